@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from fractions import Fraction
 
 from ..symbolic.conditions import Closed, Condition
 from ..symbolic.proofs import Proof
@@ -34,8 +33,6 @@ class Evidence:
     forms: dict[str, Closed] = field(default_factory=dict)
     no_form: str | None = None
     agreement: Agreement | None = None
-    factor: Fraction | None = None
-    """Proved: left = factor × right."""
     searched: bool = False
     """Whether the search ran to its end, on a route that reaches the whole domain."""
     empirical: bool = False

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
-from fractions import Fraction
 
 from ..symbolic.conditions import Closed, Condition, Role, facts
 from ..symbolic.proofs import Proof, prove, unproved_obligation, vanishes
@@ -20,6 +19,7 @@ from .search.findings import Finding, Status
 from .search.simple import complexity, shrink, simple_cases
 from .search.space import Case, Space, gap
 from .search.sweep import sweep
+from .stages import MARKER, Stage
 
 _SIMPLE, _FIRST, _GENERIC, _EDGES = 24, 24, 96, 160
 _SMALL_GRAPH = 400
@@ -53,16 +53,21 @@ class _Investigation:
             evidence.no_form = evidence.no_form or "an assumption"
         elif len(sides) == 2:
             self._exactly(CertifiedProbe(self._relation, sides["left"], sides["right"]), cases)
-        if not self._options.exact_only:
+        if not self._options.exact_only and Stage.NUMERIC not in self._options.without:
             from .measure import measure  # which imports torch
 
+            MARKER.enter(Stage.NUMERIC)
             measure(space, self._options, evidence, sides, cases)
         elif not evidence.searched:
             missing = evidence.no_form or "a part of the domain"
             evidence.obstacle = f"No closed form was found for {missing}. Run without --exact-only."
 
     def _closed_forms(self, route: ExactRoute) -> dict[str, Closed]:
-        found = {}
+        found: dict[str, Closed] = {}
+        if Stage.FORMS in self._options.without:
+            self._evidence.no_form = "the sides within the limits"
+            return found
+        MARKER.enter(Stage.FORMS)
         for name, node in (("left", self._relation.left), ("right", self._relation.right)):
             try:
                 found[name] = within(self._options.timeout / 6, lambda node=node: route.closed(node))  # type: ignore[misc]
@@ -85,6 +90,7 @@ class _Investigation:
             if proof is Proof.OPEN_SIGN and self._relation.relation in ("<", ">"):
                 with contextlib.suppress(OutOfTime):
                     probe.zeros = within(self._options.timeout / 10, self._equal_entries)
+            MARKER.enter(Stage.FORMS)
             rest = [case for case in cases if case not in evidence.findings]
             rest += sweep(self._space, self._options.seed, _EDGES // 5 if proof else _EDGES, edges=True)
             # After a proof the values only check our own algebra, which is not worth a large graph's time.
@@ -108,6 +114,9 @@ class _Investigation:
         forms = self._evidence.forms
         if len(forms) < 2:
             return None
+        if Stage.PROOF in self._options.without:
+            return Proof.TOO_LARGE
+        MARKER.enter(Stage.PROOF)
         try:
             return within(
                 self._options.timeout / 3, lambda: self._generally() or self._prove(forms["left"], forms["right"], WORK)
@@ -161,21 +170,3 @@ class _Investigation:
             return probe.look(case, precisions).status is Status.FAILS
 
         evidence.witness = probe.look(shrink(self._space, simplest.case, fails, self._options.seed, budget), precisions)
-        if self._relation.relation == "==" and len(evidence.forms) == 2:
-            with contextlib.suppress(OutOfTime):
-                evidence.factor = within(1.0, lambda: self._factor(max(failures, key=lambda f: f.case.generic)))
-
-    def _factor(self, failure: Finding) -> Fraction | None:
-        """A constant that makes the claim true. One point suggests it, and it is kept only if it is proved."""
-        assert failure.gap is not None
-        left, right = self._evidence.forms["left"], self._evidence.forms["right"]
-        try:
-            guess = Fraction(failure.gap.left) / Fraction(failure.gap.right)
-        except (ZeroDivisionError, ValueError):
-            return None
-        factor = guess.limit_denominator(1000)
-        if factor in (0, 1) or abs(factor - guess) > abs(guess) / 10**9 or abs(factor.numerator) > 1000:
-            return None
-        known = self._known(left, right)
-        differences = [a - b * factor for a, b in zip(left.value.flat, right.value.flat, strict=True)]
-        return factor if prove(differences, "==", known, 1_000_000) else None

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from .stages import Stage
+
 DEFAULT_TIMEOUT = 120.0
+DEFAULT_MEMORY = 4.0
 
 
 @dataclass(frozen=True)
@@ -14,3 +17,6 @@ class Options:
     device: str = "cpu"
     exact_only: bool = False
     allow_code: bool = False
+    memory: float = DEFAULT_MEMORY
+    """Gigabytes that one worker may add to what it starts with."""
+    without: frozenset[Stage] = frozenset()

@@ -65,7 +65,6 @@ def record(claim: Claim, space: Space, evidence: Evidence) -> Record:
         found["conditions"] = formulas.conditions(c for closed in evidence.forms.values() for c in closed.conditions)
     if verdict is Verdict.REFUTED and evidence.witness:
         found["witness"] = _witness(space, formulas, evidence, evidence.witness)
-        found["hints"] = [{"kind": "factor", "value": str(evidence.factor)}] if evidence.factor else []
     return found
 
 
