@@ -1,0 +1,94 @@
+"""The source of the textbook functions that a script uses, with all that they use in turn."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import re
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib import resources
+
+_PLAIN, _TORCH = ("textbook", "numerics"), ("textbook_torch",)
+_FROM_SYMPY = ("Array", "Integer", "Rational", "Symbol", "symbols", "pi", "sqrt", "exp", "log", "erf")
+_CIRCULAR = [f"{a}{name}{h}" for name in ("sin", "cos", "tan") for a in ("", "a") for h in ("", "h")]
+
+
+@dataclass(frozen=True)
+class Item:
+    """A definition, or else an import from `module`, which is "" for a whole module."""
+
+    source: str = ""
+    module: str | None = None
+
+
+def names_in(source: str) -> set[str]:
+    """Those that the code reads and does not bind itself."""
+    nodes = list(ast.walk(ast.parse(source)))
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    own = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    own.update(node.name for node in nodes if isinstance(node, ast.FunctionDef))
+    return {name.id for name in names} - own - {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+
+def _unannotated(source: str) -> str:
+    data = source.encode()
+    starts = [0, *(found.end() for found in re.finditer(b"\n", data))]
+    notes = [
+        getattr(node, "annotation", None) or getattr(node, "returns", None) for node in ast.walk(ast.parse(source))
+    ]
+    for note in sorted(filter(None, notes), key=lambda note: (note.lineno, note.col_offset), reverse=True):
+        before = data[: starts[note.lineno - 1] + note.col_offset].removesuffix(b": ").removesuffix(b" -> ")
+        data = before + data[starts[note.end_lineno - 1] + note.end_col_offset :]
+    return re.sub(r"  # (type|fmt):.*", "", data.decode())
+
+
+@functools.cache
+def _statements(module: str) -> dict[str, Item]:
+    text = resources.files(__package__).joinpath(f"{module}.py").read_text(encoding="utf-8")
+    lines, found = text.splitlines(), {}
+    for node in ast.parse(text).body:
+        if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
+            found.update({alias.name: Item(module=getattr(node, "module", "")) for alias in node.names})
+        elif isinstance(node, ast.FunctionDef | ast.Assign):
+            source = "\n".join(lines[node.lineno - 1 : node.end_lineno])
+            found[getattr(node, "name", None) or source.partition(" ")[0]] = Item(source)
+    return found
+
+
+@functools.cache
+def items(torch: bool) -> dict[str, Item]:
+    """Every name that a script may take from us."""
+    found = {"sys": Item(module=""), **dict.fromkeys([*_FROM_SYMPY, *_CIRCULAR], Item(module="sympy"))}
+    for module in _PLAIN + _TORCH * torch:
+        found.update(_statements(module))
+    return found
+
+
+@functools.cache
+def _read(item: Item) -> tuple[str, set[str]]:
+    source = _unannotated(item.source)
+    return source, names_in(source)
+
+
+def copied(names: Iterable[str], torch: bool) -> tuple[str, list[str], list[str]]:
+    """The import statements, the definitions, and the packages to install."""
+    known = items(torch)
+    needed = sorted(known.keys() & set(names))
+    for name in needed:
+        needed += sorted((_read(known[name])[1] & known.keys()) - set(needed))
+    imports: dict[str, list[str]] = {}
+    for name in sorted(needed):
+        if (module := known[name].module) is not None:
+            imports.setdefault(module or name, []).extend([name] if module else [])
+    groups = [
+        "\n".join(
+            f"from {module} import {', '.join(own)}" if own else f"import {module}"
+            for module, own in sorted(imports.items(), key=lambda pair: (bool(pair[1]), pair[0]))
+            if (module in sys.stdlib_module_names) is standard
+        )
+        for standard in (True, False)
+    ]
+    definitions = [_read(item)[0] for name, item in known.items() if name in needed and item.source]
+    return "\n\n".join(groups), definitions, sorted(imports.keys() - sys.stdlib_module_names)
