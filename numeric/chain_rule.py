@@ -7,8 +7,8 @@ s₁z₁, then s₁z₂ + s₂z₁², then s₁z₃ + z₁(2s₂z₂ + s₃z₁�
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -50,8 +50,14 @@ def program(own: Basis) -> tuple[list[Step], int]:
     return steps, s3z + len(span) * bool(inner) + len(inner)
 
 
-def in_place(own: Basis, jet: Tensor, scratch: Tensor) -> list[Callable[[], object]]:
-    """The program as calls on these buffers, whose first axis is the rows. Steps on neighbouring rows are one call."""
+def factors(own: Basis, series: Sequence[Any]) -> dict[int, Any]:
+    """The rows that the program takes from the activation's Taylor coefficients."""
+    return {own.size + k: term * 0.5 if k == 2 else term for k, term in enumerate(series[1 : own.order + 1])}
+
+
+@functools.cache
+def _runs(own: Basis) -> list[tuple[Step, int]]:
+    """The program with the steps on neighbouring rows joined: the first of them, and their number."""
     runs: list[tuple[Step, int]] = []
     for step in program(own)[0]:
         first, count = runs[-1] if runs else (step, 0)
@@ -59,26 +65,18 @@ def in_place(own: Basis, jet: Tensor, scratch: Tensor) -> list[Callable[[], obje
             runs[-1] = first, count + 1
         else:
             runs.append((step, 1))
-
-    def rows(start: int, count: int) -> Tensor:
-        return jet[start : start + count] if start < own.size else scratch[start - own.size : start - own.size + count]
-
-    calls: list[Callable[[], object]] = []
-    for (target, a, b, weight), count in runs:
-        out, operands = rows(target, count), (rows(a, 1), rows(b, count))
-        calls.append(
-            functools.partial(out.addcmul_, *operands, value=weight)
-            if weight
-            else functools.partial(torch.mul, *operands, out=out)
-        )
-    return calls
+    return runs
 
 
 def applied(own: Basis, coefficients: Tensor, series: Sequence[Tensor]) -> Tensor:
     """The coefficients of the activation of a jet, from the activation's own Taylor coefficients at its value."""
-    jet, scratch = coefficients.clone(), coefficients.new_empty(program(own)[1] - own.size, *coefficients.shape[1:])
-    for k, (target, values) in enumerate(zip([jet[0], *scratch], series, strict=False)):
-        torch.mul(values, 0.5 if k == 3 else 1.0, out=target)
-    for call in in_place(own, jet, scratch):
-        call()
-    return jet
+    rows = coefficients.new_empty(program(own)[1], *coefficients.shape[1:])
+    rows[0], rows[1 : own.size] = series[0], coefficients[1:]
+    for row, values in factors(own, series).items():
+        rows[row] = values
+    for (target, a, b, weight), count in _runs(own):
+        if weight:
+            rows[target : target + count].addcmul_(rows[a], rows[b : b + count], value=weight)
+        else:
+            torch.mul(rows[a], rows[b : b + count], out=rows[target : target + count])
+    return rows[: own.size]

@@ -5,13 +5,15 @@ A stand-in for the input records what the model does to it, and gives up at anyt
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-_ACTIVATIONS = ("tanh", "sigmoid", "softplus", "silu", "gelu", "sin")
+from .activations import NAMES
+from .functions import SERIES
+
 _DEFAULTS: dict[str, list[tuple[Any, ...]]] = {
     "softplus": [(), (1, 20)],
     "silu": [(), (False,)],
@@ -20,8 +22,10 @@ _DEFAULTS: dict[str, list[tuple[Any, ...]]] = {
 
 
 class Layer(NamedTuple):
+    """Both tensors are float64, contiguous and on the points' device: a kernel reads their memory as it lies."""
+
     weight: Tensor
-    bias: Tensor | None
+    bias: Tensor
     activation: str | None = None
 
 
@@ -36,6 +40,13 @@ def chain_of(function: Callable[[Any], Any], point: Tensor) -> tuple[Layer, ...]
     except Exception:
         return None
     return result.layers if isinstance(result, _Row) and result.layers and not result.fixed else None
+
+
+def evaluated(layers: Sequence[Layer], x: Tensor) -> Tensor:
+    for weight, bias, activation in layers:
+        x = torch.addmm(bias, x, weight.T)
+        x = SERIES[activation](x, 0)[0] if activation else x
+    return x
 
 
 class _Shape:
@@ -56,13 +67,11 @@ class _Row:
 
     def __init__(self, layers: tuple[Layer, ...], point: Tensor, fixed: tuple[Tensor, Tensor] | None = None) -> None:
         self.layers, self.fixed, self._point = layers, fixed, point
-        self.dtype, self.device, self.ndim = point.dtype, point.device, 2
-        self.new_ones, self.new_zeros, self.new_full = point.new_ones, point.new_zeros, point.new_full
 
     @property
     def shape(self) -> torch.Size:
-        width = len(self.layers[-1].weight) if self.layers else self._point.shape[1]
-        return torch.Size([1, width + sum(map(len, self.fixed or ()))])
+        width = (self.layers[-1].bias if self.layers else self._point).shape[-1]
+        return torch.Size([1, width + sum(map(len, self.fixed)) if self.fixed else width])
 
     def size(self, axis: int | None = None) -> Any:
         return self.shape if axis is None else self.shape[axis]
@@ -79,25 +88,34 @@ class _Row:
     __eq__ = __ne__ = __bool__  # type: ignore[assignment]
     __hash__ = None  # type: ignore[assignment]
 
-    def __getattr__(self, name: str) -> Callable[[], _Row]:
-        if name not in _ACTIVATIONS:
+    def __getattr__(self, name: str) -> Any:
+        if name in ("dtype", "device", "ndim", "new_ones", "new_zeros", "new_full"):
+            return getattr(self._point, name)
+        if name not in NAMES:
             raise AttributeError(name)
         return lambda: self._activated(name)
 
     def _activated(self, name: str) -> _Row:
         if self.fixed or not self.layers or self.layers[-1].activation:
             raise _NotAChain
-        return _Row((*self.layers[:-1], self.layers[-1]._replace(activation=name)), self._point)
+        return _Row((*self.layers[:-1], Layer(*self.layers[-1][:2], name)), self._point)
 
     def _affine(self, weight: Tensor, bias: Tensor | None = None) -> _Row:
-        if weight.ndim != 2 or weight.shape[1] != self.shape[1] or not (bias is None or bias.shape == weight.shape[:1]):
+        weight, (units, inputs) = self._plain(weight), weight.shape
+        bias = weight.new_zeros(units) if bias is None else self._plain(bias)
+        if not (units and inputs == self.shape[1] and bias.shape == (units,)):
             raise _NotAChain
         if self.fixed:
             before, after = self.fixed
-            end, weight = weight.shape[1] - len(after), weight.double()
-            extra = weight[:, : len(before)] @ before + weight[:, end:] @ after
-            weight, bias = weight[:, len(before) : end], extra if bias is None else bias + extra
-        return _Row((*self.layers, Layer(weight, bias)), self._point)
+            end = inputs - len(after)
+            bias = bias.addmv(weight[:, : len(before)], before).addmv_(weight[:, end:], after)
+            weight = weight[:, len(before) : end]
+        return _Row((*self.layers, Layer(weight.contiguous(), bias.contiguous())), self._point)
+
+    def _plain(self, tensor: Tensor) -> Tensor:
+        if type(tensor) not in (Tensor, torch.nn.Parameter) or tensor.device != self._point.device:
+            raise _NotAChain
+        return tensor.double()
 
     @classmethod
     def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> _Row:
@@ -105,7 +123,7 @@ class _Row:
         rest += (kwargs or {}).values()
         if name == "linear" and isinstance(first, _Row):
             return first._affine(*args[1:], **(kwargs or {}))
-        if name in _ACTIVATIONS and tuple(rest) in _DEFAULTS.get(name, [()]):
+        if name in NAMES and tuple(rest) in _DEFAULTS.get(name, [()]):
             return first._activated(name)
         if name in ("cat", "concat") and rest in ([1], [-1]):
             (at,) = [k for k, part in enumerate(first) if isinstance(part, _Row)]

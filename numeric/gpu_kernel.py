@@ -1,71 +1,133 @@
-"""The chain rule's program as one Triton kernel. On a GPU the time goes into memory traffic, and this reads each row once."""
+"""Jets through a chain of layers with Triton. On a GPU the time goes into memory traffic, so an activation reads each
+row once, and takes in the narrow layer before or after it."""
 
 from __future__ import annotations
 
 import functools
 import linecache
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 import triton
 from torch import Tensor
 
-from .chain_rule import program
+from . import activations
+from .activations import Value
+from .chains import Layer
 from .jets import Basis
 
-MOST_ROWS = 60  # which must fit in registers
-_POINTS = 128
-_NARROW = 4  # so few inputs are cheaper to mix inside the kernel
+_BLOCK_BYTES = 150_000_000
+_THREADS = 128
+_NARROW = 4  # so few inputs or outputs are cheaper to mix inside the kernel
+_FEW_ROWS = 40  # the registers hold their sums too
 
+# A thread has one point. It takes every `parts`-th unit, or else all of them to sum one output of the next layer.
 _SOURCE = """
 import triton.language as tl
+from triton.language.extra import libdevice
 
-def layer(x, weight, bias, z, size, stride):
-    points = tl.program_id(1) * {points} + tl.arange(0, {points})
-    inside, unit = points < size, tl.program_id(0).to(tl.int64)
-    z += unit * {rows} * size + points
-    {loads}
-    r0 = 1 / (1 + tl.exp(-r0 - tl.load(bias + unit)))
-    s1 = r0 - r0 * r0
-    s2 = s1 * (0.5 - r0)
-    s3 = s1 * (1 - 6 * s1) / 12
-    {steps}
-    {stores}
+def layer(x, weight, bias, next_weight, next_bias, out, count, units, x_unit, x_row, out_unit, out_row):
+    x_unit, x_row = x_unit.to(tl.int64), x_row.to(tl.int64)
+    out_unit, out_row = out_unit.to(tl.int64), out_row.to(tl.int64)
+    part = tl.arange(0, {threads}) // {points}
+    point = tl.program_id(0) * {points} + tl.arange(0, {threads}) % {points}
+    x += tl.minimum(point, count - 1)
+    out += point
+    {body}
 """
 
 
+def run(own: Basis, layers: Sequence[Layer], x: Tensor) -> Tensor:
+    """From coefficients of shape (rows, points, inputs). All tensors are float64, and the layers' are contiguous."""
+    source, count = x.permute(2, 0, 1), x.shape[1]
+    source = source if source.stride(2) == 1 else source.contiguous()
+    result = x.new_empty(len(layers[-1].weight), own.size, count)
+    blocks = math.ceil(8 * count * own.size * max(len(layer.weight) for layer in layers) / _BLOCK_BYTES)
+    size = math.ceil(count / blocks / 32) * 32
+    with torch.cuda.device(x.device):
+        for start in range(0, count, size):
+            _through(own, layers, source[:, :, start : start + size], result[:, :, start : start + size])
+    return result.permute(1, 2, 0)
+
+
+def _through(own: Basis, layers: Sequence[Layer], x: Tensor, result: Tensor) -> None:
+    """Both tensors have shape (width, rows, points), so that a layer is one matrix product."""
+    last, count = layers[-1], x.shape[2]
+    joined = len(layers) > 1 and not last.activation and len(result) <= _NARROW and own.size <= _FEW_ROWS
+    for left, (weight, bias, activation) in zip(range(len(layers) - joined)[::-1], layers, strict=False):
+        inputs, outputs = len(x) * (len(x) <= _NARROW), len(result) * (joined and not left)
+        if not inputs:
+            x = (weight @ x.flatten(1)).view(-1, own.size, count)
+        out = result if not left else x.new_empty(len(weight), own.size, count) if inputs else x
+        kernel, points = _kernel(own, inputs, activation, outputs)
+        kernel[(triton.cdiv(count, points),)](
+            x, weight, bias, last.weight, last.bias, out, count, len(weight), *x.stride()[:2], *out.stride()[:2]
+        )
+        x = out
+
+
+class _Text:
+    """Lines of Triton, as an `activations.Writer`."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def named(self, expression: str) -> str:
+        self.lines.append(f"v{len(self.lines)} = {expression}")
+        return f"v{len(self.lines) - 1}"
+
+    def read(self, place: str) -> Value:
+        return Value(self, self.named(f"tl.load({place})"))
+
+    def arithmetic(self, sign: str, a: Any, b: Any) -> str:
+        # Triton may take a bare number for a float32.
+        a, b = (f"tl.full((), {x!r}, tl.float64)" if isinstance(x, float) else x for x in (a, b))
+        return self.named(f"{a} {sign} {b}")
+
+    def by_sign(self, test: Any, negative: Any, otherwise: Any) -> str:
+        return self.named(f"tl.where({test} < 0, {negative}, {otherwise})")
+
+    def elementary(self, name: str, x: Any) -> str:
+        return self.named(f"{'tl' if name == 'abs' else 'libdevice'}.{name}({x})")
+
+
 @functools.cache
-def _kernel(own: Basis, inputs: int) -> Any:
-    def row(k: int) -> str:
-        return f"s{k - own.size + 1}" if own.size <= k < own.size + own.order else f"r{k}"
+def _kernel(own: Basis, inputs: int, activation: str | None, outputs: int) -> tuple[Any, int]:
+    """The kernel, and the points in each of its programs. With no inputs, x already holds the product with the weight."""
+    text, span, parts = _Text(), range(own.size), triton.next_power_of_2(outputs or _NARROW)
+    weights = [text.read(f"weight + unit * {inputs} + {i}") for i in range(inputs)]
 
-    def load(k: int) -> str:
-        terms = [f"w{i} * tl.load(x + {i * own.size + k} * stride + points, inside)" for i in range(inputs)]
-        return " + ".join(terms) or f"tl.load(z + {k} * size, inside)"
+    def row(k: int) -> Value:
+        terms = [w * text.read(f"x + {i} * x_unit + {k} * x_row") for i, w in enumerate(weights)]
+        return sum(terms[1:], terms[0]) if terms else text.read(f"x + unit * x_unit + {k} * x_row")
 
-    weights = [f"w{i} = tl.load(weight + unit * {inputs} + {i})" for i in range(inputs)]
-    steps = [f"{row(t)} {f'+= {w} *' if w else '='} {row(a)} * {row(b)}" for t, a, b, w in program(own)[0]]
-    lines = {
-        "loads": [*weights, *(f"r{k} = {load(k)}" for k in range(own.size))],
-        "steps": steps,
-        "stores": [f"tl.store(z + {k} * size, r{k}, inside)" for k in range(own.size)],
-    }
-    source = _SOURCE.format(
-        points=_POINTS, rows=own.size, **{key: "\n    ".join(value) for key, value in lines.items()}
-    )
+    rows = [row(k) for k in span]
+    rows[0] += text.read("bias + unit")
+    if activation:
+        found = dict(activations.activated(own, activations.series(activation, rows[0]), rows.__getitem__))
+        rows = [found[k] for k in span]
+    if outputs:
+        before = [f"mine = tl.minimum(part, {outputs - 1})", "sum0 = tl.load(next_bias + mine)"]
+        before += [*(f"sum{k} = tl.zeros_like(sum0)" for k in span[1:]), "for unit in range(units):"]
+        inside = [*text.lines, "share = tl.load(next_weight + mine * units + unit)"]
+        inside += [f"sum{k} += share * {rows[k].name}" for k in span]
+        after = [
+            f"tl.store(out + part * out_unit + {k} * out_row, sum{k}, (point < count) & (part == mine))" for k in span
+        ]
+    else:
+        before, after = [f"for first in range(0, units, {parts}):"], []
+        inside = ["unit = tl.minimum(first + part, units - 1)", "wanted = (point < count) & (unit == first + part)"]
+        inside += [
+            *text.lines,
+            *(f"tl.store(out + unit * out_unit + {k} * out_row, {rows[k].name}, wanted)" for k in span),
+        ]
+    body = "\n    ".join([*before, *(f"    {line}" for line in inside), *after])
+    source = _SOURCE.format(threads=_THREADS, points=_THREADS // parts, body=body)
     # Triton reads a kernel's source back through linecache.
-    name, scope = f"<layer {own.variables} {own.order} {inputs}>", {"__name__": __name__}  # type: str, dict[str, Any]
+    name = f"<layer {own.variables} {own.order} {inputs} {activation} {outputs}>"
+    scope: dict[str, Any] = {"__name__": __name__}
     linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
     exec(compile(source, name, "exec"), scope)
-    return triton.jit(scope["layer"], do_not_specialize=["size", "stride"])
-
-
-def sigmoid_layer(own: Basis, x: Tensor, weight: Tensor, bias: Tensor, z: Tensor) -> None:
-    """Write a layer's output to `z`. Both it and `x` have shape (width, coefficients, points)."""
-    narrow = len(x) <= _NARROW and x.stride(2) == 1 and x.stride(0) == own.size * x.stride(1)
-    if not narrow:
-        torch.mm(weight, x.flatten(1), out=z.flatten(1))
-    with torch.cuda.device(z.device):
-        _kernel(own, len(x) * narrow)[len(z), triton.cdiv(z.shape[2], _POINTS)](
-            x, weight, bias, z, z.shape[2], x.stride(1)
-        )
+    return triton.jit(scope["layer"], do_not_specialize=range(12)), _THREADS // parts

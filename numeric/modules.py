@@ -9,10 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import chain_rule
-from .chains import chain_of
+from .chains import chain_of, evaluated
 from .jets import CONSTANT, Jet, Unsupported, largest
-from .pipeline import Pipeline
+from .pipeline import kernel_for
 from .shadow import trace
 
 _BLOCK_ENTRIES = {"cpu": 4096, "cuda": 500_000}  # coefficients times points, for each pass through a general model
@@ -34,17 +33,14 @@ class Model:
 
     def __init__(self, function: Callable[..., Tensor], sample: Tensor, *before: Tensor) -> None:
         self.function = in_float64(function, sample.device)
-        self._pipeline: Pipeline | None = None
+        self._chain = False
         points = sample[:64][sample[:64].isfinite().all(1)][:4]
         points = torch.cat([points, points.new_full((1, points.shape[1]), 0.3), points[:1] * 0.9 + 0.01])
         layers = chain_of(lambda x: self.function(*before, x), points[:1])
         values = self(Jet.constant(points), *before).value
         self.shape, self.outputs = tuple(values.shape[1:]), values[0].numel()
-        if layers and torch.allclose(
-            (pipeline := Pipeline())(layers, Jet.seed(points, 1)).value, values, rtol=1e-9, atol=1e-9
-        ):
-            self._pipeline = pipeline
-        else:
+        self._chain = layers is not None and torch.allclose(evaluated(layers, points), values, rtol=1e-9, atol=1e-9)
+        if not self._chain:
             self._check(points, values, before)
 
     def _check(self, points: Tensor, values: Tensor, before: tuple[Tensor, ...]) -> None:
@@ -71,9 +67,9 @@ class Model:
             )
 
     def __call__(self, x: Jet, *before: Tensor) -> Jet:
-        quick = self._pipeline if 0 < x.basis.order <= chain_rule.HIGHEST_ORDER else None
-        if quick and (layers := chain_of(lambda row: self.function(*before, row), x.value[:1])):
-            return quick(layers, x)
+        kernel = kernel_for(x) if self._chain else None
+        if kernel and (layers := chain_of(lambda row: self.function(*before, row), x.coefficients[0, :1])):
+            return Jet(kernel(x.basis, layers, x.coefficients.double()), x.basis)
         return through(self.function, x, *[part[None] for part in before])
 
 

@@ -179,7 +179,7 @@ def test_curvature_survives_strong_contraction():
 
 
 def test_many_blocks_give_what_one_does(monkeypatch):
-    from egregium.numeric import pipeline, results
+    from egregium.numeric import results
 
     net, points = Field(nn.Tanh()).net, torch.randn(101, 2)
 
@@ -190,7 +190,6 @@ def test_many_blocks_give_what_one_does(monkeypatch):
 
     whole = run()
     monkeypatch.setitem(results._BLOCK_BYTES, "cpu", 8000)
-    monkeypatch.setitem(pipeline._BLOCK_BYTES, "cpu", 1)
     for name in ("states", "network_ricci", "christoffel", "riemann"):
         close(getattr(run(), name), getattr(whole, name), 1e-11)
 

@@ -214,7 +214,7 @@ def test_the_fast_path_gives_the_general_paths_jets(activation, order):
         return net(torch.cat([t.expand(x.shape[0], 1), x], dim=1))
 
     fast, general = Model(field, x.value, time * 0), Model(lambda t, x: field(t, x * 1), x.value, time * 0)
-    assert fast._pipeline and not general._pipeline
+    assert fast._chain and not general._chain
     torch.testing.assert_close(fast(x, time).coefficients, general(x, time).coefficients, rtol=1e-10, atol=1e-12)
 
 
@@ -258,7 +258,7 @@ def test_large_batches_take_other_paths_to_the_same_jets():
         torch.testing.assert_close(
             model(Jet.seed(points, 3)).coefficients[:, :3], few.coefficients, rtol=1e-10, atol=1e-11
         )
-    assert model._pipeline
+    assert model._chain
 
 
 def test_the_fast_path_sees_weights_that_are_rewritten_in_place():
@@ -268,6 +268,6 @@ def test_the_fast_path_sees_weights_that_are_rewritten_in_place():
         return F.linear(x, weight.copy_(t * V[:2, :2])).tanh()
 
     model = Model(field, POINTS, torch.tensor(1.0).double())
-    assert model._pipeline
+    assert model._chain
     found = model(Jet.seed(POINTS, 1), torch.tensor(2.0).double())
     torch.testing.assert_close(found.value, torch.tanh(POINTS @ (2 * V[:2, :2]).T))

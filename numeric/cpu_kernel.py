@@ -1,0 +1,211 @@
+"""Jets through a whole chain of layers in one compiled function, a few points at a time, so that they stay in the cache.
+
+The function depends on the basis and on which activations occur. It reads the widths and the weights from its job.
+"""
+
+from __future__ import annotations
+
+import array
+import functools
+import itertools
+import math
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from . import activations
+from .activations import Value
+from .chain_rule import Step, factors, program
+from .chains import Layer
+from .jets import Basis
+from .vectors import DOUBLE, INTEGER, Code, Processor, host
+
+_UNITS = 4  # of a layer, that are summed at once
+_MOST_WRITTEN_STEPS = 300  # a longer program would be slow to compile, and is read from a table
+_PRODUCTS_PER_THREAD = 4_000_000  # fewer do not repay waking it
+
+
+class _Job(NamedTuple):
+    """The function's argument, in integers. A `_Stage` for each layer follows it. Threads claim by counting up."""
+
+    claimed_points: Any
+    claimed_scratch: Any
+    points: Any
+    inputs: Any
+    layers: Any
+    x: Any
+    x_row: Any
+    x_point: Any
+    x_unit: Any
+    result: Any
+    scratch: Any
+    buffer_size: Any
+
+
+class _Stage(NamedTuple):
+    weight: Any
+    bias: Any
+    units: Any
+    activation: Any
+
+
+def run(own: Basis, layers: Sequence[Layer], x: Tensor) -> Tensor:
+    """From coefficients of shape (rows, points, inputs). All tensors are float64, and the layers' are contiguous."""
+    kinds = tuple(dict.fromkeys(layer.activation for layer in layers))
+    function, tile = _compiled(own, kinds, host())
+    rows, points, inputs = x.shape
+    widths = [inputs, *(layer.weight.shape[0] for layer in layers)]
+    products = rows * points * sum(a * b for a, b in itertools.pairwise(widths))
+    threads = max(1, min(torch.get_num_threads(), products // _PRODUCTS_PER_THREAD, math.ceil(points / tile.points)))
+    buffer_size = (max(widths) + _UNITS) * tile.columns
+    scratch = x.new_empty(threads * 2 * buffer_size * tile.lanes)  # torch aligns it for any vector
+    result = x.new_empty_strided((rows, points, widths[-1]), (points, 1, rows * points))
+    places = x.data_ptr(), *x.stride(), result.data_ptr(), scratch.data_ptr()
+    job = array.array("q", _Job(0, 0, points, inputs, len(layers), *places, buffer_size))
+    for (weight, bias, activation), units in zip(layers, widths[1:], strict=True):
+        job.extend(_Stage(weight.data_ptr(), bias.data_ptr(), units, kinds.index(activation)))
+
+    def work(*_kept_alive: object) -> None:
+        function(job.buffer_info()[0])
+
+    # A helper holds the tensors itself, since an interrupt may end this call before it.
+    helpers = [_pool(os.getpid()).submit(work, layers, x, result, scratch) for _ in range(threads - 1)]
+    work()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return result
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, because a fork leaves the threads behind."""
+    return ThreadPoolExecutor(os.cpu_count())
+
+
+class _Tile(NamedTuple):
+    """For each unit a buffer has `columns` vectors: the rows of `jets` vectors of points, then zeros to fill a group."""
+
+    lanes: int
+    jets: int
+    group: int
+    columns: int
+
+    @property
+    def points(self) -> int:
+        return self.jets * self.lanes
+
+
+@functools.cache
+def _compiled(own: Basis, kinds: tuple[str | None, ...], processor: Processor) -> tuple[Any, _Tile]:
+    group = (processor.registers - 1) // (_UNITS + 1)  # registers hold the sums, a group of columns and one weight
+    jets = next(n for n in itertools.count(1) if -n * own.size % group <= 0.06 * n * own.size)
+    tile = _Tile(processor.lanes, jets, group, math.ceil(jets * own.size / group) * group)
+    return _Kernel(own, kinds, tile, Code(processor)).written().compiled(), tile
+
+
+class _Kernel:
+    def __init__(self, own: Basis, kinds: tuple[str | None, ...], tile: _Tile, code: Code) -> None:
+        self._own, self._kinds, self._tile, self._code = own, kinds, tile, code
+
+    def written(self) -> Code:
+        code, tile = self._code, self._tile
+        job = self._fields(_Job, code.argument)
+        start = code.atomic_rmw(
+            "add", code.at(code.argument, 1), code.add(job.buffer_size, job.buffer_size), "monotonic"
+        )
+        first = code.at(code.inttoptr(job.scratch, code.vector.as_pointer()), start)
+        second, again = code.at(first, job.buffer_size), code.append_basic_block()
+        code.branch(again)
+        code.position_at_end(again)
+        point = code.atomic_rmw("add", code.argument, INTEGER(tile.points), "monotonic")
+        with code.if_then(code.icmp_signed("<", point, job.points)):
+            self._copy(first, job.inputs, point, job, (job.x, job.x_row, job.x_point, job.x_unit), inward=True)
+            with code.loop(job.layers, carried=[first, second, job.inputs]) as (k, carried):
+                source, target, inputs = carried
+                stage = self._fields(_Stage, code.at(code.argument, len(_Job._fields), (k, len(_Stage._fields))))
+                self._multiply(stage, source, target, inputs)
+                for number, activation in enumerate(self._kinds):
+                    with code.if_then(code.icmp_signed("==", stage.activation, INTEGER(number))):
+                        self._activate(stage, target, source, activation)
+                carried[:] = target, source, stage.units
+            result = job.result, job.points, INTEGER(1), code.mul(job.points, INTEGER(self._own.size))
+            self._copy(target, stage.units, point, job, result, inward=False)
+            code.branch(again)
+        return code
+
+    def _fields(self, record: Any, pointer: Any) -> Any:
+        return record(*(self._code.load(self._code.at(pointer, k)) for k in range(len(record._fields))))
+
+    def _numbers(self, address: Any) -> Any:
+        return self._code.inttoptr(address, DOUBLE.as_pointer())
+
+    def _copy(self, buffer: Any, units: Any, start: Any, job: _Job, tensor: tuple[Any, ...], inward: bool) -> None:
+        """Between a buffer and a tensor, given by address and strides. Lanes beyond the last point repeat it."""
+        code, tile, rows = self._code, self._tile, self._own.size
+        address, by_row, by_point, by_unit = tensor
+        with code.loop(units) as (unit, _):
+            for column in range(tile.jets * rows, tile.columns) if inward else ():
+                code.store(code.vector(None), code.at(buffer, (unit, tile.columns), column))
+            with code.loop(tile.jets) as (jet, _):
+                first = code.add(start, code.mul(jet, INTEGER(tile.lanes)))
+                points = [code.below(code.add(first, INTEGER(lane)), job.points) for lane in range(tile.lanes)]
+                starts = [code.at(self._numbers(address), (unit, by_unit), (point, by_point)) for point in points]
+                with code.loop(rows) as (row, _):
+                    vector = code.at(buffer, (unit, tile.columns), (jet, rows), row)
+                    lanes, outer = code.bitcast(vector, DOUBLE.as_pointer()), code.mul(row, by_row)
+                    for lane, place in enumerate(starts):
+                        here, there = code.at(lanes, lane), code.at(place, outer)
+                        code.store(code.load(there if inward else here), here if inward else there)
+
+    def _multiply(self, stage: _Stage, source: Any, target: Any, inputs: Any) -> None:
+        """Units beyond the last repeat it, and nothing reads them."""
+        code, tile = self._code, self._tile
+        places = list(itertools.product(range(_UNITS), range(tile.group)))
+        with code.loop(tile.columns, tile.group) as (column, _), code.loop(stage.units, _UNITS) as (unit, _):
+            units = [code.below(code.add(unit, INTEGER(u)), stage.units) for u in range(_UNITS)]
+            rows = [code.at(self._numbers(stage.weight), (u, inputs)) for u in units]
+            with code.loop(inputs, carried=[code.vector(None)] * len(places)) as (k, sums):
+                group = code.at(source, column, (k, tile.columns))
+                values = [code.read(code.at(group, c)) for c in range(tile.group)]
+                weights = [code.read(code.at(row, k)) for row in rows]
+                sums[:] = [
+                    (Value(code, s) + weights[u] * values[c]).name for s, (u, c) in zip(sums, places, strict=True)
+                ]
+            corner = code.at(target, column, (unit, tile.columns))
+            for total, (u, c) in zip(sums, places, strict=True):
+                code.store(total, code.at(corner, u * tile.columns + c))
+
+    def _activate(self, stage: _Stage, buffer: Any, spare: Any, activation: str | None) -> None:
+        code, tile = self._code, self._tile
+        with code.loop(stage.units) as (unit, _), code.loop(tile.jets) as (jet, _):
+            rows = code.at(buffer, (unit, tile.columns), (jet, self._own.size))
+            z = code.read(rows) + code.read(code.at(self._numbers(stage.bias), unit))
+            terms = activations.series(activation, z) if activation else [z]
+            if activation and len(program(self._own)[0]) <= _MOST_WRITTEN_STEPS:
+                for row, value in activations.activated(self._own, terms, lambda k: code.read(code.at(rows, k))):
+                    code.store(value.name, code.at(rows, row))
+            else:
+                code.store(terms[0].name, rows)
+                if activation:
+                    self._interpret(rows, spare, terms)
+
+    def _interpret(self, rows: Any, spare: Any, terms: list[Value]) -> None:
+        """The chain rule's program from a table, with its scratch rows in the spare buffer."""
+        code, own = self._code, self._own
+        for row, value in factors(own, terms).items():
+            code.store(value.name, code.at(spare, row))
+        entries = [entry for step in program(own)[0] for entry in step]
+        table = code.table(entries)
+        with code.loop(len(entries), len(Step._fields)) as (k, _):
+            *numbers, weight = self._fields(Step, code.at(table, k))
+            target, a, b = (
+                code.at(code.select(code.icmp_signed("<", n, INTEGER(own.size)), rows, spare), n) for n in numbers
+            )
+            product = code.read(a) * code.read(b)
+            gained = code.read(target) + code.spread(code.sitofp(weight, DOUBLE)) * product
+            code.store(code.select(code.icmp_signed("==", weight, INTEGER(0)), product.name, gained.name), target)
