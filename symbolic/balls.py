@@ -34,17 +34,22 @@ class Enclosure:
         self.free = frozenset().union(*(root.free for root in roots))
         order = postorder(roots)
         position = {item: k for k, item in enumerate(order)}
-        self._steps = [(item.op, item, [position[arg] for arg in item.args]) for item in order]
+        self._start = [fmpq(t.data.numerator, t.data.denominator) if t.op == "number" else None for t in order]
+        self._steps = [
+            (k, item.op, item, [position[arg] for arg in item.args])
+            for k, item in enumerate(order)
+            if item.op != "number"
+        ]
         self._roots = [position[root] for root in roots]
 
     def __len__(self) -> int:
-        return len(self._steps)
+        return len(self._start)
 
     def __call__(self, point: Mapping[str, Any], precision: int = PRECISION) -> list[Ball]:
-        values: list[Ball] = []
+        values: list[Ball] = self._start.copy()
         exponentials: dict[tuple[Term, ...], Any] = {}
         with flint.ctx.workprec(precision):
-            for op, item, args in self._steps:
+            for place, op, item, args in self._steps:
                 if op == "mul":
                     value = values[args[0]]
                     for k in args[1:]:
@@ -61,14 +66,14 @@ class Enclosure:
                     value = exponentials[item.args][item.data]
                 else:
                     value = _leaf_or_function(item, [values[k] for k in args], point)
-                values.append(value)
+                values[place] = value
         return [values[k] for k in self._roots]
 
 
 def _leaf_or_function(item: Term, args: list[Ball], point: Mapping[str, Any]) -> Ball:
-    if item.op in ("number", "symbol"):
-        value = item.data if item.op == "number" else point[item.data]
-        return value if isinstance(value, arb) else fmpq(value.numerator, value.denominator)
+    if item.op == "symbol":
+        value = point[item.data]
+        return value if type(value) in (fmpq, arb) else fmpq(value.numerator, value.denominator)
     if item.op == "pi":
         return arb.pi()
     if item.op == "pow":

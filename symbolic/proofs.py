@@ -16,10 +16,12 @@ from .signs import Signs
 from .terms import ZERO, Substitution, Term, postorder, substitute, symbol
 from .tower import Tower
 
-_CASES, _BOXES = 200, 10_000
+_CASES, _LEAST_BOXES, _WORK_PER_BOX = 200, 200, 40_000
 _DEEPEST_REDUCTION, _LARGEST_REDUCED = 5, 200
 _LARGEST_FACT = 600
 _SIDE_WORK = 2_000_000
+_MEROMORPHIC = ("symbol", "add", "mul", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sigmoid", "erf", "expm")
+_INDEPENDENT = ("symbol", "pi", "exp", "sin", "cos", "function")
 
 
 class Proof(Enum):
@@ -34,7 +36,7 @@ class Proof(Enum):
     GENERAL = "it is an identity for unspecified smooth functions, and so holds for this map too"
     OPEN = "the difference has no zero normal form"
     OPEN_SIGN = "the domain does not visibly fix the sign of the difference"
-    DOUBTFUL = "in one case of the signs the difference is a rational function that is not zero"
+    DOUBTFUL = "in one case of the signs the difference has a normal form that is certainly not zero"
     TOO_LARGE = "the normal form is too large to expand within the limits"
 
     def __bool__(self) -> bool:
@@ -51,6 +53,8 @@ def prove(terms: Sequence[Term], relation: str, known: Sequence[Condition] = (),
             return Proof.NORMAL_FORM
         usable = [fact for fact in _related(terms, known) if len(postorder([fact.term])) <= _LARGEST_FACT]
         proof = _Cases(work).prove(terms, relation, usable, {})
+        if not proof and (pinned := _pinned(usable, work)):
+            return prove([pinned(t) for t in terms], relation, [replace(c, term=pinned(c.term)) for c in usable], work)
         return proof if proof or relation == "==" else _subdivided(terms, relation, usable, work)
     except TooLarge:
         return Proof.TOO_LARGE
@@ -68,7 +72,7 @@ def _related(terms: Sequence[Term], known: Sequence[Condition]) -> list[Conditio
 
 def _subdivided(terms: list[Term], relation: str, known: list[Condition], work: int) -> Proof:
     """Settle each term by subdivision, or else its factors, since one that touches zero defeats the balls."""
-    budget = _BOXES if work > _SIDE_WORK else _BOXES // 50
+    budget = max(_LEAST_BOXES, work // _WORK_PER_BOX)
     for item in terms:
         if not subdivision.holds(item, relation, known, budget):
             tower = Tower(work=work)
@@ -123,9 +127,21 @@ def unproved_obligation(
     return None
 
 
+def may_fail_widely(sides: Sequence[Sequence[Condition]], domain: Sequence[Condition]) -> bool:
+    """Whether one of two sides may be missing on an open set where the other exists, given that both exist somewhere."""
+    for own, other in itertools.permutations(sides):
+        known = [*domain, *facts(c for c in other if not c.over)]
+        for c in own:
+            thin = c.relation == "!=" and not c.over and _analytic(c.term)
+            if c.role in (Role.EXISTS, Role.SMOOTH) and c not in other and not thin:
+                if len(postorder([c.term])) > _LARGEST_FACT or not implied(c, known, _SIDE_WORK // 20):
+                    return True
+    return False
+
+
 def _analytic(item: Term) -> bool:
     return all(
-        not part.free or (part.op in ("symbol", "add", "mul", "exp", "sin", "cos", "sinh", "cosh", "expm"))
+        not part.free or (part.op in _MEROMORPHIC)
         or (part.op == "pow" and part.data.denominator == 1)
         for part in postorder([item])
     )  # fmt: skip
@@ -152,7 +168,8 @@ class _Cases:
             signs = Signs(terms, known, chosen, self._work)
             return Proof.SIGNS if all(found <= SIGNS[relation] for found in signs.found) else Proof.OPEN_SIGN
         tops = [ratio.top for ratio in ratios if ratio.top]
-        if any(all(tower.generators[slot].kind == "symbol" for slot in slots(top)) for top in tops):
+        plain = ("symbol",) if tower.entangled else _INDEPENDENT
+        if any(all(tower.generators[slot].kind in plain for slot in slots(top)) for top in tops):
             return Proof.DOUBTFUL
         return Proof.REDUCTION if all(self._reduced(tower, top, known, chosen) for top in tops) else Proof.OPEN
 
@@ -208,3 +225,10 @@ def _zero_of(factor: Term) -> Substitution | None:
         if slope.op == "number" and slope is not ZERO and not any(t.op in ("abs", "sign") for t in postorder([factor])):
             return Substitution({name: -substitute(factor, symbol(name), ZERO) / slope})
     return None
+
+
+def _pinned(known: Sequence[Condition], work: int) -> Substitution | None:
+    """The value of a symbol that the facts leave no room, as x ≥ y and x ≤ y do."""
+    if not any(fact.relation in (">=", "==") and fact.term.free for fact in known):
+        return None
+    return next(filter(None, map(_zero_of, Signs([], known, {}, work).zeros())), None)

@@ -51,6 +51,11 @@ class Signs:
             self._steps = _STEPS
             self.found.append(self._of(ratio))
 
+    def zeros(self) -> list[Term]:
+        """The factors that the facts force to be zero."""
+        forced = [k for k, signs in self._known.items() if signs == {0} and self.feasible]
+        return [self._tower.polynomial(self._ring.factors[k]) for k in forced]
+
     def _learn(self, ratio: Ratio, allowed: SignSet) -> bool:
         if not ratio.top:
             return 0 in allowed

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 
 from .conditions import Condition
 from .presentation import Presentation, TermBuilder
 from .proofs import is_identically_zero
-from .ring import WORK, TooLarge
-from .terms import ZERO, Array, Term, array
+from .ring import WORK, Ratio, TooLarge, Undefined
+from .terms import ZERO, Array, Term, array, mul, power, term
 from .tower import Tower
+
+_RESIDUAL_WORK, _RESIDUAL_TERMS = 20_000_000, 2000
 
 
 class Simplifier:
@@ -42,3 +45,19 @@ def factors(item: Term) -> dict[Term, int]:
     tower = Tower()
     ratio = tower.normal([item])[0]
     return {tower.polynomial(tower.ring.factors[k]): n for k, n in tower.split(ratio)[1].items()}
+
+
+def residuals(terms: Sequence[Term]) -> list[Term] | None:
+    """The terms' normal forms, factored, if they are short. They have the terms' values wherever both exist."""
+    for fine in (True, False):
+        with contextlib.suppress(TooLarge, Undefined):
+            tower = Tower(fine=fine, work=_RESIDUAL_WORK)
+            ratios = tower.normal(terms)
+            if sum(len(ratio.top) for ratio in ratios) <= _RESIDUAL_TERMS:
+                return [_factored(tower, ratio) if ratio.top else ZERO for ratio in ratios]
+    return None
+
+
+def _factored(tower: Tower, ratio: Ratio) -> Term:
+    constant, powers = tower.split(ratio)
+    return mul(term(constant), *[power(tower.polynomial(tower.ring.factors[k]), n) for k, n in powers.items()])

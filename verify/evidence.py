@@ -26,6 +26,8 @@ class Evidence:
     findings: dict[Case, Finding] = field(default_factory=dict)
     """The best knowledge of each point that was tried."""
     witness: Finding | None = None
+    touch: Case | None = None
+    """Close to where the sides of a strict inequality seem to meet, at a point that could not serve as a witness."""
     proof: Proof | None = None
     """The outcome of the attempt, which is false unless it succeeded."""
     obligation: Condition | None = None

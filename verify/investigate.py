@@ -3,28 +3,34 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator
 
-from ..symbolic.conditions import Closed, Condition, Role, facts
-from ..symbolic.proofs import Proof, prove, unproved_obligation, vanishes
+from ..symbolic.conditions import Closed, Role, facts
+from ..symbolic.proofs import Proof, may_fail_widely, prove, unproved_obligation
 from ..symbolic.ring import WORK, TooLarge, Undefined
-from ..symbolic.terms import NoClosedForm
+from ..symbolic.simplify import residuals
+from ..symbolic.terms import NoClosedForm, Term, postorder
 from .deadline import OutOfTime, within
 from .evidence import Evidence
 from .options import Options
 from .routes.exact import ExactRoute
 from .routes.general import GeneralRoute
-from .search.certified import PRECISIONS, CertifiedProbe, Side
+from .search.certified import CertifiedProbe, Side
 from .search.findings import Finding, Status
-from .search.simple import complexity, shrink, simple_cases
+from .search.guided import OPERATIONS, Explorer
 from .search.space import Case, Space, gap
 from .search.sweep import sweep
 from .stages import MARKER, Stage
 
-_SIMPLE, _FIRST, _GENERIC, _EDGES = 24, 24, 96, 160
+_SIMPLE, _FIRST, _GENERIC, _EDGES = 24, 8, 96, 64
 _SMALL_GRAPH = 400
 _NODES_PER_LOOK = 40_000
 _SHRINK_BUDGET = 300
+_QUICK_WORK = WORK // 20
+_VISIBLE = 1e-36
 
 
 def investigate(space: Space, options: Options) -> Evidence:
@@ -44,23 +50,36 @@ class _Investigation:
         self._relation, self._route = space.statement.relation, ExactRoute(space.facts)
 
     def run(self) -> None:
-        space, seed, evidence = self._space, self._options.seed, self._evidence
+        space, evidence = self._space, self._evidence
         evidence.forms = self._closed_forms(self._route)
         concrete = self._closed_forms(ExactRoute(space.facts, space.stand_ins)) if space.functions else evidence.forms
         sides = {name: Side(closed) for name, closed in concrete.items()}
-        cases = [*simple_cases(space, seed, _SIMPLE), *sweep(space, seed, _GENERIC)]
         if space.unsolved:
             evidence.no_form = evidence.no_form or "an assumption"
         elif len(sides) == 2:
-            self._exactly(CertifiedProbe(self._relation, sides["left"], sides["right"]), cases)
+            self._exactly(CertifiedProbe(self._relation, sides["left"], sides["right"]))
         if not self._options.exact_only and Stage.NUMERIC not in self._options.without:
             from .measure import measure  # which imports torch
 
             MARKER.enter(Stage.NUMERIC)
-            measure(space, self._options, evidence, sides, cases)
+            measure(space, self._options, evidence, sides, [] if evidence.searched else self._simple + self._generic)
         elif not evidence.searched:
             missing = evidence.no_form or "a part of the domain"
             evidence.obstacle = f"No closed form was found for {missing}. Run without --exact-only."
+
+    @functools.cached_property
+    def _simple(self) -> list[Case]:
+        from .search.simple import simple_cases  # which imports Hypothesis, and a proof does without
+
+        return simple_cases(self._space, self._options.seed, _SIMPLE)
+
+    @functools.cached_property
+    def _first(self) -> list[Case]:
+        return sweep(self._space, self._options.seed, _FIRST)
+
+    @functools.cached_property
+    def _generic(self) -> list[Case]:
+        return self._first + sweep(self._space, self._options.seed, _GENERIC)[_FIRST:]
 
     def _closed_forms(self, route: ExactRoute) -> dict[str, Closed]:
         found: dict[str, Closed] = {}
@@ -77,62 +96,106 @@ class _Investigation:
                 self._evidence.no_form = f"the {name} side within the limits"
         return found
 
-    def _exactly(self, probe: CertifiedProbe, cases: list[Case]) -> None:
+    def _exactly(self, probe: CertifiedProbe) -> None:
+        """A few points, a short attempt at a proof, the whole search, and only then a long attempt."""
         evidence = self._evidence
-        # A large graph gets fewer points. The first look has simple and random ones alike.
-        affordable = max(2, _NODES_PER_LOOK // len(probe) // 2)
-        simple, generic = ([case for case in cases if case.generic is kind] for kind in (False, True))
-        evidence.findings.update(
-            {case: probe.look(case) for case in [*simple[:affordable], *generic[: min(affordable, _FIRST)]]}
-        )
+        self._look(probe.look, self._first[: max(2, _NODES_PER_LOOK // len(probe))])
         if not evidence.having(Status.FAILS):
-            proof = self._attempt()
-            if proof is Proof.OPEN_SIGN and self._relation.relation in ("<", ">"):
-                with contextlib.suppress(OutOfTime):
-                    probe.zeros = within(self._options.timeout / 10, self._equal_entries)
-            MARKER.enter(Stage.FORMS)
-            rest = [case for case in cases if case not in evidence.findings]
-            rest += sweep(self._space, self._options.seed, _EDGES // 5 if proof else _EDGES, edges=True)
-            # After a proof the values only check our own algebra, which is not worth a large graph's time.
-            look = probe.existence if proof and len(probe) > _SMALL_GRAPH else probe.look
-            stride = 1 + len(rest) * probe.existence_size // (_NODES_PER_LOOK // 2) if proof else 1
-            evidence.findings.update({case: look(case) for case in rest[::stride]})
-            if not proof:
-                for finding in sorted(evidence.having(Status.HOLDS), key=lambda f: not f.case.generic)[:3]:
-                    evidence.findings[finding.case] = probe.look(finding.case, PRECISIONS[2:])
-            evidence.proof = proof
-        if failures := evidence.having(Status.FAILS):
+            evidence.proof = self._attempt(_QUICK_WORK, 12)
             if evidence.proof and not evidence.obligation:
-                evidence.fault = "the algebra proves the claim and ball arithmetic refutes it"
-            self._refute(probe, failures)
+                self._locate(probe)
         covered = evidence.proof and not evidence.obligation
-        evidence.searched = bool(failures or covered) or not any(
-            f.case.generic for f in evidence.having(Status.UNCOVERED)
-        )
+        if not covered and not any(map(_is_plain, evidence.findings.values())):
+            self._search(probe)
+            if evidence.proof in (Proof.TOO_LARGE, Proof.OPEN_SIGN) and not evidence.having(Status.FAILS):
+                evidence.searched = self._reaches_all()
+                evidence.proof = evidence.proof if evidence.touch else self._attempt(WORK, 3)
+                covered = evidence.proof and not evidence.obligation
+        if failures := evidence.having(Status.FAILS):
+            if covered:
+                evidence.fault = "the algebra proves the claim and ball arithmetic refutes it"
+            self._refute(probe)
+        evidence.searched = bool(failures or covered) or self._reaches_all()
 
-    def _attempt(self) -> Proof | None:
+    def _reaches_all(self) -> bool:
+        return not any(finding.case.generic for finding in self._evidence.having(Status.UNCOVERED))
+
+    def _look(
+        self, look: Callable[[Case], Finding], cases: Iterable[Case], until: Callable[[Finding], bool] = lambda _: False
+    ) -> bool:
+        """Whether a finding ended the search."""
+        findings = self._evidence.findings
+        for case in cases:
+            if case not in findings:
+                findings[case] = look(case)
+                if until(findings[case]):
+                    return True
+        return False
+
+    def _locate(self, probe: CertifiedProbe) -> None:
+        """After a proof: a point where both sides exist, and an open part of the domain where only one does."""
+        space, seed, evidence = self._space, self._options.seed, self._evidence
+        # The values now only check our own algebra, which is not worth a large graph's time.
+        look = probe.existence if len(probe) > _SMALL_GRAPH else probe.look
+        if evidence.proof is not Proof.NORMAL_FORM:
+            self._look(look, sweep(space, seed, _FIRST, edges=True))
+        if (
+            any(f.status is not Status.HOLDS for f in evidence.findings.values() if f.case.generic)
+            or not evidence.having(Status.HOLDS)
+            or may_fail_widely(probe.sides, space.conditions)
+        ):
+            rest = [*self._generic, *self._simple, *sweep(space, seed, _EDGES // 2, edges=True)]
+            stride = 1 + len(rest) * probe.existence_size // (_NODES_PER_LOOK // 2)
+            explorer = Explorer(space, seed, [], probe.conditions, cost=probe.existence_size)
+            cases = itertools.chain(rest[::stride], explorer.cases(self._first, operations=OPERATIONS // 4))
+            self._look(probe.existence, cases, lambda finding: finding.status is Status.ONE_SIDED)
+
+    def _search(self, probe: CertifiedProbe) -> None:
+        """Until the claim fails by an amount that a reader can see."""
+        space, seed, evidence = self._space, self._options.seed, self._evidence
+        normal = self._residuals(probe)
+        probe.sharpen(normal)
+        gaps = normal if normal and (probe.relation == "==" or len(postorder(normal)) < len(probe)) else probe.gaps
+        explorer = Explorer(space, seed, probe.gaps, probe.conditions, gaps, probe.relation, len(probe) // 4)
+        few = max(2, _NODES_PER_LOOK // len(probe) // 2)
+        if (
+            self._look(probe.look, [*self._simple[:few], *self._generic[:few]], _is_plain)
+            or self._look(probe.look, explorer.cases(self._generic, self._simple), _is_plain)
+            or self._look(
+                probe.look, [*self._generic, *sweep(space, seed, _EDGES, edges=True), *self._simple], _is_plain
+            )
+        ):
+            return
+        evidence.touch = explorer.touch
+        for finding in sorted(evidence.having(Status.HOLDS), key=lambda f: not f.case.generic)[:3]:
+            evidence.findings[finding.case] = probe.look(finding.case, finest=True)
+
+    def _residuals(self, probe: CertifiedProbe) -> list[Term] | None:
+        if Stage.PROOF in self._options.without or self._evidence.proof is Proof.TOO_LARGE:
+            return None
+        with self._stage(Stage.PROOF), contextlib.suppress(OutOfTime):
+            return within(self._options.timeout / 20, lambda: residuals(probe.gaps))
+        return None
+
+    @contextlib.contextmanager
+    def _stage(self, stage: Stage) -> Iterator[None]:
+        MARKER.enter(stage)
+        yield
+        MARKER.enter(Stage.FORMS)
+
+    def _attempt(self, work: int, share: int) -> Proof | None:
+        """With this much work, in that share of the time."""
         forms = self._evidence.forms
         if len(forms) < 2:
             return None
         if Stage.PROOF in self._options.without:
             return Proof.TOO_LARGE
-        MARKER.enter(Stage.PROOF)
-        try:
+        with self._stage(Stage.PROOF), contextlib.suppress(OutOfTime):
             return within(
-                self._options.timeout / 3, lambda: self._generally() or self._prove(forms["left"], forms["right"], WORK)
+                self._options.timeout / share,
+                lambda: self._generally() or self._prove(forms["left"], forms["right"], work),
             )
-        except OutOfTime:
-            return Proof.TOO_LARGE
-
-    def _known(self, left: Closed, right: Closed) -> list[Condition]:
-        return [*self._space.facts, *facts(left.conditions + right.conditions)]
-
-    def _equal_entries(self) -> set[int]:
-        left, right = self._evidence.forms["left"], self._evidence.forms["right"]
-        known = self._known(left, right)
-        return {
-            k for k, (a, b) in enumerate(zip(left.value.flat, right.value.flat, strict=True)) if vanishes(a - b, known)
-        }
+        return Proof.TOO_LARGE
 
     def _generally(self) -> Proof | None:
         if self._space.uses("limit"):  # which takes an unspecified function to be smooth, even where the map is not
@@ -142,7 +205,7 @@ class _Investigation:
             left, right = route.closed(self._relation.left), route.closed(self._relation.right)
         except (NoClosedForm, TooLarge, Undefined):
             return None
-        if route.replaced and self._prove(left, right, WORK // 20) and not self._evidence.obligation:
+        if route.replaced and self._prove(left, right, _QUICK_WORK) and not self._evidence.obligation:
             return Proof.GENERAL
         self._evidence.obligation = None
         return None
@@ -152,21 +215,40 @@ class _Investigation:
         relation, conditions = gaps[0][1], left.conditions + right.conditions
         # A strict inequality may well fail on a kink where the derivative exists after all, so there that is no excuse.
         kinks = [c for c in conditions if c.role is Role.SMOOTH and not c.over and relation != ">"]
-        known = [*self._known(left, right), *kinks]
+        known = [*self._space.facts, *facts(conditions), *kinks]
         if proof := prove([difference for difference, _ in gaps], relation, known, work):
             self._evidence.obligation = unproved_obligation(
                 [left.conditions, right.conditions], self._space.facts, relation == ">"
             )
         return proof
 
-    def _refute(self, probe: CertifiedProbe, failures: Sequence[Finding]) -> None:
-        evidence = self._evidence
-        evidence.witness = simplest = min(failures, key=lambda finding: complexity(finding.case))
-        precisions = PRECISIONS[:2] if probe.look(simplest.case).status is Status.FAILS else PRECISIONS[2:]
+    def _refute(self, probe: CertifiedProbe) -> None:
+        """The simplest failure that is not far fainter than the others, shrunk without letting it fade."""
+        from .search.simple import complexity, shrink
 
-        budget = max(8, min(_SHRINK_BUDGET, 2 * _NODES_PER_LOOK // len(probe)))
+        evidence = self._evidence
+        evidence.witness = max(evidence.having(Status.FAILS), key=_size)
+        least = min(_VISIBLE, _size(evidence.witness) / 1e6)
+        affordable = max(8, min(_SHRINK_BUDGET, 2 * _NODES_PER_LOOK // len(probe)))
+        self._look(
+            probe.look, self._simple[: affordable // 4], lambda f: f.status is Status.FAILS and _size(f) >= least
+        )
+        failures = [finding for finding in evidence.having(Status.FAILS) if _size(finding) >= least]
+        evidence.witness = simplest = min(failures, key=lambda finding: complexity(finding.case))
+        finest = probe.violation(simplest.case) is None
 
         def fails(case: Case) -> bool:
-            return probe.look(case, precisions).status is Status.FAILS
+            size = probe.violation(case, finest)
+            return size is not None and size >= least
 
-        evidence.witness = probe.look(shrink(self._space, simplest.case, fails, self._options.seed, budget), precisions)
+        small = probe.look(shrink(self._space, simplest.case, fails, self._options.seed, affordable), finest)
+        evidence.witness = small if small.gap else simplest
+
+
+def _size(failure: Finding) -> float:
+    """Equal sides break a strict inequality as plainly as anything can."""
+    return math.inf if failure.gap and failure.gap.difference == "0" else failure.residual
+
+
+def _is_plain(finding: Finding) -> bool:
+    return finding.status is Status.FAILS and _size(finding) >= _VISIBLE

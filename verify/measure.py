@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ..numeric.jets import Unsupported
 from ..symbolic import balls
+from ..symbolic.elementary import ELEMENTARY
 from .evidence import Agreement, Evidence
+from .language.tree import Node, walk
 from .options import Options
+from .routes.exact import ExactRoute
 from .search.certified import Side
 from .search.findings import Finding, Status
+from .search.guided import Explorer
+from .search.lowest import lowest
 from .search.measured import MARGIN, NORMAL, QUICK, TIGHT, Effort, MeasuredProbe, Reading
 from .search.simple import complexity, shrink
 from .search.space import Case, Space
@@ -21,6 +27,8 @@ from .search.sweep import sweep
 _COMPARED, _FIRST, _EDGES, _CONFIRMED = 24, 8, 32, 4
 _SHRINK_BUDGET = 25
 _STEEPEST = 2000
+_FARTHEST = 10**150
+_ARITHMETIC = ("number", "symbol", "pi", "add", "mul", "pow", "power", "array", "index")
 
 
 def measure(space: Space, options: Options, evidence: Evidence, sides: Mapping[str, Side], cases: list[Case]) -> None:
@@ -97,18 +105,37 @@ class _Measurement:
 
     def search(self, cases: list[Case]) -> None:
         """A few points first, since a false claim rarely needs more, then the rest, then far and narrow places."""
-        evidence = self._evidence
         simple, generic = ([case for case in cases if case.generic is kind] for kind in (False, True))
-        first = simple + generic[:_FIRST]
-        edges = sweep(self._space, self._seed, _EDGES, edges=True, reach=2)
-        for batch, effort in ((first, NORMAL), (generic[_FIRST:], NORMAL), (edges, QUICK)):
-            if batch and not evidence.witness:
-                findings, left, right = self._probe.look(batch, effort)
-                self._note(findings)
-                if batch is first:
-                    self._agree(batch, {"left": left, "right": right})
-                self._settle(batch)
-        evidence.searched = True
+        self._try(simple + generic[:_FIRST], NORMAL, compare=True)
+        self._try(generic[_FIRST:], NORMAL)
+        if not self._evidence.witness:
+            self._try(sweep(self._space, self._seed, _EDGES, edges=True, reach=2), QUICK)
+        if not self._evidence.witness:
+            self._try(self._guided(generic), QUICK)
+        settled = self._evidence.witness or self._evidence.having(Status.ONE_SIDED) or not self._conclusive
+        if not settled and self._space.statement.relation.relation != "==":
+            holding = [finding.case for finding in self._evidence.having(Status.HOLDS) if finding.case.generic]
+            self._try(lowest(self._space, holding[:_COMPARED], self._probe.heights), NORMAL)
+        self._evidence.searched = True
+
+    def _try(self, batch: list[Case], effort: Effort, compare: bool = False) -> None:
+        if batch and not self._evidence.witness:
+            findings, left, right = self._probe.look(batch, effort)
+            self._note(findings)
+            if compare:
+                self._agree(batch, {"left": left, "right": right})
+            self._settle(batch)
+
+    def _guided(self, starts: list[Case]) -> list[Case]:
+        """Cases in the regimes of the parts that are written out, other than those that random cases reach."""
+        if self._evidence.empirical:
+            return []
+        route = ExactRoute(stand_ins=self._space.stand_ins)
+        parts = [route.closed(node) for node in _written_out(self._space.statement.nodes)]
+        parts += [side.closed for side in self._sides.values()]
+        terms, conditions = [t for p in parts for t in p.value.flat], [c for p in parts for c in p.conditions]
+        found = Explorer(self._space, self._seed, terms, conditions).unusual(starts)
+        return list(itertools.islice((c for c in found if all(abs(v) < _FARTHEST for v in c.values.values())), _EDGES))
 
     def _note(self, findings: Sequence[Finding]) -> None:
         self._evidence.findings.update({finding.case: self._checked(finding) for finding in findings})
@@ -164,3 +191,12 @@ class _Measurement:
         if again.status is Status.HOLDS and suspect.case in self._evidence.findings:
             self._evidence.findings[suspect.case] = again
         return None
+
+
+def _written_out(roots: Iterable[Node]) -> list[Node]:
+    """The parts that hold only arithmetic and elementary functions."""
+    found: dict[Node, None] = {}
+    for node in sorted(walk(roots), key=lambda node: node.depth):
+        if (node.op in _ARITHMETIC or node.op in ELEMENTARY) and all(arg in found for arg in node.args):
+            found[node] = None
+    return list(found)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from decimal import Context
 from enum import StrEnum
+from fractions import Fraction
 
 from ..symbolic.conditions import Condition
 from ..symbolic.proofs import Proof
@@ -87,6 +89,14 @@ def _doubt(evidence: Evidence, holding: list[Finding]) -> str | None:
         return "The measured values do not agree with it, and a measurement refutes nothing. State what was measured, as a rate."
     if evidence.having(Status.FAILS, Status.DOUBTFUL):
         return "The sides seem to differ at some points, but not by enough to be sure of the numeric route. Try a smaller domain."
+    if evidence.touch:
+        place = ", ".join(
+            f"{name} = {_short(value)}" for name, value in evidence.touch.values.items() if "#" not in name
+        )
+        return (
+            f"The sides seem to be equal near {place or 'one point'}, where a strict inequality would fail. That point is "
+            "irrational or has no certified values, so it is no witness. State the inequality with >= or <=, or leave the point out."
+        )
     if evidence.proof is Proof.DOUBTFUL:
         return f"No counterexample was found, yet {evidence.proof.value}. Split the domain with assume."
     generic = [f for f in evidence.having(Status.HOLDS, Status.UNCLEAR, Status.UNCOVERED) if f.case.generic]
@@ -97,3 +107,7 @@ def _doubt(evidence: Evidence, holding: list[Finding]) -> str | None:
             f"{max(others, key=others.count).value}. Narrow the domain to where both sides exist and are well conditioned."
         )
     return None
+
+
+def _short(value: Fraction) -> str:
+    return f"{Context(prec=10).divide(value.numerator, value.denominator).normalize():g}"

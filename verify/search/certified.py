@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from flint import fmpq
+from flint import arb, ctx, fmpq
 
 from ...symbolic import balls
 from ...symbolic.conditions import SIGNS, Closed, Condition, Role
-from ...symbolic.terms import postorder
+from ...symbolic.proofs import vanishes
+from ...symbolic.terms import Substitution, Term, postorder, term
 from ..language.elaborate import Relation
 from .findings import Finding, Gap, Status
 from .space import Case, gap
 
 PRECISIONS = (balls.PRECISION, 1024, 12_000)
 _SHARP = 1e-30
+_TIES, _LARGEST_TIE = 16, 3000
 
 
 class Side:
@@ -41,15 +44,24 @@ class Side:
 
 class CertifiedProbe:
     def __init__(self, relation: Relation, left: Side, right: Side) -> None:
-        self._left, self._right = left, right
+        self._left, self._right, self._turned = left, right, "<" in relation.relation
         gaps = [gap(relation, a, b) for a, b in zip(left.closed.value.flat, right.closed.value.flat, strict=True)]
-        self._relation = gaps[0][1]
-        self.zeros: set[int] = set()  # entries in which the sides are proved equal, which no ball can show
-        self.existence_size = len(postorder(c.term for side in (left, right) for c in side.closed.conditions))
-        self._gaps = balls.Enclosure(difference for difference, _ in gaps)
+        self.relation, self.gaps = gaps[0][1], [difference for difference, _ in gaps]
+        self.sides = left.closed.conditions, right.closed.conditions
+        self.conditions = self.sides[0] + self.sides[1]
+        self.existence_size = len(postorder(c.term for c in self.conditions))
+        self._gaps = balls.Enclosure(self.gaps)
+        self._residuals: balls.Enclosure | None = None
+        self._shown: dict[int, balls.Enclosure] = {}
+        self._precisions, self._ties = PRECISIONS[:2], _TIES
 
     def __len__(self) -> int:
         return len(self._gaps) + self.existence_size
+
+    def sharpen(self, residuals: Sequence[Term] | None) -> None:
+        """Look harder from now on: at a higher precision, and at the gaps' normal forms, in which nothing cancels."""
+        self._precisions = PRECISIONS[1:2]
+        self._residuals = balls.Enclosure(residuals) if residuals else None
 
     def existence(self, case: Case) -> Finding:
         found = {"left": self._left.presence(case), "right": self._right.presence(case)}
@@ -60,30 +72,66 @@ class CertifiedProbe:
                 return Finding(case, Status.ONE_SIDED if lonely else Status.ABSENT, missing=(name, condition))
         return Finding(case, next((status for status in statuses if status is not Status.HOLDS), Status.HOLDS))
 
-    def look(self, case: Case, precisions: tuple[int, ...] = PRECISIONS[:2]) -> Finding:
+    def look(self, case: Case, finest: bool = False) -> Finding:
+        found, position, difference = self._compared(case, finest)
+        return replace(found, gap=self._gap(case, position, difference)) if found.status is Status.FAILS else found
+
+    def violation(self, case: Case, finest: bool = False) -> float | None:
+        """By how much the claim fails, if it certainly does. It is infinite where a strict inequality's sides are equal."""
+        found, _, difference = self._compared(case, finest)
+        return None if found.status is not Status.FAILS else math.inf if difference == 0 else found.residual
+
+    def _compared(self, case: Case, finest: bool) -> tuple[Finding, int, balls.Ball]:
+        """The finding and, if it is a failure, the worst entry and its gap."""
         found = self.existence(case)
         if found.status is not Status.HOLDS:
-            return found
+            return found, 0, None
+        precisions = PRECISIONS[2:] if finest else self._precisions
         for precision in precisions:
-            gaps = self._gaps(case.values, precision)
-            signs = [0 if k in self.zeros else balls.sign(value) for k, value in enumerate(gaps)]
-            wrong = [k for k, sign in enumerate(signs) if sign is not None and sign not in SIGNS[self._relation]]
-            if wrong:
+            gaps = self._enclosed(case, precision, precision == precisions[-1])
+            signs = [*map(balls.sign, gaps)]
+            if wrong := [k for k, sign in enumerate(signs) if sign is not None and sign not in SIGNS[self.relation]]:
                 k = max(wrong, key=lambda k: abs(balls.centre(gaps[k])))
-                return Finding(
-                    case, Status.FAILS, abs(balls.centre(gaps[k])), gap=self._gap(case, k, gaps[k], precision)
-                )
-            width = max(map(balls.radius, gaps))
-            if None not in signs or (self._relation != ">" and width <= _SHARP):
-                return Finding(case, Status.HOLDS, resolution=2 * width)
-        return Finding(case, Status.UNCLEAR)
+                return Finding(case, Status.FAILS, abs(balls.centre(gaps[k]))), k, gaps[k]
+            width = max(
+                (balls.radius(ball) for ball, sign in zip(gaps, signs, strict=True) if sign is None), default=0.0
+            )
+            if None not in signs or (self.relation != ">" and width <= _SHARP):
+                return Finding(case, Status.HOLDS, resolution=2 * width), 0, None
+        return Finding(case, Status.UNCLEAR), 0, None
 
-    def _gap(self, case: Case, position: int, difference: Any, precision: int) -> Gap:
-        left, right = (side.closed.value.flat[position] for side in (self._left, self._right))
-        a, b, difference = balls.Enclosure([left, right, left - right])(case.values, 2 * precision)
-        count, difference = 12, fmpq(0) if position in self.zeros else difference
-        while count < precision // 3 and difference != 0 and balls.digits(a, count) == balls.digits(b, count):
-            count += 6
+    def _enclosed(self, case: Case, precision: int, last: bool) -> list[balls.Ball]:
+        """Where the sides as written cancel beyond the precision, the normal form or exact algebra tells the gap."""
+        gaps = self._gaps(case.values, precision)
+        blurred = [k for k, value in enumerate(gaps) if balls.sign(value) is None]
+        if blurred and self._residuals:
+            residuals = self._residuals(case.values, precision)
+            for k in blurred:
+                if balls.sign(residuals[k]) is not None and gaps[k].overlaps(arb(residuals[k])):
+                    gaps[k] = residuals[k]
+        for k in blurred if last and self.relation == ">" and len(self._gaps) <= _LARGEST_TIE else ():
+            if balls.sign(gaps[k]) is None and self._ties > 0 and balls.radius(gaps[k]) <= _SHARP:
+                equal = vanishes(Substitution({name: term(v) for name, v in case.values.items()})(self.gaps[k]))
+                gaps[k], self._ties = (fmpq(0), self._ties) if equal else (gaps[k], self._ties - 1)
+        return gaps
+
+    def _gap(self, case: Case, position: int, found: balls.Ball) -> Gap:
+        if position not in self._shown:
+            self._shown[position] = balls.Enclosure(
+                side.closed.value.flat[position] for side in (self._left, self._right)
+            )
+        for precision in (2 * bits for bits in PRECISIONS):
+            a, b = self._shown[position](case.values, precision)
+            with ctx.workprec(precision):
+                difference = a - b
+                told = type(difference) is fmpq or difference.rel_accuracy_bits() > 24
+            if told or found == 0:
+                break
+        count = 12
+        while told and difference != 0 and count < precision // 3 and balls.digits(a, count) == balls.digits(b, count):
+            count += max(6, count // 8)
+        if not told:
+            difference = -found if self._turned else found
         component = tuple(map(int, np.unravel_index(position, self._left.closed.value.shape)))
         error = balls.radius(difference)
         return Gap(

@@ -63,7 +63,7 @@ class MeasuredProbe:
 
     def read(self, nodes: Sequence[Node], cases: Sequence[Case], effort: Effort) -> list[Reading]:
         """The error is the largest change over repeats with noisy rounding, a looser tolerance and other steps."""
-        run = Run(effort.solver, effort.panels, 0.1, self._device, self._space.stand_ins, self.series)
+        run = self._run(effort)
         loose = replace(
             effort.solver, tolerance=30 * effort.solver.tolerance, least_steps=effort.solver.least_steps * 2 // 3 + 1
         )
@@ -85,6 +85,17 @@ class MeasuredProbe:
                 errors += ROUNDING * values.abs().amax(1, keepdim=True) + 1e-290
                 readings.append(Reading(values.cpu().numpy(), errors.nan_to_num(math.inf, math.inf).cpu().numpy()))
         return readings
+
+    def heights(self, cases: Sequence[Case]) -> NDArray[Any]:
+        """An inequality's least gap at each case, roughly and without an error. It is infinite where there is none."""
+        relation = self._space.statement.relation
+        with torch.no_grad():
+            scope = self._scope(self._run(QUICK), cases)
+            difference = gap(relation, _rows(scope, relation.left), _rows(scope, relation.right))[0]
+            return difference.amin(1).nan_to_num(math.inf, math.inf, math.inf).cpu().numpy()
+
+    def _run(self, effort: Effort) -> Run:
+        return Run(effort.solver, effort.panels, 0.1, self._device, self._space.stand_ins, self.series)
 
     def _scope(self, run: Run, cases: Sequence[Case]) -> Scope:
         def tensor(rows: Any) -> torch.Tensor:

@@ -31,7 +31,7 @@ _SIMPLE = [
         for side in (1, -1)
     ),
 ]
-_SHRUNK_WEIGHTS = 24
+_SHRUNK_WEIGHTS, _FEW = 24, 100
 
 
 def _settings(examples: int, *phases: hypothesis.Phase) -> hypothesis.settings:
@@ -78,7 +78,7 @@ def _roundings(value: Fraction) -> Iterator[Fraction]:
     """The value to more and more significant digits, and then itself."""
     if value:
         magnitude = len(str(abs(value.numerator))) - len(str(value.denominator))
-        yield from (round(value, count - magnitude) for count in (-1, 0, 1, 2, 3, 4, 6, 9, 13))
+        yield from (round(value, count - magnitude) for count in (-1, 0, 1, 2, 3, 4, 6, 9, 13, 20, 30, 50, 90))
     yield value
 
 
@@ -131,7 +131,7 @@ def simple_cases(space: Space, seed: int, count: int) -> list[Case]:
             for network in space.networks
         }
         found.append(space.build(choose, weights, generic=False))
-    return sorted(filter(None, found), key=complexity)
+    return sorted(filter(space.contains, found), key=complexity)
 
 
 def complexity(case: Case) -> float:
@@ -176,6 +176,10 @@ def shrink(space: Space, case: Case, fails: Callable[[Case], bool], seed: int, b
 
     if not knobs or len(knobs) > 200:
         return case
+    if math.prod(map(len, knobs.values())) <= min(budget, _FEW):  # trying them all is quicker than starting Hypothesis
+        return built(
+            next(filter(failing, sorted(itertools.product(*(range(len(o)) for o in knobs.values())), key=sum)))
+        )
     # Most draws land on the last option, which is known to fail, so Hypothesis soon has a case to shrink.
     strategy = st.tuples(*[st.integers(0, 3 * len(o)).map(functools.partial(min, len(o) - 1)) for o in knobs.values()])
     try:

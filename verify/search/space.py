@@ -21,6 +21,7 @@ from ..routes.exact import ExactRoute
 from .stand_ins import stand_in
 
 Weights = Mapping[str, list[NDArray[Any]]]
+_FINE = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +69,8 @@ class Space:
         self.unsolved: list[Relation] = []  # assumptions without a closed form, which the numeric route enforces
         concrete = self._conditions(ExactRoute(stand_ins=self.stand_ins))
         self.facts = facts(self._conditions(ExactRoute()) if self.functions else concrete)
+        self.conditions = concrete
+        """Of the domain, with the stand-ins in place of unspecified functions."""
         self._inside = balls.Conditions(concrete)
         self._bounds = self._solved_bounds(concrete)
         self._fixed: dict[str, Interval] = {}
@@ -117,7 +120,8 @@ class Space:
         return max((abs(node.data) for node in bodies if node.op == "number"), default=Fraction(0))
 
     def contains(self, case: Case) -> bool:
-        return self._inside.unmet(case.values) is None
+        unmet = self._inside.unmet(case.values)
+        return unmet is None or (unmet[1] is None and self._inside.unmet(case.values, _FINE) is None)
 
     def interval(self, name: str, earlier: Mapping[str, Fraction]) -> Interval:
         if any(line.free for line, _ in self._bounds[name]):
@@ -142,10 +146,9 @@ class Space:
 
     def build(
         self, choose: Callable[[str, Interval, Mapping[str, Fraction]], Fraction], weights: Weights, generic: bool
-    ) -> Case | None:
-        """A case from one choice for each symbol, if it lies in the domain."""
+    ) -> Case:
+        """A case from one choice for each symbol. It may lie outside the domain."""
         values: dict[str, Fraction] = {}
         for name in self.ranges:
             values[name] = choose(name, self.interval(name, values), values)
-        case = Case(values, weights, generic)
-        return case if self.contains(case) else None
+        return Case(values, weights, generic)

@@ -13,7 +13,7 @@ _WAVES = 2
 
 
 def stand_in(function: Function) -> tuple[Node, dict[str, Range]]:
-    """A quadratic plus sine waves, pressed into the function's range, and the ranges of its coefficients."""
+    """A quadratic plus sine waves and a hill, pressed into the function's range, and the ranges of its coefficients."""
     coefficients: dict[str, Range] = {}
 
     def coefficient(nonzero: bool = False) -> Node:
@@ -21,12 +21,16 @@ def stand_in(function: Function) -> tuple[Node, dict[str, Range]]:
         coefficients[name] = Range("real", nonzero=nonzero)
         return tree.symbol(name)
 
+    variables = [tree.symbol(name) for name in function.variables]
+
     def polynomial(degree: int) -> Node:
-        variables = [tree.symbol(name) for name in function.variables]
         monomials = [m for n in range(degree + 1) for m in itertools.combinations_with_replacement(variables, n)]
         return add(*[mul(coefficient(), *monomial) for monomial in monomials])
 
-    free = add(polynomial(2), *[mul(coefficient(), make("sin", [polynomial(1)])) for _ in range(_WAVES)])
+    # Waves alone obey a linear differential equation, and their higher derivatives have a low rank. The hill does neither.
+    hill = tree.power(add(number(1), *[mul(number(k), tree.power(v, 2)) for k, v in enumerate(variables, 1)]), -1)
+    waves = [mul(coefficient(), make("sin", [polynomial(1)])) for _ in range(_WAVES)]
+    free = add(polynomial(2), *waves, mul(coefficient(), hill))
     low, high = function.range.low, function.range.high
     if low and high:
         half = number(Fraction(1, 2))

@@ -31,17 +31,22 @@ def sweep(space: Space, seed: int, count: int, *, edges: bool = False, reach: in
             return _generic(rng, interval, scale * (0.4 if "#" in name else 1.0))  # noqa: B023
 
         case = space.build(choose, {}, generic=not share)
-        if case:
+        if space.contains(case):
             found.append(Case(case.values, _weights(space, rng), case.generic))
             if len(found) == count:
                 break
     return found
 
 
+def anywhere(space: Space, rng: random.Random) -> Case:
+    """A random case between the symbols' own bounds, which other assumptions may exclude."""
+    return space.build(lambda name, interval, earlier: _generic(rng, interval, 1.0), _weights(space, rng), False)
+
+
 def _fraction(value: float) -> Fraction:
     """With 20 significant bits, which keeps exact arithmetic quick."""
     mantissa, exponent = math.frexp(value)
-    return (round(mantissa * 2**19) * 2 + 1) * Fraction(2) ** (exponent - 20)
+    return Fraction(math.ldexp(round(mantissa * 2**19) * 2 + 1, exponent - 20))
 
 
 def _generic(rng: random.Random, interval: Interval, scale: float) -> Fraction:
