@@ -41,6 +41,8 @@ class Peer:
         self.jax = name == "jax"
         self.np: Any = jnp if self.jax else torch
         self.jacobian: Any = jax.jacfwd if self.jax else torch.func.jacfwd
+        # Each library's quickest spelling: under vmap, weight @ x takes up to four times as long.
+        self.linear: Any = (lambda x, weight, bias: x @ weight.T + bias) if self.jax else torch.nn.functional.linear
         self.weights = [self.array(p.detach()) for p in net.parameters()]
 
     def array(self, tensor: torch.Tensor) -> Any:
@@ -51,7 +53,7 @@ class Peer:
 
     def net(self, x: Any) -> Any:
         for k, (weight, bias) in enumerate(zip(self.weights[::2], self.weights[1::2], strict=True)):
-            x = weight @ (self.np.tanh(x) if k else x) + bias
+            x = self.linear(self.np.tanh(x) if k else x, weight, bias)
         return x
 
     def step(self, x: Any, h: float = 1 / STEPS) -> Any:

@@ -1,15 +1,11 @@
-"""An activation of a jet as straight-line arithmetic, which each compiled kernel writes down in its own language."""
+"""The series of activations as straight-line arithmetic, which each compiled kernel writes down in its own language."""
 
 from __future__ import annotations
 
-import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
-
-from .chain_rule import factors, program
-from .jets import Basis
 
 
 class Writer(Protocol):
@@ -101,18 +97,3 @@ NAMES = tuple(_SERIES)
 def series(activation: str, z: Value) -> list[Value]:
     """The Taylor coefficients at z. They are NaN where z is infinite: an overflow must not come back as a number."""
     return _SERIES[activation](z + (z - z))
-
-
-def activated(own: Basis, terms: list[Value], load: Callable[[int], Value]) -> Iterator[tuple[int, Value]]:
-    """The result's rows, from `series` and the argument's rows. Each comes when it is done, and may overwrite its own."""
-    yield 0, terms[0]
-    rows = factors(own, terms)
-    # Scratch rows first, then one row at a time from the top, so that few values wait in registers.
-    steps = sorted(program(own)[0], key=lambda step: -min(step.target, own.size))
-    given, last = functools.cache(load), {step.target: k for k, step in enumerate(steps)}
-    for k, (target, a, b, weight) in enumerate(steps):
-        left, right = (rows[row] if row in rows else given(row) for row in (a, b))
-        product = (left * weight if weight > 1 else left) * right
-        rows[target] = rows[target] + product if weight else product
-        if target < own.size and k == last[target]:
-            yield target, rows[target]

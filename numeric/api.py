@@ -103,7 +103,7 @@ class _Flow:
         noise: Rounding,
     ) -> None:
         self._model, self._times = model, times
-        self._slopes: dict[int, Tensor] = {}
+        self._slopes: dict[int, Jet] = {}
         states, steps = [points], []  # type: list[Tensor], list[Jet]
         for start, end in itertools.pairwise(times):
             step = solve(functools.partial(self._rate, len(steps)), Jet.seed(states[-1], order), start, end, solver)
@@ -113,13 +113,13 @@ class _Flow:
         for step in reversed(steps[:-1]):
             maps.append(maps[-1].of(step))
         self.states = torch.stack(states)
-        self._pulled = Pulled(Jet(torch.cat([m.coefficients for m in reversed(maps)], 1), maps[0].basis), output)
+        self._pulled = Pulled(_joined(maps[::-1]), output)
 
     def _rate(self, interval: int, time: Tensor, x: Jet) -> Jet:
         """A solver starts at the interval's first point, so its first call also gives the field's Jacobian there."""
         found = self._model(x, time)
         if interval not in self._slopes:
-            self._slopes[interval] = found.coefficients[: 1 + x.shape[0]].clone()
+            self._slopes[interval] = found.on(basis(x.shape[0], 1)).map(torch.clone)
         return found
 
     def __getattr__(self, name: str) -> Tensor:
@@ -130,8 +130,13 @@ class _Flow:
         for k, (time, x) in enumerate(zip(self._times, self.states, strict=True)):
             if k not in self._slopes:
                 self._rate(k, x.new_tensor(time), Jet.seed(x, 1))
-        joined = Jet(torch.cat([self._slopes[k] for k in range(len(self._times))], 1), basis(self.states.shape[2], 1))
+        joined = _joined([self._slopes[k] for k in range(len(self._times))])
         return network_ricci(joined, Jet.constant(self._pulled.metric)).value.unflatten(0, (len(self._times), -1))
+
+
+def _joined(jets: list[Jet]) -> Jet:
+    """Jets of vectors at all their points. These go last in memory, where small sums are quick."""
+    return Jet(torch.cat([jet.coefficients.mT for jet in jets], 2).mT, jets[0].basis)
 
 
 def _working_entries(size: int, order: int) -> int:

@@ -7,7 +7,7 @@ s₁z₁, then s₁z₂ + s₂z₁², then s₁z₃ + z₁(2s₂z₂ + s₃z₁�
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -53,6 +53,23 @@ def program(own: Basis) -> tuple[list[Step], int]:
 def factors(own: Basis, series: Sequence[Any]) -> dict[int, Any]:
     """The rows that the program takes from the activation's Taylor coefficients."""
     return {own.size + k: term * 0.5 if k == 2 else term for k, term in enumerate(series[1 : own.order + 1])}
+
+
+def evaluated(own: Basis, load: Callable[[int], Any]) -> Iterator[tuple[int, Any]]:
+    """The program on any values with + and *. `load` gives the argument's rows and the `factors`.
+
+    Each row of the result but its value comes as soon as it is done, and may then overwrite the argument's.
+    """
+    # Scratch rows first, then one row at a time from the top, so that few values wait in registers.
+    steps = sorted(program(own)[0], key=lambda step: -min(step.target, own.size))
+    given, last = functools.cache(load), {step.target: k for k, step in enumerate(steps)}
+    rows: dict[int, Any] = {}
+    for k, (target, a, b, weight) in enumerate(steps):
+        left, right = (rows[row] if row in rows else given(row) for row in (a, b))
+        product = (left * weight if weight > 1 else left) * right
+        rows[target] = rows[target] + product if weight else product
+        if target < own.size and k == last[target]:
+            yield target, rows[target]
 
 
 @functools.cache

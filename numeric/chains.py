@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.utils._pytree import tree_leaves
 
 from .activations import NAMES
 from .functions import SERIES
@@ -42,11 +43,36 @@ def chain_of(function: Callable[[Any], Any], point: Tensor) -> tuple[Layer, ...]
     return result.layers if isinstance(result, _Row) and result.layers and not result.fixed else None
 
 
+def steady_chain_of(function: Callable[..., Any], point: Tensor, *before: Tensor) -> tuple[Layer, ...] | None:
+    """The layers, if the function finds them without a look at the arguments before the rows, such as the time."""
+    sealed = [_Sealed(part) for part in before]
+    layers = chain_of(lambda row: function(*sealed, row), point)
+    return None if any(part.touched for part in sealed) else layers
+
+
 def evaluated(layers: Sequence[Layer], x: Tensor) -> Tensor:
     for weight, bias, activation in layers:
         x = torch.addmm(bias, x, weight.T)
         x = SERIES[activation](x, 0)[0] if activation else x
     return x
+
+
+class _Sealed(Tensor):
+    """A tensor without values. It notes each use, since a model might catch the exception."""
+
+    touched = False
+
+    def __new__(cls, like: Tensor) -> _Sealed:
+        return Tensor._make_wrapper_subclass(cls, like.shape, dtype=like.dtype, device=like.device)
+
+    @classmethod
+    def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        for part in tree_leaves((args, kwargs)):
+            if isinstance(part, _Sealed):
+                part.touched = True
+        raise _NotAChain
+
+    __torch_dispatch__ = __torch_function__
 
 
 class _Shape:

@@ -17,14 +17,13 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from . import activations
+from . import activations, chain_rule
 from .activations import Value
-from .chain_rule import Step, factors, program
 from .chains import Layer
 from .jets import Basis
 from .vectors import DOUBLE, INTEGER, Code, Processor, host
 
-_UNITS = 4  # of a layer, that are summed at once
+_UNITS = 4  # of a layer, that are computed at once
 _MOST_WRITTEN_STEPS = 300  # a longer program would be slow to compile, and is read from a table
 _PRODUCTS_PER_THREAD = 4_000_000  # fewer do not repay waking it
 
@@ -55,7 +54,7 @@ class _Stage(NamedTuple):
 
 def run(own: Basis, layers: Sequence[Layer], x: Tensor) -> Tensor:
     """From coefficients of shape (rows, points, inputs). All tensors are float64, and the layers' are contiguous."""
-    kinds = tuple(dict.fromkeys(layer.activation for layer in layers))
+    kinds = (None, *sorted({layer.activation for layer in layers if layer.activation}))
     function, tile = _compiled(own, kinds, host())
     rows, points, inputs = x.shape
     widths = [inputs, *(layer.weight.shape[0] for layer in layers)]
@@ -68,17 +67,17 @@ def run(own: Basis, layers: Sequence[Layer], x: Tensor) -> Tensor:
     job = array.array("q", _Job(0, 0, points, inputs, len(layers), *places, buffer_size))
     for (weight, bias, activation), units in zip(layers, widths[1:], strict=True):
         job.extend(_Stage(weight.data_ptr(), bias.data_ptr(), units, kinds.index(activation)))
+    _on_threads(function, job.buffer_info()[0], threads, (job, layers, x, result, scratch))
+    return result
 
-    def work(*_kept_alive: object) -> None:
-        function(job.buffer_info()[0])
 
-    # A helper holds the tensors itself, since an interrupt may end this call before it.
-    helpers = [_pool(os.getpid()).submit(work, layers, x, result, scratch) for _ in range(threads - 1)]
-    work()
+def _on_threads(function: Any, argument: int, threads: int, memory: object) -> None:
+    # A helper holds the memory itself, since an interrupt may end this call before it.
+    helpers = [_pool(os.getpid()).submit(lambda _: function(argument), memory) for _ in range(threads - 1)]
+    function(argument)
     for helper in helpers:
         if not helper.cancel():
             helper.result()
-    return result
 
 
 @functools.cache
@@ -131,7 +130,9 @@ class _Kernel:
                 self._multiply(stage, source, target, inputs)
                 for number, activation in enumerate(self._kinds):
                     with code.if_then(code.icmp_signed("==", stage.activation, INTEGER(number))):
-                        self._activate(stage, target, source, activation)
+                        self._series(stage, target, source, activation)
+                with code.if_then(code.icmp_signed("!=", stage.activation, INTEGER(0))):
+                    self._chain_rule(stage, target, source)
                 carried[:] = target, source, stage.units
             result = job.result, job.points, INTEGER(1), code.mul(job.points, INTEGER(self._own.size))
             self._copy(target, stage.units, point, job, result, inward=False)
@@ -180,32 +181,44 @@ class _Kernel:
             for total, (u, c) in zip(sums, places, strict=True):
                 code.store(total, code.at(corner, u * tile.columns + c))
 
-    def _activate(self, stage: _Stage, buffer: Any, spare: Any, activation: str | None) -> None:
-        code, tile = self._code, self._tile
-        with code.loop(stage.units) as (unit, _), code.loop(tile.jets) as (jet, _):
-            rows = code.at(buffer, (unit, tile.columns), (jet, self._own.size))
-            z = code.read(rows) + code.read(code.at(self._numbers(stage.bias), unit))
+    def _series(self, stage: _Stage, buffer: Any, spare: Any, activation: str | None) -> None:
+        """Write each unit's value, and leave the chain rule's factors at the same place in the spare buffer."""
+        code, tile, own = self._code, self._tile, self._own
+        with code.loop(stage.units, _UNITS) as (unit, _), code.loop(tile.jets) as (jet, _):
+            rows, free = (code.at(start, (unit, tile.columns), (jet, own.size)) for start in (buffer, spare))
+            units = [code.below(code.add(unit, INTEGER(u)), stage.units) for u in range(_UNITS)]
+            z = code.joined([code.read(code.at(rows, u * tile.columns)) for u in range(_UNITS)])
+            z += code.joined([code.read(code.at(self._numbers(stage.bias), u)) for u in units])
             terms = activations.series(activation, z) if activation else [z]
-            if activation and len(program(self._own)[0]) <= _MOST_WRITTEN_STEPS:
-                for row, value in activations.activated(self._own, terms, lambda k: code.read(code.at(rows, k))):
-                    code.store(value.name, code.at(rows, row))
-            else:
-                code.store(terms[0].name, rows)
-                if activation:
-                    self._interpret(rows, spare, terms)
+            places = [
+                (rows, terms[0]),
+                *((code.at(free, k - own.size), v) for k, v in chain_rule.factors(own, terms).items()),
+            ]
+            for place, value in places:
+                for u, part in enumerate(code.split(value)):
+                    code.store(part, code.at(place, u * tile.columns))
 
-    def _interpret(self, rows: Any, spare: Any, terms: list[Value]) -> None:
-        """The chain rule's program from a table, with its scratch rows in the spare buffer."""
-        code, own = self._code, self._own
-        for row, value in factors(own, terms).items():
-            code.store(value.name, code.at(spare, row))
-        entries = [entry for step in program(own)[0] for entry in step]
+    def _chain_rule(self, stage: _Stage, buffer: Any, spare: Any) -> None:
+        code, tile, own = self._code, self._tile, self._own
+        steps = chain_rule.program(own)[0]
+        with code.loop(stage.units) as (unit, _), code.loop(tile.jets) as (jet, _):
+            rows, free = (code.at(start, (unit, tile.columns), (jet, own.size)) for start in (buffer, spare))
+            beyond = code.at(free, -own.size)  # the program numbers its other rows after the jet's
+            if len(steps) > _MOST_WRITTEN_STEPS:
+                self._interpret(steps, rows, beyond)
+                return
+            for row, value in chain_rule.evaluated(
+                own, lambda k: code.read(code.at(rows if k < own.size else beyond, k))
+            ):
+                code.store(value.name, code.at(rows, row))
+
+    def _interpret(self, steps: list[chain_rule.Step], rows: Any, beyond: Any) -> None:
+        """The steps from a table. A jet this large has more rows than the program needs beyond them."""
+        code, size, entries = self._code, INTEGER(self._own.size), [entry for step in steps for entry in step]
         table = code.table(entries)
-        with code.loop(len(entries), len(Step._fields)) as (k, _):
-            *numbers, weight = self._fields(Step, code.at(table, k))
-            target, a, b = (
-                code.at(code.select(code.icmp_signed("<", n, INTEGER(own.size)), rows, spare), n) for n in numbers
-            )
+        with code.loop(len(entries), len(steps[0])) as (k, _):
+            *numbers, weight = self._fields(chain_rule.Step, code.at(table, k))
+            target, a, b = (code.at(code.select(code.icmp_signed("<", n, size), rows, beyond), n) for n in numbers)
             product = code.read(a) * code.read(b)
             gained = code.read(target) + code.spread(code.sitofp(weight, DOUBLE)) * product
             code.store(code.select(code.icmp_signed("==", weight, INTEGER(0)), product.name, gained.name), target)

@@ -4,37 +4,41 @@ row once, and takes in the narrow layer before or after it."""
 from __future__ import annotations
 
 import functools
+import itertools
 import linecache
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
 import triton
 from torch import Tensor
 
-from . import activations
+from . import activations, chain_rule
 from .activations import Value
 from .chains import Layer
 from .jets import Basis
 
 _BLOCK_BYTES = 150_000_000
+LAZY = True
 _THREADS = 128
 _NARROW = 4  # so few inputs or outputs are cheaper to mix inside the kernel
 _FEW_ROWS = 40  # the registers hold their sums too
 
-# A thread has one point. It takes every `parts`-th unit, or else all of them to sum one output of the next layer.
+# A thread has one point, and either one unit or one output of the next layer, for which it goes through all the units.
 _SOURCE = """
 import triton.language as tl
 from triton.language.extra import libdevice
 
-def layer(x, weight, bias, next_weight, next_bias, out, count, units, x_unit, x_row, out_unit, out_row):
+def layer(x, weight, bias, next_weight, next_bias, out, count, units, outs, x_unit, x_row, out_unit, out_row):
     x_unit, x_row = x_unit.to(tl.int64), x_row.to(tl.int64)
     out_unit, out_row = out_unit.to(tl.int64), out_row.to(tl.int64)
-    part = tl.arange(0, {threads}) // {points}
-    point = tl.program_id(0) * {points} + tl.arange(0, {threads}) % {points}
+    groups, thread = tl.cdiv(outs, {parts}), tl.arange(0, {points} * {parts})
+    part = tl.program_id(0) % groups * {parts} + thread // {points}
+    point = tl.program_id(0) // groups * {points} + thread % {points}
+    wanted, mine = (point < count) & (part < outs), tl.minimum(part, outs - 1)
     x += tl.minimum(point, count - 1)
-    out += point
+    out += point + part * out_unit
     {body}
 """
 
@@ -61,9 +65,9 @@ def _through(own: Basis, layers: Sequence[Layer], x: Tensor, result: Tensor) -> 
         if not inputs:
             x = (weight @ x.flatten(1)).view(-1, own.size, count)
         out = result if not left else x.new_empty(len(weight), own.size, count) if inputs else x
-        kernel, points = _kernel(own, inputs, activation, outputs)
-        kernel[(triton.cdiv(count, points),)](
-            x, weight, bias, last.weight, last.bias, out, count, len(weight), *x.stride()[:2], *out.stride()[:2]
+        kernel, parts = _kernel(own, inputs, activation, outputs)
+        kernel[(math.ceil(count / (_THREADS // parts)) * math.ceil(len(out) / parts),)](
+            x, weight, bias, *last[:2], out, count, len(weight), len(out), *x.stride()[:2], *out.stride()[:2]
         )
         x = out
 
@@ -95,7 +99,7 @@ class _Text:
 
 @functools.cache
 def _kernel(own: Basis, inputs: int, activation: str | None, outputs: int) -> tuple[Any, int]:
-    """The kernel, and the points in each of its programs. With no inputs, x already holds the product with the weight."""
+    """The kernel, and the units or outputs in each program. With no inputs, x already holds the product with the weight."""
     text, span, parts = _Text(), range(own.size), triton.next_power_of_2(outputs or _NARROW)
     weights = [text.read(f"weight + unit * {inputs} + {i}") for i in range(inputs)]
 
@@ -103,31 +107,27 @@ def _kernel(own: Basis, inputs: int, activation: str | None, outputs: int) -> tu
         terms = [w * text.read(f"x + {i} * x_unit + {k} * x_row") for i, w in enumerate(weights)]
         return sum(terms[1:], terms[0]) if terms else text.read(f"x + unit * x_unit + {k} * x_row")
 
-    rows = [row(k) for k in span]
+    # Rows from far memory are all asked for at once. The few inputs lie in the cache, and are read when needed.
+    rows = {k: row(k) for k in (span[:1] if inputs and activation and LAZY else span)}
     rows[0] += text.read("bias + unit")
+    results: Iterable[tuple[int, Value]] = rows.items()
     if activation:
-        found = dict(activations.activated(own, activations.series(activation, rows[0]), rows.__getitem__))
-        rows = [found[k] for k in span]
+        terms = activations.series(activation, rows[0])
+        rows |= chain_rule.factors(own, terms)
+        results = itertools.chain([(0, terms[0])], chain_rule.evaluated(own, lambda k: rows.get(k) or row(k)))
+    store = "tl.store(out + {} * out_row, {}, wanted)".format
+    for k, value in results:
+        text.lines.append(f"sum{k} += share * {value.name}" if outputs else store(k, value.name))
     if outputs:
-        before = [f"mine = tl.minimum(part, {outputs - 1})", "sum0 = tl.load(next_bias + mine)"]
-        before += [*(f"sum{k} = tl.zeros_like(sum0)" for k in span[1:]), "for unit in range(units):"]
-        inside = [*text.lines, "share = tl.load(next_weight + mine * units + unit)"]
-        inside += [f"sum{k} += share * {rows[k].name}" for k in span]
-        after = [
-            f"tl.store(out + part * out_unit + {k} * out_row, sum{k}, (point < count) & (part == mine))" for k in span
-        ]
+        lines = ["sum0 = tl.load(next_bias + mine)", *(f"sum{k} = tl.zeros_like(sum0)" for k in span[1:])]
+        lines += ["for unit in range(units):", "    share = tl.load(next_weight + mine * units + unit)"]
+        lines += [*(f"    {line}" for line in text.lines), *(store(k, f"sum{k}") for k in span)]
     else:
-        before, after = [f"for first in range(0, units, {parts}):"], []
-        inside = ["unit = tl.minimum(first + part, units - 1)", "wanted = (point < count) & (unit == first + part)"]
-        inside += [
-            *text.lines,
-            *(f"tl.store(out + unit * out_unit + {k} * out_row, {rows[k].name}, wanted)" for k in span),
-        ]
-    body = "\n    ".join([*before, *(f"    {line}" for line in inside), *after])
-    source = _SOURCE.format(threads=_THREADS, points=_THREADS // parts, body=body)
+        lines = ["unit = mine", *text.lines]
+    source = _SOURCE.format(parts=parts, points=_THREADS // parts, body="\n    ".join(lines))
     # Triton reads a kernel's source back through linecache.
     name = f"<layer {own.variables} {own.order} {inputs} {activation} {outputs}>"
     scope: dict[str, Any] = {"__name__": __name__}
     linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
     exec(compile(source, name, "exec"), scope)
-    return triton.jit(scope["layer"], do_not_specialize=range(12)), _THREADS // parts
+    return triton.jit(scope["layer"], do_not_specialize=range(13)), parts

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .chains import chain_of, evaluated
+from .chains import chain_of, evaluated, steady_chain_of
 from .jets import CONSTANT, Jet, Unsupported, largest
 from .pipeline import kernel_for
 from .shadow import trace
@@ -33,10 +33,11 @@ class Model:
 
     def __init__(self, function: Callable[..., Tensor], sample: Tensor, *before: Tensor) -> None:
         self.function = in_float64(function, sample.device)
-        self._chain = False
+        self._chain, self._input = False, (sample.shape[1:], sample.device)
         points = sample[:64][sample[:64].isfinite().all(1)][:4]
         points = torch.cat([points, points.new_full((1, points.shape[1]), 0.3), points[:1] * 0.9 + 0.01])
-        layers = chain_of(lambda x: self.function(*before, x), points[:1])
+        self._steady = steady_chain_of(self.function, points[:1], *before)
+        layers = self._steady or chain_of(lambda x: self.function(*before, x), points[:1])
         values = self(Jet.constant(points), *before).value
         self.shape, self.outputs = tuple(values.shape[1:]), values[0].numel()
         self._chain = layers is not None and torch.allclose(evaluated(layers, points), values, rtol=1e-9, atol=1e-9)
@@ -67,8 +68,10 @@ class Model:
             )
 
     def __call__(self, x: Jet, *before: Tensor) -> Jet:
-        kernel = kernel_for(x) if self._chain else None
-        if kernel and (layers := chain_of(lambda row: self.function(*before, row), x.coefficients[0, :1])):
+        kernel = kernel_for(x) if self._chain and (x.shape, x.coefficients.device) == self._input else None
+        if kernel and (
+            layers := self._steady or chain_of(lambda row: self.function(*before, row), x.coefficients[0, :1])
+        ):
             return Jet(kernel(x.basis, layers, x.coefficients.double()), x.basis)
         return through(self.function, x, *[part[None] for part in before])
 

@@ -17,6 +17,7 @@ ADAPTIVE = ("dopri8", "dopri5", "bosh3", "fehlberg2", "adaptive_heun")
 _HUGE = 1e100
 _REJECT = 1e8
 _FAST = 30.0
+_FAR = 1e3
 
 
 @dataclass(frozen=True)
@@ -50,31 +51,30 @@ def solve(rate: Callable[[Tensor, Jet], Jet], state: Jet, start: float, end: flo
     """The state at `end` of x′ = rate(t, x), where t is a tensor with no axes."""
     if start == end:
         return state
-    times = state.coefficients.new_tensor([start, end])
     system = _System(rate, state, abs(end - start), solver)
+    nodes = _grid(start, end, solver.origin, solver.step_size) if solver.step_size else [start, end]
+    times, ends = (system.initial.new_tensor(part) for part in (nodes, [nodes[0], nodes[-1]]))
     if solver.step_size:
-        times = _grid(start, end, solver.origin, solver.step_size).to(times.device)
         options: dict[str, Any] = {"grid_constructor": lambda *_: times}
     else:
         longest = abs(end - start) / solver.least_steps
         options = {"norm": system.norm, "step_t": times[1:], "first_step": longest / 2, "max_step": longest}
-    initial, accuracy = state.coefficients.nan_to_num(0.0, 0.0, 0.0), solver.tolerance
+    accuracy = solver.tolerance
     with torch.no_grad():
         found = odeint(
-            system, initial, times[[0, -1]], rtol=accuracy, atol=accuracy, method=solver.method, options=options
+            system, system.initial, ends, rtol=accuracy, atol=accuracy, method=solver.method, options=options
         )[-1]
-    return void(Jet(found, state.basis), system.failures(found))
+    result, failed = Jet(found.movedim(-1, 1), state.basis), system.failures(found)
+    return void(result, failed) if failed.any() else result
 
 
-def _grid(start: float, end: float, origin: float, step: float) -> Tensor:
+def _grid(start: float, end: float, origin: float, step: float) -> list[float]:
     """The nodes that one solve from the origin would have, and the two ends. An end that is nearly a node is that node."""
     low, high = sorted((time - origin) / step for time in (start, end))
     first, last = math.ceil(low - 1e-9), math.floor(high + 1e-9)
     nodes = [k * step + origin for k in range(first, last + 1)]
     nodes = [min(start, end)] * (first - low > 1e-9) + nodes + [max(start, end)] * (high - last > 1e-9)
-    return torch.tensor(
-        (nodes if start < end else nodes[::-1]) if len(nodes) > 1 else [start, end], dtype=torch.float64
-    )
+    return (nodes if start < end else nodes[::-1]) if len(nodes) > 1 else [start, end]
 
 
 def flow(rate: Callable[[Jet, Jet], Jet], state: Jet, start: Jet, end: Jet, solver: Solver) -> Jet:
@@ -87,23 +87,30 @@ def flow(rate: Callable[[Jet, Jet], Jet], state: Jet, start: Jet, end: Jet, solv
 
 
 class _System:
-    """The right-hand side and the error norm. Together they freeze the points that blow up or leave the field's domain."""
+    """The right-hand side and the error norm. Together they freeze the points that blow up or leave the field's domain.
+
+    The solver's state has the points on its last axis, along which torch is quickest.
+    """
 
     def __init__(self, rate: Callable[[Tensor, Jet], Jet], state: Jet, span: float, solver: Solver) -> None:
         self._rate, self._basis, self._span, self._solver = rate, state.basis, span, solver
-        self._lost, self._initial = broken(state), _by_point(state.coefficients[:1])
-        self._failing = torch.zeros_like(self._lost)
+        given = state.coefficients.movedim(1, -1)
+        self._failing = given.new_zeros(given.shape[-1], dtype=torch.bool)
+        sound = bool(given.sum().isfinite())
+        self._lost = self._failing.clone() if sound else broken(state)
+        self.initial = given if sound else given.nan_to_num(0.0, 0.0, 0.0)
         self._steps, self._step = 0, 1.0
         if not solver.step_size:
             self.callback_step = self._count_step
 
     def __call__(self, time: Tensor, state: Tensor) -> Tensor:
-        change = self._rate(time, Jet(state, self._basis)).on(self._basis).coefficients.expand_as(state)
+        change = self._rate(time, Jet(state.movedim(-1, 1), self._basis)).on(self._basis).coefficients.movedim(1, -1)
+        change = change if change.shape == state.shape else change.expand_as(state)
         self._latest = state, change
         if self._solver.step_size:  # where the points do not affect each other
             return change
         self._failing |= ~(_by_point(change) < _HUGE)
-        return torch.where((self._lost | self._failing).reshape(-1, *[1] * (state.ndim - 2)), 0.0, change)
+        return torch.where(self._lost | self._failing, 0.0, change)
 
     def _count_step(self, time: Tensor, state: Tensor, step: Tensor) -> None:
         if not self._steps:
@@ -127,10 +134,10 @@ class _System:
         return ratios.max()
 
     def failures(self, final: Tensor) -> Tensor:
-        if not self._solver.step_size:
+        if not self._solver.step_size or final.abs().max() <= _FAR:
             return self._lost
         # A fixed grid runs through a blow-up, and ends far out and still gathering speed.
-        far = _by_point(final[:1]) > 1e3 * (1 + self._initial)
+        far = _by_point(final[:1]) > _FAR * (1 + _by_point(self.initial[:1]))
         return (
             self._lost
             | ~(_by_point(final) < _HUGE)
@@ -139,4 +146,4 @@ class _System:
 
 
 def _by_point(values: Tensor) -> Tensor:
-    return values.abs().amax([0, *range(2, values.ndim)])
+    return values.abs().amax([*range(values.ndim - 1)])

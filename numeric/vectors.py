@@ -14,8 +14,10 @@ from llvmlite import binding, ir
 from .activations import Value
 
 INTEGER, DOUBLE, _LANE = ir.IntType(64), ir.DoubleType(), ir.IntType(32)
-_LOG_2 = 0.6931471803691238, 1.9082149292705877e-10  # the first part is short, so that its multiples are exact
-_ROUNDER = 1.5 * 2**52 + 1023  # adding it rounds to an integer, and leaves that in the low bits as a biased exponent
+# Sums whose first parts are short, so that their multiples are exact.
+_LOG_2 = 0.6931471803691238, 1.9082149292705877e-10
+_PI = 3.1415926534682512, 1.2154201012607932e-10, 4.044532497591901e-21
+_ROUNDER = 1.5 * 2**52  # adding it rounds to an integer, and leaves that in the low bits
 
 
 class Processor(NamedTuple):
@@ -95,49 +97,95 @@ class Code(ir.IRBuilder):
 
     def spread(self, number: Any) -> Value:
         first = self.insert_element(self.vector(ir.Undefined), number, _LANE(0))
-        return Value(self, self.shuffle_vector(first, first, ir.VectorType(_LANE, self.vector.count)(None)))
+        return Value(self, self.shuffle_vector(first, first, _lanes([0] * self.vector.count)))
 
     def read(self, pointer: Any) -> Value:
         """A vector, or one number in every lane."""
         found = self.load(pointer)
         return self.spread(found) if found.type == DOUBLE else Value(self, found)
 
-    def _operand(self, x: Any) -> Any:
-        return self.vector([x] * self.vector.count) if isinstance(x, float) else x
+    def joined(self, values: list[Value]) -> Value:
+        """One long vector. Its parts are computed side by side, and so do not wait on each other."""
+        if len(values) == 1:
+            return values[0]
+        a, b = self.joined(values[: len(values) // 2]).name, self.joined(values[len(values) // 2 :]).name
+        return Value(self, self.shuffle_vector(a, b, _lanes(range(2 * a.type.count))))
+
+    def split(self, value: Value) -> list[Any]:
+        x, count = value.name, self.vector.count
+        return [self.shuffle_vector(x, x, _lanes(range(k, k + count))) for k in range(0, x.type.count, count)]
 
     def arithmetic(self, sign: str, a: Any, b: Any) -> Any:
         operation = {"+": self.fadd, "-": self.fsub, "*": self.fmul, "/": self.fdiv}[sign]
-        return operation(self._operand(a), self._operand(b), flags=["contract"])
+        return operation(_like(a, b), _like(b, a), flags=["contract"])
 
     def by_sign(self, test: Any, negative: Any, otherwise: Any) -> Any:
-        return self.select(self.fcmp_ordered("<", test, self.vector(None)), self._operand(negative), otherwise)
+        return self.select(self.fcmp_ordered("<", test, test.type(None)), _like(negative, test), otherwise)
 
     def elementary(self, name: str, x: Any) -> Any:
         if name in ("exp", "log1p"):
             return (self._exp if name == "exp" else _log1p)(Value(self, x)).name
+        if name in ("sin", "cos"):
+            return self._wave(name, Value(self, x))
         if name == "abs":
-            return self.call(self._declared(f"llvm.fabs.v{self.vector.count}f64", self.vector), [x])
-        for lane in map(_LANE, range(self.vector.count)):  # the C library's, one lane at a time
-            x = self.insert_element(x, self.call(self._declared(name, DOUBLE), [self.extract_element(x, lane)]), lane)
-        return x
+            return self.call(self._declared(f"llvm.fabs.v{x.type.count}f64", x.type), [x])
+        return self._by_library(name, x)
+
+    def _by_library(self, name: str, x: Any) -> Any:
+        """The C library's function, one lane at a time."""
+        with self.goto_entry_block():
+            room = self.alloca(x.type)
+        self.store(x, room)
+        with self.loop(x.type.count) as (lane, _):
+            place = self.at(self.bitcast(room, DOUBLE.as_pointer()), lane)
+            self.store(self.call(self._declared(name, DOUBLE), [self.load(place)]), place)
+        return self.load(room)
 
     def _declared(self, name: str, kind: Any) -> Any:
         return self.module.globals.get(name) or ir.Function(self.module, ir.FunctionType(kind, [kind]), name)
 
+    def _raised(self, x: Value, places: int) -> Any:
+        """The bits of x, moved up."""
+        integers = ir.VectorType(INTEGER, x.name.type.count)
+        return self.shl(self.bitcast(x.name, integers), integers([places] * integers.count))
+
     def _exp(self, x: Value) -> Value:
         """2ⁿ·exp(r) with |r| ≤ log(2)/2. A result too small to have all its digits is zero."""
-        rounded = x * (1 / math.log(2)) + _ROUNDER
-        n, integers = rounded - _ROUNDER, ir.VectorType(INTEGER, self.vector.count)
+        rounded = x * (1 / math.log(2)) + (_ROUNDER + 1023)  # the bias of an exponent
+        n, power = rounded - (_ROUNDER + 1023), self.bitcast(self._raised(rounded, 52), x.name.type)
         r = x - n * _LOG_2[0] - n * _LOG_2[1]
-        power = self.bitcast(
-            self.shl(self.bitcast(rounded.name, integers), integers([52] * integers.count)), self.vector
-        )
         found = (1 + r * _polynomial([1 / math.factorial(k) for k in range(1, 14)], r)) * Value(self, power)
         return Value(self, self.by_sign((x + 708).name, 0.0, found.name))
+
+    def _wave(self, name: str, x: Value) -> Any:
+        """±sin(r), where r is the distance to the nearest zero. Far out, where that is hard to find, the library's."""
+        shift = 0.5 * (name == "cos")
+        rounded = x * (1 / math.pi) + shift + _ROUNDER
+        n = rounded - _ROUNDER - shift
+        r = x - n * _PI[0] - n * _PI[1] - n * _PI[2]
+        sine = r + r * (r * r) * _polynomial([(-1) ** k / math.factorial(2 * k + 1) for k in range(1, 12)], r * r)
+        sign = self._raised(rounded, 63)
+        near = self.bitcast(self.xor(self.bitcast(sine.name, sign.type), sign), x.name.type)
+        far = self.fcmp_ordered(">", x.through("abs").name, _like(1e6, x.name))
+        flags, before = ir.IntType(far.type.count), self.block
+        with self.if_then(self.icmp_unsigned("!=", self.bitcast(far, flags), flags(0)), likely=False):
+            mixed, after = self.select(far, self._by_library(name, x.name), near), self.block
+        found = self.phi(near.type)
+        found.add_incoming(near, before)
+        found.add_incoming(mixed, after)
+        return found
 
 
 def _integer(x: Any) -> Any:
     return INTEGER(x) if isinstance(x, int) else x
+
+
+def _like(x: Any, vector: Any) -> Any:
+    return vector.type([x] * vector.type.count) if isinstance(x, float) else x
+
+
+def _lanes(numbers: Sequence[int]) -> Any:
+    return ir.VectorType(_LANE, len(numbers))(list(numbers))
 
 
 def _log1p(x: Value) -> Value:

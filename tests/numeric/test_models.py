@@ -271,3 +271,23 @@ def test_the_fast_path_sees_weights_that_are_rewritten_in_place():
     assert model._chain
     found = model(Jet.seed(POINTS, 1), torch.tensor(2.0).double())
     torch.testing.assert_close(found.value, torch.tanh(POINTS @ (2 * V[:2, :2]).T))
+
+
+def guarded(t):
+    try:
+        return int(t)
+    except Exception:
+        return 0
+
+
+@pytest.mark.parametrize(
+    "look",
+    [int, guarded, lambda t: int(t.numpy()), lambda t: int(torch.full((1,), t)), lambda t: int(torch.tensor([t]))],
+)
+def test_the_fast_path_follows_a_model_that_looks_at_the_time(look):
+    weights = V[:2, :2], V[2:, 2:]
+    model = Model(lambda t, x: F.linear(x, weights[look(t)]).tanh(), POINTS, torch.tensor(0.0).double())
+    assert model._chain and not model._steady
+    found = model(Jet.seed(POINTS, 1), torch.tensor(1.0).double())
+    torch.testing.assert_close(found.value, torch.tanh(POINTS @ weights[1].T))
+    assert Model(lambda t, x: F.linear(x, weights[0]).tanh(), POINTS, torch.tensor(0.0).double())._steady
