@@ -9,15 +9,12 @@ import array
 import functools
 import itertools
 import math
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-import torch
 from torch import Tensor
 
-from . import activations, chain_rule
+from . import activations, chain_rule, threads
 from .activations import Value
 from .chains import Layer
 from .jets import Basis
@@ -25,7 +22,6 @@ from .vectors import DOUBLE, INTEGER, Code, Processor, host
 
 _UNITS = 4  # of a layer, that are computed at once
 _MOST_WRITTEN_STEPS = 300  # a longer program would be slow to compile, and is read from a table
-_PRODUCTS_PER_THREAD = 4_000_000  # fewer do not repay waking it
 
 
 class _Job(NamedTuple):
@@ -59,31 +55,16 @@ def run(own: Basis, layers: Sequence[Layer], x: Tensor) -> Tensor:
     rows, points, inputs = x.shape
     widths = [inputs, *(layer.weight.shape[0] for layer in layers)]
     products = rows * points * sum(a * b for a, b in itertools.pairwise(widths))
-    threads = max(1, min(torch.get_num_threads(), products // _PRODUCTS_PER_THREAD, math.ceil(points / tile.points)))
+    count = min(threads.worthwhile(products), math.ceil(points / tile.points))
     buffer_size = (max(widths) + _UNITS) * tile.columns
-    scratch = x.new_empty(threads * 2 * buffer_size * tile.lanes)  # torch aligns it for any vector
+    scratch = x.new_empty(count * 2 * buffer_size * tile.lanes)  # torch aligns it for any vector
     result = x.new_empty_strided((rows, points, widths[-1]), (points, 1, rows * points))
     places = x.data_ptr(), *x.stride(), result.data_ptr(), scratch.data_ptr()
     job = array.array("q", _Job(0, 0, points, inputs, len(layers), *places, buffer_size))
     for (weight, bias, activation), units in zip(layers, widths[1:], strict=True):
         job.extend(_Stage(weight.data_ptr(), bias.data_ptr(), units, kinds.index(activation)))
-    _on_threads(function, job.buffer_info()[0], threads, (job, layers, x, result, scratch))
+    threads.call(function, job.buffer_info()[0], count, (job, layers, x, result, scratch))
     return result
-
-
-def _on_threads(function: Any, argument: int, threads: int, memory: object) -> None:
-    # A helper holds the memory itself, since an interrupt may end this call before it.
-    helpers = [_pool(os.getpid()).submit(lambda _: function(argument), memory) for _ in range(threads - 1)]
-    function(argument)
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
-
-
-@functools.cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One for each process, because a fork leaves the threads behind."""
-    return ThreadPoolExecutor(os.cpu_count())
 
 
 class _Tile(NamedTuple):

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 
 from torch import Tensor
 
+from . import threads  # noqa: F401  (it must see the process before any fork)
 from .chain_rule import HIGHEST_ORDER
 from .chains import Layer
 from .jets import Basis, Jet

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
-from egregium.numeric import activations, cpu_kernel, functions, modules, pipeline, vectors
+from egregium.numeric import activations, cpu_kernel, functions, modules, pipeline, threads, vectors
 from egregium.numeric.chains import Layer
 from egregium.numeric.jets import Jet, basis
 from torch.nn import functional as F
@@ -82,15 +82,18 @@ def test_strided_and_shared_coefficients():
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_threads_and_forks_give_the_same_bits(monkeypatch):
+@pytest.mark.parametrize("openmp", [True, False])
+def test_threads_and_forks_give_the_same_bits(monkeypatch, openmp):
     layers, x = chain((3, 9, 3), ("tanh", None), 2, 5001)
     alone = quick(layers, x).numpy().tobytes()
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
-    monkeypatch.setattr(cpu_kernel, "_PRODUCTS_PER_THREAD", 1)
+    monkeypatch.setattr(threads, "worthwhile", lambda work: 3)
+    if not openmp:
+        monkeypatch.setattr(threads, "_openmp", lambda process: None)
 
     def check(_=None):
         assert quick(layers, x).numpy().tobytes() == alone
 
+    check()
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(check, range(9)))
     child = multiprocessing.get_context("fork").Process(target=check, daemon=True)
