@@ -16,7 +16,10 @@ class Writer(Protocol):
     def by_sign(self, test: Any, negative: Any, otherwise: Any) -> Any: ...
 
     def elementary(self, name: str, x: Any) -> Any:
-        """One of abs, erf, sin and cos; exp of a number that is not positive; or log1p of a number in [0, 1]."""
+        """One of abs, erf, sin and cos, or log1p of a number in [0, 1]."""
+
+    def exp(self, x: Any) -> tuple[Any, Any]:
+        """For x ≤ 0, as a numerator and a denominator: most activations have a division to share with it."""
 
 
 def _operator(sign: str, reflected: bool = False) -> Callable[[Value, Value | float], Value]:
@@ -40,31 +43,32 @@ class Value:
     def through(self, function: str) -> Value:
         return Value(self.writer, self.writer.elementary(function, self.name))
 
+    def exp(self) -> tuple[Value, Value]:
+        above, below = self.writer.exp(self.name)
+        return Value(self.writer, above), Value(self.writer, below)
+
     def by_sign(self, negative: Value, otherwise: Value) -> Value:
         return Value(self.writer, self.writer.by_sign(self.name, negative.name, otherwise.name))
 
 
 def _tanh(z: Value) -> list[Value]:
-    decay = (z.through("abs") * -2).through("exp")
-    share = 1 / (1 + decay)
-    value, slope = z.by_sign(decay - 1, 1 - decay) * share, 4 * decay * (share * share)
+    above, below = (z.through("abs") * -2).exp()
+    share = 1 / (above + below)
+    value, slope = z.by_sign(above - below, below - above) * share, (4 * above * below) * (share * share)
     return [value, slope, value * -1 * slope, slope * (2 / 3 - slope)]
 
 
-def _decay(z: Value) -> Value:
-    return (z.through("abs") * -1).through("exp")
-
-
-def _logistic(z: Value, decay: Value) -> list[Value]:
-    large = 1 / (1 + decay)
-    value, slope = z.by_sign(decay * large, large), decay * large * large
+def _sigmoid(z: Value) -> list[Value]:
+    above, below = (z.through("abs") * -1).exp()
+    share = 1 / (above + below)
+    value, slope = z.by_sign(above, below) * share, (above * below) * (share * share)
     return [value, slope, slope * (0.5 - value), slope * (1 / 6 - slope)]
 
 
 def _softplus(z: Value) -> list[Value]:
-    decay = _decay(z)
-    tail = decay.through("log1p")
-    return [z.by_sign(tail, z + tail), *(c * (1 / k) for k, c in enumerate(_logistic(z, decay)[:3], 1))]
+    above, below = (z.through("abs") * -1).exp()
+    tail = (above / below).through("log1p")
+    return [z.by_sign(tail, z + tail), *(c * (1 / k) for k, c in enumerate(_sigmoid(z)[:3], 1))]
 
 
 def _gated(z: Value, gate: list[Value]) -> list[Value]:
@@ -72,7 +76,8 @@ def _gated(z: Value, gate: list[Value]) -> list[Value]:
 
 
 def _normal(z: Value) -> list[Value]:
-    density = (z * z * -0.5).through("exp") * (2 * math.pi) ** -0.5
+    above, below = (z * z * -0.5).exp()
+    density = above / below * (2 * math.pi) ** -0.5
     value = 0.5 + 0.5 * (z * math.sqrt(0.5)).through("erf")
     return [value, density, density * z * -0.5, (density * z * z - density) * (1 / 6)]
 
@@ -82,12 +87,12 @@ def _sin(z: Value) -> list[Value]:
     return [sin, cos, sin * -0.5, cos * (-1 / 6)]
 
 
-# The Taylor coefficients up to the third. A compiler drops those that go unused.
+# The Taylor coefficients up to the third. A compiler drops those that go unused, and computes a repeated part once.
 _SERIES: dict[str, Callable[[Value], list[Value]]] = {
     "tanh": _tanh,
-    "sigmoid": lambda z: _logistic(z, _decay(z)),
+    "sigmoid": _sigmoid,
     "softplus": _softplus,
-    "silu": lambda z: _gated(z, _logistic(z, _decay(z))),
+    "silu": lambda z: _gated(z, _sigmoid(z)),
     "gelu": lambda z: _gated(z, _normal(z)),
     "sin": _sin,
 }
@@ -96,4 +101,4 @@ NAMES = tuple(_SERIES)
 
 def series(activation: str, z: Value) -> list[Value]:
     """The Taylor coefficients at z. They are NaN where z is infinite: an overflow must not come back as a number."""
-    return _SERIES[activation](z + (z - z))
+    return _SERIES[activation](z * 0 + z)

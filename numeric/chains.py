@@ -72,7 +72,7 @@ class _Sealed(Tensor):
                 part.touched = True
         raise _NotAChain
 
-    __torch_dispatch__ = __torch_function__
+    __torch_dispatch__ = __torch_function__  # type: ignore[assignment]
 
 
 class _Shape:
@@ -141,7 +141,7 @@ class _Row:
     def _plain(self, tensor: Tensor) -> Tensor:
         if type(tensor) not in (Tensor, torch.nn.Parameter) or tensor.device != self._point.device:
             raise _NotAChain
-        return tensor.double()
+        return tensor.detach().double()  # a handle of our own, so that the memory stays when `.data` is replaced
 
     @classmethod
     def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> _Row:

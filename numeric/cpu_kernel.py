@@ -9,9 +9,10 @@ import array
 import functools
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor
 
 from . import activations, chain_rule, threads
@@ -48,23 +49,29 @@ class _Stage(NamedTuple):
     activation: Any
 
 
-def run(own: Basis, layers: Sequence[Layer], x: Tensor) -> Tensor:
-    """From coefficients of shape (rows, points, inputs). All tensors are float64, and the layers' are contiguous."""
+def prepared(own: Basis, layers: Sequence[Layer]) -> Callable[[Tensor], Tensor]:
+    """A function of float64 coefficients of shape (rows, points, inputs)."""
     kinds = (None, *sorted({layer.activation for layer in layers if layer.activation}))
     function, tile = _compiled(own, kinds, host())
-    rows, points, inputs = x.shape
-    widths = [inputs, *(layer.weight.shape[0] for layer in layers)]
-    products = rows * points * sum(a * b for a, b in itertools.pairwise(widths))
-    count = min(threads.worthwhile(products), math.ceil(points / tile.points))
-    buffer_size = (max(widths) + _UNITS) * tile.columns
-    scratch = x.new_empty(count * 2 * buffer_size * tile.lanes)  # torch aligns it for any vector
-    result = x.new_empty_strided((rows, points, widths[-1]), (points, 1, rows * points))
-    places = x.data_ptr(), *x.stride(), result.data_ptr(), scratch.data_ptr()
-    job = array.array("q", _Job(0, 0, points, inputs, len(layers), *places, buffer_size))
+    widths = [layers[0].weight.shape[1], *(layer.weight.shape[0] for layer in layers)]
+    products = own.size * sum(a * b for a, b in itertools.pairwise(widths))
+    buffer_size, stages = (max(widths) + _UNITS) * tile.columns, array.array("q")
     for (weight, bias, activation), units in zip(layers, widths[1:], strict=True):
-        job.extend(_Stage(weight.data_ptr(), bias.data_ptr(), units, kinds.index(activation)))
-    threads.call(function, job.buffer_info()[0], count, (job, layers, x, result, scratch))
-    return result
+        stages.extend(_Stage(weight.data_ptr(), bias.data_ptr(), units, kinds.index(activation)))
+
+    def run(x: Tensor) -> Tensor:
+        rows, points, inputs = x.shape
+        assert (rows, inputs, x.dtype, x.is_cpu) == (own.size, widths[0], torch.float64, True)
+        count = min(threads.worthwhile(products * points), math.ceil(points / tile.points))
+        scratch = x.new_empty(count * 2 * buffer_size * tile.lanes)  # torch aligns it for any vector
+        result = x.new_empty_strided((rows, points, widths[-1]), (points, 1, rows * points))
+        by_row, by_point, by_unit = x.stride()
+        places = x.data_ptr(), by_row, by_point, by_unit, result.data_ptr(), scratch.data_ptr()
+        job = array.array("q", _Job(0, 0, points, inputs, len(layers), *places, buffer_size)) + stages
+        threads.call(function, job.buffer_info()[0], count, (job, layers, x, result, scratch))
+        return result
+
+    return run
 
 
 class _Tile(NamedTuple):
@@ -126,6 +133,10 @@ class _Kernel:
     def _numbers(self, address: Any) -> Any:
         return self._code.inttoptr(address, DOUBLE.as_pointer())
 
+    def _units(self, stage: _Stage, first: Any) -> list[Any]:
+        """Units beyond the last repeat it. The buffers have room for them, and the next layer does not read them."""
+        return [self._code.below(self._code.add(first, INTEGER(u)), stage.units) for u in range(_UNITS)]
+
     def _copy(self, buffer: Any, units: Any, start: Any, job: _Job, tensor: tuple[Any, ...], inward: bool) -> None:
         """Between a buffer and a tensor, given by address and strides. Lanes beyond the last point repeat it."""
         code, tile, rows = self._code, self._tile, self._own.size
@@ -145,12 +156,10 @@ class _Kernel:
                         code.store(code.load(there if inward else here), here if inward else there)
 
     def _multiply(self, stage: _Stage, source: Any, target: Any, inputs: Any) -> None:
-        """Units beyond the last repeat it, and nothing reads them."""
         code, tile = self._code, self._tile
         places = list(itertools.product(range(_UNITS), range(tile.group)))
         with code.loop(tile.columns, tile.group) as (column, _), code.loop(stage.units, _UNITS) as (unit, _):
-            units = [code.below(code.add(unit, INTEGER(u)), stage.units) for u in range(_UNITS)]
-            rows = [code.at(self._numbers(stage.weight), (u, inputs)) for u in units]
+            rows = [code.at(self._numbers(stage.weight), (u, inputs)) for u in self._units(stage, unit)]
             with code.loop(inputs, carried=[code.vector(None)] * len(places)) as (k, sums):
                 group = code.at(source, column, (k, tile.columns))
                 values = [code.read(code.at(group, c)) for c in range(tile.group)]
@@ -163,43 +172,47 @@ class _Kernel:
                 code.store(total, code.at(corner, u * tile.columns + c))
 
     def _series(self, stage: _Stage, buffer: Any, spare: Any, activation: str | None) -> None:
-        """Write each unit's value, and leave the chain rule's factors at the same place in the spare buffer."""
-        code, tile, own = self._code, self._tile, self._own
+        """Write each unit's value, and the factors for its chain rule."""
+        code, tile = self._code, self._tile
         with code.loop(stage.units, _UNITS) as (unit, _), code.loop(tile.jets) as (jet, _):
-            rows, free = (code.at(start, (unit, tile.columns), (jet, own.size)) for start in (buffer, spare))
-            units = [code.below(code.add(unit, INTEGER(u)), stage.units) for u in range(_UNITS)]
-            z = code.joined([code.read(code.at(rows, u * tile.columns)) for u in range(_UNITS)])
-            z += code.joined([code.read(code.at(self._numbers(stage.bias), u)) for u in units])
+            place, biases = self._places(buffer, spare, unit, jet), self._numbers(stage.bias)
+            z = code.joined([code.read(code.at(place(0), u * tile.columns)) for u in range(_UNITS)])
+            z += code.joined([code.read(code.at(biases, u)) for u in self._units(stage, unit)])
             terms = activations.series(activation, z) if activation else [z]
-            places = [
-                (rows, terms[0]),
-                *((code.at(free, k - own.size), v) for k, v in chain_rule.factors(own, terms).items()),
-            ]
-            for place, value in places:
+            for row, value in {0: terms[0], **chain_rule.factors(self._own, terms)}.items():
                 for u, part in enumerate(code.split(value)):
-                    code.store(part, code.at(place, u * tile.columns))
+                    code.store(part, code.at(place(row), u * tile.columns))
+
+    def _places(self, buffer: Any, spare: Any, unit: Any, jet: Any) -> Callable[[Any], Any]:
+        """Where a row of the chain rule's program lies. Those beyond the jet's own are at its place in the spare buffer."""
+        code, size = self._code, self._own.size
+        rows, free = (code.at(start, (unit, self._tile.columns), (jet, size)) for start in (buffer, spare))
+        beyond = code.at(free, -size)
+
+        def place(row: Any) -> Any:
+            if isinstance(row, int):
+                return code.at(rows if row < size else beyond, row)
+            return code.at(code.select(code.icmp_signed("<", row, INTEGER(size)), rows, beyond), row)
+
+        return place
 
     def _chain_rule(self, stage: _Stage, buffer: Any, spare: Any) -> None:
-        code, tile, own = self._code, self._tile, self._own
-        steps = chain_rule.program(own)[0]
-        with code.loop(stage.units) as (unit, _), code.loop(tile.jets) as (jet, _):
-            rows, free = (code.at(start, (unit, tile.columns), (jet, own.size)) for start in (buffer, spare))
-            beyond = code.at(free, -own.size)  # the program numbers its other rows after the jet's
+        code, (steps, rows) = self._code, chain_rule.program(self._own)
+        with code.loop(stage.units) as (unit, _), code.loop(self._tile.jets) as (jet, _):
+            place = self._places(buffer, spare, unit, jet)
             if len(steps) > _MOST_WRITTEN_STEPS:
-                self._interpret(steps, rows, beyond)
-                return
-            for row, value in chain_rule.evaluated(
-                own, lambda k: code.read(code.at(rows if k < own.size else beyond, k))
-            ):
-                code.store(value.name, code.at(rows, row))
+                assert rows <= 2 * self._own.size
+                self._interpret(steps, place)
+            else:
+                for row, value in chain_rule.evaluated(self._own, lambda k: code.read(place(k))):
+                    code.store(value.name, place(row))
 
-    def _interpret(self, steps: list[chain_rule.Step], rows: Any, beyond: Any) -> None:
-        """The steps from a table. A jet this large has more rows than the program needs beyond them."""
-        code, size, entries = self._code, INTEGER(self._own.size), [entry for step in steps for entry in step]
+    def _interpret(self, steps: list[chain_rule.Step], place: Callable[[Any], Any]) -> None:
+        code, entries = self._code, [entry for step in steps for entry in step]
         table = code.table(entries)
         with code.loop(len(entries), len(steps[0])) as (k, _):
-            *numbers, weight = self._fields(chain_rule.Step, code.at(table, k))
-            target, a, b = (code.at(code.select(code.icmp_signed("<", n, size), rows, beyond), n) for n in numbers)
+            *rows, weight = self._fields(chain_rule.Step, code.at(table, k))
+            target, a, b = map(place, rows)
             product = code.read(a) * code.read(b)
             gained = code.read(target) + code.spread(code.sitofp(weight, DOUBLE)) * product
             code.store(code.select(code.icmp_signed("==", weight, INTEGER(0)), product.name, gained.name), target)

@@ -7,7 +7,7 @@ import functools
 import itertools
 import linecache
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
@@ -43,8 +43,12 @@ def layer(x, weight, bias, next_weight, next_bias, out, count, units, outs, x_un
 """
 
 
-def run(own: Basis, layers: Sequence[Layer], x: Tensor) -> Tensor:
-    """From coefficients of shape (rows, points, inputs). All tensors are float64, and the layers' are contiguous."""
+def prepared(own: Basis, layers: Sequence[Layer]) -> Callable[[Tensor], Tensor]:
+    """A function of float64 coefficients of shape (rows, points, inputs)."""
+    return functools.partial(_in_blocks, own, layers)
+
+
+def _in_blocks(own: Basis, layers: Sequence[Layer], x: Tensor) -> Tensor:
     source, count = x.permute(2, 0, 1), x.shape[1]
     source = source if source.stride(2) == 1 else source.contiguous()
     result = x.new_empty(len(layers[-1].weight), own.size, count)
@@ -92,6 +96,9 @@ class _Text:
 
     def by_sign(self, test: Any, negative: Any, otherwise: Any) -> str:
         return self.named(f"tl.where({test} < 0, {negative}, {otherwise})")
+
+    def exp(self, x: Any) -> tuple[str, str]:
+        return self.elementary("exp", x), self.named("tl.full((), 1.0, tl.float64)")
 
     def elementary(self, name: str, x: Any) -> str:
         return self.named(f"{'tl' if name == 'abs' else 'libdevice'}.{name}({x})")

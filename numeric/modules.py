@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from .chains import chain_of, evaluated, steady_chain_of
-from .jets import CONSTANT, Jet, Unsupported, largest
+from .jets import CONSTANT, Basis, Jet, Unsupported, largest
 from .pipeline import kernel_for
 from .shadow import trace
 
@@ -34,6 +34,7 @@ class Model:
     def __init__(self, function: Callable[..., Tensor], sample: Tensor, *before: Tensor) -> None:
         self.function = in_float64(function, sample.device)
         self._chain, self._input = False, (sample.shape[1:], sample.device)
+        self._prepared: dict[Basis, Callable[[Tensor], Tensor]] = {}
         points = sample[:64][sample[:64].isfinite().all(1)][:4]
         points = torch.cat([points, points.new_full((1, points.shape[1]), 0.3), points[:1] * 0.9 + 0.01])
         self._steady = steady_chain_of(self.function, points[:1], *before)
@@ -68,12 +69,20 @@ class Model:
             )
 
     def __call__(self, x: Jet, *before: Tensor) -> Jet:
-        kernel = kernel_for(x) if self._chain and (x.shape, x.coefficients.device) == self._input else None
-        if kernel and (
-            layers := self._steady or chain_of(lambda row: self.function(*before, row), x.coefficients[0, :1])
-        ):
-            return Jet(kernel(x.basis, layers, x.coefficients.double()), x.basis)
+        c = x.coefficients
+        if self._chain and c.numel() and (x.shape, c.device) == self._input and (quick := self._quick(x, before)):
+            return Jet(quick(c.double()), x.basis)
         return through(self.function, x, *[part[None] for part in before])
+
+    def _quick(self, x: Jet, before: tuple[Tensor, ...]) -> Callable[[Tensor], Tensor] | None:
+        if x.basis in self._prepared:
+            return self._prepared[x.basis]
+        if not (kernel := kernel_for(x.basis, x.coefficients.device)):
+            return None
+        if self._steady:
+            return self._prepared.setdefault(x.basis, kernel(x.basis, self._steady))
+        layers = chain_of(lambda row: self.function(*before, row), x.coefficients[0, :1])
+        return kernel(x.basis, layers) if layers else None
 
 
 def through(function: Callable[..., Any], x: Jet, *before: Tensor) -> Jet:

@@ -8,24 +8,25 @@ import os
 import shutil
 from collections.abc import Callable, Sequence
 
+import torch
 from torch import Tensor
 
 from . import threads  # noqa: F401  (it must see the process before any fork)
 from .chain_rule import HIGHEST_ORDER
 from .chains import Layer
-from .jets import Basis, Jet
+from .jets import Basis
 
 _MOST_ROWS_ON_A_GPU = 170  # more take too long to compile
-Kernel = Callable[[Basis, Sequence[Layer], Tensor], Tensor]
+Kernel = Callable[[Basis, Sequence[Layer]], Callable[[Tensor], Tensor]]
 
 
-def kernel_for(x: Jet) -> Kernel | None:
-    """What takes this jet's coefficients through a chain, if anything does."""
-    if not 0 < x.basis.order <= HIGHEST_ORDER or not x.coefficients.numel():
+def kernel_for(own: Basis, device: torch.device) -> Kernel | None:
+    """What takes coefficients on this basis through a chain, if anything does."""
+    if not 0 < own.order <= HIGHEST_ORDER:
         return None
-    if x.coefficients.is_cuda:
-        return _on_a_gpu() if x.basis.size <= _MOST_ROWS_ON_A_GPU else None
-    return _on_a_cpu() if x.coefficients.is_cpu else None
+    if device.type == "cuda":
+        return _on_a_gpu() if own.size <= _MOST_ROWS_ON_A_GPU else None
+    return _on_a_cpu() if device.type == "cpu" else None
 
 
 @functools.cache
@@ -38,7 +39,7 @@ def _on_a_cpu() -> Kernel | None:
         binding.check_jit_execution()
     except OSError:  # the system forbids running new code
         return None
-    return cpu_kernel.run
+    return cpu_kernel.prepared
 
 
 @functools.cache
@@ -48,4 +49,4 @@ def _on_a_gpu() -> Kernel | None:
         return None
     from . import gpu_kernel
 
-    return gpu_kernel.run
+    return gpu_kernel.prepared

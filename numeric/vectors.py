@@ -120,11 +120,11 @@ class Code(ir.IRBuilder):
         return operation(_like(a, b), _like(b, a), flags=["contract"])
 
     def by_sign(self, test: Any, negative: Any, otherwise: Any) -> Any:
-        return self.select(self.fcmp_ordered("<", test, test.type(None)), _like(negative, test), otherwise)
+        return self.select(self.fcmp_ordered("<", test, test.type(None)), negative, otherwise)
 
     def elementary(self, name: str, x: Any) -> Any:
-        if name in ("exp", "log1p"):
-            return (self._exp if name == "exp" else _log1p)(Value(self, x)).name
+        if name == "log1p":
+            return _log1p(Value(self, x)).name
         if name in ("sin", "cos"):
             return self._wave(name, Value(self, x))
         if name == "abs":
@@ -149,13 +149,16 @@ class Code(ir.IRBuilder):
         integers = ir.VectorType(INTEGER, x.name.type.count)
         return self.shl(self.bitcast(x.name, integers), integers([places] * integers.count))
 
-    def _exp(self, x: Value) -> Value:
-        """2ⁿ·exp(r) with |r| ≤ log(2)/2. A result too small to have all its digits is zero."""
+    def exp(self, name: Any) -> tuple[Any, Any]:
+        """2ⁿ·exp(r) with |r| ≤ log(2)/2, by Padé's approximant."""
+        least = _like(-1023 * math.log(2), name)  # where the bits of 2ⁿ are those of zero
+        x = Value(self, self.select(self.fcmp_ordered(">", least, name), least, name))
         rounded = x * (1 / math.log(2)) + (_ROUNDER + 1023)  # the bias of an exponent
-        n, power = rounded - (_ROUNDER + 1023), self.bitcast(self._raised(rounded, 52), x.name.type)
+        n, power = rounded - (_ROUNDER + 1023), Value(self, self.bitcast(self._raised(rounded, 52), name.type))
         r = x - n * _LOG_2[0] - n * _LOG_2[1]
-        found = (1 + r * _polynomial([1 / math.factorial(k) for k in range(1, 14)], r)) * Value(self, power)
-        return Value(self, self.by_sign((x + 708).name, 0.0, found.name))
+        terms = [math.comb(6, k) / math.perm(12, k) for k in range(7)]
+        even, odd = _polynomial(terms[::2], r * r), _polynomial(terms[1::2], r * r) * r
+        return ((even + odd) * power).name, (even - odd).name
 
     def _wave(self, name: str, x: Value) -> Any:
         """±sin(r), where r is the distance to the nearest zero. Far out, where that is hard to find, the library's."""
@@ -195,6 +198,4 @@ def _log1p(x: Value) -> Value:
 
 
 def _polynomial(terms: list[Any], x: Value) -> Value:
-    """By Estrin's scheme, whose steps wait on each other far less than Horner's."""
-    pairs = [terms[k] + x * terms[k + 1] if k + 1 < len(terms) else terms[k] for k in range(0, len(terms), 2)]
-    return pairs[0] if len(pairs) == 1 else _polynomial(pairs, x * x)
+    return functools.reduce(lambda total, term: total * x + term, terms[::-1])

@@ -26,7 +26,7 @@ def chain(widths, names, order, count=13, device="cpu"):
 
 
 def quick(layers, x):
-    return pipeline.kernel_for(x)(x.basis, layers, x.coefficients)
+    return pipeline.kernel_for(x.basis, x.value.device)(x.basis, layers)(x.coefficients)
 
 
 def slow(layers, x):
@@ -59,7 +59,8 @@ def test_any_shape_of_chain(widths, names, order, count, device):
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("name", activations.NAMES)
 def test_an_activation_keeps_its_digits_far_out_and_marks_what_is_not_finite(name, device):
-    sizes = torch.cat([torch.logspace(-3, 2.5, 400), torch.tensor([0, 707, 709, 750, 1e6, 1e30])]).double()
+    sizes = torch.logspace(-3, 2.5, 400, dtype=torch.float64)
+    sizes = torch.cat([sizes, sizes.new_tensor([0, 707, 709, 750, 9e5, 2e6, 1e30, 1e100])])
     z = torch.cat([sizes, -sizes, torch.tensor([torch.inf, -torch.inf, torch.nan])]).to(device)[:, None]
     layers, x = [Layer(z.new_ones(1, 1), z.new_zeros(1), name)], Jet.seed(z, 1)
     found = quick(layers, x)
@@ -75,8 +76,12 @@ def test_other_processors(monkeypatch, lanes, registers):
     agree(*chain((2, 7, 5, 2), ("tanh", "softplus", None), 3, 29))
 
 
-def test_strided_and_shared_coefficients():
-    layers, x = chain((3, 9, 3), ("tanh", None), 2)
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("widths", [(3, 9, 3), (5, 9, 5)])
+def test_strided_and_shared_coefficients_in_many_blocks(monkeypatch, widths, device):
+    if device == "cuda":
+        monkeypatch.setattr("egregium.numeric.gpu_kernel._BLOCK_BYTES", 30_000)
+    layers, x = chain(widths, ("tanh", None), 2, 150, device)
     for view in (lambda c: c.mT.contiguous().mT, lambda c: c[:, ::3], lambda c: c[:, :1].expand(-1, 9, -1)):
         agree(layers, x.map(view))
 
@@ -105,8 +110,11 @@ def test_threads_and_forks_give_the_same_bits(monkeypatch, openmp):
 def test_a_model_is_read_as_it_is_with_a_kernel_or_without(monkeypatch):
     (first, second), x = chain((3, 9, 3), ("tanh", None), 2)
     single, turned, spaced = first.weight.float(), second.weight.T.contiguous().T, second.bias.repeat(2)[::2]
-    model = modules.Model(lambda x: F.linear(F.linear(x, single).tanh(), turned, spaced), x.value)
-    assert model._chain
-    found = model(x).coefficients
-    monkeypatch.setattr(modules, "kernel_for", lambda x: None)
-    torch.testing.assert_close(found, model(x).coefficients, rtol=1e-11, atol=1e-12)
+
+    def model():
+        return modules.Model(lambda x: F.linear(F.linear(x, single).tanh(), turned, spaced), x.value)
+
+    assert model()._chain
+    found = model()(x).coefficients
+    monkeypatch.setattr(modules, "kernel_for", lambda *_: None)
+    torch.testing.assert_close(found, model()(x).coefficients, rtol=1e-11, atol=1e-12)
