@@ -7,12 +7,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .errors import InputError
-    from .results import Report, Result
+    from .live import as_field, as_map, check_claim
+    from .results import Interrupted, Report, Result
     from .runner import check
     from .verdict import Verdict
 
-__all__ = ["InputError", "Report", "Result", "Verdict", "check"]
-_HOMES = {"InputError": "errors", "Report": "results", "Result": "results", "Verdict": "verdict", "check": "runner"}
+__all__ = ["InputError", "Interrupted", "Report", "Result", "Verdict", "as_field", "as_map", "check", "check_claim"]
+_HOMES = {
+    **dict.fromkeys(("Interrupted", "Report", "Result"), "results"),
+    **dict.fromkeys(("as_field", "as_map", "check_claim"), "live"),
+    "InputError": "errors",
+    "Verdict": "verdict",
+    "check": "runner",
+}
 
 
 def __getattr__(name: str) -> Any:

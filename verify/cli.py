@@ -1,46 +1,71 @@
-"""The egregium command."""
+"""The egregium command: its options and exit codes. Each command's work is imported only when it runs."""
 
 from __future__ import annotations
 
 import gc
 import os
-import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from .errors import InputError, printable
-from .options import DEFAULT_TIMEOUT, Options
-
-if TYPE_CHECKING:
-    from .files.model import Suite
-    from .results import Result
+from .commands.terminal import complain
+from .errors import InputError, printable, suggestion
+from .options import DEFAULT_MEMORY, DEFAULT_TIMEOUT, Options, debugging
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-_COLOURS = {"proved": "green", "supported": "cyan", "refuted": "red", "undecided": "yellow"}
-_CLAIMS_PER_WORKER = 20  # fewer do not repay a worker's start
+INTERRUPTED = 130
+_FORMULAS = {"ignore_unknown_options": True}  # a formula may begin with a minus sign
+
+Symbols = Annotated[
+    list[str] | None,
+    typer.Option("--symbol", metavar="NAME=RANGE", help="A symbol, as in r=positive. Other letters are real."),
+]
+Definitions = Annotated[list[str] | None, typer.Option("--let", metavar="NAME=EXPR", help="A definition.")]
+Assumptions = Annotated[list[str] | None, typer.Option("--assume", metavar="RELATION", help="An inequality.")]
+Lender = Annotated[
+    str | None, typer.Option("--file", metavar="SUITE", help="Use this claim file's symbols and definitions.")
+]
+Timeout = Annotated[float, typer.Option(metavar="S", help="Seconds for each claim.")]
+AllowCode = Annotated[bool, typer.Option("--allow-code", help="Run the Python modules that a claim file names.")]
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib import metadata
+
+        typer.echo(f"egregium {metadata.version('egregium')}")
+        raise typer.Exit
 
 
 @app.callback()
-def main() -> None:
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
     """Check a paper's formulas: a proof or a small counterexample for each."""
 
 
-@app.command()
+@app.command(context_settings=_FORMULAS)
 def check(
+    context: typer.Context,
     suites: Annotated[
-        list[str], typer.Argument(metavar="SUITE...", help="Claim files, or built-in names such as ricci-flows.")
+        list[str],
+        typer.Argument(metavar="SUITE...", help='Claim files, built-in names, or one claim such as "sqrt(x^2) == x".'),
     ],
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="Where the reports go; a subfolder each for several suites.")
-    ] = Path("reports"),
+        Path | None,
+        typer.Option(metavar="DIR", help="Where the reports go: reports by default, and nowhere for one claim."),
+    ] = None,
     only: Annotated[
         list[str] | None,
         typer.Option(metavar="ID", help="Check this claim, its repeats and its repair. May be repeated."),
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Seed of the search.")] = 0,
-    timeout: Annotated[float, typer.Option(metavar="S", help="Seconds for each claim.")] = DEFAULT_TIMEOUT,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    memory: Annotated[float, typer.Option(metavar="GB", help="Gigabytes for each claim.")] = DEFAULT_MEMORY,
     jobs: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Worker processes. By default, as many as pay.")
     ] = None,
@@ -48,83 +73,101 @@ def check(
     exact_only: Annotated[
         bool, typer.Option("--exact-only", help="Skip the numeric route, and never import torch.")
     ] = False,
-    allow_code: Annotated[
-        bool, typer.Option("--allow-code", help="Run the Python modules that a claim file names.")
-    ] = False,
+    allow_code: AllowCode = False,
+    watch: Annotated[bool, typer.Option("--watch", help="On each save, check the claims that changed.")] = False,
+    symbol: Symbols = None,
+    let: Definitions = None,
+    assume: Assumptions = None,
+    file: Lender = None,
 ) -> None:
     """Give each claim a verdict and write the reports.
 
     Exit 0: every claim met its expectation. 1: some did not. 2: bad input. 3: a fault in Egregium.
     """
-    try:
-        code = _check(suites, out, only or [], jobs, Options(seed, timeout, device, exact_only, allow_code))
-    except InputError as error:
-        typer.echo(f"error: {error}", err=True)
-        code = 2
-    except Exception as error:
-        if os.environ.get("EGREGIUM_DEBUG"):
-            raise
-        typer.echo(
-            printable(f"fault in Egregium: {type(error).__name__}: {error}. Set EGREGIUM_DEBUG=1 to see where."),
-            err=True,
-        )
-        code = 3
-    gc.freeze()  # or the interpreter would go through them all again on its way out
-    raise typer.Exit(code)
+
+    def work() -> int:
+        for unknown in (argument.partition("=")[0] for argument in suites if argument.startswith("--")):
+            known = [name for parameter in context.command.params for name in parameter.opts]
+            raise InputError(f"there is no option {unknown}{suggestion(unknown, known)}")
+        from .commands import check, formula
+
+        options = Options(seed, timeout, device, exact_only, allow_code, memory, may_spawn=True)
+        if any(map(formula.is_claim, suites)):
+            if len(suites) > 1 or only or watch:
+                raise InputError("a claim on the command line stands alone, in quotes, and without --only or --watch")
+            return formula.check(suites[0], formula.context(symbol, let, assume, file), options, out)
+        if symbol or let or assume or file:
+            raise InputError('--symbol, --let, --assume and --file go with a claim such as "x == x", not with a suite')
+        session = check.Session(suites, out or Path("reports"), only or [], jobs, options)
+        return session.watch() if watch else session.run()
+
+    _run(work)
 
 
-def _check(sources: list[str], out: Path, only: list[str], jobs: int | None, options: Options) -> int:
+@app.command(context_settings=_FORMULAS)
+def show(
+    expression: Annotated[str, typer.Argument(metavar="EXPRESSION", help='Such as "ricci(g)".')],
+    symbol: Symbols = None,
+    let: Definitions = None,
+    assume: Assumptions = None,
+    file: Lender = None,
+    latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX.")] = False,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    allow_code: AllowCode = False,
+) -> None:
+    """Evaluate one expression."""
+
+    def work() -> int:
+        from .commands import formula
+
+        options = Options(timeout=timeout, allow_code=allow_code, may_spawn=True)
+        return formula.show(expression, formula.context(symbol, let, assume, file), options, latex)
+
+    _run(work)
+
+
+@app.command()
+def new(path: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("claims.toml")) -> None:
+    """Write a commented claim file to start from."""
+    from .commands import starter
+
+    _run(lambda: starter.write(path))
+
+
+@app.command("list")
+def list_(
+    topic: Annotated[str, typer.Argument(metavar="[TOPIC]", help="suites, metrics, words, or text to look for.")] = "",
+) -> None:
+    """List the built-in suites, the named metrics and the words."""
+
+    def work() -> int:
+        from .commands import listing
+
+        return listing.show(topic)
+
+    _run(work)
+
+
+def _run(work: Callable[[], int]) -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # a claim's arrays are small, and threads that share a core stall
-    gc.disable()  # importing makes millions of objects and no garbage
-    from . import runner
-    from .report import files, prose
-
-    gc.freeze()
-    gc.enable()
-
-    suites = runner.select([runner.prepare(source, options) for source in dict.fromkeys(sources)], only)
-    folders = _folders(suites, out)
-    for suite, folder in zip(suites, folders, strict=True):
-        files.check_free(folder, [f"figures/{figure.id}.png" for figure in suite.figures])
-    code = 0
-    for suite, folder in zip(suites, folders, strict=True):
-        if suite.claims:
-            _say(suite.title, bold=True)
-            heavy = sum(
-                _CLAIMS_PER_WORKER for claim in suite.claims if runner.statistics(claim) and not options.exact_only
-            )
-            workers = jobs or min(os.cpu_count() or 1, (len(suite.claims) + heavy) // _CLAIMS_PER_WORKER)
-            report = runner.run(suite, options, workers, _show)
-            report.write(folder)
-            _say(f"{prose.summary(report.record)} Reports are in {folder}.")
-            code = max(code, report.exit_code)
-    return code
-
-
-def _folders(suites: list[Suite], out: Path) -> list[Path]:
-    if len(suites) == 1:
-        return [out]
-    names: dict[str, str] = {}
-    for suite in suites:
-        name = stem = suite.path.stem.strip(".") or "suite"
-        copy = 1
-        while name.casefold() in names:
-            copy += 1
-            name = f"{stem}-{copy}"
-        names[name.casefold()] = name
-    return [out / name for name in names.values()]
-
-
-def _say(text: str, *, fg: str | None = None, bold: bool = False, end: bool = True) -> None:
-    encoding = sys.stdout.encoding or "utf-8"
-    shown = printable(text).encode(encoding, "replace").decode(encoding)
-    typer.secho(shown, fg=fg, bold=bold, nl=end, color=False if os.environ.get("NO_COLOR") else None)
-
-
-def _show(result: Result) -> None:
-    from .report.prose import witness_sentence
-
-    _say(f"  {result.verdict:<10}", fg=_COLOURS.get(result.verdict), end=False)
-    _say(result.id + ("" if result.met else f"  (expected: {result.record['expect']})"))
-    if result.witness or result.verdict == "undecided":
-        _say(" " * 14 + (witness_sentence(result.witness) if result.witness else result.reason))
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)  # importing makes millions of objects and no garbage
+    try:
+        code = work()
+    except InputError as error:
+        complain(error)
+        code = 2
+    except KeyboardInterrupt:
+        code = INTERRUPTED
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        if debugging():
+            raise
+        message = f"fault in Egregium: {type(error).__name__}: {error}. Set EGREGIUM_DEBUG=1 to see where."
+        typer.echo(printable(message), err=True)
+        code = 3
+    finally:
+        gc.freeze()  # or the interpreter would go through them all again on its way out
+        gc.set_threshold(*thresholds)
+    raise typer.Exit(code)

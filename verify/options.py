@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 
+from .errors import InputError
 from .stages import Stage
 
 DEFAULT_TIMEOUT = 120.0
 DEFAULT_MEMORY = 4.0
+STACK = 6000  # frames that the deepest expression allowed needs
 
 
 @dataclass(frozen=True)
@@ -19,4 +22,25 @@ class Options:
     allow_code: bool = False
     memory: float = DEFAULT_MEMORY
     """Gigabytes that one worker may add to what it starts with."""
+    may_spawn: bool = False
+    """Whether a worker may start by importing the main module again, which a user's script may not survive."""
     without: frozenset[Stage] = frozenset()
+
+    def __post_init__(self) -> None:
+        if not 0 < self.timeout < 1e8:
+            raise InputError("the timeout is a positive number of seconds")
+        if not 0.05 <= self.memory < 1e8:
+            raise InputError("the memory limit is a number of gigabytes, at least 0.05")
+
+    def check_device(self) -> None:
+        if self.device != "cpu" and not self.exact_only:
+            import torch
+
+            try:
+                torch.zeros(1, dtype=torch.float64, device=self.device).cpu()
+            except (RuntimeError, AssertionError, TypeError, ImportError):
+                raise InputError(f"the device {self.device} is not available for float64 here") from None
+
+
+def debugging() -> bool:
+    return bool(os.environ.get("EGREGIUM_DEBUG"))

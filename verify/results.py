@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .report import files
+from .errors import printable
+from .report import files, prose
 from .verdict import Verdict
 
 
@@ -18,6 +19,8 @@ class Result:
     """One claim's outcome. `record` is its entry in report.json."""
 
     record: Mapping[str, Any]
+    reproducer: str | None = None
+    """The source of a script that repeats a refutation."""
 
     @property
     def id(self) -> str:
@@ -36,6 +39,11 @@ class Result:
         return self.record["witness"]
 
     @property
+    def hints(self) -> list[str]:
+        """What would make a refuted claim true, as sentences."""
+        return [prose.hint_sentence(hint) for hint in self.record["hints"]]
+
+    @property
     def met(self) -> bool:
         """Whether the verdict is the one that the file expects."""
         return bool(self.record["met"])
@@ -43,13 +51,28 @@ class Result:
     def __repr__(self) -> str:
         return f"<{self.id}: {self.verdict}>"
 
+    def __str__(self) -> str:
+        return "\n".join(map(printable, [f"{self.id}: {self.verdict}", *prose.explanation(self.record)]))
+
+    def __bool__(self) -> bool:
+        """Whether the claim holds, so that `assert check_claim(...)` means what it says."""
+        return self.verdict in (Verdict.PROVED, Verdict.SUPPORTED)
+
+    def _repr_html_(self) -> str:
+        from .report.formats import render
+
+        return render("notebook.html", claim=self.record)
+
 
 class Report(Mapping[str, Result]):
-    """Results by claim id, in the file's order. `record` is report.json, and `figures` has PNG data by file name."""
+    """Results by claim id, in the file's order. `record` is report.json; `files` has its figures and reproducers."""
 
-    def __init__(self, record: Mapping[str, Any], figures: Mapping[str, bytes]) -> None:
-        self.record, self.figures = record, figures
-        self._results = {claim["id"]: Result(claim) for claim in record["claims"]}
+    def __init__(self, record: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
+        self.record, self.files = record, files
+        self._results = {
+            claim["id"]: Result(claim, files.get(claim["reproducer"], b"").decode() or None)
+            for claim in record["claims"]
+        }
 
     def __getitem__(self, name: str) -> Result:
         return self._results[name]
@@ -68,9 +91,22 @@ class Report(Mapping[str, Result]):
         return 0 if all(result.met for result in self.values()) else 1
 
     def write(self, folder: str | os.PathLike[str]) -> None:
-        """Write report.json, report.html and report.md. A file of one of those names that is not ours is an error."""
-        files.write(self.record, self.figures, Path(folder))
+        """Write the report in every format. A file in the way that is not ours is an error."""
+        files.write(self.record, self.files, Path(folder))
+
+    def _repr_html_(self) -> str:
+        from .report.formats import render
+
+        return render("notebook.html", report=self.record, files=self.files)
 
     def __repr__(self) -> str:
         counts = Counter(result.verdict for result in self.values())
         return f"<Report: {', '.join(f'{counts[verdict]} {verdict}' for verdict in Verdict if counts[verdict])}>"
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during a run. `report` has the verdicts that were finished; the other claims are undecided."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__()
+        self.report = report

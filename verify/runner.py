@@ -1,36 +1,39 @@
-"""Checking a suite, claim by claim."""
+"""Checking a suite: its claims go to workers, and their outcomes become a report."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
-import multiprocessing
 import os
 import platform
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
-from dataclasses import replace
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import asdict, replace
 from importlib import metadata
-from pathlib import Path
-from typing import Any
 
 from .errors import InputError, suggestion
+from .examine import Outcome, examine, statistics
 from .files import loader
-from .files.model import Claim, Experiment, Figure, Suite
-from .investigate import investigate
-from .language.tree import walk
-from .options import DEFAULT_TIMEOUT, Options
-from .report import tables
-from .report.record import Record, outline, record
-from .results import Report, Result
-from .search.space import Space
+from .files.model import Figure, Suite
+from .options import DEFAULT_MEMORY, DEFAULT_TIMEOUT, Options, debugging
+from .report.files import script_names
+from .report.record import Record, outline
+from .results import Interrupted, Report, Result
+from .stages import Stage
+from .workers import Lost, Workers, forks
 
-Task = Callable[[Suite, Any, Options], Any]
 FORMAT = 1
-_WORKER_SUITE: list[Suite] = []
-_STACK = 6000  # frames that the deepest expression allowed needs
 _LIBRARIES = ("egregium", "sympy", "python-flint", "torch", "torchdiffeq", "hypothesis")
+_SUBJECTS = {
+    Stage.SETUP: "The check",
+    Stage.FORMS: "The exact route",
+    Stage.PROOF: "The proof",
+    Stage.NUMERIC: "The numeric route",
+    Stage.HINTS: "The search for hints",
+    Stage.FORMULAS: "Writing out the closed forms",
+}
+_MOST_WORKERS = 8
 
 
 def check(
@@ -39,28 +42,20 @@ def check(
     only: str | Iterable[str] = (),
     seed: int = 0,
     timeout: float = DEFAULT_TIMEOUT,
-    jobs: int = 1,
+    memory: float = DEFAULT_MEMORY,
+    jobs: int | None = None,
     device: str = "cpu",
     exact_only: bool = False,
     allow_code: bool = False,
 ) -> Report:
     """Check a claim file, or a built-in suite by its name. A mistake in the file raises InputError. Nothing is written."""
-    options = Options(seed, timeout, device, exact_only, allow_code)
+    options = Options(seed, timeout, device, exact_only, allow_code, memory, may_spawn=(jobs or 1) > 1)
     return run(select([prepare(suite, options)], [only] if isinstance(only, str) else list(only))[0], options, jobs)
 
 
 def prepare(source: str | os.PathLike[str], options: Options) -> Suite:
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK))
-    if not 0 < options.timeout < 1e8:
-        raise InputError("the timeout is a positive number of seconds")
-    if options.device != "cpu" and not options.exact_only:
-        import torch
-
-        try:
-            torch.zeros(1, dtype=torch.float64, device=options.device).cpu()
-        except (RuntimeError, AssertionError, TypeError, ImportError):
-            raise InputError(f"the device {options.device} is not available for float64 here") from None
-    return loader.load(source, allow_code=options.allow_code, load_networks=not options.exact_only)
+    options.check_device()
+    return loader.load(source, options)
 
 
 def select(suites: Sequence[Suite], only: Sequence[str]) -> list[Suite]:
@@ -75,116 +70,124 @@ def select(suites: Sequence[Suite], only: Sequence[str]) -> list[Suite]:
     ]
 
 
+def workers_for(suite: Suite, options: Options, jobs: int | None) -> Workers:
+    """By default as many as repay their start."""
+    if forks(options) and not options.exact_only:
+        from . import measure  # noqa: F401  (once here, and not once in each worker)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    share = 4 if forks(options) else 20
+    load = sum(share if statistics(claim) and not options.exact_only else 1 for claim in suite.claims)
+    count = jobs or (1 if debugging() else min(cores, _MOST_WORKERS, load // share))
+    return Workers(suite, options, max(1, min(count, len(suite.claims))), len(suite.claims))
+
+
 def run(
-    suite: Suite, options: Options, jobs: int = 1, progress: Callable[[Result], None] = lambda result: None
+    suite: Suite,
+    options: Options,
+    jobs: int | None = None,
+    progress: Callable[[Result], None] = lambda result: None,
+    known: dict[str, Outcome] | None = None,
 ) -> Report:
-    claims, rows = [], {}
-    figures = () if options.exact_only else suite.figures
-    with _workers(suite, options, min(jobs, len(suite.claims))) as apply:
-        for found, own_rows in apply(_examine, range(len(suite.claims))):
-            claims.append(found)
-            rows[found["id"]] = own_rows
-            progress(Result(found))
-        by_id = {claim["id"]: claim for claim in claims}
-        drawn = apply(_draw, [(figure, {name: by_id[name] for name in figure.claims}) for figure in figures])
-        pictures = {
-            f"figures/{figure.id}.png": (figure, data) for figure, data in zip(figures, drawn, strict=True) if data
-        }
-    shown = [
+    """`known` has outcomes that still stand, and gains the others. Ctrl-C raises Interrupted, with what was finished."""
+    known = {} if known is None else known
+    pictures: dict[Figure, bytes | None] = {}
+    try:
+        with workers_for(suite, options, jobs) as workers:
+            pending = [k for k, claim in enumerate(suite.claims) if claim.id not in known]
+            for outcome in outcomes(workers, suite, pending, options):
+                known[outcome.record["id"]] = outcome
+                progress(Result(outcome.record))
+            drawings = {
+                figure: workers.submit(_draw, figure, {name: known[name].record for name in figure.claims}, timed=False)
+                for figure in (() if options.exact_only else suite.figures)
+            }
+            for figure, future in drawings.items():
+                with contextlib.suppress(Lost):
+                    pictures[figure] = workers.result(future)
+    except KeyboardInterrupt:
+        raise Interrupted(_report(suite, options, known, pictures, complete=False)) from None
+    return _report(suite, options, known, pictures, complete=True)
+
+
+def outcomes(workers: Workers, suite: Suite, positions: Iterable[int], options: Options) -> Iterator[Outcome]:
+    """As they finish. A claim whose worker is lost is tried again without the stage in which that happened."""
+    waiting: deque[tuple[int, dict[Stage, str]]] = deque((position, {}) for position in positions)
+    running: dict[Future[Outcome], tuple[int, dict[Stage, str]]] = {}
+    while waiting or running:
+        while waiting and len(running) < (4 * workers.count if workers.apart else 1):
+            position, losses = waiting.popleft()
+            own, timed = replace(options, without=frozenset(losses)), not statistics(suite.claims[position])
+            running[workers.submit(examine, position, own, slot=position, timed=timed)] = position, losses
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            position, losses = running.pop(future)
+            try:
+                outcome = workers.result(future)
+            except Lost as lost:
+                stage = workers.stage(position)
+                again = stage is not Stage.SETUP and stage not in losses
+                losses = {**losses, stage: f"{_SUBJECTS[stage]} {lost}"}
+                if again:
+                    waiting.appendleft((position, losses))
+                    continue
+                outcome = Outcome(outline(suite.claims[position], "undecided", ""))
+            if losses and not outcome.record["fault"]:
+                kept = [] if outcome.record["verdict"] == "undecided" else [outcome.record["reason"]]
+                outcome.record["reason"] = " ".join([*kept, *losses.values()])
+            yield outcome
+
+
+def _draw(suite: Suite, figure: Figure, claims: Mapping[str, Record]) -> bytes | None:
+    from .report.measurements import picture
+
+    return picture(figure, claims)
+
+
+def _report(
+    suite: Suite,
+    options: Options,
+    known: Mapping[str, Outcome],
+    pictures: Mapping[Figure, bytes | None],
+    complete: bool,
+) -> Report:
+    found = {
+        claim.id: known.get(claim.id)
+        or Outcome(outline(claim, *(claim.skipped or ("undecided", "The run was interrupted."))))
+        for claim in suite.claims
+    }
+    paths = script_names(claim.id for claim in suite.claims)
+    scripts = {paths[name]: outcome.script.encode() for name, outcome in found.items() if outcome.script}
+    figures = {f"figures/{figure.id}.png": (figure, data) for figure, data in pictures.items() if data}
+    tables = [
         {
             "title": table.title,
             "says": table.says,
             "headings": list(table.headings),
             "point": {name: str(value) for name, value in table.point.items()},
-            "rows": [{"id": name, **rows[name][k]} for name in table.claims if k in rows.get(name, {})],
+            "rows": [
+                {"id": name, **found[name].rows[k]} for name in table.claims if name in found and k in found[name].rows
+            ],
         }
         for k, table in enumerate(suite.tables)
     ]
     return Report({
         "format": FORMAT,
         "generator": "Egregium",
+        "complete": complete,
         "title": suite.title,
         "says": suite.says,
-        "claims": claims,
-        "tables": [table for table in shown if table["rows"]],
-        "figures": [{"file": file, "title": figure.title, "says": figure.says} for file, (figure, _) in pictures.items()],
+        "conventions": asdict(suite.conventions),
+        "claims": [{**own.record, "reproducer": paths[name] if own.script else None} for name, own in found.items()],
+        "tables": [table for table in tables if table["rows"]],
+        "figures": [{"file": file, "title": figure.title, "says": figure.says} for file, (figure, _) in figures.items()],
         "run": {
-            "sha256": suite.digest,
+            "sha256": dict(suite.digests),
             "seed": options.seed,
             "exact_only": options.exact_only,
             "versions": {"python": platform.python_version(), **_versions()},
         },
-    }, {file: drawn for file, (_, drawn) in pictures.items()})  # fmt: skip
+    }, {**{file: data for file, (_, data) in figures.items()}, **scripts})  # fmt: skip
 
 
 @functools.cache
 def _versions() -> dict[str, str]:
     return {name: metadata.version(name) for name in _LIBRARIES}
-
-
-@contextmanager
-def _workers(suite: Suite, options: Options, count: int) -> Iterator[Callable[[Task, Iterable[Any]], Iterator[Any]]]:
-    """A map of a task over items, in order. A worker reads the file again, because a checked suite cannot be pickled."""
-    if count <= 1:
-        yield lambda task, items: (task(suite, item, options) for item in items)
-        return
-    names = tuple(claim.id for claim in suite.claims)
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker, (suite.path, names, options))
-    try:
-        yield lambda task, items: pool.map(functools.partial(_in_worker, task, options), items)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _start_worker(path: Path, names: tuple[str, ...], options: Options) -> None:
-    os.environ["OMP_NUM_THREADS"] = "1"  # the other cores have workers of their own
-    suite, wanted = prepare(path, options), set(names)
-    _WORKER_SUITE.append(replace(suite, claims=tuple(claim for claim in suite.claims if claim.id in wanted)))
-
-
-def _in_worker(task: Task, options: Options, item: Any) -> Any:
-    return task(_WORKER_SUITE[0], item, options)
-
-
-def _draw(suite: Suite, item: tuple[Figure, dict[str, Record]], options: Options) -> bytes | None:
-    from .report.measurements import picture
-
-    return picture(*item)
-
-
-def statistics(claim: Claim) -> list[tuple[Experiment, str]]:
-    return [node.data for node in walk(claim.statement.nodes if claim.statement else ()) if node.op == "statistic"]
-
-
-def _examine(suite: Suite, position: int, options: Options) -> tuple[Record, dict[int, Record]]:
-    """The claim's record, and its row in each table that lists it."""
-    claim = suite.claims[position]
-    if claim.statement is None:
-        assert claim.skipped is not None
-        return outline(claim, *claim.skipped), {}
-    if not options.exact_only:
-        from . import measure  # noqa: F401  (before the clock starts: an interrupted import of torch cannot be repeated)
-    try:
-        space = Space(claim.statement)
-        for experiment, name in () if options.exact_only else statistics(claim):
-            from ..numeric import experiments
-
-            experiments.statistic(experiment.settings, name)  # training has no time limit: its result is kept
-        evidence = investigate(space, options)
-        rows = {
-            k: tables.row(space, evidence, t.point, options) for k, t in enumerate(suite.tables) if claim.id in t.claims
-        }
-        found = record(claim, space, evidence)
-        if evidence.empirical:
-            from .report.measurements import measurements
-
-            found["measurements"] = measurements(space, evidence)
-        return found, rows
-    except Exception as error:
-        if os.environ.get("EGREGIUM_DEBUG"):
-            raise
-        # The message may hold a local path, so only the type is recorded.
-        reason = (
-            f"This is a fault in Egregium, not in the claim: {type(error).__name__}. Set EGREGIUM_DEBUG=1 to see where."
-        )
-        return {**outline(claim, "undecided", reason), "fault": True}, {}

@@ -1,12 +1,15 @@
 import json
 import subprocess
 import sys
-from html.parser import HTMLParser
+from importlib import metadata
 from pathlib import Path
 
 import pytest
 from claims import claim_file
+from egregium.verify import runner
 from egregium.verify.cli import app
+from egregium.verify.commands import terminal
+from egregium.verify.examine import examine
 from typer.testing import CliRunner
 
 CASES = Path(__file__).parent / "cases"
@@ -54,14 +57,6 @@ def test_several_suites_get_a_folder_each_and_an_unmet_claim_exits_1(tmp_path):
     assert [len(record(tmp_path / "out" / name)["claims"]) for name in ("polar", "polar-2")] == [4, 1]
 
 
-def test_workers_give_the_same_verdicts(tmp_path):
-    for jobs in "12":
-        assert run(POLAR, "--out", tmp_path / jobs, "--exact-only", "--jobs", jobs).exit_code == 0
-    assert [c["verdict"] for c in record(tmp_path / "1")["claims"]] == [
-        c["verdict"] for c in record(tmp_path / "2")["claims"]
-    ]
-
-
 @pytest.mark.parametrize(
     "arguments", [["ricci-flow"], [POLAR, "--only", "flats"], [POLAR, "--device", "abacus"], [CASES]]
 )
@@ -73,22 +68,6 @@ def test_a_file_that_is_not_ours_is_kept(tmp_path):
     (tmp_path / "report.md").write_text("My review")
     assert run(POLAR, "--out", tmp_path, "--exact-only").exit_code == 2
     assert (tmp_path / "report.md").read_text() == "My review"
-
-
-def test_users_text_stays_text_and_no_path_is_recorded(tmp_path):
-    hostile = "<script>alert(1)</script> [link](http://localhost) | `x` \x1b[2J"
-    source = tmp_path / "secret-name.toml"
-    source.write_text(f"title = {json.dumps(hostile)}\n" + claim_file("x == x", says=hostile, where=hostile))
-    done = run(source, "--out", tmp_path, "--exact-only")
-    html, markdown = ((tmp_path / f"report.{kind}").read_text(encoding="utf-8") for kind in ("html", "md"))
-    tags = []
-    parser = HTMLParser()
-    parser.handle_starttag = lambda tag, attributes: tags.append(tag)
-    parser.feed(html)
-    assert "script" not in tags and "math" in tags
-    assert "<script" not in markdown and "[link]" not in markdown
-    assert "\x1b" not in done.output + markdown
-    assert str(tmp_path) not in html + markdown + json.dumps(record(tmp_path))
 
 
 def test_exact_only_never_imports_torch_and_leaves_only_the_reports(tmp_path):
@@ -130,11 +109,99 @@ claims = ["c"]
     assert all((tmp_path / "out" / file).read_bytes().startswith(b"\x89PNG") for file in files)
 
 
-@pytest.mark.parametrize("name", ["x_", "_", "a__b__c", "x_1_2", "xhat", "ξ_β", "名", "lambda", "O"])
-def test_any_name_reaches_the_report(name, tmp_path):
-    text = (
-        f'[symbols]\n"{name}" = "real"\n[[claim]]\nid = "c"\ncheck = "{name}^2 + exp({name}) == 0"\nexpect = "refuted"'
-    )
-    (tmp_path / "c.toml").write_text(text, encoding="utf-8")
-    assert run(tmp_path / "c.toml", "--out", tmp_path, "--exact-only").exit_code == 0
-    assert len(record(tmp_path)["claims"][0]["witness"]["point"]) == 1
+def command(*arguments):
+    return CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False)
+
+
+def test_the_help_imports_no_mathematics(tmp_path):
+    script = """
+import sys
+from egregium.verify.cli import app
+from egregium.verify import pytest_plugin
+for arguments in (["--help"], ["check", "--help"], ["--version"], ["new"]):
+    app(arguments, standalone_mode=False)
+assert not {"sympy", "numpy", "torch", "jinja2", "pebble", "rich"} & set(sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, capture_output=True, text=True)
+    assert f"egregium {metadata.version('egregium')}" in done.stdout
+
+
+def test_the_starter_passes_and_is_never_overwritten(tmp_path):
+    path = tmp_path / "paper" / "claims.toml"
+    assert command("new", path).exit_code == 0
+    assert run(path, "--out", tmp_path).exit_code == 0
+    path.write_text("mine")
+    assert (command("new", path.parent).exit_code, path.read_text()) == (2, "mine")
+
+
+def test_list():
+    everything = command("list").output
+    assert all(text in everything for text in ("ricci-flows", "classics", "kerr(", "prodint("))
+    assert "kerr(" in command("list", "metrics").output and "prodint(" not in command("list", "metrics").output
+    assert "did you mean riemann" in command("list", "reimann").output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "expected"),
+    [
+        (["check", "sin²(θ) + cos²(θ) = 1"], 0, "Domain: theta real"),
+        (["check", "sqrt(x^2) == x"], 1, "It is proved where x >= 0."),
+        (["check", "sqrt(x^2) == x", "--symbol", "x=positive"], 0, "proved"),
+        (["check", "-x^2 < 1 - y", "--assume", "y < 1"], 0, "proved"),
+        (["check", "trace(A @ A) >= 0", "--symbol", "A={ shape = [2, 2] }"], 1, "refuted"),
+        (["check", "x^2 > 0", "--let", "x=k + 1", "--symbol", "k=(0, m)"], 0, "proved"),
+        (["check", "ricci(polar) == 0", "--file", POLAR], 0, "r positive"),
+        (["check", "speed == 1"], 2, "speed is not declared"),
+        (["check", "exp(i*pi) == -1"], 2, "i is not declared"),
+        (["check", "x == x", "--onyl", "a"], 2, "--only"),
+        (["check", POLAR, "--let", "a=1"], 2, "not with a suite"),
+        (["show", "ricci(g)", "--let", "g=sphere([theta, phi])"], 0, "[phi, phi] = sin(theta)^2"),
+        (["show", "ricci(sphere([theta, phi]))", "--latex"], 0, "\\begin{pmatrix}1 & 0"),
+        (["show", "christoffel(polar)", "--file", POLAR], 0, "[r, theta, theta] = -r"),
+        (["show", "-integrate(exp(t), t, 0, 1)"], 0, "≈ -1.718281828"),
+        (["show", "x/x"], 0, "1\nwhere x != 0"),
+        (["show", "at(flow(field([x, y], [y, -sin(x)]), 0, 1), x=1, y=0)"], 0, "[0] = 0.6000853"),
+        (["show", "flow(field([x, y], [y, -sin(x)]), 0, 1)"], 1, "No closed form"),
+        (["show", "log(-1)"], 1, "No point"),
+        (["show", "rici(g)"], 2, "did you mean ricci"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_formula_on_the_command_line(arguments, code, expected, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    done = command(*arguments)
+    assert (done.exit_code, expected in done.output) == (code, True), done.output
+    assert not list(tmp_path.iterdir())
+
+
+def test_watch_checks_only_what_changed(tmp_path, monkeypatch):
+    path = tmp_path / "c.toml"
+    text = '[symbols]\nx = "{}"\n[define]\nk = "{}"\n[[claim]]\nid = "a"\ncheck = "x > 0"\n[[claim]]\nid = "b"\ncheck = "k == 1"'
+    path.write_text(text.format("real", "1"))
+    saves, examined = [text.format("real", "22"), "[[claim", text.format("positive", "22")], []
+
+    def say(line):
+        if line.startswith("Watching"):
+            if not saves:
+                raise KeyboardInterrupt
+            path.write_text(saves.pop(0))
+
+    monkeypatch.setattr(terminal, "say", say)
+    monkeypatch.setattr(runner, "examine", lambda suite, k, options: examined.append(k) or examine(suite, k, options))
+    done = run(path, "--watch", "--exact-only", "--out", tmp_path / "out")
+    assert (done.exit_code, examined) == (130, [0, 1, 1, 0]) and "not valid TOML" in done.output
+    assert [claim["verdict"] for claim in record(tmp_path / "out")["claims"]] == ["proved", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("terminal_", "no_color", "coloured"), [(True, "", True), (True, "1", False), (False, "", False)]
+)
+def test_colour_only_on_a_terminal(terminal_, no_color, coloured, monkeypatch, capsys, tmp_path):
+    for name, value in (("NO_COLOR", no_color), ("TERM", "xterm")):
+        monkeypatch.setenv(name, value)
+    for stream in (sys.stdout, sys.stderr):
+        monkeypatch.setattr(stream, "isatty", lambda: terminal_)
+    (tmp_path / "c.toml").write_text(claim_file("x == 1").replace('id = "c"', 'id = "[bold]c"'))
+    app(["check", str(tmp_path / "c.toml"), "--exact-only", "--out", str(tmp_path)], standalone_mode=False)
+    out, err = capsys.readouterr()
+    assert "[bold]c" in out and ("\x1b" in out, "1/1" in err) == (coloured, coloured)

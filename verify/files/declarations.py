@@ -1,28 +1,31 @@
-"""The [symbols], [define] and [networks] tables of a claim file."""
+"""The names that a claim file declares and defines, and its conventions."""
 
 from __future__ import annotations
 
 import graphlib
-import itertools
+import math
 import re
-from collections.abc import Iterable
-from decimal import Decimal
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, suggestion
+from ..errors import InputError, Unavailable, suggestion
 from ..language import tree
 from ..language.arguments import LARGEST_DIMENSION
+from ..language.conventions import OURS, Conventions
 from ..language.elaborate import Elaborator, Key, Source, located
-from ..language.syntax import parse, plain
+from ..language.syntax import DEEPEST, parse, plain
 from ..language.tree import Node
-from .document import Section, mistake
+from ..options import Options
+from . import networks
+from .document import Section, checked_name, mistake
 from .experiments import experiment
-from .model import End, Function, Network, Range
+from .model import End, Function, Range
 
-ACTIVATIONS = ("tanh", "sigmoid", "softplus", "silu", "gelu", "sin", "identity", "relu")
-UNNAMED_TIME = "#time"
-_WIDEST, _MOST_DRAWN = 4096, 100_000
+MOST_SYMBOLS = 20_000
+_SIGNS = {"1": 1, "+1": 1, "+": 1, "-1": -1, "-": -1}
 _NAMED = {
     "real": "(-oo, oo)",
     "positive": "(0, oo)",
@@ -32,50 +35,80 @@ _NAMED = {
 }
 
 
-def checked_name(section: Section, name: str) -> str:
-    with located((*section.key, name)):
-        spelt = plain(name)
-    if not re.fullmatch(r"[^\W\d]\w*", spelt):
-        raise section.error(name, f"{name!r} cannot be a name: use letters, digits and _, one name to a line")
-    return spelt
-
-
 def definitions(section: Section) -> dict[str, Source]:
     found: dict[str, Source] = {}
     for name in section:
-        source = section.source(name)
-        if found.setdefault(checked_name(section, name), source) is not source:
-            raise section.error(name, f"{name} is defined twice")
+        with section.noted():
+            source = section.source(name)
+            if found.setdefault(checked_name(section, name), source) is not source:
+                raise section.error(name, f"{name} is defined twice")
     return found
 
 
 class Declarations:
-    """`nodes` has what each declared name stands for, and `ranges` the range of each scalar symbol."""
+    """`nodes` has what each declared name stands for, and `ranges` the range of each scalar symbol.
 
-    def __init__(self, root: Section, folder: Path, allow_code: bool, load_networks: bool) -> None:
+    A name whose declaration has a mistake is unavailable, so that its uses are not mistakes too.
+    """
+
+    def __init__(self, root: Section, folder: Path, options: Options, live: Mapping[str, Any]) -> None:
         self.nodes: dict[str, Node] = {}
         self.ranges: dict[str, Range] = {}
         self.keys: dict[str, Key] = {}
         self.definitions = definitions(root.section("define"))
-        self._folder, self._allow_code, self._load = folder, allow_code, load_networks
-        symbols, networks = root.section("symbols"), root.section("networks")
-        specs = {self._claim_name(symbols, name): _spec(symbols, name) for name in symbols}
-        for name, spec in specs.items():
-            if "of" not in spec:
-                self.nodes[name] = _symbols(name, spec.sizes("shape", LARGEST_DIMENSION) if "shape" in spec else ())
-        scalars = dict(self.nodes)
-        for name, spec in specs.items():
-            with located(spec.key):
-                self._declare(name, spec, _range(spec, Elaborator(scalars, self.definitions)))
-        self._order_ranges()
-        for name in networks:
-            keys = ("role", "coords", "layers", "activation", "time", "weights", "module")
-            self._network(self._claim_name(networks, name), networks.section(name, keys))
+        self.conventions = _conventions(root.section("conventions", asdict(OURS)))
+        self._symbols(root.section("symbols"))
 
-        experiments = root.section("experiments")
-        for written in experiments:
-            name = self._claim_name(experiments, written)
-            self.nodes[name] = tree.make("experiment", data=experiment(name, experiments, written, self.nodes))
+        def network(name: str, section: Section, written: str) -> Node:
+            spec = section.section(written, networks.KEYS)
+            return networks.declared(
+                name, spec, _coordinates(spec, "coords", self.nodes), folder, options, live.get(name)
+            )
+
+        self._table(root.section("networks"), network)
+        self._table(
+            root.section("experiments"),
+            lambda name, section, written: tree.make("experiment", data=experiment(name, section, written, self.nodes)),
+        )
+
+    def _table(self, section: Section, read: Callable[[str, Section, str], Node]) -> None:
+        for written in section:
+            with section.noted():
+                name = self._claim_name(section, written)
+                with self._declaring(name, section):
+                    self.nodes[name] = read(name, section, written)
+
+    @contextmanager
+    def _declaring(self, name: str, section: Section) -> Iterator[None]:
+        with section.noted(), located(self.keys[name]):
+            try:
+                yield
+            except (InputError, Unavailable) as error:
+                self.nodes[name] = tree.make("unavailable", data=str(error))
+                raise
+
+    def _symbols(self, symbols: Section) -> None:
+        specs: dict[str, Section] = {}
+        count = 0
+
+        def read(name: str, section: Section, written: str) -> Node:
+            nonlocal count
+            spec = _spec(section, written)
+            shape = spec.sizes("shape", LARGEST_DIMENSION) if "shape" in spec else ()
+            if len(shape) > 4 or (count := count + math.prod(shape)) > MOST_SYMBOLS:
+                raise InputError(f"an array of symbols has four indices at most, and a file {MOST_SYMBOLS:,} entries")
+            specs[name] = spec
+            return _symbols(name, shape)
+
+        self._table(symbols, read)
+        scalars = {name: node for name, node in self.nodes.items() if name not in specs or "of" not in specs[name]}
+        for name, spec in specs.items():
+            values = Range("real")
+            with spec.noted(), located(spec.key):
+                values = _range(spec, Elaborator(scalars, self.definitions))
+            with self._declaring(name, spec):
+                self._declare(name, spec, values, scalars)
+        self._order_ranges(symbols)
 
     def _claim_name(self, section: Section, written: str) -> str:
         name = checked_name(section, written)
@@ -84,34 +117,35 @@ class Declarations:
         self.keys[name] = (*section.key, written)
         return name
 
-    def _declare(self, name: str, spec: Section, values: Range) -> None:
+    def _declare(self, name: str, spec: Section, values: Range, scalars: Mapping[str, Node]) -> None:
         if "of" not in spec:
             self.ranges.update({entry.data: values for entry in tree.entries(self.nodes[name])})
         elif "shape" in spec or any(end.free for end in values.ends):
             raise InputError("an unspecified function is a scalar, and the ends of its range are constants")
         else:
-            variables = self._coordinates(spec, "of")
+            variables = _coordinates(spec, "of", scalars)
             self.nodes[name] = tree.make(
                 "function", [*map(tree.symbol, variables)], data=Function(name, variables, values)
             )
 
-    def _coordinates(self, spec: Section, key: str) -> tuple[str, ...]:
-        names = tuple(plain(str(name)) for name in spec.items(key))
-        for name in names:
-            if self.nodes.get(name) is not tree.symbol(name):
-                raise spec.error(key, f"{name} is not a declared scalar symbol{suggestion(name, self.nodes)}")
-        if not spec[key] or len(set(names)) < len(names) or len(names) > LARGEST_DIMENSION:
-            raise spec.error(key, f"{key} lists from 1 to {LARGEST_DIMENSION} different symbols")
-        return names
-
-    def _order_ranges(self) -> None:
+    def _order_ranges(self, symbols: Section) -> None:
         self._needs = {name: sorted({n for end in own.ends for n in end.free}) for name, own in self.ranges.items()}
-        try:
-            graphlib.TopologicalSorter(self._needs).prepare()
-        except graphlib.CycleError as error:
-            cycle = error.args[1]
-            message = f"the ranges form a cycle, {' -> '.join(cycle)}: state one of the bounds with assume"
-            raise mistake(self.keys[cycle[0].partition("[")[0]], message) from None
+        while True:
+            try:
+                order = list(graphlib.TopologicalSorter(self._needs).static_order())
+                break
+            except graphlib.CycleError as error:
+                cycle = error.args[1]
+                message = f"the ranges form a cycle, {' -> '.join(cycle)}: state one of the bounds with assume"
+                symbols.mistakes.add(mistake(self.keys[cycle[0].partition("[")[0]], message))
+                self._needs[cycle[0]], self.ranges[cycle[0]] = [], Range("real")
+        depths: dict[str, int] = {}
+        for name in order:
+            depths[name] = 1 + max((depths[other] for other in self._needs[name]), default=0)
+            if depths[name] > DEEPEST:
+                raise mistake(
+                    self.keys[name.partition("[")[0]], f"ranges may build on each other {DEEPEST} deep at most"
+                )
         self.ranges = self.ranges_of(self.ranges)
 
     def ranges_of(self, names: Iterable[str]) -> dict[str, Range]:
@@ -129,79 +163,43 @@ class Declarations:
                 visit(name)
         return found
 
-    def _network(self, name: str, spec: Section) -> None:
-        role, coords = spec.choice("role", ("field", "map")), self._coordinates(spec, "coords")
-        time = checked_name(spec, spec.text("time")) if "time" in spec else None
-        if time and (role == "map" or time in coords):
-            raise spec.error("time", "only a field has a time, and it is not one of the coordinates")
-        if "module" in spec:
-            if "layers" in spec or "activation" in spec:
-                raise spec.error("module", "give either module, or layers and activation")
-            network = Network(name, role, coords, (), "", self._weights(spec), self._module(spec))
-            time = time or (UNNAMED_TIME if role == "field" else None)
-        else:
-            layers = spec.sizes("layers", _WIDEST)
-            if len(layers) < 2 or layers[0] != len(coords) + bool(time):
-                advice = '; for the time as a last input, add time = "t"' if role == "field" and not time else ""
-                raise spec.error(
-                    "layers",
-                    f"layers starts with the {len(coords) + bool(time)} inputs and ends with the outputs{advice}",
-                )
-            activation = spec.choice("activation", ACTIVATIONS, "identity" if len(layers) == 2 else None)
-            network = Network(name, role, coords, layers, activation, self._weights(spec), None)
-            if network.drawn and sum(a * b for a, b in itertools.pairwise(layers)) > _MOST_DRAWN:
-                raise spec.error("layers", f"the search draws {_MOST_DRAWN:,} weights at most: give a weights file")
-        size = self._outputs(network, spec)
-        if role == "field" and size != len(coords):
-            raise spec.error(
-                "module" if network.module else "layers",
-                f"a field on {len(coords)} coordinates has {len(coords)} outputs, not {size}",
-            )
-        inputs = [tree.symbol(own) for own in (*coords, time) if own]
-        self.nodes[name] = tree.make("network", inputs, (size,), network, kind=role, coords=coords, time=time)
 
-    def _outputs(self, network: Network, spec: Section) -> int:
-        """The number of outputs; 0 for a module that has not been run."""
-        if network.drawn or not self._load:
-            return network.layers[-1] if network.layers else len(network.coords) if network.role == "field" else 0
-        from ..routes.models import output_size
+def _coordinates(spec: Section, key: str, nodes: Mapping[str, Node]) -> tuple[str, ...]:
+    with located((*spec.key, key)):
+        names = tuple(plain(str(name)) for name in spec.items(key))
+    for name in names:
+        if name in nodes and nodes[name].op == "unavailable":
+            raise Unavailable(nodes[name].data)
+        if nodes.get(name) is not tree.symbol(name):
+            raise spec.error(key, f"{name} is not a declared scalar symbol{suggestion(name, nodes)}")
+    if not spec[key] or len(set(names)) < len(names) or len(names) > LARGEST_DIMENSION:
+        raise spec.error(key, f"{key} lists from 1 to {LARGEST_DIMENSION} different symbols")
+    return names
 
-        with located((*spec.key, "module" if network.module else "weights")):
-            return output_size(network)
 
-    def _file(self, spec: Section, key: str, written: str) -> Path:
-        path = self._folder / written.replace("\\", "/")
-        if not path.is_file():
-            raise spec.error(key, f"there is no file {written} (paths are relative to the claim file)")
-        return path
-
-    def _weights(self, spec: Section) -> Path | dict[str, Any] | None:
-        if "weights" not in spec:
-            return None
-        return (
-            _flattened(spec["weights"])
-            if isinstance(spec["weights"], dict)
-            else self._file(spec, "weights", spec.text("weights"))
-        )
-
-    def _module(self, spec: Section) -> tuple[Path, str]:
-        file, _, name = spec.text("module").rpartition(":")
-        if not file or not name.isidentifier():
-            raise spec.error("module", 'module is written "model.py:Field"')
-        if not self._allow_code:
-            raise spec.error("module", f"this would run the code in {file}: pass --allow-code if you trust it")
-        return self._file(spec, "module", file), name
+def _conventions(section: Section) -> Conventions:
+    found = asdict(OURS)
+    for key in section:
+        with section.noted(), located((*section.key, key)):
+            text = re.sub(r"[\s,]", "", plain(section.text(key)).casefold())
+            if isinstance(found[key], int):
+                if text not in _SIGNS:
+                    raise InputError(f"{key} is 1 or -1")
+                found[key] = _SIGNS[text]
+            elif sorted(text) != sorted(found[key]):
+                raise InputError(f'{key} is the letters of "{found[key]}" in the order of the paper\'s indices')
+            else:
+                found[key] = text
+    return Conventions(**found)
 
 
 def _spec(symbols: Section, name: str) -> Section:
     if isinstance(symbols[name], dict):
         return symbols.section(name, ("shape", "of", "range"))
-    return Section({"range": symbols[name]}, (*symbols.key, name))
+    return Section({"range": symbols[name]}, (*symbols.key, name), symbols.mistakes)
 
 
 def _symbols(name: str, shape: tuple[int, ...], position: tuple[int, ...] = ()) -> Node:
-    if len(shape) > 4:
-        raise InputError("an array of symbols has four indices at most")
     if len(position) == len(shape):
         return tree.symbol(f"{name}[{','.join(map(str, position))}]" if shape else name)
     return tree.array([_symbols(name, shape, (*position, k)) for k in range(shape[len(position)])])
@@ -231,19 +229,3 @@ def _range(spec: Section, elaborator: Elaborator) -> Range:
                 raise InputError(f"the end of a range is a scalar, not {value.describe()}")
             found.append(End(value, bracket in "[]"))
     return Range(word if word in _NAMED else text, found[0], found[1])
-
-
-def _flattened(weights: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    def floats(value: Any) -> Any:
-        return (
-            [floats(item) for item in value]
-            if isinstance(value, list)
-            else float(value)
-            if isinstance(value, Decimal)
-            else value
-        )
-
-    found = {}
-    for key, value in weights.items():
-        found.update(_flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: floats(value)})
-    return found

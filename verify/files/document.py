@@ -1,15 +1,25 @@
-"""A TOML document with typed access to its keys, and the line on which each key stands."""
+"""A TOML document with typed access to its keys."""
 
 from __future__ import annotations
 
 import re
 import tomllib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager
 from decimal import Decimal
 from typing import Any
 
-from ..errors import InputError, suggestion
-from ..language.elaborate import Key, Source
+from ..errors import InputError, Mistakes, closest, suggestion
+from ..language.elaborate import Key, Source, located
+from ..language.syntax import plain
+
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*[\w"'-]{1,64}+[ \t]*){100}""")  # which tomllib reads in quadratic time
+_ADVICE = {
+    "Invalid value": ": text goes in straight quotes",
+    "Cannot overwrite a value": ": this key is given twice, or a [[claim]] line is missing",
+    "Unescaped '\\' in a string": ": put text with backslashes in 'single quotes'",
+    "Invalid statement": ': a name with other letters than a to z goes in quotes, as in "θ" = "real"',
+}
 
 
 def mistake(key: Key, message: str) -> InputError:
@@ -19,35 +29,72 @@ def mistake(key: Key, message: str) -> InputError:
 
 
 def read(text: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text, parse_float=Decimal)
-    except (ValueError, RecursionError) as cause:
-        reason, _, place = str(cause).partition(" (at ")
-        advice = {
-            "Invalid value": ": text goes in straight quotes",
-            "Cannot overwrite a value": ": this key is given twice, or a [[claim]] line is missing",
-        }
-        error = InputError(f"this is not valid TOML: {reason}{advice.get(reason, '')}")
-        found = re.match(r"line (\d+)", place)
-        error.line = int(found[1]) if found else text.rstrip().count("\n") + 1
-        raise error from None
+    """A faulty line that stands alone is taken out, to find the next one."""
+    if deep := _DEEP_KEY.search(text):
+        error = InputError("a key may have 100 parts at most")
+        error.line = text.count("\n", 0, deep.start()) + 1
+        raise error
+    mistakes, lines = Mistakes(), text.split("\n")
+    for _ in range(1 + min(20, 2_000_000 // (1 + len(text)))):
+        try:
+            values = tomllib.loads("\n".join(lines), parse_float=Decimal)
+            break
+        except (ValueError, ArithmeticError, RecursionError) as cause:
+            mistakes.add(error := _invalid(cause, lines))
+            if not (error.line and error.text and _stands_alone(error.text)) or "twice" in error.message:
+                break
+            lines[error.line - 1] = ""
+    mistakes.check()
+    return values
+
+
+def _invalid(cause: Exception, lines: list[str]) -> InputError:
+    reason, _, place = str(cause).partition(" (at ")
+    if not isinstance(cause, tomllib.TOMLDecodeError):
+        reason = "it is nested too deep, or a number is too long"
+    error = InputError(f"this is not valid TOML: {reason}{_ADVICE.get(reason, '')}")
+    found = re.match(r"line (\d+), column (\d+)", place)
+    error.line = int(found[1]) if found else "\n".join(lines).rstrip().count("\n") + 1
+    if found:
+        error.text, error.column = lines[error.line - 1], int(found[2]) - 1
+    return error
+
+
+def _stands_alone(line: str) -> bool:
+    closed = sum(map(line.count, "[{")) <= sum(map(line.count, "]}"))
+    return closed and bool(re.match(r"\s*\w+\s*=", line)) and not re.search("'{3}|\"{3}", line)
 
 
 class Section:
-    """A table of the document. If it has `keys`, those are all that it may hold, in any letter case."""
+    """A table of the document. If it has `keys`, those are all that it may hold, in any letter case.
 
-    def __init__(self, values: Any, key: Key, keys: Collection[str] | None = None) -> None:
+    A wrong key is noted in `mistakes`, and read as the key that it resembles.
+    """
+
+    def __init__(self, values: Any, key: Key, mistakes: Mistakes, keys: Collection[str] | None = None) -> None:
         if not isinstance(values, dict):
             raise mistake(key, f"{key[-1] if isinstance(key[-1], str) else key[-2]} must be a table")
-        self.key = key
+        self.key, self.mistakes = key, mistakes
         self._values: dict[str, Any] = {}
+        misspelt = {}
         for name, value in values.items():
             own = name if keys is None else name.casefold()
             if keys is not None and own not in keys:
                 advice = suggestion(name, keys) or f"; the keys here are {', '.join(keys)}"
-                raise mistake((*key, name), f"{name} is not a key that is known here{advice}")
-            if self._values.setdefault(own, value) is not value:
-                raise mistake((*key, name), f"{name} is given twice")
+                mistakes.add(mistake((*key, name), f"{name} is not a key that is known here{advice}"))
+                misspelt[closest(name, keys)] = name
+            elif own in self._values:
+                mistakes.add(mistake((*key, name), f"{name} is given twice"))
+            else:
+                self._values[own] = value
+        self._misspelt = {own: name for own, name in misspelt.items() if own and own not in self._values}
+        self._values.update({own: values[name] for own, name in self._misspelt.items()})
+
+    def _path(self, name: str) -> Key:
+        return (*self.key, self._misspelt.get(name, name))
+
+    def noted(self) -> AbstractContextManager[None]:
+        return self.mistakes.noted()
 
     def __contains__(self, name: str) -> bool:
         return name in self._values
@@ -61,13 +108,20 @@ class Section:
         return self._values[name]
 
     def error(self, name: str, message: str) -> InputError:
-        return mistake((*self.key, name), message)
+        return mistake(self._path(name), message)
 
     def section(self, name: str, keys: Collection[str] | None = None) -> Section:
-        return Section(self._values.get(name, {}), (*self.key, name), keys)
+        """Empty if it is missing, or is not a table."""
+        with self.noted():
+            return Section(self._values.get(name, {}), self._path(name), self.mistakes, keys)
+        return Section({}, self._path(name), self.mistakes)
 
     def sections(self, name: str, keys: Collection[str] | None) -> list[Section]:
-        return [Section(value, (*self.key, name, k), keys) for k, value in enumerate(self.items(name))]
+        found = []
+        for k, value in enumerate(self.items(name)):
+            with self.noted():
+                found.append(Section(value, (*self._path(name), k), self.mistakes, keys))
+        return found
 
     def items(self, name: str) -> list[Any]:
         """A list, where one item may stand alone."""
@@ -81,7 +135,9 @@ class Section:
         return str(value).strip()
 
     def optional(self, name: str) -> str | None:
-        return self.text(name) if name in self else None
+        with self.noted():
+            return self.text(name) if name in self else None
+        return None
 
     def choice(self, name: str, options: Collection[str], default: str | None = None) -> str:
         value = default if default and name not in self else self.text(name).casefold()
@@ -106,63 +162,12 @@ class Section:
                 raise self.error(name, f"{name} must be an expression in quotes")
             return f"[{', '.join(map(written, item))}]" if isinstance(item, list) else str(item).strip()
 
-        return Source(written(value), (*self.key, name))
+        return Source(written(value), self._path(name))
 
 
-def line_of(text: str, key: Key) -> int:
-    """The line of the statement that shares the most of the key's path. tomllib keeps no positions, so it reads again."""
-    wanted = _folded(key)
-    best, table, counts = (0, 1), (), {}  # type: tuple[int, int], Key, dict[Key, int]
-    for line, statement, parsed in _statements(text):
-        if statement.lstrip().startswith("["):
-            *path, last = max(_paths(parsed), key=len)
-            names = tuple(part for part in (*path, last) if isinstance(part, str))
-            if last == 0:
-                counts[names] = counts.get(names, -1) + 1
-            table = tuple(
-                part for k, name in enumerate(names) for part in (name, counts.get(names[: k + 1])) if part is not None
-            )
-            paths = [table]
-        else:
-            paths = [(*table, *path) for path in _paths(parsed)]
-        for found in paths:
-            # Our own keys may be in any letter case, and the user's names may differ by case alone.
-            shared = sum(1 for _ in _common(_folded(found), wanted))
-            score = 2 * shared + (shared > 0 and found[shared - 1] == key[shared - 1])
-            if score > best[0]:
-                best = score, line
-    return best[1]
-
-
-def _folded(key: Key) -> Key:
-    return tuple(part.casefold() if isinstance(part, str) else part for part in key)
-
-
-def _common(a: Key, b: Key) -> Iterator[str | int]:
-    for x, y in zip(a, b, strict=False):
-        if x != y:
-            return
-        yield x
-
-
-def _statements(text: str) -> Iterator[tuple[int, str, dict[str, Any]]]:
-    pending, first = "", 1
-    for number, line in enumerate(text.split("\n"), 1):
-        opened, pending = bool(pending), pending + line + "\n"
-        if opened and not re.search(r"""(\]|\}|"{3}|'{3})\s*(#.*)?$""", line):
-            continue
-        try:
-            parsed = tomllib.loads(pending)
-        except tomllib.TOMLDecodeError:
-            continue
-        if parsed:
-            yield first, pending, parsed
-        pending, first = "", number + 1
-
-
-def _paths(value: Any) -> list[Key]:
-    if isinstance(value, Mapping) and value:
-        return [(name, *rest) for name, inner in value.items() for rest in _paths(inner)]
-    if isinstance(value, list) and value and isinstance(value[0], Mapping):
-        return [(k, *rest) for k, inner in enumerate(value) for rest in _paths(inner)]
-    return [()]
+def checked_name(section: Section, name: str) -> str:
+    with located((*section.key, name)):
+        spelt = plain(name)
+    if not re.fullmatch(r"[^\W\d]\w*", spelt):
+        raise section.error(name, f"{name!r} cannot be a name: use letters, digits and _, one name to a line")
+    return spelt

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..errors import suggestion
+from ..errors import Unavailable, suggestion
 from ..language.tree import Node, walk
 from .document import Section
 from .model import Claim, Experiment, Figure
@@ -35,6 +35,7 @@ _SETTINGS: dict[str, tuple[Any, ...]] = {
     "restarts": (0, 0, 20),
     "seeds": (5, 1, 100),
 }
+Matching = Callable[[Section, str], list[Claim]]
 _ROWS = ("states", "metric", "strain", "ricci")
 
 
@@ -53,42 +54,45 @@ def experiment(name: str, table: Section, written: str, earlier: Mapping[str, No
         except ValueError:
             settings[key] = None
         if settings[key] is None or not least <= settings[key] <= most:
-            raise section.error(
-                key, f"{key} is a {'whole ' * isinstance(default, int)}number from {least:g} to {most:g}"
-            )
+            whole = "whole " * isinstance(default, int)
+            section.mistakes.add(section.error(key, f"{key} is a {whole}number from {least:g} to {most:g}"))
     return Experiment(name, tuple(settings.items()))
 
 
 def _named(section: Section, key: str, name: str, declared: Mapping[str, Node]) -> Experiment:
     known = {own: node.data for own, node in declared.items() if node.op == "experiment"}
+    if name in declared and declared[name].op == "unavailable":
+        raise Unavailable(declared[name].data)
     if name not in known:
         raise section.error(key, f"{name} is not an experiment that stands above{suggestion(name, known)}")
     return known[name]
 
 
-def figures(root: Section, declared: Mapping[str, Node], claims: Sequence[Claim]) -> tuple[Figure, ...]:
+def figures(root: Section, declared: Mapping[str, Node], matching: Matching) -> tuple[Figure, ...]:
     found: dict[str, Figure] = {}
     for section in root.sections("figure", ("id", "title", "says", "experiments", "rows", "claims")):
-        name = section.text("id")
-        if not re.fullmatch("[a-z0-9][a-z0-9-]{0,60}", name) or name in found:
-            raise section.error(
-                "id", "a figure's id names its file: it is its own, in small letters, digits and hyphens"
-            )
-        shown = tuple(_named(section, "experiments", str(own), declared) for own in section.items("experiments"))
-        rows = tuple(map(str, section.items("rows"))) or _ROWS
-        if set(rows) - set(_ROWS):
-            raise section.error("rows", f"rows are some of {', '.join(_ROWS)}")
-        orders: list[str] = []
-        for own in map(str, section.items("claims")):
-            matching = [
-                c.id
-                for c in claims
-                if c.is_under(own) and c.statement and any(n.op == "order" for n in walk(c.statement.nodes))
-            ]
-            if not matching:
-                raise section.error("claims", f"no claim with the id {own} states an order")
-            orders += matching
-        if bool(shown) == bool(orders):
-            raise section.error("id", "a figure shows either experiments or claims")
-        found[name] = Figure(name, section.text("title"), section.optional("says"), shown, rows, tuple(orders))
+        with section.noted():
+            name = section.text("id")
+            if not re.fullmatch("[a-z0-9][a-z0-9-]{0,60}", name) or name in found:
+                raise section.error(
+                    "id", "a figure's id names its file: it is its own, in small letters, digits and hyphens"
+                )
+            found[name] = _figure(name, section, declared, matching)
     return tuple(found.values())
+
+
+def _figure(name: str, section: Section, declared: Mapping[str, Node], matching: Matching) -> Figure:
+    shown = tuple(_named(section, "experiments", str(own), declared) for own in section.items("experiments"))
+    rows = tuple(map(str, section.items("rows"))) or _ROWS
+    if set(rows) - set(_ROWS):
+        raise section.error("rows", f"rows are some of {', '.join(_ROWS)}")
+    orders: list[str] = []
+    for own in map(str, section.items("claims")):
+        claims = [c for c in matching(section, own) if c.statement]
+        stated = [c.id for c in claims if c.statement and any(n.op == "order" for n in walk(c.statement.nodes))]
+        if not stated:
+            raise section.error("claims", f"no claim with the id {own} states an order")
+        orders += stated
+    if bool(shown) == bool(orders):
+        raise section.error("id", "a figure shows either experiments or claims")
+    return Figure(name, section.text("title"), section.optional("says"), shown, rows, tuple(orders))

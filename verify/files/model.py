@@ -11,6 +11,7 @@ from typing import Any
 
 from ...symbolic.conditions import Condition, Role
 from ...symbolic.terms import Term
+from ..language.conventions import OURS, Conventions
 from ..language.elaborate import Relation
 from ..language.tree import Node
 
@@ -49,17 +50,22 @@ class Function:
     range: Range
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Network:
-    """With neither `weights` nor `module`, it stands for every network of its shape."""
+    """With neither `weights` nor `module`, it stands for every network of its shape. Equal networks compute the same."""
 
     name: str
     role: str
     coords: tuple[str, ...]
     layers: tuple[int, ...]
     activation: str
-    weights: Path | Mapping[str, Any] | None
-    module: tuple[Path, str] | None
+    weights: Path | Mapping[str, Any] | None = field(compare=False)
+    module: tuple[Path, str] | Callable[..., Any] | None
+    """A file and a name in it, or the module that the user holds in Python."""
+    digests: tuple[tuple[str, str], ...] = ()
+    """The SHA-256 of its weights and of its code."""
+    reading: str = ""
+    """Code may import other files, so each reading of a module is a network of its own."""
 
     @property
     def drawn(self) -> bool:
@@ -79,6 +85,7 @@ class Statement:
     assumptions: tuple[Relation, ...]
     ranges: Mapping[str, Range]
     """Every symbol that matters, each after those that its range mentions. A matrix has entries such as "A[0,1]"."""
+    conventions: Conventions = OURS
 
     @property
     def nodes(self) -> list[Node]:
@@ -98,6 +105,8 @@ class Claim:
     says: str | None = None
     assume: tuple[str, ...] = ()
     definitions: Mapping[str, str] = field(default_factory=dict)
+    repair: str | None = None
+    """The id of the claim that corrects this one."""
 
     def is_under(self, name: str) -> bool:
         """Whether the name is this id, or the id that it was made from by `each` or `repair`."""
@@ -135,10 +144,13 @@ class Figure:
 
 @dataclass(frozen=True)
 class Suite:
-    path: Path
+    name: str
     title: str
     says: str | None
-    digest: str
+    digests: Mapping[str, str]
+    """The SHA-256 of each input, by what it is."""
+    files: tuple[Path, ...]
+    conventions: Conventions
     claims: tuple[Claim, ...]
     tables: tuple[Table, ...]
     figures: tuple[Figure, ...]

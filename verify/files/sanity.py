@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Mapping
 from fractions import Fraction
 
@@ -10,7 +11,8 @@ from ...symbolic import balls, homogeneous
 from ...symbolic.curvature import Minors
 from ...symbolic.proofs import contradictory, vanishes
 from ...symbolic.terms import ONE, ZERO, NoClosedForm, array
-from ..errors import InputError
+from ..deadline import OutOfTime, within
+from ..errors import InputError, Mistakes
 from ..language import tree
 from ..language.elaborate import Key, Relation, located
 from ..language.tree import Node
@@ -20,18 +22,25 @@ from ..search.sweep import sweep
 from .declarations import Declarations
 from .model import Range, Statement
 
-_POINTS = 6
+_POINTS, _SECONDS = 6, 20.0
 _TRUE = Relation(tree.number(0), "==", tree.number(0))
 
 
+def _is_empty(statement: Statement) -> bool:
+    try:
+        return within(_SECONDS, lambda: contradictory(Space(statement).facts))
+    except OutOfTime:
+        return False
+
+
 class Sanity:
-    def __init__(self, declared: Declarations) -> None:
-        self._declared = declared
+    def __init__(self, declared: Declarations, mistakes: Mistakes) -> None:
+        self._declared, self._mistakes = declared, mistakes
         self._seen: set[tuple[Node, tuple[Relation, ...]]] = set()
         for name, node in declared.nodes.items():
-            if node.op not in ("network", "experiment"):
+            if node.op not in ("network", "experiment", "unavailable"):
                 own = node.data.range if node.op == "function" else declared.ranges[min(node.free)]
-                with located(declared.keys[name]):
+                with mistakes.noted(), located(declared.keys[name]):
                     self._range(name, own)
 
     def _range(self, name: str, own: Range) -> None:
@@ -42,22 +51,31 @@ class Sanity:
         else:
             ranges = {**self._declared.ranges_of(n for end in own.ends for n in end.free), name: own}
             try:
-                empty = contradictory(Space(Statement(_TRUE, (), ranges)).facts)
+                empty = _is_empty(Statement(_TRUE, (), ranges))
             except NoClosedForm:
+                self._forget(name)
                 raise InputError("the ends of a range must have closed forms") from None
         if empty:
+            self._forget(name)
             raise InputError(f"the range {own.text} of {name} is empty")
 
+    def _forget(self, name: str) -> None:
+        """Or every use of the symbol would be a mistake as well."""
+        node = self._declared.nodes[name]
+        self._declared.ranges.update(dict.fromkeys(() if node.op == "function" else node.free, Range("real")))
+        if node.op == "function":
+            self._declared.nodes[name] = tree.make("unavailable")
+
     def assumptions(self, statement: Statement) -> None:
-        if statement.assumptions and contradictory(Space(statement).facts):
+        if statement.assumptions and _is_empty(statement):
             raise InputError("the domain is empty: the assumptions contradict each other or the symbols' ranges")
 
     def structures(self, structures: Mapping[Node, Key], assumptions: tuple[Relation, ...]) -> None:
         for node, key in structures.items():
             if (node, assumptions) not in self._seen:
                 self._seen.add((node, assumptions))
-                with located(key), contextlib.suppress(NoClosedForm):
-                    self._structure(node, assumptions)
+                with self._mistakes.noted(), located(key), contextlib.suppress(NoClosedForm, OutOfTime):
+                    within(_SECONDS, functools.partial(self._structure, node, assumptions))
 
     def _structure(self, node: Node, assumptions: tuple[Relation, ...]) -> None:
         statement = Statement(Relation(node, "==", node), assumptions, {})

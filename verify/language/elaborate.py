@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from ..errors import InputError, suggestion
+from ..errors import InputError, Unavailable, every, suggestion
 from . import arithmetic, tree
 from .arguments import Arguments, Bound
+from .conventions import OURS, Conventions
 from .line_elements import has_differentials
 from .syntax import DEEPEST, Syntax, parse
 from .tree import Node
 from .vocabulary import ALIASES, WORDS
 
 Key = tuple[str | int, ...]
+_MOST_STEPS = 100_000
 
 
 @dataclass(frozen=True)
@@ -34,32 +36,31 @@ class Relation:
     right: Node
 
 
-class NotLoaded(Exception):
-    """The expression uses a module whose size is not known, because running it needs torch."""
-
-
 @contextmanager
 def located(key: Key | None = None, syntax: Syntax | None = None) -> Iterator[None]:
     """Give a mistake this place, unless it has a closer one already."""
     try:
         yield
     except InputError as error:
-        if error.key is None:
-            error.key = key
-            if syntax and error.text is None:
-                error.text, error.column = syntax.source, syntax.start
+        for own in error.mistakes:
+            if own.key is None:
+                own.key = key
+                if syntax and own.text is None:
+                    own.text, own.column = syntax.source, syntax.start
         raise
 
 
 class Elaborator:
     """`declared` has the symbols, the unspecified functions and the networks. Both it and `definitions` shadow our names."""
 
-    def __init__(self, declared: Mapping[str, Node], definitions: Mapping[str, Source]) -> None:
-        self._declared, self._definitions = declared, definitions
-        self._expanded: dict[tuple[str, Bound], Node] = {}
+    def __init__(
+        self, declared: Mapping[str, Node], definitions: Mapping[str, Source], conventions: Conventions = OURS
+    ) -> None:
+        self._declared, self._definitions, self._conventions = declared, definitions, conventions
+        self._expanded: dict[tuple[str, Bound], Node | InputError] = {}
         self._open: list[str] = []
         self._keys: list[Key] = []
-        self._depth = 0
+        self._depth = self._steps = 0
         self.used: dict[str, Source] = {}
         self.structures: dict[Node, Key] = {}  # each metric, algebra or homogeneous space that was written, and where
 
@@ -76,7 +77,7 @@ class Elaborator:
         with self._reading(source) as chain:
             if not chain.signs:
                 raise chain.error("this needs a relation: ==, <, <=, > or >=")
-            sides = [self.value(part, frozenset()) for part in chain.parts]
+            sides = self._values(chain.parts, frozenset())
             found = []
             for left, sign, right, syntax in zip(sides, chain.signs, sides[1:], chain.parts[1:], strict=False):
                 with located(syntax=syntax):
@@ -102,8 +103,13 @@ class Elaborator:
             raise syntax.error("maps of different sizes do not make an array")
         return node
 
+    def _values(self, parts: Iterable[Syntax], bound: Bound) -> list[Node]:
+        return every(lambda part: self.value(part, bound), parts)
+
     def node(self, syntax: Syntax, bound: Bound) -> Node:
-        self._depth += 1
+        self._depth, self._steps = self._depth + 1, self._steps + 1
+        if self._steps > _MOST_STEPS:
+            raise InputError(f"with its definitions, an expression may have {_MOST_STEPS:,} parts at most")
         try:
             with located(syntax=syntax):
                 if self._depth > 2 * DEEPEST:
@@ -126,12 +132,12 @@ class Elaborator:
                     raise InputError("round brackets hold one expression; a list is written [a, b], and decimals 0.5")
                 return self.node(parts[0], bound)
             case "list":
-                return arithmetic.stacked([self.value(part, bound) for part in parts])
+                return arithmetic.stacked(self._values(parts, bound))
             case "signed":
                 value = self.value(parts[0], bound)
                 return tree.negative(value) if syntax.signs == ("-",) else value
             case "sum":
-                terms = zip(("+", *syntax.signs), [self.value(part, bound) for part in parts], strict=True)
+                terms = zip(("+", *syntax.signs), self._values(parts, bound), strict=True)
                 return arithmetic.total([tree.negative(t) if sign == "-" else t for sign, t in terms])
             case "product":
                 return self._product(syntax, bound)
@@ -143,15 +149,21 @@ class Elaborator:
         return factors[0] if len(factors) == 1 else arithmetic.product(factors)
 
     def _product(self, syntax: Syntax, bound: Bound) -> Node:
-        factors = [self.value(syntax.parts[0], bound)]
-        for sign, part in zip(syntax.signs, syntax.parts[1:], strict=True):
+        def factor(item: tuple[str, Syntax]) -> Node:
+            sign, part = item
             with located(syntax=part):
                 if sign == "/":
-                    factors.append(arithmetic.reciprocal(self._single(part, bound, "a/(b*c) or (a/b)*c")))
-                elif sign == "*":
-                    factors.append(self.value(part, bound))
-                else:
-                    factors = [arithmetic.matmul(arithmetic.product(factors), self.value(part, bound))]
+                    return arithmetic.reciprocal(self._single(part, bound, "a/(b*c) or (a/b)*c"))
+                return self.value(part, bound)
+
+        signed = list(zip(("*", *syntax.signs), syntax.parts, strict=True))
+        factors: list[Node] = []
+        for (sign, part), value in zip(signed, every(factor, signed), strict=True):
+            if sign == "@":
+                with located(syntax=part):
+                    factors = [arithmetic.matmul(arithmetic.product(factors), value)]
+            else:
+                factors.append(value)
         return arithmetic.product(factors)
 
     def _single(self, syntax: Syntax, bound: Bound, ways: str) -> Node:
@@ -236,9 +248,9 @@ class Elaborator:
                 or (word.group == "Homogeneous spaces" and node.op != "derivation_defect")
             ):
                 self.structures.setdefault(node, self._keys[-1])
-            return [node]
+            return [self._conventions.applied(node) if node.op == word.name else node]
         head = self._name(name, bound)
-        values = [self.value(part, bound) for part in syntax.parts]
+        values = self._values(syntax.parts, bound)
         inside = ", ".join(map(str, syntax.parts))
         if self._callable(name, bound):
             if len(values) != len(head.args) or any(value.shape for value in values):
@@ -267,8 +279,8 @@ class Elaborator:
         if name in self._definitions:
             return self._definition(name, bound)
         if name in self._declared:
-            if self._declared[name].shape == (0,):
-                raise NotLoaded(name)
+            if self._declared[name].op == "unavailable":
+                raise Unavailable(self._declared[name].data)
             return self._declared[name]
         if name == "pi":
             return tree.make("pi")
@@ -285,10 +297,14 @@ class Elaborator:
             self._open.append(name)
             try:
                 self._expanded[name, bound] = self.expression(self._definitions[name], bound)
+            except InputError as error:
+                self._expanded[name, bound] = error
             finally:
                 self._open.pop()
             self.used[name] = self._definitions[name]
-        return self._expanded[name, bound]
+        if isinstance(found := self._expanded[name, bound], InputError):
+            raise found.with_traceback(None)
+        return found
 
     def variable(self, syntax: Syntax) -> Node | None:
         """The symbol, or array of symbols, that a name stands for if it has been declared or defined as one."""

@@ -35,14 +35,15 @@ def rule(a: Arguments) -> Node:
     slots = [sympy.Dummy() for _ in values]
     matrix = entry.matrix(slots[: len(coords)], *slots[len(coords) :])
     leaves = dict(zip(slots, values, strict=True))
-    rows = tree.array([tree.array([_node(item, leaves) for item in row]) for row in matrix.tolist()])
+    rows = tree.array([tree.array([from_sympy(item, leaves) for item in row]) for row in matrix.tolist()])
     return tree.make("metric", [rows], rows.shape, kind="metric", coords=coords)
 
 
-def _node(e: Any, leaves: Mapping[Any, Node]) -> Node:
+def from_sympy(e: Any, leaves: Mapping[Any, Node]) -> Node:
+    """For expressions that we made ourselves: sums, products, rational powers and our own functions."""
     if e.is_Atom:
         return leaves[e] if e.is_Symbol else tree.number(Fraction(e.p, e.q))
-    args = [_node(arg, leaves) for arg in e.args]
+    args = [from_sympy(arg, leaves) for arg in e.args]
     if e.is_Pow:
         return tree.power(args[0], args[1].data)
     return tree.add(*args) if e.is_Add else tree.mul(*args) if e.is_Mul else tree.make(e.func.__name__, args)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import resources
 from typing import Any
@@ -16,11 +18,11 @@ from ..errors import InputError
 LONGEST_TEXT = 100_000
 DEEPEST = 200
 
-_GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma sigma tau
-upsilon phi chi psi omega"""
+GREEK = re.findall(r"\w+", """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho
+sigma sigma tau upsilon phi chi psi omega""")  # fmt: skip
 _SPELLINGS = str.maketrans({
-    **{chr(ord("α") + k): name for k, name in enumerate(_GREEK.split())},
-    **{chr(ord("Α") + k): name.title() for k, name in enumerate(_GREEK.split())},
+    **{chr(ord("α") + k): name for k, name in enumerate(GREEK)},
+    **{chr(ord("Α") + k): name.title() for k, name in enumerate(GREEK)},
     **dict.fromkeys("−–‐‑", "-"), **dict.fromkeys("·⋅∙×∗", "*"), **dict.fromkeys("÷∕⁄", "/"),
     **dict.fromkeys("‘’", "'"), **dict.fromkeys("“”", '"'), **dict.fromkeys("\u200b\u2060\u2061\ufeff", ""),
     **dict.fromkeys("≤⩽", "<="), **dict.fromkeys("≥⩾", ">="), "≠": "!=", "∞": "oo", "\u2062": " ",
@@ -60,6 +62,19 @@ def plain(text: str) -> str:
     text = _FRACTION.sub(r"(\2)", text)
     text = unicodedata.normalize("NFKC", text).translate(_SPELLINGS)
     return _ROOT.sub(lambda m: f" sqrt({m[1]})" if m[1] else " sqrt", text).strip()
+
+
+def names_reached(texts: Iterable[str], definition: Callable[[str], str]) -> list[str]:
+    """Whatever looks like a name in the texts, in the definitions of those names, and so on. The texts need not parse."""
+    found: dict[str, None] = {}
+    pending = list(texts)
+    for text in pending:
+        with contextlib.suppress(InputError):
+            for name in re.findall(r"[^\W\d]\w*", plain(text)):
+                if name not in found:
+                    found[name] = None
+                    pending.append(definition(name))
+    return list(found)
 
 
 @functools.cache

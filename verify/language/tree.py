@@ -38,6 +38,12 @@ class Node:
     """For a tensor, u for each upper index and d for each lower one."""
     depth: int
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _interned, (self._key(self.args, self.free),)
+
+    def _key(self, args: tuple[Node, ...], free: frozenset[str]) -> tuple[Any, ...]:
+        return self.op, args, self.data, self.shape, self.kind, self.coords, self.time, free, self.axes, self.slots
+
     def describe(self) -> str:
         if self.kind == "layers":
             return "a list of maps of different sizes"
@@ -68,15 +74,19 @@ def make(
     elif op in ("add", "mul", "at") and shape:
         like = {(arg.axes, arg.slots) for arg in args if arg.shape}
         axes, slots = like.pop() if len(like) == 1 else ((), None)
-    key = (op, tuple(args), data, shape, kind, coords, time, names, axes, slots)
+    return _interned((op, tuple(args), data, shape, kind, coords, time, names, axes, slots))
+
+
+def _interned(key: tuple[Any, ...]) -> Node:
     found = _INTERNED.get(key)
     if found is None:
+        _, args, _, shape = key[:4]
         depth = 1 + max((arg.depth for arg in args), default=0)
         if depth > DEEPEST:
             raise InputError(f"the expression is nested more than {DEEPEST} deep")
         if math.prod(shape) > MOST_ENTRIES:
             raise InputError(f"an array may have {MOST_ENTRIES:,} entries at most, and this has shape {list(shape)}")
-        found = _INTERNED[key] = Node(*key, depth)
+        found = _INTERNED[key] = Node(*key, depth)  # type: ignore[call-arg]
     return found
 
 
@@ -168,3 +178,17 @@ def walk(roots: Iterable[Node]) -> Iterator[Node]:
             if arg not in seen:
                 seen.add(arg)
                 pending.append(arg)
+
+
+def replaced(root: Node, changes: Mapping[Node, Node]) -> Node:
+    """The tree with some nodes exchanged for others of the same shape. A symbol among them must be bound nowhere."""
+    done = dict(changes)
+    symbols = {old.data: new.free for old, new in changes.items() if old.op == "symbol"}
+
+    def visit(node: Node) -> Node:
+        if node not in done:
+            free = frozenset().union(*(symbols.get(name, [name]) for name in node.free))
+            done[node] = _interned(node._key(tuple(map(visit, node.args)), free))
+        return done[node]
+
+    return visit(root)

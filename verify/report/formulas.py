@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from fractions import Fraction
 from typing import Any, TypeVar
 
 import numpy as np
-import sympy
+from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
 from ...symbolic.conditions import Condition, Role, distinct
@@ -19,6 +18,7 @@ from ...symbolic.simplify import Simplifier
 from ...symbolic.terms import ZERO, Array, Substitution, Term, array, postorder, term
 from ..deadline import OutOfTime, within
 from ..search.space import Space
+from .notation import typeset_name
 
 T = TypeVar("T")
 _LARGEST_GRAPH, _LARGEST_CONDITION = 4000, 200
@@ -45,11 +45,21 @@ class _Printer(StrPrinter):
         return f"at({self._print(expression.expr)}, {', '.join(values)})"
 
 
-def _if_short(work: Callable[[], T]) -> T | None:
-    try:
-        return within(_SECONDS, work)
-    except (OutOfTime, TooLarge, Undefined):
-        return None
+def text_of(expression: Any) -> str:
+    """One of our own SymPy expressions, in the claim language."""
+    return str(_Printer().doprint(expression)).replace("**", "^")
+
+
+class _Typesetter(LatexPrinter):
+    """SymPy's own rules for names can give LaTeX that does not compile."""
+
+    def _print_Symbol(self, expression: Any, style: str = "plain") -> str:
+        return typeset_name(expression.name)
+
+    def _hprint_Function(self, func: str) -> str:
+        return typeset_name(func) if func in self.own else str(super()._hprint_Function(func))
+
+    own: Collection[str] = ()
 
 
 def _is_short(condition: Condition) -> bool:
@@ -59,23 +69,30 @@ def _is_short(condition: Condition) -> bool:
 class Formulas:
     """A formula that is too large to read comes back as None."""
 
-    def __init__(self, space: Space) -> None:
-        self._space = space
+    def __init__(self, space: Space, room: int = 1) -> None:
+        """`room` multiplies every limit. With none, no formula is attempted."""
+        self._space, self._room, self._longest = space, room, room * _LONGEST
         self._translator = Translator()
+
+    def _if_short(self, work: Callable[[], T]) -> T | None:
+        try:
+            return within(self._room * _SECONDS, work) if self._room else None
+        except (OutOfTime, TooLarge, Undefined):
+            return None
 
     def _written(self, item: Term) -> dict[str, str]:
         expression = self._translator.write(item)
-        text = _Printer().doprint(expression).replace("**", "^")
-        if len(text) > _LONGEST:
+        text = text_of(expression)
+        if len(text) > self._longest:
             raise TooLarge
-        entries = {s: re.fullmatch(r"(\w+)\[(.*)\]", s.name) for s in expression.free_symbols}
-        names = {s: f"{{{sympy.latex(sympy.Symbol(m[1]))}}}_{{{m[2]}}}" for s, m in entries.items() if m}
-        return {"text": text, "latex": sympy.latex(expression, symbol_names=names)}
+        typesetter = _Typesetter()
+        typesetter.own = self._translator.functions
+        return {"text": text, "latex": typesetter.doprint(expression)}
 
     def _simple(self, values: Array) -> Array:
-        if len(postorder(values.flat)) > _LARGEST_GRAPH:
+        if len(postorder(values.flat)) > self._room * _LARGEST_GRAPH:
             raise TooLarge
-        return Simplifier(self._space.facts, _WORK, _MOST_TERMS)(values)
+        return Simplifier(self._space.facts, self._room * _WORK, self._room * _MOST_TERMS)(values)
 
     def array(self, values: Array) -> dict[str, Any] | None:
         """The shape and the entries that are not zero."""
@@ -84,24 +101,28 @@ class Formulas:
             entries = [
                 {"index": list(i), **self._written(e)} for i, e in np.ndenumerate(self._simple(values)) if e is not ZERO
             ]
-            if sum(map(len, {entry["text"] for entry in entries})) > _LONGEST:
+            if sum(map(len, {entry["text"] for entry in entries})) > self._longest:
                 raise TooLarge
             return {"shape": list(values.shape), "entries": entries}
 
-        return _if_short(work)
+        return self._if_short(work)
 
     def value(self, item: Term, point: Mapping[str, Fraction]) -> str | None:
         put = Substitution({name: term(value) for name, value in point.items()})
-        return _if_short(lambda: self._written(self._simple(array(put(item))).item())["text"])
+        return self._if_short(lambda: self._written(self._simple(array(put(item))).item())["text"])
 
     def condition(self, condition: Condition) -> str:
         text = (_is_short(condition) and self.value(condition.term, {})) or "(an expression too long to print)"
         return f"{text} {condition.relation} 0" + (" for all s in [0, 1]" if condition.over else "")
 
-    def conditions(self, conditions: Iterable[Condition]) -> list[str]:
-        """Those that the domain does not already imply."""
+    def conditions(self, conditions: Iterable[Condition], every: bool = False) -> list[str]:
+        """Those that the domain does not already imply. With `every`, also those that only our formula needs."""
         stated = distinct(
-            Condition(c.term, c.relation, over=c.over) for c in conditions if c.role in (Role.EXISTS, Role.SMOOTH)
+            Condition(c.term, c.relation, over=c.over)
+            for c in conditions
+            if every or c.role in (Role.EXISTS, Role.SMOOTH)
         )
-        needed = _if_short(lambda: [c for c in stated if not (_is_short(c) and implied(c, self._space.facts, _WORK))])
+        needed = self._if_short(
+            lambda: [c for c in stated if not (_is_short(c) and implied(c, self._space.facts, _WORK))]
+        )
         return list(dict.fromkeys(map(self.condition, stated if needed is None else needed)))

@@ -17,11 +17,28 @@ MEANINGS = {
     "undecided": "The check could not tell, for the reason given.",
     "unchecked": "The statement is not formal enough to compute.",
 }
-CONVENTIONS = (
-    "Indices start at 0. Christoffel symbols are Γᵏᵢⱼ in slots (k, i, j). The Riemann tensor is "
-    "Rˡᵢⱼₖ = ∂ᵢΓˡⱼₖ − ∂ⱼΓˡᵢₖ + ΓᵖⱼₖΓˡᵢₚ − ΓᵖᵢₖΓˡⱼₚ in slots (l, i, j, k), and Ricci is Rᵢⱼ = Rᵖₚᵢⱼ, so the unit sphere "
-    "has Ric = g. Differences between the routes are relative to the larger of 1 and the value."
-)
+SCOPE = ("Domain", "Both sides exist where")
+_NAMED = 6  # claims in one line of the finding
+
+
+class Code(str):
+    """A part of a paragraph that is an expression."""
+
+
+def conventions(report: Record) -> str:
+    own = report["conventions"]
+    christoffel, riemann = (", ".join(own[key]) for key in ("christoffel_slots", "riemann_slots"))
+    formula = "∂ᵢΓˡⱼₖ − ∂ⱼΓˡᵢₖ + ΓᵖⱼₖΓˡᵢₚ − ΓᵖᵢₖΓˡⱼₚ"
+    return (
+        f"Indices start at 0. Christoffel symbols are Γᵏᵢⱼ in slots ({christoffel}). The Riemann tensor is "
+        f"Rˡᵢⱼₖ = {formula if own['riemann_sign'] > 0 else f'−({formula})'} in slots ({riemann}), and Ricci is "
+        f"Rᵢⱼ = {'−' * (own['ricci_sign'] != own['riemann_sign'])}Rᵖₚᵢⱼ, so the unit sphere has "
+        f"Ric = {'−' * (own['ricci_sign'] < 0)}g. Differences between the routes are relative to the larger of 1 and the value."
+    )
+
+
+def by_id(report: Record) -> dict[str, Record]:
+    return {claim["id"]: claim for claim in report["claims"]}
 
 
 def counts(report: Record) -> dict[str, int]:
@@ -32,9 +49,26 @@ def counts(report: Record) -> dict[str, int]:
 def summary(report: Record) -> str:
     total, unmet = len(report["claims"]), sum(not claim["met"] for claim in report["claims"])
     tally = ", ".join(f"{count} {verdict}" for verdict, count in counts(report).items())
-    return f"{total} claim{'s' * (total != 1)}: {tally}." + (
-        f" {unmet} did not get the expected verdict." if unmet else ""
+    return (
+        "The run was interrupted. " * (not report["complete"])
+        + f"{total} claim{'s' * (total != 1)}: {tally}."
+        + f" {unmet} did not get the expected verdict." * bool(unmet)
     )
+
+
+def finding(report: Record) -> list[str]:
+    """A few lines on what does not hold, by its place in the paper."""
+    claims, lines = by_id(report), []
+    for verdict in ("refuted", "undecided"):
+        own = [claim for claim in claims.values() if claim["verdict"] == verdict]
+        if places := list(dict.fromkeys(claim["where"] or claim["id"] for claim in own)):
+            more = f"; and {len(places) - _NAMED} more" * (len(places) > _NAMED)
+            lines.append(f"{verdict.title()}: {'; '.join(places[:_NAMED])}{more}.")
+        repairs = [claims.get(claim["repair"], {}).get("verdict") for claim in own if verdict == "refuted"]
+        if mended := sum(found in ("proved", "supported") for found in repairs):
+            lines.append(f"A corrected statement holds for {mended} of the {len(own)} refuted.")
+    checked = any(claim["check"] for claim in claims.values())
+    return lines or ["No counterexample to any claim was found."] * checked
 
 
 def nested(value: Any) -> str:
@@ -79,13 +113,59 @@ def weights_sentence(name: str, state: Record) -> str:
     return f"Weights of {name}: {', '.join(found)}; the rest are 0." if found else f"Every weight of {name} is 0."
 
 
+def hint_sentence(hint: Record) -> str:
+    value = hint["value"]
+    change = {
+        "factor": "with the opposite sign" if value == "-1" else f"as left = {value} × right",
+        "convention": f"under the convention {value}",
+        "transpose": f"with {value}",
+        "sectional": f"with {value}",
+        "condition": f"when {value}" + (f", that is {', '.join(hint['equations'])}" if "equations" in hint else ""),
+        "domain": f"where {value}",
+    }[hint["kind"]]
+    return f"It is proved {change}." if hint.get("proved", True) else f"It is supported, though not proved, {change}."
+
+
+def explanation(claim: Record) -> list[str]:
+    """What a terminal or a failed test says of a claim."""
+    return [
+        witness_sentence(claim["witness"]) if claim["witness"] else claim["reason"],
+        *map(hint_sentence, claim["hints"]),
+    ]
+
+
+def paragraph(claim: Record, repair: Record | None) -> list[str]:
+    """A refutation as it could stand in a review, in parts that are joined by spaces."""
+    witness = claim["witness"]
+    parts: list[str] = [
+        f"Regarding {claim['where']}: I read the statement as" if claim["where"] else "I read the statement as"
+    ]
+    parts.append(Code(claim["check"]))
+    for k, (name, text) in enumerate(claim["definitions"].items()):
+        parts += ["and" if k else "with", Code(f"{name} = {text}")]
+    domain = f"on the domain {', '.join(claim['domain'])}," if claim["domain"] else ""
+    method = (
+        "These values are certified by interval arithmetic."
+        if witness["certified"]
+        else f"The difference, {witness['difference']}, is far above the estimated numerical error of {witness['error']:.0e}."
+    )
+    sentences = [f"{domain} and in that reading it does not hold.".strip(), witness_sentence(witness)]
+    sentences += [weights_sentence(name, state) for name, state in witness.get("weights", {}).items()]
+    parts.append(" ".join([*sentences, method, *map(hint_sentence, claim["hints"])]))
+    if repair and repair["verdict"] in ("proved", "supported"):
+        standing = (
+            "is proved." if repair["verdict"] == "proved" else "passed a numerical search, though it is not proved."
+        )
+        parts += ["The corrected statement", Code(repair["check"]), standing]
+    script = " A short script that repeats the computation is available." * bool(claim.get("reproducer"))
+    return [*parts, f"Could the authors confirm this reading, or clarify what was intended?{script}"]
+
+
 def details(claim: Record) -> list[tuple[str, str]]:
     """The evidence on a claim, as labelled sentences."""
-    found = []
-    if claim["domain"]:
-        found.append(("Domain", "; ".join(claim["domain"])))
-    if claim["conditions"]:
-        found.append(("Both sides exist where", "; ".join(claim["conditions"])))
+    found = [
+        (label, "; ".join(claim[key])) for label, key in zip(SCOPE, ("domain", "conditions"), strict=True) if claim[key]
+    ]
     if witness := claim["witness"]:
         bound = "certified to within" if witness["certified"] else "with an estimated error of"
         error = f"{bound} {witness['error']:.1e}" if witness["error"] or not witness["certified"] else "certified"
@@ -96,7 +176,7 @@ def details(claim: Record) -> list[tuple[str, str]]:
                 " ".join([witness_sentence(witness), f"The difference is {witness['difference']}, {error}.", *weights]),
             )
         )
-    found += [("Hint", f"Proved instead: left = {hint['value']} × right.") for hint in claim["hints"]]
+    found += [("Hint", hint_sentence(hint)) for hint in claim["hints"]]
     found += [("Measured", _measured(entry)) for entry in claim["measurements"]]
     if claim["search"] and claim["search"]["points"] and not claim["measurements"]:
         found.append(("Search", _search(claim)))
@@ -146,6 +226,13 @@ def _agreement(agreement: Record) -> str:
     )
 
 
+def sides(claim: Record) -> list[tuple[str, Record]]:
+    """The closed forms that there are, labelled."""
+    left, right = claim["closed_forms"]["left"], claim["closed_forms"]["right"]
+    labelled = {"Both sides": left} if left == right else {"Left side": left, "Right side": right}
+    return [(label, form) for label, form in labelled.items() if form]
+
+
 def components(form: Record, key: str = "text") -> list[tuple[str, str]]:
     """A closed form's non-zero entries, each under all the indices that share it."""
     shared: dict[str, list[str]] = {}
@@ -169,4 +256,4 @@ def sampled(row: Record, name: str) -> list[tuple[str, str]]:
 def provenance(report: Record) -> str:
     run = report["run"]
     versions = ", ".join(f"{name} {version}" for name, version in run["versions"].items())
-    return f"Seed {run['seed']}{', exact route only' * run['exact_only']}. {versions}. SHA-256 of the claim file: {run['sha256']}."
+    return f"Seed {run['seed']}{', exact route only' * run['exact_only']}. {versions}."

@@ -19,6 +19,8 @@ from ..search.findings import Finding, Status
 from ..search.space import Case, Space
 from ..verdict import Verdict, decide
 from .formulas import Formulas
+from .notation import typeset
+from .residuals import residuals
 
 Record = dict[str, Any]
 _MEETS = {"holds": ("proved", "supported"), "proved": ("proved",), "refuted": ("refuted",)}
@@ -35,22 +37,27 @@ def outline(claim: Claim, verdict: str, reason: str) -> Record:
         "says": claim.says,
         "check": claim.check,
         "definitions": dict(claim.definitions),
+        "parsed": None,
+        "repair": claim.repair,
         "domain": [],
         "conditions": [],
         "closed_forms": {"left": None, "right": None},
         "witness": None,
         "hints": [],
         "search": None,
+        "residuals": None,
         "agreement": None,
         "measurements": [],
         "fault": False,
     }
 
 
-def record(claim: Claim, space: Space, evidence: Evidence) -> Record:
-    formulas = Formulas(space)
+def record(claim: Claim, space: Space, evidence: Evidence, hints: list[Record], plain: bool) -> Record:
+    """A `plain` one has no closed forms."""
+    formulas = Formulas(space, 0 if plain else 1)
     verdict, reason = decide(evidence, formulas.condition)
     found = outline(claim, verdict, reason)
+    found["parsed"] = _parsed(claim, space)
     found["domain"] = [*_domain(space), *claim.assume]
     values = {name: closed.value for name, closed in evidence.forms.items()}
     if verdict is Verdict.PROVED and space.statement.relation.relation == "==":  # the simpler side speaks for both
@@ -65,7 +72,17 @@ def record(claim: Claim, space: Space, evidence: Evidence) -> Record:
         found["conditions"] = formulas.conditions(c for closed in evidence.forms.values() for c in closed.conditions)
     if verdict is Verdict.REFUTED and evidence.witness:
         found["witness"] = _witness(space, formulas, evidence, evidence.witness)
+        found["hints"] = hints
+    if verdict in (Verdict.REFUTED, Verdict.SUPPORTED):
+        found["residuals"] = residuals(space, evidence)
     return found
+
+
+def _parsed(claim: Claim, space: Space) -> Record:
+    functions = [function.name for function in space.functions]
+    own = {*claim.definitions, *(name.partition("[")[0] for name in space.statement.ranges)}
+    definitions = {name: typeset(text, own - {name}, functions) for name, text in claim.definitions.items()}
+    return {"check": typeset(claim.check or "", own, functions), "definitions": definitions}
 
 
 def _domain(space: Space) -> list[str]:

@@ -8,10 +8,10 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from ..errors import InputError
+from ..errors import InputError, Unavailable
 from ..files.model import Claim
 from ..language import tree
-from ..language.elaborate import Elaborator, NotLoaded, Source
+from ..language.elaborate import Elaborator, Source
 from ..language.tree import Node
 
 
@@ -55,9 +55,11 @@ def whole(stem: str, shape: tuple[int, ...], index: tuple[int, ...] = ()) -> Nod
 
 def defined(claim: Claim, declared: dict[str, Node]) -> dict[Node, str]:
     """The nodes that the claim's definitions stand for. Equal nodes are one object, so a name can only be missed."""
-    elaborator = Elaborator(declared, {name: Source(text, ()) for name, text in claim.definitions.items()})
+    assert claim.statement is not None
+    sources = {name: Source(text, ()) for name, text in claim.definitions.items()}
+    elaborator = Elaborator(declared, sources, claim.statement.conventions)
     found = {}
     for name in claim.definitions:  # inner ones come first, so the name that the claim uses is the one that stays
-        with contextlib.suppress(InputError, NotLoaded):
+        with contextlib.suppress(InputError, Unavailable):
             found[elaborator.expression(Source(name, ()))] = name
     return {node: name for node, name in found.items() if node.op not in ("number", "symbol", "pi")}

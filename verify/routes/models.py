@@ -19,6 +19,7 @@ from ...numeric.modules import Model, in_float64, through
 from ...numeric.perceptron import perceptron
 from ..errors import InputError
 from ..files.model import Network
+from ..workers import out_of_memory
 
 
 def evaluate(network: Network, inputs: Jet, drawn: Sequence[Tensor] | None, rounded: Callable[[Jet], Jet]) -> Jet:
@@ -43,6 +44,8 @@ def output_size(network: Network) -> int:
     except InputError:
         raise
     except Exception as error:
+        if out_of_memory(error):
+            raise
         call = "forward(t, x)" if network.role == "field" else "forward(x)"
         raise InputError(f"{call} failed on x of shape (N, {len(network.coords)}): {error}") from None
     if len(shape) != 1:
@@ -112,6 +115,8 @@ def _parameters(network: Network, device: torch.device) -> list[Tensor]:
 @functools.lru_cache(maxsize=64)
 def _module(network: Network, device: torch.device) -> Callable[..., Tensor]:
     assert network.module is not None
+    if callable(network.module):
+        return in_float64(network.module, device)
     path, name = network.module
     sys.path.insert(0, str(path.parent))
     try:
@@ -124,6 +129,8 @@ def _module(network: Network, device: torch.device) -> Callable[..., Tensor]:
             found = getattr(code, name)
             module = found if isinstance(found, torch.nn.Module) else found()
         module = in_float64(module, device)
+    except MemoryError:
+        raise
     except Exception as error:
         raise InputError(f"cannot build {path.name}:{name}: {type(error).__name__}: {error}") from None
     finally:

@@ -1,1 +1,7 @@
 """The built-in claim files."""
+
+from pathlib import Path
+
+
+def built_in() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}

@@ -1,0 +1,27 @@
+import subprocess
+import sys
+
+from claims import claim_file
+
+MORE = '[[claim]]\nid = "wrong"\ncheck = "x == 2*x"\n[[claim]]\nid = "prose"\nunchecked = "It is prose."\n'
+
+
+def pytest_in(folder, *arguments):
+    command = [sys.executable, "-m", "pytest", "-q", "-rs", "--egregium-exact-only", *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
+
+
+def test_claim_files_are_collected_and_a_failure_shows_the_witness(tmp_path, monkeypatch):
+    monkeypatch.delenv("EGREGIUM_DEBUG")
+    (tmp_path / "claims_a.toml").write_text(claim_file("x == x") + MORE)
+    (tmp_path / "other.toml").write_text(claim_file("x == 1"))
+    output = pytest_in(tmp_path, "-n", "2")
+    assert "1 failed, 1 passed, 1 skipped" in output
+    assert "refuted: At x = 1, the left side is 1 and the right side is 2." in output and "It is prose." in output
+
+
+def test_a_named_file_with_a_selection_and_a_file_with_a_mistake(tmp_path):
+    (tmp_path / "paper.toml").write_text(claim_file("x == x") + MORE)
+    (tmp_path / "bad.toml").write_text(claim_file("rici(sphere) == 0"))
+    output = pytest_in(tmp_path, "paper.toml", "bad.toml", "-k", "not wrong", "--continue-on-collection-errors")
+    assert "1 passed, 1 skipped, 1 deselected, 1 error" in output and "did you mean ricci" in output

@@ -1,0 +1,167 @@
+"""The report's formats, and the folder that they go to."""
+
+import json
+import os
+import shutil
+import subprocess
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from claims import HEADER, check_text
+from egregium.verify import InputError
+from egregium.verify.report import files, notation
+from playwright.sync_api import sync_playwright
+
+HOSTILE = "<script>alert(1)</script> [link](http://localhost) | `x` \x1b[2J ]]> \\input{secret} % $ ^^5c {{ 1 }} Γᵏ é ő 名 🙂 𝔭"
+NAMES = ["x_", "_", "a__b__c", "x_1_2", "xhat", "ξ_β", "名", "lambda", "O", "é"]
+IDS = ["../../escape", "/absolute", "A", "a", "sympy", "random", "nul", "<b>&_%#"]
+SUITE = f"""title = {json.dumps(HOSTILE, ensure_ascii=False)}
+says = {json.dumps(HOSTILE * 30, ensure_ascii=False)}
+{HEADER.replace("[define]", "".join(f'"{name}" = "real"{chr(10)}' for name in NAMES) + "[define]")}
+[[claim]]
+id = "misprint"
+where = {json.dumps(HOSTILE, ensure_ascii=False)}
+says = {json.dumps(HOSTILE, ensure_ascii=False)}
+check = "sqrt(x^2)/2*3 == 1.5e0x"
+repair = "sqrt(x^2) == abs(x)"
+expect = "refuted"
+[[claim]]
+id = "names"
+check = "{" + ".join(f"{name}^2" for name in NAMES)} + einsum('ii->', A)*f == 0"
+[[claim]]
+id = "wide"
+check = "christoffel(bumpy) == christoffel(bumpy)"
+[[claim]]
+id = "prose"
+unchecked = {json.dumps(HOSTILE, ensure_ascii=False)}
+{"".join(f'[[claim]]{chr(10)}id = "{name}"{chr(10)}check = "1 == 2"{chr(10)}expect = "refuted"{chr(10)}' for name in IDS)}
+[[table]]
+title = "[1] & 2"
+claims = ["wide"]
+at = {{ x = 1, y = 2 }}
+"""
+
+
+@pytest.fixture(scope="module")
+def report():
+    return check_text(SUITE, exact_only=True)
+
+
+@pytest.fixture
+def folder(report, tmp_path):
+    report.write(tmp_path / "out")
+    return tmp_path / "out"
+
+
+def program(*names):
+    """CI installs these, so there a missing one is a failure."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    if not found and not os.environ.get("EGREGIUM_ALL_TESTS"):
+        pytest.skip(f"{names[0]} is not installed")
+    return found
+
+
+def snapshot(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_users_text_stays_text_and_no_path_is_recorded(folder):
+    tags, parser, written = set(), HTMLParser(), snapshot(folder)
+    parser.handle_starttag = lambda tag, attributes: tags.add(tag)
+    parser.feed(written["report.html"].decode())
+    assert {"math", "svg"} <= tags and not {"script", "b"} & tags
+    markdown = written["report.md"].decode()
+    assert "<script" not in markdown and "[link]" not in markdown and "\x1b" not in markdown
+    assert rb"\input" not in written["report.tex"] and written["report.tex"].isascii()
+    assert not [name for name, data in written.items() if b"/tmp" in data or b"claims.toml" in data]
+
+
+def test_an_id_cannot_steer_a_file(report, folder):
+    paths = [report[name].record["reproducer"] for name in IDS]
+    stems = ["escape", "absolute", "A", "a-2", "sympy-2", "random-2", "nul-2", "b"]
+    assert paths == [f"reproduce/{stem}.py" for stem in stems]
+    assert list(folder.parent.iterdir()) == [folder] and all((folder / path).is_file() for path in paths)
+
+
+def test_a_refutation_has_its_paragraph(folder):
+    quoted = next(
+        line for line in (folder / "report.md").read_text(encoding="utf-8").splitlines() if line.startswith(">")
+    )
+    for part in ("`sqrt(x^2)/2*3 == 1.5e0x`", "At x = -1", "certified", "`sqrt(x^2) == abs(x)` is proved", "authors"):
+        assert part in quoted
+
+
+def test_junit(folder):
+    suite = ElementTree.parse(folder / "junit.xml").getroot()[0]
+    assert [suite.get(key) for key in ("tests", "failures", "errors", "skipped")] == ["13", "1", "0", "1"]
+    assert "the left side is" in suite.find("testcase[@name='names']/failure").get("message")
+
+
+def test_latex_compiles(folder):
+    command = [program("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "report.tex"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-1500:]
+
+
+def test_in_a_browser(folder):
+    executable, requests = program("chromium", "chromium-browser", "google-chrome"), []
+    with sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=executable).new_page(viewport={"width": 360, "height": 700})
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto((folder / "report.html").as_uri())
+        assert requests == [page.url]
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        assert page.locator("mfrac").first.bounding_box()["height"] > 24
+        page.get_by_label("proved 2").check()
+        assert [page.locator(f"{tag}[data-verdict]:visible").count() for tag in ("tr", "section")] == [2, 2]
+
+        def paper():
+            return page.evaluate("getComputedStyle(document.body).backgroundColor")
+
+        light = paper()
+        page.emulate_media(color_scheme="dark")
+        assert paper() != light
+        page.emulate_media(media="print")
+        assert paper() == light and not page.locator("fieldset").is_visible()
+
+
+@pytest.mark.parametrize(
+    ("text", "latex"),
+    [
+        ("a/b*c", r"\frac{{a}}{{b}} \cdot {c}"),
+        ("-x^2 <= r(1 - x)", r"-{{x}}^{2} \le {r} \cdot (1 - {x})"),
+        ("2^(x + 1) == f(θ_1)", r"{2}^{{x} + 1} = {f}({\theta_{1}})"),
+    ],
+)
+def test_the_parsed_formula(text, latex):
+    assert notation.typeset(text, {"r"}, {"f"}) == latex
+
+
+def test_a_second_run_keeps_edits_and_others_files_and_drops_its_own_stale_ones(folder):
+    edited = (folder / "report.md").read_bytes() + b"My notes"
+    (folder / "report.md").write_bytes(edited)
+    (folder / "reproduce" / "mine.py").write_text("1")
+    check_text('[[claim]]\nid = "c"\ncheck = "1 == 1"', exact_only=True).write(folder)
+    written = snapshot(folder)
+    assert set(written) == {*files.NAMES, "report.edited-1.md", "reproduce/mine.py"}
+    assert written["report.edited-1.md"] == edited
+
+
+def test_a_failed_write_leaves_the_last_report(folder, monkeypatch):
+    before, write = snapshot(folder), Path.write_bytes
+
+    def full(path, data):
+        if b'"format": 1' in data:
+            raise OSError(28, "No space left on device")
+        return write(path, data)
+
+    monkeypatch.setattr(Path, "write_bytes", full)
+    with pytest.raises(InputError, match="No space"):
+        check_text('[[claim]]\nid = "c"\ncheck = "1 == 1"', exact_only=True).write(folder)
+    assert snapshot(folder) == before
+
+
+def test_a_notebook_shows_a_result_and_a_report(report):
+    assert "<math" in report["misprint"]._repr_html_() and "<script" not in report._repr_html_()

@@ -1,0 +1,116 @@
+"""Checking claim files, once or on each save."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from .. import runner
+from ..errors import InputError, every
+from ..examine import Outcome
+from ..files.model import Suite
+from ..options import Options
+from ..report import files, prose
+from ..results import Interrupted
+from . import terminal
+
+_PAUSE = 0.1  # seconds between looks at the files
+
+
+class Session:
+    def __init__(
+        self, sources: Sequence[str], out: Path, only: Sequence[str], jobs: int | None, options: Options
+    ) -> None:
+        self._sources, self._out, self._only, self._jobs, self._options = (
+            dict.fromkeys(sources),
+            out,
+            only,
+            jobs,
+            options,
+        )
+        self._last: dict[Path, tuple[Suite, dict[str, Outcome]]] = {}
+        self._stamps = {path: _stamp(path) for path in map(Path, sources)}
+
+    def run(self) -> int:
+        options = self._options
+        suites = runner.select(every(lambda source: runner.prepare(source, options), self._sources), self._only)
+        self._stamps = {path: _stamp(path) for suite in suites for path in suite.files} | self._stamps
+        chosen = [(suite, folder) for suite, folder in zip(suites, self._folders(suites), strict=True) if suite.claims]
+        for suite, folder in chosen:
+            scripts = files.script_names(claim.id for claim in suite.claims).values()
+            files.check_free(folder, [*scripts, *(f"figures/{figure.id}.png" for figure in suite.figures)])
+        return max(self._check(suite, folder) for suite, folder in chosen)
+
+    def watch(self) -> int:
+        """Until Ctrl-C. A mistake in a file leaves the last reports as they are."""
+        while True:
+            try:
+                self.run()
+            except InputError as error:
+                if not any(self._stamps.values()):
+                    raise
+                terminal.complain(error)
+            terminal.say("Watching for changes. Ctrl-C stops.")
+            seen = self._stamps
+            # An editor may write a file in several steps, so it must have changed and then stayed the same.
+            while (
+                (now := {path: _stamp(path) for path in seen}) == self._stamps or now != seen or not any(now.values())
+            ):
+                seen = now
+                time.sleep(_PAUSE)
+            self._stamps = now
+
+    def _folders(self, suites: Sequence[Suite]) -> list[Path]:
+        if len(suites) == 1:
+            return [self._out]
+        names: dict[str, str] = {}
+        for suite in suites:
+            name = stem = suite.name.strip(".") or "suite"
+            copy = 1
+            while name.casefold() in names:
+                copy += 1
+                name = f"{stem}-{copy}"
+            names[name.casefold()] = name
+        return [self._out / name for name in names.values()]
+
+    def _unchanged(self, suite: Suite, folder: Path) -> dict[str, Outcome]:
+        """The outcomes of the last run that still stand. A claim holds its definitions, ranges and weights' digests."""
+        before, known = self._last.get(folder, (suite, {}))
+        claims = {claim.id: claim for claim in before.claims}
+        tabled = {
+            name for table in (*before.tables, *suite.tables) if before.tables != suite.tables for name in table.claims
+        }
+        return {c.id: known[c.id] for c in suite.claims if c.id in known and claims[c.id] == c and c.id not in tabled}
+
+    def _check(self, suite: Suite, folder: Path) -> int:
+        known = self._unchanged(suite, folder)
+        self._last[folder], kept, stop = (suite, known), set(known), None
+        terminal.say(suite.title)
+        try:
+            with terminal.progress(len(suite.claims) - len(kept)) as advance:
+                report = runner.run(suite, self._options, self._jobs, advance, known)
+        except Interrupted as interrupted:
+            report, stop = interrupted.report, interrupted
+            if files.earlier(folder).get("complete"):
+                folder /= "interrupted"
+        terminal.verdicts([report[name].record for name in report if name in known and name not in kept], _explained)
+        report.write(folder)
+        reused = f" {len(kept)} had not changed." * bool(kept)
+        terminal.say(f"{prose.summary(report.record)}{reused} Reports are in {folder}.")
+        if stop:
+            raise stop
+        return report.exit_code
+
+
+def _explained(claim: Mapping[str, Any]) -> list[str]:
+    return prose.explanation(claim) if claim["witness"] or claim["verdict"] == "undecided" or not claim["met"] else []
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size

@@ -1,0 +1,92 @@
+"""All the work on one claim, as a worker does it: the evidence, the hints, the record and the reproducer."""
+
+from __future__ import annotations
+
+import traceback
+from dataclasses import dataclass, field
+
+from .files.model import Claim, Experiment, Suite
+from .hints import hints
+from .investigate import investigate
+from .language.tree import walk
+from .options import Options, debugging
+from .report import tables
+from .report.record import Record, outline, record
+from .reproduce import script
+from .search.space import Space
+from .stages import MARKER, Stage
+from .workers import out_of_memory
+
+
+@dataclass(frozen=True)
+class Outcome:
+    record: Record
+    rows: dict[int, Record] = field(default_factory=dict)
+    """Its row in each table that lists it."""
+    script: str | None = None
+
+
+def statistics(claim: Claim) -> list[tuple[Experiment, str]]:
+    return [node.data for node in walk(claim.statement.nodes if claim.statement else ()) if node.op == "statistic"]
+
+
+def examine(suite: Suite, position: int, options: Options) -> Outcome:
+    claim = suite.claims[position]
+    if claim.statement is None:
+        assert claim.skipped is not None
+        return Outcome(outline(claim, *claim.skipped))
+    try:
+        return _examined(suite, claim, Space(claim.statement), options)
+    except Exception as error:
+        if out_of_memory(error):
+            raise MemoryError from None
+        # The message may hold a local path, so only the type is recorded.
+        if name := _failing_module(claim, error):
+            return Outcome(outline(claim, "undecided", f"The module {name} raised {type(error).__name__}."))
+        if debugging():
+            raise
+        reason = (
+            f"This is a fault in Egregium, not in the claim: {type(error).__name__}. Set EGREGIUM_DEBUG=1 to see where."
+        )
+        return Outcome({**outline(claim, "undecided", reason), "fault": True})
+
+
+def _examined(suite: Suite, claim: Claim, space: Space, options: Options) -> Outcome:
+    if not options.exact_only:
+        from ..numeric import experiments  # before the clock starts: an interrupted import cannot be repeated
+        from . import measure  # noqa: F401
+
+        for experiment, name in statistics(claim):
+            experiments.statistic(experiment.settings, name)  # training has no time limit: its result is kept
+    evidence = investigate(space, options)
+    advice = []
+    if evidence.witness and not evidence.fault and Stage.HINTS not in options.without:
+        MARKER.enter(Stage.HINTS)
+        advice = hints(space, evidence, options)
+    MARKER.enter(Stage.FORMULAS)
+    plain = Stage.FORMULAS in options.without
+    found = record(claim, space, evidence, advice, plain)
+    if evidence.empirical:
+        from .report.measurements import measurements
+
+        found["measurements"] = measurements(space, evidence)
+    listing = {k: table for k, table in enumerate(suite.tables) if claim.id in table.claims and not plain}
+    rows = {k: tables.row(space, evidence, table.point, options) for k, table in listing.items()}
+    refuted = evidence.witness if found["witness"] else None
+    return Outcome(found, rows, script(claim, space, refuted) if refuted else None)
+
+
+def _failing_module(claim: Claim, error: Exception) -> str | None:
+    """The user's module, if the error passed through its code."""
+    assert claim.statement is not None
+    files = {frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)}
+    for network in (node.data for node in walk(claim.statement.nodes) if node.op == "network" and node.data.module):
+        if callable(network.module):
+            file = getattr(
+                getattr(getattr(network.module, "forward", network.module), "__code__", None), "co_filename", None
+            )
+        else:
+            file = str(network.module[0].absolute())
+        if file in files:
+            return str(network.name)
+    return None

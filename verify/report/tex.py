@@ -1,0 +1,63 @@
+"""Users' text as LaTeX source that any engine compiles: plain ASCII, with a code point for what has no command."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from ..errors import printable
+from .notation import typeset_name
+
+_ASCII = {
+    **{c: f"\\{c}" for c in "#$%&_{}"}, **{c: f"{{{c}}}" for c in "[]-`'"},
+    "\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", '"': r"\textquotedbl{}",
+    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}",
+}  # fmt: skip
+_TEXT = {
+    "–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "…": r"\dots{}", "§": r"\S{}", "ß": r"\ss{}",
+    "ø": r"\o{}", "Ø": r"\O{}", "æ": r"\ae{}", "Æ": r"\AE{}", "œ": r"\oe{}", "ł": r"\l{}", "Ł": r"\L{}", "ı": r"\i{}",
+}  # fmt: skip
+_MATH = {
+    "−": "-", "×": r"\times", "·": r"\cdot", "⋅": r"\cdot", "÷": r"\div", "±": r"\pm", "≈": r"\approx", "≠": r"\ne",
+    "≤": r"\le", "≥": r"\ge", "∞": r"\infty", "∂": r"\partial", "∇": r"\nabla", "∫": r"\int", "∑": r"\sum", "∏": r"\prod",
+    "√": r"\surd", "∈": r"\in", "⊂": r"\subset", "⊗": r"\otimes", "⊕": r"\oplus", "∘": r"\circ", "→": r"\to", "↦": r"\mapsto",
+    "⇒": r"\Rightarrow", "≡": r"\equiv", "∼": r"\sim", "∝": r"\propto", "‖": r"\|", "⟨": r"\langle", "⟩": r"\rangle",
+    "′": "{}'", "″": "{}''", "°": r"{}^\circ", "⁄": "/", "∀": r"\forall", "∃": r"\exists", "∧": r"\wedge", "ℝ": r"\mathbb{R}",
+    "ℓ": r"\ell", "ħ": r"\hbar",
+}  # fmt: skip
+_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
+)
+_LEVELS = {"<super>": r"\textsuperscript", "<sub>": r"\textsubscript"}
+
+
+def _character(c: str) -> str:
+    if c.isascii() or c in _TEXT:
+        return _ASCII.get(c) or _TEXT.get(c) or c
+    if c in _MATH:
+        return f"${_MATH[c]}$"
+    if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (?:FINAL )?(\w+)", unicodedata.name(c, "")):
+        name = greek[2].lower().replace("lamda", "lambda")
+        return f"${typeset_name(name if greek[1] == 'SMALL' else name.title())}$"
+    base, *marks = list(unicodedata.normalize("NFD", c))
+    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
+    if (plain := unicodedata.normalize("NFKC", c)) != c:
+        return f"{_LEVELS.get(unicodedata.decomposition(c).partition(' ')[0], '')}{{{''.join(map(_character, plain))}}}"
+    return f"{{[}}U+{ord(c):04X}{{]}}"
+
+
+def text(value: object) -> str:
+    """On lines that are short enough for TeX's buffer."""
+    pieces = [*map(_character, unicodedata.normalize("NFC", printable(str(value))))]
+    return "%\n{}".join("".join(pieces[start : start + 400]) for start in range(0, len(pieces), 400))
+
+
+def code(value: object) -> str:
+    """A line may break after a comma or an operator."""
+    return r"\texttt{" + r"\allowbreak{}".join(map(text, re.split(r"(?<=[,(*/])(?! )", str(value)))) + "}"
+
+
+def math(latex: str) -> str:
+    """Our own LaTeX, in which a name may hold any letter."""
+    return "$\\displaystyle " + re.sub(r"[^\x00-\x7f]", lambda m: rf"\mbox{{{_character(m[0])}}}", latex) + "$"
