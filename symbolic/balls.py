@@ -118,21 +118,22 @@ def sign(value: Ball) -> int | None:
     return 1 if value > 0 else -1 if value < 0 else 0 if value == 0 else None
 
 
-def somewhere_nonzero(item: Term, known: Sequence[Condition] = (), tries: int = 12) -> bool:
-    """Whether the term is certainly not zero at one of a few fixed points where it exists and the facts hold."""
+def somewhere_fails(item: Term, relation: str, known: Sequence[Condition] = (), tries: int = 12) -> bool:
+    """Whether the term certainly breaks its relation to zero at one of a few fixed points where it exists and the facts hold."""
     known = [replace(fact, term=_concrete(fact.term)) for fact in (*known, *continuity([item]))]
     item = _concrete(item)
     names = sorted(item.free.union(*(fact.term.free for fact in known)))
-    inside, value = Conditions(known), Enclosure([item])
+    inside, value, probes = Conditions(known), Enclosure([item]), {}
+    for k, name in enumerate(names):
+        own = Conditions([fact for fact in known if fact.term.free == {name}])
+        values = [probe + Fraction(k * k + k, 97 + 8 * k * k) for probe in _PROBES]
+        probes[name] = [v for v in values if own.unmet({name: v}) is None] or values
     for attempt in range(tries if names else 1):
         stride, offset = divmod(attempt, len(_PROBES))
-        point = {
-            name: _PROBES[(offset + k * stride) % len(_PROBES)] + Fraction(k * k + k, 97 + 8 * k * k)
-            for k, name in enumerate(names)
-        }
+        point = {name: row[(offset + k * stride) % len(row)] for k, (name, row) in enumerate(probes.items())}
         if inside.unmet(point) is None:
             found = value(point)[0]
-            if sign(found):
+            if satisfies(found, relation) is False:
                 return True
             if not arb(found).is_finite():
                 break
@@ -219,7 +220,12 @@ class Conditions:
         for condition in self._conditions:
             if condition.over:
                 box = dict.fromkeys(condition.over, (fmpq(0), fmpq(1)))
-                met, found = holds_on_box(self._paths[condition], condition.relation, box, point), 0
+                met = holds_on_box(self._paths[condition], condition.relation, box, point)
+                # A value beyond zero, on both sides if only zero is barred, persists at nearby points.
+                sides = [condition.term, -condition.term][: 1 + (condition.relation == "!=")]
+                found = -int(
+                    met is False and all(holds_on_box(Enclosure([t]), ">=", box, point) is False for t in sides)
+                )
             else:
                 value = next(values)
                 met, found = satisfies(value, condition.relation), sign(value) or 0

@@ -109,6 +109,10 @@ class Path:
         if name not in condition.term.free:
             yield condition
             return
+        if condition.relation == "!=" and condition.term.op in ("mul", "pow", "abs"):  # a square hides a change of sign
+            for factor in condition.term.args:
+                yield from self._throughout(replace(condition, term=factor))
+            return
         if condition.role is Role.GENERIC:  # meeting a pole somewhere on a path is not a rare event
             condition = replace(condition, role=Role.VALID)
         first, last = (substitute(condition.term, self.variable, end) for end in (self.start, self.end))

@@ -75,8 +75,8 @@ def is_zero(expression: Any, assume: Iterable[Any] = ()) -> bool | None:
     item = translator.read(expression)
     known = [*assumed(translator, assume), *continuity([item])]
     # A symbol that SymPy knows to be an integer, say, has a domain that the points may miss.
-    if not any(s.is_rational or s.is_irrational for s in translator.symbols.values()) and balls.somewhere_nonzero(
-        item, known, 49
+    if not any(s.is_rational or s.is_irrational for s in translator.symbols.values()) and balls.somewhere_fails(
+        item, "==", known, 49
     ):
         return False
     return True if prove([item], "==", known) else None

@@ -12,8 +12,9 @@ from .conditions import Closed, Path, continuity, formula_conditions
 from .convert import Translator
 from .derivatives import diff
 from .proofs import vanishes
+from .ring import Undefined
 from .simplify import simplified
-from .terms import Array, NoClosedForm, Term, call, each, postorder, rebuild, substitute
+from .terms import ZERO, Array, NoClosedForm, Term, call, each, postorder, rebuild, substitute
 
 
 def integrate(values: Array, path: Path) -> Closed:
@@ -32,6 +33,37 @@ def antiderivative(item: Term, variable: Term) -> Term:
         return item * variable
     if any(part.op in ("expm", "foreign") for part in postorder([item])):
         raise NoClosedForm("this integral")
+    kinks = [part for part in postorder([item]) if part.op == "abs" and variable.data in part.free]
+    primitive = _across(item, kinks[0], variable) if len(kinks) == 1 else _proposed(item, variable)
+    special = any(part.op == "foreign" for part in postorder([primitive]))
+    if special or not vanishes(diff(primitive, variable.data) - item, continuity([item, primitive])):
+        raise NoClosedForm("this integral")
+    return primitive
+
+
+def _across(item: Term, kink: Term, variable: Term) -> Term:
+    """For a straight u, join the antiderivatives of the two sides of |u| where u is zero."""
+    u = kink.args[0]
+    slope = diff(u, variable.data)
+    if slope.op != "number" or slope is ZERO:
+        return _proposed(item, variable)
+    zero = -substitute(u, variable, ZERO) / slope
+    above, below = (_proposed(simplified(_replaced(item, kink, side * u)), variable) for side in (1, -1))
+    odd = (above - below) / 2
+    try:
+        return (above + below) / 2 + kink * simplified((odd - substitute(odd, variable, zero)) / u)
+    except Undefined:
+        raise NoClosedForm("this integral") from None
+
+
+def _replaced(root: Term, old: Term, new: Term) -> Term:
+    done = {old: new}
+    for item in postorder([root], done.__contains__):
+        done[item] = rebuild(item, [done[arg] for arg in item.args])
+    return done[root]
+
+
+def _proposed(item: Term, variable: Term) -> Term:
     translator = Translator()
     x = translator.write(variable)
     total = sympy.Integer(0)
@@ -39,13 +71,9 @@ def antiderivative(item: Term, variable: Term) -> Term:
         constant, kernel = part.as_independent(x, as_Add=False)
         total += constant * _propose(sympy.powsimp(kernel, combine="exp").xreplace({x: _X})).xreplace({_X: x})
     try:
-        primitive = _with_absolute_logs(translator.read(total), variable)
+        return _with_absolute_logs(translator.read(total), variable)
     except NoClosedForm:
         raise NoClosedForm("this integral") from None
-    special = any(part.op == "foreign" for part in postorder([primitive]))
-    if special or not vanishes(diff(primitive, variable.data) - item, continuity([item, primitive])):
-        raise NoClosedForm("this integral")
-    return primitive
 
 
 _X = sympy.Dummy("x", real=True)

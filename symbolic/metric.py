@@ -92,7 +92,7 @@ class Metric:
         # One ball spares a large metric the expansion of its determinant.
         large = len(nodes) > _EXPANDED_AT_ONCE or max(t.depth for t in nodes) > 12 or size > 6
         if not (
-            large and balls.somewhere_nonzero(mul(*Minors(entries).block_determinants), self._known)
+            large and balls.somewhere_fails(mul(*Minors(entries).block_determinants), "==", self._known)
         ) and self._in_ring(self._singular):
             raise ValueError("the metric is singular: its determinant is zero everywhere")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,6 +11,7 @@ from enum import Enum
 from . import balls, subdivision
 from .conditions import SIGNS, Condition, Role, continuity, facts, unit_interval
 from .derivatives import diff
+from .inequalities import Goal, anchors, by_logarithms, by_order, by_slope
 from .reductions import reductions
 from .ring import WORK, Poly, TooLarge, Undefined, slots
 from .signs import Signs
@@ -19,6 +21,7 @@ from .tower import Tower
 _CASES, _LEAST_BOXES, _WORK_PER_BOX = 200, 200, 40_000
 _DEEPEST_REDUCTION, _LARGEST_REDUCED = 5, 200
 _LARGEST_FACT = 600
+_DEEPEST_SLOPE, _ANCHORS, _GOALS = 4, 6, 40
 _SIDE_WORK = 2_000_000
 _MEROMORPHIC = ("symbol", "add", "mul", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sigmoid", "erf", "expm")
 _INDEPENDENT = ("symbol", "pi", "exp", "sin", "cos", "function")
@@ -33,6 +36,7 @@ class Proof(Enum):
     SIGNS = "the signs of the difference's factors are fixed on the domain"
     REDUCTION = "the difference reduces to zero once inverse functions and nested roots are undone, within their ranges"
     SUBDIVISION = "ball arithmetic fixes the sign of the difference on every part of a subdivision"
+    CALCULUS = "it follows from the signs of slopes, or in each order of its symbols, or on taking exponentials"
     GENERAL = "it is an identity for unspecified smooth functions, and so holds for this map too"
     OPEN = "the difference has no zero normal form"
     OPEN_SIGN = "the domain does not visibly fix the sign of the difference"
@@ -52,10 +56,16 @@ def prove(terms: Sequence[Term], relation: str, known: Sequence[Condition] = (),
         if not terms:
             return Proof.NORMAL_FORM
         usable = [fact for fact in _related(terms, known) if len(postorder([fact.term])) <= _LARGEST_FACT]
+        if relation != "==" and any(balls.somewhere_fails(t, relation, usable, 10) for t in terms):
+            return Proof.OPEN_SIGN
         proof = _Cases(work).prove(terms, relation, usable, {})
         if not proof and (pinned := _pinned(usable, work)):
             return prove([pinned(t) for t in terms], relation, [replace(c, term=pinned(c.term)) for c in usable], work)
-        return proof if proof or relation == "==" else _subdivided(terms, relation, usable, work)
+        if proof or relation == "==":
+            return proof
+        if work >= WORK and relation != "!=" and all(_Trades().prove(Goal(t, relation, usable)) for t in terms):
+            return Proof.CALCULUS
+        return _subdivided(terms, relation, usable, work)
     except TooLarge:
         return Proof.TOO_LARGE
     except Undefined:
@@ -68,6 +78,44 @@ def _related(terms: Sequence[Term], known: Sequence[Condition]) -> list[Conditio
     while (wider := names.union(*(c.term.free for c in known if c.term.free & names))) != names:
         names = wider
     return [fact for fact in known if fact.term.free <= names]
+
+
+class _Trades:
+    """A proof of an inequality from simpler ones."""
+
+    def __init__(self) -> None:
+        self._left = _GOALS
+
+    def prove(self, goal: Goal, depth: int = _DEEPEST_SLOPE) -> bool:
+        with contextlib.suppress(TooLarge):
+            ways = [*by_order(goal), *by_logarithms(goal)] if depth == _DEEPEST_SLOPE else []
+            if any(all(map(self._reached, goals)) for goals in ways):
+                return True
+            return any(self._rises(goal, *place, depth) for place in itertools.islice(anchors(goal), _ANCHORS))
+        return False
+
+    def _reached(self, goal: Goal, depth: int = 0) -> bool:
+        self._left -= 1
+        if self._left < 0:
+            raise TooLarge
+        return bool(prove([goal.term], goal.relation, goal.known, _SIDE_WORK)) or (
+            depth > 0 and self.prove(goal, depth)
+        )
+
+    def _rises(self, goal: Goal, name: str, anchor: Term, depth: int) -> bool:
+        """Whether the term is large enough at the anchor, and grows away from it."""
+        start = Goal(substitute(goal.term, symbol(name), anchor), goal.relation, goal.known)
+        needed = ">="
+        if goal.relation == ">" and implied(Condition(symbol(name) - anchor, "!="), goal.known):
+            # The slope of an analytic function of one symbol is zero only at single points, or else everywhere.
+            plain = goal.term.free == {name} and _analytic(goal.term)
+            needed = ">=" if plain and balls.somewhere_fails(diff(goal.term, name), "==") else ">"
+            start = start._replace(relation=">=")
+        smooth, rising = by_slope(goal, name, anchor, needed)
+        if any(balls.somewhere_fails(*part, 21) for part in (start, *rising)):
+            return False
+        smooth, rising = ([part for part in parts if not contradictory(part.known)] for parts in (smooth, rising))
+        return all(map(self._reached, smooth)) and all(self._reached(part, depth - 1) for part in (start, *rising))
 
 
 def _subdivided(terms: list[Term], relation: str, known: list[Condition], work: int) -> Proof:
@@ -91,7 +139,7 @@ def vanishes(item: Term, known: Sequence[Condition] = ()) -> bool:
 
 def is_identically_zero(item: Term, known: Sequence[Condition] = ()) -> bool:
     """As `vanishes`, for a term that is expected not to: one ball usually spares its expansion."""
-    return not balls.somewhere_nonzero(item, known, 7) and vanishes(item, known)
+    return not balls.somewhere_fails(item, "==", known, 7) and vanishes(item, known)
 
 
 def implied(condition: Condition, known: Sequence[Condition], work: int = _SIDE_WORK) -> bool:
@@ -131,11 +179,10 @@ def may_fail_widely(sides: Sequence[Sequence[Condition]], domain: Sequence[Condi
     """Whether one of two sides may be missing on an open set where the other exists, given that both exist somewhere."""
     for own, other in itertools.permutations(sides):
         known = [*domain, *facts(c for c in other if not c.over)]
-        for c in own:
-            thin = c.relation == "!=" and not c.over and _analytic(c.term)
-            if c.role in (Role.EXISTS, Role.SMOOTH) and c not in other and not thin:
-                if len(postorder([c.term])) > _LARGEST_FACT or not implied(c, known, _SIDE_WORK // 20):
-                    return True
+        thin = [c for c in own if c.relation == "!=" and not c.over and _analytic(c.term)]
+        lonely = [c for c in own if c.role in (Role.EXISTS, Role.SMOOTH) and c not in other and c not in thin]
+        if not all(len(postorder([c.term])) <= _LARGEST_FACT and implied(c, known, _SIDE_WORK // 20) for c in lonely):
+            return True
     return False
 
 
@@ -182,7 +229,7 @@ class _Cases:
             return any(
                 all(self.prove([goal], relation, known, chosen) for goal, relation in goals)
                 for factor in (tower.ring.factors[k] for k in tower.ring.factorise(top)[1])
-                if len(factor) > 1 and not balls.somewhere_nonzero(tower.polynomial(factor), known, 4)
+                if len(factor) > 1 and not balls.somewhere_fails(tower.polynomial(factor), "==", known, 4)
                 for goals in reductions(tower, factor)
             )
         finally:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from flint import ctx, fmpq_poly
 
 from . import balls
 from .conditions import SIGNS, Condition
@@ -18,7 +20,7 @@ ANY: SignSet = frozenset({-1, 0, 1})
 _POSITIVE, _NONNEGATIVE, _NONZERO = SIGNS[">"], SIGNS[">="], SIGNS["!="]
 _STEPS = 1500
 _HALVINGS = 3
-_HIGHEST_DEGREE = 40
+_HIGHEST_DEGREE, _LARGEST_HEIGHT = 40, 2000
 
 
 class Bound(NamedTuple):
@@ -102,7 +104,7 @@ class Signs:
 
     def _estimates(self, poly: Poly) -> Iterator[SignSet]:
         """Sets that each hold every sign of the polynomial."""
-        self._steps -= 1
+        self._steps -= 1 + len(poly) // 16
         ring, used = self._ring, slots(poly)
         if self._steps < 0 or len(poly) > 500:
             return
@@ -115,6 +117,8 @@ class Signs:
         if len(c) > _HIGHEST_DEGREE:
             return
         lows, highs = self._limits(slot)
+        if len(used) == 1 and len(c) > 2:
+            yield _off_roots([part.top for part in c], lows, highs)
         for low, high in itertools.product([*lows, None], [*highs, None]):
             if low or high:
                 yield self._between(c, low, high)
@@ -124,6 +128,8 @@ class Signs:
             discriminant = self._of(ring.sub(ring.mul(c[1], c[1]), ring.scale(ring.mul(c[0], c[2]), 4)))
             if 1 not in discriminant and 0 not in (leading := self._of(c[2])):
                 yield leading | (discriminant & {0})
+            elif 1 not in discriminant and not (ends := self._of(c[2]) | self._of(c[0])) >= _NONZERO:
+                yield ends | {0}
         if len(c) == 2 and c[0].top and slot in ring.relations and ring.relations[slot].degree == 2:
             # In a + b·g the part with the larger square decides.
             part = ring.mul(c[1], Ratio(ring.gens[slot], {}))
@@ -209,6 +215,23 @@ class Signs:
             if past | short <= _NONNEGATIVE:
                 return frozenset({-1 if turn % 2 else 1}) | ((past | short) & {0})
         return ANY
+
+
+def _off_roots(coefficients: list[Poly], lows: list[Bound], highs: list[Bound]) -> SignSet:
+    """The sign of a polynomial in one generator, if each real root is below or above one of its rational bounds."""
+
+    def rationals(bounds: list[Bound]) -> list[Any]:
+        return [b.value.top.leading_coefficient() for b in bounds if b.value.top.is_constant() and not b.value.bottom]
+
+    poly = fmpq_poly([part.leading_coefficient() for part in coefficients])
+    if poly.numer().height_bits() > _LARGEST_HEIGHT:
+        return ANY
+    with ctx.workprec(balls.PRECISION):
+        roots = [(root.real, count) for root, count in poly.complex_roots() if root.imag == 0]
+        rest = [(root, count) for root, count in roots if not any(root < low for low in rationals(lows))]
+        if not all(any(root > high for high in rationals(highs)) for root, _ in rest):
+            return ANY
+    return _sign_of(poly.leading_coefficient() * (-1) ** sum(count for _, count in rest))
 
 
 def _sign_of(value: Fraction) -> SignSet:

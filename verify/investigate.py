@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 
 from ..symbolic.conditions import Closed, Role, facts
-from ..symbolic.proofs import Proof, may_fail_widely, prove, unproved_obligation
+from ..symbolic.proofs import Proof, implied, may_fail_widely, prove, unproved_obligation
 from ..symbolic.ring import WORK, TooLarge, Undefined
 from ..symbolic.simplify import residuals
 from ..symbolic.terms import NoClosedForm, Term, postorder
@@ -18,6 +18,7 @@ from .evidence import Evidence
 from .options import Options
 from .routes.exact import ExactRoute
 from .routes.general import GeneralRoute
+from .routes.special import SpecialRoute
 from .search.certified import CertifiedProbe, Side
 from .search.findings import Finding, Status
 from .search.guided import OPERATIONS, Explorer
@@ -26,6 +27,7 @@ from .search.sweep import sweep
 from .stages import MARKER, Stage
 
 _SIMPLE, _FIRST, _GENERIC, _EDGES = 24, 8, 96, 64
+_SPECIAL = 6
 _SMALL_GRAPH = 400
 _NODES_PER_LOOK = 40_000
 _SHRINK_BUDGET = 300
@@ -53,7 +55,7 @@ class _Investigation:
         space, evidence = self._space, self._evidence
         evidence.forms = self._closed_forms(self._route)
         concrete = self._closed_forms(ExactRoute(space.facts, space.stand_ins)) if space.functions else evidence.forms
-        sides = {name: Side(closed) for name, closed in concrete.items()}
+        sides = {name: Side(closed, space.conditions) for name, closed in concrete.items()}
         if space.unsolved:
             evidence.no_form = evidence.no_form or "an assumption"
         elif len(sides) == 2:
@@ -111,11 +113,13 @@ class _Investigation:
                 evidence.searched = self._reaches_all()
                 evidence.proof = evidence.proof if evidence.touch else self._attempt(WORK, 3)
                 covered = evidence.proof and not evidence.obligation
-        if failures := evidence.having(Status.FAILS):
+        if evidence.having(Status.FAILS):
             if covered:
                 evidence.fault = "the algebra proves the claim and ball arithmetic refutes it"
             self._refute(probe)
-        evidence.searched = bool(failures or covered) or self._reaches_all()
+        elif not covered:
+            self._specialise()
+        evidence.searched = bool(evidence.witness or covered) or self._reaches_all()
 
     def _reaches_all(self) -> bool:
         return not any(finding.case.generic for finding in self._evidence.having(Status.UNCOVERED))
@@ -149,6 +153,10 @@ class _Investigation:
             explorer = Explorer(space, seed, [], probe.conditions, cost=probe.existence_size)
             cases = itertools.chain(rest[::stride], explorer.cases(self._first, operations=OPERATIONS // 4))
             self._look(probe.existence, cases, lambda finding: finding.status is Status.ONE_SIDED)
+            # A pole that an integrand touches without changing sign is more than balls can find, or rule out.
+            unknown = {f.missing[1]: None for f in evidence.having(Status.UNCOVERED) if f.case.generic and f.missing}
+            lonely = [c for c in unknown if c and c.role is Role.EXISTS and not all(c in side for side in probe.sides)]
+            evidence.obligation = next((c for c in lonely if not implied(c, space.conditions)), None)
 
     def _search(self, probe: CertifiedProbe) -> None:
         """Until the claim fails by an amount that a reader can see."""
@@ -169,6 +177,27 @@ class _Investigation:
         evidence.touch = explorer.touch
         for finding in sorted(evidence.having(Status.HOLDS), key=lambda f: not f.case.generic)[:3]:
             evidence.findings[finding.case] = probe.look(finding.case, finest=True)
+
+    def _specialise(self) -> None:
+        """Derive the sides afresh at the simplest points that their general formulas miss."""
+        from .search.simple import complexity
+
+        space, evidence = self._space, self._evidence
+        missed = [f for f in evidence.having(Status.UNCOVERED) if not f.case.generic and f.missing]
+        for finding in sorted(missed, key=lambda f: complexity(f.case))[:_SPECIAL]:
+            route = SpecialRoute(space.statement.nodes, finding.case.values, space.stand_ins)
+            with contextlib.suppress(NoClosedForm, OutOfTime, TooLarge, Undefined):
+                left, right = (
+                    Side(within(self._options.timeout / 60, functools.partial(route.closed, node)))
+                    for node in (self._relation.left, self._relation.right)
+                )
+                found = CertifiedProbe(self._relation, left, right).look(finding.case)
+                if found.status in (Status.HOLDS, Status.FAILS):
+                    evidence.findings[finding.case] = found
+                if found.status is Status.FAILS and finding.missing:
+                    evidence.witness = found
+                    evidence.forms.pop(finding.missing[0], None)  # it would give another value at the witness
+                    return
 
     def _residuals(self, probe: CertifiedProbe) -> list[Term] | None:
         if Stage.PROOF in self._options.without or self._evidence.proof is Proof.TOO_LARGE:

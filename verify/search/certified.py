@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +12,7 @@ from flint import arb, ctx, fmpq
 
 from ...symbolic import balls
 from ...symbolic.conditions import SIGNS, Closed, Condition, Role
-from ...symbolic.proofs import vanishes
+from ...symbolic.proofs import implied, vanishes
 from ...symbolic.terms import Substitution, Term, postorder, term
 from ..language.elaborate import Relation
 from .findings import Finding, Gap, Status
@@ -23,9 +24,18 @@ _TIES, _LARGEST_TIE = 16, 3000
 
 
 class Side:
-    def __init__(self, closed: Closed) -> None:
-        self.closed = closed
-        self._conditions, self.values = balls.Conditions(closed.conditions), balls.Enclosure(closed.value.flat)
+    def __init__(self, closed: Closed, domain: Sequence[Condition] = ()) -> None:
+        self.closed, self._domain = closed, domain
+
+    @functools.cached_property
+    def values(self) -> balls.Enclosure:
+        return balls.Enclosure(self.closed.value.flat)
+
+    @functools.cached_property
+    def _conditions(self) -> balls.Conditions:
+        """Balls cannot show a condition on a path that is only just met, as 1 − h² ≥ 0 is from −1 to 1. Algebra may."""
+        met = [c for c in self.closed.conditions if c.over and c.relation == ">=" and implied(c, self._domain)]
+        return balls.Conditions([c for c in self.closed.conditions if c not in met])
 
     def presence(self, case: Case) -> tuple[Status, Condition | None, bool]:
         """HOLDS if the side exists and this formula gives it. If it is ABSENT: why, and whether on an open set."""
@@ -70,7 +80,10 @@ class CertifiedProbe:
             if status is Status.ABSENT:
                 lonely = widely and Status.HOLDS in statuses
                 return Finding(case, Status.ONE_SIDED if lonely else Status.ABSENT, missing=(name, condition))
-        return Finding(case, next((status for status in statuses if status is not Status.HOLDS), Status.HOLDS))
+        for name, (status, condition, _) in found.items():
+            if status is not Status.HOLDS:
+                return Finding(case, status, missing=(name, condition))
+        return Finding(case, Status.HOLDS)
 
     def look(self, case: Case, finest: bool = False) -> Finding:
         found, position, difference = self._compared(case, finest)

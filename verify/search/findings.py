@@ -40,4 +40,4 @@ class Finding:
     residual: float = 0.0
     resolution: float = 0.0
     gap: Gap | None = None
-    missing: tuple[str, Condition | None] | None = None  # the side that does not exist, and why
+    missing: tuple[str, Condition | None] | None = None  # the side that has no value, and why

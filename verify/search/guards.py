@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from ...symbolic import balls
-from ...symbolic.conditions import Condition, continuity, facts
+from ...symbolic.conditions import Condition, Role, continuity, facts
 from ...symbolic.terms import Term, postorder
 
 _RAMPS = ("exp", "sinh", "cosh", "tanh", "sigmoid", "softplus", "erf", "atan", "asinh")
@@ -45,7 +45,7 @@ class Guard:
 
 def guards(terms: Iterable[Term], conditions: Iterable[Condition] = ()) -> list[Guard]:
     """Inner ones come first within each kind."""
-    stated = [c.term for c in facts(conditions)]
+    stated = [c.term for c in facts(replace(c, role=Role.EXISTS) for c in conditions)]
     order = postorder([*terms, *stated])
     found: list[Guard] = []
     for item in order:

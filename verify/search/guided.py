@@ -13,7 +13,7 @@ import random
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 from ...symbolic import balls
 from ...symbolic.conditions import SIGNS, Condition, Role
@@ -165,25 +165,22 @@ class Explorer:
                     self._watch(line, name)
 
     def _watch(self, line: Line, name: str) -> None:
-        """Look for a mark toward which a gap falls without end, while no strict condition does."""
-        strict = [c.term for c in (*self._walls, *self._limits) if c.relation != ">=" and name in c.term.free]
+        """Look for a mark toward which a gap falls without end, and at which each strict condition still holds."""
+        conditions = [*self._walls, *self._limits]
         gaps = [gap for gap in self._gaps if name in gap.free]
-        for mark, side in itertools.product(sorted(line.marks) if gaps else (), (1, -1)):
-            if self.touch:
-                return
-            near, far = (
-                line.at(mark + side * fmpq(2) ** (magnitude(mark) - self._meter.bits * k // 8)) for k in (6, 3)
-            )
-            falls = [
-                b > 0 and abs(a) * 1000 < b
-                for a, b in zip(
-                    self._meter([*gaps, *strict], near, 5), map(abs, self._meter([*gaps, *strict], far, 5)), strict=True
-                )
-            ]
-            if any(falls[: len(gaps)]) and not any(falls[len(gaps) :]) and not self._outside(self._cell(near)):
-                values = self._meter([c.term for c in self._limits], near)
-                if all(balls.satisfies(value, c.relation) for c, value in zip(self._limits, values, strict=True)):
+        for mark, side in itertools.product(sorted(line.marks) if gaps and not self.touch else (), (1, -1)):
+            steps = [side * fmpq(2) ** (magnitude(mark) - self._meter.bits * k // 8) for k in (6, 3)]
+            near, far = (self._meter(gaps, line.at(mark + step), 5) for step in steps)
+            if any(abs(a) * 1000 < b for a, b in zip(near, far, strict=True)):
+                with ctx.workprec(2 * self._meter.bits):
+                    places = mark + steps[0], arb(mark - steps[0]).union(arb(mark + steps[0]))
+                beside, around = (self._meter([c.term for c in conditions], line.at(place)) for place in places)
+                if all(
+                    balls.satisfies(a, c.relation) and (c.relation == ">=" or balls.satisfies(b, c.relation))
+                    for c, a, b in zip(conditions, beside, around, strict=True)
+                ):
                     self.touch = self._case(line.at(mark))
+                    return
 
     def _unturned(self) -> Iterator[int]:
         """The guards in several variables that have not been seen on both sides of zero, or near it."""

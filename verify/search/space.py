@@ -64,7 +64,7 @@ class Space:
         self.ranges = dict(statement.ranges)
         self.stand_ins: dict[str, Node] = {}
         for function in self.functions:
-            self.stand_ins[function.name], coefficients = stand_in(function)
+            self.stand_ins[function.name], coefficients = stand_in(function, self.uses("integrate", "prodint", "flow"))
             self.ranges.update(coefficients)
         self.unsolved: list[Relation] = []  # assumptions without a closed form, which the numeric route enforces
         concrete = self._conditions(ExactRoute(stand_ins=self.stand_ins))

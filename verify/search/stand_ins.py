@@ -12,8 +12,11 @@ from ..language.tree import Node, add, make, mul, negative, number
 _WAVES = 2
 
 
-def stand_in(function: Function) -> tuple[Node, dict[str, Range]]:
-    """A quadratic plus sine waves and a hill, pressed into the function's range, and the ranges of its coefficients."""
+def stand_in(function: Function, integrated: bool) -> tuple[Node, dict[str, Range]]:
+    """A quadratic plus sine waves and a hill, pressed into the function's range, and the ranges of its coefficients.
+
+    In a claim that is `integrated` the hill is left out, since its products have no antiderivative.
+    """
     coefficients: dict[str, Range] = {}
 
     def coefficient(nonzero: bool = False) -> Node:
@@ -30,7 +33,7 @@ def stand_in(function: Function) -> tuple[Node, dict[str, Range]]:
     # Waves alone obey a linear differential equation, and their higher derivatives have a low rank. The hill does neither.
     hill = tree.power(add(number(1), *[mul(number(k), tree.power(v, 2)) for k, v in enumerate(variables, 1)]), -1)
     waves = [mul(coefficient(), make("sin", [polynomial(1)])) for _ in range(_WAVES)]
-    free = add(polynomial(2), *waves, mul(coefficient(), hill))
+    free = add(polynomial(2), *waves, *([] if integrated else [mul(coefficient(), hill)]))
     low, high = function.range.low, function.range.high
     if low and high:
         half = number(Fraction(1, 2))
