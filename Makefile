@@ -26,6 +26,7 @@ bench: $(VENV)/.development
 	$(BIN)/python benchmarks/unseen.py
 	$(BIN)/python -m compileall -q symbolic numeric verify
 	$(BIN)/python benchmarks/sizes.py
+	$(BIN)/python benchmarks/interfaces.py
 
 words: $(VENV)/.installed
 	$(BIN)/python -m egregium.verify.language.reference > docs/words.md

@@ -145,7 +145,7 @@ def test_list():
     ("arguments", "code", "expected"),
     [
         (["check", "sin²(θ) + cos²(θ) = 1"], 0, "Domain: theta real"),
-        (["check", "sqrt(x^2) == x"], 1, "It is proved where x >= 0."),
+        (["check", "sqrt(x^2) == x"], 1, "It holds where x >= 0 (proved)."),
         (["check", "sqrt(x^2) == x", "--symbol", "x=positive"], 0, "proved"),
         (["check", "-x^2 < 1 - y", "--assume", "y < 1"], 0, "proved"),
         (["check", "trace(A @ A) >= 0", "--symbol", "A={ shape = [2, 2] }"], 1, "refuted"),

@@ -131,7 +131,7 @@ def test_in_a_browser(folder):
     ("text", "latex"),
     [
         ("a/b*c", r"\frac{{a}}{{b}} \cdot {c}"),
-        ("-x^2 <= r(1 - x)", r"-{{x}}^{2} \le {r} \cdot (1 - {x})"),
+        ("-x^2 <= r(1 - x)", r"{-}{{x}}^{2} \le {r} \cdot (1 - {x})"),
         ("2^(x + 1) == f(θ_1)", r"{2}^{{x} + 1} = {f}({\theta_{1}})"),
     ],
 )

@@ -61,7 +61,7 @@ class _Notation:
                     return rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}"
                 return f"[{self._listed(parts)}]"
             case "signed":
-                return syntax.signs[0] + self(parts[0])
+                return f"{{{syntax.signs[0]}}}{self(parts[0])}"
             case "adjacent":
                 return r" \, ".join(map(self, parts))
             case "power":

@@ -66,7 +66,9 @@ def finding(report: Record) -> list[str]:
             lines.append(f"{verdict.title()}: {'; '.join(places[:_NAMED])}{more}.")
         repairs = [claims.get(claim["repair"], {}).get("verdict") for claim in own if verdict == "refuted"]
         if mended := sum(found in ("proved", "supported") for found in repairs):
-            lines.append(f"A corrected statement holds for {mended} of the {len(own)} refuted.")
+            lines.append(
+                "A corrected statement holds" + f" for {mended} of the {len(own)} refuted" * (len(own) > 1) + "."
+            )
     checked = any(claim["check"] for claim in claims.values())
     return lines or ["No counterexample to any claim was found."] * checked
 
@@ -123,7 +125,7 @@ def hint_sentence(hint: Record) -> str:
         "condition": f"when {value}" + (f", that is {', '.join(hint['equations'])}" if "equations" in hint else ""),
         "domain": f"where {value}",
     }[hint["kind"]]
-    return f"It is proved {change}." if hint.get("proved", True) else f"It is supported, though not proved, {change}."
+    return f"It holds {change} ({'proved' if hint.get('proved', True) else 'supported, not proved'})."
 
 
 def explanation(claim: Record) -> list[str]:
