@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import unicodedata
 
@@ -31,6 +32,7 @@ _ACCENTS = dict(
 _LEVELS = {"<super>": r"\textsuperscript", "<sub>": r"\textsubscript"}
 
 
+@functools.cache
 def _character(c: str) -> str:
     if c.isascii() or c in _TEXT:
         return _ASCII.get(c) or _TEXT.get(c) or c
