@@ -1,29 +1,73 @@
-"""Every example in the documentation runs."""
+"""Every example in the documentation runs. A page's examples share a folder, in the order in which they stand.
+
+A block whose first line is a comment with a file's name is saved as that file. In a console block, each line after a
+command must be in its output, and the exit code is 0 unless an `echo $?` follows.
+"""
 
 import re
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from claims import check_text
+from egregium.verify.cli import app
+from typer.testing import CliRunner
 
 ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def examples(language):
-    return [
-        pytest.param(block, id=f"{page.stem}-{k}")
-        for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-        for k, block in enumerate(re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL))
-    ]
+def blocks(page):
+    return re.findall(r"```(toml|python|console)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("text", examples("toml"))
-def test_a_claim_file(text):
-    assert [name for name, found in check_text(text).items() if not found.met] == []
+def executed(command):
+    program, *arguments = shlex.split(command)
+    if program == "egregium":
+        done = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        return done.exit_code, done.output
+    prefix = {"python": [], "pytest": ["-m", "pytest"]}[program]
+    done = subprocess.run([sys.executable, *prefix, *arguments], capture_output=True, encoding="utf-8")
+    return done.returncode, done.stdout
 
 
-@pytest.mark.parametrize("code", examples("python"))
-def test_python(code, tmp_path, monkeypatch):
-    assert "assert" in code
+def session(text):
+    code = 0
+    for command, *expected in (part.strip().split("\n") for part in re.split(r"(?m)^\$ ", text)[1:]):
+        if command == "echo $?":
+            assert [str(code)] == expected
+            code = 0
+            continue
+        assert code == 0
+        code, output = executed(command)
+        assert [line for line in expected if line.strip().removesuffix("...") not in output] == [], output
+    assert code == 0
+
+
+@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.stem)
+def test_the_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec(code, {})
+    for language, text in blocks(page):
+        if name := re.match(r"# (\w+\.(?:toml|py))\n", text):
+            Path(name[1]).write_text(text, encoding="utf-8")
+            assert re.search(rf"\$ .*{name[1]}|{name[1]}:", page.read_text(encoding="utf-8")), "saved and never used"
+        elif language == "toml":
+            assert [name for name, found in check_text(text).items() if not found.met] == []
+        elif language == "python":
+            assert "assert" in text
+            exec(text, {})
+        else:
+            session(text)
+
+
+def test_every_link_leads_somewhere():
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text(encoding="utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8")) if anchor else []
+            assert not anchor or anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings], (
+                anchor
+            )

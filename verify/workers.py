@@ -53,7 +53,7 @@ class Workers:
         if possible and (count > 1 or not debugging()):
             context: Any = multiprocessing.get_context("fork" if forks(options) else "spawn")
             self._stages = context.RawArray("b", slots)
-            start = (shared, self._stages, options.memory)
+            start = (shared, self._stages, options)
             self._pool = pebble.ProcessPool(count, initializer=_start, initargs=start, context=context)
 
     def __enter__(self) -> Self:
@@ -110,11 +110,12 @@ def guarded(task: Callable[[S], T], argument: S, options: Options) -> T:
         return workers.result(workers.submit(task))
 
 
-def _start(shared: Any, stages: Any, memory: float) -> None:
+def _start(shared: Any, stages: Any, options: Options) -> None:
     _worker[:] = shared, stages
     sys.setrecursionlimit(max(sys.getrecursionlimit(), STACK))
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a handler in Python would wait for native code to return
     os.environ["OMP_NUM_THREADS"] = "1"
+    options.check_device()  # what a GPU's libraries take is not the claim's memory
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)  # the parent's threads do not exist here, and the other cores have workers
     if sys.platform == "linux":
@@ -124,7 +125,7 @@ def _start(shared: Any, stages: Any, memory: float) -> None:
         faulthandler.disable()
         ctypes.CDLL(None).prctl(_DIE_WITH_PARENT, signal.SIGKILL)
         held = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
-        for kind, wanted in ((resource.RLIMIT_DATA, held + int(memory * 1e9)), (resource.RLIMIT_CORE, 0)):
+        for kind, wanted in ((resource.RLIMIT_DATA, held + int(options.memory * 1e9)), (resource.RLIMIT_CORE, 0)):
             soft, hard = resource.getrlimit(kind)
             resource.setrlimit(kind, (wanted if soft == resource.RLIM_INFINITY else min(soft, wanted), hard))
 

@@ -45,8 +45,10 @@ def test_declared_names_shadow_ours():
 
 
 def test_a_file_as_people_save_it():
-    text = '\ufeffTitle\u00a0= "t"\r\n[Symbols]\r\n"θ" = [0, 1.5]\r\n[[Claim]]\r\nID = 7\r\nCheck = "θ ≤ 1.5"\r\nExpect = "Proved"\r\n'
-    assert check_text(text, exact_only=True)["7"].verdict == "proved"
+    text = '\ufeffTitle\u00a0= "t"\r\n[Symbols]\r\nθ = [0, 1.5]\r\n[[Claim]]\r\nID = 7\r\nCheck = "θ ≤ λ₁"\r\n'
+    text += 'let\u202f= { λ₁ = 1.5 }\r\nsays = """\r\nθ = "it"\r\n"""\r\nExpect = "Proved"\r\n'
+    found = check_text(text, exact_only=True)["7"]
+    assert (found.verdict, found.record["says"]) == ("proved", 'θ = "it"')
 
 
 @pytest.mark.parametrize(

@@ -14,11 +14,15 @@ from ..language.elaborate import Key, Source, located
 from ..language.syntax import plain
 
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*[\w"'-]{1,64}+[ \t]*){100}""")  # which tomllib reads in quadratic time
+_BARE_NAME = re.compile(
+    r"""(?s)"{3}(?:\\.|[^\\])*?(?:"{3,5}|\Z)|'{3}.*?(?:'{3,5}|\Z)|"(?:\\.|[^"\\\n])*+"?|'[^'\n]*+'?|#[^\n]*+"""
+    r"|([\w-]++)(?=[ \t]*=)|[\w-]++"
+)
 _ADVICE = {
     "Invalid value": ": text goes in straight quotes",
     "Cannot overwrite a value": ": this key is given twice, or a [[claim]] line is missing",
     "Unescaped '\\' in a string": ": put text with backslashes in 'single quotes'",
-    "Invalid statement": ': a name with other letters than a to z goes in quotes, as in "θ" = "real"',
+    "Invalid statement": ": a line is a key = value, a [table] or a # comment",
 }
 
 
@@ -46,6 +50,11 @@ def read(text: str) -> dict[str, Any]:
             lines[error.line - 1] = ""
     mistakes.check()
     return values
+
+
+def with_quoted_names(text: str) -> str:
+    """TOML wants a key such as θ in quotes, and people paste it bare. Text in quotes and comments is passed over."""
+    return _BARE_NAME.sub(lambda m: m[0] if not m[1] or m[1].isascii() else f'"{m[1]}"', text)
 
 
 def _invalid(cause: Exception, lines: list[str]) -> InputError:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -37,9 +36,10 @@ def suite_for(check: str, context: Context, options: Options) -> Suite:
     """A letter that is not declared is a real symbol. Any longer name must be declared, so that a slip is not a symbol."""
     options.check_device()
     path, text, own = Path(ID), "", {*context.symbols, *context.networks}
+    digests = {}
     try:
         if context.file:
-            text = loader.text_of(path := loader.path_of(context.file))
+            text, digests["claim file"] = loader.text_of(path := loader.path_of(context.file))
         lent = {key.casefold(): value for key, value in document.read(text).items() if isinstance(value, dict)}
         values = {key: {plain(name): value for name, value in lent.get(key, {}).items()} for key in _KEPT}
         values["symbols"].update({plain(name): value for name, value in context.symbols.items()})
@@ -57,7 +57,6 @@ def suite_for(check: str, context: Context, options: Options) -> Suite:
         values["define"].update({name: value for name, value in let.items() if name not in values["symbols"]})
         shadowing = {name: value for name, value in let.items() if name in values["symbols"]}
         claim = {"id": ID, "check": check, "assume": [*context.assume], "let": shadowing}
-        digests = {"claim file": hashlib.sha256(text.encode()).hexdigest()} if text else {}
         return loader.suite_of({**values, "claim": [claim]}, options, path, digests, context.live)
     except InputError as error:
         for mistake in error.mistakes:

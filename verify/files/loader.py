@@ -20,6 +20,7 @@ from .experiments import figures
 from .model import Suite
 
 LARGEST_FILE = 5_000_000
+_SPACES = str.maketrans(dict.fromkeys("\u00a0\u2007\u2009\u202f", " "))  # which come with pasted text
 _KEYS = ("title", "says", "conventions", "symbols", "define", "networks", "experiments", "claim", "table", "figure")
 
 
@@ -28,8 +29,8 @@ def load(source: str | os.PathLike[str], options: Options) -> Suite:
     text = ""
     try:
         path = path_of(source)
-        text = text_of(path)
-        return suite_of(document.read(text), options, path, {"claim file": hashlib.sha256(text.encode()).hexdigest()})
+        text, digest = text_of(path)
+        return suite_of(document.read(text), options, path, {"claim file": digest})
     except InputError as error:
         for own in error.mistakes:
             own.file = str(source)
@@ -49,11 +50,15 @@ def path_of(source: str | os.PathLike[str]) -> Path:
     return built_in()[str(source)]
 
 
-def text_of(path: Path) -> str:
+def text_of(path: Path) -> tuple[str, str]:
+    """The text as TOML, and the SHA-256 of the file."""
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise InputError(f"a claim file may have {LARGEST_FILE:,} bytes at most")
-        return path.read_text(encoding="utf-8-sig").replace("\N{NO-BREAK SPACE}", " ")
+        text = path.read_text(encoding="utf-8-sig").translate(_SPACES)
+        return text if text.isascii() else document.with_quoted_names(text), hashlib.sha256(
+            path.read_bytes()
+        ).hexdigest()
     except UnicodeDecodeError:
         raise InputError("the file is not UTF-8 text: save it with that encoding") from None
     except OSError as error:

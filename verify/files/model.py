@@ -64,8 +64,8 @@ class Network:
     """A file and a name in it, or the module that the user holds in Python."""
     digests: tuple[tuple[str, str], ...] = ()
     """The SHA-256 of its weights and of its code."""
-    reading: str = ""
-    """Code may import other files, so each reading of a module is a network of its own."""
+    origin: str = ""
+    """The weights' file. Code may import other files, so each reading of a module has an origin of its own."""
 
     @property
     def drawn(self) -> bool:

@@ -47,7 +47,8 @@ def declared(name: str, spec: Section, coords: tuple[str, ...], folder: Path, op
                 "layers", f"layers starts with the {len(coords) + bool(time)} inputs and ends with the outputs{advice}"
             )
         activation = spec.choice("activation", ACTIVATIONS, "identity" if len(layers) == 2 else None)
-        network = Network(name, role, coords, layers, activation, weights, None, (*digests.items(),))
+        origin = str(weights) if isinstance(weights, Path) else ""
+        network = Network(name, role, coords, layers, activation, weights, None, (*digests.items(),), origin)
         if network.drawn and sum(a * b for a, b in itertools.pairwise(layers)) > _MOST_DRAWN:
             raise spec.error("layers", f"the search draws {_MOST_DRAWN:,} weights at most: give a weights file")
     with located((*spec.key, "module" if network.module else "weights")):
