@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import multiprocessing
 import resource
 import time
@@ -30,21 +31,32 @@ CASES: dict[str, tuple[Any, ...]] = {
 }
 
 
-def run(name: str) -> str:
+def peak_bytes(device: str) -> int:
+    if device == "cpu":
+        return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    torch.cuda.synchronize()
+    return torch.cuda.max_memory_allocated()
+
+
+def run(name: str, device: str) -> str:
     sizes, count, threads, solver = CASES[name]
     torch.set_num_threads(threads)
-    net, x = perceptron(*sizes), points(count, sizes[0])
+    net, x = perceptron(*sizes), points(count, sizes[0]).to(device)
     field = Field(net.insert(1, nn.LayerNorm(sizes[1])) if "layer norm" in name else net)
-    numeric.flow_geometry(field, x[:1], [0, 0.01], curvature=True, **SHORT)
-    before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
+    numeric.flow_geometry(field, x[:1], [0, 0.01], curvature=True, **SHORT).network_ricci  # noqa: B018
+    before, start = peak_bytes(device), time.perf_counter()
     found = numeric.flow_geometry(field, x, [0, 1], curvature=True, **solver)
     results = [found.ricci, found.scalar, found.christoffel, found.metric, found.states, found.network_ricci]
-    seconds, peak = time.perf_counter() - start, 1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
+    peak, seconds = peak_bytes(device) - before, time.perf_counter() - start
     return f"| {name} | {seconds:.2f} | {max(0, peak - sum(part.nbytes for part in results)) / 1e6:.0f} |"
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--only", default="", help="the cases whose names contain this")
+    arguments = parser.parse_args()
     print("| Case | Seconds | MB beyond the results |\n|---|---|---|")
-    for case in CASES:
+    for case in (name for name in CASES if arguments.only in name):
         with multiprocessing.get_context("spawn").Pool(1) as pool:
-            print(pool.apply(run, (case,)), flush=True)
+            print(pool.apply(run, (case, arguments.device)), flush=True)

@@ -19,7 +19,7 @@ from .activations import Value
 from .chains import Layer
 from .jets import Basis
 
-_BLOCK_BYTES = 150_000_000
+_BLOCK_BYTES = 130_000_000
 LAZY = True
 _THREADS = 128
 _NARROW = 4  # so few inputs or outputs are cheaper to mix inside the kernel

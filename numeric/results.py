@@ -16,8 +16,9 @@ from .rounding import Noise
 Source = Callable[[Tensor, Callable[[Jet], Jet] | None], Any]
 """From a block of points, an object with each result as an attribute. With noise, the run is one that measures the error."""
 
-_BLOCK_BYTES = {"cpu": 8_000_000, "cuda": 120_000_000}
-_KEPT_BLOCKS = 4
+# Of a block's largest array. Its work takes about 14 times that, and a kept block holds about 9 times that.
+_BLOCK_BYTES = {"cpu": 8_000_000, "cuda": 32_000_000}
+_KEPT_BYTES = 32_000_000
 
 
 class Curvature:
@@ -32,7 +33,8 @@ class Curvature:
         self._blocks = points.split(size if size < 1024 else math.ceil(size / 128) * 128)
         self._count = len(points)
         # A few blocks are kept, to give each result on first use. Of many, only the results are, and Riemann's come later.
-        self._kept = [source(block, None) for block in self._blocks] if len(self._blocks) <= _KEPT_BLOCKS else None
+        few = len(points) * 8 * entries_per_point <= _KEPT_BYTES
+        self._kept = [source(block, None) for block in self._blocks] if few else None
         if self._kept is None:
             self._collect([name for name in names if name != "riemann"])
 

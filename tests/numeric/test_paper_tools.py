@@ -7,6 +7,7 @@ from egregium.numeric import experiments, homogeneous, training
 from egregium.numeric.figures import plot_flow
 from egregium.verify.files.loader import load
 from egregium.verify.language.measurement_rules import STATISTICS
+from egregium.verify.options import Options
 from egregium.verify.runner import statistics
 
 POINTS = torch.tensor([[1.0, 0.0], [0.3, -0.6]], dtype=torch.float64)
@@ -39,7 +40,7 @@ def test_the_berger_sphere_by_scipy():
 
 def test_training_is_seeded_and_cached(tmp_path, monkeypatch):
     experiment = next(
-        found for claim in load("ricci-flows", load_networks=False).claims for found, _ in statistics(claim)
+        found for claim in load("ricci-flows", Options(exact_only=True)).claims for found, _ in statistics(claim)
     )
     settings = {**dict(experiment.settings), "epochs": 1, "points": 100, "restarts": 0}
     found = []
