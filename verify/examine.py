@@ -12,8 +12,10 @@ from .language.tree import walk
 from .options import Options, debugging
 from .report import tables
 from .report.record import Record, outline, record
+from .report.residuals import residuals
 from .reproduce import script
 from .search.space import Space
+from .search.survey import survey
 from .stages import MARKER, Stage
 from .workers import out_of_memory
 
@@ -59,13 +61,16 @@ def _examined(suite: Suite, claim: Claim, space: Space, options: Options) -> Out
         for experiment, name in statistics(claim):
             experiments.statistic(experiment.settings, name)  # training has no time limit: its result is kept
     evidence = investigate(space, options)
-    advice = []
-    if evidence.witness and not evidence.fault and Stage.HINTS not in options.without:
+    advice, points = [], []
+    if not evidence.fault and Stage.HINTS not in options.without:
         MARKER.enter(Stage.HINTS)
-        advice = hints(space, evidence, options)
+        points = survey(space, evidence, options.seed)
+        advice = hints(space, evidence, points, options) if evidence.witness else []
     MARKER.enter(Stage.FORMULAS)
     plain = Stage.FORMULAS in options.without
-    found = record(claim, space, evidence, advice, plain)
+    found = record(claim, space, evidence, plain)
+    found["hints"] = advice
+    found["residuals"] = residuals(space, points) if found["verdict"] in ("refuted", "supported") else None
     if evidence.empirical:
         from .report.measurements import measurements
 

@@ -8,6 +8,7 @@ from typing import Any
 from ..deadline import OutOfTime, within
 from ..evidence import Evidence
 from ..options import Options
+from ..search.findings import Finding
 from ..search.space import Space
 from .domain import smaller_domain
 from .parameters import condition
@@ -17,13 +18,13 @@ from .trial import NO_VALUE, Trial
 _MOST_SECONDS = 20.0
 
 
-def hints(space: Space, evidence: Evidence, options: Options) -> list[dict[str, Any]]:
+def hints(space: Space, evidence: Evidence, points: list[Finding], options: Options) -> list[dict[str, Any]]:
     """A slip that explains the whole claim comes first. A transposition often comes with a condition, such as symmetry."""
     found: list[dict[str, Any]] = []
     seconds = min(options.timeout / 6, _MOST_SECONDS)
 
     def search() -> None:
-        trial = Trial(space, evidence, options, seconds / 2)
+        trial = Trial(space, evidence, points, options, seconds / 2)
         for kinds in ((factor, convention, transposition, sectional), (condition, smaller_domain)):
             for kind in () if any(hint["kind"] != "transpose" for hint in found) else kinds:
                 with contextlib.suppress(*NO_VALUE):

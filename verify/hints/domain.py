@@ -9,7 +9,6 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from ...symbolic import balls
-from ..evidence import Evidence
 from ..language import tree
 from ..language.elaborate import Relation
 from ..language.tree import Node
@@ -18,7 +17,7 @@ from ..search.findings import Finding, Status
 from ..verdict import Verdict
 from .trial import Hint, Trial
 
-_MOST_SYMBOLS, _MOST_LANDMARKS, _MOST_ARGUMENTS, _MOST_POINTS, _TRIES = 4, 4, 6, 60, 5
+_MOST_SYMBOLS, _MOST_LANDMARKS, _MOST_ARGUMENTS, _MOST_POINTS, _TRIES = 4, 4, 6, 100, 5
 _SIDES = {">=": (0, 1), "<=": (-1, 0), ">": (1,), "<": (-1,), "!=": (-1, 1)}
 
 
@@ -29,10 +28,9 @@ class _Bound(NamedTuple):
 
 def smaller_domain(trial: Trial) -> Hint | None:
     """A guess that is refuted adds its failures to those that the next one must leave out."""
-    holding = trial.evidence.having(Status.HOLDS)
-    if not trial.exact or not any(finding.case.generic for finding in holding):
+    findings = trial.points[:_MOST_POINTS]
+    if not trial.exact or not any(finding.status is Status.HOLDS and finding.case.generic for finding in findings):
         return None
-    findings = [*holding[:_MOST_POINTS], *_failures(trial.evidence)]
     pairs, tried = list(_comparisons(trial)), set()
     gaps = balls.Enclosure([trial.route.scalar(a) - trial.route.scalar(b) for a, b in pairs])
     signs: list[list[int | None]] = []
@@ -48,12 +46,8 @@ def smaller_domain(trial: Trial) -> Hint | None:
             sides = [[formulas.value(trial.route.scalar(side), {}) for side in (r.left, r.right)] for r in added]
             stated = [f"{left} {r.relation} {right}" for r, (left, right) in zip(added, sides, strict=True)]
             return {"kind": "domain", "value": " and ".join(stated), "assume": stated} if all(map(all, sides)) else None
-        findings += _failures(evidence)
+        findings += [*evidence.having(Status.FAILS)[:_MOST_POINTS], *filter(None, [evidence.witness])]
     return None
-
-
-def _failures(evidence: Evidence) -> list[Finding]:
-    return [*evidence.having(Status.FAILS)[:_MOST_POINTS], *filter(None, [evidence.witness])]
 
 
 def _guesses(

@@ -20,7 +20,7 @@ from ..language.elaborate import Relation
 from ..language.tree import Node, replaced, walk
 from ..options import Options
 from ..routes.exact import ExactRoute
-from ..search.findings import Status
+from ..search.findings import Finding, Status
 from ..search.space import Case, Space, gap
 from ..verdict import Verdict, decide
 
@@ -29,16 +29,19 @@ Hint = dict[str, Any]
 
 
 class Trial:
-    def __init__(self, space: Space, evidence: Evidence, options: Options, seconds: float) -> None:
+    def __init__(
+        self, space: Space, evidence: Evidence, points: list[Finding], options: Options, seconds: float
+    ) -> None:
         assert evidence.witness and evidence.witness.gap
         self.space, self.evidence, self.statement = space, evidence, space.statement
+        self.points = points
         self.relation = space.statement.relation
         self.nodes = list(walk([self.relation.left, self.relation.right]))
         self.exact = evidence.witness.gap.certified
         self.route = ExactRoute(space.facts, space.stand_ins)
         self.tolerance = 1e-12 if self.exact else 1e-7
         self._options = replace(options, timeout=seconds, exact_only=self.exact)
-        self.case = next((f.case for f in evidence.having(Status.FAILS) if f.case.generic), evidence.witness.case)
+        self.case = next((f.case for f in points if f.status is Status.FAILS and f.case.generic), evidence.witness.case)
         self._read: dict[tuple[Node, Case], NDArray[Any]] = {}
 
     def values(self, node: Node, case: Case | None = None) -> NDArray[Any]:

@@ -20,7 +20,6 @@ from ..search.space import Case, Space
 from ..verdict import Verdict, decide
 from .formulas import Formulas
 from .notation import typeset
-from .residuals import residuals
 
 Record = dict[str, Any]
 _MEETS = {"holds": ("proved", "supported"), "proved": ("proved",), "refuted": ("refuted",)}
@@ -52,7 +51,7 @@ def outline(claim: Claim, verdict: str, reason: str) -> Record:
     }
 
 
-def record(claim: Claim, space: Space, evidence: Evidence, hints: list[Record], plain: bool) -> Record:
+def record(claim: Claim, space: Space, evidence: Evidence, plain: bool) -> Record:
     """A `plain` one has no closed forms."""
     formulas = Formulas(space, 0 if plain else 1)
     verdict, reason = decide(evidence, formulas.condition)
@@ -72,9 +71,6 @@ def record(claim: Claim, space: Space, evidence: Evidence, hints: list[Record], 
         found["conditions"] = formulas.conditions(c for closed in evidence.forms.values() for c in closed.conditions)
     if verdict is Verdict.REFUTED and evidence.witness:
         found["witness"] = _witness(space, formulas, evidence, evidence.witness)
-        found["hints"] = hints
-    if verdict in (Verdict.REFUTED, Verdict.SUPPORTED):
-        found["residuals"] = residuals(space, evidence)
     return found
 
 

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ..evidence import Evidence
-from ..search.findings import Status
+from ..search.findings import Finding, Status
 from ..search.space import Space
 
 _LEAST, _MOST, _MOST_SYMBOLS = 12, 48, 12
@@ -17,13 +16,11 @@ WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 420, 170, 52, 408, 10, 134
 _ZERO_BAND, _LINEAR = 16, 50.0
 
 
-def residuals(space: Space, evidence: Evidence) -> dict[str, Any] | None:
+def residuals(space: Space, points: Sequence[Finding]) -> dict[str, Any] | None:
     """Rows of the symbol's value, the residual, and whether it fails there. None where a plot would show nothing."""
     names = list(space.statement.ranges)[:_MOST_SYMBOLS]
-    looked = [f for f in evidence.having(Status.FAILS, Status.HOLDS) if math.isfinite(f.residual)]
-    looked = [f for f in looked if all(abs(f.case.values[name]) < 1e300 for name in names)]
-    failing = [f for f in looked if f.status is Status.FAILS][: _MOST - _LEAST]
-    shown = [*failing, *(f for f in looked if f.status is Status.HOLDS)][:_MOST]
+    near = [f for f in points if math.isfinite(f.residual) and all(abs(f.case.values[name]) < 1e300 for name in names)]
+    shown = near[:_MOST]
     heights = np.array([float(f"{f.residual:.3g}") for f in shown])
     if not names or len(shown) < _LEAST or len(set(heights)) < 2:
         return None
