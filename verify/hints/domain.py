@@ -1,4 +1,4 @@
-"""One or two assumptions under which a claim is proved, picked by how well they part the points that held from the rest."""
+"""One or two assumptions under which a claim holds, picked by how well they part the points that held from the rest."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ..language.tree import Node
 from ..report.formulas import Formulas
 from ..search.findings import Finding, Status
 from ..verdict import Verdict
-from .trial import Hint, Trial
+from .trial import Hint, Trial, checked
 
 _MOST_SYMBOLS, _MOST_LANDMARKS, _MOST_ARGUMENTS, _MOST_POINTS, _TRIES = 4, 4, 6, 100, 5
 _SIDES = {">=": (0, 1), "<=": (-1, 0), ">": (1,), "<": (-1,), "!=": (-1, 1)}
@@ -41,11 +41,11 @@ def smaller_domain(trial: Trial) -> Hint | None:
             break
         tried.add(added)
         verdict, evidence = trial.judged(replace(trial.statement, assumptions=(*trial.statement.assumptions, *added)))
-        if verdict is Verdict.PROVED:
+        if verdict in (Verdict.PROVED, Verdict.SUPPORTED):
             formulas = Formulas(trial.space)
             sides = [[formulas.value(trial.route.scalar(side), {}) for side in (r.left, r.right)] for r in added]
             stated = [f"{left} {r.relation} {right}" for r, (left, right) in zip(added, sides, strict=True)]
-            return {"kind": "domain", "value": " and ".join(stated), "assume": stated} if all(map(all, sides)) else None
+            return checked("domain", " and ".join(stated), [verdict], assume=stated) if all(map(all, sides)) else None
         findings += [*evidence.having(Status.FAILS)[:_MOST_POINTS], *filter(None, [evidence.witness])]
     return None
 
