@@ -1,10 +1,11 @@
-"""The identities of Riemannian geometry, on generated metrics. They are checked with SymPy's own derivatives."""
+"""The identities of Riemannian geometry, on generated metrics. The oracle is the reproducers' textbook."""
 
 import itertools
 
 import numpy as np
 import sympy
 from egregium.symbolic import Metric, flow, pullback
+from egregium.verify.reproduce import numerics, textbook
 from einsteinpy.symbolic import ChristoffelSymbols, MetricTensor, RicciTensor, RiemannCurvatureTensor
 from generated import COORDS, fields, maps, metrics
 from hypothesis import given, settings
@@ -16,13 +17,9 @@ ROUND = Metric([x, y], 4 * sympy.eye(2) / (1 + x**2 + y**2) ** 2)
 
 
 def value(tensor, point=POINT):
-    entries = np.array(sympy.Array(tensor).tolist(), dtype=object)
-    return np.vectorize(lambda e: float(sympy.sympify(e).xreplace(point).evalf(30)))(entries)
-
-
-def partials(tensor, coords):
-    """With the derivative's index last."""
-    return np.stack([value(sympy.Array(tensor).applyfunc(lambda e, c=c: e.diff(c))) for c in coords], axis=-1)
+    plain = sympy.Array(tensor.tolist()) if hasattr(tensor, "shape") else tensor
+    found = numerics.numbers(numerics.entries(plain), point, 15)
+    return np.array(found, dtype=float).reshape(getattr(plain, "shape", ()))
 
 
 def small(values):
@@ -43,21 +40,19 @@ def test_riemann_has_its_symmetries_and_the_first_bianchi_identity(drawn):
 @settings(max_examples=5)
 @given(metrics(sizes=[3]))
 def test_the_second_bianchi_identity(drawn):
-    g = Metric(*drawn)
-    gamma, r = value(g.christoffel), value(g.riemann)
-    nabla = partials(g.riemann, g.coords) + np.einsum("lmp,pijk->lijkm", gamma, r)
-    for slots in ("pmi,lpjk", "pmj,lipk", "pmk,lijp"):
-        nabla -= np.einsum(f"{slots}->lijkm", gamma, r)
+    coords, matrix = drawn
+    nabla = value(textbook.covariant(sympy.Array(matrix), coords, sympy.Array(Metric(*drawn).riemann.tolist()), "uddd"))
     assert not small(nabla)
     assert small(nabla + np.einsum("ljmki->lijkm", nabla) + np.einsum("lmikj->lijkm", nabla))
 
 
+@settings(max_examples=6)
 @given(metrics())
-def test_the_metric_is_parallel(drawn):
-    coords, matrix = drawn
-    turned = np.einsum("pki,pj->ijk", value(Metric(coords, matrix).christoffel), value(matrix))
-    assert not small(turned)
-    assert small(partials(matrix, coords) - turned - turned.swapaxes(0, 1))
+def test_the_textbook_agrees(drawn):
+    g, plain = Metric(*drawn), sympy.Array(drawn[1])
+    assert not small(value(g.christoffel))
+    for name in ("christoffel", "riemann", "ricci", "scalar"):
+        assert small(value(getattr(g, name)) - value(getattr(textbook, name)(plain, drawn[0])))
 
 
 @settings(max_examples=6)
@@ -65,9 +60,9 @@ def test_the_metric_is_parallel(drawn):
 def test_curvature_commutes_with_pullback(data):
     coords, matrix = data.draw(metrics(sizes=[2]))
     image = data.draw(maps(len(coords)))
-    g, jacobian = Metric(coords, matrix), value(sympy.Matrix(image).jacobian(coords))
-    there = value(g.riemann, {c: e.xreplace(POINT) for c, e in zip(coords, image, strict=True)})
-    expected = np.einsum("lm,mabc,ai,bj,ck->lijk", np.linalg.inv(jacobian), there, jacobian, jacobian, jacobian)
+    g = Metric(coords, matrix)
+    there = textbook.compose(sympy.Array(g.riemann.tolist()), coords, image)
+    expected = value(textbook.change_coordinates(there, textbook.jacobian(image, coords), "uddd"))
     assert not small(expected)
     assert np.allclose(value(pullback(coords, image, g).riemann), expected, rtol=1e-9, atol=1e-9)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...symbolic.catalogue import ENTRIES
-from . import flow_rules, geometry_rules, lie_rules, measurement_rules, named_metrics, rules
+from . import derived_rules, flow_rules, geometry_rules, lie_rules, measurement_rules, named_metrics, rules
 from .rules import Rule
 
 
@@ -35,11 +35,18 @@ _SCALARS = {
     "exp": "Exponential", "log": "Natural logarithm, for x > 0", "abs": "Absolute value",
     "sigmoid": "1/(1 + exp(−x))", "softplus": "log(1 + exp(x))", "erf": "Error function",
 }  # fmt: skip
+_QUOTIENTS = {
+    "cot": "cos(x)/sin(x)", "sec": "1/cos(x)", "csc": "1/sin(x)",
+    "coth": "cosh(x)/sinh(x)", "sech": "1/cosh(x)", "csch": "1/sinh(x)",
+}  # fmt: skip
 
 _TABLE: dict[str, list[tuple[str, str, Rule, str | None]]] = {
     "Scalars": [
         *((f"{name}(x)", text, rules.elementwise, "elementary") for name, text in _SCALARS.items()),
         ("sqrt(x)", "Square root, for x ≥ 0", rules.elementwise, None),
+        *((f"{name}(x)", text, derived_rules.quotient, None) for name, text in _QUOTIENTS.items()),
+        ("min(a, *more)", "The least of the scalars, or of one vector's entries", derived_rules.extreme, None),
+        ("max(a, *more)", "The greatest of the scalars, or of one vector's entries", derived_rules.extreme, None),
     ],
     "Arrays": [
         ("transpose(A)", "Rows as columns", rules.transpose, "transpose"),
@@ -49,6 +56,11 @@ _TABLE: dict[str, list[tuple[str, str, Rule, str | None]]] = {
         ("eye(n)", "Identity matrix", rules.eye, "eye"),
         ("diag(a, *more)", "Diagonal matrix of the scalars, or of one vector", rules.diag, "diag"),
         ("kron(A, B)", "Kronecker product", rules.kron, "kron"),
+        ("sum(v)", "The sum of a vector's entries", derived_rules.total, None),
+        ("dot(u, v, g=)", "uᵀ g v; g is a matrix or a metric, Euclidean by default", derived_rules.dot, None),
+        ("norm(v, g=)", "The length sqrt(dot(v, v, g)) of a vector", derived_rules.norm, None),
+        ("outer(u, v)", "The matrix u vᵀ", derived_rules.outer, None),
+        ("cross(u, v)", "Cross product in three dimensions", derived_rules.cross, None),
         ("expm(A)", "Matrix exponential", rules.square_to_square, "expm"),
         ("einsum(subscripts, *arrays)", "Einstein summation with a named output, such as 'ij,jk->ik'", rules.einsum, "einsum"),
     ],
@@ -57,6 +69,8 @@ _TABLE: dict[str, list[tuple[str, str, Rule, str | None]]] = {
         ("integrate(e, t, a, b)", "Integral over t from a to b; e must exist on the closed interval", rules.integrate, "integrate"),
         ("limit(e, h, a)", "Two-sided limit as h tends to a finite a", rules.limit, "limit"),
         ("at(e, **values)", "The value with symbols replaced, all at once: at(e, x=1, y=0)", rules.at, "at"),
+        ("substitute(e, coords, point)", "The value with a list of symbols replaced by a vector: substitute(e, [x, y], flow(f, 0, t))", derived_rules.substitute, None),
+        ("partials(e, coords)", "The partial derivatives by each of the symbols, as a last index", derived_rules.partials, None),
         ("jacobian(m)", "Derivative of a map or field, as [output, input]", rules.jacobian, "jacobian"),
         ("prodint(S, t, a, b, later='left')", "Ordered exponential, with later factors on the 'left' or 'right'", rules.prodint, "prodint"),
     ],

@@ -14,7 +14,10 @@ from ..language.vocabulary import form_of
 from .names import Names, split
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
-_LONG, _REPEATED, _HEAVY, _STEEP = 90, 45, 150, 20
+_LONG, _REPEATED = 90, 45  # characters beyond which a part gets a line of its own, if used once or more often
+_HEAVY = 150  # the weight beyond which SymPy is not given a part to copy
+_STEEP = 20
+_MOST_IN_A_ROW = 64
 _GEOMETRY = ("curvature", "sectional", "lie", "operator", "geodesic")
 _OPAQUE = ("flow", "prodint", "expm", "integrate", "limit", "network", "ricci_flow", "extinction_time", "layer_metric")
 
@@ -36,21 +39,22 @@ class Code:
     """
 
     def __init__(
-        self, roots: Iterable[Node], names: Names, symbols: Mapping[str, str], titles: Mapping[Node, str],
+        self, roots: Iterable[Node], names: Names, symbols: Mapping[Node, str], titles: Mapping[Node, str],
         formulas: Mapping[str, Node], network: Callable[[Network], str],
     ) -> None:  # fmt: skip
         self.lines: list[str] = []
-        self.written: dict[Node, tuple[str, int]] = {}
-        self._names, self._symbols, self._titles = names, symbols, titles
+        self._written = {node: (name, _ATOM) for node, name in symbols.items()}
+        self._names, self._titles = names, titles
+        self._symbols = {split(tree.entries(node)[0].data)[0]: name for node, name in symbols.items()}
         self._formulas, self._network = formulas, network
         self._uses = Counter(arg for node in tree.walk(roots) for arg in node.args)
         self._weights: dict[Node, float] = {}
         self._parts = 0
 
     def __call__(self, node: Node, least: int = _SUM) -> str:
-        if node not in self.written:
-            self.written[node] = self._named(node, *self._write(node))
-        text, level = self.written[node]
+        if node not in self._written:
+            self._written[node] = self._named(node, *self._write(node))
+        text, level = self._written[node]
         return text if level >= least else f"({text})"
 
     def _named(self, node: Node, text: str, level: int) -> tuple[str, int]:
@@ -67,7 +71,7 @@ class Code:
 
     def _weight(self, node: Node) -> float:
         """Roughly how long an entry is once SymPy has written it out."""
-        parts = [self._weights.get(arg, 1) for arg in node.args] or [1]
+        parts = [self._weights.get(arg) or self._weight(arg) for arg in node.args] or [1]
         if node.op in _OPAQUE:
             return 4
         if node.op in ("array", "index", "transpose", "diag") or form_of(node.op) == "components":
@@ -91,6 +95,10 @@ class Code:
         match node.op:
             case "number":
                 return literal(node.data), _SUM if node.data < 0 and node.data.denominator == 1 else _ATOM
+            case "add" | "mul" if len(node.args) > _MOST_IN_A_ROW:  # Python's compiler recurses along a row
+                size, combine = max(_MOST_IN_A_ROW, math.isqrt(len(node.args))), getattr(tree, node.op)
+                groups = [combine(*node.args[k : k + size]) for k in range(0, len(node.args), size)]
+                return (" + " if node.op == "add" else "*").join(self(group, _ATOM) for group in groups), _SUM
             case "add":
                 first, *rest = map(self, node.args)
                 return first + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in rest), _SUM
@@ -112,7 +120,7 @@ class Code:
         return self._same(node.args[0]) if form_of(node.op) == "components" else (self._call(node), _ATOM)
 
     def _same(self, node: Node) -> tuple[str, int]:
-        return self(node), self.written[node][1]
+        return self(node), self._written[node][1]
 
     def _exact(self, node: Node) -> str:
         """An operand that Python's own arithmetic cannot turn into a float."""
@@ -137,9 +145,7 @@ class Code:
         return f"each({function}, {self(operand)})" if operand.shape else f"{function}({self(operand)})"
 
     def _rows(self, node: Node) -> str:
-        parts = (
-            self._rows(a) if a.op == "array" and a not in self._titles and _is_table(a) else self(a) for a in node.args
-        )
+        parts = (self._rows(arg) if arg.op == "array" and arg not in self._titles else self(arg) for arg in node.args)
         return f"[{', '.join(parts)}]"
 
     def _at(self, body: str, names: Sequence[str], values: Sequence[Node]) -> str:
@@ -154,11 +160,7 @@ class Code:
             case "pi":
                 return "pi"
             case "array":
-                if not _is_table(node) and len(node.shape) > 1:
-                    return f"Array([{', '.join(map(self, args))}])"
-                text = f"Array({self._rows(node)})"
-                self._weights.update({row: self._weight(row) for row in reversed(_nested(node))})
-                return text
+                return f"Array({self._rows(node)})"
             case "index":
                 return f"{self(args[0], _ATOM)}{list(node.data)}"
             case "at":
@@ -236,11 +238,3 @@ class Code:
             case "order":
                 return op, [f"[{', '.join(map(self, args))}]"]
         return op, [*map(self, args)]
-
-
-def _is_table(node: Node) -> bool:
-    return all(not arg.shape or (arg.op == "array" and _is_table(arg)) for arg in node.args)
-
-
-def _nested(node: Node) -> list[Node]:
-    return [row for arg in node.args if arg.op == "array" for row in (arg, *_nested(arg))]

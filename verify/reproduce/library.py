@@ -35,13 +35,14 @@ def names_in(source: str) -> set[str]:
 def _unannotated(source: str) -> str:
     data = source.encode()
     starts = [0, *(found.end() for found in re.finditer(b"\n", data))]
-    notes = [
-        getattr(node, "annotation", None) or getattr(node, "returns", None) for node in ast.walk(ast.parse(source))
-    ]
+    nodes = list(ast.walk(ast.parse(source)))
+    signatures = {node.lineno for node in nodes if isinstance(node, ast.arg)}
+    notes = [getattr(node, "annotation", None) or getattr(node, "returns", None) for node in nodes]
     for note in sorted(filter(None, notes), key=lambda note: (note.lineno, note.col_offset), reverse=True):
         before = data[: starts[note.lineno - 1] + note.col_offset].removesuffix(b": ").removesuffix(b" -> ")
-        data = before + data[starts[note.end_lineno - 1] + note.end_col_offset :]
-    return re.sub(r"  # (type|fmt):.*", "", data.decode())
+        after = data[starts[note.end_lineno - 1] + note.end_col_offset :]
+        data = before + (b"=" + after[3:] if after.startswith(b" = ") and note.lineno in signatures else after)
+    return re.sub(r"\(\n +(.*)\n\):", r"(\1):", data.decode().replace("  # fmt: skip", ""))
 
 
 @functools.cache
@@ -52,7 +53,8 @@ def _statements(module: str) -> dict[str, Item]:
         if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
             found.update({alias.name: Item(module=getattr(node, "module", "")) for alias in node.names})
         elif isinstance(node, ast.FunctionDef | ast.Assign):
-            source = "\n".join(lines[node.lineno - 1 : node.end_lineno])
+            first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+            source = "\n".join(lines[first - 1 : node.end_lineno])
             found[getattr(node, "name", None) or source.partition(" ")[0]] = Item(source)
     return found
 
@@ -61,6 +63,7 @@ def _statements(module: str) -> dict[str, Item]:
 def items(torch: bool) -> dict[str, Item]:
     """Every name that a script may take from us."""
     found = {"sys": Item(module=""), **dict.fromkeys([*_FROM_SYMPY, *_CIRCULAR], Item(module="sympy"))}
+    found.update(dict.fromkeys(("device", "inf", "nan") * torch, Item(module="torch")))  # as torch prints values
     for module in _PLAIN + _TORCH * torch:
         found.update(_statements(module))
     return found
@@ -72,23 +75,27 @@ def _read(item: Item) -> tuple[str, set[str]]:
     return source, names_in(source)
 
 
+def _is_standard(module: str) -> bool:
+    return module.partition(".")[0] in sys.stdlib_module_names
+
+
 def copied(names: Iterable[str], torch: bool) -> tuple[str, list[str], list[str]]:
     """The import statements, the definitions, and the packages to install."""
     known = items(torch)
     needed = sorted(known.keys() & set(names))
     for name in needed:
         needed += sorted((_read(known[name])[1] & known.keys()) - set(needed))
-    imports: dict[str, list[str]] = {}
+    imports: dict[tuple[bool, str], list[str]] = {}
     for name in sorted(needed):
         if (module := known[name].module) is not None:
-            imports.setdefault(module or name, []).extend([name] if module else [])
+            imports.setdefault((bool(module), module or name), []).append(name)
     groups = [
         "\n".join(
-            f"from {module} import {', '.join(own)}" if own else f"import {module}"
-            for module, own in sorted(imports.items(), key=lambda pair: (bool(pair[1]), pair[0]))
-            if (module in sys.stdlib_module_names) is standard
+            f"from {module} import {', '.join(own)}" if parts else f"import {module}"
+            for (parts, module), own in sorted(imports.items())
+            if _is_standard(module) is standard
         )
         for standard in (True, False)
     ]
     definitions = [_read(item)[0] for name, item in known.items() if name in needed and item.source]
-    return "\n\n".join(groups), definitions, sorted(imports.keys() - sys.stdlib_module_names)
+    return "\n\n".join(groups), definitions, sorted({module for _, module in imports if not _is_standard(module)})

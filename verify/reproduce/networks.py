@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import pprint
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from ..search.space import Case
 from .code import Unwritable
 from .names import Names
 
-_MOST_WRITTEN = 5000
+_MOST_WRITTEN, _MOST_TRACED = 5000, 100_000
 _ACTIVATIONS = {
     "identity": "torch.clone",
     "softplus": "torch.nn.Softplus(threshold=40)",
@@ -29,13 +30,43 @@ class Networks:
         self.files: list[str] = []
 
     def function(self, network: Network) -> str:
+        if callable(network.module):
+            return self._traced(network)
         weights = self._weights(network)
         if not network.module:
             return f"perceptron({weights}, {_ACTIVATIONS.get(network.activation) or f'torch.{network.activation}'})"
-        if not isinstance(network.module, tuple):
-            raise Unwritable
         path, name = network.module
         return f"module({self._found(path)}, {name!a}, {network.role!a}, {weights})"
+
+    def _traced(self, network: Network) -> str:
+        """A module that exists only in memory, as the torch operations that it runs."""
+        import torch
+        from torch.fx.experimental.proxy_tensor import make_fx
+
+        from ...numeric.modules import in_float64
+        from .textbook_torch import on_a_vector
+
+        assert callable(network.module)
+        forward = on_a_vector(in_float64(network.module, torch.device("cpu")), network.role)
+        sample = torch.full([len(network.coords) + (network.role == "field")], 0.5, dtype=torch.float64)
+        try:
+            graph = make_fx(forward)(sample)
+        except Exception:  # its path depends on the values
+            raise Unwritable from None
+        nodes = graph.graph.nodes
+        tensors = {str(node.target): getattr(graph, str(node.target)) for node in nodes if node.op == "get_attr"}
+        calls = [str(node.target) for node in nodes if node.op == "call_function"]
+        # A traced gradient holds detach(), which would cut the derivatives that pass through it.
+        plain = all(call.startswith(("aten.", "<built-in function getitem")) and "detach" not in call for call in calls)
+        if not plain or sum(t.numel() for t in tensors.values()) > _MOST_TRACED:
+            raise Unwritable
+        name, weights = (self._names.fresh(f"{network.name}_{part}") for part in ("forward", "weights"))
+        code = re.sub(r";  [\w =]+ = None", "", graph.code.strip())
+        code = re.sub(r"def forward\(self, (\w+).*", rf"def {name}(\1):", code)
+        values = (f"torch.tensor({t.tolist()}, dtype={t.dtype}).reshape({list(t.shape)})" for t in tensors.values())
+        rows = "".join(f"    {key!a}: {value},\n" for key, value in zip(tensors, values, strict=True))
+        self.tables += [re.sub(r"\bself\.(\w+)", rf"{weights}['\1']", code), f"{weights} = {{\n{rows}}}"]
+        return name
 
     def _found(self, path: Path) -> str:
         self.files.append(path.name)
@@ -50,8 +81,7 @@ class Networks:
             from .textbook_torch import read_weights
 
             tensors = read_weights(network.weights)
-            plain = all(t.isfinite().all() and t.numel() for t in tensors.values())  # inf and nan have no literal
-            if not plain or sum(t.numel() for t in tensors.values()) > _MOST_WRITTEN:
+            if sum(t.numel() for t in tensors.values()) > _MOST_WRITTEN:
                 return f"read_weights({self._found(network.weights)})"
             state = {str(key): t.tolist() for key, t in tensors.items()}
         elif network.weights is None:

@@ -11,8 +11,8 @@ from functools import cache, lru_cache
 from itertools import combinations, count, product
 from typing import Any
 
-from mpmath import mp
-from sympy import Array, Function, flatten, nsimplify, sympify
+from mpmath import mp  # type: ignore[import-untyped]
+from sympy import Add, Array, Function, Mul, flatten, nsimplify, sympify
 
 Partial = Callable[[tuple[Any, ...]], Callable[[dict[Any, Any]], Any]]
 Relation = tuple[Any, str, Any]
@@ -34,10 +34,20 @@ def at(value: Any, values: dict[Any, Any]) -> Any:
     return each(lambda e: e.xreplace({symbol: sympify(new) for symbol, new in values.items()}), value)
 
 
+@cache
+def derivative(e: Any, x: Any) -> Any:
+    """SymPy's derivative, taken only once for a part that occurs in many sums, products and powers."""
+    if e.is_Add:
+        return Add(*[derivative(term, x) for term in e.args])
+    if e.is_Mul:
+        return Add(*[Mul(*e.args[:k], derivative(factor, x), *e.args[k + 1 :]) for k, factor in enumerate(e.args)])
+    if e.is_Pow and e.exp.is_Number:
+        return e.exp * e.base ** (e.exp - 1) * derivative(e.base, x)
+    return e.diff(x)
+
+
 def diff(value: Any, *variables: Any) -> Any:
-    for variable in variables:
-        value = each(lambda e, x=variable: e.diff(x), value)  # type: ignore[misc]
-    return value
+    return diff(each(lambda e: derivative(e, variables[0]), value), *variables[1:]) if variables else value
 
 
 def symbols_in(*values: Any) -> list[Any]:
@@ -48,14 +58,16 @@ def evaluate(e: Any, known: dict[Any, Any]) -> Any:
     """A SymPy expression as a real mpmath number. `known` has the symbols' values, and gathers those of the parts."""
     if e not in known:
         parts = [evaluate(part, known) for part in e.args]
-        if e.is_Number:
-            value = mp.convert(nsimplify(e, rational=True) if e.is_Float else e)  # a typed 0.1 or 1/3 is meant exactly
+        if e.is_Rational or e.is_Float:  # a typed 0.1 or 1/3 is meant exactly
+            exact = nsimplify(e, rational=True) if e.is_Float else e
+            value = mp.mpf(exact.p) / exact.q
         elif e.is_Atom:
             value = mp.convert(e.evalf(mp.dps)) if e.is_real else mp.nan
         elif e.is_Add or e.is_Mul:
             value = mp.fsum(parts) if e.is_Add else mp.fprod(parts)
         else:
-            value = (mp.power if e.is_Pow else getattr(e, "value", None) or getattr(mp, type(e).__name__))(*parts)
+            name = type(e).__name__
+            value = (getattr(e, "value", None) or {"Pow": mp.power, "Abs": abs}.get(name) or getattr(mp, name))(*parts)
         if not isinstance(value, mp.mpf) or not mp.isfinite(value):
             raise ArithmeticError("a value is not a real number")
         known[e] = value
@@ -87,10 +99,8 @@ def shared(value: Any) -> Any:
 
     @cache
     def named(e: Any) -> Any:
-        derivative: Any = cache(lambda by: diff(derivative(by[:-1]), by[-1]) if by else e)
-
         def partial(by: tuple[Any, ...]) -> Any:
-            formula = derivative(by)
+            formula = diff(e, *by)
             return lambda point: [evaluate(formula, point)]
 
         return e if e.is_Atom else numerical(partial, symbols_in(e))[0]
@@ -105,13 +115,14 @@ def accuracy() -> Any:
 
 def odeint(rate: Callable[[Any, Any], Any], state: Any, start: Any, end: Any) -> list[Any]:
     """y' = rate(s, y) by the Gragg-Bulirsch-Stoer method: midpoint steps, extrapolated to step zero."""
-    state, earlier = mp.matrix(state), []  # type: tuple[Any, list[Any]]
+    state = mp.matrix(state)
+    earlier: list[Any] = []
     try:
         for k in range(1, mp.dps // 2 - 2):
             h = (end - start) / (2 * k)
             before, now, after = None, state, state + h * mp.matrix(rate(start, state))
             for step in range(1, 2 * k + 1):
-                if mp.norm(after, mp.inf) > 1000 * (1 + mp.norm(state, mp.inf) + mp.norm(now, mp.inf)) and step > 1:
+                if step > 1 and mp.norm(after) > 1000 * (1 + mp.norm(now)):
                     raise OverflowError
                 before, now, after = now, after, now + 2 * h * mp.matrix(rate(start + step * h, after))
             row = [(before + 2 * now + after) / 4]
@@ -134,7 +145,7 @@ def solve(rate: Any, state: Any, initial: Any, s: Any, pieces: int = 1) -> Any:
     state, initial = entries(state), Array(entries(initial))
     parameters = [symbol for symbol in symbols_in(rate, initial) if symbol != s and symbol not in state]
     y = Array([Function(f"y{k}")(s, *parameters) for k in range(len(state))])
-    equations = {(): (y, at(Array(entries(rate)), dict(zip(state, y, strict=True))), initial)}  # type: dict[Any, Any]
+    equations: dict[Any, Any] = {(): (y, at(Array(entries(rate)), dict(zip(state, y, strict=True))), initial)}
 
     @lru_cache
     def solved(digits: int, size: int, *values: Any) -> dict[Any, Any]:
@@ -191,7 +202,7 @@ def judge(
         indices = product(*map(range, getattr(left, "shape", ())))
         found = dict(zip(indices, differences(left, right, point, digits), strict=True))
     except ArithmeticError as error:
-        print(f"A side does not exist at this point: {error or 'division by zero'}.")
+        print(f"A side does not exist at this point: {str(error) or 'division by zero'}.")
         return 1
     wrong = [
         index

@@ -11,7 +11,7 @@ from functools import reduce
 from itertools import product
 from typing import Any
 
-from mpmath import mp
+from mpmath import mp  # type: ignore[import-untyped]
 from sympy import Add, Array, Dummy, Matrix, Mul, Symbol, exp, log, sqrt
 
 from .numerics import accuracy, at, diff, each, entries, evaluate, numerical, odeint, shared, solve, symbols_in
@@ -203,21 +203,21 @@ def christoffel(g: Any, x: Coords) -> Any:
     return tensor([n] * 3, entry)
 
 
+def curvature(gamma: Any, x: Coords, m: int, i: int, j: int, k: int) -> Any:
+    """The Riemann tensor's entry R^m_ijk."""
+    products = sum(gamma[p, j, k] * gamma[m, i, p] - gamma[p, i, k] * gamma[m, j, p] for p in range(len(x)))
+    return diff(gamma[m, j, k], x[i]) - diff(gamma[m, i, k], x[j]) + products
+
+
 def riemann(g: Any, x: Coords) -> Any:
-    """R^m_ijk, as [m, i, j, k]."""
-    n, gamma = len(x), christoffel(g, x)
-
-    def entry(m: int, i: int, j: int, k: int) -> Any:
-        products = sum(gamma[p, j, k] * gamma[m, i, p] - gamma[p, i, k] * gamma[m, j, p] for p in range(n))
-        return diff(gamma[m, j, k], x[i]) - diff(gamma[m, i, k], x[j]) + products
-
-    return tensor([n] * 4, entry)
+    gamma = christoffel(g, x)
+    return tensor([len(x)] * 4, lambda m, i, j, k: curvature(gamma, x, m, i, j, k))
 
 
 def ricci(g: Any, x: Coords) -> Any:
     """R_ij = R^p_pij. The unit sphere has Ric = g."""
-    n, r = len(x), riemann(g, x)
-    return tensor([n, n], lambda i, j: sum(r[p, p, i, j] for p in range(n)))
+    n, gamma = len(x), christoffel(g, x)
+    return tensor([n, n], lambda i, j: sum(curvature(gamma, x, p, p, i, j) for p in range(n)))
 
 
 def scalar(g: Any, x: Coords) -> Any:
@@ -395,11 +395,11 @@ def homogeneous_ricci(c: Any, g: Any) -> Any:
     low = einsum("kp,pij->kij", g, c[:m, :m, :m])
     nabla = einsum("kp,pij->kij", inv(g), low + einsum("jki->kij", low) + einsum("ikj->kij", low)) / 2
 
-    def curvature(q: int, i: int, j: int, k: int) -> Any:
+    def entry(q: int, i: int, j: int, k: int) -> Any:
         turned = sum(nabla[q, i, p] * nabla[p, j, k] - nabla[q, j, p] * nabla[p, i, k] for p in range(m))
         return turned - sum(c[p, i, j] * (nabla if p < m else c)[q, p, k] for p in range(c.shape[0]))
 
-    return tensor([m, m], lambda j, k: sum(curvature(i, i, j, k) for i in range(m)))
+    return tensor([m, m], lambda j, k: sum(entry(i, i, j, k) for i in range(m)))
 
 
 def derivation_defect(c: Any, d: Any) -> Any:
@@ -419,16 +419,21 @@ def soliton_derivation(c: Any, g: Any) -> Any:
     return dot(inv(g), homogeneous_ricci(c, g)) - eye(g.shape[0]) * soliton_constant(c, g)
 
 
+def unknown_metric(n: int) -> Any:
+    upper = tensor([n, n], lambda i, j: Dummy())
+    return tensor([n, n], lambda i, j: upper[min(i, j), max(i, j)])
+
+
 def ricci_flow(c: Any, g: Any, t: Any) -> Any:
     """The solution of g' = -2 Ric."""
-    now = tensor(g.shape, lambda i, j: Dummy())
-    return solve(homogeneous_ricci(c, (now + transpose(now)) / 2) * (-2 * t), now, g, Dummy("s")).reshape(*g.shape)
+    now = unknown_metric(g.shape[0])
+    return solve(homogeneous_ricci(c, now) * (-2 * t), now, g, Dummy("s")).reshape(*g.shape)
 
 
 def extinction_time(c: Any, g: Any) -> Any:
     """Near its end the flow has 1/(2r) left, where r is the largest eigenvalue of g^-1 Ric. Follow it until that settles."""
-    now, variables = tensor(g.shape, lambda i, j: Dummy()), symbols_in(c, g)
-    ric = homogeneous_ricci(c, (now + transpose(now)) / 2)
+    now, variables = unknown_metric(g.shape[0]), symbols_in(c, g)
+    ric = homogeneous_ricci(c, now)
     unknowns, rates, operator = entries(now), entries(-2 * ric), dot(inv(now), ric).tolist()
 
     def end(*values: Any) -> Any:

@@ -7,12 +7,14 @@ import runpy
 import sys
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import torch
 import torchdiffeq
-from mpmath import mp
+from mpmath import mp  # type: ignore[import-untyped]
 from sympy import Array
 
 from .numerics import accuracy, numerical
@@ -52,7 +54,7 @@ def odeint(rate: Callable[[Any, Any], Any], state: Any, start: Any, end: Any) ->
         return tensor(rate(mp.mpf(float(s)), [*map(mp.mpf, y.tolist())]))
 
     times, tolerance = tensor([start, end]), max(float(accuracy()), 1e-13)
-    options = {"step_t": times[1:], "norm": lambda error: error.abs().max(), "max_num_steps": 10_000}
+    options = {"first_step": (times[1] - times[0]) / 4, "step_t": times[1:], "norm": lambda error: error.abs().max()}
     found = torchdiffeq.odeint(
         slopes, tensor(state), times, rtol=tolerance, atol=tolerance, method="dopri8", options=options
     )
@@ -72,11 +74,11 @@ def perceptron(weights: dict[str, Any], activation: Callable[[Any], Any]) -> Cal
 
 
 def find(name: str, sha256: str) -> Path:
-    """The very file that was checked, under the folders on the command line or else under the current one."""
-    for folder in sys.argv[1:] or ["."]:
-        for path in Path(folder).rglob("*" + Path(name).suffix):
-            if path.name == name and path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == sha256:
-                return path
+    """The very file that was checked: in a folder above this script, or under the one named, or the current one."""
+    above = [folder / name for folder in Path(sys.argv[0]).resolve().parents]
+    for path in chain(above, *(Path(folder).rglob("*") for folder in sys.argv[1:] or ["."])):
+        if path.name == name and path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == sha256:
+            return path
     raise SystemExit(f"Name the folder that holds {name!a}, as it was checked: python SCRIPT FOLDER")
 
 
@@ -90,7 +92,7 @@ def read_weights(path: Path) -> dict[str, Any]:
 
 
 def module(path: Path, name: str, role: str, weights: dict[str, Any] | None = None) -> Callable[[Any], Any]:
-    """The authors' own module, whose file is run. A field's time is the last input."""
+    """The authors' own module, whose file is run."""
     sys.path.insert(0, str(path.parent))
     torch.manual_seed(0)
     found = runpy.run_path(str(path))[name]
@@ -98,9 +100,23 @@ def module(path: Path, name: str, role: str, weights: dict[str, Any] | None = No
     model = model.double().requires_grad_(False) if isinstance(model, torch.nn.Module) else model
     if weights is not None:
         model.load_state_dict({key: torch.as_tensor(w, dtype=torch.float64) for key, w in weights.items()})
+    return on_a_vector(model, role)
+
+
+def layer_norm(x: Any, normalized_shape: Sequence[int], weight: Any = None, bias: Any = None, eps: float = 1e-5) -> Any:
+    """Written out, because torch's own has wrong third derivatives."""
+    axes = tuple(range(-len(normalized_shape), 0))
+    x = x - x.mean(axes, keepdim=True)
+    x = x * ((x * x).mean(axes, keepdim=True) + eps) ** -0.5
+    return x * (1 if weight is None else weight) + (0 if bias is None else bias)
+
+
+def on_a_vector(model: Any, role: str) -> Callable[[Any], Any]:
+    """A model of a batch as a function of one point. A field's time is the last input."""
 
     def forward(x: Any) -> Any:
         rows = torch.stack([x, x])  # a single row would lose its axis to squeeze()
-        return (model(x[-1], rows[:, :-1].contiguous()) if role == "field" else model(rows))[0]
+        with patch.object(torch.nn.functional, "layer_norm", layer_norm):
+            return (model(x[-1], rows[:, :-1].contiguous()) if role == "field" else model(rows))[0]
 
     return forward

@@ -6,10 +6,11 @@ import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 
-import mpmath
+import mpmath  # type: ignore[import-untyped]
 
 from ..files.model import Claim, Statement
 from ..language import tree
+from ..language.conventions import OURS
 from ..language.tree import Node
 from ..search.findings import Finding, Gap
 from ..search.space import Space
@@ -22,6 +23,7 @@ FIRST_LINE = "# Written by Egregium. It does not need Egregium to run."
 _OWN_NAMES = ("main", "left", "right", "point", "domain", "entry")
 _SOLVED = ("flow", "prodint", "integrate", "ricci_flow", "extinction_time", "network")
 _MOST_DIGITS = 4000
+_CONVENTIONS = "The claim has its own signs or order of indices: main() applies them to the textbook's tensors."
 
 
 def script(claim: Claim, space: Space, witness: Finding) -> str | None:
@@ -43,9 +45,10 @@ def _script(claim: Claim, space: Space, witness: Finding) -> str:
     names = Names([*library.items(torch), *_OWN_NAMES])
     symbols = {stem: names.fresh(stem) for stem in sizes}
     networks = Networks(names, witness.case)
-    titles = {**defined(claim, declared), **{node: name for name, node in declared.items() if node.op != "symbol"}}
-    code = Code(roots, names, symbols, titles, formulas, networks.function)
-    code.written.update({declared[stem]: (name, 3) for stem, name in symbols.items()})
+    titles = {**defined(claim, declared), **{node: name for name, node in _functions(nodes)}}
+    code = Code(
+        roots, names, {declared[stem]: name for stem, name in symbols.items()}, titles, formulas, networks.function
+    )
     relation = statement.relation
     sides = [f"left = {code(relation.left)}", f"right = {code(relation.right)}"]
     domain = ", ".join(_domain(statement, code, symbols))
@@ -63,7 +66,8 @@ def _script(claim: Claim, space: Space, witness: Finding) -> str:
         f'return judge((left, "{relation.relation}", right), point, domain, digits={digits}, tolerance="{tolerance}"{entry})',
     ]
     main = "def main():\n" + textwrap.indent("\n".join(map(_wrapped, body)).strip(), "    ")
-    imports, definitions, packages = library.copied({"sys", *library.names_in(main)}, torch)
+    used = [name for part in (main, *networks.tables) for name in library.names_in(part)]
+    imports, definitions, packages = library.copied({"sys", *used}, torch)
     return "\n\n\n".join([
         f"{FIRST_LINE}\n{_heading(claim, packages, networks.files)}\n\n{imports}",
         main,
@@ -75,10 +79,12 @@ def _script(claim: Claim, space: Space, witness: Finding) -> str:
 
 
 def _heading(claim: Claim, packages: list[str], files: list[str]) -> str:
+    assert claim.statement is not None
     packages += ["safetensors"] * any(name.lower().endswith(".safetensors") for name in files)
     paragraphs = [
         f"Claim {claim.id}{f' ({claim.where})' if claim.where else ''}: {claim.check}",
         claim.says,
+        claim.statement.conventions != OURS and _CONVENTIONS,
         "This script computes both sides at one point, from the claim's definitions. It exits 0 only if the claim fails "
         f"there, by more than the tolerance. You may edit the point or the formulas. It needs {', '.join(packages)}.",
         files and f"It reads {', '.join(files)}: name their folder as an argument, or run it from there.",
@@ -133,7 +139,7 @@ def _point(
     symbols: Mapping[str, str],
 ) -> Iterator[str]:
     def written(node: Node) -> str:
-        return f"[{', '.join(map(written, node.args))}]" if node.shape else literal(values[node.data])
+        return f"[{', '.join(map(written, node.args))}]" if node.shape else literal(values.get(node.data, Fraction(0)))
 
     for stem in shapes(statement.ranges):
         yield f"{symbols[stem]}: {written(whole(stem, sizes[stem]))}"
@@ -154,7 +160,7 @@ def _precision(space: Space, gap: Gap) -> tuple[int, str]:
     """Enough digits to see the witness's gap, and a tolerance between that gap and the error of the arithmetic."""
     left, right, difference = (_magnitude(text) for text in (gap.left, gap.right, gap.difference))
     scale, solved = max(0, left or 0, right or 0), space.uses(*_SOLVED)
-    tolerance = scale - (7 if solved else 20)
+    tolerance = scale - (5 if space.uses("network") else 7 if solved else 20)
     if difference is not None:
         tolerance = min(tolerance, difference - (2 if gap.certified else 1))
     digits = scale - tolerance + (3 if solved else 10)
@@ -164,7 +170,7 @@ def _precision(space: Space, gap: Gap) -> tuple[int, str]:
 def _magnitude(text: str) -> int | None:
     """The power of ten, or None for zero."""
     size = abs(mpmath.mpf(text))
-    return int(mpmath.floor(mpmath.log10(size))) if size else None
+    return int(mpmath.floor(mpmath.log10(size))) if 0 < size < mpmath.inf else None
 
 
 def _wrapped(line: str) -> str:

@@ -1,0 +1,207 @@
+"""A reproducer finds the witness's two sides again, on its own, and only a failing claim makes it exit 0."""
+
+import ast
+import json
+import os
+import subprocess
+import sys
+
+import mpmath
+import pytest
+import torch
+from claims import HEADER, claim_file
+from egregium.verify import as_field, check_claim, runner
+from egregium.verify.investigate import investigate
+from egregium.verify.language.vocabulary import WORDS
+from egregium.verify.options import Options
+from egregium.verify.reproduce import FIRST_LINE, script
+from egregium.verify.search.space import Space
+from examples import EXAMPLES, MEASURED, header_for
+from safetensors.torch import save_file
+
+
+@pytest.fixture
+def load(tmp_path):
+    def loaded(text):
+        (tmp_path / "claims.toml").write_text(text, encoding="utf-8")
+        claim = runner.prepare(tmp_path / "claims.toml", Options(allow_code=True)).claims[0]
+        return claim, Space(claim.statement)
+
+    return loaded
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    def outcome(source, *arguments):
+        monkeypatch.setattr(sys, "argv", ["script.py", *map(str, arguments)])
+        monkeypatch.setattr(sys, "path", [*sys.path])
+        monkeypatch.setattr(sys, "setrecursionlimit", lambda limit: None)
+        with pytest.raises(SystemExit) as stop:
+            exec(source, {"__name__": "__main__"})
+        return stop.value.code, capsys.readouterr().out
+
+    return outcome
+
+
+@pytest.fixture
+def reproduced(load, run):
+    def checked(text, *arguments):
+        claim, space = load(text)
+        witness = investigate(space, Options(exact_only=True)).witness or investigate(space, Options()).witness
+        source = script(claim, space, witness)
+        assert source.startswith(FIRST_LINE + "\n")
+        assert ("torch" in source) == space.uses("network")
+        code, output = run(source, *arguments)
+        assert code == 0
+        printed = dict(line.split(":", 1) for line in output.splitlines()[:-1])
+        for name in ("left", "right", "difference"):
+            expected = mpmath.mpf(getattr(witness.gap, name))
+            floor = 0 if name == "difference" and expected else 1e-9
+            assert abs(mpmath.mpf(printed[name].strip()) - expected) <= 1e-4 * abs(expected) + floor
+        return source, witness
+
+    return checked
+
+
+@pytest.mark.parametrize("word", [word for word in WORDS if word not in MEASURED])
+def test_each_word(word, reproduced):
+    left, _, false = EXAMPLES[word]
+    reproduced(claim_file(f"{left} == {false}", header_for(word)))
+
+
+@pytest.mark.parametrize(
+    ("false", "true"),
+    [
+        ("sin(x)^2 + cos(x)^2 == 1 + 1e-40*x", "sin(x)^2 + cos(x)^2 == 1"),
+        ("exp(-1000) == exp(-1001)", "exp(-1000) == e*exp(-1001)"),
+        ("cosh(x + 500)^2 - sinh(x + 500)^2 == 0", "cosh(x + 500)^2 - sinh(x + 500)^2 == 1"),
+        ("sin(p)^2 + cos(p)^2 < 1", "sin(p)^2 + cos(p)^2 <= 1"),
+        ("[1, x^2] > 0", "[1, x^2] >= 0"),
+        ("exp(-p) >= 1e-100", "exp(-p) > 0"),
+        ("x/3 + 1/7 <= 1/x", "x/3 + 1/7 <= x/3 + 1/7"),
+        ("diff(s*f(t^2), t) == s*at(diff(f, x), x=t^2)", "diff(s*f(t), t) == diff(s, t)*f(t) + s*diff(f(t), t)"),
+        ("flow(field([x], [x]), 0, 1)[0] == (e + 1e-40)*x", "flow(field([x], [x]), 0, 1)[0] == e*x"),
+        ("diff(expm(t*A), t) == expm(t*A)", "diff(expm(t*A), t) == A @ expm(t*A)"),
+        ("diff(limit(sin(x^2*h)/h, h, 0), x) == x", "diff(limit(sin(x^2*h)/h, h, 0), x) == 2*x"),
+        ("integrate(abs(r - 1/4), r, 0, 1) == 1/4", "integrate(abs(r - 1/4), r, 0, 1) == 5/16"),
+        ("scalar(flow_metric(bend, t, 1, output=round)) == 0", "scalar(flow_metric(bend, t, 1, output=round)) == 2"),
+        ("det(jacobian(flow(net, 0, t))) == 1", "diff(flow(net, 0, t), t) == substitute(net, [x, y], flow(net, 0, t))"),
+        ("+".join(["x"] * 70 + ["*".join("x" * 70)]) + " == 0", "x - x == 0"),
+        ("x == 0", "order((1 + 1/k)^k - e + e/(2*k), k) == 2"),
+    ],
+)
+def test_the_corrected_formula_does_not_fail_at_the_witness(false, true, reproduced, load, run):
+    _, witness = reproduced(claim_file(false))
+    code, output = run(script(*load(claim_file(true)), witness))
+    assert (code, "is not seen to fail" in output) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("point", "outcome"),
+    [
+        ("x: 1/3, p: 2", "fails at"),
+        ("x: 0.1, p: 1/100", "is not seen to fail"),
+        ("x: 1, p: -1", "outside the claim's domain"),
+        ("x: 7, p: 2", "outside the claim's domain"),
+        ("x: -1, p: 2", "does not exist"),
+    ],
+)
+def test_the_point_can_be_edited(point, outcome, reproduced, run):
+    source, _ = reproduced(claim_file("log(p) == 2*log(x)", assume=["x < 5"]))
+    line = next(line for line in source.splitlines() if line.startswith("    point = "))
+    code, output = run(source.replace(line, f"    point = {{{point}}}"))
+    assert outcome in output
+    assert code == (outcome != "fails at")
+
+
+def test_the_script_uses_the_claims_names_and_only_the_functions_that_it_needs(reproduced):
+    source, _ = reproduced(claim_file("ricci(sphere) == K*sphere", HEADER.replace("[define]", '[define]\nK = "1 + a"')))
+    assert "sphere = Array([[1, 0], [0, sin(theta)**2]])" in source
+    assert "left = ricci(sphere, [theta, phi])" in source
+    assert "def christoffel" in source and "def odeint" not in source
+
+
+def test_a_users_text_stays_text(reproduced):
+    names = ["lambda", "lambda_", "E", "I", "S", "sin", "exit", "judge", "point", "sys", "__debug__", "ξ", "ж", "None"]
+    attack = "a\n\"\"\"'''\r\\\x0craise SystemExit(7)\u2028# -*- coding: nonsense -*-\x00\u202e\\"
+    header = "[symbols]\n" + "".join(f'"{name}" = "positive"\n' for name in names)
+    header += '[define]\nleft = "cos(sin)"\nArray = "[left, exit]"\n'
+    text = claim_file(f"Array[0] +\n{' + '.join(names)} == 0", header, says=attack, where=attack)
+    source, _ = reproduced(text.replace('id = "c"', "id = " + json.dumps('coding: x """ \\')))
+    compile(source.encode(), "script.py", "exec")
+    assert "SystemExit(7)" in source and "SystemExit(7)" not in ast.unparse(ast.parse(source))
+    assert all(line.isprintable() for line in source.split("\n"))
+
+
+MODULE = """
+import torch
+
+class Field(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = torch.nn.Linear(2, 2)
+
+    def forward(self, t, x):
+        return torch.sin(self.layer(x)) * (1 + t)
+"""
+
+
+@pytest.mark.parametrize("kind", ["small", "large.pt", "large.safetensors", "module"])
+def test_a_users_network(kind, tmp_path, reproduced, run):
+    torch.manual_seed(1)
+    width = 3 if kind == "small" else 1200
+    state = torch.nn.Sequential(torch.nn.Linear(2, width), torch.nn.GELU(), torch.nn.Linear(width, 2)).state_dict()
+    folder, file = tmp_path / "own files", kind if "." in kind else "it's.pt"
+    folder.mkdir()
+    (folder / "model.py").write_text(MODULE)
+    (save_file if file.endswith("safetensors") else torch.save)(
+        {f"net.{k}": w for k, w in state.items()}, folder / file
+    )
+    spec = f'layers = [2, {width}, 2]\nactivation = "gelu"\nweights = "own files/{file}"'
+    spec = 'module = "own files/model.py:Field"\ntime = "t"' if kind == "module" else spec
+    header = (
+        f'[symbols]\nx = "real"\ny = "real"\nt = "[0, 1]"\n[networks.n]\nrole = "field"\ncoords = ["x", "y"]\n{spec}'
+    )
+    source, _ = reproduced(claim_file("diff(n, x, y) + diff(n, t) == 0", header), tmp_path)
+    assert tmp_path.name not in source and "own files" not in source
+    assert (run(source, folder / "nowhere")[0] == 0) == (kind == "small")
+
+
+class Held(torch.nn.Module):
+    def __init__(self, branches):
+        super().__init__()
+        torch.manual_seed(0)
+        self.branches, self.net = branches, torch.nn.Sequential(torch.nn.Linear(2, 3), torch.nn.LayerNorm(3))
+
+    def forward(self, t, x):
+        return self.net(x)[:, :2].tanh() * (2 if self.branches and t > 2 else t + torch.ones(2))
+
+
+def test_a_module_held_in_python_is_written_out_unless_it_branches(run):
+    found, branching = (
+        check_claim(
+            "diff(f, x, x, y, t) == 0", symbols=dict.fromkeys("xyt", "[0, 1]"), f=as_field(Held(b), ["x", "y"], "t")
+        )
+        for b in (False, True)
+    )
+    code, output = run(found.reproducer)
+    assert code == 0
+    assert float(output.split("left:")[1].split()[0]) == pytest.approx(float(found.witness["left"]), rel=1e-5)
+    assert branching.reproducer is None
+
+
+def test_a_statistic_has_no_script(reproduced, load):
+    _, witness = reproduced(claim_file("x == 0"))
+    header = HEADER + "[experiments]\neasy = { seeds = 2 }"
+    assert script(*load(claim_file("mean(statistic(easy, 'success')) > 0", header)), witness) is None
+
+
+def test_a_script_runs_where_nothing_of_ours_can_be_imported(tmp_path, reproduced):
+    source, _ = reproduced(claim_file("ricci(flow_metric(bend, t, 1)) == A"))
+    (tmp_path / "script.py").write_text(source, encoding="utf-8")
+    for name in ("egregium", "torch", "flint"):
+        (tmp_path / f"{name}.py").write_text("raise ImportError('not installed')")
+    environment = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "fails at this point" in done.stdout
