@@ -20,7 +20,6 @@ from .chains import Layer
 from .jets import Basis
 
 _BLOCK_BYTES = 130_000_000
-LAZY = True
 _THREADS = 128
 _NARROW = 4  # so few inputs or outputs are cheaper to mix inside the kernel
 _FEW_ROWS = 40  # the registers hold their sums too
@@ -115,7 +114,7 @@ def _kernel(own: Basis, inputs: int, activation: str | None, outputs: int) -> tu
         return sum(terms[1:], terms[0]) if terms else text.read(f"x + unit * x_unit + {k} * x_row")
 
     # Rows from far memory are all asked for at once. The few inputs lie in the cache, and are read when needed.
-    rows = {k: row(k) for k in (span[:1] if inputs and activation and LAZY else span)}
+    rows = {k: row(k) for k in (span[:1] if inputs and activation else span)}
     rows[0] += text.read("bias + unit")
     results: Iterable[tuple[int, Value]] = rows.items()
     if activation:
