@@ -88,7 +88,8 @@ def compared(left: Node, relation: str, right: Node) -> tuple[Node, Node]:
         tree.make("zeros", shape=b.shape) if a is zero and b.shape else a for a, b in ((left, right), (right, left))
     )
     if left.shape != right.shape:
-        raise InputError(f"cannot compare {left.describe()} with {right.describe()}: the shapes differ")
+        advice = "; take the one entry with [0]" * ({left.shape, right.shape} == {(), (1,)})
+        raise InputError(f"cannot compare {left.describe()} with {right.describe()}: the shapes differ{advice}")
     if relation != "==" and len(left.shape) == 2 and left.shape[0] == left.shape[1] > 1:
         raise InputError(
             "an inequality between square matrices is ambiguous: compare entries such as A[0, 1], "

@@ -216,6 +216,8 @@ class Elaborator:
     def _raised_call(self, power: Syntax, group: Syntax, bound: Bound) -> Node | None:
         """sin^2(x), which is sin(x)^2."""
         head, exponent = power.parts
+        if head.kind == "name" and head.text.endswith("'"):
+            raise power.error(f"{power}{group} is ambiguous: write {head.text}{group}^{exponent}, or {power}*{group}")
         if head.kind != "name" or not self._callable(head.text, bound):
             return None
         if head.text in self._declared and any(has_differentials(self.value(p, bound)) for p in group.parts):
@@ -240,6 +242,15 @@ class Elaborator:
 
     def _call(self, syntax: Syntax, bound: Bound) -> list[Node]:
         name = syntax.text
+        if name.endswith("'"):
+            derivative, values = self._primed(name, bound), self._values(syntax.parts, bound)
+            if len(values) != 1 or values[0].shape:
+                raise InputError(f"{name} is a function of one scalar; to multiply, write {name}*(...)")
+            return (
+                [derivative, *values]
+                if has_differentials(values[0])
+                else [tree.at(derivative, {derivative.data: values[0]})]
+            )
         if (name in self._open or not self._shadowed(name, bound)) and (word := WORDS.get(ALIASES.get(name, name))):
             node = word.rule(Arguments(word.name, word.signature, syntax, self, bound))
             if (
@@ -272,7 +283,21 @@ class Elaborator:
             )
         return [head, value]
 
+    def _primed(self, name: str, bound: Bound) -> Node:
+        stem = name.rstrip("'")
+        found = self._name(stem, bound)
+        if not self._callable(stem, bound) or len(found.args) != 1:
+            raise InputError(
+                f"a prime needs an unspecified function of one variable: write diff({stem}, x), or transpose({stem})"
+            )
+        variable = found.args[0].data
+        for _ in name[len(stem) :]:
+            found = tree.make("diff", [found], data=variable, slots=found.slots)
+        return found
+
     def _name(self, name: str, bound: Bound) -> Node:
+        if name.endswith("'"):
+            return self._primed(name, bound)
         local = dict(bound).get(name)
         if local and not (has_differentials(local) and (name in self._definitions or name in self._declared)):
             return local
@@ -331,7 +356,7 @@ class Elaborator:
         if ALIASES.get(name, name) in WORDS:
             return f"{name} needs its arguments in brackets: {WORDS[ALIASES.get(name, name)].signature}"
         if name in ("oo", "inf", "infinity"):
-            return "infinity can only be the end of a symbol's range"
+            return "infinity can only be the end of a symbol's range: state an integral up to a symbol, or a limit in h = 1/x"
         if pieces := _as_product(name, own):
             return f"{name} is not declared; did you mean {'*'.join(pieces)}?"
         if name[0] == "d" and name[1:] in self._declared:

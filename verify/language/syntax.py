@@ -24,12 +24,13 @@ _SPELLINGS = str.maketrans({
     **{chr(ord("α") + k): name for k, name in enumerate(GREEK)},
     **{chr(ord("Α") + k): name.title() for k, name in enumerate(GREEK)},
     **dict.fromkeys("−–‐‑", "-"), **dict.fromkeys("·⋅∙×∗", "*"), **dict.fromkeys("÷∕⁄", "/"),
-    **dict.fromkeys("‘’", "'"), **dict.fromkeys("“”", '"'), **dict.fromkeys("\u200b\u2060\u2061\ufeff", ""),
+    **dict.fromkeys("‘’′", "'"), **dict.fromkeys("“”", '"'), **dict.fromkeys("\u200b\u2060\u2061\ufeff", ""),
     **dict.fromkeys("≤⩽", "<="), **dict.fromkeys("≥⩾", ">="), "≠": "!=", "∞": "oo", "\u2062": " ",
 })  # fmt: skip
 _RAISED = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻]+")
 _FRACTION = re.compile("([0-9]?)([¼-¾⅐-⅞])")
 _OTHER_RAISED = re.compile("[ªºʰ-ʸˠ-ˤᴬ-ᵡᶛ-ᶿⁱⁿ⁽⁾]")
+_PARTIAL = re.compile(r"∂\s*([^\W\d]\w*+)\s*/\s*∂\s*([^\W\d]\w*+)(?!\s*[(\[^∂])")
 _ROOT = re.compile(r"√\s*(?=\()|√([0-9]+(?![\w.])|[^\W\d]\w*\b(?!\s*\())")
 
 
@@ -61,6 +62,7 @@ def plain(text: str) -> str:
     text = _RAISED.sub(lambda m: f"^({m[0]})" if m[0][0] in "⁺⁻" else f"^{m[0]} ", text)
     text = _FRACTION.sub(r"(\2)", text)
     text = unicodedata.normalize("NFKC", text).translate(_SPELLINGS)
+    text = _PARTIAL.sub(r" diff(\1, \2)", text)
     return _ROOT.sub(lambda m: f" sqrt({m[1]})" if m[1] else " sqrt", text).strip()
 
 
@@ -106,7 +108,9 @@ def _complaint(error: UnexpectedInput, source: str, ended: bool) -> str:
     found = error.char if isinstance(error, UnexpectedCharacters) else str(getattr(error, "token", ""))
     advice = {
         "|": "write abs(x)",
-        "'": "write a derivative as diff(u, x)",
+        **dict.fromkeys("'∂", "write a derivative as diff(u, x)"),
+        "∫": "write integrate(e, t, a, b)",
+        "∇": "write grad(h, g), div(f, g) or covariant(T, g)",
         "\\": "LaTeX is not read; write sqrt(x), a/b and theta",
         ".": "write transpose(A) for a transpose and A @ B for a matrix product",
         "√": "write sqrt(...) with brackets",

@@ -21,6 +21,9 @@ def _upright(text: str) -> str:
 
 
 def typeset_name(name: str) -> str:
+    if name.endswith("'"):
+        return "{" + typeset_name(name.rstrip("'")) + "^{" + r"\prime " * name.count("'") + "}}"
+
     def word(text: str) -> str:
         if text in _LETTERS:
             return rf"\{text} "
@@ -95,7 +98,7 @@ class _Notation:
 
     def _call(self, syntax: Syntax) -> str:
         name, inside = syntax.text, self._listed(syntax.parts)
-        if name in self._functions:
+        if name.rstrip("'") in self._functions:
             return typeset_name(name) + _bracketed(inside)
         # A definition may use the word that it shadows, and a product has one factor in its brackets.
         if ALIASES.get(name, name) not in WORDS or (name in self._own and len(syntax.parts) == 1):
