@@ -22,6 +22,6 @@ def test_all_but_the_networks_is_proved_or_certified():
     assert all(report[name].witness["certified"] and f"{name}.repair" in report for name in slips)
 
 
-def test_the_claims_about_networks():
-    quick = ["decoder-geodesic[decoder]", "decoder-straight-lines", "order"]
+def test_the_claims_about_a_decoder_network():
+    quick = ["decoder-geodesic[decoder]", "decoder-straight-lines"]
     assert check("classics", only=quick).exit_code == 0

@@ -77,7 +77,7 @@ def test_each_word(word, reproduced):
         ("cosh(x + 500)^2 - sinh(x + 500)^2 == 0", "cosh(x + 500)^2 - sinh(x + 500)^2 == 1"),
         ("sin(p)^2 + cos(p)^2 < 1", "sin(p)^2 + cos(p)^2 <= 1"),
         ("[1, x^2] > 0", "[1, x^2] >= 0"),
-        ("exp(-p) >= 1e-100", "exp(-p) > 0"),
+        ("exp(-200*p) >= 1e-80", "exp(-200*p) > 0"),
         ("x/3 + 1/7 <= 1/x", "x/3 + 1/7 <= x/3 + 1/7"),
         ("diff(s*f(t^2), t) == s*at(diff(f, x), x=t^2)", "diff(s*f(t), t) == diff(s, t)*f(t) + s*diff(f(t), t)"),
         ("flow(field([x], [x]), 0, 1)[0] == (e + 1e-40)*x", "flow(field([x], [x]), 0, 1)[0] == e*x"),
@@ -85,7 +85,7 @@ def test_each_word(word, reproduced):
         ("diff(limit(sin(x^2*h)/h, h, 0), x) == x", "diff(limit(sin(x^2*h)/h, h, 0), x) == 2*x"),
         ("integrate(abs(r - 1/4), r, 0, 1) == 1/4", "integrate(abs(r - 1/4), r, 0, 1) == 5/16"),
         ("scalar(flow_metric(bend, t, 1, output=round)) == 0", "scalar(flow_metric(bend, t, 1, output=round)) == 2"),
-        ("det(jacobian(flow(net, 0, t))) == 1", "diff(flow(net, 0, t), t) == substitute(net, [x, y], flow(net, 0, t))"),
+        ("flow(net, 0, 1) == [x, y]", "compose(flow(net, 1, 0), flow(net, 0, 1)) == [x, y]"),
         ("+".join(["x"] * 70 + ["*".join("x" * 70)]) + " == 0", "x - x == 0"),
         ("x == 0", "order((1 + 1/k)^k - e + e/(2*k), k) == 2"),
     ],
@@ -196,8 +196,9 @@ def test_a_statistic_has_no_script(reproduced, load):
     assert script(*load(claim_file("mean(statistic(easy, 'success')) > 0", header)), witness) is None
 
 
-def test_a_script_runs_where_nothing_of_ours_can_be_imported(tmp_path, reproduced):
-    source, _ = reproduced(claim_file("ricci(flow_metric(bend, t, 1)) == A"))
+@pytest.mark.parametrize("text", ["ricci(sphere) == A", "flow(bend, t, 1) == [x, y]"])
+def test_a_script_runs_where_nothing_of_ours_can_be_imported(text, tmp_path, reproduced):
+    source, _ = reproduced(claim_file(text))
     (tmp_path / "script.py").write_text(source, encoding="utf-8")
     for name in ("egregium", "torch", "flint"):
         (tmp_path / f"{name}.py").write_text("raise ImportError('not installed')")

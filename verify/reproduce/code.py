@@ -59,7 +59,8 @@ class Code:
 
     def _named(self, node: Node, text: str, level: int) -> tuple[str, int]:
         self._weights[node] = self._weight(node)
-        if self._weights[node] > _HEAVY and self._uses[node] and node.op != "array":
+        most = _HEAVY * (5 if node.op in ("add", "mul") else 1)
+        if self._weights[node] > most and self._uses[node] and node.op != "array":
             text, level, self._weights[node] = f"shared({text})", _ATOM, 4
         long = len(text) > (_REPEATED if self._uses[node] > 1 else _LONG) and self._uses[node] and node.op != "number"
         if node not in self._titles and not long:
@@ -120,7 +121,10 @@ class Code:
         return self._same(node.args[0]) if form_of(node.op) == "components" else (self._call(node), _ATOM)
 
     def _same(self, node: Node) -> tuple[str, int]:
-        return self(node), self._written[node][1]
+        """The text of a node that another only wraps. The wrapper's name serves for both."""
+        if node in self._titles or node in self._written or self._uses[node] > 1:
+            return self(node), self._written[node][1]
+        return self._write(node)
 
     def _exact(self, node: Node) -> str:
         """An operand that Python's own arithmetic cannot turn into a float."""

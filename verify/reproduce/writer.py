@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
@@ -45,7 +46,7 @@ def _script(claim: Claim, space: Space, witness: Finding) -> str:
     names = Names([*library.items(torch), *_OWN_NAMES])
     symbols = {stem: names.fresh(stem) for stem in sizes}
     networks = Networks(names, witness.case)
-    titles = {**defined(claim, declared), **{node: name for name, node in _functions(nodes)}}
+    titles = defined(claim, declared) | {node: name for name, node in _functions(nodes)}
     code = Code(
         roots, names, {declared[stem]: name for stem, name in symbols.items()}, titles, formulas, networks.function
     )
@@ -174,12 +175,13 @@ def _magnitude(text: str) -> int | None:
 
 
 def _wrapped(line: str) -> str:
-    """A long statement over several lines. Its only spaces outside brackets are round = and between terms."""
+    """A long assignment over several lines, with each row of a matrix on its own. One that holds text stays whole."""
     if len(line) <= 116 or line.startswith("return"):
         return line
     target, _, value = line.partition(" = ")
     value, mark, comment = value.partition("  # ")
     if '"' in value or "'" in value:
         return line
-    rows = textwrap.wrap(value, 108, break_long_words=False, break_on_hyphens=False)
+    wrap = textwrap.TextWrapper(108, break_long_words=False, break_on_hyphens=False).wrap
+    rows = [piece for row in re.split(r"(?<=\],) (?=\[)", value) for piece in wrap(row)]
     return "\n".join([f"{target} = ({mark}{comment}", *(f"    {row}" for row in rows), ")"])
