@@ -40,8 +40,9 @@ def within(seconds: float, work: Callable[[], T]) -> T:
         finally:
             with lock:
                 done.set()
-                if fired:
-                    ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, None)
+            # One may be on its way, so take one here. Withdrawing it would hang Python 3.11 under a tracer or profiler.
+            while fired:
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Expired))
     except Expired:
         done.set()
         raise OutOfTime from None

@@ -90,6 +90,18 @@ def test_a_fault_of_ours_exits_3_without_its_message(monkeypatch):
     assert report.exit_code == 3 and "secret" not in json.dumps(report.record)
 
 
+def test_a_soft_limit_works_under_a_profiler():
+    script = """
+import cProfile, pytest
+from egregium.verify.deadline import OutOfTime, within
+cProfile.Profile().enable()
+with pytest.raises(OutOfTime):
+    within(0.05, lambda: any(False for _ in iter(int, 1)))
+assert within(5, lambda: 1) == 1
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+
+
 def test_any_number_of_workers_gives_the_same_record():
     first, second = (check(POLAR.with_name("textbook.toml"), exact_only=True, jobs=jobs) for jobs in (1, 3))
     assert first.record == second.record
