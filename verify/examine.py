@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import traceback
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 
 from .files.model import Claim, Experiment, Suite
@@ -64,8 +65,9 @@ def _examined(suite: Suite, claim: Claim, space: Space, options: Options) -> Out
     advice, points = [], []
     if not evidence.fault and Stage.HINTS not in options.without:
         MARKER.enter(Stage.HINTS)
-        points = survey(space, evidence, options.seed)
-        advice = hints(space, evidence, points, options) if evidence.witness else []
+        with _optional():
+            points = survey(space, evidence, options.seed)
+            advice = hints(space, evidence, points, options) if evidence.witness else []
     MARKER.enter(Stage.FORMULAS)
     plain = Stage.FORMULAS in options.without
     found = record(claim, space, evidence, plain)
@@ -77,8 +79,15 @@ def _examined(suite: Suite, claim: Claim, space: Space, options: Options) -> Out
         found["measurements"] = measurements(space, evidence)
     listing = {k: table for k, table in enumerate(suite.tables) if claim.id in table.claims and not plain}
     rows = {k: tables.row(space, evidence, table.point, options) for k, table in listing.items()}
-    refuted = evidence.witness if found["witness"] else None
-    return Outcome(found, rows, script(claim, space, refuted) if refuted else None)
+    if found["witness"] and evidence.witness:
+        with _optional():
+            return Outcome(found, rows, script(claim, space, evidence.witness))
+    return Outcome(found, rows)
+
+
+def _optional() -> AbstractContextManager[None]:
+    """A hint or a script that cannot be made must not cost a verdict that stands without it."""
+    return suppress() if debugging() else suppress(Exception)
 
 
 def _failing_module(claim: Claim, error: Exception) -> str | None:

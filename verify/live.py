@@ -22,14 +22,6 @@ from .runner import run
 
 _RANGES = ("positive", "negative", "nonnegative", "nonpositive", "nonzero")
 _FUNCTIONS = {"Abs": "abs", "Min": "min", "Max": "max"}
-_RECIPROCALS = {
-    "cot": "cos({0})/sin({0})",
-    "sec": "1/cos({0})",
-    "csc": "1/sin({0})",
-    "coth": "1/tanh({0})",
-    "sech": "1/cosh({0})",
-    "csch": "1/sinh({0})",
-}
 
 
 @dataclass(frozen=True)
@@ -194,8 +186,6 @@ class _Writer:
             for limit in e.limits:
                 body = f"integrate({body}, {self._listed(limit)})"
             return body
-        if head in _RECIPROCALS:
-            return f"({_RECIPROCALS[head].format(self.text(e.args[0]))})"
         if head in WORDS and (e.is_Function or head in _FUNCTIONS.values()):
             return f"{head}({self._listed(e.args)})"
         raise InputError(f"{e} is not a smooth real expression that the claim language can state")

@@ -25,6 +25,7 @@ _UNITS = {
     "/pi": (1 / math.pi, tree.power(_PI, -1)),
     **{f"*sqrt({n})": (math.sqrt(n), tree.power(tree.number(n), Fraction(1, 2))) for n in (2, 3)},
 }
+_MADE_OF_JACOBIANS = ("layer_metric", "exp_metric", "change_coordinates")  # which the user did not write
 _RIEMANN_SLOTS = ("lijk", "lkij", "ijkl", "kijl")  # the orders that are in use
 
 
@@ -114,7 +115,8 @@ def transposition(trial: Trial) -> Hint | None:
             if hint := trial.hint("transpose", text, replace(relation, right=turned)):
                 return hint
     square = [node for node in trial.nodes if len(node.shape) == 2 and node.shape[0] == node.shape[1] > 1]
-    jacobians = {node: _permuted(node, (1, 0)) for node in square if node.op == "jacobian"}
+    inner = {arg for node in trial.nodes if node.op in _MADE_OF_JACOBIANS for arg in node.args}
+    jacobians = {node: _permuted(node, (1, 0)) for node in square if node.op == "jacobian" and node not in inner}
     if jacobians and (hint := _changed(trial, "transpose", "each Jacobian transposed", jacobians)):
         return hint
     for matrix in [node for node in square if matrix_name(node)][:3]:

@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from itertools import combinations, count, product
 from typing import Any
 
-from mpmath import mp  # type: ignore[import-untyped]
+from mpmath import mp
 from sympy import Add, Array, Function, Mul, flatten, nsimplify, sympify
 
 Partial = Callable[[tuple[Any, ...]], Callable[[dict[Any, Any]], Any]]

@@ -11,7 +11,7 @@ from functools import reduce
 from itertools import product
 from typing import Any
 
-from mpmath import mp  # type: ignore[import-untyped]
+from mpmath import mp
 from sympy import Add, Array, Dummy, Matrix, Mul, Symbol, exp, log, sqrt
 
 from .numerics import accuracy, at, diff, each, entries, evaluate, numerical, odeint, shared, solve, symbols_in

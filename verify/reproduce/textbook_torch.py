@@ -14,7 +14,7 @@ from unittest.mock import patch
 
 import torch
 import torchdiffeq
-from mpmath import mp  # type: ignore[import-untyped]
+from mpmath import mp
 from sympy import Array
 
 from .numerics import accuracy, numerical

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 
-import mpmath  # type: ignore[import-untyped]
+import mpmath
 
 from ..files.model import Claim, Statement
 from ..language import tree
