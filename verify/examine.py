@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import traceback
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 
 from .files.model import Claim, Experiment, Suite
@@ -87,7 +87,7 @@ def _examined(suite: Suite, claim: Claim, space: Space, options: Options) -> Out
 
 def _optional() -> AbstractContextManager[None]:
     """A hint or a script that cannot be made must not cost a verdict that stands without it."""
-    return suppress() if debugging() else suppress(Exception)
+    return nullcontext() if debugging() else suppress(Exception)
 
 
 def _failing_module(claim: Claim, error: Exception) -> str | None:

@@ -19,7 +19,7 @@ from .files.model import Figure, Suite
 from .options import DEFAULT_MEMORY, DEFAULT_TIMEOUT, Options, debugging
 from .report.files import script_names
 from .report.record import Record, outline
-from .results import Interrupted, Report, Result
+from .results import Interrupted, Report
 from .stages import Stage
 from .workers import Lost, Workers, forks
 
@@ -85,7 +85,7 @@ def run(
     suite: Suite,
     options: Options,
     jobs: int | None = None,
-    progress: Callable[[Result], None] = lambda result: None,
+    progress: Callable[[Record], None] = lambda record: None,
     known: dict[str, Outcome] | None = None,
 ) -> Report:
     """`known` has outcomes that still stand, and gains the others. Ctrl-C raises Interrupted, with what was finished."""
@@ -96,7 +96,7 @@ def run(
             pending = [k for k, claim in enumerate(suite.claims) if claim.id not in known]
             for outcome in outcomes(workers, suite, pending, options):
                 known[outcome.record["id"]] = outcome
-                progress(Result(outcome.record))
+                progress(outcome.record)
             drawings = {
                 figure: workers.submit(_draw, figure, {name: known[name].record for name in figure.claims}, timed=False)
                 for figure in (() if options.exact_only else suite.figures)

@@ -89,13 +89,12 @@ class Session:
         self._last[folder], kept, stop = (suite, known), set(known), None
         terminal.say(suite.title)
         try:
-            with terminal.progress(len(suite.claims) - len(kept)) as advance:
+            with terminal.results([claim.id for claim in suite.claims if claim.id not in kept], _explained) as advance:
                 report = runner.run(suite, self._options, self._jobs, advance, known)
         except Interrupted as interrupted:
             report, stop = interrupted.report, interrupted
             if files.earlier(folder).get("complete"):
                 folder /= "interrupted"
-        terminal.verdicts([report[name].record for name in report if name in known and name not in kept], _explained)
         report.write(folder)
         reused = f" {len(kept)} had not changed." * bool(kept)
         terminal.say(f"{prose.summary(report.record)}{reused} Reports are in {folder}.")

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TextIO
 
 from ..errors import MOST_MISTAKES, InputError, printable
 
+Record = Mapping[str, Any]
+Explain = Callable[[Record], list[str]]
 _COLOURS = {"proved": "green", "supported": "cyan", "refuted": "red", "undecided": "yellow", "unchecked": "dim"}
 
 
@@ -34,10 +37,29 @@ def complain(error: InputError) -> None:
 
 
 @contextmanager
-def progress(total: int) -> Iterator[Callable[[Any], None]]:
-    """A function to call with each result."""
-    if not _is_fancy(sys.stderr):
-        yield lambda result: None
+def results(ids: Sequence[str], explain: Explain) -> Iterator[Callable[[Record], None]]:
+    """A function to call with each finished claim. They are shown in the order of `ids`: plain lines as soon as they can
+    be, and a table at the end."""
+    waiting, done = deque(ids), {}  # type: deque[str], dict[str, Record]
+
+    def finished(claim: Record) -> None:
+        advance(f"{claim['id'][:40]}: {claim['verdict']}")
+        done[claim["id"]] = claim
+        while waiting and waiting[0] in done and not _is_fancy(sys.stdout):
+            verdicts([done[waiting.popleft()]], explain)
+
+    try:
+        with _progress(len(ids)) as advance:
+            yield finished
+    finally:
+        if rest := [done[name] for name in waiting if name in done]:
+            verdicts(rest, explain)
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[str], None]]:
+    if not _is_fancy(sys.stdout) or not _is_fancy(sys.stderr):
+        yield lambda latest: None
         return
     from rich import progress as bars
     from rich.console import Console
@@ -49,12 +71,10 @@ def progress(total: int) -> Iterator[Callable[[Any], None]]:
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, redirect_stderr=False
     ) as bar:
         task = bar.add_task("", total=total)
-        yield lambda result: bar.update(
-            task, advance=1, description=_fitted(f"{result.id[:40]}: {result.verdict}", sys.stderr)
-        )
+        yield lambda latest: bar.update(task, advance=1, description=_fitted(latest, sys.stderr))
 
 
-def verdicts(claims: Sequence[Mapping[str, Any]], explain: Callable[[Mapping[str, Any]], list[str]]) -> None:
+def verdicts(claims: Sequence[Record], explain: Explain) -> None:
     """A row for each claim, with the explanation under those that need one."""
     rows = [
         (
@@ -66,7 +86,12 @@ def verdicts(claims: Sequence[Mapping[str, Any]], explain: Callable[[Mapping[str
     ]
     if not _is_fancy(sys.stdout):
         for verdict, name, lines in rows:
-            print(f"  {verdict:<10}{_fitted(name, sys.stdout)}", *(" " * 14 + line for line in lines), sep="\n")
+            print(
+                f"  {verdict:<10}{_fitted(name, sys.stdout)}",
+                *(" " * 14 + line for line in lines),
+                sep="\n",
+                flush=True,
+            )
         return
     from rich.console import Console
     from rich.table import Column, Table

@@ -26,9 +26,9 @@ _TOO_MANY = f"a file may have {MOST_CLAIMS:,} claims at most"
 class Reader:
     """A claim with a mistake stays in `claims` without a statement, so that naming it is not a second mistake."""
 
-    def __init__(self, declared: Declarations, root: Section) -> None:
+    def __init__(self, declared: Declarations, root: Section, timeout: float) -> None:
         self._declared, self._root, self._mistakes = declared, root, root.mistakes
-        self._sanity = Sanity(declared, root.mistakes)
+        self._sanity = Sanity(declared, root.mistakes, timeout)
         self._used: set[Source] = set()
         sections, count = [], 0
         for section in root.sections("claim", _KEYS):

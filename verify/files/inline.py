@@ -16,7 +16,7 @@ from .model import Suite
 
 ID = "claim"
 _LETTER = re.compile(rf"([^\W\d_]|{'|'.join(GREEK)})([0-9]+|_\w+)?", re.IGNORECASE)
-_NOT_SYMBOLS = ("e", "pi", "i", "I")  # the last two might mean √−1 or the identity
+_NOT_SYMBOLS = ("e", "pi", "E", "Pi", "PI", "i", "I")  # constants, and what might be meant as one
 _KEPT = ("symbols", "define", "networks", "experiments", "conventions")
 
 

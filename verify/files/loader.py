@@ -78,7 +78,7 @@ def suite_of(
     root = Section(values, (), mistakes, _KEYS)
     title, says = root.optional("title") or "Consistency report", root.optional("says")
     declared = Declarations(root, path.parent, options, live or {})
-    reader = Reader(declared, root)
+    reader = Reader(declared, root, options.timeout)
     tables, shown = reader.tables(), figures(root, declared.nodes, reader.matching)
     mistakes.check()
     networks = [node.data for node in declared.nodes.values() if node.op == "network"]

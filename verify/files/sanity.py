@@ -26,16 +26,9 @@ _POINTS, _SECONDS = 6, 20.0
 _TRUE = Relation(tree.number(0), "==", tree.number(0))
 
 
-def _is_empty(statement: Statement) -> bool:
-    try:
-        return within(_SECONDS, lambda: contradictory(Space(statement).facts))
-    except OutOfTime:
-        return False
-
-
 class Sanity:
-    def __init__(self, declared: Declarations, mistakes: Mistakes) -> None:
-        self._declared, self._mistakes = declared, mistakes
+    def __init__(self, declared: Declarations, mistakes: Mistakes, timeout: float) -> None:
+        self._declared, self._mistakes, self._seconds = declared, mistakes, min(timeout, _SECONDS)
         self._seen: set[tuple[Node, tuple[Relation, ...]]] = set()
         for name, node in declared.nodes.items():
             if node.op not in ("network", "experiment", "unavailable"):
@@ -51,13 +44,19 @@ class Sanity:
         else:
             ranges = {**self._declared.ranges_of(n for end in own.ends for n in end.free), name: own}
             try:
-                empty = _is_empty(Statement(_TRUE, (), ranges))
+                empty = self._is_empty(Statement(_TRUE, (), ranges))
             except NoClosedForm:
                 self._forget(name)
                 raise InputError("the ends of a range must have closed forms") from None
         if empty:
             self._forget(name)
             raise InputError(f"the range {own.text} of {name} is empty")
+
+    def _is_empty(self, statement: Statement) -> bool:
+        try:
+            return within(self._seconds, lambda: contradictory(Space(statement).facts))
+        except OutOfTime:
+            return False
 
     def _forget(self, name: str) -> None:
         """Or every use of the symbol would be a mistake as well."""
@@ -67,7 +66,7 @@ class Sanity:
             self._declared.nodes[name] = tree.make("unavailable")
 
     def assumptions(self, statement: Statement) -> None:
-        if statement.assumptions and _is_empty(statement):
+        if statement.assumptions and self._is_empty(statement):
             raise InputError("the domain is empty: the assumptions contradict each other or the symbols' ranges")
 
     def structures(self, structures: Mapping[Node, Key], assumptions: tuple[Relation, ...]) -> None:
@@ -75,7 +74,7 @@ class Sanity:
             if (node, assumptions) not in self._seen:
                 self._seen.add((node, assumptions))
                 with self._mistakes.noted(), located(key), contextlib.suppress(NoClosedForm, OutOfTime):
-                    within(_SECONDS, functools.partial(self._structure, node, assumptions))
+                    within(self._seconds, functools.partial(self._structure, node, assumptions))
 
     def _structure(self, node: Node, assumptions: tuple[Relation, ...]) -> None:
         statement = Statement(Relation(node, "==", node), assumptions, {})
