@@ -27,7 +27,7 @@ class Angles(Generators):
         ring, bases = self.ring, self._bases[family]
         present = [s for s in slots(argument.top) if self.generators[s].kind in special]
         atoms = [Ratio(ring.gens[s], {}) for s in present]
-        weights = _combination(ring, argument, atoms + bases)
+        weights = combination(ring, argument, atoms + bases)
         if weights is not None:
             limit = (1000 if family == "exp" else 128) if self.fine else (48 if family == "exp" else 8)
             whole = weights[len(atoms) :]
@@ -129,7 +129,7 @@ class Angles(Generators):
                     raise Replan
 
 
-def _combination(ring: Ring, target: Ratio, others: Iterable[Ratio]) -> list[Fraction] | None:
+def combination(ring: Ring, target: Ratio, others: Iterable[Ratio]) -> list[Fraction] | None:
     """Rational weights that make the target from the others, if there are any."""
     columns = [top.to_dict() for top in ring.over_common_denominator([*others, target])[0]]
     monomials = list(dict.fromkeys(monomial for column in columns[:-1] for monomial in column))

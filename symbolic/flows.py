@@ -6,6 +6,7 @@ out is a guess until it has been checked against the equation and the initial va
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -17,14 +18,30 @@ from .curvature import reachable
 from .derivatives import diff, gradient
 from .elementary import exp, log
 from .exponential import expm, taylor_coefficients
+from .inequalities import is_rational
 from .integrals import antiderivative
 from .matrices import identity, matmul
 from .proofs import prove, vanishes
 from .ring import TooLarge, Undefined
-from .simplify import Simplifier, simplified
-from .terms import ONE, ZERO, Array, NoClosedForm, Substitution, Term, array, call, each, fresh, substitute, symbol
+from .simplify import Simplifier, dependence, simplified
+from .terms import (
+    ONE,
+    ZERO,
+    Array,
+    NoClosedForm,
+    Substitution,
+    Term,
+    array,
+    call,
+    each,
+    fresh,
+    substitute,
+    symbol,
+    term,
+)
 
 _WORK = 5_000_000
+_HIGHEST_ORDER, _MOST_TERMS = 10, 150
 
 
 @dataclass(frozen=True)
@@ -94,16 +111,22 @@ class _Solver:
         self.conditions: list[Condition] = []
 
     def solve(self, rates: Array, unknowns: Array, initial: Array) -> Array:
-        try:
-            rates = Simplifier(work=_WORK)(rates)
-            reach = reachable([[y.data in rate.free for y in unknowns] for rate in rates])
-            solved: dict[str, Term] = {}
-            for needed in sorted(dict.fromkeys(map(frozenset, reach)), key=len):
-                block = [k for k in sorted(needed) if unknowns[k].data not in solved]
-                values = self._block(Substitution(solved).array(rates[block]), unknowns[block], initial[block])
-                solved.update({y.data: value for y, value in zip(unknowns[block], values, strict=True)})
-        except (NoClosedForm, TooLarge, Undefined):
-            raise NoClosedForm("the solution of this differential equation") from None
+        with contextlib.suppress(NoClosedForm, TooLarge, Undefined):
+            return self._by_blocks(Simplifier(work=_WORK)(rates), unknowns, initial)
+        self.conditions.clear()
+        with contextlib.suppress(NoClosedForm, TooLarge, Undefined):
+            values = self._recurrent(rates, unknowns, initial)
+            if self._solves(values, rates, unknowns, initial):
+                return values
+        raise NoClosedForm("the solution of this differential equation")
+
+    def _by_blocks(self, rates: Array, unknowns: Array, initial: Array) -> Array:
+        reach = reachable([[y.data in rate.free for y in unknowns] for rate in rates])
+        solved: dict[str, Term] = {}
+        for needed in sorted(dict.fromkeys(map(frozenset, reach)), key=len):
+            block = [k for k in sorted(needed) if unknowns[k].data not in solved]
+            values = self._block(Substitution(solved).array(rates[block]), unknowns[block], initial[block])
+            solved.update({y.data: value for y, value in zip(unknowns[block], values, strict=True)})
         return array([solved[y.data] for y in unknowns])
 
     def _block(self, rates: Array, unknowns: Array, initial: Array) -> Array:
@@ -161,6 +184,24 @@ class _Solver:
         if any(entry is not ZERO for entry in forcing):
             initial = initial + self._integral(matmul(backward, forcing))
         return matmul(forward, initial)
+
+    def _recurrent(self, rates: Array, unknowns: Array, initial: Array) -> Array:
+        """Where each coordinate's time derivatives obey a linear recurrence, as in a linear flow in polynomial disguise."""
+        names = [y.data for y in unknowns]
+        if any(not rate.free <= set(names) or not is_rational(rate) or continuity([rate]) for rate in rates):
+            raise NoClosedForm
+        simplify, values = Simplifier(work=_WORK // 10, most_terms=_MOST_TERMS), []
+        for y in unknowns:
+            derivatives = [y]
+            while (weights := dependence(derivatives)) is None:
+                if len(derivatives) > _HIGHEST_ORDER:
+                    raise NoClosedForm
+                derivatives.append(simplify(array(matmul(gradient(array(derivatives[-1]), names), rates))).item())
+            companion = np.vstack([identity(len(weights))[1:], array([[term(weight) for weight in weights]])])
+            exponential = expm(companion, self._s - self._start)
+            start = Substitution(dict(zip(names, initial, strict=True))).array(array(derivatives[:-1]))
+            values.append(array(matmul(exponential.value[0], start)).item())
+        return Simplifier(work=_WORK)(array(values))
 
     def _changed(self, rate: Term, y: Term, change: Callable[[Term], Term], initial: Term, anchor: Term) -> Term:
         """The solution for u = change(y), supposing that u′ = a(s) u + b(s). a and b are read off at y = anchor."""

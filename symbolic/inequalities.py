@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 from .conditions import Condition, continuity
 from .derivatives import diff
-from .elementary import exp
+from .elementary import ELEMENTARY, exp
 from .ring import Undefined
-from .terms import ONE, ZERO, Substitution, Term, add, fresh, postorder, substitute, symbol
+from .straightening import straightened
+from .terms import ONE, ZERO, Substitution, Term, add, fresh, postorder, replaced, substitute, symbol
 from .tower import Tower
 
 _LARGEST, _ANCHORS, _MOST_ORDERED = 120, 4, 4
+_WORK = 100_000
 
 
 class Goal(NamedTuple):
@@ -31,6 +33,26 @@ def is_rational(item: Term) -> bool:
         not t.free or t.op in ("symbol", "add", "mul") or (t.op == "pow" and t.data.denominator == 1)
         for t in postorder([item])
     )
+
+
+def in_arguments(goal: Goal) -> Iterator[Goal]:
+    """The goal with its functions' arguments as the variables: freely, or by a change of variables. Either suffices."""
+    order = postorder([goal.term])
+    arguments = [t.args[0] for t in order if t.op in ELEMENTARY and t.free and t.args[0].op != "symbol"]
+    if arguments and len(order) <= _LARGEST:
+        freed = replaced(goal.term, {argument: fresh("u") for argument in arguments})
+        if freed.free.isdisjoint(goal.term.free):
+            yield Goal(freed, goal.relation, [])
+    parts = [t.args[0] for t in order if t.op in ELEMENTARY or t.op == "pow"] if len(order) <= _LARGEST else []
+    changed, _ = straightened([goal.term, *(fact.term for fact in goal.known)], parts)
+    if changed[0] is not goal.term:
+        tower = Tower(work=_WORK)
+        short = tower.expanded(tower.normal([changed[0]])[0])
+        yield Goal(
+            short,
+            goal.relation,
+            [replace(c, term=t) for c, t in zip(goal.known, changed[1:], strict=True) if t.free <= short.free],
+        )
 
 
 def by_order(goal: Goal) -> Iterator[list[Goal]]:
@@ -61,7 +83,7 @@ def anchors(goal: Goal) -> Iterator[tuple[str, Term]]:
     for name in sorted(goal.term.free):
         parts = [fact.term for fact in goal.known]
         with contextlib.suppress(Undefined):
-            tower = Tower(fine=True, work=100_000)
+            tower = Tower(fine=True, work=_WORK)
             slope = tower.normal([diff(goal.term, name)])[0]
             powers = tower.split(slope)[1] if slope.top else {}
             parts = [*(tower.polynomial(tower.ring.factors[k]) for k, n in powers.items() if n > 0), *parts]

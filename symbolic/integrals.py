@@ -14,7 +14,7 @@ from .derivatives import diff
 from .proofs import vanishes
 from .ring import Undefined
 from .simplify import simplified
-from .terms import ZERO, Array, NoClosedForm, Term, call, each, postorder, rebuild, substitute
+from .terms import ZERO, Array, NoClosedForm, Term, call, each, postorder, rebuild, replaced, substitute
 
 
 def integrate(values: Array, path: Path) -> Closed:
@@ -48,19 +48,12 @@ def _across(item: Term, kink: Term, variable: Term) -> Term:
     if slope.op != "number" or slope is ZERO:
         return _proposed(item, variable)
     zero = -substitute(u, variable, ZERO) / slope
-    above, below = (_proposed(simplified(_replaced(item, kink, side * u)), variable) for side in (1, -1))
+    above, below = (_proposed(simplified(replaced(item, {kink: side * u})), variable) for side in (1, -1))
     odd = (above - below) / 2
     try:
         return (above + below) / 2 + kink * simplified((odd - substitute(odd, variable, zero)) / u)
     except Undefined:
         raise NoClosedForm("this integral") from None
-
-
-def _replaced(root: Term, old: Term, new: Term) -> Term:
-    done = {old: new}
-    for item in postorder([root], done.__contains__):
-        done[item] = rebuild(item, [done[arg] for arg in item.args])
-    return done[root]
 
 
 def _proposed(item: Term, variable: Term) -> Term:

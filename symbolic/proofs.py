@@ -11,17 +11,18 @@ from enum import Enum
 from . import balls, subdivision
 from .conditions import SIGNS, Condition, Role, continuity, facts, unit_interval
 from .derivatives import diff
-from .inequalities import Goal, anchors, by_logarithms, by_order, by_slope
+from .inequalities import Goal, anchors, by_logarithms, by_order, by_slope, in_arguments
 from .reductions import reductions
 from .ring import WORK, Poly, TooLarge, Undefined, slots
 from .signs import Signs
+from .straightening import shortened
 from .terms import ZERO, Substitution, Term, postorder, substitute, symbol
 from .tower import Tower
 
 _CASES, _LEAST_BOXES, _WORK_PER_BOX = 200, 200, 40_000
 _DEEPEST_REDUCTION, _LARGEST_REDUCED = 5, 200
 _LARGEST_FACT = 600
-_DEEPEST_SLOPE, _ANCHORS, _GOALS = 4, 6, 40
+_DEEPEST_SLOPE, _ANCHORS, _GOALS = 5, 6, 60
 _SIDE_WORK = 2_000_000
 _MEROMORPHIC = ("symbol", "add", "mul", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sigmoid", "erf", "expm")
 _INDEPENDENT = ("symbol", "pi", "exp", "sin", "cos", "function")
@@ -52,10 +53,10 @@ def prove(terms: Sequence[Term], relation: str, known: Sequence[Condition] = (),
     terms = [t for t in dict.fromkeys(terms) if t is not ZERO or 0 not in SIGNS[relation]]
     try:
         if relation == "==":
-            terms = [t for t, ratio in zip(terms, Tower(work=work).normal(terms), strict=True) if ratio.top]
+            terms = _not_zero(terms, work)
         if not terms:
             return Proof.NORMAL_FORM
-        usable = [fact for fact in _related(terms, known) if len(postorder([fact.term])) <= _LARGEST_FACT]
+        usable = [fact for fact in _related(terms, known) if _is_usable(fact)]
         if relation != "==" and any(balls.somewhere_fails(t, relation, usable, 10) for t in terms):
             return Proof.OPEN_SIGN
         proof = _Cases(work).prove(terms, relation, usable, {})
@@ -70,6 +71,25 @@ def prove(terms: Sequence[Term], relation: str, known: Sequence[Condition] = (),
         return Proof.TOO_LARGE
     except Undefined:
         return Proof.OPEN
+
+
+def _not_zero(terms: list[Term], work: int) -> list[Term]:
+    """Those whose normal forms are not zero, perhaps written more shortly."""
+
+    def plainly(work: int) -> list[Term]:
+        return [t for t, ratio in zip(terms, Tower(work=work).normal(terms), strict=True) if ratio.top]
+
+    if work > _SIDE_WORK:
+        with contextlib.suppress(TooLarge):
+            return plainly(_SIDE_WORK)
+        with contextlib.suppress(TooLarge):
+            return [t for t in shortened(terms, work // 2) if t is not ZERO]
+    return plainly(work)
+
+
+def _is_usable(fact: Condition) -> bool:
+    """That a large determinant is not zero costs much to learn and seldom tells a sign."""
+    return len(postorder([fact.term])) <= (_LARGEST_FACT // 8 if fact.relation == "!=" else _LARGEST_FACT)
 
 
 def _related(terms: Sequence[Term], known: Sequence[Condition]) -> list[Condition]:
@@ -87,9 +107,11 @@ class _Trades:
         self._left = _GOALS
 
     def prove(self, goal: Goal, depth: int = _DEEPEST_SLOPE) -> bool:
-        with contextlib.suppress(TooLarge):
-            ways = [*by_order(goal), *by_logarithms(goal)] if depth == _DEEPEST_SLOPE else []
-            if any(all(map(self._reached, goals)) for goals in ways):
+        with contextlib.suppress(TooLarge, Undefined):
+            if depth == _DEEPEST_SLOPE and (
+                any(self._reached(other, depth - 1) for other in in_arguments(goal))
+                or any(all(map(self._reached, goals)) for goals in (*by_order(goal), *by_logarithms(goal)))
+            ):
                 return True
             return any(self._rises(goal, *place, depth) for place in itertools.islice(anchors(goal), _ANCHORS))
         return False

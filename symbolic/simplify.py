@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
+from fractions import Fraction
 
+from .angles import combination
 from .conditions import Condition
 from .presentation import Presentation, TermBuilder
 from .proofs import is_identically_zero
 from .ring import WORK, Ratio, TooLarge, Undefined
-from .terms import ZERO, Array, Term, array, mul, power, term
+from .straightening import shortened
+from .terms import ZERO, Array, Term, array, mul, postorder, power, term
 from .tower import Tower
 
 _RESIDUAL_WORK, _RESIDUAL_TERMS = 20_000_000, 2000
@@ -47,15 +50,34 @@ def factors(item: Term) -> dict[Term, int]:
     return {tower.polynomial(tower.ring.factors[k]): n for k, n in tower.split(ratio)[1].items()}
 
 
+def dependence(terms: Sequence[Term]) -> list[Fraction] | None:
+    """Rational weights that make the last term from the others, if there are any."""
+    tower = Tower()
+    *others, last = tower.normal(terms)
+    return combination(tower.ring, last, others)
+
+
 def residuals(terms: Sequence[Term]) -> list[Term] | None:
     """The terms' normal forms, factored, if they are short. They have the terms' values wherever both exist."""
-    for fine in (True, False):
+    try:
+        coarse = _short_forms(terms, False, _RESIDUAL_WORK // 10)
+    except TooLarge:
         with contextlib.suppress(TooLarge, Undefined):
-            tower = Tower(fine=fine, work=_RESIDUAL_WORK)
-            ratios = tower.normal(terms)
-            if sum(len(ratio.top) for ratio in ratios) <= _RESIDUAL_TERMS:
-                return [_factored(tower, ratio) if ratio.top else ZERO for ratio in ratios]
-    return None
+            terms = shortened(terms, _RESIDUAL_WORK)
+        coarse = None
+    found = [coarse] if coarse else []
+    for fine in (True,) if coarse else (False, True):
+        with contextlib.suppress(TooLarge):
+            found.append(_short_forms(terms, fine, _RESIDUAL_WORK))
+    return min(found, key=lambda forms: len(postorder(forms)), default=None)
+
+
+def _short_forms(terms: Sequence[Term], fine: bool, work: int) -> list[Term]:
+    tower = Tower(fine=fine, work=work)
+    ratios = [ratio for ratio in tower.normal_where_defined(terms) if ratio]
+    if len(ratios) < len(terms) or sum(len(ratio.top) for ratio in ratios) > _RESIDUAL_TERMS:
+        raise TooLarge
+    return [_factored(tower, ratio) if ratio.top else ZERO for ratio in ratios]
 
 
 def _factored(tower: Tower, ratio: Ratio) -> Term:

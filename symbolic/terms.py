@@ -206,6 +206,14 @@ def substitute(root: Term, variable: Term, value: Term) -> Term:
     return Substitution({variable.data: value})(root)
 
 
+def replaced(root: Term, parts: Mapping[Term, Term]) -> Term:
+    """With whole parts replaced, outer ones first."""
+    done = dict(parts)
+    for item in postorder([root], done.__contains__):
+        done[item] = rebuild(item, [done[arg] for arg in item.args])
+    return done[root]
+
+
 def array(values: Any) -> Array:
     """An array of terms from a term, or from nested lists of them."""
     return np.asarray(values, dtype=object)

@@ -21,13 +21,14 @@ from .routes.general import GeneralRoute
 from .routes.special import SpecialRoute
 from .search.certified import CertifiedProbe, Side
 from .search.findings import Finding, Status
+from .search.guards import is_kink
 from .search.guided import OPERATIONS, Explorer
 from .search.space import Case, Space, gap
 from .search.sweep import sweep
 from .stages import MARKER, Stage
 
 _SIMPLE, _FIRST, _GENERIC, _EDGES = 24, 8, 96, 64
-_SPECIAL = 6
+_SPECIAL, _PERSISTENCE = 6, 5
 _SMALL_GRAPH = 400
 _NODES_PER_LOOK = 40_000
 _SHRINK_BUDGET = 300
@@ -160,23 +161,36 @@ class _Investigation:
 
     def _search(self, probe: CertifiedProbe) -> None:
         """Until the claim fails by an amount that a reader can see."""
-        space, seed, evidence = self._space, self._options.seed, self._evidence
         normal = self._residuals(probe)
         probe.sharpen(normal)
+        if not self._look(probe.look, self._candidates(probe, normal), _is_plain):
+            for finding in sorted(self._evidence.having(Status.HOLDS), key=lambda f: not f.case.generic)[:3]:
+                self._evidence.findings[finding.case] = probe.look(finding.case, finest=True)
+
+    def _candidates(self, probe: CertifiedProbe, normal: list[Term] | None) -> Iterator[Case]:
+        from .search.simple import complexity
+
+        space, seed, evidence = self._space, self._options.seed, self._evidence
+        few = max(2, _NODES_PER_LOOK // len(probe) // 8)
+        yield from (*self._simple[:few], *self._generic[:few])
         gaps = normal if normal and (probe.relation == "==" or len(postorder(normal)) < len(probe)) else probe.gaps
-        explorer = Explorer(space, seed, probe.gaps, probe.conditions, gaps, probe.relation, len(probe) // 4)
-        few = max(2, _NODES_PER_LOOK // len(probe) // 2)
         if (
-            self._look(probe.look, [*self._simple[:few], *self._generic[:few]], _is_plain)
-            or self._look(probe.look, explorer.cases(self._generic, self._simple), _is_plain)
-            or self._look(
-                probe.look, [*self._generic, *sweep(space, seed, _EDGES, edges=True), *self._simple], _is_plain
-            )
-        ):
-            return
+            len(probe) > _SMALL_GRAPH // 4
+        ):  # a large graph's normal form and its kinks cost far less to search than it does
+            if gaps is normal:
+                yield from Explorer(space, seed, [], (), gaps, probe.relation).cases(self._first)
+            yield from Explorer(space, seed, [t for t in postorder(probe.gaps) if is_kink(t)]).cases(self._first)
+        whole = functools.partial(
+            Explorer, space, seed, probe.gaps, probe.conditions, gaps, probe.relation, len(probe) // 4
+        )
+        explorer = whole()
+        yield from explorer.cases(self._generic, self._simple)
         evidence.touch = explorer.touch
-        for finding in sorted(evidence.having(Status.HOLDS), key=lambda f: not f.case.generic)[:3]:
-            evidence.findings[finding.case] = probe.look(finding.case, finest=True)
+        yield from (*self._generic, *sweep(space, seed, _EDGES, edges=True), *self._simple)
+        # A normal form that is not zero is followed further, from where it has shown itself if it has.
+        leads = sorted((finding.case for finding in evidence.having(Status.DOUBTFUL)), key=complexity)
+        if leads or (evidence.proof is Proof.DOUBTFUL and not evidence.having(Status.FAILS)):
+            yield from whole().cases(self._generic[::-1], leads, _PERSISTENCE * OPERATIONS)
 
     def _specialise(self) -> None:
         """Derive the sides afresh at the simplest points that their general formulas miss."""
@@ -200,7 +214,7 @@ class _Investigation:
                     return
 
     def _residuals(self, probe: CertifiedProbe) -> list[Term] | None:
-        if Stage.PROOF in self._options.without or self._evidence.proof is Proof.TOO_LARGE:
+        if Stage.PROOF in self._options.without:
             return None
         with self._stage(Stage.PROOF), contextlib.suppress(OutOfTime):
             return within(self._options.timeout / 20, lambda: residuals(probe.gaps))

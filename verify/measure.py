@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
@@ -27,7 +28,8 @@ from .search.sweep import sweep
 _COMPARED, _FIRST, _EDGES, _CONFIRMED = 24, 8, 32, 4
 _SHRINK_BUDGET = 25
 _STEEPEST = 2000
-_FARTHEST = 10**150
+_BRIEF = replace(NORMAL, solver=replace(NORMAL.solver, patience=30))  # a check may leave out the dear points
+_NEARBY, _FARTHEST = 1000, 10**150
 _ARITHMETIC = ("number", "symbol", "pi", "add", "mul", "pow", "power", "array", "index")
 
 
@@ -66,9 +68,11 @@ class _Measurement:
         evidence.empirical, evidence.series = space.uses("order", "statistic"), self._probe.series
 
     def compare(self, cases: list[Case]) -> None:
+        if self._space.uses("flow"):  # a batch is solved at the pace of its wildest trajectory
+            cases = sorted(cases, key=_reach)[: max(4, len(cases) // 2)]
         if cases:
             self._agree(
-                cases, dict(zip(self._nodes, self._probe.read([*self._nodes.values()], cases, NORMAL), strict=True))
+                cases, dict(zip(self._nodes, self._probe.read([*self._nodes.values()], cases, _BRIEF), strict=True))
             )
 
     def _agree(self, cases: Sequence[Case], readings: Mapping[str, Reading]) -> None:
@@ -172,10 +176,14 @@ class _Measurement:
         evidence = self._evidence
         doubts = [f.case for f in evidence.having(Status.DOUBTFUL) if f.case in batch][:_EDGES]
         if doubts and self._conclusive and not evidence.having(Status.FAILS):
-            self._note(self._probe.look(doubts, self._tight)[0])
+            reach = _NEARBY * (1 + min(map(_reach, doubts)))  # far points would hold up the solve of the near ones
+            self._note(self._probe.look([case for case in doubts if _reach(case) <= reach], self._tight)[0])
         suspects = [f for f in evidence.having(Status.FAILS, Status.DOUBTFUL) if f.case in batch]
         suspects.sort(key=lambda f: (f.status is not Status.FAILS, complexity(f.case)))
-        for suspect in suspects[:_CONFIRMED] if self._conclusive else ():
+        # The simplest may all share one flaw, such as a point on the edge of a root.
+        simplest, rest = suspects[: _CONFIRMED // 2], suspects[_CONFIRMED // 2 :]
+        rest.sort(key=lambda f: (f.status is not Status.FAILS, -complexity(f.case)))
+        for suspect in [*simplest, *rest][:_CONFIRMED] if self._conclusive else ():
             if suspect.status is Status.FAILS:
                 small = shrink(self._space, suspect.case, self._fails, self._seed, _SHRINK_BUDGET)
                 if complexity(small) < complexity(suspect.case):
@@ -191,6 +199,10 @@ class _Measurement:
         if again.status is Status.HOLDS and suspect.case in self._evidence.findings:
             self._evidence.findings[suspect.case] = again
         return None
+
+
+def _reach(case: Case) -> Fraction:
+    return max(map(abs, case.values.values()), default=Fraction(0))
 
 
 def _written_out(roots: Iterable[Node]) -> list[Node]:

@@ -88,7 +88,7 @@ def _doubt(evidence: Evidence, holding: list[Finding]) -> str | None:
     if evidence.empirical and evidence.having(Status.DOUBTFUL):
         return "The measured values do not agree with it, and a measurement refutes nothing. State what was measured, as a rate."
     if evidence.having(Status.FAILS, Status.DOUBTFUL):
-        return "The sides seem to differ at some points, but not by enough to be sure of the numeric route. Try a smaller domain."
+        return "The sides seem to differ at some points, but not by enough for the accuracy reached there. Try a smaller domain."
     if evidence.touch:
         place = ", ".join(
             f"{name} = {_short(value)}" for name, value in evidence.touch.values.items() if "#" not in name

@@ -20,27 +20,37 @@ from .space import Case, gap
 
 PRECISIONS = (balls.PRECISION, 1024, 12_000)
 _SHARP = 1e-30
+_SETTLED, _IMPLYING = 8, 200_000
 _TIES, _LARGEST_TIE = 16, 3000
 
 
 class Side:
     def __init__(self, closed: Closed, domain: Sequence[Condition] = ()) -> None:
         self.closed, self._domain = closed, domain
+        self._conditions = balls.Conditions(closed.conditions)
+        self._implied: dict[Condition, bool] = {}
 
     @functools.cached_property
     def values(self) -> balls.Enclosure:
         return balls.Enclosure(self.closed.value.flat)
 
-    @functools.cached_property
-    def _conditions(self) -> balls.Conditions:
-        """Balls cannot show a condition on a path that is only just met, as 1 − h² ≥ 0 is from −1 to 1. Algebra may."""
-        met = [c for c in self.closed.conditions if c.over and c.relation == ">=" and implied(c, self._domain)]
-        return balls.Conditions([c for c in self.closed.conditions if c not in met])
+    def _unmet(self, case: Case, precision: int) -> tuple[Condition, int | None] | None:
+        """Balls cannot show a condition that is only just met, or whose value is beyond all range. Algebra may."""
+        while (unmet := self._conditions.unmet(case.values, precision)) and unmet[1] is None:
+            if (
+                unmet[0] in self._implied
+                or len(self._implied) >= _SETTLED
+                or (precision == PRECISIONS[0] and not unmet[0].over)
+            ):
+                break
+            self._implied[unmet[0]] = implied(unmet[0], self._domain, _IMPLYING)
+            self._conditions = balls.Conditions([c for c in self.closed.conditions if not self._implied.get(c)])
+        return unmet
 
     def presence(self, case: Case) -> tuple[Status, Condition | None, bool]:
         """HOLDS if the side exists and this formula gives it. If it is ABSENT: why, and whether on an open set."""
         for precision in PRECISIONS[:2]:
-            unmet = self._conditions.unmet(case.values, precision)
+            unmet = self._unmet(case, precision)
             if unmet is None:
                 return Status.HOLDS, None, False
             condition, sign = unmet
@@ -98,7 +108,7 @@ class CertifiedProbe:
         """The finding and, if it is a failure, the worst entry and its gap."""
         found = self.existence(case)
         if found.status is not Status.HOLDS:
-            return found, 0, None
+            return self._unclear(case) if found.status is Status.UNCLEAR else found, 0, None
         precisions = PRECISIONS[2:] if finest else self._precisions
         for precision in precisions:
             gaps = self._enclosed(case, precision, precision == precisions[-1])
@@ -111,7 +121,13 @@ class CertifiedProbe:
             )
             if None not in signs or (self.relation != ">" and width <= _SHARP):
                 return Finding(case, Status.HOLDS, resolution=2 * width), 0, None
-        return Finding(case, Status.UNCLEAR), 0, None
+        return self._unclear(case), 0, None
+
+    def _unclear(self, case: Case) -> Finding:
+        """The sides have no usable values here. If the normal form is wrong all the same, the point is a doubt."""
+        residuals = self._residuals(case.values, PRECISIONS[1]) if self._residuals else []
+        wrong = any(balls.satisfies(value, self.relation) is False for value in residuals)
+        return Finding(case, Status.DOUBTFUL if wrong else Status.UNCLEAR)
 
     def _enclosed(self, case: Case, precision: int, last: bool) -> list[balls.Ball]:
         """Where the sides as written cancel beyond the precision, the normal form or exact algebra tells the gap."""
@@ -120,7 +136,7 @@ class CertifiedProbe:
         if blurred and self._residuals:
             residuals = self._residuals(case.values, precision)
             for k in blurred:
-                if balls.sign(residuals[k]) is not None and gaps[k].overlaps(arb(residuals[k])):
+                if balls.sign(residuals[k]) is not None and gaps[k].is_finite() and gaps[k].overlaps(arb(residuals[k])):
                     gaps[k] = residuals[k]
         for k in blurred if last and self.relation == ">" and len(self._gaps) <= _LARGEST_TIE else ():
             if balls.sign(gaps[k]) is None and self._ties > 0 and balls.radius(gaps[k]) <= _SHARP:

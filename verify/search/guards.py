@@ -49,7 +49,7 @@ def guards(terms: Iterable[Term], conditions: Iterable[Condition] = ()) -> list[
     order = postorder([*terms, *stated])
     found: list[Guard] = []
     for item in order:
-        if item.op in ("abs", "sign") or (item.op == "pow" and item.data.denominator > 1):
+        if is_kink(item):
             found += [Guard(factor, Kind.KINK) for factor in factors(item.args[0])]
         elif item.op in _RAMPS + _WAVES:
             found.append(Guard(item.args[0], Kind.RAMP if item.op in _RAMPS else Kind.WAVE))
@@ -57,6 +57,10 @@ def guards(terms: Iterable[Term], conditions: Iterable[Condition] = ()) -> list[
     edges = [factor for item in [*(c.term for c in continuity(order)), *stated] for factor in factors(item)]
     found += [Guard(factor, Kind.EDGE) for factor in edges if factor not in kinks]
     return sorted(dict.fromkeys(guard for guard in found if guard.term.free), key=lambda guard: guard.kind)
+
+
+def is_kink(item: Term) -> bool:
+    return item.op in ("abs", "sign") or (item.op == "pow" and item.data.denominator > 1)
 
 
 def factors(item: Term) -> Iterator[Term]:

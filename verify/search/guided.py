@@ -43,14 +43,12 @@ class Explorer:
     ) -> None:  # fmt: skip
         self._space, self._rng, self._relation, self._cost = space, random.Random(seed), relation, cost
         self._walls = [c for c in space.conditions if c.term.free and not c.over]
-        self._limits = [
-            c for c in conditions if c.role is Role.EXISTS and c.term.free and not c.over and _small(c.term)
-        ]
-        self._gaps = [gap for gap in dict.fromkeys(gaps) if gap.free and _small(gap)][:_MOST_GUARDS]
+        self._limits = [c for c in conditions if c.role is Role.EXISTS and not c.over and self._is_searchable(c.term)]
+        self._gaps = [gap for gap in dict.fromkeys(gaps) if self._is_searchable(gap)][:_MOST_GUARDS]
         own = dict.fromkeys([*guards(gaps), *guards(terms, conditions), *guards(c.term for c in self._walls)])
         self._guards = [
             *(Guard(c.term, Kind.WALL) for c in self._walls),
-            *itertools.islice((g for g in own if g.term.free <= space.ranges.keys() and _small(g.term)), _MOST_GUARDS),
+            *itertools.islice((g for g in own if self._is_searchable(g.term)), _MOST_GUARDS),
             *(Guard(gap, Kind.GAP) for gap in self._gaps),
         ]
         self._terms = tuple(guard.term for guard in self._guards)
@@ -60,6 +58,7 @@ class Explorer:
         self._weights: Weights = {}
         self._cells: set[Cell] = set()
         self._common: set[tuple[int, int | None]] = set()
+        self._shown: set[tuple[int, int | None]] = set()
         self._examples: dict[tuple[int, int | None], balls.Ball] = {}
         self._queue: list[tuple[float, int, Point, Cell]] = []
         self._given, self._choosy = 0, False
@@ -67,7 +66,7 @@ class Explorer:
         """A point right beside one of the domain at which the gap of a strict inequality comes down to zero."""
 
     def unusual(self, starts: Sequence[Case]) -> Iterator[Case]:
-        """Fewer cases, for a route on which each is dear: those with a rare state, if the starts are enough otherwise."""
+        """Fewer cases, for a route on which each is dear: only those with a new state or several rare ones."""
         if not starts:
             yield from self.cases(starts)
         elif any(guard.kind is not Kind.WALL for guard in self._guards):
@@ -101,6 +100,9 @@ class Explorer:
             for point in plain if self.touch else ():
                 yield from self._lines(point)
 
+    def _is_searchable(self, item: Term) -> bool:
+        return bool(item.free) and item.free <= self._space.ranges.keys() and len(postorder([item])) <= _LARGEST_GUARD
+
     def _cell(self, point: Point) -> Cell:
         values = self._meter(self._terms, point)
         cell = tuple(guard.state(value) for guard, value in zip(self._guards, values, strict=True))
@@ -113,8 +115,10 @@ class Explorer:
 
     def _rare(self, position: int, state: int | None) -> bool:
         kind = self._guards[position].kind
-        if state is None or (position, state) in self._common or kind in (Kind.WAVE, Kind.GAP):
+        if state is None or (position, state) in self._common or kind is Kind.WAVE:
             return False
+        if kind is Kind.GAP:
+            return state not in SIGNS[self._relation]
         return (
             state in SIGNS[self._walls[position].relation] if kind is Kind.WALL else kind is not Kind.EDGE or state != 0
         )
@@ -130,9 +134,11 @@ class Explorer:
                 self._queue,
                 (0.7 * outside + 2 * (None in cell[: len(self._walls)]) - worth, len(self._cells), point, cell),
             )
-        wanted = (new and rare) if self._choosy else new or always or self._given < _PLENTY
+        unshown = {(k, state) for k, state in enumerate(cell) if state is not None} - self._common - self._shown
+        wanted = (new and (unshown or len(rare) > 1)) if self._choosy else new or always or self._given < _PLENTY
         if wanted and not outside and self._space.contains(case := self._case(point)):
             self._given += 1
+            self._shown |= unshown
             yield case
             self._meter.charge(self._cost)
 
@@ -265,7 +271,3 @@ class Explorer:
                 value = point[loose[0]]
                 rough = {**plain, loose[0]: decimal(*sorted((value * 3 / 4, value * 5 / 4)))}
                 yield from self._settle(gap, self._descend(gap, rough, loose[1:]) if loose[1:] else rough, loose[1:])
-
-
-def _small(item: Term) -> bool:
-    return len(postorder([item])) <= _LARGEST_GUARD

@@ -46,13 +46,20 @@ class Line:
                 self._mark(guard.term - level, steep)
 
     def stops(self) -> list[fmpq]:
-        """A point in each stretch between the marks and beyond them, and then the marks."""
+        """A point in each stretch between the marks and beyond them, and then the marks, each from the origin outward."""
         marks = sorted(self.marks)
         if not marks:
             return []
         ends = [marks[0] - 2 * (1 + abs(marks[0])), *marks, marks[-1] + 2 * (1 + abs(marks[-1]))]
         between = [decimal((3 * a + b) / 4, (a + 3 * b) / 4) for a, b in itertools.pairwise(ends)]
-        return list(dict.fromkeys([*between, *map(snapped, marks), *marks, *sorted(self._passed)]))
+        between += [
+            decimal(*sorted((2 * a, 3 * a)))
+            for pair in itertools.pairwise(marks)
+            for a, b in (pair, pair[::-1])
+            if a and b / a > 8
+        ]
+        groups = between, map(snapped, marks), marks, self._passed
+        return list(dict.fromkeys(stop for group in groups for stop in sorted(group, key=lambda v: (abs(v), v < 0))))
 
     def _mark(self, item: Term, steep: bool) -> None:
         for factor in factors(item):

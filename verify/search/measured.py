@@ -17,6 +17,7 @@ from ...numeric.solver import Solver
 from ..language.elaborate import Relation
 from ..language.tree import Node
 from ..routes.numeric import Run, Scope
+from .delicate import delicate, is_lost
 from .findings import Finding, Gap, Status
 from .space import Case, Space, gap
 
@@ -33,11 +34,13 @@ class Effort:
     panels: int
     rough: bool = False
     """Skip the run without noise. That is enough to pick points, which are then measured properly."""
+    wary: bool = False
+    """Also measure the delicate parts, and trust no value that is made from a lost one."""
 
 
 QUICK = Effort(Solver(tolerance=1e-8, least_steps=1, patience=60), 4, rough=True)
 NORMAL = Effort(Solver(tolerance=1e-10, patience=150), 6)
-TIGHT = Effort(Solver(tolerance=2e-13, least_steps=12, patience=1000), 400)
+TIGHT = Effort(Solver(tolerance=2e-13, least_steps=12, patience=1000), 400, wary=True)
 
 
 @dataclass(frozen=True)
@@ -74,16 +77,24 @@ class MeasuredProbe:
             reach=0.07,
             noise=Noise(self._seed + effort.panels, self._device),
         )
-        readings = []
         with torch.no_grad():
             plain, repeats = self._scope(run, cases), self._scope(noisy, [*cases] * _REPLICAS)
-            for node in nodes:
+
+            def measured(node: Node) -> tuple[NDArray[Any], NDArray[Any]]:
                 values = None if effort.rough else _rows(plain, node)
                 noisy_values = _rows(repeats, node).unflatten(0, (_REPLICAS, -1))
                 values = noisy_values.mean(0) if values is None else values
-                errors = (noisy_values - values).abs().amax(0)
-                errors += ROUNDING * values.abs().amax(1, keepdim=True) + 1e-290
-                readings.append(Reading(values.cpu().numpy(), errors.nan_to_num(math.inf, math.inf).cpu().numpy()))
+                return values.cpu().numpy(), (noisy_values - values).abs().amax(0).nan_to_num(
+                    math.inf, math.inf
+                ).cpu().numpy()
+
+            readings = []
+            for node in nodes:
+                values, errors = measured(node)
+                errors += np.nan_to_num(ROUNDING * abs(values).max(1, keepdims=True), nan=math.inf) + 1e-290
+                for part, use in delicate([node]) if effort.wary else ():
+                    errors[[is_lost(use, *row) for row in zip(*measured(part), strict=True)]] = math.inf
+                readings.append(Reading(values, errors))
         return readings
 
     def heights(self, cases: Sequence[Case]) -> NDArray[Any]:
@@ -102,7 +113,7 @@ class MeasuredProbe:
             return torch.as_tensor(np.array(rows, dtype=float), device=self._device)
 
         def rounded(jet: Jet) -> Jet:
-            return run.noise(jet) if run.noise else jet
+            return run.noise(jet, ROUNDING, 0.0) if run.noise else jet
 
         values = {
             name: rounded(

@@ -147,6 +147,10 @@ def complexity(case: Case) -> float:
 
 def shrink(space: Space, case: Case, fails: Callable[[Case], bool], seed: int, budget: int) -> Case:
     """A simpler case that still fails, found with at most `budget` calls of `fails`."""
+    for name, options in list(_knobs(space, case).items())[: budget // 2]:  # most symbols do not matter at all
+        if isinstance(name, str) and len(options) > 1:
+            plainer = Case({**case.values, name: options[0]}, case.weights)
+            case, budget = plainer if space.contains(plainer) and fails(plainer) else case, budget - 1
     knobs = {name: options for name, options in _knobs(space, case).items() if len(options) > 1}
     outcomes = {tuple(len(options) - 1 for options in knobs.values()): True}
     spent = 0

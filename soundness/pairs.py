@@ -1,0 +1,186 @@
+"""Pairs of a true claim and its twin with one error, and their verdicts. `python -m soundness.pairs --help`."""
+
+from __future__ import annotations
+
+import argparse
+import functools
+import multiprocessing
+import os
+import random
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from egregium.verify import runner
+from egregium.verify.investigate import investigate
+from egregium.verify.options import Options
+from egregium.verify.search.space import Space
+from egregium.verify.verdict import decide
+
+from . import elementary, errors, flows, geometries
+from .claims import Truth
+
+TARGET = 0.99
+_PAIRS_PER_LADDER = 100
+_DECADES = range(3, 14)
+
+
+@dataclass(frozen=True)
+class Family:
+    make: Callable[[random.Random], Truth]
+    share: int
+    exact: bool = True
+    """Whether it has closed forms by construction, and so counts toward the targets."""
+
+
+FAMILIES = {
+    "geometry, 2-D": Family(functools.partial(geometries.geometry, n=2), 17),
+    "geometry, 3-D": Family(functools.partial(geometries.geometry, n=3), 14),
+    "geometry, 4-D": Family(functools.partial(geometries.geometry, n=4), 9),
+    "conjugate flows": Family(flows.conjugate, 6),
+    "separable flows": Family(flows.separable, 6),
+    "identities": Family(elementary.identity, 17),
+    "calculus": Family(elementary.calculus, 8),
+    "any function": Family(elementary.functions, 5),
+    "matrices": Family(elementary.matrices, 5),
+    "inequalities": Family(elementary.inequality, 10),
+    "solved flows": Family(flows.hamiltonian, 1, exact=False),
+    "networks": Family(flows.network, 2, exact=False),
+}
+_SCHEDULE = [
+    name
+    for _, name in sorted((k / family.share, name) for name, family in FAMILIES.items() for k in range(family.share))
+]
+
+
+@dataclass(frozen=True)
+class Pair:
+    number: int
+    family: str
+    kind: str
+    files: tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    pair: Pair
+    true: str
+    false: str
+    seconds: float
+
+    @property
+    def wrong(self) -> bool:
+        return self.true in ("refuted", "fault") or self.false in ("proved", "fault")
+
+    @property
+    def missed(self) -> bool:
+        return self.true != ("proved" if FAMILIES[self.pair.family].exact else "supported") or self.false != "refuted"
+
+
+def pair(seed: int, number: int) -> Pair:
+    """The kind of error is drawn first, so that the kinds which few claims have a place for are not rare."""
+    rng, name = random.Random(f"{seed} {number}"), _SCHEDULE[number % len(_SCHEDULE)]
+    while True:
+        kind = rng.choice(list(errors.KINDS))
+        for _ in range(2 if kind != "strict" or name == "inequalities" else 0):
+            truth = FAMILIES[name].make(rng)
+            if planted := errors.KINDS[kind](rng, truth, FAMILIES[name].exact):
+                return Pair(number, name, kind, (truth.file(truth.relation, truth.right), truth.file(*planted)))
+
+
+def verdict(text: str) -> str:
+    """With the command's default settings, on both routes."""
+    options = Options()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "claim.toml")
+        path.write_text(text, encoding="utf-8")
+        statement = runner.prepare(path, options).claims[0].statement
+    assert statement is not None
+    evidence = investigate(Space(statement), options)
+    return "fault" if evidence.fault else decide(evidence, str)[0].value
+
+
+def outcome(seed: int, number: int) -> Outcome:
+    start, drawn = time.process_time(), pair(seed, number)
+    return Outcome(drawn, *map(verdict, drawn.files), time.process_time() - start)
+
+
+def smallest_found(seed: int, number: int) -> int:
+    """The decade of the last relative error in a network's law that is refuted, going down from 1e-3. 0 if none is."""
+    rng = random.Random(f"{seed} ladder {number}")
+    while not errors.relative(rng, truth := flows.network(rng), False, "1"):
+        pass
+    found = 0
+    for decade in _DECADES:
+        planted = errors.relative(rng, truth, False, f"1e-{decade}")
+        if planted is None or verdict(truth.file(*planted)) != "refuted":
+            break
+        found = decade
+    return found
+
+
+def _share(outcomes: Iterable[Outcome], side: str, wanted: str) -> str:
+    found = [getattr(own, side) == wanted for own in outcomes]
+    return f"{sum(found)}/{len(found)}" if found else "–"
+
+
+def table(outcomes: Sequence[Outcome]) -> str:
+    rows = [["Family", "True: proved or supported", *errors.KINDS, "CPU s"], ["---"] * (len(errors.KINDS) + 3)]
+    for name, family in FAMILIES.items():
+        own = [found for found in outcomes if found.pair.family == name]
+        wanted = "proved" if family.exact else "supported"
+        refuted = [_share((f for f in own if f.pair.kind == kind), "false", "refuted") for kind in errors.KINDS]
+        rows.append([name, f"{_share(own, 'true', wanted)} {wanted}", *refuted, f"{sum(f.seconds for f in own):.0f}"])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def meets_targets(outcomes: Sequence[Outcome]) -> bool:
+    exact = [found for found in outcomes if FAMILIES[found.pair.family].exact]
+    counts = sum(found.true == "proved" for found in exact), sum(found.false == "refuted" for found in exact)
+    return not any(found.wrong for found in outcomes) and min(counts) >= TARGET * len(exact)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Measure the verdicts on claims whose truth is known by construction.")
+    parser.add_argument("--pairs", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--show", type=int, metavar="N", help="print the two claim files of pair N, and stop")
+    args = parser.parse_args()
+    if args.show is not None:
+        print(*pair(args.seed, args.show).files, sep="\n# With the error:\n")
+        return 0
+    os.environ["OMP_NUM_THREADS"] = "1"
+    outcomes = []
+    with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as pool:
+        for found in pool.map(functools.partial(outcome, args.seed), range(args.pairs)):
+            outcomes.append(found)
+            if found.missed:
+                label = f"pair {found.pair.number} ({found.pair.family}, {found.pair.kind})"
+                print(
+                    f"{'WRONG' if found.wrong else 'Missed'}: {label}: {found.true}, and its twin {found.false}",
+                    flush=True,
+                )
+        print(table(outcomes), flush=True)
+        decades = Counter(
+            pool.map(functools.partial(smallest_found, args.seed), range(args.pairs // _PAIRS_PER_LADDER))
+        )
+    exact = [found for found in outcomes if FAMILIES[found.pair.family].exact]
+    print(f"\nWrong verdicts: {sum(found.wrong for found in outcomes)} in {len(outcomes)} pairs.")
+    print(
+        f"Closed forms: {_share(exact, 'true', 'proved')} proved, {_share(exact, 'false', 'refuted')} errors refuted."
+    )
+    for decade in _DECADES if decades else ():
+        print(
+            f"Networks, relative error 1e-{decade}: {sum(n for d, n in decades.items() if d >= decade)}/{decades.total()} refuted."
+        )
+    return int(not meets_targets(outcomes))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
