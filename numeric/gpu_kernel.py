@@ -19,7 +19,7 @@ from .activations import Value
 from .chains import Layer
 from .jets import Basis
 
-_BLOCK_BYTES = 130_000_000
+_BLOCK_BYTES = 600_000_000
 _THREADS = 128
 _NARROW = 4  # so few inputs or outputs are cheaper to mix inside the kernel
 _FEW_ROWS = 40  # the registers hold their sums too

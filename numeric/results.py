@@ -17,7 +17,7 @@ Source = Callable[[Tensor, Callable[[Jet], Jet] | None], Any]
 """From a block of points, an object with each result as an attribute. With noise, the run is one that measures the error."""
 
 # Of a block's largest array. Its work takes about 14 times that, and a kept block holds about 9 times that.
-_BLOCK_BYTES = {"cpu": 8_000_000, "cuda": 32_000_000}
+_BLOCK_BYTES = {"cpu": 8_000_000, "cuda": 200_000_000}
 _KEPT_BYTES = 32_000_000
 
 
