@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: report test lint bench words clean
+.PHONY: report test lint soundness mutants bench words clean
 
 report: $(VENV)/.installed
 	$(BIN)/egregium check ricci-flows --out reports
@@ -16,6 +16,12 @@ lint: $(VENV)/.development
 	$(BIN)/ruff format --check .
 	mkdir -p $(VENV)/typed && ln -sfn "$(CURDIR)" $(VENV)/typed/egregium
 	cd $(VENV)/typed && ../bin/mypy --config-file egregium/pyproject.toml -p egregium.symbolic -p egregium.numeric -p egregium.verify
+
+soundness: $(VENV)/.installed
+	$(BIN)/python -m soundness.pairs
+
+mutants: $(VENV)/.development
+	$(BIN)/python -m soundness.mutants
 
 # Needs Maxima (Debian: maxima and maxima-share).
 bench: $(VENV)/.development

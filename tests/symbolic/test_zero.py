@@ -2,7 +2,11 @@
 
 import pytest
 import sympy
-from egregium.symbolic import Metric, is_zero
+from egregium.symbolic import Metric, balls, is_zero
+from egregium.symbolic.assumptions import assumed
+from egregium.symbolic.convert import Translator
+from egregium.symbolic.proofs import prove
+from flint import arb
 from sympy import (
     Abs,
     Function,
@@ -119,3 +123,33 @@ def test_the_wrong_branch_is_never_zero(difference):
 def test_other_functions_get_sympys_own_derivatives(h):
     found = Metric([x, y], sympy.diag(1, h**2)).scalar
     assert abs((found + 2 * h.diff(x, 2) / h).evalf(30, subs={x: 0.7, y: 0.4})) < 1e-20
+
+
+@pytest.mark.parametrize(
+    ("difference", "relation", "domain"),
+    [
+        (sqrt(x**2) - x, "==", []),
+        (atan(x) + atan(1 / x) - pi / 2, "==", [x < 0]),
+        (asin(sin(x)) - x, "==", [x > -1, x < 7]),
+        (2 * atan(x) + 2 * atan(1 / x) - pi, "==", [x < 1000]),
+        (sqrt(p + 10**6 - 2000 * sqrt(p)) - 1000 + sqrt(p), "==", []),
+        (x + y, ">", [x >= 0, y >= 0]),
+        (x - sin(x), ">", [x >= 0]),
+        (tan(x / 100) - x / 100, ">", [x > 0]),
+        (x**4 - 4000 * x**3 + 10**10, ">", []),
+    ],
+    ids=str,
+)
+def test_the_prover_alone_proves_nothing_false(difference, relation, domain):
+    """With no search before it, and on claims that hold at its own few probes wherever that can be arranged."""
+    translator = Translator()
+    item = translator.read(difference)
+    assert not prove([item], relation, assumed(translator, domain))
+
+
+@pytest.mark.parametrize("formula", [x**3, x**2 - x, Abs(x) ** Rational(1, 3), sin(x) * x**5], ids=str)
+def test_a_wide_ball_holds_every_value(formula):
+    ball = balls.Enclosure([Translator().read(formula)])({"x": arb(0.25, 1)})[0]
+    values = [float(formula.subs(x, Rational(k, 8))) for k in range(-5, 10)]
+    assert all(ball.contains(value) for value in values)
+    assert balls.sign(ball) is None

@@ -1,0 +1,58 @@
+"""A short run of the generator, and a check that the list of mutants still fits the code."""
+
+import importlib
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from claims import result
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def load(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    return lambda name: importlib.import_module(f"soundness.{name}")
+
+
+def test_a_pair_from_each_family(load):
+    pairs = load("pairs")
+    outcomes = [pairs.outcome(3, number) for number in range(len(pairs.FAMILIES))]
+    assert {found.pair.family for found in outcomes} == set(pairs.FAMILIES)
+    assert [found.pair for found in outcomes if found.missed] == []
+    assert pairs.meets_targets(outcomes)
+    assert not pairs.meets_targets([*outcomes * 99, replace(outcomes[0], false="proved")])
+    assert not pairs.meets_targets([replace(found, false="supported") for found in outcomes])
+
+
+def test_each_mutant_applies_and_names_tests_that_exist(load):
+    for mutant in load("mutants").MUTANTS:
+        source = (ROOT / mutant.file).read_text(encoding="utf-8")
+        assert source.count(mutant.old) == 1, mutant
+        compile(source.replace(mutant.old, mutant.new), mutant.file, "exec")
+        file, _, name = mutant.test.partition("::")
+        assert f"def {name.partition('[')[0]}" in (ROOT / file).read_text(encoding="utf-8"), mutant
+
+
+PLANE = "metric([x, y], [[2 + sin(x*y), x/3], [x/3, 3 + y^2 + x^2]])"
+WIND = "field([x, y], [x*y^2, sin(2*x) - y])"
+
+
+@pytest.mark.parametrize(
+    "left",
+    [
+        f"ricci({PLANE})",
+        "weyl(metric([x, y, z, a], [[2 + y^2, 0, 0, z/9], [0, 1 + z^2, 0, 0], [0, 0, 1 + x^2, 0], [z/9, 0, 0, -1]]))",
+        f"lie({WIND}, {PLANE})",
+        f"div({WIND}, {PLANE})",
+        f"covariant([[x*y, y], [x^3, 1]], {PLANE}, slots='ud')",
+        "flow(field([x], [r*x], time=r), w, 2)",
+        "homogeneous_ricci(lie_algebra([X, Y, Z], [Z, X, X + 2*Y], [Z, Y, 3*Y]), [[2, w, 0], [w, 1, 0], [0, 0, p]])",
+    ],
+    ids=lambda text: text.partition("(")[0],
+)
+def test_the_routes_agree_where_nothing_is_symmetric(left):
+    agreement = result(f"{left} == 0").record["agreement"]
+    assert agreement["points"] > 0
+    assert agreement["difference"] < 1e-7
