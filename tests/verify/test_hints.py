@@ -59,6 +59,7 @@ def test_a_named_condition_comes_with_its_equations():
         "x == 2*x + exp(-10^6*(x - 7)^2)",  # a factor at nearly every point
         "sin(x) == sin(x)*(1 + 1e-25)",
         "exp(x) == x",
+        "a*diff(x^2, x) == a*exp(x)",  # true, and empty, at a = 0
         "ricci(bumpy) == bumpy",
     ],
 )

@@ -90,6 +90,7 @@ class _Search:
             yield f"{' and '.join(sorted((first, second)))} commute", a * b - b * a
         for a, name in matrices.items():
             yield f"{name} has trace zero", [a.trace()]
+            yield f"{name} is singular", [a.det()] * (a.rows == 2)
             yield f"{name} is normal", a * a.T - a.T * a
             yield f"{name} is symmetric", a - a.T
             yield f"{name} is antisymmetric", a + a.T
@@ -122,7 +123,7 @@ class _Search:
             found += [{unknown: sympy.Integer(value)} for value in (0, 1) for unknown in self._unknowns]
             found += [{b: a} for a, b in itertools.combinations(self._unknowns, 2)]
         holding: dict[str, Verdict] = {}
-        for solution in _widest([own for own in found if self._fits(own)])[:_MOST_SHOWN]:
+        for solution in _widest([own for own in found if self._fits(own) and not self._empties(own)])[:_MOST_SHOWN]:
             if (verdict := self._verdict(solution)) in (Verdict.PROVED, Verdict.SUPPORTED):
                 assert verdict is not None
                 holding[" and ".join(f"{text_of(a)} == {text_of(b)}" for a, b in solution.items())] = verdict
@@ -144,13 +145,23 @@ class _Search:
             found += parts.values()
         return found
 
-    def _fits(self, solution: Solution) -> bool:
+    def _moved(self, solution: Solution) -> Case | None:
+        """The point at which the claim failed, with the parameters that the solution fixes changed."""
         case = self._trial.case
         point = {unknown: sympy.Rational(case.values[unknown.name]) for unknown in self._unknowns}
         moved = {unknown.name: value.xreplace(point) for unknown, value in solution.items()}
         if not all(value.is_Rational for value in moved.values()):
+            return None
+        return Case({**case.values, **{name: Fraction(v.p, v.q) for name, v in moved.items()}}, case.weights)
+
+    def _empties(self, solution: Solution) -> bool:
+        """Whether it only turns both sides to zero, which tells a reader nothing."""
+        there, sides = self._moved(solution), (self._trial.relation.left, self._trial.relation.right)
+        return all(self._trial.values(side).any() and not self._trial.values(side, there).any() for side in sides)
+
+    def _fits(self, solution: Solution) -> bool:
+        if (there := self._moved(solution)) is None:
             return False
-        there = Case({**case.values, **{name: Fraction(v.p, v.q) for name, v in moved.items()}}, case.weights)
         relation = self._trial.relation
         # A general formula, such as that of an exponential, may be singular on the solution.
         if not all(np.isfinite(self._trial.values(side, there)).all() for side in (relation.left, relation.right)):

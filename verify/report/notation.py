@@ -31,6 +31,8 @@ def typeset_name(name: str) -> str:
 
     parts = re.fullmatch(r"([^\W\d_]+)_?([0-9]+)|([^\W_]+)_([^\W_]+)|(\w+)\[([0-9,]+)\]", name)
     stem, *index = filter(None, parts.groups()) if parts else [name]
+    if len(stem) > 1 and stem not in _LETTERS and "[" not in name:  # log_density has no subscript
+        stem, index = name, []
     return f"{{{word(stem).strip()}_{{{word(index[0])}}}}}" if index else f"{{{word(stem).strip()}}}"
 
 

@@ -61,9 +61,10 @@ def finding(report: Record) -> list[str]:
     claims, lines = by_id(report), []
     for verdict in ("refuted", "undecided"):
         own = [claim for claim in claims.values() if claim["verdict"] == verdict]
-        if places := list(dict.fromkeys(claim["where"] or claim["id"] for claim in own)):
-            more = f"; and {len(places) - _NAMED} more" * (len(places) > _NAMED)
-            lines.append(f"{verdict.title()}: {'; '.join(places[:_NAMED])}{more}.")
+        placed = all(claim["where"] for claim in own)
+        if names := list(dict.fromkeys(claim["where" if placed else "id"] for claim in own)):
+            listed = "; ".join(names[:_NAMED]) + f"; and {len(names) - _NAMED} more" * (len(names) > _NAMED)
+            lines.append(f"{verdict.title()} claims stand in: {listed}." if placed else f"{verdict.title()}: {listed}.")
         repairs = [claims.get(claim["repair"], {}).get("verdict") for claim in own if verdict == "refuted"]
         if mended := sum(found in ("proved", "supported") for found in repairs):
             lines.append(
