@@ -170,7 +170,7 @@ def details(claim: Record) -> list[tuple[str, str]]:
         (label, "; ".join(claim[key])) for label, key in zip(SCOPE, ("domain", "conditions"), strict=True) if claim[key]
     ]
     if witness := claim["witness"]:
-        bound = "certified to within" if witness["certified"] else "with an estimated error of"
+        bound = "computed with a certified error below" if witness["certified"] else "with an estimated error of"
         error = f"{bound} {witness['error']:.1e}" if witness["error"] or not witness["certified"] else "certified"
         weights = [weights_sentence(name, state) for name, state in witness.get("weights", {}).items()]
         found.append(

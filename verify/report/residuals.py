@@ -61,7 +61,8 @@ def plot(data: Mapping[str, Any]) -> dict[str, Any]:
         or [(across(xs[0]), f"{xs[0]:g}")],
         "up": [(up(power), f"1e{power}" if power else "1") for power in sorted({low, (low + high) // 2, high})]
         + [(BOTTOM - 4, "0")] * (0 in heights),
-        "caption": f"By how much the relation is violated at the points tried, against {data['symbol']}"
+        "caption": f"By how much the relation is violated at a sample of points, against {data['symbol']}"
         + " on a compressed scale" * wide
-        + ". Filled dots fail.",
+        + "."
+        + " Filled dots fail." * any(row[2] for row in data["points"]),
     }
