@@ -16,12 +16,20 @@ from typing import NamedTuple
 ROOT = Path(__file__).parents[1]
 _COPIED = ("symbolic", "numeric", "verify", "tests", "soundness")
 _PYTEST = """
-import pathlib, sys, egregium, pytest
+import pathlib, sys, egregium, hypothesis, pytest
 if pathlib.Path(egregium.__file__).resolve().parent != pathlib.Path.cwd().resolve():
     sys.exit(9)
+hypothesis.settings.register_profile("unshrunk", phases=["explicit", "generate"])
+hypothesis.settings.load_profile("unshrunk")
 sys.exit(pytest.main(["-q", "-x", "-p", "no:cacheprovider", *sys.argv[1:]]))
 """
-_OUTCOMES = {0: "SURVIVED", 1: "killed", 9: "NOT RUN: the copy is not what gets imported"}
+_SECONDS, _LATE = 90, 10
+_OUTCOMES = {
+    0: "SURVIVED",
+    1: "killed",
+    _LATE: "NOT RUN: out of time",
+    9: "NOT RUN: the copy is not what gets imported",
+}
 
 
 class Mutant(NamedTuple):
@@ -134,7 +142,12 @@ def run(tests: Sequence[str], mutant: Mutant | None = None) -> int:
             (copy / mutant.file).write_text(source.replace(mutant.old, mutant.new), encoding="utf-8")
         environment = {**os.environ, "PYTHONPATH": folder, "OMP_NUM_THREADS": "1"}
         command = [sys.executable, "-c", _PYTEST, *tests]
-        return subprocess.run(command, cwd=copy, env=environment, capture_output=True, check=False).returncode
+        try:
+            return subprocess.run(
+                command, cwd=copy, env=environment, capture_output=True, timeout=_SECONDS * len(tests)
+            ).returncode
+        except subprocess.TimeoutExpired:
+            return _LATE
 
 
 def main() -> int:

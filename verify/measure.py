@@ -23,11 +23,13 @@ from .search.lowest import lowest
 from .search.measured import MARGIN, NORMAL, QUICK, TIGHT, Effort, MeasuredProbe, Reading
 from .search.simple import complexity, shrink
 from .search.space import Case, Space
+from .search.steepness import steepness, winding_flows
 from .search.sweep import sweep
 
 _COMPARED, _FIRST, _EDGES, _CONFIRMED = 24, 8, 32, 4
 _SHRINK_BUDGET = 25
-_STEEPEST = 2000
+_STEEPEST, _FEATURES_PER_STEP = 5000, 10
+_SOLVED = ("flow", "prodint", "integrate")
 _BRIEF = replace(NORMAL, solver=replace(NORMAL.solver, patience=30))  # a check may leave out the dear points
 _NEARBY, _FARTHEST = 1000, 10**150
 _ARITHMETIC = ("number", "symbol", "pi", "add", "mul", "pow", "power", "array", "index")
@@ -57,15 +59,31 @@ class _Measurement:
         self._nodes = {"left": space.statement.relation.left, "right": space.statement.relation.right}
         # A few values cannot show what a limit is, nor a few seeds what training does: they support and never contradict.
         # Nor can a solver that may step over a feature.
-        steep = space.steepness("flow", "prodint")
         self._conclusive = (
-            not space.uses("limit", "order", "statistic") and max(steep, space.steepness("integrate") / 2) <= _STEEPEST
-        )
-        self._tight = replace(
-            TIGHT,
-            solver=replace(TIGHT.solver, least_steps=max(TIGHT.solver.least_steps, min(int(steep), _STEEPEST) // 10)),
+            not space.uses("limit", "order", "statistic") and steepness(space.nodes, _SOLVED, {}) <= _STEEPEST
         )
         evidence.empirical, evidence.series = space.uses("order", "statistic"), self._probe.series
+
+    def _resolved(self, case: Case) -> bool:
+        return self._conclusive and steepness(self._space.nodes, _SOLVED, case.values) <= _STEEPEST
+
+    def _tight(self, cases: Sequence[Case]) -> tuple[list[Case], Effort]:
+        """The cases for which steps can be short enough to meet the narrowest likely feature, and those steps."""
+        flows = [node for node in winding_flows(self._space.nodes) if node.free <= self._space.ranges.keys()]
+        ends = self._probe.read(flows, cases, QUICK) if flows and cases else []
+        steep = {}
+        for k, case in enumerate(cases):
+            travelled = {
+                node: Fraction(
+                    float(np.nan_to_num(abs(end.values[k] - [float(case.values[x]) for x in node.coords])).max())
+                )
+                for node, end in zip(flows, ends, strict=True)
+                if _reach(case) < _FARTHEST
+            }
+            steep[case] = steepness(self._space.nodes, _SOLVED[:2], case.values, travelled)
+        kept = [case for case in cases if steep[case] <= _STEEPEST]
+        steps = max([TIGHT.solver.least_steps, *(int(steep[case]) // _FEATURES_PER_STEP for case in kept)])
+        return kept, replace(TIGHT, solver=replace(TIGHT.solver, least_steps=steps))
 
     def compare(self, cases: list[Case]) -> None:
         if self._space.uses("flow"):  # a batch is solved at the pace of its wildest trajectory
@@ -80,9 +98,12 @@ class _Measurement:
         usable, difference, estimate = np.ones(len(cases), dtype=bool), np.zeros(len(cases)), np.zeros(len(cases))
         for name in names:
             judged, apart, distance, error = self._against(name, cases, readings[name])
-            if self._conclusive and (suspects := [cases[k] for k in np.flatnonzero(apart)[:_CONFIRMED]]):
+            suspects, effort = self._tight(
+                [case for case in itertools.compress(cases, apart) if self._resolved(case)][:_CONFIRMED]
+            )
+            if suspects:
                 _, still, far, _ = self._against(
-                    name, suspects, self._probe.read([self._nodes[name]], suspects, self._tight)[0]
+                    name, suspects, self._probe.read([self._nodes[name]], suspects, effort)[0]
                 )
                 if still.any():
                     self._evidence.fault = f"the two routes differ by {far[still].max():.3g} on the {name} side"
@@ -161,7 +182,7 @@ class _Measurement:
                 return Finding(finding.case, Status.UNCLEAR)
         return (
             replace(finding, status=Status.DOUBTFUL)
-            if finding.status is Status.FAILS and not self._conclusive
+            if finding.status is Status.FAILS and not self._resolved(finding.case)
             else finding
         )
 
@@ -174,16 +195,21 @@ class _Measurement:
     def _settle(self, batch: Sequence[Case]) -> None:
         """Solve the points that seem to fail again, alone and more tightly. The first that still fails is shrunk."""
         evidence = self._evidence
-        doubts = [f.case for f in evidence.having(Status.DOUBTFUL) if f.case in batch][:_EDGES]
-        if doubts and self._conclusive and not evidence.having(Status.FAILS):
+        doubts = [f.case for f in evidence.having(Status.DOUBTFUL) if f.case in batch and self._resolved(f.case)][
+            :_EDGES
+        ]
+        if doubts and not evidence.having(Status.FAILS):
             reach = _NEARBY * (1 + min(map(_reach, doubts)))  # far points would hold up the solve of the near ones
-            self._note(self._probe.look([case for case in doubts if _reach(case) <= reach], self._tight)[0])
-        suspects = [f for f in evidence.having(Status.FAILS, Status.DOUBTFUL) if f.case in batch]
+            doubts, effort = self._tight([case for case in doubts if _reach(case) <= reach])
+            self._note(self._probe.look(doubts, effort)[0] if doubts else [])
+        suspects = [
+            f for f in evidence.having(Status.FAILS, Status.DOUBTFUL) if f.case in batch and self._resolved(f.case)
+        ]
         suspects.sort(key=lambda f: (f.status is not Status.FAILS, complexity(f.case)))
         # The simplest may all share one flaw, such as a point on the edge of a root.
         simplest, rest = suspects[: _CONFIRMED // 2], suspects[_CONFIRMED // 2 :]
         rest.sort(key=lambda f: (f.status is not Status.FAILS, -complexity(f.case)))
-        for suspect in [*simplest, *rest][:_CONFIRMED] if self._conclusive else ():
+        for suspect in [*simplest, *rest][:_CONFIRMED]:
             if suspect.status is Status.FAILS:
                 small = shrink(self._space, suspect.case, self._fails, self._seed, _SHRINK_BUDGET)
                 if complexity(small) < complexity(suspect.case):
@@ -193,7 +219,10 @@ class _Measurement:
                 return
 
     def _confirmed(self, suspect: Finding) -> Finding | None:
-        again = self._look(suspect.case, self._tight)
+        kept, effort = self._tight([suspect.case])
+        if not kept:
+            return None
+        again = self._look(suspect.case, effort)
         if again.status is Status.FAILS and abs(again.residual - suspect.residual) <= 0.1 * again.residual:
             return again
         if again.status is Status.HOLDS and suspect.case in self._evidence.findings:

@@ -121,3 +121,7 @@ def test_a_stand_in_has_no_hidden_law():
 
 def test_a_quotient_of_rounding_noise_is_no_witness():
     assert result("0*net[0] + 1/(cosh(40 + w)^2 - sinh(40 + w)^2) == 1").verdict == "undecided"
+
+
+def test_a_solver_that_steps_over_a_feature_refutes_nothing():
+    assert result("flow(field([y], [exp(-r^2)*(2 + sin(y))], time=r), -10000, 30000)[0] > y + 1").verdict != "refuted"

@@ -73,7 +73,8 @@ class CertifiedProbe:
         self._gaps = balls.Enclosure(self.gaps)
         self._residuals: balls.Enclosure | None = None
         self._shown: dict[int, balls.Enclosure] = {}
-        self._precisions, self._ties = PRECISIONS[:2], _TIES
+        self._precisions: tuple[int, ...] = PRECISIONS[:2]
+        self._ties = _TIES
 
     def __len__(self) -> int:
         return len(self._gaps) + self.existence_size

@@ -58,9 +58,9 @@ def gap(relation: Relation, left: Any, right: Any) -> tuple[Any, str]:
 class Space:
     def __init__(self, statement: Statement) -> None:
         self.statement = statement
-        self._nodes = list(walk(statement.nodes))
-        self.functions = list({node.data.name: node.data for node in self._nodes if node.op == "function"}.values())
-        self.networks: list[Network] = list({n.data: None for n in self._nodes if n.op == "network" and n.data.drawn})
+        self.nodes = list(walk(statement.nodes))
+        self.functions = list({node.data.name: node.data for node in self.nodes if node.op == "function"}.values())
+        self.networks: list[Network] = list({n.data: None for n in self.nodes if n.op == "network" and n.data.drawn})
         self.ranges = dict(statement.ranges)
         self.stand_ins: dict[str, Node] = {}
         for function in self.functions:
@@ -109,15 +109,10 @@ class Space:
     @functools.cached_property
     def landmarks(self) -> list[Fraction]:
         """The numbers that the claim mentions: it is likely to break near them."""
-        return sorted({abs(node.data) for node in self._nodes if node.op == "number" and node.data})
+        return sorted({abs(node.data) for node in self.nodes if node.op == "number" and node.data})
 
     def uses(self, *ops: str) -> bool:
-        return any(node.op in ops for node in self._nodes)
-
-    def steepness(self, *ops: str) -> Fraction:
-        """The largest constant in what these operations integrate. A feature there may be as narrow as its reciprocal."""
-        bodies = walk(node.args[0] for node in self._nodes if node.op in ops)
-        return max((abs(node.data) for node in bodies if node.op == "number"), default=Fraction(0))
+        return any(node.op in ops for node in self.nodes)
 
     def contains(self, case: Case) -> bool:
         unmet = self._inside.unmet(case.values)
