@@ -80,6 +80,11 @@ def continuity(roots: Iterable[Term], role: Role = Role.EXISTS) -> tuple[Conditi
     return distinct(found)
 
 
+def is_kink(item: Term) -> bool:
+    """Whether another formula may take over where the term's argument is zero."""
+    return item.op in ("abs", "sign") or (item.op == "pow" and item.data.denominator > 1)
+
+
 def smoothness(roots: Iterable[Term], names: Collection[str], role: Role = Role.SMOOTH) -> tuple[Condition, ...]:
     """Where terms that exist are also smooth in the named symbols: off the kinks and the edges of roots."""
     moving = postorder(roots, lambda t: t.free.isdisjoint(names))

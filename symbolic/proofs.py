@@ -9,7 +9,7 @@ from dataclasses import replace
 from enum import Enum
 
 from . import balls, subdivision
-from .conditions import SIGNS, Condition, Role, continuity, facts, unit_interval
+from .conditions import SIGNS, Condition, Role, continuity, facts, is_kink, unit_interval
 from .derivatives import diff
 from .inequalities import Goal, anchors, by_logarithms, by_order, by_slope, in_arguments
 from .reductions import reductions
@@ -22,10 +22,10 @@ from .tower import Tower
 _CASES, _LEAST_BOXES, _WORK_PER_BOX = 200, 200, 40_000
 _DEEPEST_REDUCTION, _LARGEST_REDUCED = 5, 200
 _LARGEST_FACT = 600
-_DEEPEST_SLOPE, _ANCHORS, _GOALS = 5, 6, 60
+_DEEPEST_SLOPE, _ANCHORS, _GOALS, _KINKS = 5, 6, 60, 4
 _SIDE_WORK = 2_000_000
 _MEROMORPHIC = ("symbol", "add", "mul", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sigmoid", "erf", "expm")
-_INDEPENDENT = ("symbol", "pi", "exp", "sin", "cos", "function")
+_INDEPENDENT = {"symbol", "pi", "exp", "sin", "cos", "function"}
 
 
 class Proof(Enum):
@@ -62,6 +62,8 @@ def prove(terms: Sequence[Term], relation: str, known: Sequence[Condition] = (),
         proof = _Cases(work).prove(terms, relation, usable, {})
         if not proof and (pinned := _pinned(usable, work)):
             return prove([pinned(t) for t in terms], relation, [replace(c, term=pinned(c.term)) for c in usable], work)
+        if not proof and work >= WORK and (signed := _kink_signs(terms, usable)):
+            proof = _Cases(work).prove(terms, relation, [*usable, *signed], {})
         if proof or relation == "==":
             return proof
         if work >= WORK and relation != "!=" and all(_Trades().prove(Goal(t, relation, usable)) for t in terms):
@@ -85,6 +87,13 @@ def _not_zero(terms: list[Term], work: int) -> list[Term]:
         with contextlib.suppress(TooLarge):
             return [t for t in shortened(terms, work // 2) if t is not ZERO]
     return plainly(work)
+
+
+def _kink_signs(terms: list[Term], known: list[Condition]) -> list[Condition]:
+    """The signs of what stands under an abs or is squared under a root, where only slopes or subdivision show them."""
+    under = [t.args[0] for t in postorder(terms) if is_kink(t) and t.free]
+    inner = [u.args[0] if u.op == "pow" else u for u in under][:_KINKS]
+    return [Condition(side * u, ">=") for u in inner for side in (1, -1) if prove([side * u], ">=", known)]
 
 
 def _is_usable(fact: Condition) -> bool:
@@ -237,8 +246,7 @@ class _Cases:
             signs = Signs(terms, known, chosen, self._work)
             return Proof.SIGNS if all(found <= SIGNS[relation] for found in signs.found) else Proof.OPEN_SIGN
         tops = [ratio.top for ratio in ratios if ratio.top]
-        plain = ("symbol",) if tower.entangled else _INDEPENDENT
-        if any(all(tower.generators[slot].kind in plain for slot in slots(top)) for top in tops):
+        if any(_is_not_zero(tower, top) for top in tops):
             return Proof.DOUBTFUL
         return Proof.REDUCTION if all(self._reduced(tower, top, known, chosen) for top in tops) else Proof.OPEN
 
@@ -285,6 +293,22 @@ class _Cases:
         return (
             self.prove(terms, relation, known, chosen) if Signs([], known, chosen, self._work).feasible else Proof.CASES
         )
+
+
+def _is_not_zero(tower: Tower, top: Poly) -> bool:
+    """Whether the polynomial is certainly not zero on any open set. One with branches may be zero on some of them only."""
+
+    def kinds(poly: Poly) -> set[str]:
+        return {tower.generators[slot].kind for slot in slots(poly)}
+
+    if kinds(top) <= ({"symbol"} if tower.entangled else _INDEPENDENT):
+        return True
+    factors = [tower.ring.factors[k] for k in tower.ring.factorise(top)[1]] if len(top) <= _LARGEST_REDUCED else [top]
+    return all(
+        (len(factor) == 1 or kinds(factor) <= _INDEPENDENT)
+        and balls.somewhere_fails(tower.polynomial(factor), "==", (), 7)
+        for factor in factors
+    )
 
 
 def _zero_of(factor: Term) -> Substitution | None:

@@ -8,7 +8,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
 
-from ..symbolic.conditions import Closed, Role, facts
+from ..symbolic.conditions import Closed, Role, facts, is_kink
 from ..symbolic.proofs import Proof, implied, may_fail_widely, prove, unproved_obligation
 from ..symbolic.ring import WORK, TooLarge, Undefined
 from ..symbolic.simplify import residuals
@@ -21,7 +21,6 @@ from .routes.general import GeneralRoute
 from .routes.special import SpecialRoute
 from .search.certified import CertifiedProbe, Side
 from .search.findings import Finding, Status
-from .search.guards import is_kink
 from .search.guided import OPERATIONS, Explorer
 from .search.space import Case, Space, gap
 from .search.sweep import sweep
@@ -104,23 +103,33 @@ class _Investigation:
         evidence = self._evidence
         self._look(probe.look, self._first[: max(2, _NODES_PER_LOOK // len(probe))])
         if not evidence.having(Status.FAILS):
-            evidence.proof = self._attempt(_QUICK_WORK, 12)
-            if evidence.proof and not evidence.obligation:
-                self._locate(probe)
-        covered = evidence.proof and not evidence.obligation
-        if not covered and not any(map(_is_plain, evidence.findings.values())):
+            self._settle(probe, _QUICK_WORK, 12)
+        if not self._covered and not any(map(_is_plain, evidence.findings.values())):
             self._search(probe)
-            if evidence.proof in (Proof.TOO_LARGE, Proof.OPEN_SIGN) and not evidence.having(Status.FAILS):
+            hopeful = evidence.proof in (Proof.TOO_LARGE, Proof.OPEN_SIGN) or (
+                evidence.proof in (Proof.OPEN, Proof.DOUBTFUL) and any(map(is_kink, postorder(probe.gaps)))
+            )
+            if hopeful and not evidence.having(Status.FAILS) and not evidence.touch:
                 evidence.searched = self._reaches_all()
-                evidence.proof = evidence.proof if evidence.touch else self._attempt(WORK, 3)
-                covered = evidence.proof and not evidence.obligation
+                self._settle(probe, WORK, 3)
         if evidence.having(Status.FAILS):
-            if covered:
+            if self._covered:
                 evidence.fault = "the algebra proves the claim and ball arithmetic refutes it"
             self._refute(probe)
-        elif not covered:
+        elif not self._covered:
             self._specialise()
-        evidence.searched = bool(evidence.witness or covered) or self._reaches_all()
+        evidence.searched = bool(evidence.witness or self._covered) or self._reaches_all()
+
+    @property
+    def _covered(self) -> bool:
+        return bool(self._evidence.proof) and not self._evidence.obligation
+
+    def _settle(self, probe: CertifiedProbe, work: int, share: int) -> None:
+        """A proof counts only once it is known where the sides exist, so it is recorded last."""
+        proof = self._attempt(work, share)
+        if proof and not self._evidence.obligation:
+            self._locate(probe, proof)
+        self._evidence.proof = proof
 
     def _reaches_all(self) -> bool:
         return not any(finding.case.generic for finding in self._evidence.having(Status.UNCOVERED))
@@ -137,12 +146,12 @@ class _Investigation:
                     return True
         return False
 
-    def _locate(self, probe: CertifiedProbe) -> None:
+    def _locate(self, probe: CertifiedProbe, proof: Proof) -> None:
         """After a proof: a point where both sides exist, and an open part of the domain where only one does."""
         space, seed, evidence = self._space, self._options.seed, self._evidence
         # The values now only check our own algebra, which is not worth a large graph's time.
         look = probe.existence if len(probe) > _SMALL_GRAPH else probe.look
-        if evidence.proof is not Proof.NORMAL_FORM:
+        if proof is not Proof.NORMAL_FORM:
             self._look(look, sweep(space, seed, _FIRST, edges=True))
         if (
             any(f.status is not Status.HOLDS for f in evidence.findings.values() if f.case.generic)
@@ -174,9 +183,8 @@ class _Investigation:
         few = max(2, _NODES_PER_LOOK // len(probe) // 8)
         yield from (*self._simple[:few], *self._generic[:few])
         gaps = normal if normal and (probe.relation == "==" or len(postorder(normal)) < len(probe)) else probe.gaps
-        if (
-            len(probe) > _SMALL_GRAPH // 4
-        ):  # a large graph's normal form and its kinks cost far less to search than it does
+        # A large graph's normal form and its kinks cost far less to search than it does.
+        if len(probe) > _SMALL_GRAPH // 4:
             if gaps is normal:
                 yield from Explorer(space, seed, [], (), gaps, probe.relation).cases(self._first)
             yield from Explorer(space, seed, [t for t in postorder(probe.gaps) if is_kink(t)]).cases(self._first)

@@ -131,7 +131,7 @@ def test_other_functions_get_sympys_own_derivatives(h):
         (sqrt(x**2) - x, "==", []),
         (atan(x) + atan(1 / x) - pi / 2, "==", [x < 0]),
         (asin(sin(x)) - x, "==", [x > -1, x < 7]),
-        (2 * atan(x) + 2 * atan(1 / x) - pi, "==", [x < 1000]),
+        (2 * atan(1000 - x) + 2 * atan(1 / (1000 - x)) + atan(y) - asin(y / sqrt(1 + y**2)) - pi, "==", []),
         (sqrt(p + 10**6 - 2000 * sqrt(p)) - 1000 + sqrt(p), "==", []),
         (x + y, ">", [x >= 0, y >= 0]),
         (x - sin(x), ">", [x >= 0]),

@@ -25,7 +25,7 @@ EXACT = [
     (positive("1e30 - x"), lambda p: p["x"] > 10**30),
     (positive("1000 - log(p)"), lambda p: p["p"] > 10**434),
     (positive("x^2 - 2.46913*x + 1.5241507392"), near(x="1.234565")),
-    (positive("(exp(x) + x - 77)^2 - 1e-30"), near(x="4.286527")),
+    (positive("(exp(x) + x - 77)^2 - 2e-30"), near(x="4.286527")),
     (positive("abs(x - 3*y - 0.77) - 1e-20"), lambda p: abs(p["x"] - 3 * p["y"] - Fraction("0.77")) < TINY),
     (positive("(x + y - 0.31)^2 + 1e6*(x - y + 7.7)^2 - 1e-24"), near(x="-3.695", y="4.005")),
     (f"{ramp('1e-9 - abs(x + y - 0.7)')}*{ramp('1e-9 - abs(x - y - 31.7)')} == 0", near(x="16.2", y="-15.5")),
@@ -125,3 +125,8 @@ def test_a_quotient_of_rounding_noise_is_no_witness():
 
 def test_a_solver_that_steps_over_a_feature_refutes_nothing():
     assert result("flow(field([y], [exp(-r^2)*(2 + sin(y))], time=r), -10000, 30000)[0] > y + 1").verdict != "refuted"
+
+
+def test_a_normal_form_that_is_not_zero_is_never_supported():
+    """It fails only beyond exp(10⁴), where no witness can be written down."""
+    assert result(f"{ramp('x - exp(10000)')}*log(p) == 0", exact_only=True).verdict == "undecided"

@@ -64,7 +64,7 @@ PROVED = [
     "flow(field([x, y], [(x + y)^2 - y, y - (x + y)^2]), 0, t)[1] == (y - (x + y)^2)*exp(t) + (x + y)^2",
     "x^4 - x + 1 > 0",
     "log(p) <= p - 1",
-    "sin(p) < p",
+    "abs(p - sin(p)) == p - sin(p)",
     "cosh(x - 2*y) >= 1 + (x - 2*y)^2/2",
     "log((p + q)/2) >= (log(p) + log(q))/2",
     "cos(t) > 1/2 + t^3/30",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from ...symbolic import balls
-from ...symbolic.conditions import Condition, Role, continuity, facts
+from ...symbolic.conditions import Condition, Role, continuity, facts, is_kink
 from ...symbolic.terms import Term, postorder
 
 _RAMPS = ("exp", "sinh", "cosh", "tanh", "sigmoid", "softplus", "erf", "atan", "asinh")
@@ -57,10 +57,6 @@ def guards(terms: Iterable[Term], conditions: Iterable[Condition] = ()) -> list[
     edges = [factor for item in [*(c.term for c in continuity(order)), *stated] for factor in factors(item)]
     found += [Guard(factor, Kind.EDGE) for factor in edges if factor not in kinks]
     return sorted(dict.fromkeys(guard for guard in found if guard.term.free), key=lambda guard: guard.kind)
-
-
-def is_kink(item: Term) -> bool:
-    return item.op in ("abs", "sign") or (item.op == "pow" and item.data.denominator > 1)
 
 
 def factors(item: Term) -> Iterator[Term]:
