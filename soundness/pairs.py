@@ -148,7 +148,7 @@ def meets_targets(outcomes: Sequence[Outcome]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description="Measure the verdicts on claims whose truth is known by construction.")
     parser.add_argument("--pairs", type=int, default=2000)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=11)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--show", type=int, metavar="N", help="print the two claim files of pair N, and stop")
     args = parser.parse_args()

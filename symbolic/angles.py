@@ -82,8 +82,8 @@ class Angles(Generators):
                 s, c = self._own_pair(family, "pi", ring.scale(self._of(PI), Fraction(1, parts)))
                 count = int(weight % 2 * parts)
             else:
-                angle = ring.scale(self._of(owner.term), weight)
-                (s, c), count, self.entangled = self._own_pair(family, key(angle), angle), 1, True
+                angle, count = ring.scale(self._of(owner.term), abs(weight)), 1 if weight > 0 else -1
+                (s, c), self.entangled = self._own_pair(family, key(angle), angle), True
             s = ring.scale(s, -1) if count < 0 else s
             if sine is ring.zero and cosine is ring.one:
                 sine, cosine, count = s, c, abs(count) - 1

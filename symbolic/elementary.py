@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -41,6 +42,17 @@ def _sign(x: Any) -> Any:
     return arb(1) if x > 0 else arb(-1) if x < 0 else arb("nan")
 
 
+def _within(function: Callable[[Any], Any], low: int, high: float) -> Callable[[Any], Any]:
+    """A monotone function of the part of a ball that is inside its domain, as a root is."""
+
+    def enclosed(x: Any) -> Any:
+        if (value := function(x)).is_finite() or x < low or x > high:
+            return value
+        return function(max(x.lower(), arb(low))).union(function(min(x.upper(), arb(high))))
+
+    return enclosed
+
+
 ELEMENTARY: dict[str, Elementary] = {
     "exp": Elementary(exp, arb.exp, sympy.exp),
     "log": Elementary(lambda u: 1 / u, arb.log, sympy.log, domain=lambda u: (u, ">")),
@@ -56,10 +68,12 @@ ELEMENTARY: dict[str, Elementary] = {
         rewritten=lambda u: 1 - 2 / (exp(2 * u) + 1),
         odd=True,
     ),
-    "asin": Elementary(lambda u: 1 / sqrt(1 - u**2), arb.asin, sympy.asin, domain=lambda u: (1 - u**2, ">="), odd=True),
+    "asin": Elementary(
+        lambda u: 1 / sqrt(1 - u**2), _within(arb.asin, -1, 1), sympy.asin, domain=lambda u: (1 - u**2, ">="), odd=True
+    ),
     "acos": Elementary(
         lambda u: -1 / sqrt(1 - u**2),
-        arb.acos,
+        _within(arb.acos, -1, 1),
         sympy.acos,
         domain=lambda u: (1 - u**2, ">="),
         rewritten=lambda u: PI / 2 - call("asin", u),
@@ -70,7 +84,7 @@ ELEMENTARY: dict[str, Elementary] = {
     ),
     "acosh": Elementary(
         lambda u: 1 / sqrt(u**2 - 1),
-        arb.acosh,
+        _within(arb.acosh, 1, math.inf),
         sympy.acosh,
         domain=lambda u: (u - 1, ">="),
         rewritten=lambda u: log(u + sqrt(u**2 - 1)),

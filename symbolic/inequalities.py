@@ -48,6 +48,7 @@ def in_arguments(goal: Goal) -> Iterator[Goal]:
     if changed[0] is not goal.term:
         tower = Tower(work=_WORK)
         short = tower.expanded(tower.normal([changed[0]])[0])
+        yield Goal(short, goal.relation, [])
         yield Goal(
             short,
             goal.relation,

@@ -62,7 +62,7 @@ def prove(terms: Sequence[Term], relation: str, known: Sequence[Condition] = (),
         proof = _Cases(work).prove(terms, relation, usable, {})
         if not proof and (pinned := _pinned(usable, work)):
             return prove([pinned(t) for t in terms], relation, [replace(c, term=pinned(c.term)) for c in usable], work)
-        if not proof and work >= WORK and (signed := _kink_signs(terms, usable)):
+        if not proof and relation == "==" and work >= WORK and (signed := _kink_signs(terms, usable)):
             proof = _Cases(work).prove(terms, relation, [*usable, *signed], {})
         if proof or relation == "==":
             return proof

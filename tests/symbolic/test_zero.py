@@ -71,6 +71,7 @@ IDENTITIES = [
     (acosh(1 + 2 * p**2), 2 * asinh(p), []),
     (acosh((1 + p**2) / (1 - p**2)), 2 * atanh(p), [p < 1]),
     (atanh(tanh(x)), x, []),
+    (sin(1 / p - atan(x) / 2), sin(1 / p) * cos(atan(x) / 2) - cos(1 / p) * sin(atan(x) / 2), []),
     (erf(x * (1 - y)), -erf(x * y - x), []),
     (erfc(x) + erf(x), 1, []),
     (p ** Rational(2, 3) * (p * q) ** Rational(1, 2), (p**7 * q**3) ** Rational(1, 6), []),

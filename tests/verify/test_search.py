@@ -130,3 +130,9 @@ def test_a_solver_that_steps_over_a_feature_refutes_nothing():
 def test_a_normal_form_that_is_not_zero_is_never_supported():
     """It fails only beyond exp(10⁴), where no witness can be written down."""
     assert result(f"{ramp('x - exp(10000)')}*log(p) == 0", exact_only=True).verdict == "undecided"
+
+
+def test_digits_lost_inside_a_curvature_are_not_taken_for_a_fault():
+    chart = "map([x, y, z, a], [x, y + 3*cos(z)/2, z, a + x - cos(z)])"
+    g = f"pullback({chart}, metric([x, y, z, a], diag(1, (2 + exp(-6*x))^2, 1, 1)))"
+    assert result(f"einstein({g}) == 0", ["3 < x < 4"]).verdict == "refuted"

@@ -59,6 +59,19 @@ class Reading:
         return MARGIN * self.errors.max(1) <= _SHARP * np.maximum(1.0, np.abs(scale).max(1))
 
 
+class _MixedNoise(Noise):
+    """Curvature adds small second derivatives to large ones that then cancel. What the small ones lose there is the same
+    in each repeat, unless they are disturbed by as much as the large ones are."""
+
+    def __call__(self, jet: Jet, *sizes: float) -> Jet:
+        noisy = super().__call__(jet, *sizes)
+        if jet.basis.order > 1 and jet.basis.variables:
+            first = sum(len(monomial) < 2 for monomial in jet.basis.monomials)
+            largest = jet.coefficients[first:].abs().amax(0, keepdim=True).expand_as(jet.coefficients[first:])
+            noisy.coefficients[first:] += super().__call__(Jet(largest)).coefficients - largest
+        return noisy
+
+
 class MeasuredProbe:
     def __init__(self, space: Space, seed: int, device: str) -> None:
         self._space, self._seed, self._device = space, seed, torch.device(device)
@@ -75,7 +88,7 @@ class MeasuredProbe:
             solver=loose,
             panels=effort.panels + 2,
             reach=0.07,
-            noise=Noise(self._seed + effort.panels, self._device),
+            noise=(_MixedNoise if effort.wary else Noise)(self._seed + effort.panels, self._device),
         )
         with torch.no_grad():
             plain, repeats = self._scope(run, cases), self._scope(noisy, [*cases] * _REPLICAS)
