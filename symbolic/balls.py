@@ -198,7 +198,9 @@ def digits(value: Ball, count: int) -> str:
         return str(fraction)
     with flint.ctx.workprec(4 * count + 64):
         ball = arb(value)
-        return "0" if ball.contains(0) else str(ball.str(count, radius=False))
+        if ball.contains(0):
+            return "0" if ball.rad() < 1e-6 else str(ball.str(3))  # which shows how little is known
+        return str(ball.str(count, radius=False))
 
 
 class Conditions:

@@ -11,10 +11,14 @@ from sympy.polys.polyerrors import BasePolynomialError
 from .conditions import Closed, Path, continuity, formula_conditions
 from .convert import Translator
 from .derivatives import diff
+from .elementary import sqrt
+from .exponential import taylor_coefficients
 from .proofs import vanishes
-from .ring import Undefined
+from .ring import TooLarge, Undefined
 from .simplify import simplified
-from .terms import ZERO, Array, NoClosedForm, Term, call, each, postorder, rebuild, replaced, substitute
+from .terms import ONE, PI, ZERO, Array, NoClosedForm, Term, add, call, each, postorder, rebuild, replaced, substitute
+
+_MOST_MOMENTS = 9
 
 
 def integrate(values: Array, path: Path) -> Closed:
@@ -34,7 +38,9 @@ def antiderivative(item: Term, variable: Term) -> Term:
     if any(part.op in ("expm", "foreign") for part in postorder([item])):
         raise NoClosedForm("this integral")
     kinks = [part for part in postorder([item]) if part.op == "abs" and variable.data in part.free]
-    primitive = _across(item, kinks[0], variable) if len(kinks) == 1 else _proposed(item, variable)
+    primitive = (
+        _across(item, kinks[0], variable) if len(kinks) == 1 else _gaussian(item, variable) or _proposed(item, variable)
+    )
     special = any(part.op == "foreign" for part in postorder([primitive]))
     if special or not vanishes(diff(primitive, variable.data) - item, continuity([item, primitive])):
         raise NoClosedForm("this integral")
@@ -54,6 +60,29 @@ def _across(item: Term, kink: Term, variable: Term) -> Term:
         return (above + below) / 2 + kink * simplified((odd - substitute(odd, variable, zero)) / u)
     except Undefined:
         raise NoClosedForm("this integral") from None
+
+
+def _gaussian(item: Term, variable: Term) -> Term | None:
+    """For a polynomial times the exponential of a quadratic, on which SymPy can take minutes."""
+    name = variable.data
+    exponentials = [part for part in postorder([item]) if part.op == "exp" and name in part.free]
+    if not exponentials:
+        return None
+    try:
+        polynomial = replaced(item, dict.fromkeys(exponentials, ONE))
+        bell = simplified(item / polynomial)
+        slope = taylor_coefficients(simplified(diff(bell, name) / bell), variable, 2)
+        weights = slope and slope[1] is not ZERO and taylor_coefficients(polynomial, variable, _MOST_MOMENTS)
+    except (TooLarge, Undefined):
+        return None
+    if not slope or not weights or (slope[1].op == "number" and slope[1].data > 0):
+        return None
+    offset, curvature = slope
+    peak, width = simplified(-offset / curvature), sqrt(simplified(-curvature / 2))
+    moments = [substitute(bell, variable, peak) * sqrt(PI) / (2 * width) * call("erf", width * (variable - peak))]
+    for n in range(1, max(n for n, weight in enumerate(weights) if weight is not ZERO) + 1):
+        moments.append((variable ** (n - 1) * bell - (n - 1) * moments[n - 2] - offset * moments[n - 1]) / curvature)
+    return add(*(weight * moment for weight, moment in zip(weights, moments, strict=False)))
 
 
 def _proposed(item: Term, variable: Term) -> Term:

@@ -63,3 +63,13 @@ def test_the_routes_agree_on_generated_flows(field, reading):
 
 def test_the_reference_page_is_current():
     assert (Path(__file__).parents[2] / "docs" / "words.md").read_text(encoding="utf-8") == reference.page() + "\n"
+
+
+def test_the_moments_of_a_gaussian():
+    bell = "exp(-(x - a)^2/(2*p^2))/sqrt(2*pi*p^2)"
+    assert result(f"integrate(x*{bell}, x, a - q, a + q) == a*erf(q/(p*sqrt(2)))").verdict == "proved"
+    assert result(f"integrate(x^2*{bell}, x, a - q, a + q) == (a^2 + p^2)*erf(q/(p*sqrt(2)))").verdict == "refuted"
+
+
+def test_a_side_that_is_only_bounded_is_not_shown_as_zero():
+    assert result("sin(exp(exp(30))) == 2", exact_only=True).witness["left"].startswith("[+/- 1")

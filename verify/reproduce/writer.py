@@ -170,7 +170,7 @@ def _precision(space: Space, gap: Gap) -> tuple[int, str]:
 
 def _magnitude(text: str) -> int | None:
     """The power of ten, or None for zero."""
-    size = abs(mpmath.mpf(text))
+    size = 0 if text.startswith("[") else abs(mpmath.mpf(text))  # a ball around zero
     return int(mpmath.floor(mpmath.log10(size))) if 0 < size < mpmath.inf else None
 
 
