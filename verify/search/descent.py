@@ -20,23 +20,23 @@ def descend(meter: Meter, objective: Term, point: Point, names: Sequence[str], w
     """A lower point, moving only `names`. The walls are kept positive by a barrier that fades until the sign is plain."""
     walls = [wall for wall in walls if not wall.free.isdisjoint(names) and meter([wall], point)[0] > 0]
     if not walls:
-        return _newton(meter, objective, point, names, meter.bits)
+        return _newton(meter, objective, point, names)
     barred = objective - symbol(_WEIGHT) * add(*map(log, walls))
     weight = abs(rational(meter([objective], point)[0]) or fmpq(1)) / (10 * len(walls))
     for _ in range(meter.bits // 14):
-        point = _newton(meter, barred, {**point, _WEIGHT: weight}, names, 8)
+        point = _newton(meter, barred, {**point, _WEIGHT: weight}, names)
         if abs(meter([objective], point)[0]) > 50 * len(walls) * weight:
             break
         weight /= 1024
     return {name: value for name, value in point.items() if name != _WEIGHT}
 
 
-def _newton(meter: Meter, objective: Term, point: Point, names: Sequence[str], bits: int) -> Point:
-    """Stops when a step gains less than 2⁻ᵇⁱᵗˢ of the barrier's weight or, without one, nothing."""
+def _newton(meter: Meter, objective: Term, point: Point, names: Sequence[str]) -> Point:
+    """Stops when a step gains little beside the barrier's weight or, without one, nothing."""
     slopes = [diff(objective, name) for name in names]
     derivatives = [*slopes, *(diff(slope, name) for k, slope in enumerate(slopes) for name in names[: k + 1])]
     with ctx.workprec(2 * meter.bits):
-        enough = arb(point.get(_WEIGHT, 0)) / 2**bits
+        enough = arb(point.get(_WEIGHT, 0)) / 256
         height = arb(meter([objective], point)[0])
         for _ in range(_STEPS):
             values = meter(derivatives, point)

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import heapq
 import itertools
+import math
 import random
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -211,7 +212,7 @@ class Explorer:
 
     def _movable(self, item: Term) -> list[str]:
         size = len(postorder([item]))
-        return self._names([item], max(k for k in range(1, _MOVED + 1) if k * k * size <= _NEWTON_SIZE))
+        return self._names([item], max(1, min(_MOVED, math.isqrt(_NEWTON_SIZE // size))))
 
     def _descend(self, objective: Term, point: Point, names: Sequence[str], inside: bool = True) -> Point:
         walls = [c.term for c in (*self._walls, *self._limits) if c.relation != "!=" and inside]

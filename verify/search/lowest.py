@@ -16,7 +16,7 @@ from .space import Case, Space
 _STARTS, _MOVED, _ROUNDS = 2, 5, 6
 _SPACING = 2e-3
 _LENGTHS = (4.0, 2.0, 1.0, 0.5, 0.2, 0.05, 0.01)
-_STRIDE = 1.0
+_STRIDE, _HUGE = 1.0, 1e100
 
 
 def lowest(space: Space, cases: Sequence[Case], heights: Callable[[list[Case]], NDArray[Any]]) -> list[Case]:
@@ -42,7 +42,7 @@ def lowest(space: Space, cases: Sequence[Case], heights: Callable[[list[Case]], 
 
 
 def _step(values: NDArray[Any], size: int, pairs: list[tuple[int, int]]) -> NDArray[Any]:
-    if not np.isfinite(values).all():
+    if not (abs(values) < _HUGE).all():
         return np.zeros(size)
     centre, ahead, behind = values[0], values[1 : size + 1], values[size + 1 : 2 * size + 1]
     hessian = np.diag(ahead - 2 * centre + behind)
