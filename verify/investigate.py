@@ -173,8 +173,7 @@ class _Investigation:
         normal = self._residuals(probe)
         probe.sharpen(normal)
         if not self._look(probe.look, self._candidates(probe, normal), _is_plain):
-            holding = sorted(self._evidence.having(Status.HOLDS), key=lambda f: not f.case.generic)
-            for finding in [*self._evidence.having(Status.DOUBTFUL)[:3], *holding[:3]]:
+            for finding in sorted(self._evidence.having(Status.HOLDS), key=lambda f: not f.case.generic)[:3]:
                 self._evidence.findings[finding.case] = probe.look(finding.case, finest=True)
 
     def _candidates(self, probe: CertifiedProbe, normal: list[Term] | None) -> Iterator[Case]:
