@@ -21,6 +21,7 @@ from .stages import MARKER, Stage
 S = TypeVar("S")
 T = TypeVar("T")
 _GRACE = 2.0  # seconds, for a claim that keeps its own time to finish its record
+_TASKS_PER_WORKER = 250  # what earlier claims leave in its caches must not fill its memory
 _DIE_WITH_PARENT = 1  # prctl's PR_SET_PDEATHSIG
 _NO_MEMORY = ("can't allocate memory", "out of memory", "bad_alloc", "can't start new thread", "failed to map segment")
 _worker: list[Any] = []
@@ -54,7 +55,9 @@ class Workers:
             context: Any = multiprocessing.get_context("fork" if forks(options) else "spawn")
             self._stages = context.RawArray("b", slots)
             start = (shared, self._stages, options)
-            self._pool = pebble.ProcessPool(count, initializer=_start, initargs=start, context=context)
+            self._pool = pebble.ProcessPool(
+                count, _TASKS_PER_WORKER, initializer=_start, initargs=start, context=context
+            )
 
     def __enter__(self) -> Self:
         return self
