@@ -101,7 +101,10 @@ def witness_sentence(witness: Record) -> str:
     place += [f"{name} with the weights listed" for name in witness.get("weights", {})]
     where = ", ".join(filter(None, place))
     entry = f" in entry {nested(witness['component'])}" if witness["component"] else ""
-    return f"{f'At {where}, the' if where else 'The'} left side is {side('left')} and the right side is {side('right')}{entry}."
+    if witness["left"] == witness["right"] and witness["difference"] != "0":
+        entry += f", and they differ by {witness['difference']}"
+    start = f"At {where}, the" if where else "The"
+    return f"{start} left side is {side('left')} and the right side is {side('right')}{entry}."
 
 
 def weights_sentence(name: str, state: Record) -> str:
