@@ -98,7 +98,7 @@ class _Search:
 
     def by_name(self) -> Hint | None:
         for name, entries in self._properties():
-            equations = list(dict.fromkeys(_unsigned(sympy.factor(e)) for e in entries if sympy.expand(e) != 0))
+            equations = list(dict.fromkeys(_bare(sympy.factor(e)) for e in entries if sympy.expand(e) != 0))
             # One solution is enough to dismiss most properties, and far cheaper than all.
             first = next(_solutions(equations, {}), None) if equations else None
             if not first or not self._fits(first):
@@ -195,8 +195,10 @@ class _Search:
         return None if contradictory(Space(changed).facts) else self._trial.judged(changed)[0]
 
 
-def _unsigned(expression: Any) -> Any:
-    return -expression if expression.could_extract_minus_sign() else expression
+def _bare(expression: Any) -> Any:
+    """Without a constant factor or a leading minus."""
+    rest = expression.as_coeff_Mul()[1]
+    return -rest if rest.could_extract_minus_sign() else rest
 
 
 def _solutions(equations: list[Any], done: Solution) -> Iterator[Solution | None]:
