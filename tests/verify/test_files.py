@@ -39,6 +39,14 @@ unchecked = "It is prose."
     assert report["c"].met
 
 
+def test_a_claims_definitions_reach_the_ranges():
+    text = '[symbols]\nM = "positive"\nr = "(edge, oo)"\n[define]\nedge = "2*M"\n[[claim]]\nid = "c"\ncheck = "r > 2"\n'
+    report = check_text(text + "each = { M = [1, 0.5] }", exact_only=True)
+    assert [found.verdict for found in report.values()] == ["proved", "refuted"]
+    with pytest.raises(InputError, match="cycle"):
+        check_text(text + 'let = { M = "r" }')
+
+
 def test_declared_names_shadow_ours():
     text = '[symbols]\ne = "real"\npi = "real"\n[define]\ntrace = "2"\n[[claim]]\nid = "c"\ncheck = "e + pi > trace"'
     assert check_text(text, exact_only=True)["c"].witness["point"] == {"e": "0", "pi": "0"}

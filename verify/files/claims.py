@@ -11,9 +11,10 @@ from dataclasses import replace
 from ..errors import InputError, Unavailable, every, suggestion
 from ..language.elaborate import Elaborator, Relation, Source, located
 from ..language.syntax import names_reached
-from .declarations import Declarations, definitions
+from ..language.tree import walk
+from .declarations import Declarations, definitions, range_of
 from .document import Section, checked_name, mistake
-from .model import Claim, Statement, Table
+from .model import Claim, Range, Statement, Table
 from .networks import UNNAMED_TIME
 from .sanity import Sanity
 
@@ -93,14 +94,12 @@ class Reader:
         assume = [section.as_source("assume", item) for item in section.items("assume")]
         claim = replace(claim, check=check.text, assume=tuple(source.text for source in assume))
         try:
-            statement = self._statement(elaborator, check, assume, section)
+            statement = self._statement(elaborator, check, assume, section, visible)
         except (InputError, Unavailable) as error:
             if isinstance(error, InputError):
                 self._mistakes.add(error)
             # These may need names that the claim would have bound, so they cannot be read on their own.
-            reached = names_reached(
-                [check.text, *claim.assume], lambda name: visible[name].text if name in visible else ""
-            )
+            reached = _reached([check.text, *claim.assume], visible)
             self._used.update(visible[name] for name in reached if name in visible)
             return replace(claim, skipped=("undecided", str(error)))
         self._used.update(elaborator.used.values())
@@ -108,7 +107,14 @@ class Reader:
             claim, statement=statement, definitions={name: source.text for name, source in elaborator.used.items()}
         )
 
-    def _statement(self, elaborator: Elaborator, check: Source, assume: list[Source], section: Section) -> Statement:
+    def _statement(
+        self,
+        elaborator: Elaborator,
+        check: Source,
+        assume: list[Source],
+        section: Section,
+        visible: Mapping[str, Source],
+    ) -> Statement:
         (relation, *more), *links = every(elaborator.relations, [check, *assume])
         assumptions: tuple[Relation, ...] = tuple(itertools.chain(*links))
         if more or relation.relation == "!=":
@@ -123,11 +129,23 @@ class Reader:
             )
         if loose := sorted(free - self._declared.ranges.keys()):
             raise mistake(check.key, f"{loose[0]} is not bound here: declare it under [symbols]")
-        statement = Statement(relation, assumptions, self._declared.ranges_of(free), self._declared.conventions)
+        with located(check.key):
+            ranges = self._declared.ranges_of(free, lambda own: self._reread(own, elaborator, visible, check))
+        statement = Statement(relation, assumptions, ranges, self._declared.conventions)
         with located((*section.key, "assume")):
             self._sanity.assumptions(statement)
         self._sanity.structures(elaborator.structures, assumptions)
         return statement
+
+    def _reread(self, own: Range, elaborator: Elaborator, visible: Mapping[str, Source], check: Source) -> Range:
+        """With let = { M = "1" }, the range (2*M, oo) is (2, oo)."""
+        reached = _reached([own.text], visible) if own.text[0] in "([" else []
+        if all(visible.get(name) is self._declared.definitions.get(name) for name in reached):
+            return own
+        found = range_of(Source(own.text, check.key), elaborator)
+        if any(node.op in ("function", "network", "flow") for node in walk(found.ends)):
+            raise InputError(f"with this claim's definitions the range {own.text} has an end without a closed form")
+        return found
 
     def matching(self, section: Section, name: str) -> list[Claim]:
         found = [claim for claim in self.claims if claim.is_under(name) and claim.check]
@@ -163,6 +181,10 @@ class Reader:
         return Table(
             section.text("title"), section.optional("says"), headings, tuple(claim.id for claim in rows), point
         )
+
+
+def _reached(texts: list[str], visible: Mapping[str, Source]) -> list[str]:
+    return names_reached(texts, lambda name: visible[name].text if name in visible else "")
 
 
 def _id(section: Section) -> str:

@@ -105,7 +105,8 @@ class Declarations:
         for name, spec in specs.items():
             values = Range("real")
             with spec.noted(), located(spec.key):
-                values = _range(spec, Elaborator(scalars, self.definitions))
+                text = spec.source("range").text if "range" in spec else "real"
+                values = range_of(Source(text, spec.key), Elaborator(scalars, self.definitions))
             with self._declaring(name, spec):
                 self._declare(name, spec, values, scalars)
         self._order_ranges(symbols)
@@ -129,39 +130,46 @@ class Declarations:
             )
 
     def _order_ranges(self, symbols: Section) -> None:
-        self._needs = {name: sorted({n for end in own.ends for n in end.free}) for name, own in self.ranges.items()}
+        needs = {name: _needs(own) for name, own in self.ranges.items()}
         while True:
             try:
-                order = list(graphlib.TopologicalSorter(self._needs).static_order())
+                order = list(graphlib.TopologicalSorter(needs).static_order())
                 break
             except graphlib.CycleError as error:
                 cycle = error.args[1]
                 message = f"the ranges form a cycle, {' -> '.join(cycle)}: state one of the bounds with assume"
                 symbols.mistakes.add(mistake(self.keys[cycle[0].partition("[")[0]], message))
-                self._needs[cycle[0]], self.ranges[cycle[0]] = [], Range("real")
+                needs[cycle[0]], self.ranges[cycle[0]] = [], Range("real")
         depths: dict[str, int] = {}
         for name in order:
-            depths[name] = 1 + max((depths[other] for other in self._needs[name]), default=0)
+            depths[name] = 1 + max((depths[other] for other in needs[name]), default=0)
             if depths[name] > DEEPEST:
                 raise mistake(
                     self.keys[name.partition("[")[0]], f"ranges may build on each other {DEEPEST} deep at most"
                 )
         self.ranges = self.ranges_of(self.ranges)
 
-    def ranges_of(self, names: Iterable[str]) -> dict[str, Range]:
+    def ranges_of(self, names: Iterable[str], reread: Callable[[Range], Range] = lambda own: own) -> dict[str, Range]:
         """The ranges of these symbols and of those that they mention, in an order in which they can be drawn."""
         wanted, found = {name.partition("[")[0] for name in names}, {}  # a matrix comes whole
 
-        def visit(name: str) -> None:
+        def visit(name: str, path: tuple[str, ...]) -> None:
+            if name in path:
+                raise InputError(f"with this claim's definitions the ranges form a cycle, {' -> '.join([*path, name])}")
             if name not in found:
-                for other in self._needs[name]:
-                    visit(other)
-                found[name] = self.ranges[name]
+                own = reread(self.ranges[name])
+                for other in _needs(own):
+                    visit(other, (*path, name))
+                found[name] = own
 
         for name in self.ranges:
             if name.partition("[")[0] in wanted:
-                visit(name)
+                visit(name, ())
         return found
+
+
+def _needs(own: Range) -> list[str]:
+    return sorted({name for end in own.ends for name in end.free})
 
 
 def _coordinates(spec: Section, key: str, nodes: Mapping[str, Node]) -> tuple[str, ...]:
@@ -205,8 +213,8 @@ def _symbols(name: str, shape: tuple[int, ...], position: tuple[int, ...] = ()) 
     return tree.array([_symbols(name, shape, (*position, k)) for k in range(shape[len(position)])])
 
 
-def _range(spec: Section, elaborator: Elaborator) -> Range:
-    text = plain(spec.source("range").text) if "range" in spec else "real"
+def range_of(source: Source, elaborator: Elaborator) -> Range:
+    text = plain(source.text)
     word = re.sub(r"[-\s]", "", text.casefold())
     if word == "nonzero":
         return Range(word, nonzero=True)
@@ -224,7 +232,7 @@ def _range(spec: Section, elaborator: Elaborator) -> Range:
                 raise InputError(f"the range {text} is empty")
             found.append(None)
         else:
-            value = elaborator.expression(Source(str(end), spec.key))
+            value = elaborator.expression(Source(str(end), source.key))
             if value.shape:
                 raise InputError(f"the end of a range is a scalar, not {value.describe()}")
             found.append(End(value, bracket in "[]"))

@@ -47,9 +47,10 @@ def suite_for(check: str, context: Context, options: Options) -> Suite:
         let = {plain(name): value for name, value in context.let.items()}
         meanings = {**values["symbols"], **values["networks"], **values["experiments"], **values["define"], **let}
         reached = names_reached([check, *context.assume], lambda name: str(meanings.get(name, "")))
+        reached += names_reached(map(str, values["symbols"].values()), lambda name: str(values["define"].get(name, "")))
         for key in ("define", "networks"):
             values[key] = {name: value for name, value in values[key].items() if name in reached}
-        reached += names_reached(map(str, [*context.symbols.values(), *let.values()]), lambda _: "")
+        reached += names_reached(map(str, let.values()), lambda _: "")
         letters = [name for name in reached if _LETTER.fullmatch(name) and name not in (*meanings, *_NOT_SYMBOLS)]
         values["symbols"].update(dict.fromkeys(letters, "real"))
         own.update(letters)
