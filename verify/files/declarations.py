@@ -98,7 +98,7 @@ class Declarations:
             if len(shape) > 4 or (count := count + math.prod(shape)) > MOST_SYMBOLS:
                 raise InputError(f"an array of symbols has four indices at most, and a file {MOST_SYMBOLS:,} entries")
             specs[name] = spec
-            return _symbols(name, shape)
+            return tree.symbols(name, shape)
 
         self._table(symbols, read)
         scalars = {name: node for name, node in self.nodes.items() if name not in specs or "of" not in specs[name]}
@@ -205,12 +205,6 @@ def _spec(symbols: Section, name: str) -> Section:
     if isinstance(symbols[name], dict):
         return symbols.section(name, ("shape", "of", "range"))
     return Section({"range": symbols[name]}, (*symbols.key, name), symbols.mistakes)
-
-
-def _symbols(name: str, shape: tuple[int, ...], position: tuple[int, ...] = ()) -> Node:
-    if len(position) == len(shape):
-        return tree.symbol(f"{name}[{','.join(map(str, position))}]" if shape else name)
-    return tree.array([_symbols(name, shape, (*position, k)) for k in range(shape[len(position)])])
 
 
 def range_of(source: Source, elaborator: Elaborator) -> Range:

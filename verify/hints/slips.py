@@ -133,8 +133,7 @@ def transposition(trial: Trial) -> Hint | None:
 def matrix_name(node: Node) -> str | None:
     """The name of a declared matrix of symbols."""
     name = min(node.free, default="").partition("[")[0]
-    wanted = [tree.symbol(f"{name}[{i},{j}]") for i, j in np.ndindex(*node.shape)]
-    return name if node.op == "array" and [e for row in node.args for e in row.args] == wanted else None
+    return name if node is tree.symbols(name, node.shape) else None
 
 
 def sectional(trial: Trial) -> Hint | None:

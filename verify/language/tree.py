@@ -101,6 +101,13 @@ def symbol(name: str) -> Node:
     return make("symbol", data=name, free=[name])
 
 
+def symbols(name: str, shape: tuple[int, ...], position: tuple[int, ...] = ()) -> Node:
+    """One symbol, or an array of them with names such as "A[0,1]"."""
+    if len(position) == len(shape):
+        return symbol(f"{name}[{','.join(map(str, position))}]" if shape else name)
+    return array([symbols(name, shape, (*position, k)) for k in range(shape[len(position)])])
+
+
 def array(items: Sequence[Node]) -> Node:
     return make("array", items, (len(items), *items[0].shape))
 
@@ -166,6 +173,13 @@ def index(value: Node, position: tuple[int, ...]) -> Node:
 def entries(value: Node) -> list[Node]:
     """The scalar entries, in row-major order."""
     return [e for k in range(value.shape[0]) for e in entries(index(value, (k,)))] if value.shape else [value]
+
+
+def bound(node: Node) -> tuple[str, ...]:
+    """The symbols that the node binds, apart from its coordinates and time."""
+    if node.op in ("integrate", "prodint", "limit"):
+        return node.data[:1]
+    return node.data if node.op == "at" else node.data.variables if node.op == "function" else ()
 
 
 def walk(roots: Iterable[Node]) -> Iterator[Node]:

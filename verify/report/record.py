@@ -126,14 +126,10 @@ def _witness(space: Space, formulas: Formulas, evidence: Evidence, witness: Find
     assert witness.gap is not None
     found = {**_point(space, formulas, witness.case), **asdict(witness.gap), "component": list(witness.gap.component)}
     if space.networks:
-        found["weights"] = {name: _state_dict(parts) for name, parts in witness.case.weights.items()}
+        found["weights"] = {name: witness.case.state_dict(name) for name in witness.case.weights}
     for name, closed in evidence.forms.items() if not space.functions else ():
         found[f"{name}_exact"] = formulas.value(closed.value[witness.gap.component], witness.case.values)
     return found
-
-
-def _state_dict(parts: list[Any]) -> Mapping[str, Any]:
-    return {f"{k // 2 * 2}.{'bias' if k % 2 else 'weight'}": (part + 0.0).tolist() for k, part in enumerate(parts)}
 
 
 def _search(space: Space, formulas: Formulas, evidence: Evidence) -> Record:

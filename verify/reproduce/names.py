@@ -10,7 +10,6 @@ from collections.abc import Iterable
 
 from ..errors import InputError, Unavailable
 from ..files.model import Claim
-from ..language import tree
 from ..language.elaborate import Elaborator, Source
 from ..language.tree import Node
 
@@ -45,12 +44,6 @@ def shapes(symbols: Iterable[str]) -> dict[str, tuple[int, ...]]:
     for stem, index in map(split, symbols):
         found[stem] = tuple(max(k + 1, size) for k, size in zip(index, found.get(stem, index), strict=False))
     return found
-
-
-def whole(stem: str, shape: tuple[int, ...], index: tuple[int, ...] = ()) -> Node:
-    if len(index) < len(shape):
-        return tree.array([whole(stem, shape, (*index, k)) for k in range(shape[len(index)])])
-    return tree.symbol(f"{stem}[{','.join(map(str, index))}]" if shape else stem)
 
 
 def defined(claim: Claim, declared: dict[str, Node]) -> dict[Node, str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import pprint
 import re
 from collections.abc import Mapping
@@ -36,7 +35,7 @@ class Networks:
         if not network.module:
             return f"perceptron({weights}, {_ACTIVATIONS.get(network.activation) or f'torch.{network.activation}'})"
         path, name = network.module
-        return f"module({self._found(path)}, {name!a}, {network.role!a}, {weights})"
+        return f"module({self._found(path, network, 'code')}, {name!a}, {network.role!a}, {weights})"
 
     def _traced(self, network: Network) -> str:
         """A module that exists only in memory, as the torch operations that it runs."""
@@ -68,21 +67,20 @@ class Networks:
         self.tables += [re.sub(r"\bself\.(\w+)", rf"{weights}['\1']", code), f"{weights} = {{\n{rows}}}"]
         return name
 
-    def _found(self, path: Path) -> str:
+    def _found(self, path: Path, network: Network, part: str) -> str:
         self.files.append(path.name)
-        return f"find({path.name!a}, {hashlib.sha256(path.read_bytes()).hexdigest()!a})"
+        return f"find({path.name!a}, {dict(network.digests)[part]!a})"
 
     def _weights(self, network: Network) -> str | None:
         state: Mapping[str, Any]
         if network.drawn:
-            parts = enumerate(self._case.weights[network.name])
-            state = {f"{k // 2 * 2}.{'bias' if k % 2 else 'weight'}": (part + 0.0).tolist() for k, part in parts}
+            state = self._case.state_dict(network.name)
         elif isinstance(network.weights, Path):
             from .textbook_torch import read_weights
 
             tensors = read_weights(network.weights)
             if sum(t.numel() for t in tensors.values()) > _MOST_WRITTEN:
-                return f"read_weights({self._found(network.weights)})"
+                return f"read_weights({self._found(network.weights, network, 'weights')})"
             state = {str(key): t.tolist() for key, t in tensors.items()}
         elif network.weights is None:
             return None

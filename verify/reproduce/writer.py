@@ -17,7 +17,7 @@ from ..search.findings import Finding, Gap
 from ..search.space import Space
 from . import library
 from .code import Code, Unwritable, literal
-from .names import Names, defined, shapes, spelt, split, whole
+from .names import Names, defined, shapes, spelt, split
 from .networks import Networks
 
 FIRST_LINE = "# Written by Egregium. It does not need Egregium to run."
@@ -42,7 +42,7 @@ def _script(claim: Claim, space: Space, witness: Finding) -> str:
     roots = [*statement.nodes, *(end for own in statement.ranges.values() for end in own.ends), *formulas.values()]
     nodes = list(tree.walk(roots))
     sizes = shapes([*statement.ranges, *(name for node in nodes for name in _mentioned(node))])
-    declared = {**{stem: whole(stem, shape) for stem, shape in sizes.items()}, **dict(_functions(nodes))}
+    declared = {**{stem: tree.symbols(stem, shape) for stem, shape in sizes.items()}, **dict(_functions(nodes))}
     names = Names([*library.items(torch), *_OWN_NAMES])
     symbols = {stem: names.fresh(stem) for stem in sizes}
     networks = Networks(names, witness.case)
@@ -97,10 +97,7 @@ def _heading(claim: Claim, packages: list[str], files: list[str]) -> str:
 
 
 def _mentioned(node: Node) -> list[str]:
-    bound = {"at": node.data, "function": getattr(node.data, "variables", ())}.get(node.op, ())
-    if node.op in ("integrate", "limit", "prodint"):
-        bound = node.data[:1]
-    return [*node.coords, *bound, *sorted(node.free), *([node.time] if node.time else [])]
+    return [*node.coords, *tree.bound(node), *sorted(node.free), *([node.time] if node.time else [])]
 
 
 def _functions(nodes: list[Node]) -> Iterator[tuple[str, Node]]:
@@ -143,7 +140,7 @@ def _point(
         return f"[{', '.join(map(written, node.args))}]" if node.shape else literal(values.get(node.data, Fraction(0)))
 
     for stem in shapes(statement.ranges):
-        yield f"{symbols[stem]}: {written(whole(stem, sizes[stem]))}"
+        yield f"{symbols[stem]}: {written(tree.symbols(stem, sizes[stem]))}"
 
 
 def _domain(statement: Statement, code: Callable[[Node], str], symbols: Mapping[str, str]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from ...symbolic import terms
 from ...symbolic.conditions import Condition
-from ..language.tree import Node, walk
+from ..language.tree import Node, bound, walk
 from .exact import ExactRoute
 
 
@@ -30,10 +30,5 @@ class SpecialRoute(ExactRoute):
 
 def _varied(node: Node) -> list[str]:
     """The symbols that the node binds, or may be differentiated by."""
-    own = {
-        "diff": lambda: [node.data],
-        "at": lambda: node.data,
-        "function": lambda: node.data.variables,
-        **dict.fromkeys(("integrate", "prodint", "limit"), lambda: node.data[:1]),
-    }
-    return [*node.coords, *([node.time] if node.time else []), *(own[node.op]() if node.op in own else [])]
+    differentiated = [node.data] if node.op == "diff" else []
+    return [*node.coords, *([node.time] if node.time else []), *bound(node), *differentiated]

@@ -10,7 +10,7 @@ from ...symbolic import balls
 from ...symbolic.derivatives import diff
 from ...symbolic.terms import PI, ZERO, Term, postorder, term
 from .guards import TURNS, Guard, Kind, factors
-from .meter import Meter, Point, decimal, magnitude, rational, snapped
+from .meter import LARGEST_EXPONENT, Meter, Point, decimal, magnitude, rational, snapped
 
 _DECADES = (1, 2, 4, 8, 16, 40, 120, 400, 1100)
 _SIZES = [
@@ -99,7 +99,7 @@ class Line:
             else:
                 with ctx.workprec(self._meter.bits):
                     found += [rational(root.real) for root, _ in factor.complex_roots() if root.imag == 0]
-        return [root for root in found if root is not None and abs(magnitude(root)) < 3800]
+        return [root for root in found if root is not None and abs(magnitude(root)) < LARGEST_EXPONENT]
 
     def _value(self, item: Term, place: fmpq) -> balls.Ball:
         return self._meter([item], self.at(place))[0]

@@ -13,7 +13,7 @@ from ...symbolic.terms import Term
 
 Point = Mapping[str, Any]  # of fmpq
 _OVERHEAD, _BUILDING = 8, 6
-_LARGEST_EXPONENT = 3800
+LARGEST_EXPONENT = 3800
 _PLAIN = 2**32
 
 
@@ -57,7 +57,7 @@ def rational(value: balls.Ball) -> fmpq | None:
     if not value.is_finite():
         return None
     mantissa, exponent = value.mid().man_exp()
-    return value.mid().fmpq() if abs(exponent + mantissa.bit_length()) < _LARGEST_EXPONENT else None
+    return value.mid().fmpq() if abs(exponent + mantissa.bit_length()) < LARGEST_EXPONENT else None
 
 
 def magnitude(value: fmpq) -> int:

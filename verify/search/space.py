@@ -32,6 +32,11 @@ class Case:
     weights: Weights = field(default_factory=dict)
     generic: bool = False
 
+    def state_dict(self, network: str) -> dict[str, Any]:
+        """A drawn network's weights as lists, under the keys of the matching nn.Sequential."""
+        parts = enumerate(self.weights[network])
+        return {f"{k // 2 * 2}.{'bias' if k % 2 else 'weight'}": (part + 0.0).tolist() for k, part in parts}
+
 
 @dataclass(frozen=True)
 class Interval:
