@@ -275,3 +275,8 @@ def test_a_deep_composition_is_proved_for_unspecified_functions():
         assert "unspecified smooth functions" in found.reason
         assert result(f"scalar({metric}) == 0", exact_only=True).verdict == "refuted"
     assert result(f"scalar(pullback(compose(map([x, y], [x, y, x*y]), {blocks}))) == 0").verdict == "refuted"
+
+
+def test_a_fraction_beside_a_decimal_shows_the_difference():
+    witness = result("1/3 == 1/3 + 1e-30", exact_only=True).witness
+    assert witness["left"] == "1/3" and witness["right"].startswith("0." + "3" * 29 + "4")

@@ -158,7 +158,7 @@ class CertifiedProbe:
             if told or found == 0:
                 break
         count = 12
-        while told and difference != 0 and count < precision // 3 and balls.digits(a, count) == balls.digits(b, count):
+        while told and difference != 0 and count < precision // 3 and _alike(a, b, count):
             count += max(6, count // 8)
         if not told:
             difference = -found if self._turned else found
@@ -172,3 +172,9 @@ class CertifiedProbe:
             error if math.isfinite(error) else 0.0,
             True,
         )
+
+
+def _alike(a: balls.Ball, b: balls.Ball, count: int) -> bool:
+    """As decimals, since one side may be shown as a fraction and the other not."""
+    with ctx.workprec(4 * count + 64):
+        return bool(arb(a).str(count, radius=False) == arb(b).str(count, radius=False))
