@@ -81,7 +81,7 @@ MUTANTS = [
         "tests/symbolic/test_geometry.py::test_each_named_metric_has_its_known_curvature")),
     *_in("symbolic/flows.py",
         ("Flow: a sign", "room ** (1 / (1 - n))", "room ** (1 / (n - 1))", "tests/verify/test_verdicts.py::test_proved"),
-        ("Flow: no blow-up", 'self.conditions.append(Condition(item, ">"))', "pass",
+        ("Flow: no blow-up", 'self.conditions.append(Condition(item, ">", role))', "pass",
             "tests/symbolic/test_api.py::test_a_flow_carries_the_condition_that_it_exists"),
         ("Product integral: the order", 'if later == "right":', 'if later == "neither":',
             "tests/symbolic/test_api.py::test_a_product_integral_keeps_its_order"),

@@ -240,9 +240,10 @@ def holds_on_box(
     enclosure: Enclosure, relation: str, box: dict[str, tuple[Any, Any]], point: Point, budget: int = _BOXES,
     slopes: Enclosure | None = None, walls: Conditions | None = None,
 ) -> bool | None:  # fmt: skip
-    """Whether a continuous term keeps its relation to zero on a box, by bisection.
+    """Whether a term keeps its relation to zero on a box, by bisection. Parts that break the `walls` do not count.
 
-    With the term's `slopes`, the mean value theorem sharpens each enclosure. Parts that break the `walls` do not count.
+    With the term's `slopes`, the mean value theorem sharpens the enclosure on a part where the term is continuous.
+    A finite enclosure shows that it is: a pole or a jump in the part leaves none.
     """
     pending, seen = [box], set()
     for part in pending:
@@ -250,7 +251,8 @@ def holds_on_box(
             return None
         middle = {name: (low + high) / 2 for name, (low, high) in part.items()}
         spread = {name: arb(low).union(arb(high)) for name, (low, high) in part.items()}
-        if satisfies(enclosure({**point, **spread})[0], relation) or (walls and walls.broken(spread)):
+        whole = enclosure({**point, **spread})[0]
+        if satisfies(whole, relation) or (walls and walls.broken(spread)):
             continue
         at_middle = enclosure({**point, **middle})[0]
         if not walls or walls.unmet(middle) is None:
@@ -259,7 +261,7 @@ def holds_on_box(
                 return False
         changes = (
             [slope * (spread[name] - middle[name]) for name, slope in zip(part, slopes(spread), strict=True)]
-            if slopes
+            if slopes and arb(whole).is_finite()
             else []
         )
         if changes and satisfies(sum(changes, at_middle), relation):

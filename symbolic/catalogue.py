@@ -30,6 +30,8 @@ class Entry:
     letters: tuple[str, ...]
     any_dimension: bool
     source: str
+    chart: Formula | None = None
+    """Of the coordinates. It is positive on the space, if the formula also has values outside it."""
 
     @property
     def name(self) -> str:
@@ -63,9 +65,11 @@ class Entry:
 ENTRIES: dict[str, Entry] = {}
 
 
-def _entry(letters: str, scalar: Formula, source: str, any_dimension: bool = False) -> Callable[[Formula], Entry]:
+def _entry(
+    letters: str, scalar: Formula, source: str, any_dimension: bool = False, chart: Formula | None = None
+) -> Callable[[Formula], Entry]:
     def register(matrix: Formula) -> Entry:
-        entry = Entry(matrix, scalar, tuple(letters.split()), any_dimension, source)
+        entry = Entry(matrix, scalar, tuple(letters.split()), any_dimension, source, chart)
         return ENTRIES.setdefault(entry.name, entry)
 
     return register
@@ -100,19 +104,19 @@ def stereographic_sphere(x: list[Any], radius: Any = 1) -> Any:
     return eye(len(x)) * 4 * radius**2 / (1 + _square(x)) ** 2
 
 
-@_entry("x y", _constant(-1), _BELTRAMI, any_dimension=True)
+@_entry("x y", _constant(-1), _BELTRAMI, any_dimension=True, chart=lambda x: 1 - _square(x))
 def poincare_ball(x: list[Any], radius: Any = 1) -> Any:
     """Hyperbolic space on ‖x‖ < 1, 4 radius² dx²/(1 − ‖x‖²)²"""
     return eye(len(x)) * 4 * radius**2 / (1 - _square(x)) ** 2
 
 
-@_entry("x y", _constant(-1), _BELTRAMI, any_dimension=True)
+@_entry("x y", _constant(-1), _BELTRAMI, any_dimension=True, chart=lambda x: x[-1])
 def half_space(x: list[Any], radius: Any = 1) -> Any:
     """Hyperbolic space where the last coordinate h is positive, radius² dx²/h²"""
     return eye(len(x)) * radius**2 / x[-1] ** 2
 
 
-@_entry("x y", _constant(-1), _BELTRAMI, any_dimension=True)
+@_entry("x y", _constant(-1), _BELTRAMI, any_dimension=True, chart=lambda x: 1 - _square(x))
 def klein_ball(x: list[Any], radius: Any = 1) -> Any:
     """Hyperbolic space on ‖x‖ < 1, with straight geodesics"""
     return radius**2 * (eye(len(x)) / (1 - _square(x)) + _outer(*x) / (1 - _square(x)) ** 2)
@@ -128,9 +132,10 @@ def hyperboloid(x: list[Any], radius: Any = 1) -> Any:
     "mu sigma",
     lambda x: -1,
     "Rao, Information and the accuracy attainable in the estimation of statistical parameters (1945)",
+    chart=lambda x: x[1],
 )
 def gaussian_fisher(x: list[Any]) -> Any:
-    """The Fisher metric of normal distributions, (dμ² + 2 dσ²)/σ²"""
+    """The Fisher metric of normal distributions with σ > 0, (dμ² + 2 dσ²)/σ²"""
     return diag(1, 2) / x[1] ** 2
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -16,6 +16,7 @@ SIGNS: dict[str, frozenset[int]] = {
     "!=": frozenset({-1, 1}),
     "==": frozenset({0}),
 }
+_MEROMORPHIC = ("symbol", "add", "mul", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sigmoid", "erf", "expm")
 
 
 class Role(Enum):
@@ -27,16 +28,34 @@ class Role(Enum):
 
 
 @dataclass(frozen=True)
+class Nearby:
+    """A term near a point: the variables of a derivative are moved by the symbols in `offsets`."""
+
+    term: Term
+    offsets: tuple[str, ...] = ()
+
+    def moved(self, names: Iterable[str]) -> Nearby:
+        offsets = {name: f"{name}#offset{len(self.offsets)}" for name in names if name in self.term.free}
+        shift = Substitution({name: symbol(name) + symbol(offset) for name, offset in offsets.items()})
+        return Nearby(shift(self.term), (*self.offsets, *offsets.values()))
+
+
+@dataclass(frozen=True)
 class Condition:
-    """`term` stands in `relation` to zero, for all values in [0, 1] of the symbols in `over`."""
+    """`term` stands in `relation` to zero, for all values in [0, 1] of the symbols in `over`.
+
+    With `nearby`, it says that the argument of a kink is not zero, or else is zero all around the point (`kinks`).
+    """
 
     term: Term
     relation: str
     role: Role = Role.EXISTS
     over: tuple[str, ...] = ()
+    nearby: Nearby | None = None
 
     def substituted(self, substitution: Substitution) -> Condition:
-        return replace(self, term=substitution(self.term))
+        nearby = self.nearby and replace(self.nearby, term=substitution(self.nearby.term))
+        return replace(self, term=substitution(self.term), nearby=nearby)
 
     @property
     def trivial(self) -> bool:
@@ -66,18 +85,19 @@ def power_condition(base: Term, exponent: int) -> Condition | None:
     return Condition(base, ">" if exponent < 0 else ">=")
 
 
+def existence(item: Term) -> Condition | None:
+    """Where the term's own operation exists, if not everywhere."""
+    if item.op == "pow":
+        return power_condition(item.args[0], item.data)
+    if item.op == "log" and item.args[0].op == "abs":
+        return Condition(item.args[0].args[0], "!=")
+    domain = item.op in ELEMENTARY and ELEMENTARY[item.op].domain
+    return Condition(*domain(item.args[0])) if domain else None
+
+
 def continuity(roots: Iterable[Term], role: Role = Role.EXISTS) -> tuple[Condition, ...]:
     """Where every operation in the terms exists; they are then continuous. Inner conditions come first."""
-    found = []
-    for item in postorder(roots):
-        if item.op == "pow":
-            if condition := power_condition(item.args[0], item.data):
-                found.append(replace(condition, role=role))
-        elif item.op == "log" and item.args[0].op == "abs":
-            found.append(Condition(item.args[0].args[0], "!=", role))
-        elif item.op in ELEMENTARY and (domain := ELEMENTARY[item.op].domain):
-            found.append(Condition(*domain(item.args[0]), role))
-    return distinct(found)
+    return distinct(replace(c, role=role) for c in map(existence, postorder(roots)) if c)
 
 
 def is_kink(item: Term) -> bool:
@@ -85,12 +105,12 @@ def is_kink(item: Term) -> bool:
     return item.op in ("abs", "sign") or (item.op == "pow" and item.data.denominator > 1)
 
 
-def smoothness(roots: Iterable[Term], names: Collection[str], role: Role = Role.SMOOTH) -> tuple[Condition, ...]:
-    """Where terms that exist are also smooth in the named symbols: off the kinks and the edges of roots."""
-    moving = postorder(roots, lambda t: t.free.isdisjoint(names))
-    kinks = [item.args[0] for item in moving if item.op == "abs"]
-    edges = [c.term for c in continuity(moving) if c.relation == ">=" and not c.term.free.isdisjoint(names)]
-    return distinct(Condition(item, "!=", role) for item in kinks + edges)
+def is_meromorphic(item: Term) -> bool:
+    """Whether the term is analytic on a connected complex domain. Zero on one open set, it is then zero everywhere."""
+    return all(
+        not part.free or part.op in _MEROMORPHIC or (part.op == "pow" and part.data.denominator == 1)
+        for part in postorder([item])
+    )
 
 
 def formula_conditions(roots: Iterable[Term], role: Role = Role.VALID) -> tuple[Condition, ...]:
@@ -114,6 +134,8 @@ class Path:
         if name not in condition.term.free:
             yield condition
             return
+        if condition.nearby:  # the argument may be flat on a part of the path
+            condition = Condition(condition.term, condition.relation, Role.VALID, condition.over)
         if condition.relation == "!=" and condition.term.op in ("mul", "pow", "abs"):  # a square hides a change of sign
             for factor in condition.term.args:
                 yield from self._throughout(replace(condition, term=factor))

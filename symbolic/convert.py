@@ -66,6 +66,7 @@ class Translator:
     def __init__(self) -> None:
         self.symbols: dict[str, Any] = {}
         self.applied: dict[Term, Any] = {}  # each use of an unspecified function, with its assumptions
+        self.exponents: dict[Term, list[Any]] = {}  # the symbolic powers that each logarithm was read for
         self._dummies: dict[Any, str] = {}
         self.functions: dict[str, Any] = {}
         self._read: dict[Any, Term] = {}
@@ -127,8 +128,11 @@ class Translator:
             return add(*args)
         if e.is_Mul:
             return mul(*args)
+        if e.is_Pow and args[1].op == "number":
+            return power(args[0], args[1].data)
         if e.is_Pow:
-            return power(args[0], args[1].data) if args[1].op == "number" else exp(args[1] * log(args[0]))
+            self.exponents.setdefault(log(args[0]), []).append(e.exp)
+            return exp(args[1] * log(args[0]))
         if e.func in _NAMES:
             return call(_NAMES[e.func], *args)
         if e.func in _THROUGH_OTHERS:
@@ -141,6 +145,8 @@ class Translator:
 
     def _symbol(self, e: Any) -> Term:
         name = self._dummies.get(e) or f"{e.name}#d{e.dummy_index}" if e.is_Dummy else e.name
+        if e.is_real is False or not e.is_commutative:
+            raise ValueError(f"{e.name} is declared not to be a real number, and every symbol here is one")
         if self.symbols.setdefault(name, e) != e:
             raise ValueError(
                 f"two different symbols are named {e.name} (their assumptions differ): declare it once and reuse it"

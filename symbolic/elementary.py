@@ -18,6 +18,10 @@ def sqrt(u: Term) -> Term:
     return power(u, Fraction(1, 2))
 
 
+def _inverse_root(u: Term) -> Term:
+    return power(u, Fraction(-1, 2))
+
+
 def exp(u: Term) -> Term:
     return call("exp", u)
 
@@ -35,6 +39,8 @@ class Elementary:
     """A term and its relation to zero, where the function does not exist everywhere."""
     rewritten: Callable[[Term], Term] | None = None
     """The same function through more basic ones, valid wherever it exists."""
+    kink: Callable[[Term], Term] | None = None
+    """A term that is zero where the function exists and is not smooth. The derivative holds its sign or a root of it."""
     odd: bool = False
 
 
@@ -69,25 +75,32 @@ ELEMENTARY: dict[str, Elementary] = {
         odd=True,
     ),
     "asin": Elementary(
-        lambda u: 1 / sqrt(1 - u**2), _within(arb.asin, -1, 1), sympy.asin, domain=lambda u: (1 - u**2, ">="), odd=True
+        lambda u: _inverse_root(1 - u**2),
+        _within(arb.asin, -1, 1),
+        sympy.asin,
+        domain=lambda u: (1 - u**2, ">="),
+        kink=lambda u: 1 - u**2,
+        odd=True,
     ),
     "acos": Elementary(
-        lambda u: -1 / sqrt(1 - u**2),
+        lambda u: -_inverse_root(1 - u**2),
         _within(arb.acos, -1, 1),
         sympy.acos,
         domain=lambda u: (1 - u**2, ">="),
         rewritten=lambda u: PI / 2 - call("asin", u),
+        kink=lambda u: 1 - u**2,
     ),
     "atan": Elementary(lambda u: 1 / (1 + u**2), arb.atan, sympy.atan, odd=True),
     "asinh": Elementary(
         lambda u: 1 / sqrt(u**2 + 1), arb.asinh, sympy.asinh, rewritten=lambda u: log(u + sqrt(u**2 + 1)), odd=True
     ),
     "acosh": Elementary(
-        lambda u: 1 / sqrt(u**2 - 1),
+        lambda u: _inverse_root(u**2 - 1),
         _within(arb.acosh, 1, math.inf),
         sympy.acosh,
         domain=lambda u: (u - 1, ">="),
         rewritten=lambda u: log(u + sqrt(u**2 - 1)),
+        kink=lambda u: u**2 - 1,
     ),
     "atanh": Elementary(
         lambda u: 1 / (1 - u**2),
@@ -97,7 +110,7 @@ ELEMENTARY: dict[str, Elementary] = {
         rewritten=lambda u: log((1 + u) / (1 - u)) / 2,
         odd=True,
     ),
-    "abs": Elementary(lambda u: call("sign", u), abs, sympy.Abs),
+    "abs": Elementary(lambda u: call("sign", u), abs, sympy.Abs, kink=lambda u: u),
     "sign": Elementary(lambda u: ZERO, _sign, sympy.sign, domain=lambda u: (u, "!=")),
     "sigmoid": Elementary(
         lambda u: call("sigmoid", u) * (1 - call("sigmoid", u)),

@@ -1,22 +1,21 @@
-"""Flows, product integrals, the zero test and ball evaluation, SymPy in and SymPy out."""
+"""Flows and product integrals, SymPy in and SymPy out."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from flint import arb, ctx
 from sympy import ImmutableDenseNDimArray
 
-from . import balls, flows
+from . import flows
 from .assumptions import as_inequality, assumed
 from .conditions import Closed, Condition, Path, continuity, distinct
 from .convert import Translator
 from .metric import coordinate_names, vector
-from .proofs import implied, prove
+from .proofs import implied
 from .simplify import Simplifier, simplified
-from .terms import Substitution, symbol
+from .terms import symbol
 
 
 @dataclass(frozen=True)
@@ -61,35 +60,3 @@ def _solution(translator: Translator, closed: Closed) -> Solution:
     conditions = tuple(as_inequality(c, translator) for c in needed if not implied(c, known))
     entries = [translator.write(entry) for entry in Simplifier(known)(closed.value).flat]
     return Solution(ImmutableDenseNDimArray(entries, closed.value.shape), conditions)
-
-
-def is_zero(expression: Any, assume: Iterable[Any] = ()) -> bool | None:
-    """True if it is proved zero wherever it exists, False if it is certified non-zero at a point, and otherwise None.
-
-    >>> from sympy import Symbol, sqrt
-    >>> x = Symbol("x")
-    >>> is_zero(sqrt(x**2) - x), is_zero(sqrt(x**2) - x, assume=[x >= 0])
-    (False, True)
-    """
-    translator = Translator()
-    item = translator.read(expression)
-    known = [*assumed(translator, assume), *continuity([item])]
-    # A symbol that SymPy knows to be an integer, say, has a domain that the points may miss.
-    if not any(s.is_rational or s.is_irrational for s in translator.symbols.values()) and balls.somewhere_fails(
-        item, "==", known, 49
-    ):
-        return False
-    return True if prove([item], "==", known) else None
-
-
-def enclose(expression: Any, point: Mapping[Any, Any], precision: int = balls.PRECISION) -> Any:
-    """An Arb ball that holds the value at the point. It is not finite if the value may not exist."""
-    translator = Translator()
-    item = translator.read(expression)
-    item = Substitution({translator.name(name): translator.read(value) for name, value in point.items()})(item)
-    if item.free:
-        raise ValueError(f"the point gives no value for {', '.join(sorted(item.free))}")
-    if balls.Conditions(continuity([item])).unmet({}, precision):
-        return arb("nan")
-    with ctx.workprec(precision):
-        return arb(balls.Enclosure([item])({}, precision)[0])

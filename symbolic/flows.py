@@ -13,13 +13,14 @@ from fractions import Fraction
 
 import numpy as np
 
-from .conditions import Closed, Condition, Path, Role, continuity, distinct, formula_conditions, smoothness
+from .conditions import Closed, Condition, Path, Role, continuity, distinct, formula_conditions
 from .curvature import reachable
 from .derivatives import diff, gradient
 from .elementary import exp, log
 from .exponential import expm, taylor_coefficients
 from .inequalities import is_rational
 from .integrals import antiderivative
+from .kinks import kink_arguments
 from .matrices import identity, matmul
 from .proofs import prove, vanishes
 from .ring import TooLarge, Undefined
@@ -76,7 +77,8 @@ def trajectory(field: Field, start: Term, end: Term, known: Sequence[Condition] 
     """Solve x′ = f. The facts in `known` only choose between forms; what a form needs is among its conditions."""
     path = Path(fresh("s"), start, end)
     unknowns = array([fresh("y") for _ in field.coords])
-    own = field.components.conditions + smoothness(field.components.value.flat, field.coords, Role.VALID)
+    kinks = kink_arguments(field.components.value.flat, field.coords)
+    own = (*field.components.conditions, *(Condition(u, "!=", Role.VALID) for u in kinks))
     posed = Closed(field.components.value, own).substituted(field.at(unknowns, path.variable))
     initial = array([symbol(name) for name in field.coords])
     first = [c.substituted(field.at(initial, start)) for c in field.components.conditions]
@@ -214,13 +216,13 @@ class _Solver:
         u = fresh("u")
         return self._linear(array([slope * u + offset]), array([u]), array([change(initial)]))[0]
 
-    def _exists_while_positive(self, item: Term) -> Term:
+    def _while_positive(self, item: Term, role: Role = Role.EXISTS) -> Term:
         item = simplified(item)
-        self.conditions.append(Condition(item, ">"))
+        self.conditions.append(Condition(item, ">", role))
         return item
 
     def _bernoulli(self, rate: Term, y: Term, initial: Term) -> Term:
-        """y′ = a y + b yⁿ. The flow ends when it blows up or, for n < 1, reaches zero."""
+        """y′ = a y + b yⁿ. The formula ends when y blows up or, for n < 1, reaches zero, where for n > 0 the flow goes on."""
         excess = y * diff(rate, y.data) - rate
         order = simplified(y * diff(excess, y.data) / excess)
         if order.op != "number" or order is ONE:
@@ -233,7 +235,8 @@ class _Solver:
         growth = self._integral(array([a]))[0]
         spent = self._integral(array([b * exp((n - 1) * growth)]))[0]
         self.conditions += continuity([initial ** (n - 1)], Role.VALID)
-        room = self._exists_while_positive(1 - (n - 1) * initial ** (n - 1) * spent)
+        room = 1 - (n - 1) * initial ** (n - 1) * spent
+        room = self._while_positive(room, Role.VALID if 0 < n < 1 else Role.EXISTS)
         return initial * exp(growth) * room ** (1 / (1 - n))
 
     def _riccati(self, rate: Term, y: Term, initial: Term) -> Term:
@@ -244,14 +247,14 @@ class _Solver:
         c, b, a = coefficients
         pair = array([fresh("p"), fresh("q")])
         p, q = self._linear(matmul(array([[b / 2, c], [-a, -b / 2]]), pair), pair, array([initial, ONE]))
-        return p / self._exists_while_positive(q)
+        return p / self._while_positive(q)
 
     def _exponential(self, rate: Term, y: Term, initial: Term) -> Term:
         """y′ = a + b exp(k y)."""
         k = simplified(diff(diff(rate, y.data), y.data) / diff(rate, y.data))
         if k.op != "number" or k is ZERO:
             raise NoClosedForm
-        return -log(self._exists_while_positive(self._changed(rate, y, lambda v: exp(-k * v), initial, ZERO))) / k
+        return -log(self._while_positive(self._changed(rate, y, lambda v: exp(-k * v), initial, ZERO))) / k
 
     def _logarithmic(self, rate: Term, y: Term, initial: Term) -> Term:
         """y′ = y (a log y + b)."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .conditions import Closed, Condition, continuity
+from .conditions import Closed, Condition, Role, continuity, formula_conditions
 from .curvature import Minors
 from .derivatives import diff
 from .elementary import log
@@ -58,7 +58,10 @@ def derivation_defect(c: Array, d: Array) -> Array:
 
 
 def soliton(c: Array, g: Array) -> tuple[Term, Closed]:
-    """λ and the derivation D with g⁻¹Ric = λI + D. They exist only where the metric is such a soliton."""
+    """λ and the derivation D with g⁻¹Ric = λI + D. They exist only where the metric is such a soliton.
+
+    Where the brackets vanish, the metric is flat and λ is 0, which is the limit of this formula.
+    """
     closed, unit = ricci(c, g), identity(len(g))
     operator = matmul(inverse(g), closed.value)
     scaling = derivation_defect(c, unit)
@@ -66,7 +69,7 @@ def soliton(c: Array, g: Array) -> tuple[Term, Closed]:
     constant = ZERO if size is ZERO else einsum("kij,kij->", derivation_defect(c, operator), scaling).item() / size
     derivation = operator - unit * constant
     defect = derivation_defect(c, derivation)
-    conditions = [*closed.conditions, *([] if size is ZERO else [Condition(size, "!=")])]
+    conditions = [*closed.conditions, *([] if size is ZERO else [Condition(size, "!=", Role.GENERIC)])]
     if not prove(list(defect.flat), "=="):
         conditions.append(Condition(einsum("kij,kij->", defect, defect).item(), "=="))
     return constant, Closed(derivation, tuple(conditions))
@@ -82,8 +85,10 @@ def ricci_flow(c: Array, g: Array, time: Term, known: Sequence[Condition] = ()) 
         constant, value = simplified(constant), g
         if constant is not ZERO:
             room = 1 - 2 * constant * s
-            factor = expm(Simplifier()(derivation.value / constant + identity(len(g))), log(room), known)
-            value, conditions = matmul(g, factor.value), (*conditions, Condition(room, ">"), *factor.conditions)
+            rates = Simplifier()(derivation.value / constant + identity(len(g)))
+            factor = expm(rates, log(room), known)
+            conditions = (*conditions, Condition(room, ">"), *formula_conditions(rates.flat), *factor.conditions)
+            value = matmul(g, factor.value)
     except Undefined:
         raise NoClosedForm("this Ricci flow") from None
     residual = each(lambda entry: diff(entry, s.data), value) + ricci(c, value).value * 2

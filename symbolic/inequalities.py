@@ -79,7 +79,7 @@ def by_logarithms(goal: Goal) -> Iterator[list[Goal]]:
 def anchors(goal: Goal) -> Iterator[tuple[str, Term]]:
     """Where a term may be least in one symbol: at a zero of its slope, at a bound, or at 0 or 1."""
     order = postorder([goal.term])
-    if len(order) > _LARGEST or is_rational(goal.term) or any(t.op == "expm" for t in order):
+    if len(order) > _LARGEST or is_rational(goal.term) or any(t.op in ("expm", "foreign") for t in order):
         return
     for name in sorted(goal.term.free):
         parts = [fact.term for fact in goal.known]

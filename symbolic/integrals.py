@@ -8,12 +8,13 @@ from typing import Any
 import sympy
 from sympy.polys.polyerrors import BasePolynomialError
 
-from .conditions import Closed, Path, continuity, formula_conditions
+from .conditions import Closed, Condition, Path, continuity, formula_conditions, is_meromorphic
 from .convert import Translator
 from .derivatives import diff
 from .elementary import sqrt
 from .exponential import taylor_coefficients
-from .proofs import vanishes
+from .kinks import kink_arguments
+from .proofs import implied, vanishes
 from .ring import TooLarge, Undefined
 from .simplify import simplified
 from .terms import ONE, PI, ZERO, Array, NoClosedForm, Term, add, call, each, postorder, rebuild, replaced, substitute
@@ -42,7 +43,12 @@ def antiderivative(item: Term, variable: Term) -> Term:
         _across(item, kinks[0], variable) if len(kinks) == 1 else _gaussian(item, variable) or _proposed(item, variable)
     )
     special = any(part.op == "foreign" for part in postorder([primitive]))
-    if special or not vanishes(diff(primitive, variable.data) - item, continuity([item, primitive])):
+    known = continuity([item, primitive])
+    # The check says nothing where the argument of a kink is zero, so that must not be on a whole interval.
+    thin = (
+        is_meromorphic(u) or implied(Condition(u, "!="), known) for u in kink_arguments([primitive], [variable.data])
+    )
+    if special or not all(thin) or not vanishes(diff(primitive, variable.data) - item, known):
         raise NoClosedForm("this integral")
     return primitive
 

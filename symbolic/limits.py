@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .conditions import Closed, Condition, Role, continuity, distinct, smoothness
+from .conditions import Closed, Condition, Role, continuity, distinct
 from .derivatives import diff
+from .kinks import kink_arguments
 from .proofs import vanishes
 from .ring import TooLarge, Undefined
 from .simplify import simplified
@@ -100,7 +101,7 @@ class _Finder:
         return parts.get(root) or self._smooth(root)
 
     def _smooth(self, atom: Term) -> tuple[Term, Term]:
-        for condition in (*continuity([atom]), *smoothness([atom], [self._name])):
+        for condition in (*continuity([atom]), *(Condition(u, "!=") for u in kink_arguments([atom], [self._name]))):
             if self._name in condition.term.free:
                 if vanishes(value := self._at(condition.term)):
                     raise _Singular

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, Generic, Protocol, TypeVar
 
+from flint import fmpq
+
 from .elementary import exp
 from .generators import fraction
 from .ring import Poly, Ratio, slots
@@ -105,9 +107,8 @@ class Presentation(Generic[T]):
             number = number.rstrip("*")
             if (factors := self._monomials.get(rest)) is None:
                 factors = self._monomials[rest] = [*map(self._generator_power, rest.split("*g"))] if mark else []
-            coefficient = (
-                1 if not number else -1 if number == "-" else Fraction(number) if "/" in number else int(number)
-            )
+            plain = number[-1:].isdigit() and len(number) < 20 and "/" not in number
+            coefficient = int(number) if plain else 1 if not number else -1 if number == "-" else fraction(fmpq(number))
             monomials.append((coefficient, factors))
         return self._builder.sum(monomials)
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from enum import Enum
 
 from . import balls, subdivision
-from .conditions import SIGNS, Condition, Role, continuity, facts, is_kink, unit_interval
+from .conditions import SIGNS, Condition, continuity, is_kink, is_meromorphic, unit_interval
 from .derivatives import diff
 from .inequalities import Goal, anchors, by_logarithms, by_order, by_slope, in_arguments
 from .reductions import reductions
@@ -21,10 +21,9 @@ from .tower import Tower
 
 _CASES, _LEAST_BOXES, _WORK_PER_BOX = 200, 200, 40_000
 _DEEPEST_REDUCTION, _LARGEST_REDUCED = 5, 200
-_LARGEST_FACT = 600
+LARGEST_FACT = 600
 _DEEPEST_SLOPE, _ANCHORS, _GOALS, _KINKS = 5, 6, 60, 4
-_SIDE_WORK = 2_000_000
-_MEROMORPHIC = ("symbol", "add", "mul", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sigmoid", "erf", "expm")
+SIDE_WORK = 2_000_000
 _INDEPENDENT = {"symbol", "pi", "exp", "sin", "cos", "function"}
 
 
@@ -56,7 +55,7 @@ def prove(terms: Sequence[Term], relation: str, known: Sequence[Condition] = (),
             terms = _not_zero(terms, work)
         if not terms:
             return Proof.NORMAL_FORM
-        usable = [fact for fact in _related(terms, known) if _is_usable(fact)]
+        usable = [fact for fact in related(terms, known) if _is_usable(fact)]
         if relation != "==" and any(balls.somewhere_fails(t, relation, usable, 10) for t in terms):
             return Proof.OPEN_SIGN
         proof = _Cases(work).prove(terms, relation, usable, {})
@@ -81,9 +80,9 @@ def _not_zero(terms: list[Term], work: int) -> list[Term]:
     def plainly(work: int) -> list[Term]:
         return [t for t, ratio in zip(terms, Tower(work=work).normal(terms), strict=True) if ratio.top]
 
-    if work > _SIDE_WORK:
+    if work > SIDE_WORK:
         with contextlib.suppress(TooLarge):
-            return plainly(_SIDE_WORK)
+            return plainly(SIDE_WORK)
         with contextlib.suppress(TooLarge):
             return [t for t in shortened(terms, work // 2) if t is not ZERO]
     return plainly(work)
@@ -98,10 +97,10 @@ def _kink_signs(terms: list[Term], known: list[Condition]) -> list[Condition]:
 
 def _is_usable(fact: Condition) -> bool:
     """That a large determinant is not zero costs much to learn and seldom tells a sign."""
-    return len(postorder([fact.term])) <= (_LARGEST_FACT // 8 if fact.relation == "!=" else _LARGEST_FACT)
+    return len(postorder([fact.term])) <= (LARGEST_FACT // 8 if fact.relation == "!=" else LARGEST_FACT)
 
 
-def _related(terms: Sequence[Term], known: Sequence[Condition]) -> list[Condition]:
+def related(terms: Sequence[Term], known: Sequence[Condition]) -> list[Condition]:
     """The facts that share a symbol with the terms, directly or through other facts."""
     names = frozenset().union(*(item.free for item in terms))
     while (wider := names.union(*(c.term.free for c in known if c.term.free & names))) != names:
@@ -129,9 +128,7 @@ class _Trades:
         self._left -= 1
         if self._left < 0:
             raise TooLarge
-        return bool(prove([goal.term], goal.relation, goal.known, _SIDE_WORK)) or (
-            depth > 0 and self.prove(goal, depth)
-        )
+        return bool(prove([goal.term], goal.relation, goal.known, SIDE_WORK)) or (depth > 0 and self.prove(goal, depth))
 
     def _rises(self, goal: Goal, name: str, anchor: Term, depth: int) -> bool:
         """Whether the term is large enough at the anchor, and grows away from it."""
@@ -139,7 +136,7 @@ class _Trades:
         needed = ">="
         if goal.relation == ">" and implied(Condition(symbol(name) - anchor, "!="), goal.known):
             # The slope of an analytic function of one symbol is zero only at single points, or else everywhere.
-            plain = goal.term.free == {name} and _analytic(goal.term)
+            plain = goal.term.free == {name} and is_meromorphic(goal.term)
             needed = ">=" if plain and balls.somewhere_fails(diff(goal.term, name), "==") else ">"
             start = start._replace(relation=">=")
         smooth, rising = by_slope(goal, name, anchor, needed)
@@ -165,7 +162,7 @@ def _subdivided(terms: list[Term], relation: str, known: list[Condition], work: 
 
 
 def vanishes(item: Term, known: Sequence[Condition] = ()) -> bool:
-    return bool(prove([item], "==", known, _SIDE_WORK))
+    return bool(prove([item], "==", known, SIDE_WORK))
 
 
 def is_identically_zero(item: Term, known: Sequence[Condition] = ()) -> bool:
@@ -173,7 +170,7 @@ def is_identically_zero(item: Term, known: Sequence[Condition] = ()) -> bool:
     return not balls.somewhere_fails(item, "==", known, 7) and vanishes(item, known)
 
 
-def implied(condition: Condition, known: Sequence[Condition], work: int = _SIDE_WORK) -> bool:
+def implied(condition: Condition, known: Sequence[Condition], work: int = SIDE_WORK) -> bool:
     """Whether the facts imply the condition, the existence of its term included."""
     known = [*known, *unit_interval(condition.over)]
     needed = [*continuity([condition.term]), condition]
@@ -182,47 +179,9 @@ def implied(condition: Condition, known: Sequence[Condition], work: int = _SIDE_
 
 def contradictory(known: Sequence[Condition]) -> bool:
     try:
-        return not Signs([], known, {}, _SIDE_WORK).feasible
+        return not Signs([], known, {}, SIDE_WORK).feasible
     except TooLarge:
         return False
-
-
-def unproved_obligation(
-    sides: Sequence[Sequence[Condition]], domain: Sequence[Condition], strict: bool
-) -> Condition | None:
-    """A condition of our own formulas that may fail where the sides exist, so that a proof would miss a part.
-
-    An analytic denominator vanishes on a thin set only, and continuity carries an identity across that set.
-    A later condition is written with the earlier formulas, so it cannot vouch for them.
-    """
-    ours = (Role.GENERIC, Role.VALID)
-    shared = [*domain, *(c for side in sides for c in facts(itertools.takewhile(lambda c: c.role not in ours, side)))]
-    for side in sides:
-        for k, condition in enumerate(side):
-            if condition.role is Role.GENERIC and not strict and _analytic(condition.term):
-                continue
-            if condition.role in ours and not implied(condition, [*shared, *facts(side[:k])]):
-                return condition
-    return None
-
-
-def may_fail_widely(sides: Sequence[Sequence[Condition]], domain: Sequence[Condition]) -> bool:
-    """Whether one of two sides may be missing on an open set where the other exists, given that both exist somewhere."""
-    for own, other in itertools.permutations(sides):
-        known = [*domain, *facts(c for c in other if not c.over)]
-        thin = [c for c in own if c.relation == "!=" and not c.over and _analytic(c.term)]
-        lonely = [c for c in own if c.role in (Role.EXISTS, Role.SMOOTH) and c not in other and c not in thin]
-        if not all(len(postorder([c.term])) <= _LARGEST_FACT and implied(c, known, _SIDE_WORK // 20) for c in lonely):
-            return True
-    return False
-
-
-def _analytic(item: Term) -> bool:
-    return all(
-        not part.free or (part.op in _MEROMORPHIC)
-        or (part.op == "pow" and part.data.denominator == 1)
-        for part in postorder([item])
-    )  # fmt: skip
 
 
 class _Cases:

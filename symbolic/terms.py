@@ -75,6 +75,8 @@ class Term:
 
 _INTERNED: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
 _COUNTER = itertools.count()
+PRINTABLE_BITS = 14_000  # Python refuses to print an integer of over 4,300 digits
+_FOLDED_BITS = 6000  # a larger power of a number stays a power
 
 
 def node(op: str, args: tuple[Term, ...] = (), data: Any = None) -> Term:
@@ -135,6 +137,11 @@ def mul(*terms: Term) -> Term:
     return node("mul", tuple(rest)) if len(rest) > 1 else rest[0] if rest else ONE
 
 
+def height(value: int | Fraction) -> int:
+    """The bits in a rational's numerator and denominator together."""
+    return value.numerator.bit_length() + value.denominator.bit_length()
+
+
 def power(base: Term, exponent: int | Fraction) -> Term:
     """A rational power. With a fractional exponent it exists only for a base that is not negative."""
     if exponent.denominator == 1:
@@ -145,7 +152,7 @@ def power(base: Term, exponent: int | Fraction) -> Term:
             return base
         if base.op == "pow" and base.data.denominator == 1:
             return power(base.args[0], base.data * exponent)
-        if base.op == "number" and base is not ZERO and abs(exponent) * len(str(base.data)) < 2000:
+        if base.op == "number" and base is not ZERO and abs(exponent) * height(base.data) < _FOLDED_BITS:
             return term(Fraction(base.data) ** exponent)
     return base if base is ONE or (base is ZERO and exponent > 0) else node("pow", (base,), exponent)
 

@@ -54,7 +54,9 @@ def test_every_package_is_installed():
     assert set(listed) == {"egregium", *(".".join(["egregium", *folder.relative_to(ROOT).parts]) for folder in folders)}
 
 
-@pytest.mark.parametrize("name", ["symbolic.metric", "symbolic.expressions", "symbolic.catalogue", "verify.live"])
+@pytest.mark.parametrize(
+    "name", ["symbolic.metric", "symbolic.expressions", "symbolic.zero", "symbolic.catalogue", "verify.live"]
+)
 def test_the_examples_in_docstrings(name):
     outcome = doctest.testmod(importlib.import_module(f"egregium.{name}"))
     assert outcome.attempted and not outcome.failed

@@ -6,10 +6,14 @@ import contextlib
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator
+import random
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
 
-from ..symbolic.conditions import Closed, Role, facts, is_kink
-from ..symbolic.proofs import Proof, implied, may_fail_widely, prove, unproved_obligation
+from ..symbolic.conditions import Closed, Role, is_kink
+from ..symbolic.coverage import may_fail_widely, prove_on_domain
+from ..symbolic.proofs import Proof, implied
 from ..symbolic.ring import WORK, TooLarge, Undefined
 from ..symbolic.simplify import residuals
 from ..symbolic.terms import NoClosedForm, Term, postorder
@@ -23,7 +27,7 @@ from .search.certified import CertifiedProbe, Side
 from .search.findings import Finding, Status
 from .search.guided import OPERATIONS, Explorer
 from .search.space import Case, Space, gap
-from .search.sweep import sweep
+from .search.sweep import anywhere, sweep
 from .stages import MARKER, Stage
 
 _SIMPLE, _FIRST, _GENERIC, _EDGES = 24, 8, 96, 64
@@ -41,6 +45,12 @@ def investigate(space: Space, options: Options) -> Evidence:
         within(options.timeout, _Investigation(space, options, evidence).run)
     except OutOfTime:
         evidence.obstacle = f"The time limit of {options.timeout:g} s ran out. Raise --timeout, or simplify the claim."
+    if evidence.witness and space.unenforced:
+        evidence.witness, evidence.searched = None, False
+        evidence.obstacle = (
+            f"It fails for some {space.unenforced[0]}, but the claim uses that function at points without a closed form, where the "
+            "assumptions on it could not be checked. Give the function a range, or write it out."
+        )
     return evidence
 
 
@@ -201,25 +211,56 @@ class _Investigation:
             yield from whole().cases(self._generic[::-1], leads, _PERSISTENCE * OPERATIONS)
 
     def _specialise(self) -> None:
-        """Derive the sides afresh at the simplest points that their general formulas miss."""
+        """Search the parts of the domain that the general formulas miss, with the sides derived afresh there.
+
+        The symbols of the condition that fails get their values first, and then all the symbols.
+        """
         from .search.simple import complexity
 
-        space, evidence = self._space, self._evidence
-        missed = [f for f in evidence.having(Status.UNCOVERED) if not f.case.generic and f.missing]
-        for finding in sorted(missed, key=lambda f: complexity(f.case))[:_SPECIAL]:
-            route = SpecialRoute(space.statement.nodes, finding.case.values, space.stand_ins)
-            with contextlib.suppress(NoClosedForm, OutOfTime, TooLarge, Undefined):
-                left, right = (
-                    Side(within(self._options.timeout / 60, functools.partial(route.closed, node)))
-                    for node in (self._relation.left, self._relation.right)
-                )
-                found = CertifiedProbe(self._relation, left, right).look(finding.case)
-                if found.status in (Status.HOLDS, Status.FAILS):
-                    evidence.findings[finding.case] = found
-                if found.status is Status.FAILS and finding.missing:
-                    evidence.witness = found
-                    evidence.forms.pop(finding.missing[0], None)  # it would give another value at the witness
+        evidence, tried = self._evidence, set()
+        missed = [f for f in evidence.having(Status.UNCOVERED) if not f.case.generic]
+        missed.sort(key=lambda finding: complexity(finding.case))
+        for whole, finding in itertools.product((False, True), missed):
+            assert finding.missing is not None
+            side, condition = finding.missing
+            names = finding.case.values if whole or not condition else condition.term.free
+            fixed = {name: value for name, value in finding.case.values.items() if name in names}
+            key = whole, frozenset(fixed.items())
+            if (
+                evidence.findings[finding.case] is finding
+                and key not in tried
+                and sum(k is whole for k, _ in tried) < _SPECIAL
+            ):
+                tried.add(key)
+                with contextlib.suppress(NoClosedForm, OutOfTime, TooLarge, Undefined):
+                    evidence.witness = self._search_at(fixed, [f.case for f in missed])
+                if evidence.witness:
+                    evidence.forms.pop(side, None)  # it would give another value at the witness
                     return
+
+    def _search_at(self, fixed: Mapping[str, Fraction], missed: Sequence[Case]) -> Finding | None:
+        """A failure among the points where some symbols have these values."""
+        space, seed = self._space, self._options.seed
+        route = SpecialRoute(space.statement.nodes, fixed, space.stand_ins)
+        left, right = (
+            Side(within(self._options.timeout / 60, functools.partial(route.closed, node)))
+            for node in (self._relation.left, self._relation.right)
+        )
+        probe = CertifiedProbe(self._relation, left, right)
+        cases: Iterable[Case] = [case for case in missed if fixed.items() <= case.values.items()]
+        if len(fixed) < len(space.ranges):
+            rng = random.Random(seed)
+            starts = [replace(c, values={**c.values, **fixed}) for c in (anywhere(space, rng) for _ in range(_FIRST))]
+            explorer = Explorer(
+                space, seed, probe.gaps, probe.conditions, probe.gaps, probe.relation, len(probe), fixed
+            )
+            cases = itertools.chain(cases, filter(space.contains, starts), explorer.cases(starts, (), OPERATIONS // 4))
+        for case in cases:
+            if (found := probe.look(case)).status in (Status.HOLDS, Status.FAILS):
+                self._evidence.findings[case] = found
+            if found.status is Status.FAILS:
+                return found
+        return None
 
     def _residuals(self, probe: CertifiedProbe) -> list[Term] | None:
         if Stage.PROOF in self._options.without:
@@ -263,14 +304,12 @@ class _Investigation:
 
     def _prove(self, left: Closed, right: Closed, work: int) -> Proof:
         gaps = [gap(self._relation, a, b) for a, b in zip(left.value.flat, right.value.flat, strict=True)]
-        relation, conditions = gaps[0][1], left.conditions + right.conditions
-        # A strict inequality may well fail on a kink where the derivative exists after all, so there that is no excuse.
-        kinks = [c for c in conditions if c.role is Role.SMOOTH and not c.over and relation != ">"]
-        known = [*self._space.facts, *facts(conditions), *kinks]
-        if proof := prove([difference for difference, _ in gaps], relation, known, work):
-            self._evidence.obligation = unproved_obligation(
-                [left.conditions, right.conditions], self._space.facts, relation == ">"
-            )
+        sides, points = [left.conditions, right.conditions], [case.values for case in self._first]
+        proof, obligation = prove_on_domain(
+            [own for own, _ in gaps], gaps[0][1], sides, self._space.facts, points, work
+        )
+        if proof:
+            self._evidence.obligation = obligation
         return proof
 
     def _refute(self, probe: CertifiedProbe) -> None:

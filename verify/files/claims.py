@@ -10,8 +10,9 @@ from dataclasses import replace
 
 from ..errors import InputError, Unavailable, every, suggestion
 from ..language.elaborate import Elaborator, Relation, Source, located
+from ..language.places import places
 from ..language.syntax import names_reached
-from ..language.tree import walk
+from ..language.tree import Node, number, walk
 from .declarations import Declarations, definitions, range_of
 from .document import Section, checked_name, mistake
 from .model import Claim, Range, Statement, Table
@@ -49,7 +50,7 @@ class Reader:
         self.claims = tuple(found.values())
 
     def _elaborator(self, visible: Mapping[str, Source]) -> Elaborator:
-        return Elaborator(self._declared.nodes, visible, self._declared.conventions)
+        return Elaborator(self._declared.nodes, visible, self._declared.conventions, self._declared.letters)
 
     def _check_unused(self, own: Mapping[str, Source], visible: Mapping[str, Source]) -> None:
         elaborator = self._elaborator(visible)
@@ -103,9 +104,9 @@ class Reader:
             self._used.update(visible[name] for name in reached if name in visible)
             return replace(claim, skipped=("undecided", str(error)))
         self._used.update(elaborator.used.values())
-        return replace(
-            claim, statement=statement, definitions={name: source.text for name, source in elaborator.used.items()}
-        )
+        used = {name: source.text for name, source in elaborator.used.items()}
+        stated = (*claim.assume, *dict.fromkeys(_charts(statement.nodes).values()))
+        return replace(claim, statement=statement, definitions=used, assume=stated)
 
     def _statement(
         self,
@@ -121,6 +122,7 @@ class Reader:
             raise mistake(check.key, "a claim has one relation, which is ==, <, <=, > or >=")
         if any(link.relation == "==" for link in assumptions):
             raise section.error("assume", 'assume takes inequalities; to fix a value, use let = { x = "1" } or at(...)')
+        assumptions += tuple(_charts(Statement(relation, assumptions, {}).nodes))
         free = {name for node in Statement(relation, assumptions, {}).nodes for name in node.free}
         if UNNAMED_TIME in free:
             raise mistake(
@@ -181,6 +183,12 @@ class Reader:
         return Table(
             section.text("title"), section.optional("says"), headings, tuple(claim.id for claim in rows), point
         )
+
+
+def _charts(roots: list[Node]) -> dict[Relation, str]:
+    """That each named metric is evaluated inside its chart, as assumptions with their texts."""
+    found = places(roots, lambda node: node.data.inside if node.op == "metric" and node.data else None)
+    return {Relation(p.value, ">", number(0)): p.part.data.text for p in found if p.value and not p.over}
 
 
 def _reached(texts: list[str], visible: Mapping[str, Source]) -> list[str]:

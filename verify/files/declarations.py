@@ -35,6 +35,10 @@ _NAMED = {
 }
 
 
+class Letter(str):
+    """The range of a letter that nobody declared."""
+
+
 def definitions(section: Section) -> dict[str, Source]:
     found: dict[str, Source] = {}
     for name in section:
@@ -57,7 +61,9 @@ class Declarations:
         self.keys: dict[str, Key] = {}
         self.definitions = definitions(root.section("define"))
         self.conventions = _conventions(root.section("conventions", asdict(OURS)))
-        self._symbols(root.section("symbols"))
+        symbols = root.section("symbols")
+        self.letters = {name for name in symbols if isinstance(symbols[name], Letter)}
+        self._symbols(symbols)
 
         def network(name: str, section: Section, written: str) -> Node:
             spec = section.section(written, networks.KEYS)

@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..language.syntax import GREEK, names_reached, plain
 from ..options import Options
 from . import document, loader, positions
+from .declarations import Letter
 from .model import Suite
 
 ID = "claim"
@@ -52,7 +53,7 @@ def suite_for(check: str, context: Context, options: Options) -> Suite:
             values[key] = {name: value for name, value in values[key].items() if name in reached}
         reached += names_reached(map(str, let.values()), lambda _: "")
         letters = [name for name in reached if _LETTER.fullmatch(name) and name not in (*meanings, *_NOT_SYMBOLS)]
-        values["symbols"].update(dict.fromkeys(letters, "real"))
+        values["symbols"].update(dict.fromkeys(letters, Letter("real")))
         own.update(letters)
         # A range may use a definition, and only [define] is in its sight.
         values["define"].update({name: value for name, value in let.items() if name not in values["symbols"]})

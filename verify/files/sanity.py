@@ -67,7 +67,9 @@ class Sanity:
 
     def assumptions(self, statement: Statement) -> None:
         if statement.assumptions and self._is_empty(statement):
-            raise InputError("the domain is empty: the assumptions contradict each other or the symbols' ranges")
+            raise InputError(
+                "the domain is empty: the assumptions contradict each other, the symbols' ranges or a metric's chart"
+            )
 
     def structures(self, structures: Mapping[Node, Key], assumptions: tuple[Relation, ...]) -> None:
         for node, key in structures.items():

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import itertools
+import json
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from ..errors import InputError, suggestion
@@ -75,7 +77,7 @@ class Arguments:
         node = self.value(which, bound)
         if len(node.shape) != 1 or size not in (None, node.shape[0]):
             raise self._wrong(which, "a vector" + (f" of shape [{size}]" if size else ""), node)
-        return node
+        return node.as_row(False)
 
     def square(self, which: str, bound: Bound = frozenset()) -> Node:
         node = self.value(which, bound)
@@ -139,6 +141,26 @@ class Arguments:
             raise self._wrong(which, "a scalar variable", node)
         return node.data, bound
 
+    def varying(self, which: str, node: Node, names: Collection[str], bare: bool = True) -> Node:
+        """The operand of a derivative by these symbols, unless a constant in it looks meant as their function."""
+        constants = [name for name in sorted(node.free - {*names, *node.coords}) if not _is_entry_beside(name, names)]
+        letters, vanishes = self._elaborator.letters, node.free.isdisjoint(names)
+        plain = bare and self._elaborator.is_bare(self.syntax(which), self._bound)
+        self.unsubscripted(which, node, names)
+        if vanishes and (slips := [name for name in constants if plain or name in letters]):
+            advice = "" if plain else f". If it is a constant, declare it, as in {slips[0]}=real"
+            raise self.error(which, f"this derivative is zero, because {_constant(slips[0], names)}{advice}")
+        return node
+
+    def unsubscripted(self, which: str, node: Node, names: Collection[str]) -> Node:
+        """The operand of a derivative or an integral, unless a constant in it has the variable in its subscript."""
+        for name in sorted(node.free - set(names)):
+            parts = name.partition("[")[0].split("_")[1:]
+            inside = [own for own in names if any(own == part or (len(part) == 2 and own in {*part}) for part in parts)]
+            if inside and (name in self._elaborator.letters or node.free.isdisjoint(names)):
+                raise self.error(which, f"although {inside[0]} is in its subscript, {_constant(name, inside)}")
+        return node
+
     def text(self, name: str) -> str:
         return self._elaborator.text(self._given[name]) if name in self else self._defaults[name]
 
@@ -147,3 +169,15 @@ class Arguments:
         if found not in options:
             raise self.error(name, f"{name} of {self.word} is one of {', '.join(map(repr, options))}, not {found!r}")
         return found
+
+
+def _is_entry_beside(name: str, names: Collection[str]) -> bool:
+    return "[" in name and any(other.partition("[")[0] == name.partition("[")[0] for other in names)
+
+
+def _constant(name: str, variables: Collection[str]) -> str:
+    name, declaration = name.partition("[")[0], f"{{ of = {json.dumps([*variables], ensure_ascii=False)} }}"
+    return (
+        f"{name} is taken for a constant. To make it a function, declare {name} = {declaration} under [symbols], "
+        f"or pass --symbol '{name}={declaration}'"
+    )

@@ -33,9 +33,21 @@ def reciprocal(value: Node) -> Node:
 
 
 def matmul(a: Node, b: Node) -> Node:
+    """A vector is a column beside a row, and otherwise fits on either side."""
+    if b.row:
+        if a.row or len(a.shape) != 1 or (a.op == "matmul" and len(a.args[0].shape) == 1):
+            raise InputError(
+                "a transposed vector is a row, and only a column can stand before it: write u @ transpose(v) for a "
+                "matrix, transpose(u) @ A @ v for a number, or A @ v for a vector"
+            )
+        return outer(a, b)
     if not (len(a.shape) in (1, 2) and len(b.shape) in (1, 2) and a.shape[-1] == b.shape[0]):
         raise InputError(f"cannot multiply {a.describe()} by {b.describe()} with @: the shapes do not fit")
-    return tree.make("matmul", [a, b], a.shape[:-1] + b.shape[1:])
+    return tree.make("matmul", [a, b], a.shape[:-1] + b.shape[1:]).as_row(a.row and len(b.shape) == 2)
+
+
+def outer(u: Node, v: Node) -> Node:
+    return tree.make("einsum", [u, v], u.shape + v.shape, "i,j->ij")
 
 
 def power(base: Node, exponent: Node) -> Node:

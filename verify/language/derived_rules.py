@@ -61,8 +61,7 @@ def norm(a: Arguments) -> Node:
 
 
 def outer(a: Arguments) -> Node:
-    u, v = a.vector("u"), a.vector("v")
-    return make("einsum", [u, v], u.shape + v.shape, "i,j->ij")
+    return arithmetic.outer(a.vector("u"), a.vector("v"))
 
 
 def cross(a: Arguments) -> Node:
@@ -73,6 +72,7 @@ def cross(a: Arguments) -> Node:
 
 def partials(a: Arguments) -> Node:
     value, coords = a.value("e"), a.symbols("coords")
+    value = a.varying("e", value, coords).as_row(False)
     if len(value.shape) == 1:
         return rules.jacobian_of(rules.map_of(coords, value))
     # One Jacobian of all the entries, so that a flow among them is solved once.

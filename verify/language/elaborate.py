@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -51,12 +51,20 @@ def located(key: Key | None = None, syntax: Syntax | None = None) -> Iterator[No
 
 
 class Elaborator:
-    """`declared` has the symbols, the unspecified functions and the networks. Both it and `definitions` shadow our names."""
+    """`declared` has the symbols, the unspecified functions and the networks. Both it and `definitions` shadow our names.
+
+    `letters` are the symbols that nobody declared, and that are real by default.
+    """
 
     def __init__(
-        self, declared: Mapping[str, Node], definitions: Mapping[str, Source], conventions: Conventions = OURS
+        self,
+        declared: Mapping[str, Node],
+        definitions: Mapping[str, Source],
+        conventions: Conventions = OURS,
+        letters: Collection[str] = (),
     ) -> None:
         self._declared, self._definitions, self._conventions = declared, definitions, conventions
+        self.letters = letters
         self._expanded: dict[tuple[str, Bound], Node | InputError] = {}
         self._open: list[str] = []
         self._keys: list[Key] = []
@@ -77,7 +85,7 @@ class Elaborator:
         with self._reading(source) as chain:
             if not chain.signs:
                 raise chain.error("this needs a relation: ==, <, <=, > or >=")
-            sides = self._values(chain.parts, frozenset())
+            sides = [*map(self._settled, self._values(chain.parts, frozenset()))]
             found = []
             for left, sign, right, syntax in zip(sides, chain.signs, sides[1:], chain.parts[1:], strict=False):
                 with located(syntax=syntax):
@@ -85,6 +93,29 @@ class Elaborator:
                     left, right = arithmetic.compared(left, relation, right)
                     found.append(Relation(left, relation, right))
             return found
+
+    def _settled(self, side: Node) -> Node:
+        """A network mentions its inputs without their names, and a definition of one of those holds for it too."""
+        inputs = {name for node in tree.walk([side]) if node.op == "network" for name in node.free}
+        names = sorted(name for name in inputs & side.free if name in self._definitions)
+        return tree.at(side, {name: self._variable(name, frozenset()) for name in names})
+
+    def _variable(self, name: str, bound: Bound) -> Node:
+        """What a variable of a function or a network stands for here."""
+        if (value := self._name(name, bound)).shape:
+            raise InputError(f"{name} is the variable of a function, so it is a scalar, not {value.describe()}")
+        return value
+
+    def is_bare(self, syntax: Syntax, bound: Bound) -> bool:
+        """Whether it is just the name of a declared symbol, an entry of one, or a list of those."""
+        if syntax.kind == "name":
+            return (
+                syntax.text in self._declared
+                and syntax.text not in {*self._definitions, *dict(bound)}
+                and (self._declared[syntax.text].op in ("symbol", "array"))
+            )
+        parts = syntax.parts[:1] if syntax.kind == "index" else syntax.parts
+        return syntax.kind in ("group", "list", "index") and all(self.is_bare(part, bound) for part in parts)
 
     @contextmanager
     def _reading(self, source: Source) -> Iterator[Syntax]:
@@ -226,7 +257,7 @@ class Elaborator:
         call = replace(group, kind="call", text=head.text, start=head.start)
         applied = self._call(call, bound)[0]
         own = self._declared.get(head.text)
-        if count.op != "number" or count.data <= 0 or (own is not None and applied is not own):
+        if count.op != "number" or count.data <= 0 or (own is not None and applied is not self._name(head.text, bound)):
             inside = ", ".join(map(str, group.parts))
             advice = f"{power}*({inside})" if own else f"a{head.text}({inside}) for an inverse function"
             raise power.error(f"{power}({inside}) is ambiguous: write {head.text}({inside})^{exponent}, or {advice}")
@@ -246,11 +277,9 @@ class Elaborator:
             derivative, values = self._primed(name, bound), self._values(syntax.parts, bound)
             if len(values) != 1 or values[0].shape:
                 raise InputError(f"{name} is a function of one scalar; to multiply, write {name}*(...)")
-            return (
-                [derivative, *values]
-                if has_differentials(values[0])
-                else [tree.at(derivative, {derivative.data: values[0]})]
-            )
+            if has_differentials(values[0]):
+                return [self._name(name, bound), *values]
+            return [tree.at(derivative, {derivative.data: values[0]})]
         if (name in self._open or not self._shadowed(name, bound)) and (word := WORDS.get(ALIASES.get(name, name))):
             node = word.rule(Arguments(word.name, word.signature, syntax, self, bound))
             if (
@@ -260,14 +289,15 @@ class Elaborator:
             ):
                 self.structures.setdefault(node, self._keys[-1])
             return [self._conventions.applied(node) if node.op == word.name else node]
-        head = self._name(name, bound)
+        applied = self._callable(name, bound)
+        head = self._declared[name] if applied else self._name(name, bound)
         values = self._values(syntax.parts, bound)
         inside = ", ".join(map(str, syntax.parts))
-        if self._callable(name, bound):
+        if applied:
             if len(values) != len(head.args) or any(value.shape for value in values):
                 raise InputError(f"{name} is a function of {len(head.args)} scalars; to multiply, write {name}*(...)")
             if any(map(has_differentials, values)):
-                return [head, *values]
+                return [self._name(name, bound), *values]
             return [tree.make("function", values, data=head.data)]
         if len(values) != 1 or head.kind != "array":
             raise InputError(
@@ -285,7 +315,11 @@ class Elaborator:
 
     def _primed(self, name: str, bound: Bound) -> Node:
         stem = name.rstrip("'")
-        found = self._name(stem, bound)
+        found = (
+            self._declared[stem]
+            if self._shadowed(stem, bound) and self._callable(stem, bound)
+            else self._name(stem, bound)
+        )
         if not self._callable(stem, bound) or len(found.args) != 1:
             raise InputError(
                 f"a prime needs an unspecified function of one variable: write diff({stem}, x), or transpose({stem})"
@@ -297,7 +331,8 @@ class Elaborator:
 
     def _name(self, name: str, bound: Bound) -> Node:
         if name.endswith("'"):
-            return self._primed(name, bound)
+            derivative = self._primed(name, bound)
+            return tree.at(derivative, {derivative.data: self._variable(derivative.data, bound)})
         local = dict(bound).get(name)
         if local and not (has_differentials(local) and (name in self._definitions or name in self._declared)):
             return local
@@ -306,6 +341,8 @@ class Elaborator:
         if name in self._declared:
             if self._declared[name].op == "unavailable":
                 raise Unavailable(self._declared[name].data)
+            if (own := self._declared[name]).op == "function":
+                return tree.make("function", [self._variable(x, bound) for x in own.data.variables], data=own.data)
             return self._declared[name]
         if name == "pi":
             return tree.make("pi")

@@ -134,8 +134,9 @@ def div(a: Arguments) -> Node:
 def of_scalar(rank: int) -> Rule:
     def rule(a: Arguments) -> Node:
         g = a.of_kind("g", "metric")
+        h = a.varying("h", a.scalar("h"), g.coords)
         if a.word == "grad":
-            return make("grad", [g, a.scalar("h")], g.shape[:1], kind="field", coords=g.coords)
-        return make(a.word, [g, a.scalar("h")], g.shape[:1] * rank, axes=g.coords, slots="d" * rank)
+            return make("grad", [g, h], g.shape[:1], kind="field", coords=g.coords)
+        return make(a.word, [g, h], g.shape[:1] * rank, axes=g.coords, slots="d" * rank)
 
     return rule

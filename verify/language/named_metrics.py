@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
@@ -12,6 +13,14 @@ from ...symbolic.catalogue import ENTRIES, Entry
 from . import tree
 from .arguments import Arguments
 from .tree import Node
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A named metric is that space's only where `inside` is positive."""
+
+    inside: Node
+    text: str
 
 
 def signature(entry: Entry) -> str:
@@ -36,7 +45,12 @@ def rule(a: Arguments) -> Node:
     matrix = entry.matrix(slots[: len(coords)], *slots[len(coords) :])
     leaves = dict(zip(slots, values, strict=True))
     rows = tree.array([tree.array([from_sympy(item, leaves) for item in row]) for row in matrix.tolist()])
-    return tree.make("metric", [rows], rows.shape, kind="metric", coords=coords)
+    chart = None
+    if entry.chart:
+        written = str(entry.chart([*map(sympy.Symbol, coords)])).replace("**", "^")
+        inside = from_sympy(entry.chart(slots[: len(coords)]), leaves)
+        chart = Chart(inside, f"{written} > 0 wherever {entry.name} is evaluated")
+    return tree.make("metric", [rows], rows.shape, chart, kind="metric", coords=coords)
 
 
 def from_sympy(e: Any, leaves: Mapping[Any, Node]) -> Node:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from ..errors import InputError
-from . import line_elements, tree
+from . import arithmetic, line_elements, tree
 from .arguments import LARGEST_DIMENSION, Arguments
 from .tree import Node, make
 
@@ -27,9 +27,9 @@ def elementwise(a: Arguments) -> Node:
 
 def transpose(a: Arguments) -> Node:
     x = a.value("A")
-    if len(x.shape) not in (1, 2):
+    if len(x.shape) > 2:
         raise a.error("A", f"transpose needs a matrix, not {x.describe()}: use einsum to reorder other shapes")
-    return make("transpose", [x], x.shape[::-1]) if len(x.shape) == 2 else x
+    return make("transpose", [x], x.shape[::-1]) if len(x.shape) == 2 else x.as_row(bool(x.shape) and not x.row)
 
 
 def square_to_square(a: Arguments) -> Node:
@@ -60,7 +60,9 @@ def kron(a: Arguments) -> Node:
     x, y = a.value("A"), a.value("B")
     if len(x.shape) != len(y.shape) or len(x.shape) not in (1, 2):
         raise InputError(f"kron needs two matrices or two vectors, not {x.describe()} and {y.describe()}")
-    return make("kron", [x, y], tuple(m * n for m, n in zip(x.shape, y.shape, strict=True)))
+    if x.row != y.row:
+        return arithmetic.outer(*((y, x) if x.row else (x, y)))
+    return make("kron", [x, y], tuple(m * n for m, n in zip(x.shape, y.shape, strict=True))).as_row(x.row)
 
 
 def einsum(a: Arguments) -> Node:
@@ -93,6 +95,8 @@ def diff(a: Arguments) -> Node:
             a.scalar(part)
             names += a.symbols(part)
     result = a.value("e")
+    for name in dict.fromkeys(names):
+        a.varying("e", result, [name])
     for name in names:
         slots = None if name in result.axes else result.slots
         result = make("diff", [result], result.shape, name, free=result.free | {name}, axes=result.axes, slots=slots)
@@ -100,6 +104,7 @@ def diff(a: Arguments) -> Node:
 
 
 def _binding(a: Arguments, body: Node, name: str, ends: list[Node], option: str | None = None) -> Node:
+    a.unsubscripted("S" if a.word == "prodint" else "e", body, [name])
     free = (body.free - {name}).union(*(end.free for end in ends))
     return make(a.word, [body, *ends], body.shape, (name, option), free=free)
 

@@ -31,7 +31,8 @@ _RAISED = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻]+")
 _FRACTION = re.compile("([0-9]?)([¼-¾⅐-⅞])")
 _OTHER_RAISED = re.compile("[ªºʰ-ʸˠ-ˤᴬ-ᵡᶛ-ᶿⁱⁿ⁽⁾]")
 _PARTIAL = re.compile(r"∂\s*([^\W\d]\w*+)\s*/\s*∂\s*([^\W\d]\w*+)(?!\s*[(\[^∂])")
-_ROOT = re.compile(r"√\s*(?=\()|√([0-9]+(?![\w.])|[^\W\d]\w*\b(?!\s*\())")
+_OPERAND = r"[0-9]++(?![\w.])|[^\W\d]\w*+(?!\s*\()"
+_ROOT = re.compile(rf"√\s*(?=\()|√((?:{_OPERAND})(?:\^(?:{_OPERAND}|\([^()]*\)))?)(?!\s*(?:\^|\*\*))")
 
 
 @dataclass(frozen=True)

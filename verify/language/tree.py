@@ -36,17 +36,36 @@ class Node:
     """The coordinates that name the array's indices, if that is known."""
     slots: str | None
     """For a tensor, u for each upper index and d for each lower one."""
+    row: bool
+    """Whether it is a transposed vector. Only `@` and `kron` tell that from a vector."""
     depth: int
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _interned, (self._key(self.args, self.free),)
 
     def _key(self, args: tuple[Node, ...], free: frozenset[str]) -> tuple[Any, ...]:
-        return self.op, args, self.data, self.shape, self.kind, self.coords, self.time, free, self.axes, self.slots
+        return (
+            self.op,
+            args,
+            self.data,
+            self.shape,
+            self.kind,
+            self.coords,
+            self.time,
+            free,
+            self.axes,
+            self.slots,
+            self.row,
+        )
+
+    def as_row(self, row: bool = True) -> Node:
+        return _interned((*self._key(self.args, self.free)[:-1], row))
 
     def describe(self) -> str:
         if self.kind == "layers":
             return "a list of maps of different sizes"
+        if self.row:
+            return f"a row of {self.shape[0]} entries"
         name = self.kind if self.kind != "array" else ("scalar", "vector", "matrix", "array")[min(len(self.shape), 3)]
         return f"{'an' if name == 'array' else 'a'} {name}" + (f" of shape {list(self.shape)}" if self.shape else "")
 
@@ -74,7 +93,8 @@ def make(
     elif op in ("add", "mul", "at") and shape:
         like = {(arg.axes, arg.slots) for arg in args if arg.shape}
         axes, slots = like.pop() if len(like) == 1 else ((), None)
-    return _interned((op, tuple(args), data, shape, kind, coords, time, names, axes, slots))
+    row = any(arg.row and arg.shape == shape for arg in args)  # as in a sum, a multiple or a derivative
+    return _interned((op, tuple(args), data, shape, kind, coords, time, names, axes, slots, row))
 
 
 def _interned(key: tuple[Any, ...]) -> Node:

@@ -49,7 +49,7 @@ _TABLE: dict[str, list[tuple[str, str, Rule, str | None]]] = {
         ("max(a, *more)", "The greatest of the scalars, or of one vector's entries", derived_rules.extreme, None),
     ],
     "Arrays": [
-        ("transpose(A)", "Rows as columns", rules.transpose, "transpose"),
+        ("transpose(A)", "Rows as columns. A transposed vector is a row: u @ transpose(v) is a matrix, and transpose(u) @ v a number", rules.transpose, "transpose"),
         ("inv(A)", "Inverse, where the determinant is not zero", rules.square_to_square, "inv"),
         ("det(A)", "Determinant", rules.square_to_scalar, "det"),
         ("trace(A)", "Sum of the diagonal", rules.square_to_scalar, "trace"),

@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any, TypeVar
 
 import numpy as np
+from sympy import Rational
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
@@ -15,7 +16,7 @@ from ...symbolic.convert import Translator
 from ...symbolic.proofs import implied
 from ...symbolic.ring import TooLarge, Undefined
 from ...symbolic.simplify import Simplifier
-from ...symbolic.terms import ZERO, Array, Substitution, Term, array, postorder, term
+from ...symbolic.terms import PRINTABLE_BITS, ZERO, Array, Substitution, Term, array, height, postorder, term
 from ..deadline import OutOfTime, within
 from ..search.space import Space
 from .notation import typeset_name
@@ -82,6 +83,8 @@ class Formulas:
 
     def _written(self, item: Term) -> dict[str, str]:
         expression = self._translator.write(item)
+        if any(height(number) > PRINTABLE_BITS for number in expression.atoms(Rational)):
+            raise TooLarge
         text = text_of(expression)
         if len(text) > self._longest:
             raise TooLarge

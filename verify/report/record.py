@@ -58,6 +58,7 @@ def record(claim: Claim, space: Space, evidence: Evidence, plain: bool) -> Recor
     found = outline(claim, verdict, reason)
     found["parsed"] = _parsed(claim, space)
     found["domain"] = [*_domain(space), *claim.assume]
+    found["domain"] += [f"the assumptions on {name} hold wherever it is used" for name in space.quantified]
     values = {name: closed.value for name, closed in evidence.forms.items()}
     if verdict is Verdict.PROVED and space.statement.relation.relation == "==":  # the simpler side speaks for both
         shown = formulas.array(min(values.values(), key=lambda value: len(postorder(value.flat))))

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from ...symbolic.conditions import Closed, Condition, distinct, smoothness
+from ...symbolic.conditions import Closed, Condition, Role, distinct
 from ...symbolic.flows import Field, Trajectory, trajectory
 from ...symbolic.geometry import Geometry
+from ...symbolic.kinks import smoothness
 from ...symbolic.terms import Array, Substitution, Term, array
 from ..language.tree import Node
 from ..language.vocabulary import form_of
@@ -46,6 +47,12 @@ class ExactRoute:
         self.need(closed.conditions)
         return closed.value
 
+    def solved(self, closed: Closed) -> Array:
+        """The value of a form that algebra derived from the node's arguments. It says nothing where a kink is flat."""
+        needed = [*self._needed, *closed.conditions]
+        self._needed = [Condition(c.term, c.relation, Role.VALID, c.over) if c.nearby else c for c in needed]
+        return closed.value
+
     def __call__(self, node: Node) -> Array:
         return self.take(self.closed(node))
 
@@ -58,7 +65,7 @@ class ExactRoute:
     def smooth(self, node: Node, names: Sequence[str]) -> Array:
         """The value of a node that is about to be differentiated."""
         value = self(node)
-        self.need(smoothness(value.flat, names))
+        self.need(smoothness(self.closed(node), names))
         return value
 
     def geometry(self, g: Node) -> Geometry:

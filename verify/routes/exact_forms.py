@@ -137,7 +137,7 @@ def kron(route: Route, node: Node) -> Array:
 
 
 def expm(route: Route, node: Node) -> Array:
-    return route.take(exponential.expm(route(node.args[0]), known=route.known))
+    return route.solved(exponential.expm(route(node.args[0]), known=route.known))
 
 
 def einsum(route: Route, node: Node) -> Array:
@@ -165,15 +165,15 @@ def _along(route: Route, node: Node) -> tuple[Array, Path]:
 
 
 def integrate(route: Route, node: Node) -> Array:
-    return route.take(integrals.integrate(*_along(route, node)))
+    return route.solved(integrals.integrate(*_along(route, node)))
 
 
 def prodint(route: Route, node: Node) -> Array:
-    return route.take(flows.prodint(*_along(route, node), node.data[1], route.known))
+    return route.solved(flows.prodint(*_along(route, node), node.data[1], route.known))
 
 
 def limit(route: Route, node: Node) -> Array:
-    return route.take(limits.limit(*_body(route, node), route.scalar(node.args[1])))
+    return route.solved(limits.limit(*_body(route, node), route.scalar(node.args[1])))
 
 
 def at(route: Route, node: Node) -> Array:
@@ -247,7 +247,7 @@ def change_coordinates(route: Route, node: Node) -> Array:
 
 
 def flow(route: Route, node: Node) -> Array:
-    return route.take(route.trajectory(node)[1].end)
+    return route.solved(route.trajectory(node)[1].end)
 
 
 def network_ricci(route: Route, node: Node) -> Array:
@@ -277,7 +277,7 @@ def layer_metric(route: Route, node: Node) -> Array:
 def exp_metric(route: Route, node: Node) -> Array:
     reading, sign, combine = node.data
     if node.args[1].op != "flow":
-        return route.take(
+        return route.solved(
             networks.layered_exp_metric(*_through_layers(route, node), reading, sign, combine, route.known)
         )
     output, source, slope = node.args
@@ -285,7 +285,7 @@ def exp_metric(route: Route, node: Node) -> Array:
     field, path = route.trajectory(source)
     rate = route.closed(slope).substituted(field.at(path.state, path.path.variable))
     route.need(path.path.throughout(rate.conditions))
-    return route.take(networks.continuous_exp_metric(rate.value, path.path, end, reading, sign, combine, route.known))
+    return route.solved(networks.continuous_exp_metric(rate.value, path.path, end, reading, sign, combine, route.known))
 
 
 # Homogeneous spaces
@@ -297,7 +297,7 @@ def homogeneous_ricci(route: Route, node: Node) -> Array:
 
 def ricci_flow(route: Route, node: Node) -> Array:
     algebra, g, time = node.args
-    return route.take(homogeneous.ricci_flow(route(algebra), route(g), route.scalar(time), route.known))
+    return route.solved(homogeneous.ricci_flow(route(algebra), route(g), route.scalar(time), route.known))
 
 
 def extinction_time(route: Route, node: Node) -> Term:

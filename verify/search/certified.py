@@ -12,6 +12,7 @@ from flint import arb, ctx, fmpq
 
 from ...symbolic import balls
 from ...symbolic.conditions import SIGNS, Closed, Condition, Role
+from ...symbolic.kinks import flattened, is_flat
 from ...symbolic.proofs import implied, vanishes
 from ...symbolic.terms import Substitution, Term, postorder, term
 from ..language.elaborate import Relation
@@ -29,10 +30,21 @@ class Side:
         self.closed, self._domain = closed, domain
         self._conditions = balls.Conditions(closed.conditions)
         self._implied: dict[Condition, bool] = {}
+        self._kinks = [c for c in closed.conditions if c.nearby]
+        self._arguments = balls.Enclosure(c.term for c in self._kinks)
+        self._branches: dict[tuple[Condition, ...], Side] = {(): self}
 
     @functools.cached_property
     def values(self) -> balls.Enclosure:
         return balls.Enclosure(self.closed.value.flat)
+
+    def branch(self, case: Case) -> Side:
+        """The side in the form that holds at the point: this one, unless some of its kinks are flat there."""
+        signs = map(balls.sign, self._arguments(case.values) if self._kinks else ())
+        flat = tuple(c for c, sign in zip(self._kinks, signs, strict=True) if not sign and is_flat(c, case.values))
+        if flat not in self._branches:
+            self._branches[flat] = Side(flattened(self.closed, flat), self._domain)
+        return self._branches[flat]
 
     def _unmet(self, case: Case, precision: int) -> tuple[Condition, int | None] | None:
         """Balls cannot show a condition that is only just met, or whose value is beyond all range. Algebra may."""
@@ -55,7 +67,7 @@ class Side:
                 return Status.HOLDS, None, False
             condition, sign = unmet
             if sign is not None:
-                ours = condition.role in (Role.GENERIC, Role.VALID)
+                ours = condition.role in (Role.GENERIC, Role.VALID) or condition.nearby
                 return Status.UNCOVERED if ours else Status.ABSENT, condition, bool(sign) or case.generic
             if condition.over:
                 return Status.UNCOVERED, condition, False
@@ -75,6 +87,7 @@ class CertifiedProbe:
         self._shown: dict[int, balls.Enclosure] = {}
         self._precisions: tuple[int, ...] = PRECISIONS[:2]
         self._ties = _TIES
+        self._stated, self._branches = relation, {(left, right): self}
 
     def __len__(self) -> int:
         return len(self._gaps) + self.existence_size
@@ -84,7 +97,16 @@ class CertifiedProbe:
         self._precisions = PRECISIONS[1:2]
         self._residuals = balls.Enclosure(residuals) if residuals else None
 
+    def _branch(self, case: Case) -> CertifiedProbe:
+        sides = self._left.branch(case), self._right.branch(case)
+        if sides not in self._branches:
+            self._branches[sides] = CertifiedProbe(self._stated, *sides)
+        return self._branches[sides]
+
     def existence(self, case: Case) -> Finding:
+        return self._branch(case)._existence(case)
+
+    def _existence(self, case: Case) -> Finding:
         found = {"left": self._left.presence(case), "right": self._right.presence(case)}
         statuses = [status for status, _, _ in found.values()]
         for name, (status, condition, widely) in found.items():
@@ -97,17 +119,18 @@ class CertifiedProbe:
         return Finding(case, Status.HOLDS)
 
     def look(self, case: Case, finest: bool = False) -> Finding:
-        found, position, difference = self._compared(case, finest)
-        return replace(found, gap=self._gap(case, position, difference)) if found.status is Status.FAILS else found
+        probe = self._branch(case)
+        found, position, difference = probe._compared(case, finest)
+        return replace(found, gap=probe._gap(case, position, difference)) if found.status is Status.FAILS else found
 
     def violation(self, case: Case, finest: bool = False) -> float | None:
         """By how much the claim fails, if it certainly does. It is infinite where a strict inequality's sides are equal."""
-        found, _, difference = self._compared(case, finest)
+        found, _, difference = self._branch(case)._compared(case, finest)
         return None if found.status is not Status.FAILS else math.inf if difference == 0 else found.residual
 
     def _compared(self, case: Case, finest: bool) -> tuple[Finding, int, balls.Ball]:
         """The finding and, if it is a failure, the worst entry and its gap."""
-        found = self.existence(case)
+        found = self._existence(case)
         if found.status is not Status.HOLDS:
             return self._unclear(case) if found.status is Status.UNCLEAR else found, 0, None
         precisions = PRECISIONS[2:] if finest else self._precisions

@@ -11,7 +11,7 @@ import heapq
 import itertools
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 
 from flint import arb, ctx, fmpq
@@ -36,13 +36,17 @@ Cell = tuple[int | None, ...]
 
 
 class Explorer:
-    """Cases of the domain in as many cells as the budget allows. `cost` is that of judging one."""
+    """Cases of the domain in as many cells as the budget allows. `cost` is that of judging one.
+
+    The symbols in `fixed` keep the values that they start with.
+    """
 
     def __init__(
         self, space: Space, seed: int, terms: Sequence[Term], conditions: Sequence[Condition] = (),
-        gaps: Sequence[Term] = (), relation: str = "==", cost: int = 0,
+        gaps: Sequence[Term] = (), relation: str = "==", cost: int = 0, fixed: Collection[str] = (),
     ) -> None:  # fmt: skip
         self._space, self._rng, self._relation, self._cost = space, random.Random(seed), relation, cost
+        self._fixed = frozenset(fixed)
         self._walls = [c for c in space.conditions if c.term.free and not c.over]
         self._limits = [c for c in conditions if c.role is Role.EXISTS and not c.over and self._is_searchable(c.term)]
         self._gaps = [gap for gap in dict.fromkeys(gaps) if self._is_searchable(gap)][:_MOST_GUARDS]
@@ -146,9 +150,12 @@ class Explorer:
     def _case(self, point: Point) -> Case:
         return Case({name: Fraction(int(value.p), int(value.q)) for name, value in point.items()}, self._weights)
 
+    def _snapped(self, point: Point) -> Point:
+        return {name: value if name in self._fixed else snapped(value) for name, value in point.items()}
+
     def _names(self, terms: Sequence[Term], count: int) -> list[str]:
         """Some of the terms' symbols. The coefficients of stand-ins come last."""
-        names = sorted(frozenset().union(*(item.free for item in terms)))
+        names = sorted(frozenset().union(*(item.free for item in terms)) - self._fixed)
         self._rng.shuffle(names)
         return sorted(names, key=lambda name: "#" in name)[:count]
 
@@ -182,7 +189,7 @@ class Explorer:
                 with ctx.workprec(2 * self._meter.bits):
                     places = mark + steps[0], arb(mark - steps[0]).union(arb(mark + steps[0]))
                 beside, around = (self._meter([c.term for c in conditions], line.at(place)) for place in places)
-                if all(
+                if self._space.contains(self._case(line.at(places[0]))) and all(
                     balls.satisfies(a, c.relation) and (c.relation == ">=" or balls.satisfies(b, c.relation))
                     for c, a, b in zip(conditions, beside, around, strict=True)
                 ):
@@ -205,7 +212,7 @@ class Explorer:
             found = (
                 self._descend(side * item, point, self._movable(item), position >= len(self._walls)) if side else point
             )
-            yield from self._visit({name: snapped(value) for name, value in found.items()})
+            yield from self._visit(self._snapped(found))
             yield from self._visit(found)
             if not side or self._guards[position].state(self._meter([item], found)[0]) != side:
                 return
@@ -246,7 +253,9 @@ class Explorer:
         """From the lowest starts. Every other descent leaves a variable alone, or a homogeneous gap would just shrink."""
         waving = any(guard.kind is Kind.WAVE for guard in self._guards)
         spread = [
-            {k: v * scale for k, v in point.items()} for scale in _SCALES[: 9 if waving else 1] for point in points
+            {k: v if k in self._fixed else v * scale for k, v in point.items()}
+            for scale in _SCALES[: 9 if waving else 1]
+            for point in points
         ]
         for gap in self._gaps[:_DESCENTS]:
             ranked: list[tuple[float, int]] = []
@@ -264,7 +273,7 @@ class Explorer:
     def _settle(self, gap: Term, point: Point, names: Sequence[str]) -> Iterator[Case]:
         """Try a minimum. If the gap is zero there, look for rational coordinates, one at a time, that keep it so."""
         yield from self._visit(point, True)
-        plain = {name: snapped(value) for name, value in point.items()}
+        plain = self._snapped(point)
         yield from self._visit(plain, True)
         if self._relation == ">" and abs(self._meter([gap], point)[0]) < arb(2) ** -(self._meter.bits // 3):
             yield from self._lines(plain)

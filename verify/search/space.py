@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from ...symbolic import balls
 from ...symbolic.conditions import Condition, Role, facts
 from ...symbolic.derivatives import diff
-from ...symbolic.terms import ZERO, NoClosedForm, Term, substitute, symbol
-from ..files.model import Network, Statement
+from ...symbolic.terms import PRINTABLE_BITS, ZERO, NoClosedForm, Term, height, substitute, symbol
+from ..files.model import Function, Network, Statement
 from ..language.elaborate import Relation
 from ..language.tree import Node, walk
 from ..routes.exact import ExactRoute
+from . import hypotheses
 from .stand_ins import stand_in
 
 Weights = Mapping[str, list[NDArray[Any]]]
@@ -67,9 +68,17 @@ class Space:
         self.functions = list({node.data.name: node.data for node in self.nodes if node.op == "function"}.values())
         self.networks: list[Network] = list({n.data: None for n in self.nodes if n.op == "network" and n.data.drawn})
         self.ranges = dict(statement.ranges)
+        self._uses = {
+            (assumption, function): hypotheses.other_uses(statement, assumption, function)
+            for assumption in statement.assumptions
+            for function in (hypotheses.quantified(assumption) if self.functions else ())
+        }
+        self.unenforced: list[str] = []
+        """The functions that are used where an assumption on them cannot be checked. No point is then a witness."""
         self.stand_ins: dict[str, Node] = {}
         for function in self.functions:
-            self.stand_ins[function.name], coefficients = stand_in(function, self.uses("integrate", "prodint", "flow"))
+            integrated = self.uses("integrate", "prodint", "flow")
+            self.stand_ins[function.name], coefficients = stand_in(self._narrowed(function), integrated)
             self.ranges.update(coefficients)
         self.unsolved: list[Relation] = []  # assumptions without a closed form, which the numeric route enforces
         concrete = self._conditions(ExactRoute(stand_ins=self.stand_ins))
@@ -80,6 +89,16 @@ class Space:
         self._bounds = self._solved_bounds(concrete)
         self._fixed: dict[str, Interval] = {}
 
+    def _narrowed(self, function: Function) -> Function:
+        """Where a use has no closed form, a stand-in can obey an assumption only if that is a range."""
+        values = function.range
+        for (assumption, own), uses in self._uses.items():
+            if own == function and not all(hypotheses.arguments(use, ExactRoute()) for use in uses):
+                narrower = hypotheses.as_range(assumption, function, values)
+                values = narrower or values
+                self.unenforced += [] if narrower else [function.name]
+        return replace(function, range=values)
+
     def _conditions(self, route: ExactRoute) -> list[Condition]:
         ranges = self.statement.ranges if route.stand_ins is None else self.ranges
         found = [c for name, own in ranges.items() for c in own.conditions(symbol(name), route.scalar)]
@@ -89,14 +108,26 @@ class Space:
                 if any(c.role in (Role.GENERIC, Role.VALID) for c in left.conditions + right.conditions):
                     raise NoClosedForm
             except NoClosedForm:
-                self.unsolved += [assumption] if route.stand_ins is not None else []
+                if route.stand_ins is not None:
+                    self.unsolved.append(assumption)
+                    self.unenforced += [f.name for (own, f), uses in self._uses.items() if own == assumption and uses]
                 continue
-            found += left.conditions + right.conditions
-            found += [
+            stated = [*left.conditions, *right.conditions]
+            stated += [
                 Condition(*gap(assumption, a, b), Role.GIVEN)
                 for a, b in zip(left.value.flat, right.value.flat, strict=True)
             ]
+            found += stated
+            for function in self.functions:
+                if uses := self._uses.get((assumption, function)):
+                    found += hypotheses.instances(stated, function, uses, route)
+                    found += hypotheses.on_hull(stated, function, uses, route) if route.stand_ins else []
         return found
+
+    @property
+    def quantified(self) -> list[str]:
+        """The functions that the claim uses beyond the point of an assumption on them."""
+        return list(dict.fromkeys(function.name for (_, function), uses in self._uses.items() if uses))
 
     def _solved_bounds(self, conditions: list[Condition]) -> dict[str, list[tuple[balls.Enclosure, bool]]]:
         """Each condition that is linear in the last of its symbols to be drawn, as that symbol's slope and offset."""
@@ -120,6 +151,8 @@ class Space:
         return any(node.op in ops for node in self.nodes)
 
     def contains(self, case: Case) -> bool:
+        if any(height(value) > PRINTABLE_BITS for value in case.values.values()):
+            return False
         unmet = self._inside.unmet(case.values)
         return unmet is None or (unmet[1] is None and self._inside.unmet(case.values, _FINE) is None)
 
