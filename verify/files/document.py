@@ -12,16 +12,15 @@ from typing import Any
 from ..errors import InputError, Mistakes, closest, suggestion
 from ..language.elaborate import Key, Source, located
 from ..language.syntax import plain
+from . import escapes
 
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*[\w"'-]{1,64}+[ \t]*){100}""")  # which tomllib reads in quadratic time
-_BARE_NAME = re.compile(
-    r"""(?s)"{3}(?:\\.|[^\\])*?(?:"{3,5}|\Z)|'{3}.*?(?:'{3,5}|\Z)|"(?:\\.|[^"\\\n])*+"?|'[^'\n]*+'?|#[^\n]*+"""
-    r"|([\w-]++)(?=[ \t]*=)|[\w-]++"
-)
+_BARE_NAME = re.compile(rf"(?s){escapes.TEXT}|([\w-]++)(?=[ \t]*=)|[\w-]++")
 _ADVICE = {
     "Invalid value": ": text goes in straight quotes",
     "Cannot overwrite a value": ": this key is given twice, or a [[claim]] line is missing",
     "Unescaped '\\' in a string": ": put text with backslashes in 'single quotes'",
+    "Invalid hex value": ": put text with backslashes in 'single quotes'",
     "Invalid statement": ": a line is a key = value, a [table] or a # comment",
 }
 
@@ -49,6 +48,7 @@ def read(text: str) -> dict[str, Any]:
                 break
             lines[error.line - 1] = ""
     mistakes.check()
+    escapes.check(text)
     return values
 
 
