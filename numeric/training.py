@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
+import logging
 import math
 import os
 from collections.abc import Mapping
@@ -12,7 +14,6 @@ from typing import Any
 
 import filelock
 import platformdirs
-import safetensors
 import safetensors.torch
 import torch
 from torch import Tensor
@@ -133,21 +134,24 @@ def _step(s: Any, weights: Weights, optimiser: torch.optim.Optimizer, points: Te
 
 
 def trained(settings: Mapping[str, Any]) -> Weights:
-    """The weights for these settings, from the user's cache folder if they have been trained before."""
+    """The weights for these settings, from the user's cache folder if they have been trained before.
+
+    A cached file is a checksum, of the settings and the weights, followed by the weights in the safetensors format.
+    """
     folder = Path(os.environ.get("EGREGIUM_CACHE") or platformdirs.user_cache_dir("egregium"))
-    path = (
-        folder / f"{hashlib.sha256(repr((_VERSION, sorted(settings.items()))).encode()).hexdigest()[:24]}.safetensors"
-    )
-    s = SimpleNamespace(**settings)
-    with torch.enable_grad():
-        try:
+    key = repr((_VERSION, sorted(settings.items()))).encode()
+    path = folder / f"{hashlib.sha256(key).hexdigest()[:24]}.weights"
+    with contextlib.ExitStack() as held:
+        with contextlib.suppress(OSError):  # a cache that cannot be read or written only costs time
             folder.mkdir(parents=True, exist_ok=True)
-            with filelock.FileLock(path.with_suffix(".lock")):
-                try:
-                    return safetensors.torch.load(path.read_bytes())
-                except (FileNotFoundError, safetensors.SafetensorError):
-                    weights = _train(s)
-                    path.write_bytes(safetensors.torch.save(weights))
-                    return weights
-        except OSError:  # a cache that cannot be written only costs time
-            return _train(s)
+            held.enter_context(filelock.FileLock(path.with_suffix(".lock")))
+            cached = path.read_bytes()
+            if cached[:32] == hashlib.sha256(key + cached[32:]).digest():
+                return safetensors.torch.load(cached[32:])
+            logging.getLogger(__name__).warning("The cached weights in %s are damaged, and are trained again.", path)
+        with torch.enable_grad():
+            weights = _train(SimpleNamespace(**settings))
+        data = safetensors.torch.save(weights)
+        with contextlib.suppress(OSError):
+            path.write_bytes(hashlib.sha256(key + data).digest() + data)
+        return weights
