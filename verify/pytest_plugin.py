@@ -19,13 +19,26 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--egregium-allow-code", action="store_true", help="Run the modules that a claim file names.")
 
 
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    """Another TOML file on the command line, such as pyproject.toml, is left to others."""
-    if file_path.suffix.lower() == ".toml" and (
-        fnmatch.fnmatch(file_path.name.lower(), "claims_*")
-        or (parent.session.isinitpath(file_path) and re.search(rb"(?i)\bclaims?\s*(\]\]|=)", file_path.read_bytes()))
-    ):
+def _is_claim_file(path: Path, named: bool) -> bool:
+    """Another TOML file that is named on the command line, such as pyproject.toml, is left to others."""
+    return path.suffix.lower() == ".toml" and (
+        fnmatch.fnmatch(path.name.lower(), "claims_*")
+        or (named and bool(re.search(rb"(?i)\bclaims?\s*(\]\]|=)", path.read_bytes())))
+    )
+
+
+# Every project in the environment loads this plugin, and pytest stops at a hook whose arguments it does not know.
+if getattr(pytest, "version_tuple", (6,)) >= (7,):
+
+    def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+        if not _is_claim_file(file_path, parent.session.isinitpath(file_path)):
+            return None
         from .pytest_items import ClaimFile
 
         return ClaimFile.from_parent(parent, path=file_path)
-    return None
+
+else:
+
+    def pytest_collect_file(path: Path, parent: pytest.Collector) -> None:  # type: ignore[misc]
+        if _is_claim_file(Path(path), parent.session.isinitpath(path)):
+            raise pytest.UsageError(f"{path} is a claim file, and checking it needs pytest 7 or newer")

@@ -1,7 +1,11 @@
+import runpy
 import subprocess
 import sys
+from types import SimpleNamespace
 
+import pytest
 from claims import claim_file
+from egregium.verify import pytest_plugin
 
 MORE = '[[claim]]\nid = "wrong"\ncheck = "x == 2*x"\n[[claim]]\nid = "prose"\nunchecked = "It is prose."\n'
 
@@ -25,3 +29,12 @@ def test_a_named_file_with_a_selection_and_a_file_with_a_mistake(tmp_path):
     (tmp_path / "bad.toml").write_text(claim_file("rici(sphere) == 0"))
     output = pytest_in(tmp_path, "paper.toml", "bad.toml", "-k", "not wrong", "--continue-on-collection-errors")
     assert "1 passed, 1 skipped, 1 deselected, 1 error" in output and "did you mean ricci" in output
+
+
+def test_on_pytest_6_the_hook_takes_its_arguments_and_refuses_only_claim_files(tmp_path, monkeypatch):
+    monkeypatch.delattr(pytest, "version_tuple")
+    hook = runpy.run_path(pytest_plugin.__file__)["pytest_collect_file"]
+    parent = SimpleNamespace(session=SimpleNamespace(isinitpath=lambda path: False))
+    assert hook(path=tmp_path / "test_other.py", parent=parent) is None
+    with pytest.raises(pytest.UsageError, match="pytest 7"):
+        hook(path=tmp_path / "claims_a.toml", parent=parent)
