@@ -2,21 +2,42 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
+import glob
 import os
+import traceback
 from collections.abc import Callable
+from os.path import expanduser
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from .commands.terminal import complain
-from .errors import InputError, printable, suggestion
-from .options import DEFAULT_MEMORY, DEFAULT_TIMEOUT, Options, debugging
+from .commands import exits
+from .commands.terminal import complain, warn
+from .errors import InputError, suggestion
+from .options import DEFAULT_MEMORY, DEFAULT_TIMEOUT, Options, debugging, out_of_memory
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-INTERRUPTED = 130
+
+class _Commands(TyperGroup):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        """On Windows, Click would take a formula such as r*s for a pattern of file names. We expand only paths."""
+        return super().main(*arguments, **{**options, "windows_expand_args": False})
+
+
+app = typer.Typer(
+    cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 _FORMULAS = {"ignore_unknown_options": True}  # a formula may begin with a minus sign
+
+
+def _matches(pattern: str) -> list[str]:
+    """The files that an argument names, for shells that leave ~ and * as they are."""
+    path = expanduser(pattern)
+    return [path] if os.path.lexists(path) else sorted(glob.glob(path, recursive=True)) or [path]
+
 
 Symbols = Annotated[
     list[str] | None,
@@ -25,9 +46,10 @@ Symbols = Annotated[
 Definitions = Annotated[list[str] | None, typer.Option("--let", metavar="NAME=EXPR", help="A definition.")]
 Assumptions = Annotated[list[str] | None, typer.Option("--assume", metavar="RELATION", help="An inequality.")]
 Lender = Annotated[
-    str | None, typer.Option("--file", metavar="SUITE", help="Use this claim file's symbols and definitions.")
+    str | None,
+    typer.Option("--file", metavar="SUITE", help="Use this claim file's symbols and definitions."),
 ]
-Timeout = Annotated[float, typer.Option(metavar="S", help="Seconds for each claim.")]
+Timeout = Annotated[float, typer.Option(metavar="S", help="Seconds of CPU time for each claim.")]
 AllowCode = Annotated[bool, typer.Option("--allow-code", help="Run the Python modules that a claim file names.")]
 
 
@@ -57,7 +79,10 @@ def check(
     ],
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Where the reports go: reports by default, and nowhere for one claim."),
+        typer.Option(
+            metavar="DIR",
+            help="Where the reports go: reports by default, and nowhere for one claim.",
+        ),
     ] = None,
     only: Annotated[
         list[str] | None,
@@ -91,14 +116,18 @@ def check(
             raise InputError(f"there is no option {unknown}{suggestion(unknown, known)}")
         from .commands import check, formula
 
-        options = Options(seed, timeout, device, exact_only, allow_code, memory, may_spawn=True)
+        options = Options(seed, timeout, device, exact_only, allow_code, memory, may_spawn=True, only=tuple(only or ()))
+        folder = out and Path(expanduser(out))
         if any(map(formula.is_claim, suites)):
             if len(suites) > 1 or only or watch:
                 raise InputError("a claim on the command line stands alone, in quotes, and without --only or --watch")
-            return formula.check(suites[0], formula.context(symbol, let, assume, file), options, out)
+            return formula.check(
+                suites[0], formula.context(symbol, let, assume, file and expanduser(file)), options, folder
+            )
         if symbol or let or assume or file:
             raise InputError('--symbol, --let, --assume and --file go with a claim such as "x == x", not with a suite')
-        session = check.Session(suites, out or Path("reports"), only or [], jobs, options)
+        sources = [path for pattern in suites for path in _matches(pattern)]
+        session = check.Session(sources, folder or Path("reports"), jobs, options)
         return session.watch() if watch else session.run()
 
     _run(work)
@@ -121,7 +150,7 @@ def show(
         from .commands import formula
 
         options = Options(timeout=timeout, allow_code=allow_code, may_spawn=True)
-        return formula.show(expression, formula.context(symbol, let, assume, file), options, latex)
+        return formula.show(expression, formula.context(symbol, let, assume, file and expanduser(file)), options, latex)
 
     _run(work)
 
@@ -131,7 +160,7 @@ def new(path: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("claims.t
     """Write a commented claim file to start from."""
     from .commands import starter
 
-    _run(lambda: starter.write(path))
+    _run(lambda: starter.write(Path(expanduser(path))))
 
 
 @app.command("list")
@@ -148,26 +177,30 @@ def list_(
     _run(work)
 
 
+def _fault(error: Exception) -> str:
+    if out_of_memory(error):
+        return "error: the command ran out of memory."
+    return f"fault in Egregium: {type(error).__name__}: {error}. Set EGREGIUM_DEBUG=1 to see where."
+
+
 def _run(work: Callable[[], int]) -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # a claim's arrays are small, and threads that share a core stall
     thresholds = gc.get_threshold()
     gc.set_threshold(200_000)  # importing makes millions of objects and no garbage
-    try:
-        code = work()
-    except InputError as error:
-        complain(error)
-        code = 2
-    except KeyboardInterrupt:
-        code = INTERRUPTED
-    except BrokenPipeError:
-        raise
-    except Exception as error:
-        if debugging():
-            raise
-        message = f"fault in Egregium: {type(error).__name__}: {error}. Set EGREGIUM_DEBUG=1 to see where."
-        typer.echo(printable(message), err=True)
-        code = 3
-    finally:
-        gc.freeze()  # or the interpreter would go through them all again on its way out
-        gc.set_threshold(*thresholds)
+    with exits.on_signals() as interrupted, exits.on_native_exit():
+        try:
+            code = work()
+        except InputError as error:
+            complain(error)
+            code = 2
+        except KeyboardInterrupt:
+            code = interrupted()
+        except Exception as error:
+            code = exits.FAULT
+            with contextlib.suppress(MemoryError):
+                warn(*(traceback.format_exc().splitlines() if debugging() else [_fault(error)]))
+        finally:
+            gc.freeze()  # or the interpreter would go through them all again on its way out
+            gc.set_threshold(*thresholds)
+            warn()  # a logged warning that a closed pipe refused would change the exit code
     raise typer.Exit(code)

@@ -1,21 +1,73 @@
-"""Time limits on Python code, in any thread and on any platform."""
+"""Limits on the CPU time of Python code, in any thread and on any platform. Waiting for a core does not count."""
 
 from __future__ import annotations
 
 import ctypes
+import functools
 import threading
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
 T = TypeVar("T")
+TICK = 0.25  # seconds between looks at work that may have stalled
+_LEAST_SHARE = 0.01  # of a core, below which work has stalled
+_whole_process = not hasattr(time, "pthread_getcpuclockid")  # only then can one thread read another's clock
 
 
 class OutOfTime(Exception):
     pass
 
 
+class Stalled(Exception):
+    pass
+
+
+class StallDetector:
+    """Finds a period of `seconds` with almost no CPU time. It counts ticks, so a suspended process does not stall."""
+
+    def __init__(self, seconds: float, cpu_time: float) -> None:
+        self._seconds, self._start, self._ticks = seconds, cpu_time, 0
+
+    def tick(self, cpu_time: float) -> bool:
+        """Whether the work has stalled, given its clock's reading one TICK after the last."""
+        self._ticks += 1
+        if cpu_time - self._start > _LEAST_SHARE * self._seconds:
+            self._start, self._ticks = cpu_time, 0
+        return self._ticks * TICK >= self._seconds
+
+
+def count_all_threads() -> None:
+    """For a process that does one job at a time: the threads that the job starts count toward its limits."""
+    global _whole_process
+    _whole_process = True
+
+
 def within(seconds: float, work: Callable[[], T]) -> T:
-    """The work's result, or OutOfTime. A native call is not interrupted, but the code that follows it is."""
+    """The work's result, or OutOfTime once it has used this much CPU time."""
+    clock = _clock()
+    end = clock() + seconds
+    return _interruptible(work, seconds, lambda: max(left, 0.005) if (left := end - clock()) > 0 else 0, OutOfTime)
+
+
+def unless_stalled(seconds: float, work: Callable[[], T]) -> T:
+    """The work's result, or Stalled once it has hardly run for this long."""
+    clock = _clock()
+    detector = StallDetector(seconds, clock())
+    return _interruptible(work, TICK, lambda: 0 if detector.tick(clock()) else TICK, Stalled)
+
+
+def _clock() -> Callable[[], float]:
+    """The calling thread's CPU time, as a function that any thread may call."""
+    if _whole_process:
+        return time.process_time
+    return functools.partial(time.clock_gettime, time.pthread_getcpuclockid(threading.get_ident()))
+
+
+def _interruptible(
+    work: Callable[[], T], first_wait: float, next_wait: Callable[[], float], error: type[Exception]
+) -> T:
+    """The work's result, or `error` once `next_wait` gives 0. A native call is interrupted only when it returns."""
 
     class Expired(BaseException):  # of this call alone, and not an Exception, which libraries would catch
         pass
@@ -25,13 +77,12 @@ def within(seconds: float, work: Callable[[], T]) -> T:
 
     def watch() -> None:
         nonlocal fired
-        wait = seconds
+        wait = first_wait
         while not done.wait(wait):
             with lock:
-                if not done.is_set():
-                    fired = True
+                if not done.is_set() and (fired or not (wait := next_wait())):
+                    fired, wait = True, TICK  # and then again, since a finaliser swallows the exception
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Expired))
-            wait = 0.25  # again, since a finaliser swallows the exception
 
     try:
         try:
@@ -45,4 +96,4 @@ def within(seconds: float, work: Callable[[], T]) -> T:
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Expired))
     except Expired:
         done.set()
-        raise OutOfTime from None
+        raise error from None

@@ -6,11 +6,12 @@ import traceback
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 
+from .deadline import Stalled
 from .files.model import Claim, Experiment, Suite
 from .hints import hints
 from .investigate import investigate
 from .language.tree import walk
-from .options import Options, debugging
+from .options import Options, debugging, out_of_memory
 from .report import tables
 from .report.record import Record, outline, record
 from .report.residuals import residuals
@@ -18,7 +19,7 @@ from .reproduce import script
 from .search.space import Space
 from .search.survey import survey
 from .stages import MARKER, Stage
-from .workers import out_of_memory
+from .workers import timed
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,15 @@ def statistics(claim: Claim) -> list[tuple[Experiment, str]]:
 
 def examine(suite: Suite, position: int, options: Options) -> Outcome:
     claim = suite.claims[position]
-    if claim.statement is None:
+    if (statement := claim.statement) is None:
         assert claim.skipped is not None
         return Outcome(outline(claim, *claim.skipped))
     try:
-        return _examined(suite, claim, Space(claim.statement), options)
+        if not options.exact_only:
+            _prepare(claim)
+        return timed(lambda: _examined(suite, claim, Space(statement), options), options)
+    except Stalled:
+        raise
     except Exception as error:
         if out_of_memory(error):
             raise MemoryError from None
@@ -54,13 +59,16 @@ def examine(suite: Suite, position: int, options: Options) -> Outcome:
         return Outcome({**outline(claim, "undecided", reason), "fault": True})
 
 
-def _examined(suite: Suite, claim: Claim, space: Space, options: Options) -> Outcome:
-    if not options.exact_only:
-        from ..numeric import experiments  # before the clock starts: an interrupted import cannot be repeated
-        from . import measure  # noqa: F401
+def _prepare(claim: Claim) -> None:
+    """The work that has no time limit: an interrupted import cannot be repeated, and what is trained is kept."""
+    from ..numeric import experiments
+    from . import measure  # noqa: F401
 
-        for experiment, name in statistics(claim):
-            experiments.statistic(experiment.settings, name)  # training has no time limit: its result is kept
+    for experiment, name in statistics(claim):
+        experiments.statistic(experiment.settings, name)
+
+
+def _examined(suite: Suite, claim: Claim, space: Space, options: Options) -> Outcome:
     evidence = investigate(space, options)
     advice, points = [], []
     if not evidence.fault and Stage.HINTS not in options.without:

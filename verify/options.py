@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 from dataclasses import dataclass
 
 from .errors import InputError
@@ -11,6 +12,8 @@ from .stages import Stage
 DEFAULT_TIMEOUT = 120.0
 DEFAULT_MEMORY = 4.0
 STACK = 6000  # frames that the deepest expression allowed needs
+_NO_MEMORY = ("can't allocate memory", "out of memory", "bad_alloc", "can't start new thread", "failed to map segment")
+STOP_SIGNALS = tuple(number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP"))
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Options:
     may_spawn: bool = False
     """Whether a worker may start by importing the main module again, which a user's script may not survive."""
     without: frozenset[Stage] = frozenset()
+    only: tuple[str, ...] = ()
+    """The ids of the claims to check, with their repeats and repairs. With none, the whole suite is checked."""
 
     def __post_init__(self) -> None:
         if not 0 < self.timeout < 1e8:
@@ -44,3 +49,7 @@ class Options:
 
 def debugging() -> bool:
     return bool(os.environ.get("EGREGIUM_DEBUG"))
+
+
+def out_of_memory(error: BaseException) -> bool:
+    return isinstance(error, MemoryError) or any(text in str(error) for text in _NO_MEMORY)

@@ -90,9 +90,14 @@ class Report(Mapping[str, Result]):
             return 3
         return 0 if all(result.met for result in self.values()) else 1
 
-    def write(self, folder: str | os.PathLike[str]) -> None:
-        """Write the report in every format. A file in the way that is not ours is an error."""
-        files.write(self.record, self.files, Path(folder))
+    def write(self, folder: str | os.PathLike[str]) -> Path:
+        """Write the report in every format, and return its folder: a subfolder, if it would replace a fuller report.
+
+        A file in the way that is not ours is an error.
+        """
+        chosen = files.destination(self.record, Path(folder))
+        files.write(self.record, self.files, chosen)
+        return chosen
 
     def _repr_html_(self) -> str:
         from .report.formats import render
@@ -101,7 +106,9 @@ class Report(Mapping[str, Result]):
 
     def __repr__(self) -> str:
         counts = Counter(result.verdict for result in self.values())
-        return f"<Report: {', '.join(f'{counts[verdict]} {verdict}' for verdict in Verdict if counts[verdict])}>"
+        tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+        subset = self.record.get("subset")
+        return f"<Report on a subset ({len(self)} of {subset['total']}): {tally}>" if subset else f"<Report: {tally}>"
 
 
 class Interrupted(KeyboardInterrupt):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
+import logging
 import os
 import platform
 from collections import deque
@@ -15,9 +15,11 @@ from importlib import metadata
 from .errors import InputError, suggestion
 from .examine import Outcome, examine, statistics
 from .files import loader
-from .files.model import Figure, Suite
+from .files.model import Claim, Figure, Suite
+from .language.tree import walk
 from .options import DEFAULT_MEMORY, DEFAULT_TIMEOUT, Options, debugging
 from .report.files import script_names
+from .report.prose import UNFINISHED
 from .report.record import Record, outline
 from .results import Interrupted, Report
 from .stages import Stage
@@ -49,8 +51,12 @@ def check(
     allow_code: bool = False,
 ) -> Report:
     """Check a claim file, or a built-in suite by its name. A mistake in the file raises InputError. Nothing is written."""
-    options = Options(seed, timeout, device, exact_only, allow_code, memory, may_spawn=(jobs or 1) > 1)
-    return run(select([prepare(suite, options)], [only] if isinstance(only, str) else list(only))[0], options, jobs)
+    ids = (only,) if isinstance(only, str) else tuple(only)
+    options = Options(seed, timeout, device, exact_only, allow_code, memory, only=ids)
+    options = replace(options, may_spawn=(jobs or 1) > 1 and not forks(options))
+    loaded = prepare(suite, options)
+    check_ids([loaded], ids)
+    return run(loaded, options, jobs)
 
 
 def prepare(source: str | os.PathLike[str], options: Options) -> Suite:
@@ -58,38 +64,52 @@ def prepare(source: str | os.PathLike[str], options: Options) -> Suite:
     return loader.load(source, options)
 
 
-def select(suites: Sequence[Suite], only: Sequence[str]) -> list[Suite]:
-    """The claims with these ids, with their repeats and repairs."""
+def check_ids(suites: Sequence[Suite], only: Sequence[str]) -> None:
     claims = [claim for suite in suites for claim in suite.claims]
     for name in only:
         if not any(claim.is_under(name) for claim in claims):
             raise InputError(f"no claim has the id {name}{suggestion(name, (claim.id for claim in claims))}")
-    return [
-        replace(s, claims=tuple(c for c in s.claims if any(map(c.is_under, only))), figures=()) if only else s
-        for s in suites
-    ]
+
+
+def select(suite: Suite, only: Sequence[str]) -> Suite:
+    """The claims with these ids, with their repeats and repairs, and no figures. With no ids, the whole suite."""
+    return (
+        replace(suite, claims=tuple(c for c in suite.claims if any(map(c.is_under, only))), figures=())
+        if only
+        else suite
+    )
+
+
+def subset(suite: Suite, only: Sequence[str]) -> Record | None:
+    """The report's note of a selection that leaves something out."""
+    return None if select(suite, only) == suite else {"only": list(only), "total": len(suite.claims)}
 
 
 def workers_for(suite: Suite, options: Options, jobs: int | None) -> Workers:
     """By default as many as repay their start."""
-    if forks(options) and not options.exact_only:
-        from . import measure  # noqa: F401  (once here, and not once in each worker)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     share = 4 if forks(options) else 20
     load = sum(share if statistics(claim) and not options.exact_only else 1 for claim in suite.claims)
-    count = jobs or (1 if debugging() else min(cores, _MOST_WORKERS, load // share))
-    return Workers(suite, options, max(1, min(count, len(suite.claims))), len(suite.claims))
+    count = max(1, min(jobs or (1 if debugging() else min(cores, _MOST_WORKERS, load // share)), len(suite.claims)))
+    autograd = any(figure.experiments for figure in suite.figures) or any(map(_uses_autograd, suite.claims))
+    return Workers(suite, options, count, len(suite.claims), [] if options.exact_only else [".measure"], autograd)
+
+
+def _uses_autograd(claim: Claim) -> bool:
+    """Training takes backward passes, and a user's module may."""
+    nodes = walk(claim.statement.nodes if claim.statement else ())
+    return any(node.op == "statistic" or (node.op == "network" and node.data.module is not None) for node in nodes)
 
 
 def run(
-    suite: Suite,
+    whole: Suite,
     options: Options,
     jobs: int | None = None,
     progress: Callable[[Record], None] = lambda record: None,
     known: dict[str, Outcome] | None = None,
 ) -> Report:
     """`known` has outcomes that still stand, and gains the others. Ctrl-C raises Interrupted, with what was finished."""
-    known = {} if known is None else known
+    suite, known = select(whole, options.only), {} if known is None else known
     pictures: dict[Figure, bytes | None] = {}
     try:
         with workers_for(suite, options, jobs) as workers:
@@ -98,15 +118,17 @@ def run(
                 known[outcome.record["id"]] = outcome
                 progress(outcome.record)
             drawings = {
-                figure: workers.submit(_draw, figure, {name: known[name].record for name in figure.claims}, timed=False)
+                figure: workers.submit(_draw, figure, {name: known[name].record for name in figure.claims})
                 for figure in (() if options.exact_only else suite.figures)
             }
             for figure, future in drawings.items():
-                with contextlib.suppress(Lost):
+                try:
                     pictures[figure] = workers.result(future)
+                except Lost as lost:
+                    logging.getLogger(__name__).warning("The figure %s is left out: drawing it %s", figure.id, lost)
+        return report_of(whole, options, known, pictures, complete=True)
     except KeyboardInterrupt:
-        raise Interrupted(_report(suite, options, known, pictures, complete=False)) from None
-    return _report(suite, options, known, pictures, complete=True)
+        raise Interrupted(report_of(whole, options, known, pictures, complete=False)) from None
 
 
 def outcomes(workers: Workers, suite: Suite, positions: Iterable[int], options: Options) -> Iterator[Outcome]:
@@ -116,8 +138,8 @@ def outcomes(workers: Workers, suite: Suite, positions: Iterable[int], options: 
     while waiting or running:
         while waiting and len(running) < (4 * workers.count if workers.apart else 1):
             position, losses = waiting.popleft()
-            own, timed = replace(options, without=frozenset(losses)), not statistics(suite.claims[position])
-            running[workers.submit(examine, position, own, slot=position, timed=timed)] = position, losses
+            own = replace(options, without=frozenset(losses))
+            running[workers.submit(examine, position, own, slot=position)] = position, losses
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             position, losses = running.pop(future)
             try:
@@ -142,16 +164,17 @@ def _draw(suite: Suite, figure: Figure, claims: Mapping[str, Record]) -> bytes |
     return picture(figure, claims)
 
 
-def _report(
-    suite: Suite,
+def report_of(
+    whole: Suite,
     options: Options,
     known: Mapping[str, Outcome],
     pictures: Mapping[Figure, bytes | None],
     complete: bool,
 ) -> Report:
+    """The report on the selected claims. One that has no outcome yet is undecided."""
+    suite = select(whole, options.only)
     found = {
-        claim.id: known.get(claim.id)
-        or Outcome(outline(claim, *(claim.skipped or ("undecided", "The run was interrupted."))))
+        claim.id: known.get(claim.id) or Outcome(outline(claim, *(claim.skipped or ("undecided", UNFINISHED))))
         for claim in suite.claims
     }
     paths = script_names(claim.id for claim in suite.claims)
@@ -173,6 +196,7 @@ def _report(
         "format": FORMAT,
         "generator": "Egregium",
         "complete": complete,
+        "subset": subset(whole, options.only),
         "title": suite.title,
         "says": suite.says,
         "conventions": asdict(suite.conventions),
@@ -190,4 +214,5 @@ def _report(
 
 @functools.cache
 def _versions() -> dict[str, str]:
-    return {name: metadata.version(name) for name in _LIBRARIES}
+    """Of the libraries that are installed: the exact route runs without torch."""
+    return {name: found.version for name in _LIBRARIES for found in [*metadata.distributions(name=name)][:1]}

@@ -1,8 +1,10 @@
 import json
+import os
 import subprocess
 import sys
 from importlib import metadata
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from claims import claim_file
@@ -49,6 +51,50 @@ def test_the_record_of_a_refutation(tmp_path):
     assert expected.items() <= claim["witness"].items()
     assert [entry["text"] for entry in claim["closed_forms"]["left"]["entries"]] == ["1", "r^2"]
     assert claim["agreement"]["difference"] < 1e-12
+
+
+def test_a_subset_goes_beside_the_full_report_and_says_where(tmp_path):
+    run(POLAR, "--out", tmp_path, "--exact-only")
+    done = run(POLAR, "--out", tmp_path, "--exact-only", "--only", "flat")
+    assert "a subset of the suite (1 of 4)" in done.output and f"Reports are in {tmp_path / 'subset'}." in done.output
+    assert [len(record(folder)["claims"]) for folder in (tmp_path, tmp_path / "subset")] == [4, 1]
+
+
+@pytest.mark.parametrize("debug", ["", "1"])
+def test_running_out_of_memory_exits_3_and_keeps_the_finished_verdicts(debug, tmp_path, monkeypatch):
+    def one_and_no_more(*arguments):
+        yield next(outcomes(*arguments))
+        raise MemoryError
+
+    outcomes = runner.outcomes
+    monkeypatch.setenv("EGREGIUM_DEBUG", debug)
+    monkeypatch.setattr(runner, "outcomes", one_and_no_more)
+    done = run(POLAR, "--out", tmp_path, "--exact-only")
+    assert done.exit_code == 3 and ("Traceback" if debug else "ran out of memory") in done.output
+    assert [claim["verdict"] for claim in record(tmp_path)["claims"]].count("proved") == 1
+
+
+def test_the_exact_route_needs_no_torch_to_be_installed(tmp_path, monkeypatch):
+    installed = metadata.Distribution.discover
+    monkeypatch.setattr(
+        metadata.Distribution, "discover", lambda name: iter(()) if "torch" in name else installed(name=name)
+    )
+    monkeypatch.setattr(runner, "_versions", runner._versions.__wrapped__)
+    assert run(POLAR, "--out", tmp_path, "--exact-only").exit_code == 0
+    assert "sympy" in record(tmp_path)["run"]["versions"] and "torch" not in record(tmp_path)["run"]["versions"]
+
+
+def test_patterns_are_expanded_in_paths_and_never_in_formulas(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    Path("one.toml").write_text(claim_file("1 == 1", header=""))
+    assert run("~/*.toml", "--exact-only", "--out", "~/reports").exit_code == 0 and record(Path("reports"))["complete"]
+    for name, module in list(sys.modules.items()):
+        if name in ("typer.core", "click.core"):
+            monkeypatch.setattr(module, "os", SimpleNamespace(**{**vars(os), "name": "nt"}))
+    monkeypatch.setattr(sys, "argv", ["egregium", "show", "r*s"])
+    assert (app(standalone_mode=False), capsys.readouterr().out) == (0, "r*s\n")
 
 
 def test_several_suites_get_a_folder_each_and_an_unmet_claim_exits_1(tmp_path):

@@ -94,7 +94,8 @@ def test_a_refutation_has_its_paragraph(folder):
 
 
 def test_junit(folder):
-    suite = ElementTree.parse(folder / "junit.xml").getroot()[0]
+    (suite,) = root = ElementTree.parse(folder / "junit.xml").getroot()
+    assert set(root.attrib) <= {"name", "time", "tests", "failures", "errors"}  # all that junit-10.xsd allows there
     assert [suite.get(key) for key in ("tests", "failures", "errors", "skipped")] == ["13", "1", "0", "1"]
     assert "the left side is" in suite.find("testcase[@name='names']/failure").get("message")
 
@@ -147,6 +148,62 @@ def test_a_second_run_keeps_edits_and_others_files_and_drops_its_own_stale_ones(
     written = snapshot(folder)
     assert set(written) == {*files.NAMES, "report.edited-1.md", "reproduce/mine.py"}
     assert written["report.edited-1.md"] == edited
+
+
+THREE = "".join(f'[[claim]]\nid = "{name}"\ncheck = "1 == {value}"\n' for name, value in (("a", 2), ("b", 1), ("c", 1)))
+
+
+@pytest.fixture(scope="module")
+def parts():
+    return {only: check_text(THREE, exact_only=True, only=list(only)) for only in ("", "b", "c", "bc", "abc")}
+
+
+def test_a_subset_says_so_in_every_format(parts, tmp_path):
+    written = snapshot(parts["b"].write(tmp_path))
+    assert json.loads(written.pop("report.json"))["subset"] == {"only": ["b"], "total": 3}
+    for text in [*map(bytes.decode, written.values()), repr(parts["b"]), parts["b"]._repr_html_()]:
+        assert "subset" in text and "(1 of 3)" in text and "No counterexample to any" not in text
+    assert parts["abc"].record == parts[""].record
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "place"), [("", "b", "subset"), ("bc", "b", "subset"), ("b", "c", ""), ("b", "", "")]
+)
+def test_a_subset_replaces_no_fuller_report(first, second, place, parts, tmp_path):
+    parts[first].write(tmp_path)
+    assert parts[second].write(tmp_path) == tmp_path / place
+    assert len(json.loads((tmp_path / "report.json").read_bytes())["claims"]) == len(parts[first if place else second])
+
+
+def test_a_report_whose_record_is_gone_is_not_replaced_by_a_subset(parts, tmp_path):
+    (parts[""].write(tmp_path) / "report.json").unlink()
+    assert parts["b"].write(tmp_path) == tmp_path / "subset"
+
+
+@pytest.mark.parametrize(
+    ("name", "between"),
+    [("reproduce/a.py", "subset"), ("reproduce/a.py", "other suite"), ("report.md", "no record"), ("report.json", "")],
+)
+def test_an_edit_is_kept_and_announced(name, between, parts, tmp_path, caplog):
+    path = parts[""].write(tmp_path) / name
+    edited = path.read_bytes().replace(b"1 == 2", b"1 == 2, see my note")
+    path.write_bytes(edited)
+    if between == "subset":
+        parts["b"].write(tmp_path)
+    elif between == "other suite":
+        check_text('[[claim]]\nid = "c"\ncheck = "1 == 1"', exact_only=True).write(tmp_path)
+    elif between == "no record":
+        (tmp_path / "report.json").unlink()
+    parts[""].write(tmp_path)
+    (kept,) = tmp_path.rglob("*.edited-*")
+    assert kept.read_bytes() == edited != path.read_bytes() and f"kept as {kept.name}" in caplog.text
+
+
+def test_a_record_of_an_earlier_version_is_replaced_without_a_copy(parts, tmp_path):
+    path = parts["b"].write(tmp_path) / "report.json"
+    record = json.loads(path.read_bytes())
+    path.write_text(json.dumps({key: record[key] for key in record if key not in ("digest", "subset")}))
+    assert set(snapshot(parts[""].write(tmp_path))) == {*files.NAMES, "reproduce/a.py"}
 
 
 def test_a_failed_write_leaves_the_last_report(folder, monkeypatch):

@@ -13,34 +13,32 @@ from ..examine import Outcome
 from ..files.model import Suite
 from ..options import Options
 from ..report import files, prose
-from ..results import Interrupted
+from ..results import Interrupted, Report
 from . import terminal
 
 _PAUSE = 0.1  # seconds between looks at the files
 
 
 class Session:
-    def __init__(
-        self, sources: Sequence[str], out: Path, only: Sequence[str], jobs: int | None, options: Options
-    ) -> None:
-        self._sources, self._out, self._only, self._jobs, self._options = (
-            dict.fromkeys(sources),
-            out,
-            only,
-            jobs,
-            options,
-        )
+    def __init__(self, sources: Sequence[str], out: Path, jobs: int | None, options: Options) -> None:
+        self._sources, self._out, self._jobs, self._options = dict.fromkeys(sources), out, jobs, options
         self._last: dict[Path, tuple[Suite, dict[str, Outcome]]] = {}
         self._stamps = {path: _stamp(path) for path in map(Path, sources)}
 
     def run(self) -> int:
         options = self._options
-        suites = runner.select(every(lambda source: runner.prepare(source, options), self._sources), self._only)
+        suites = every(lambda source: runner.prepare(source, options), self._sources)
+        runner.check_ids(suites, options.only)
         self._stamps = {path: _stamp(path) for suite in suites for path in suite.files} | self._stamps
-        chosen = [(suite, folder) for suite, folder in zip(suites, self._folders(suites), strict=True) if suite.claims]
+        folders = zip(suites, self._folders(suites), strict=True)
+        chosen = [(suite, folder) for suite, folder in folders if runner.select(suite, options.only).claims]
         for suite, folder in chosen:
-            scripts = files.script_names(claim.id for claim in suite.claims).values()
-            files.check_free(folder, [*scripts, *(f"figures/{figure.id}.png" for figure in suite.figures)])
+            planned, figures = (
+                runner.report_of(suite, options, {}, {}, complete=True),
+                runner.select(suite, options.only).figures,
+            )
+            extras = [*files.script_names(planned).values(), *(f"figures/{figure.id}.png" for figure in figures)]
+            files.check_free(files.destination(planned.record, folder), extras)
         return max(self._check(suite, folder) for suite, folder in chosen)
 
     def watch(self) -> int:
@@ -85,21 +83,28 @@ class Session:
         return {c.id: known[c.id] for c in suite.claims if c.id in known and claims[c.id] == c and c.id not in tabled}
 
     def _check(self, suite: Suite, folder: Path) -> int:
-        known = self._unchanged(suite, folder)
-        self._last[folder], kept, stop = (suite, known), set(known), None
+        """Whatever stops the run, the finished verdicts are written."""
+        options, known = self._options, self._unchanged(suite, folder)
+        self._last[folder], kept, report = (suite, known), len(known), None
+        pending = [claim.id for claim in runner.select(suite, options.only).claims if claim.id not in known]
+
+        def save(report: Report) -> None:
+            written, reused = report.write(folder), f" {kept} had not changed." * bool(kept)
+            terminal.say(f"{prose.summary(report.record)}{reused} Reports are in {written}.")
+
         terminal.say(suite.title)
         try:
-            with terminal.results([claim.id for claim in suite.claims if claim.id not in kept], _explained) as advance:
-                report = runner.run(suite, self._options, self._jobs, advance, known)
+            with terminal.results(pending, _explained) as advance:
+                report = runner.run(suite, options, self._jobs, advance, known)
+            save(report)
+        except InputError:  # the folder cannot be written
+            raise
         except Interrupted as interrupted:
-            report, stop = interrupted.report, interrupted
-            if files.earlier(folder).get("complete"):
-                folder /= "interrupted"
-        report.write(folder)
-        reused = f" {len(kept)} had not changed." * bool(kept)
-        terminal.say(f"{prose.summary(report.record)}{reused} Reports are in {folder}.")
-        if stop:
-            raise stop
+            save(interrupted.report)
+            raise
+        except (KeyboardInterrupt, Exception):
+            save(report or runner.report_of(suite, options, known, {}, complete=False))
+            raise
         return report.exit_code
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TextIO
 
@@ -14,6 +15,7 @@ from ..errors import MOST_MISTAKES, InputError, printable
 Record = Mapping[str, Any]
 Explain = Callable[[Record], list[str]]
 _COLOURS = {"proved": "green", "supported": "cyan", "refuted": "red", "undecided": "yellow", "unchecked": "dim"}
+_CLOSED = (errno.EPIPE, errno.EIO, errno.EINVAL)  # a pipe, a terminal, and a pipe on Windows
 
 
 def _is_fancy(stream: TextIO) -> bool:
@@ -25,15 +27,37 @@ def _fitted(text: str, stream: TextIO) -> str:
     return printable(text).encode(encoding, "replace").decode(encoding)
 
 
+@contextmanager
+def _writing(stream: TextIO) -> Iterator[None]:
+    """Once a pipe's reader or the terminal has gone, the stream's output is dropped and the work goes on."""
+    try:
+        yield
+        stream.flush()
+    except OSError as error:
+        if error.errno not in _CLOSED:
+            raise
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+
+
+def _print(lines: Iterable[str], stream: TextIO) -> None:
+    with _writing(stream):
+        stream.writelines(f"{_fitted(line, stream)}\n" for line in lines)
+
+
 def say(text: str = "") -> None:
-    print(_fitted(text, sys.stdout), flush=True)
+    _print([text], sys.stdout)
+
+
+def warn(*lines: str) -> None:
+    _print(lines, sys.stderr)
 
 
 def complain(error: InputError) -> None:
     lines = [line for mistake in error.mistakes for line in f"error: {mistake.described()}".split("\n")]
     if len(error.mistakes) >= MOST_MISTAKES:
         lines.append(f"The reading stopped at {MOST_MISTAKES} mistakes.")
-    print("\n".join(_fitted(line, sys.stderr) for line in lines), file=sys.stderr, flush=True)
+    warn(*lines)
 
 
 @contextmanager
@@ -67,11 +91,16 @@ def _progress(total: int) -> Iterator[Callable[[str], None]]:
     latest = bars.TextColumn("{task.description}", markup=False)
     columns = bars.SpinnerColumn(), bars.BarColumn(20), bars.MofNCompleteColumn(), bars.TimeElapsedColumn(), latest
     # A forked worker must not inherit streams that write through the bar.
-    with bars.Progress(
+    bar = bars.Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, redirect_stderr=False
-    ) as bar:
-        task = bar.add_task("", total=total)
+    )
+    task = bar.add_task("", total=total)
+    try:
+        bar.start()
         yield lambda latest: bar.update(task, advance=1, description=_fitted(latest, sys.stderr))
+    finally:
+        with _writing(sys.stderr):
+            bar.stop()
 
 
 def verdicts(claims: Sequence[Record], explain: Explain) -> None:
@@ -86,12 +115,7 @@ def verdicts(claims: Sequence[Record], explain: Explain) -> None:
     ]
     if not _is_fancy(sys.stdout):
         for verdict, name, lines in rows:
-            print(
-                f"  {verdict:<10}{_fitted(name, sys.stdout)}",
-                *(" " * 14 + line for line in lines),
-                sep="\n",
-                flush=True,
-            )
+            _print([f"  {verdict:<10}{name}", *(" " * 14 + line for line in lines)], sys.stdout)
         return
     from rich.console import Console
     from rich.table import Column, Table
@@ -101,4 +125,5 @@ def verdicts(claims: Sequence[Record], explain: Explain) -> None:
     for verdict, name, lines in rows:
         body = Text.assemble(_fitted(name, sys.stdout), *((f"\n{line}", "dim") for line in lines))
         table.add_row(Text(verdict, f"bold {_COLOURS[verdict]}"), body)
-    Console().print(table)
+    with _writing(sys.stdout):
+        Console().print(table)

@@ -18,6 +18,7 @@ MEANINGS = {
     "unchecked": "The statement is not formal enough to compute.",
 }
 SCOPE = ("Domain", "Both sides exist where")
+UNFINISHED = "The run was interrupted."
 _NAMED = 6  # claims in one line of the finding
 
 
@@ -49,8 +50,10 @@ def counts(report: Record) -> dict[str, int]:
 def summary(report: Record) -> str:
     total, unmet = len(report["claims"]), sum(not claim["met"] for claim in report["claims"])
     tally = ", ".join(f"{count} {verdict}" for verdict, count in counts(report).items())
+    subset = report.get("subset")
     return (
-        "The run was interrupted. " * (not report["complete"])
+        f"{UNFINISHED} " * (not report["complete"])
+        + (f"This is a subset of the suite ({total} of {subset['total']}). " if subset else "")
         + f"{total} claim{'s' * (total != 1)}: {tally}."
         + f" {unmet} did not get the expected verdict." * bool(unmet)
     )
@@ -71,6 +74,8 @@ def finding(report: Record) -> list[str]:
                 "A corrected statement holds" + f" for {mended} of the {len(own)} refuted" * (len(own) > 1) + "."
             )
     checked = any(claim["check"] for claim in claims.values())
+    if report.get("subset"):
+        return [*lines, "The rest of the suite was not checked in this run."]
     return lines or ["No counterexample to any claim was found."] * checked
 
 

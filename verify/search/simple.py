@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-import tempfile
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
@@ -42,19 +42,14 @@ def _settings(examples: int, *phases: hypothesis.Phase) -> hypothesis.settings:
     )  # fmt: skip
 
 
-@functools.cache
-def _scratch() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="egregium-")
-
-
 @contextmanager
 def _contained() -> Iterator[None]:
-    """Keep Hypothesis's cache out of the user's folder, and the literals of loaded modules out of its draws.
+    """Keep the literals of loaded modules out of Hypothesis's draws. It then has nothing to cache, and gets no folder.
 
     With those literals a seed would not fix the draws, and collecting them takes longer than a small claim does.
     """
     home, collect = vars(configuration).get("__hypothesis_home_directory"), providers._get_local_constants
-    configuration.set_hypothesis_home_dir(_scratch().name)
+    configuration.set_hypothesis_home_dir(os.devnull)
     providers._get_local_constants = Constants
     try:
         yield
