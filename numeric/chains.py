@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.utils._pytree import tree_leaves
 
 from .activations import NAMES
+from .features import observe_function
 from .functions import SERIES
 
 _DEFAULTS: dict[str, list[tuple[Any, ...]]] = {
@@ -53,7 +54,9 @@ def steady_chain_of(function: Callable[..., Any], point: Tensor, *before: Tensor
 def evaluated(layers: Sequence[Layer], x: Tensor) -> Tensor:
     for weight, bias, activation in layers:
         x = torch.addmm(bias, x, weight.T)
-        x = SERIES[activation](x, 0)[0] if activation else x
+        if activation:
+            observe_function(activation, x)
+            x = SERIES[activation](x, 0)[0]
     return x
 
 

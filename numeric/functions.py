@@ -18,7 +18,10 @@ Series = Callable[[Tensor, int], list[Tensor]]
 
 
 def apply(name: str, x: Jet) -> Jet:
-    return _expand(SERIES[name], x)
+    result = _expand(SERIES[name], x)
+    if name in ("abs", "relu") and x.basis.order and not x.value.all():  # an argument that stays zero makes no kink
+        return Jet(result.coefficients.masked_fill(~x.coefficients.any(0), 0.0), x.basis)
+    return result
 
 
 def power(x: Jet, exponent: float) -> Jet:

@@ -7,6 +7,7 @@ import operator
 
 import torch
 
+from .features import Zone, is_wanted, observe
 from .jets import Jet, Unsupported, broken, einsum, largest, void
 
 _LARGEST_EXPANSION = 10
@@ -15,6 +16,8 @@ _LARGEST_EXPANSION = 10
 def inverse(matrix: Jet) -> Jet:
     """By the geometric series, which ends because the offset is nilpotent. A singular point gives NaN."""
     value, failed = torch.linalg.inv_ex(matrix.value)
+    if is_wanted():
+        observe(Zone.POLE, torch.linalg.det(matrix.value))
     result = base = Jet.constant(value)
     step = base @ matrix.offset()
     for _ in range(matrix.basis.order):
@@ -44,6 +47,7 @@ def determinant(matrix: Jet) -> Jet:
 def expm(matrix: Jet) -> Jet:
     """By scaling and squaring, with each point scaled as far as it needs."""
     size = matrix.shape[0]
+    observe(Zone.RAMP, matrix.value)
     halvings = torch.log2(2 * size * largest(matrix.value)).ceil().nan_to_num(0).clamp(min=0)
     small = void(matrix * Jet.constant(2**-halvings), halvings > 40)
     result = unit = matrix.identity(size)

@@ -9,10 +9,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from . import features
 from .chains import chain_of, evaluated, steady_chain_of
 from .jets import CONSTANT, Basis, Jet, Unsupported, largest
 from .pipeline import kernel_for
-from .shadow import trace
+from .shadow import observe, trace
 
 _BLOCK_ENTRIES = {"cpu": 4096, "cuda": 500_000}  # coefficients times points, for each pass through a general model
 _STEP = 1e-6
@@ -71,6 +72,10 @@ class Model:
     def __call__(self, x: Jet, *before: Tensor) -> Jet:
         c = x.coefficients
         if self._chain and c.numel() and (x.shape, c.device) == self._input and (quick := self._quick(x, before)):
+            if features.is_wanted():  # the kernel reports no sites
+                evaluated(self._steady, x.value) if self._steady else observe(
+                    self.function, [*(t[None] for t in before), c]
+                )
             return Jet(quick(c.double()), x.basis)
         return through(self.function, x, *[part[None] for part in before])
 
@@ -89,6 +94,8 @@ def through(function: Callable[..., Any], x: Jet, *before: Tensor) -> Jet:
     """The general way, block by block. Each of `before` has its own coefficients first, or just its value."""
     c, own = x.coefficients, x.basis if x.basis.order else CONSTANT
     size = max(2, _BLOCK_ENTRIES.get(c.device.type, _BLOCK_ENTRIES["cuda"]) // len(c))
+    if features.is_wanted():
+        observe(function, [*before, c.expand(-1, 2, -1) if c.shape[1] == 1 else c])
     blocks = []
     for block in c.tensor_split(max(1, c.shape[1] // size), 1):
         # A single row would lose its axis to a bare squeeze(), and would pass batch norm for instance norm.

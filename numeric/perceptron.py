@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
+from .features import observe_function
 from .functions import apply
 from .jets import Jet
 
@@ -17,6 +18,7 @@ def perceptron(
     """`parameters` are weight, bias, weight, bias, …, each with a leading axis of one row or one for each point."""
     for k, (weight, bias) in enumerate(zip(parameters[::2], parameters[1::2], strict=True)):
         if k:
+            observe_function(activation, x.value)
             x = rounded(apply(activation, x))
         c = x.coefficients
         mixed = c @ weight[0].T if len(weight) == 1 else torch.einsum("kni,noi->kno", c, weight)

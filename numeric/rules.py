@@ -59,6 +59,9 @@ STEPS = frozenset(
         "any",
     ]
 )
+JUMPS = (STEPS - {"eq", "ne", "isnan", "isinf"}) | {
+    *("frac", "remainder", "fmod", "copysign", "threshold", "hardshrink", "threshold_backward", "leaky_relu_backward")
+}
 EXTREMES = frozenset(["max", "min", "amax", "amin"])
 _KINKED = frozenset(
     [
@@ -128,7 +131,7 @@ def is_kinked(name: str, args: list[Any]) -> bool:
         return bool((args[0] <= args[1]).any())  # a guard against dividing by zero, as long as it is idle
     if name == "linalg_vector_norm":
         return len(args) > 1 and args[1] % 2 != 0
-    return name in _KINKED or name in EXTREMES or (name in STEPS and name not in ("eq", "ne", "isnan", "isinf"))
+    return name in _KINKED or name in EXTREMES or name in JUMPS
 
 
 def functional(func: Any, name: str, kwargs: dict[str, Any]) -> tuple[Any, str, dict[str, Any]]:

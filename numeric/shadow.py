@@ -16,10 +16,11 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from . import rules
+from . import features, rules
 from .composites import COMPOSITES
 from .fallback import by_autodiff
-from .jets import Basis, Jet, Unsupported
+from .jets import CONSTANT, Basis, Jet, Unsupported
+from .sites import Conversions, observe_operation
 
 _NARROW = (torch.float32, torch.float16, torch.bfloat16)
 
@@ -37,10 +38,27 @@ def trace(function: Callable[..., Tensor], inputs: Sequence[Tensor], own: Basis)
     return result
 
 
+def observe(function: Callable[..., Tensor], inputs: Sequence[Tensor]) -> list[Tensor]:
+    """Report the function's sites (`features`) at the values of its arguments, and return what it turns into floats."""
+    conversions = Conversions()
+
+    def watched(*arguments: Tensor) -> Tensor:
+        with conversions:
+            return function(*arguments)
+
+    with torch.inference_mode(False), torch.enable_grad():
+        _run(watched, [coefficients[:1] for coefficients in inputs], CONSTANT, observing=True)
+    return conversions.floats
+
+
 def _run(
-    function: Callable[..., Tensor], inputs: Sequence[Tensor], own: Basis, hold_extremes: bool
+    function: Callable[..., Tensor],
+    inputs: Sequence[Tensor],
+    own: Basis,
+    hold_extremes: bool = False,
+    observing: bool = False,
 ) -> tuple[Tensor, str | None]:
-    mode = _Shadows(own, hold_extremes)
+    mode = _Shadows(own, hold_extremes, observing)
     arguments = [coefficients[0].clone(memory_format=torch.contiguous_format) for coefficients in inputs]
     for argument, coefficients in zip(arguments, inputs, strict=True):
         if len(coefficients) > 1:
@@ -76,9 +94,9 @@ def _widened(value: Any) -> Any:
 
 
 class _Shadows(TorchDispatchMode):
-    def __init__(self, own: Basis, hold_extremes: bool) -> None:
+    def __init__(self, own: Basis, hold_extremes: bool, observing: bool) -> None:
         super().__init__()
-        self._basis, self._hold_extremes = own, hold_extremes
+        self._basis, self._hold_extremes, self._observing = own, hold_extremes, observing
         self._rows: dict[int, Tensor] = {}
         self._alive: list[Tensor] = []  # or a later storage could get the same address
         self.kinks: dict[int, str] = {}  # storages that depend on something that is not smooth
@@ -126,6 +144,8 @@ class _Shadows(TorchDispatchMode):
         changes = [k for k, a in enumerate(func._schema.arguments) if a.alias_info and a.alias_info.is_write]
         args = [arg if k in changes else rules.each(_widened, arg) for k, arg in enumerate(args)]
         kwargs = {key: value if key == "out" else rules.each(_widened, value) for key, value in kwargs.items()}
+        if self._observing:
+            observe_operation(func, args, kwargs)
         tensors = rules.tensors_in([*args, *kwargs.values()])
         jets = None
         if name.rstrip("_") not in rules.SHAPE_ONLY or changes:
@@ -160,6 +180,8 @@ class _Shadows(TorchDispatchMode):
             return (), kink
         if self._basis.order > 1 and rules.is_kinked(name, args) and (not kink or kink in rules.EXTREMES):
             kink = name
+        if name in rules.JUMPS or (name == "_to_copy" and not kwargs.get("dtype", torch.float64).is_floating_point):
+            features.observe_switch()
         if name in rules.STEPS or name in rules.SHAPE_ONLY:
             return (), kink
         operands = [rules.each(lambda value: self.read(value) or value, arg) for arg in args]

@@ -11,9 +11,15 @@ import torch
 from torch import Tensor
 from torchdiffeq import odeint
 
+from . import features
 from .jets import Jet, broken, common, void
+from .samples import StepSamples
 
-ADAPTIVE = ("dopri8", "dopri5", "bosh3", "fehlberg2", "adaptive_heun")
+ADAPTIVE = ("dopri8", "dopri5", "bosh3", "fehlberg2")
+FIXED = ("euler", "midpoint", "heun2", "heun3", "rk4")
+"""torchdiffeq's other methods keep a history across output times, ignore the step size, or misjudge their own error."""
+_SHORTEST = 1e-12  # of the span: a step that may hold any number of kinks
+_INSIDE = 1e-14  # of the span
 _HUGE = 1e100
 _REJECT = 1e8
 _FAST = 30.0
@@ -35,7 +41,9 @@ class Solver:
     origin: float = 0.0
 
     def __post_init__(self) -> None:
-        if self.method not in ADAPTIVE and not (self.step_size and self.step_size > 0):
+        if self.method not in ADAPTIVE + FIXED:
+            raise ValueError(f"the method is one of {', '.join(ADAPTIVE + FIXED)}, not {self.method!r}")
+        if self.method in FIXED and not (self.step_size and self.step_size > 0):
             raise ValueError(f"the fixed-step method {self.method!r} needs a positive step_size")
         if self.method in ADAPTIVE and self.step_size is not None:
             raise ValueError(f"{self.method!r} chooses its own steps: with step_size, name a method such as 'rk4'")
@@ -51,7 +59,7 @@ def solve(rate: Callable[[Tensor, Jet], Jet], state: Jet, start: float, end: flo
     """The state at `end` of x′ = rate(t, x), where t is a tensor with no axes."""
     if start == end:
         return state
-    system = _System(rate, state, abs(end - start), solver)
+    system = _System(rate, state, start, end, solver)
     nodes = _grid(start, end, solver.origin, solver.step_size) if solver.step_size else [start, end]
     times, ends = (system.initial.new_tensor(part) for part in (nodes, [nodes[0], nodes[-1]]))
     if solver.step_size:
@@ -89,23 +97,36 @@ def flow(rate: Callable[[Jet, Jet], Jet], state: Jet, start: Jet, end: Jet, solv
 class _System:
     """The right-hand side and the error norm. Together they freeze the points that blow up or leave the field's domain.
 
+    A step is also rejected unless it resolves the field's features (`features`).
     The solver's state has the points on its last axis, along which torch is quickest.
     """
 
-    def __init__(self, rate: Callable[[Tensor, Jet], Jet], state: Jet, span: float, solver: Solver) -> None:
-        self._rate, self._basis, self._span, self._solver = rate, state.basis, span, solver
+    def __init__(
+        self, rate: Callable[[Tensor, Jet], Jet], state: Jet, start: float, end: float, solver: Solver
+    ) -> None:
+        self._rate, self._basis, self._span, self._solver = rate, state.basis, abs(end - start), solver
+        self._inside = min(start, end) + _INSIDE * self._span, max(start, end) - _INSIDE * self._span
         given = state.coefficients.movedim(1, -1)
         self._failing = given.new_zeros(given.shape[-1], dtype=torch.bool)
         sound = bool(given.sum().isfinite())
         self._lost = self._failing.clone() if sound else broken(state)
         self.initial = given if sound else given.nan_to_num(0.0, 0.0, 0.0)
         self._steps, self._step = 0, 1.0
+        self._samples, self._nested = StepSamples(), features.is_inside()
+        self._pulsed = self._failing.clone()  # the points whose steps are short for a feature, and not for a blow-up
         if not solver.step_size:
             self.callback_step = self._count_step
 
     def __call__(self, time: Tensor, state: Tensor) -> Tensor:
-        change = self._rate(time, Jet(state.movedim(-1, 1), self._basis)).on(self._basis).coefficients.movedim(1, -1)
+        wanted = not self._solver.step_size and self._samples.wants(float(time))
+        if not self._solver.step_size:  # a field that jumps at an end of the span is sampled on the inside
+            time = time.clamp(*self._inside)
+        with features.sampling(wanted) as sample:
+            rate = self._rate(time, Jet(state.movedim(-1, 1), self._basis)).on(self._basis)
+        change = rate.coefficients.movedim(1, -1)
         change = change if change.shape == state.shape else change.expand_as(state)
+        if wanted:
+            self._samples.add(float(time), sample, Jet(change.movedim(-1, 1), self._basis))
         self._latest = state, change
         if self._solver.step_size:  # where the points do not affect each other
             return change
@@ -116,6 +137,7 @@ class _System:
         if not self._steps:
             self._lost |= self._failing
         self._steps, self._step = self._steps + 1, abs(float(step)) / self._span
+        self._samples.begin(float(time), abs(float(step)))
 
     def _speed(self) -> Tensor:
         """How many times its own size each point would move in the whole span."""
@@ -123,15 +145,34 @@ class _System:
 
     def norm(self, error: Tensor) -> Tensor:
         """The worst point's error. torchdiffeq's own norm is a mean, in which idle points hide a busy one."""
-        ratios = torch.where(self._failing, _REJECT, _by_point(error).nan_to_num(_REJECT)).masked_fill(self._lost, 0.0)
+        ratios = self._with_features(_by_point(error).nan_to_num(_REJECT))
+        ratios = ratios.masked_fill(self._failing, _REJECT).masked_fill(self._lost, 0.0)
         # The shortest step allowed grows with the steps taken, which bounds their total however many points blow up.
         # A slow point may go below it for a while, as it must where the field jumps in time.
         patience = self._solver.patience
         if self._step < 1e-9 * (1e9 / patience) ** min(1.0, 3 * self._steps / patience):
             hopeless = self._steps > 3 * patience or self._step < 1e-15
-            self._lost |= (ratios > 0.1) & (self._failing | ~(self._speed() < _FAST) | hopeless)
+            self._lost |= (ratios > 0.1) & (self._failing | ~((self._speed() < _FAST) | self._pulsed) | hopeless)
         self._failing = torch.zeros_like(self._lost)
         return ratios.max()
+
+    def _with_features(self, errors: Tensor) -> Tensor:
+        """Each point's error ratio, raised if the step is too long for its features.
+
+        A step may cross one kink, whose sides both show in the error. The shortest may cross any, whatever its error.
+        """
+        found, samples = self._samples.excess(errors), self._samples
+        unseen = (errors <= 1) & (found.smooth > 1)
+        self._pulsed |= unseen | (found.crossings > 0)
+        if self._nested:  # the outer rule sees none of these sites, and the feature may be as narrow in its variable
+            self._lost |= unseen & found.hidden
+        switches = any(sample.switches for sample in samples.taken)
+        edges = found.edges.maximum(2.0 * (found.crossings > (0 if switches else 1)))
+        if self._step > _SHORTEST:
+            return errors.maximum(found.smooth.maximum(edges).clamp(max=30) ** 5)
+        if switches:
+            features.refuse_jumps(samples.rates[0], samples.rates[-1], (edges > 1) & ~self._lost & ~self._failing)
+        return errors.masked_fill(found.crossings > 0, 0.0).maximum(found.smooth.clamp(max=30) ** 5)
 
     def failures(self, final: Tensor) -> Tensor:
         if not self._solver.step_size or final.abs().max() <= _FAR:

@@ -37,6 +37,8 @@ class Evidence:
     agreement: Agreement | None = None
     searched: bool = False
     """Whether the search ran to its end, on a route that reaches the whole domain."""
+    inconclusive: str | None = None
+    """Why a difference on the numeric route refutes nothing."""
     empirical: bool = False
     series: dict[Node, list[float]] = field(default_factory=dict)
     obstacle: str | None = None

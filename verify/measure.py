@@ -16,6 +16,7 @@ from .evidence import Agreement, Evidence
 from .language.tree import Node, walk
 from .options import Options
 from .routes.exact import ExactRoute
+from .routes.models import reads_time_as_a_float
 from .search.certified import Side
 from .search.findings import Finding, Status
 from .search.guided import Explorer
@@ -23,21 +24,18 @@ from .search.lowest import lowest
 from .search.measured import MARGIN, NORMAL, QUICK, TIGHT, Effort, MeasuredProbe, Reading
 from .search.simple import complexity, shrink
 from .search.space import Case, Space
-from .search.steepness import steepness, winding_flows
-from .search.sweep import sweep
+from .search.sweep import extremes, sweep
 
 _COMPARED, _FIRST, _EDGES, _CONFIRMED = 24, 8, 32, 4
 _SHRINK_BUDGET = 25
-_STEEPEST, _FEATURES_PER_STEP = 5000, 10
-_SOLVED = ("flow", "prodint", "integrate")
 _BRIEF = replace(NORMAL, solver=replace(NORMAL.solver, patience=30))  # a check may leave out the dear points
 _NEARBY, _FARTHEST = 1000, 10**150
 _ARITHMETIC = ("number", "symbol", "pi", "add", "mul", "pow", "power", "array", "index")
 
 
 def measure(space: Space, options: Options, evidence: Evidence, sides: Mapping[str, Side], cases: list[Case]) -> None:
-    work = _Measurement(space, options, evidence, sides)
     try:
+        work = _Measurement(space, options, evidence, sides)
         if evidence.searched:
             work.compare([f.case for f in evidence.having(Status.HOLDS, Status.FAILS) if f.case.generic][:_COMPARED])
         else:
@@ -57,33 +55,9 @@ class _Measurement:
         self._space, self._seed, self._evidence, self._sides = space, options.seed, evidence, sides
         self._probe = MeasuredProbe(space, options.seed, options.device)
         self._nodes = {"left": space.statement.relation.left, "right": space.statement.relation.right}
-        # A few values cannot show what a limit is, nor a few seeds what training does: they support and never contradict.
-        # Nor can a solver that may step over a feature.
-        self._conclusive = (
-            not space.uses("limit", "order", "statistic") and steepness(space.nodes, _SOLVED, {}) <= _STEEPEST
-        )
         evidence.empirical, evidence.series = space.uses("order", "statistic"), self._probe.series
-
-    def _resolved(self, case: Case) -> bool:
-        return self._conclusive and steepness(self._space.nodes, _SOLVED, case.values) <= _STEEPEST
-
-    def _tight(self, cases: Sequence[Case]) -> tuple[list[Case], Effort]:
-        """The cases for which steps can be short enough to meet the narrowest likely feature, and those steps."""
-        flows = [node for node in winding_flows(self._space.nodes) if node.free <= self._space.ranges.keys()]
-        ends = self._probe.read(flows, cases, QUICK) if flows and cases else []
-        steep = {}
-        for k, case in enumerate(cases):
-            travelled = {
-                node: Fraction(
-                    float(np.nan_to_num(abs(end.values[k] - [float(case.values[x]) for x in node.coords])).max())
-                )
-                for node, end in zip(flows, ends, strict=True)
-                if _reach(case) < _FARTHEST
-            }
-            steep[case] = steepness(self._space.nodes, _SOLVED[:2], case.values, travelled)
-        kept = [case for case in cases if steep[case] <= _STEEPEST]
-        steps = max([TIGHT.solver.least_steps, *(int(steep[case]) // _FEATURES_PER_STEP for case in kept)])
-        return kept, replace(TIGHT, solver=replace(TIGHT.solver, least_steps=steps))
+        evidence.inconclusive = _inconclusive(space)
+        self._conclusive = not (evidence.inconclusive or evidence.empirical)
 
     def compare(self, cases: list[Case]) -> None:
         if self._space.uses("flow"):  # a batch is solved at the pace of its wildest trajectory
@@ -98,12 +72,9 @@ class _Measurement:
         usable, difference, estimate = np.ones(len(cases), dtype=bool), np.zeros(len(cases)), np.zeros(len(cases))
         for name in names:
             judged, apart, distance, error = self._against(name, cases, readings[name])
-            suspects, effort = self._tight(
-                [case for case in itertools.compress(cases, apart) if self._resolved(case)][:_CONFIRMED]
-            )
-            if suspects:
+            if suspects := list(itertools.compress(cases, apart))[: _CONFIRMED * self._conclusive]:
                 _, still, far, _ = self._against(
-                    name, suspects, self._probe.read([self._nodes[name]], suspects, effort)[0]
+                    name, suspects, self._probe.read([self._nodes[name]], suspects, TIGHT)[0]
                 )
                 if still.any():
                     self._evidence.fault = f"the two routes differ by {far[still].max():.3g} on the {name} side"
@@ -137,6 +108,12 @@ class _Measurement:
             self._try(sweep(self._space, self._seed, _EDGES, edges=True, reach=2), QUICK)
         if not self._evidence.witness:
             self._try(self._guided(generic), QUICK)
+        if not self._evidence.witness and not self._evidence.empirical:
+            self._try(far := extremes(self._space, self._seed, generic), QUICK)
+            # Out there the error estimate itself is rough, and only a plain failure counts.
+            self._note(
+                [Finding(f.case, Status.UNCLEAR) for f in self._evidence.having(Status.DOUBTFUL) if f.case in far]
+            )
         settled = self._evidence.witness or self._evidence.having(Status.ONE_SIDED) or not self._conclusive
         if not settled and self._space.statement.relation.relation != "==":
             holding = [finding.case for finding in self._evidence.having(Status.HOLDS) if finding.case.generic]
@@ -170,7 +147,7 @@ class _Measurement:
         for name, side in self._sides.items():
             status, condition, widely = side.presence(finding.case)
             if status is Status.ABSENT:
-                other_exists = finding.status not in (Status.ABSENT, Status.ONE_SIDED) or (
+                other_exists = finding.status not in (Status.ABSENT, Status.LOST, Status.ONE_SIDED) or (
                     finding.status is Status.ONE_SIDED and finding.missing == (name, None)
                 )
                 return Finding(
@@ -182,7 +159,7 @@ class _Measurement:
                 return Finding(finding.case, Status.UNCLEAR)
         return (
             replace(finding, status=Status.DOUBTFUL)
-            if finding.status is Status.FAILS and not self._resolved(finding.case)
+            if finding.status is Status.FAILS and not self._conclusive
             else finding
         )
 
@@ -195,16 +172,13 @@ class _Measurement:
     def _settle(self, batch: Sequence[Case]) -> None:
         """Solve the points that seem to fail again, alone and more tightly. The first that still fails is shrunk."""
         evidence = self._evidence
-        doubts = [f.case for f in evidence.having(Status.DOUBTFUL) if f.case in batch and self._resolved(f.case)][
-            :_EDGES
-        ]
+        if not self._conclusive:
+            return
+        doubts = [f.case for f in evidence.having(Status.DOUBTFUL) if f.case in batch][:_EDGES]
         if doubts and not evidence.having(Status.FAILS):
             reach = _NEARBY * (1 + min(map(_reach, doubts)))  # far points would hold up the solve of the near ones
-            doubts, effort = self._tight([case for case in doubts if _reach(case) <= reach])
-            self._note(self._probe.look(doubts, effort)[0] if doubts else [])
-        suspects = [
-            f for f in evidence.having(Status.FAILS, Status.DOUBTFUL) if f.case in batch and self._resolved(f.case)
-        ]
+            self._note(self._probe.look([case for case in doubts if _reach(case) <= reach], TIGHT)[0])
+        suspects = [f for f in evidence.having(Status.FAILS, Status.DOUBTFUL) if f.case in batch]
         suspects.sort(key=lambda f: (f.status is not Status.FAILS, complexity(f.case)))
         # The simplest may all share one flaw, such as a point on the edge of a root.
         simplest, rest = suspects[: _CONFIRMED // 2], suspects[_CONFIRMED // 2 :]
@@ -219,15 +193,26 @@ class _Measurement:
                 return
 
     def _confirmed(self, suspect: Finding) -> Finding | None:
-        kept, effort = self._tight([suspect.case])
-        if not kept:
-            return None
-        again = self._look(suspect.case, effort)
+        again = self._look(suspect.case, TIGHT)
         if again.status is Status.FAILS and abs(again.residual - suspect.residual) <= 0.1 * again.residual:
             return again
         if again.status is Status.HOLDS and suspect.case in self._evidence.findings:
             self._evidence.findings[suspect.case] = again
         return None
+
+
+def _inconclusive(space: Space) -> str | None:
+    """Why the numeric route's values may support the claim, and never contradict it."""
+    if space.uses("limit"):
+        return "a few values cannot show what a limit is, and it has no closed form"
+    fields = walk(node.args[0] for node in space.nodes if node.op in ("flow", "integrate", "prodint"))
+    for network in dict.fromkeys(node.data for node in fields if node.op == "network"):
+        if reads_time_as_a_float(network):
+            return (
+                f"{network.name} turns its time into a Python float, where a solver could step over a pulse unawares. "
+                "Compute with the tensor t, and choose weights by int(k*t) or a comparison"
+            )
+    return None
 
 
 def _reach(case: Case) -> Fraction:

@@ -7,7 +7,7 @@ from decimal import Context
 from enum import StrEnum
 from fractions import Fraction
 
-from ..symbolic.conditions import Condition
+from ..symbolic.conditions import Condition, Role
 from ..symbolic.proofs import Proof
 from .evidence import Evidence
 from .search.findings import Finding, Status
@@ -24,8 +24,8 @@ class Verdict(StrEnum):
     UNCHECKED = "unchecked"
 
 
-def decide(evidence: Evidence, written: Callable[[Condition], str]) -> tuple[Verdict, str]:
-    """The verdict and its reason. `written` puts a condition in the claim language."""
+def decide(evidence: Evidence, written: Callable[[Condition], str | None]) -> tuple[Verdict, str]:
+    """The verdict and its reason. `written` puts a condition in the claim language, if it can."""
     if evidence.fault:
         return Verdict.UNDECIDED, f"This is a fault in Egregium, not in the claim: {evidence.fault}."
     if evidence.witness and evidence.witness.gap:
@@ -35,14 +35,14 @@ def decide(evidence: Evidence, written: Callable[[Condition], str]) -> tuple[Ver
             Verdict.REFUTED,
             "It fails at the witness by far more than the measured error, also under a tighter solve.",
         )
-    if evidence.empirical and evidence.having(Status.ONE_SIDED, Status.ABSENT) and not evidence.having(Status.HOLDS):
+    holding = evidence.having(Status.HOLDS)
+    if evidence.empirical and evidence.having(Status.ONE_SIDED, Status.ABSENT, Status.LOST) and not holding:
         return (
             Verdict.UNDECIDED,
             "The measurement has no value: an order did not settle or has no error to measure, or a statistic is undefined.",
         )
     if reason := _one_sided(evidence, written):
         return Verdict.UNDECIDED, reason
-    holding = evidence.having(Status.HOLDS)
     if evidence.proof and not evidence.obligation and holding:
         return Verdict.PROVED, f"On the whole domain, {evidence.proof.value}."
     if reason := _doubt(evidence, holding):
@@ -50,7 +50,8 @@ def decide(evidence: Evidence, written: Callable[[Condition], str]) -> tuple[Ver
     if evidence.empirical:
         return Verdict.SUPPORTED, "The measured values agree with it. A measurement is never a proof."
     if evidence.obligation:
-        why = f"the closed form is known only where {written(evidence.obligation)}"
+        place = written(evidence.obligation)
+        why = f"the closed form is known only {f'where {place}' if place else 'on a part of the domain'}"
     else:
         why = f"no closed form was found for {evidence.no_form}" if evidence.proof is None else evidence.proof.value
     return (
@@ -59,23 +60,41 @@ def decide(evidence: Evidence, written: Callable[[Condition], str]) -> tuple[Ver
     )
 
 
-def _one_sided(evidence: Evidence, written: Callable[[Condition], str]) -> str | None:
+def _narrowing(evidence: Evidence, advice: str) -> str:
+    """Advice to narrow the domain, if it has symbols, and a point at which the claim can be judged."""
+    useful = any("#" not in name for f in evidence.having(Status.HOLDS) for name in f.case.values)
+    return f" {advice}." if useful else ""
+
+
+def _one_sided(evidence: Evidence, written: Callable[[Condition], str | None]) -> str | None:
     lonely = [finding.missing for finding in evidence.having(Status.ONE_SIDED) if finding.missing]
-    for side, condition in lonely:
-        if condition:
+    if known := [(side, condition) for side, condition in lonely if condition]:
+        side, conditions = known[0][0], [condition for _, condition in known]
+        if side in evidence.forms and any("#" in name for c in conditions for name in c.term.free - set(c.over)):
+            conditions = [c for c in evidence.forms[side].conditions if c.role is Role.EXISTS]  # not a stand-in's
+        if not evidence.having(Status.HOLDS):
+            return f"The {side} side does not exist at any point that was tried where the other does."
+        texts = list(dict.fromkeys(map(written, dict.fromkeys(conditions))))
+        advice = "Narrow the domain to where it does"
+        if texts and all(texts) and all(c.relation != "==" for c in conditions):
+            listed = ", ".join(f'"{text}"' for text in texts)
+            along = any(condition.over for condition in conditions)
             advice = (
-                f"Narrow the domain so that {written(condition)}"
-                if condition.over
-                else f'Add assume = ["{written(condition)}"]'
+                f"Narrow the domain so that {' and '.join(map(str, texts))}" if along else f"Add assume = [{listed}]"
             )
-            return f"The {side} side does not exist on an open part of the domain where the other does. {advice}."
-    # The numeric route also loses a point now and then to stiffness or overflow.
-    if len(lonely) >= min(_LOST_POINTS, len(evidence.findings)) and lonely:
-        return (
-            f"The {lonely[0][0]} side has no value at {len(lonely)} of the {len(evidence.findings)} points tried: it blows up, "
-            "is too stiff, or leaves the domain of a function. Narrow the symbols' ranges, or add an assume."
-        )
-    return None
+        return f"The {side} side does not exist on an open part of the domain where the other does. {advice}."
+    return _lost(evidence, Status.ONE_SIDED, f"The {lonely[0][0]} side has no value") if lonely else None
+
+
+def _lost(evidence: Evidence, status: Status, subject: str) -> str | None:
+    """The numeric route loses a point now and then to stiffness or overflow. More than a few may hide a failure."""
+    count, tried = len(evidence.having(status)), len(evidence.findings)
+    if count < min(_LOST_POINTS, tried):
+        return None
+    return (
+        f"{subject} at {count} of the {tried} points tried: it blows up, leaves the domain of a function, or changes too "
+        f"quickly for float64.{_narrowing(evidence, 'Narrow the ranges of the symbols, or add an assume')}"
+    )
 
 
 def _doubt(evidence: Evidence, holding: list[Finding]) -> str | None:
@@ -84,11 +103,14 @@ def _doubt(evidence: Evidence, holding: list[Finding]) -> str | None:
     if not evidence.searched:
         return evidence.obstacle or "The search did not finish."
     if not tried:
-        return "No point of the domain was found. Check the assumptions, or give the symbols narrower ranges."
-    if evidence.empirical and evidence.having(Status.DOUBTFUL):
-        return "The measured values do not agree with it, and a measurement refutes nothing. State what was measured, as a rate."
+        return "No point of the domain was found. Check that the assumptions can hold together."
     if evidence.having(Status.FAILS, Status.DOUBTFUL):
-        return "The sides seem to differ at some points, but not by enough for the accuracy reached there. Try a smaller domain."
+        if evidence.empirical:
+            return "The measured values do not agree with it, and a measurement refutes nothing. State what was measured, as a rate."
+        if evidence.inconclusive:
+            return f"The sides seem to differ at some points, but {evidence.inconclusive}."
+        advice = _narrowing(evidence, "Try a smaller domain")
+        return f"The sides seem to differ at some points, but not by enough for the accuracy reached there.{advice}"
     if evidence.touch:
         place = ", ".join(
             f"{name} = {_short(value)}" for name, value in evidence.touch.values.items() if "#" not in name
@@ -98,13 +120,16 @@ def _doubt(evidence: Evidence, holding: list[Finding]) -> str | None:
             "irrational or has no certified values, so it is no witness. State the inequality with >= or <=, or leave the point out."
         )
     if evidence.proof is Proof.DOUBTFUL:
-        return f"No counterexample was found, yet {evidence.proof.value}. Split the domain with assume."
+        return f"No counterexample was found, yet {evidence.proof.value}.{_narrowing(evidence, 'Split the domain with assume')}"
+    if reason := _lost(evidence, Status.LOST, "The claim has no value"):
+        return reason
     generic = [f for f in evidence.having(Status.HOLDS, Status.UNCLEAR, Status.UNCOVERED) if f.case.generic]
     if len(holding) < min(LEAST_POINTS, tried) or 2 * sum(f.status is Status.HOLDS for f in generic) < len(generic):
         others = [f.status for f in evidence.findings.values() if f.status is not Status.HOLDS]
         return (
             f"Only {len(holding)} of the {tried} points tried could be judged. At most of the others: "
-            f"{max(others, key=others.count).value}. Narrow the domain to where both sides exist and are well conditioned."
+            f"{max(others, key=others.count).value}."
+            + _narrowing(evidence, "Narrow the domain to where both sides exist and are well conditioned")
         )
     return None
 

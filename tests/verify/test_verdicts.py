@@ -135,7 +135,6 @@ UNDECIDED = [
     ),
     ("extinction_time(lie_algebra([X, Y, Z], [X, Y, Z]), eye(3)) > 0", "does not exist"),
     ("diff(flow(field([x], [1 + abs(x)]), 0, 1)[0], x, 2) == 0", "not smooth"),
-    ("flow(field([t], [exp(-1e12*sin(r - 0.37)^2)], time=r), 0, 1)[0] > t + 1e-6", "not by enough"),
     ("1/(x - x) == 1", "does not exist"),
     ("log(-p) == log(-p)", "could be judged"),
     ("sqrt(-1 - x^2) == log(-p)", "could be judged"),

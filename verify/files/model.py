@@ -66,6 +66,8 @@ class Network:
     """The SHA-256 of its weights and of its code."""
     origin: str = ""
     """The weights' file. Code may import other files, so each reading of a module has an origin of its own."""
+    afresh: bool = field(default=False, compare=False)
+    """Whether building the module draws its weights at random, so that they are not trained ones."""
 
     @property
     def drawn(self) -> bool:

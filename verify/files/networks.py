@@ -6,6 +6,7 @@ import hashlib
 import itertools
 import os
 import uuid
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -52,28 +53,28 @@ def declared(name: str, spec: Section, coords: tuple[str, ...], folder: Path, op
         if network.drawn and sum(a * b for a, b in itertools.pairwise(layers)) > _MOST_DRAWN:
             raise spec.error("layers", f"the search draws {_MOST_DRAWN:,} weights at most: give a weights file")
     with located((*spec.key, "module" if network.module else "weights")):
-        size = _outputs(network, options)
+        size, afresh = _inspected(network, options)
     if role == "field" and size != len(coords):
         raise spec.error(
             "module" if network.module else "layers",
             f"a field on {len(coords)} coordinates has {len(coords)} outputs, not {size}",
         )
     inputs = [tree.symbol(own) for own in (*coords, time) if own]
-    return tree.make("network", inputs, (size,), network, kind=role, coords=coords, time=time)
+    return tree.make("network", inputs, (size,), replace(network, afresh=afresh), kind=role, coords=coords, time=time)
 
 
-def _outputs(network: Network, options: Options) -> int:
+def _inspected(network: Network, options: Options) -> tuple[int, bool]:
     """The user's code runs in a worker, as it does later."""
     if network.drawn or (options.exact_only and network.layers):
-        return network.layers[-1]
+        return network.layers[-1], False
     if options.exact_only:
         if network.role == "field":
-            return len(network.coords)
+            return len(network.coords), False
         raise Unavailable(f"The module {network.name} needs the numeric route: run without --exact-only.")
-    from ..routes.models import output_size
+    from ..routes.models import inspected
 
     try:
-        return guarded(output_size, network, options) if network.module else output_size(network)
+        return guarded(inspected, network, options) if network.module else inspected(network)
     except Lost as lost:
         raise Unavailable(f"The first call of the module {network.name} {lost}") from None
 

@@ -123,8 +123,13 @@ class _Search:
             found += [{unknown: sympy.Integer(value)} for value in (0, 1) for unknown in self._unknowns]
             found += [{b: a} for a, b in itertools.combinations(self._unknowns, 2)]
         holding: dict[str, Verdict] = {}
-        for solution in _widest([own for own in found if self._fits(own) and not self._empties(own)])[:_MOST_SHOWN]:
-            if (verdict := self._verdict(solution)) in (Verdict.PROVED, Verdict.SUPPORTED):
+        for solution in _widest([own for own in found if self._fits(own) and not self._empties(own)])[
+            : 2 * _MOST_SHOWN
+        ]:
+            if len(holding) < _MOST_SHOWN and (verdict := self._verdict(solution)) in (
+                Verdict.PROVED,
+                Verdict.SUPPORTED,
+            ):
                 assert verdict is not None
                 holding[" and ".join(f"{text_of(a)} == {text_of(b)}" for a, b in solution.items())] = verdict
         return checked("condition", ", or ".join(holding), list(holding.values()))
@@ -175,7 +180,7 @@ class _Search:
         return {self._leaves[unknown]: from_sympy(value, self._leaves) for unknown, value in solution.items()}
 
     def _verdict(self, solution: Solution) -> Verdict | None:
-        """None if the solution lies outside the domain. An open end of a range is allowed: no charge, no mass."""
+        """None if the solution lies outside the domain."""
         old = self._trial.statement
         changes, values = self._changes(solution), {unknown.name for unknown in solution}
         assumptions, ranges = list(old.assumptions), {}
@@ -185,11 +190,11 @@ class _Search:
                 continue
             if name not in values:
                 ranges[name] = Range("real")
+            if own.nonzero:
+                assumptions.append(Relation(tree.symbol(name), "!=", tree.number(0)))
             for end, sign in ((own.low, ">"), (own.high, "<")):
                 if end:
-                    assumptions.append(
-                        Relation(tree.symbol(name), sign + "=" * (end.closed or name in values), end.value)
-                    )
+                    assumptions.append(Relation(tree.symbol(name), sign + "=" * end.closed, end.value))
         relation, *stated = (changed_in(own, changes) for own in (old.relation, *assumptions))
         changed = replace(old, relation=relation, assumptions=tuple(stated), ranges=ranges)
         return None if contradictory(Space(changed).facts) else self._trial.judged(changed)[0]

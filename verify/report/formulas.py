@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeVar
 
@@ -114,11 +114,14 @@ class Formulas:
         put = Substitution({name: term(value) for name, value in point.items()})
         return self._if_short(lambda: self._written(self._simple(array(put(item))).item())["text"])
 
-    def condition(self, condition: Condition) -> str:
-        text = (_is_short(condition) and self.value(condition.term, {})) or "(an expression too long to print)"
-        return f"{text} {condition.relation} 0" + (" for all s in [0, 1]" if condition.over else "")
+    def condition(self, condition: Condition) -> str | None:
+        """None if it is too long, or holds what a claim cannot: a sign, or a coefficient of a function's stand-in."""
+        internal = any("#" in name for name in condition.term.free - set(condition.over))
+        internal |= any(part.op == "sign" for part in postorder([condition.term]))
+        text = self.value(condition.term, {}) if _is_short(condition) and not internal else None
+        return text and f"{text} {condition.relation} 0" + (" for all s in [0, 1]" if condition.over else "")
 
-    def conditions(self, conditions: Iterable[Condition], every: bool = False) -> list[str]:
+    def conditions(self, conditions: Sequence[Condition], every: bool = False) -> list[str]:
         """Those that the domain does not already imply. With `every`, also those that only our formula needs."""
         stated = distinct(
             Condition(c.term, c.relation, over=c.over)
@@ -128,4 +131,11 @@ class Formulas:
         needed = self._if_short(
             lambda: [c for c in stated if not (_is_short(c) and implied(c, self._space.facts, _WORK))]
         )
-        return list(dict.fromkeys(map(self.condition, stated if needed is None else needed)))
+        flat = {c.term for c in conditions if c.nearby}
+        return list(
+            dict.fromkeys(
+                (self.condition(c) or f"(an expression too long to print) {c.relation} 0")
+                + " or stays 0 around the point" * (c.term in flat and c.relation == "!=")
+                for c in (stated if needed is None else needed)
+            )
+        )

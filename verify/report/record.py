@@ -15,6 +15,7 @@ from ...symbolic.terms import postorder
 from ..evidence import Evidence
 from ..files.model import Claim
 from ..routes.exact import ExactRoute
+from ..search.certified import Side
 from ..search.findings import Finding, Status
 from ..search.space import Case, Space
 from ..verdict import Verdict, decide
@@ -38,6 +39,7 @@ def outline(claim: Claim, verdict: str, reason: str) -> Record:
         "definitions": dict(claim.definitions),
         "parsed": None,
         "repair": claim.repair,
+        "caveats": [],
         "domain": [],
         "conditions": [],
         "closed_forms": {"left": None, "right": None},
@@ -56,6 +58,7 @@ def record(claim: Claim, space: Space, evidence: Evidence, plain: bool) -> Recor
     formulas = Formulas(space, 0 if plain else 1)
     verdict, reason = decide(evidence, formulas.condition)
     found = outline(claim, verdict, reason)
+    found["caveats"] = _caveats(space, evidence)
     found["parsed"] = _parsed(claim, space)
     found["domain"] = [*_domain(space), *claim.assume]
     found["domain"] += [f"the assumptions on {name} hold wherever it is used" for name in space.quantified]
@@ -69,9 +72,23 @@ def record(claim: Claim, space: Space, evidence: Evidence, plain: bool) -> Recor
     found["agreement"] = asdict(evidence.agreement) if evidence.agreement else None
     found["fault"] = evidence.fault is not None
     if verdict is Verdict.PROVED:
-        found["conditions"] = formulas.conditions(c for closed in evidence.forms.values() for c in closed.conditions)
+        found["conditions"] = formulas.conditions([c for closed in evidence.forms.values() for c in closed.conditions])
     if verdict is Verdict.REFUTED and evidence.witness:
         found["witness"] = _witness(space, formulas, evidence, evidence.witness)
+    return found
+
+
+def _caveats(space: Space, evidence: Evidence) -> list[str]:
+    """What a reader must know of the weights behind a verdict."""
+    afresh = dict.fromkeys(node.data.name for node in space.nodes if node.op == "network" and node.data.afresh)
+    found = [
+        f"The weights of {name} were drawn at random when its module was built, since the file gives no trained ones."
+        for name in afresh
+    ]
+    if (rounded := [f.residual for f in evidence.findings.values() if f.rounded]) and not evidence.witness:
+        found.append(
+            f"It holds only to within the rounding of the stored weights: the sides differ by up to {max(rounded):.1e}."
+        )
     return found
 
 
@@ -129,16 +146,19 @@ def _witness(space: Space, formulas: Formulas, evidence: Evidence, witness: Find
     if space.networks:
         found["weights"] = {name: witness.case.state_dict(name) for name in witness.case.weights}
     for name, closed in evidence.forms.items() if not space.functions else ():
-        found[f"{name}_exact"] = formulas.value(closed.value[witness.gap.component], witness.case.values)
+        value = Side(closed).branch(witness.case).closed.value[witness.gap.component]
+        found[f"{name}_exact"] = formulas.value(value, witness.case.values)
     return found
 
 
 def _search(space: Space, formulas: Formulas, evidence: Evidence) -> Record:
-    holding, failing = evidence.having(Status.HOLDS), evidence.having(Status.FAILS)
-    others = Counter(f.status.value for f in evidence.findings.values() if f.status not in (Status.HOLDS, Status.FAILS))
-    worst = max((f for f in holding + failing if math.isfinite(f.residual)), key=lambda f: f.residual, default=None)
+    findings = [*(evidence.findings | {f.case: f for f in [evidence.witness] if f}).values()]
+    holding, failing = ([f for f in findings if f.status is status] for status in (Status.HOLDS, Status.FAILS))
+    others = Counter(f.status.value for f in findings if f.status not in (Status.HOLDS, Status.FAILS))
+    typical = [f for f in holding if f.case.generic] or holding  # far out, the sides and their rounding are large
+    worst = max((f for f in typical + failing if math.isfinite(f.residual)), key=lambda f: f.residual, default=None)
     return {
-        "points": len(evidence.findings),
+        "points": len(findings),
         "held": len(holding),
         "failed": len(failing),
         "left_out": dict(others),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import functools
 import importlib.util
@@ -17,29 +18,38 @@ from torch import Tensor
 from ...numeric.jets import Jet, Unsupported
 from ...numeric.modules import Model, in_float64, through
 from ...numeric.perceptron import perceptron
+from ...numeric.shadow import observe
+from ...numeric.stored import disturbed, with_disturbed_weights
 from ..errors import InputError
 from ..files.model import Network
-from ..workers import out_of_memory
+from ..options import out_of_memory
 
 
-def evaluate(network: Network, inputs: Jet, drawn: Sequence[Tensor] | None, rounded: Callable[[Jet], Jet]) -> Jet:
-    """`inputs` are the coordinates and then, if the network has one, the time."""
+def evaluate(
+    network: Network, inputs: Jet, drawn: Sequence[Tensor] | None, rounded: Callable[[Jet], Jet], disturbance: int = 0
+) -> Jet:
+    """`inputs` are the coordinates and then, if the network has one, the time. For `disturbance` see `Run`."""
     device = inputs.coefficients.device
+    disturbance = disturbance and disturbance * (not _is_saved_in_float64(network))
     if network.module:
-        return _model(network, device)(inputs) if network.role == "map" else _field(network, inputs)
-    return perceptron(inputs, drawn or _parameters(network, device), network.activation, rounded)
+        model = _model(network, device, disturbance)
+        return model(inputs) if network.role == "map" else _field(model, inputs)
+    return perceptron(inputs, drawn or _parameters(network, device, disturbance), network.activation, rounded)
 
 
-def output_size(network: Network) -> int:
-    """Load the network, so that any mistake in it is found with the file's other mistakes."""
+def inspected(network: Network) -> tuple[int, bool]:
+    """The number of outputs, and whether the weights are drawn afresh each time that the module is built.
+
+    This loads the network, so that any mistake in it is found with the file's other mistakes.
+    """
     cpu = torch.device("cpu")
     if not network.module:
-        _parameters(network, cpu)
-        return network.layers[-1]
+        _parameters(network, cpu, 0)
+        return network.layers[-1], False
     try:
-        shape = _model(network, cpu).shape
+        shape = _model(network, cpu, 0).shape
     except Unsupported:  # no mistake in the file: the claims that use it will be undecided, with this reason
-        module, points = copy.deepcopy(_module(network, cpu)), _sample(network, cpu)
+        module, points = copy.deepcopy(_module(network, cpu, 0)), _sample(network, cpu)
         shape = points.shape[1:] if network.role == "field" else module(points).shape[1:]
     except InputError:
         raise
@@ -50,7 +60,36 @@ def output_size(network: Network) -> int:
         raise InputError(f"{call} failed on x of shape (N, {len(network.coords)}): {error}") from None
     if len(shape) != 1:
         raise InputError(f"the module returns shape {('N', *shape)}, and a vector for each point is needed")
-    return shape[0]
+    return shape[0], _is_drawn_afresh(network, cpu)
+
+
+def _is_drawn_afresh(network: Network, device: torch.device) -> bool:
+    if callable(network.module) or network.weights is not None:
+        return False
+    first, second = (_module(network, device, seed) for seed in (0, 1))
+    inputs = [*[torch.tensor(0.3, dtype=torch.float64)] * (network.role == "field"), _sample(network, device)]
+    with contextlib.suppress(Unsupported):
+        a, b = (
+            through(own, Jet.constant(inputs[-1]), *[t[None] for t in inputs[:-1]]).value for own in (first, second)
+        )
+        return not torch.allclose(a, b, rtol=0, atol=0, equal_nan=True)
+    return False
+
+
+def reads_time_as_a_float(network: Network) -> bool:
+    """Whether a module turns its time into a Python float. What it computes from that, no solver can watch."""
+    if not network.module or network.role != "field":
+        return False
+    cpu = torch.device("cpu")
+    module, points = _module(network, cpu, 0), _sample(network, cpu)
+    first, second = (observe(module, [points.new_tensor([time]), points[None]]) for time in (0.0, 0.0137))
+    return [part.tolist() for part in first] != [part.tolist() for part in second]
+
+
+@functools.lru_cache(maxsize=64)
+def _is_saved_in_float64(network: Network) -> bool:
+    saved = _state(network.weights).values() if isinstance(network.weights, Path) else ()
+    return {part.dtype for part in saved if part.is_floating_point()} == {torch.float64}
 
 
 def _sample(network: Network, device: torch.device) -> Tensor:
@@ -58,9 +97,13 @@ def _sample(network: Network, device: torch.device) -> Tensor:
 
 
 @functools.lru_cache(maxsize=64)
-def _model(network: Network, device: torch.device) -> Model:
-    points = _sample(network, device)
-    return Model(_module(network, device), points, *[points.new_tensor(0.0)] * (network.role == "field"))
+def _model(network: Network, device: torch.device, disturbance: int) -> Model:
+    points, module = _sample(network, device), _module(network, device, 0)
+    return Model(
+        with_disturbed_weights(module, disturbance) if disturbance else module,
+        points,
+        *[points.new_tensor(0.0)] * (network.role == "field"),
+    )
 
 
 def _state(weights: Path | Mapping[str, Any]) -> dict[str, Tensor]:
@@ -74,7 +117,9 @@ def _state(weights: Path | Mapping[str, Any]) -> dict[str, Tensor]:
             state = safetensors.torch.load_file(weights)
         else:
             state = torch.load(weights, map_location="cpu", weights_only=True)
-    except Exception:
+    except Exception as error:
+        if out_of_memory(error):
+            raise
         raise InputError(
             f"{weights.name} is not a plain state dict: save it with torch.save(model.state_dict(), ...)"
         ) from None
@@ -84,7 +129,7 @@ def _state(weights: Path | Mapping[str, Any]) -> dict[str, Tensor]:
 
 
 @functools.lru_cache(maxsize=64)
-def _parameters(network: Network, device: torch.device) -> list[Tensor]:
+def _parameters(network: Network, device: torch.device, disturbance: int) -> list[Tensor]:
     """The weights of nn.Sequential(Linear, activation, Linear, …), each with a leading axis of one row."""
     assert network.weights is not None
     state = _state(network.weights)
@@ -104,6 +149,8 @@ def _parameters(network: Network, device: torch.device) -> list[Tensor]:
             )
         if value.is_complex() or not value.isfinite().all():
             raise InputError(f"{key} holds values that are not finite real numbers")
+        if disturbance:  # what is typed has all its digits, or float32's
+            value = disturbed(value, disturbance, 0 if isinstance(network.weights, Path) else 24)
         found.append(value.detach().to(device, torch.float64)[None])
     if state:
         raise InputError(
@@ -113,7 +160,7 @@ def _parameters(network: Network, device: torch.device) -> list[Tensor]:
 
 
 @functools.lru_cache(maxsize=64)
-def _module(network: Network, device: torch.device) -> Callable[..., Tensor]:
+def _module(network: Network, device: torch.device, seed: int) -> Callable[..., Tensor]:
     assert network.module is not None
     if callable(network.module):
         return in_float64(network.module, device)
@@ -124,7 +171,7 @@ def _module(network: Network, device: torch.device) -> Callable[..., Tensor]:
         assert spec and spec.loader
         code = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         with torch.random.fork_rng(devices=[]):  # a module without weights is the same one in every run
-            torch.manual_seed(0)
+            torch.manual_seed(seed)
             spec.loader.exec_module(code)
             found = getattr(code, name)
             module = found if isinstance(found, torch.nn.Module) else found()
@@ -143,13 +190,9 @@ def _module(network: Network, device: torch.device) -> Callable[..., Tensor]:
     return module
 
 
-def _field(network: Network, inputs: Jet) -> Jet:
+def _field(model: Model, inputs: Jet) -> Jet:
     """forward(t, x) takes one time for all rows, and here each point has its own."""
-    model, x, times = (
-        _model(network, inputs.coefficients.device),
-        inputs[:-1],
-        inputs.coefficients[..., -1].nan_to_num(0.0),
-    )
+    x, times = inputs[:-1], inputs.coefficients[..., -1].nan_to_num(0.0)
     steady = not times[1:].any()
     distinct, group = times.unique(dim=1, return_inverse=True)
     if steady and distinct.shape[1] == 1:

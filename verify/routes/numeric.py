@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -29,7 +29,10 @@ class Run:
     series: dict[Node, list[float]]
     """Filled in: the errors behind each order of convergence, at the first point measured."""
     noise: Noise | None = None
-    along_trajectory: bool = False
+    disturbance: int = 0
+    """If not 0, the seed with which stored weights are moved within their own rounding."""
+    outside: list[Tensor] = field(default_factory=list)
+    """Filled in: the points at which a function's argument is outside its domain, other than inside a solve."""
 
 
 class Scope:
@@ -60,9 +63,6 @@ class Scope:
     def bind(self, values: Mapping[str, Jet]) -> Scope:
         return Scope(self.run, self.rows, {**self.values, **values}, self.weights, self, values)
 
-    def along_trajectory(self) -> Scope:
-        return Scope(replace(self.run, along_trajectory=True), self.rows, self.values, self.weights, self)
-
     def at(self, coords: Sequence[str], state: Jet, time: str | None = None, moment: Jet | None = None) -> Scope:
         return self.bind(
             {**{name: state[k] for k, name in enumerate(coords)}, **({time: moment} if time and moment else {})}
@@ -75,15 +75,15 @@ class Scope:
         outer = stack([self.values[name] for name in names])
         return self.at(names, Jet.seed(outer.value, outer.basis.order + order)), lambda jet: jet.of(outer)
 
-    def repeated(self, count: int) -> Scope:
-        """All the points, `count` times over."""
+    def selected(self, rows: Tensor) -> Scope:
+        """The points with these indices, which may repeat."""
 
-        def repeat(values: Tensor, axis: int) -> Tensor:
-            return values if values.shape[axis] == 1 else torch.cat([values] * count, axis)
+        def select(values: Tensor, axis: int) -> Tensor:
+            return values if values.shape[axis] == 1 else values.index_select(axis, rows)
 
-        values = {name: Jet(repeat(jet.coefficients, 1), jet.basis) for name, jet in self.values.items()}
-        weights = {name: [repeat(part, 0) for part in parts] for name, parts in self.weights.items()}
-        return Scope(self.run, self.rows * count, values, weights)
+        values = {name: Jet(select(jet.coefficients, 1), jet.basis) for name, jet in self.values.items()}
+        weights = {name: [select(part, 0) for part in parts] for name, parts in self.weights.items()}
+        return Scope(self.run, len(rows), values, weights)
 
     def solve(self, start: Node, end: Node, rate: Callable[[Jet, Jet], Jet], state: Jet) -> Jet:
         found = flow(rate, state, self(start), self(end), self.run.solver)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
-from ...numeric import calculus, functions, geometry, homogeneous, jets, linalg, networks
+from ...numeric import calculus, features, functions, geometry, homogeneous, jets, linalg, networks
 from ...numeric.geometry import Geometry
 from ...numeric.jets import Jet
 from ..language import tree
@@ -58,22 +58,32 @@ def mul(scope: Scope, node: Node) -> Jet:
 
 
 def pow(scope: Scope, node: Node) -> Jet:
-    base = node.args[0]
-    root_of_square = node.data.denominator > 1 and base.op == "pow" and base.data % 2 == 0
-    return functions.power(_past_kinks(scope, scope(base), root_of_square), float(node.data))
+    base = scope(node.args[0])
+    features.observe_power(base.value, float(node.data))
+    if node.data.denominator > 1:
+        _note_edge(scope, base, "log", kinked=True)
+    return functions.power(base, float(node.data))
 
 
-def _past_kinks(scope: Scope, jet: Jet, kinked: bool) -> Jet:
-    if kinked and scope.run.along_trajectory and jet.basis.order > 1:
-        raise jets.Unsupported(
-            "the field is not smooth, and a flow's second derivatives would miss the kinks that it crosses"
-        )
-    return jet
+def _function(scope: Scope, name: str, x: Jet) -> Jet:
+    features.observe_function(name, x.value)
+    if name in ("abs", "log", "asin", "acos", "acosh", "atanh"):
+        _note_edge(scope, x, name, kinked=name not in ("log", "atanh"))
+    return functions.apply(name, x)
+
+
+def _note_edge(scope: Scope, x: Jet, name: str, kinked: bool) -> None:
+    """Of a function with the domain of the named one: where x is outside it, or in a solve, that its kink moves."""
+    if not features.is_inside():
+        outside = functions.SERIES[name](x.value, 0)[0].isnan() & x.value.isfinite()
+        scope.run.outside.append(outside.reshape(len(outside), -1).any(1))
+    elif kinked and x.basis.order > 1 and x.coefficients[1:].any():
+        features.observe_switch()
 
 
 def power(scope: Scope, node: Node) -> Jet:
     base, exponent = map(scope, node.args)
-    return functions.apply("exp", exponent * functions.apply("log", base))
+    return _function(scope, "exp", exponent * _function(scope, "log", base))
 
 
 def matmul(scope: Scope, node: Node) -> Jet:
@@ -85,11 +95,12 @@ def function(scope: Scope, node: Node) -> Jet:
 
 
 def network(scope: Scope, node: Node) -> Jet:
-    return models.evaluate(node.data, array(scope, node), scope.weights.get(node.data.name), scope.rounded)
+    drawn = scope.weights.get(node.data.name)
+    return models.evaluate(node.data, array(scope, node), drawn, scope.rounded, scope.run.disturbance)
 
 
 def elementary(scope: Scope, node: Node) -> Jet:
-    return functions.apply(node.op, _past_kinks(scope, scope(node.args[0]), node.op == "abs"))
+    return _function(scope, node.op, scope(node.args[0]))
 
 
 # Arrays
@@ -139,28 +150,26 @@ def diff(scope: Scope, node: Node) -> Jet:
     return back(inner(node.args[0]).gradient(1)[..., 0])
 
 
-def _for_each(scope: Scope, numbers: Tensor) -> tuple[Scope, Jet]:
-    return scope.repeated(len(numbers)), Jet.constant(numbers.to(scope.run.device).repeat_interleave(scope.rows))
-
-
 def integrate(scope: Scope, node: Node) -> Jet:
     body, start, end = node.args
 
-    def integrand(fractions: Tensor) -> Jet:
-        wide, fraction = _for_each(scope, fractions)
-        span = wide(end) - wide(start)
-        return wide.bind({node.data[0]: wide(start) + span * fraction})(body) * span
+    first, last = scope(start), scope(end)
 
-    at_ends = [jets.largest(scope.bind({node.data[0]: scope(side)})(body).value).isnan() for side in (start, end)]
-    return jets.void(calculus.quadrature(integrand, scope.rows, scope.run.panels), at_ends[0] | at_ends[1])
+    def integrand(fractions: Tensor, rows: Tensor) -> Jet:
+        a, b = (side.map(lambda c: c.expand(-1, scope.rows)[:, rows]) for side in (first, last))
+        return scope.selected(rows).bind({node.data[0]: a + (b - a) * Jet.constant(fractions)})(body) * (b - a)
+
+    at_ends = [jets.largest(scope.bind({node.data[0]: side})(body).value).isnan() for side in (first, last)]
+    total = calculus.quadrature(integrand, scope.rows, scope.run.panels, scope.run.device)
+    return jets.void(total, at_ends[0] | at_ends[1])
 
 
 def limit(scope: Scope, node: Node) -> Jet:
-    def nearby(offsets: Tensor) -> Jet:
-        wide, offset = _for_each(scope, offsets)
-        return wide.bind({node.data[0]: wide(node.args[1]) + offset})(node.args[0])
+    def nearby(offsets: Tensor, rows: Tensor) -> Jet:
+        wide = scope.selected(rows)
+        return wide.bind({node.data[0]: wide(node.args[1]) + Jet.constant(offsets)})(node.args[0])
 
-    return calculus.extrapolate(nearby, scope.rows, scope.run.reach)
+    return calculus.extrapolate(nearby, scope.rows, scope.run.reach, scope.run.device)
 
 
 def prodint(scope: Scope, node: Node) -> Jet:
@@ -260,8 +269,7 @@ def _state(scope: Scope, coords: tuple[str, ...]) -> Jet:
 
 def flow(scope: Scope, node: Node) -> Jet:
     f, start, end = node.args
-    inside = scope.along_trajectory()
-    return scope.solve(start, end, lambda time, x: inside.at(f.coords, x, f.time, time)(f), _state(scope, f.coords))
+    return scope.solve(start, end, lambda time, x: scope.at(f.coords, x, f.time, time)(f), _state(scope, f.coords))
 
 
 def network_ricci(scope: Scope, node: Node) -> Jet:
@@ -294,7 +302,7 @@ def exp_metric(scope: Scope, node: Node) -> Jet:
     f, start, end = source.args
 
     def field(time: Jet, x: Jet) -> tuple[Jet, Jet]:
-        here = scope.along_trajectory().at(f.coords, x, f.time, time)
+        here = scope.at(f.coords, x, f.time, time)
         return here(f), here(slope)
 
     def metric(x: Jet) -> Jet:

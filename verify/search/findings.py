@@ -15,6 +15,7 @@ class Status(Enum):
     DOUBTFUL = "the gap is above the error estimate, but not far above it"
     ONE_SIDED = "only one side exists"
     ABSENT = "a side does not exist"
+    LOST = "the numeric route found no value, which may exist"
     UNCOVERED = "outside the closed form's conditions"
     UNCLEAR = "too ill-conditioned to tell"
 
@@ -41,3 +42,4 @@ class Finding:
     resolution: float = 0.0
     gap: Gap | None = None
     missing: tuple[str, Condition | None] | None = None  # the side that has no value, and why
+    rounded: bool = False  # whether it holds only to within the rounding of stored weights

@@ -19,6 +19,7 @@ from flint import arb, ctx, fmpq
 from ...symbolic import balls
 from ...symbolic.conditions import SIGNS, Condition, Role
 from ...symbolic.terms import Term, add, postorder, term
+from .crests import crests
 from .descent import descend
 from .guards import Guard, Kind, guards
 from .lines import Line
@@ -31,6 +32,7 @@ _LARGEST_GUARD, _MOST_GUARDS = 1200, 48
 _LINES, _MOVED, _DESCENTS = 12, 9, 8
 _NEWTON_SIZE = 12_000
 _PLENTY = 24
+_WAVES, _CRESTS = 2, 4
 _SCALES = (1, 7, 31, 53, 97, 211, 401, 997, 9973)
 Cell = tuple[int | None, ...]
 
@@ -101,6 +103,7 @@ class Explorer:
             yield from self._follow()
         if self._relation != "==":
             yield from self._minimise(points, operations)
+            yield from self._beats(points[0], operations)
         with self._meter.allowing(operations):  # a rational point, on a curve where the sides meet
             for point in plain if self.touch else ():
                 yield from self._lines(point)
@@ -269,6 +272,22 @@ class Explorer:
                     names = self._movable(gap)
                     names = names[1:] if attempt % 2 and len(names) > 1 else names
                     yield from self._settle(gap, self._descend(gap, spread[k], names), names)
+
+    def _beats(self, start: Point, operations: int) -> Iterator[Case]:
+        """Minima near the lowest crests, where a gap holds several waves in one symbol."""
+        walls = [wall.term for wall in self._walls if wall.relation != "!="]
+        for gap in self._gaps[:1]:
+            angles = [guard.term for guard in guards([gap]) if guard.kind is Kind.WAVE]
+            shared = [(a, name) for name in self._movable(gap) for a in angles if name in a.free]
+            shared = [(a, name) for a, name in shared if sum(name in other.free for other in angles) > 1]
+            for (angle, name), side in itertools.product(shared[:_WAVES], (1, -1)):
+                found: list[tuple[float, Point]] = []
+                with self._meter.allowing(_CRESTS * operations):
+                    for crest in crests(self._meter, gap, angle, walls, start, name, side):
+                        found.append(crest)
+                for _, point in heapq.nsmallest(2, found, key=lambda crest: crest[0]):
+                    with self._meter.allowing(operations):
+                        yield from self._visit(self._descend(gap, point, self._movable(gap)), True)
 
     def _settle(self, gap: Term, point: Point, names: Sequence[str]) -> Iterator[Case]:
         """Try a minimum. If the gap is zero there, look for rational coordinates, one at a time, that keep it so."""

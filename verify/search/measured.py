@@ -26,6 +26,7 @@ MARGIN = 1000.0
 DOUBT = 30.0
 _SHARP = 1e-3
 _REPLICAS = 3
+_ROUNDED, _PLAIN = 4.0, 0.1  # times what disturbing the weights changes; a relative gap that no rounding explains
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Effort:
 
 QUICK = Effort(Solver(tolerance=1e-8, least_steps=1, patience=60), 4, rough=True)
 NORMAL = Effort(Solver(tolerance=1e-10, patience=150), 6)
-TIGHT = Effort(Solver(tolerance=2e-13, least_steps=12, patience=1000), 400, wary=True)
+TIGHT = Effort(Solver(tolerance=2e-13, least_steps=12, patience=1000), 24, wary=True)
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ class MeasuredProbe:
     def __init__(self, space: Space, seed: int, device: str) -> None:
         self._space, self._seed, self._device = space, seed, torch.device(device)
         self.series: dict[Node, list[float]] = {}
+        self._outside: list[torch.Tensor] = []
+        self._stored = any(node.op == "network" and not node.data.drawn for node in space.nodes)
 
     def read(self, nodes: Sequence[Node], cases: Sequence[Case], effort: Effort) -> list[Reading]:
         """The error is the largest change over repeats with noisy rounding, a looser tolerance and other steps."""
@@ -119,7 +122,9 @@ class MeasuredProbe:
             return difference.amin(1).nan_to_num(math.inf, math.inf, math.inf).cpu().numpy()
 
     def _run(self, effort: Effort) -> Run:
-        return Run(effort.solver, effort.panels, 0.1, self._device, self._space.stand_ins, self.series)
+        self._outside = []
+        stand_ins = self._space.stand_ins
+        return Run(effort.solver, effort.panels, 0.1, self._device, stand_ins, self.series, outside=self._outside)
 
     def _scope(self, run: Run, cases: Sequence[Case]) -> Scope:
         def tensor(rows: Any) -> torch.Tensor:
@@ -141,20 +146,38 @@ class MeasuredProbe:
         return Scope(run, len(cases), values, weights)
 
     def look(self, cases: Sequence[Case], effort: Effort) -> tuple[list[Finding], Reading, Reading]:
-        relations = [self._space.statement.relation, *self._space.unsolved]
+        relation, *assumptions = relations = [self._space.statement.relation, *self._space.unsolved]
         left, right, *others = self.read([side for r in relations for side in (r.left, r.right)], cases, effort)
+        absent = np.zeros(len(cases), dtype=bool)
+        for marks in self._outside:  # the repeats, and the samples of a limit, must all be outside
+            absent |= marks.cpu().numpy().reshape(-1, len(cases) if len(marks) > 1 else 1).all(0)
         with np.errstate(all="ignore"):
-            inside = np.ones(len(cases), dtype=bool)
-            for assumption, a, b in zip(relations[1:], others[::2], others[1::2], strict=True):
-                difference, relation = gap(assumption, a.values, b.values)
-                inside &= ((abs(difference) if relation == "!=" else difference) > MARGIN * (a.errors + b.errors)).all(
-                    1
-                )
-            found = [
-                _finding(relations[0], case, k, left, right) if inside[k] else Finding(case, Status.ABSENT)
-                for k, case in enumerate(cases)
+            found = [_finding(relation, case, k, left, right, absent[k]) for k, case in enumerate(cases)]
+            small = [
+                k
+                for k, own in enumerate(found if self._stored else ())
+                if own.status in (Status.FAILS, Status.DOUBTFUL)
+                and own.residual < _PLAIN * max(1.0, abs(left.values[k]).max(), abs(right.values[k]).max())
             ]
+            for k, allowed in zip(small, self._rounding([cases[k] for k in small], effort), strict=True):
+                found[k] = _finding(relation, cases[k], k, left, right, absent[k], allowed)
+            for assumption, a, b in zip(assumptions, others[::2], others[1::2], strict=True):
+                difference, kind = gap(assumption, a.values, b.values)
+                inside = ((abs(difference) if kind == "!=" else difference) > MARGIN * (a.errors + b.errors)).all(1)
+                for k in np.flatnonzero(~inside):
+                    lost = cases[k].generic and not (absent[k] or (a.exists[k] and b.exists[k]))
+                    found[k] = Finding(cases[k], Status.LOST if lost else Status.ABSENT)
         return found, left, right
+
+    def _rounding(self, cases: Sequence[Case], effort: Effort) -> list[float]:
+        """The largest gap at each case that the rounding of the stored weights could explain."""
+        relation, gaps = self._space.statement.relation, []
+        with torch.no_grad():
+            for seed in range(1 + _REPLICAS) if cases else ():
+                scope = self._scope(replace(self._run(effort), disturbance=seed), cases)
+                gaps.append(_rows(scope, relation.left) - _rows(scope, relation.right))
+        changes = [(own - gaps[0]).abs().amax(1).nan_to_num(math.inf) for own in gaps[1:]]
+        return (_ROUNDED * torch.stack(changes).amax(0)).tolist() if cases else []
 
 
 def _rows(scope: Scope, node: Node) -> torch.Tensor:
@@ -162,16 +185,18 @@ def _rows(scope: Scope, node: Node) -> torch.Tensor:
     return value.expand(scope.rows, *node.shape).reshape(scope.rows, -1)
 
 
-def _finding(relation: Relation, case: Case, row: int, left: Reading, right: Reading) -> Finding:
+def _finding(
+    relation: Relation, case: Case, row: int, left: Reading, right: Reading, absent: bool, allowed: float = 0.0
+) -> Finding:
+    """A side is known to be `absent` if a function in it has left its domain. A gap up to `allowed` does not count."""
     a, b, error = left.values[row], right.values[row], left.errors[row] + right.errors[row]
     missing = [name for name, values in (("left", a), ("right", b)) if not np.isfinite(values).all()]
     if missing:
-        return Finding(
-            case, Status.ONE_SIDED if len(missing) == 1 and case.generic else Status.ABSENT, missing=(missing[0], None)
-        )
+        status = Status.ONE_SIDED if len(missing) == 1 else Status.ABSENT if absent else Status.LOST
+        return Finding(case, status if case.generic else Status.ABSENT, missing=(missing[0], None))
     difference, kind = gap(relation, a, b)
     violation = abs(difference) if kind == "==" else np.maximum(-difference, 0.0)
-    counts = violation > MARGIN * error
+    counts = violation > MARGIN * error + allowed
     k = int(np.argmax(violation * counts)) if counts.any() else int(np.argmax(violation / error))
     if counts.any():
         count = min(15, max(6, 3 - math.floor(math.log10(violation[k] / max(abs(a[k]), abs(b[k]))))))
@@ -186,11 +211,11 @@ def _finding(relation: Relation, case: Case, row: int, left: Reading, right: Rea
             float(violation[k]),
             gap=Gap(component, shown[0], shown[1], f"{a[k] - b[k]:.6g}", float(error[k]), False),
         )
-    if violation[k] > DOUBT * error[k]:
+    if violation[k] > DOUBT * error[k] + allowed:
         return Finding(case, Status.DOUBTFUL, float(violation[k]))
     resolution = MARGIN * float(error.max())
-    sharp = resolution <= _SHARP * max(1.0, abs(a).max(), abs(b).max())
+    sharp = allowed < math.inf and resolution <= _SHARP * max(1.0, abs(a).max(), abs(b).max())
     clear = bool((difference > DOUBT * error).all())
     if not (sharp if kind == "==" else clear or (sharp and kind == ">=")):
         return Finding(case, Status.UNCLEAR)
-    return Finding(case, Status.HOLDS, float(violation.max()), resolution)
+    return Finding(case, Status.HOLDS, float(violation.max()), resolution + allowed, rounded=allowed > 0)

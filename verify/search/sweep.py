@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -12,6 +13,8 @@ import numpy as np
 from .space import Case, Interval, Space, Weights
 
 _ATTEMPTS = 25
+_FAR, _MOVED = (300, 2000, 10**6), 4
+_GAINS = (4, 10, 100, 10**4, 10**8) * 4
 
 
 def sweep(space: Space, seed: int, count: int, *, edges: bool = False, reach: int = 12) -> list[Case]:
@@ -35,6 +38,22 @@ def sweep(space: Space, seed: int, count: int, *, edges: bool = False, reach: in
             found.append(Case(case.values, _weights(space, rng), case.generic))
             if len(found) == count:
                 break
+    return found
+
+
+def extremes(space: Space, seed: int, starts: Sequence[Case]) -> list[Case]:
+    """Cases of the domain like the starts, with one symbol far out, or with some of a drawn network's weights large."""
+    rng, found = random.Random(f"{seed} extremes"), []
+    names = sorted(space.statement.ranges)
+    for size, name, side in itertools.product(_FAR, rng.sample(names, min(len(names), _MOVED)), (1, -1)):
+        moved = (
+            Case({**start.values, name: side * size * _fraction(rng.uniform(1, 2))}, start.weights)
+            for start in starts[:3]
+        )
+        found += itertools.islice(filter(space.contains, moved), 1)
+    for start, gain in zip(starts if space.networks else (), _GAINS, strict=False):
+        weights = {name: [part * rng.choice((1, gain)) for part in parts] for name, parts in start.weights.items()}
+        found.append(Case(start.values, weights))
     return found
 
 
