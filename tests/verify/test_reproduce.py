@@ -35,7 +35,8 @@ def run(capsys, monkeypatch):
     def outcome(source, *arguments):
         monkeypatch.setattr(sys, "argv", ["script.py", *map(str, arguments)])
         monkeypatch.setattr(sys, "path", [*sys.path])
-        monkeypatch.setattr(sys, "setrecursionlimit", lambda limit: None)
+        for setter in ("setrecursionlimit", "set_int_max_str_digits"):
+            monkeypatch.setattr(sys, setter, lambda limit: None)
         with pytest.raises(SystemExit) as stop:
             exec(source, {"__name__": "__main__"})
         return stop.value.code, capsys.readouterr().out
@@ -93,14 +94,14 @@ def test_each_word(word, reproduced):
 def test_the_corrected_formula_does_not_fail_at_the_witness(false, true, reproduced, load, run):
     _, witness = reproduced(claim_file(false))
     code, output = run(script(*load(claim_file(true)), witness))
-    assert (code, "is not seen to fail" in output) == (1, True)
+    assert (code, "holds at this point" in output) == (1, True)
 
 
 @pytest.mark.parametrize(
     ("point", "outcome"),
     [
         ("x: 1/3, p: 2", "fails at"),
-        ("x: 0.1, p: 1/100", "is not seen to fail"),
+        ("x: 0.1, p: 1/100", "holds at"),
         ("x: 1, p: -1", "outside the claim's domain"),
         ("x: 7, p: 2", "outside the claim's domain"),
         ("x: -1, p: 2", "does not exist"),
@@ -127,6 +128,7 @@ def test_a_users_text_stays_text(reproduced):
     header = "[symbols]\n" + "".join(f'"{name}" = "positive"\n' for name in names)
     header += '[define]\nleft = "cos(sin)"\nArray = "[left, exit]"\n'
     text = claim_file(f"Array[0] +\n{' + '.join(names)} == 0", header, says=attack, where=attack)
+    text = text.replace("\\n", "\\u000a").replace("\\r", "\\u000d").replace("\\f", "\\u000c")  # or they look like LaTeX
     source, _ = reproduced(text.replace('id = "c"', "id = " + json.dumps('coding: x """ \\')))
     compile(source.encode(), "script.py", "exec")
     assert "SystemExit(7)" in source and "SystemExit(7)" not in ast.unparse(ast.parse(source))

@@ -16,7 +16,6 @@ from .names import Names, split
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _LONG, _REPEATED = 90, 45  # characters beyond which a part gets a line of its own, if used once or more often
 _HEAVY = 150  # the weight beyond which SymPy is not given a part to copy
-_STEEP = 20
 _MOST_IN_A_ROW = 64
 _GEOMETRY = ("curvature", "sectional", "lie", "operator", "geodesic")
 _OPAQUE = ("flow", "prodint", "expm", "integrate", "limit", "network", "ricci_flow", "extinction_time", "layer_metric")
@@ -32,15 +31,26 @@ def literal(value: Fraction) -> str:
     return top if bottom == "1" else f"Rational({top}, {bottom})"
 
 
+def _extreme(node: Node) -> tuple[str, Node, Node] | None:
+    """The function and its operands, if this is the (a + b ± |a - b|)/2 that the language makes of max and min."""
+    if len(node.args) == 2 and node.args[0] is tree.number(Fraction(1, 2)) and node.args[1].op == "add":
+        a, b, *rest = node.args[1].args
+        distance = tree.make("abs", [tree.add(a, tree.negative(b))])
+        if rest in ([distance], [tree.negative(distance)]):
+            return "maximum" if rest == [distance] else "minimum", a, b
+    return None
+
+
 class Code:
     """`symbols` and `titles` give the Python names of the symbols, and the names wanted for some nodes.
 
-    `formulas` has the concrete function for each unspecified one, and `network` writes a network as a torch function.
+    `formulas` has the concrete function for each unspecified one, and `network` writes a network as a torch
+    function, beside the rounding of its weights.
     """
 
     def __init__(
         self, roots: Iterable[Node], names: Names, symbols: Mapping[Node, str], titles: Mapping[Node, str],
-        formulas: Mapping[str, Node], network: Callable[[Network], str],
+        formulas: Mapping[str, Node], network: Callable[[Network], tuple[str, str | None]],
     ) -> None:  # fmt: skip
         self.lines: list[str] = []
         self._written = {node: (name, _ATOM) for node, name in symbols.items()}
@@ -103,6 +113,8 @@ class Code:
             case "add":
                 first, *rest = map(self, node.args)
                 return first + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in rest), _SUM
+            case "mul" if extreme := _extreme(node):
+                return f"{extreme[0]}({self(extreme[1])}, {self(extreme[2])})", _ATOM
             case "mul":
                 return self._product(node.args)
             case "pow" if node.data == Fraction(1, 2):
@@ -173,7 +185,9 @@ class Code:
                 own = tree.make("function", [*map(tree.symbol, node.data.variables)], data=node.data)
                 return self._at(self(own), node.data.variables, args)
             case "network":
-                return f"network({self._network(node.data)}, [{', '.join(map(self, args))}], {node.shape[0]})"
+                function, rounding = self._network(node.data)
+                options = f", rounding={rounding}" if rounding else ""
+                return f"network({function}, [{', '.join(map(self, args))}], {node.shape[0]}{options})"
             case "statistic":
                 raise Unwritable
         if form == "elementary":
@@ -190,17 +204,9 @@ class Code:
     def _layers(self, slopes: Sequence[Node]) -> str:
         return f"[{', '.join('({}, {})'.format(*self._object(slope.args[0])) for slope in slopes)}]"
 
-    def _solver(self, body: Node) -> list[str]:
-        """A feature may be as narrow as the reciprocal of a constant, and the solver must not step over it."""
-        steep = max((abs(part.data) for part in tree.walk([body]) if part.op == "number"), default=0)
-        return [f"pieces={min(int(steep) // _STEEP, 100)}"] * (steep >= 2 * _STEEP)
-
     def _flow(self, node: Node) -> tuple[list[str], list[str]]:
         f, start, end = node.args
-        return [*self._object(f), self(start), self(end)], [
-            *([f"time={self.symbol(f.time)}"] if f.time else []),
-            *self._solver(f),
-        ]
+        return [*self._object(f), self(start), self(end)], [f"time={self.symbol(f.time)}"] if f.time else []
 
     def _arguments(self, node: Node) -> tuple[str, list[str]]:
         op, args, data = node.op, node.args, node.data
@@ -216,7 +222,7 @@ class Code:
             case "diff":
                 return op, [self(args[0]), self.symbol(data)]
             case "integrate" | "limit" | "prodint":
-                options = [ascii(data[1])] * (op == "prodint") + (self._solver(args[0]) if op != "limit" else [])
+                options = [ascii(data[1])] * (op == "prodint")
                 return op, [self(args[0]), self.symbol(data[0]), *map(self, args[1:]), *options]
             case "jacobian":
                 return op, self._object(args[0])

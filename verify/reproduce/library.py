@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import resources
 
-_PLAIN, _TORCH = ("textbook", "numerics"), ("textbook_torch",)
+_PLAIN, _TORCH = ("textbook", "judgement", "derivatives", "solvers", "numerics"), ("textbook_torch",)
 _FROM_SYMPY = ("Array", "Integer", "Rational", "Symbol", "symbols", "pi", "sqrt", "exp", "log", "erf")
 _CIRCULAR = [f"{a}{name}{h}" for name in ("sin", "cos", "tan") for a in ("", "a") for h in ("", "h")]
 
@@ -28,7 +28,7 @@ def names_in(source: str) -> set[str]:
     nodes = list(ast.walk(ast.parse(source)))
     names = [node for node in nodes if isinstance(node, ast.Name)]
     own = {node.arg for node in nodes if isinstance(node, ast.arg)}
-    own.update(node.name for node in nodes if isinstance(node, ast.FunctionDef))
+    own.update(node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef))
     return {name.id for name in names} - own - {name.id for name in names if isinstance(name.ctx, ast.Store)}
 
 
@@ -42,7 +42,7 @@ def _unannotated(source: str) -> str:
         before = data[: starts[note.lineno - 1] + note.col_offset].removesuffix(b": ").removesuffix(b" -> ")
         after = data[starts[note.end_lineno - 1] + note.end_col_offset :]
         data = before + (b"=" + after[3:] if after.startswith(b" = ") and note.lineno in signatures else after)
-    return re.sub(r"\(\n +(.*)\n\):", r"(\1):", data.decode().replace("  # fmt: skip", ""))
+    return re.sub(r"\(\n +(.*)\n\):", r"(\1):", re.sub(r"  # (fmt|noqa): .*", "", data.decode()))
 
 
 @functools.cache
@@ -52,7 +52,7 @@ def _statements(module: str) -> dict[str, Item]:
     for node in ast.parse(text).body:
         if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
             found.update({alias.name: Item(module=getattr(node, "module", "")) for alias in node.names})
-        elif isinstance(node, ast.FunctionDef | ast.Assign):
+        elif isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Assign):
             first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
             source = "\n".join(lines[first - 1 : node.end_lineno])
             found[getattr(node, "name", None) or source.partition(" ")[0]] = Item(source)

@@ -14,6 +14,7 @@ from .code import Unwritable
 from .names import Names
 
 _MOST_WRITTEN, _MOST_TRACED = 5000, 100_000
+_FLOAT32_ROUNDING = 5e-7
 _ACTIVATIONS = {
     "identity": "torch.clone",
     "softplus": "torch.nn.Softplus(threshold=40)",
@@ -22,13 +23,36 @@ _ACTIVATIONS = {
 }
 
 
+def _rounding(network: Network) -> str | None:
+    """That of the coarsest stored format, and at least the few units that a factorisation in float32 loses."""
+    if network.drawn:
+        return None
+    import torch
+
+    from .textbook_torch import read_weights
+
+    tensors: list[Any] = []
+    if isinstance(network.weights, Path):
+        tensors = [*read_weights(network.weights).values()]
+    elif isinstance(network.module, torch.nn.Module):
+        tensors = [*network.module.state_dict().values()]
+    steps = [torch.finfo(t.dtype).eps for t in tensors if isinstance(t, torch.Tensor) and t.is_floating_point()]
+    if isinstance(network.weights, Path) and max(steps, default=0) < torch.finfo(torch.float32).eps:
+        return None
+    return f"{max([*steps, _FLOAT32_ROUNDING]):.0e}"
+
+
 class Networks:
     def __init__(self, names: Names, case: Case) -> None:
         self._names, self._case = names, case
         self.tables: list[str] = []
         self.files: list[str] = []
 
-    def function(self, network: Network) -> str:
+    def function(self, network: Network) -> tuple[str, str | None]:
+        """The torch function, and the relative rounding of its weights if they were stored."""
+        return self._function(network), _rounding(network)
+
+    def _function(self, network: Network) -> str:
         if callable(network.module):
             return self._traced(network)
         weights = self._weights(network)

@@ -7,21 +7,28 @@ Arrays are SymPy's `Array`, and `x` is a list of coordinates.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import reduce
 from itertools import product
 from typing import Any
 
 from mpmath import mp
-from sympy import Add, Array, Dummy, Matrix, Mul, Symbol, exp, log, sqrt
+from sympy import Add, Array, Dummy, Function, Integer, Matrix, Mul, Symbol, exp, log, postorder_traversal
 
-from .numerics import accuracy, at, diff, each, entries, evaluate, numerical, odeint, shared, solve, symbols_in
+from .derivatives import at, diff, each, maximum, numerical, shared, symbols_in, without_rule
+from .numerics import RUN, Known, Unsolved, accuracy, blurred, entries, evaluate, length, more_digits, real
+from .solvers import extrapolation, integral, solution, solve
 
 Coords = Sequence[Any]
 Layers = Sequence[tuple[Any, Coords]]
 
 
 def absolute(x: Any) -> Any:
-    return sqrt(x**2)
+    return maximum(x, -x)
+
+
+def minimum(a: Any, b: Any) -> Any:
+    return -maximum(-a, -b)
 
 
 def sigmoid(x: Any) -> Any:
@@ -107,9 +114,12 @@ def expm(a: Any) -> Any:
         for variable in by:
             m = m.row_join(m.diff(variable)).col_join((0 * m).row_join(m))
 
-        def values(point: dict[Any, Any]) -> list[Any]:
-            found = mp.expm(mp.matrix([[evaluate(e, point) for e in row] for row in m.tolist()]))
-            return [found[i, m.cols - n + j] for i in range(n) for j in range(n)]
+        def values(known: Known) -> list[Any]:
+            rows = mp.matrix([[real(evaluate(e, known)) for e in row] for row in m.tolist()])
+            known.watch(m.as_immutable(), "argument", mp.mnorm(rows, 1))
+            found = mp.expm(rows)
+            error = 1000 * mp.eps * mp.mnorm(found, 1) * (1 + mp.mnorm(rows, 1))
+            return [blurred(found[i, m.cols - n + j], error) for i in range(n) for j in range(n)]
 
         return values
 
@@ -128,66 +138,55 @@ def compose(outer: Any, x: Coords, inner: Any) -> Any:
     return at(outer, dict(zip(x, inner, strict=True)))
 
 
-def integrate(value: Any, t: Any, a: Any, b: Any, pieces: int = 1) -> Any:
-    """By mpmath's quadrature over s from 0 to 1, where t = a + (b - a) s."""
+def integrate(value: Any, t: Any, a: Any, b: Any) -> Any:
+    """By quadrature over s from 0 to 1, where t = a + (b - a) s."""
     s = Dummy("s")
-
-    def quadrature(e: Any, point: dict[Any, Any], ends: Any) -> Any:
-        found, error = mp.quad(lambda u: evaluate(e, {**point, s: u}), ends, error=True, maxdegree=mp.dps // 15 + 3)
-        if error <= accuracy() * (1 + abs(found)):
-            return found
-        if ends[1] - ends[0] < accuracy() / 1000:
-            raise ArithmeticError("an integral does not converge")
-        return sum(quadrature(e, point, sorted([end, sum(ends) / 2])) for end in ends)
-
-    def integral(e: Any) -> Any:
-        def partial(by: tuple[Any, ...]) -> Any:
-            integrand, cuts = diff(e, *by), [[mp.mpf(k), mp.mpf(k + 1)] for k in range(pieces)]
-            return lambda point: [sum(quadrature(integrand, point, [end / pieces for end in cut]) for cut in cuts)]
-
-        return numerical(partial, [symbol for symbol in symbols_in(e) if symbol != s])[0]
-
-    return each(integral, at(value, {t: a + (b - a) * s}) * (b - a))
+    return each(lambda e: integral(e, s), at(value, {t: a + (b - a) * s}) * (b - a))
 
 
 def limit(value: Any, h: Any, a: Any) -> Any:
-    """The value a tiny distance to either side of h = a, with enough digits for a zero of order ten to cancel."""
+    """The value to either side of h = a, far nearer to it than the finest detail of the formula there."""
     s = Dummy("s")
 
-    def near(e: Any, point: dict[Any, Any]) -> list[Any]:
-        step = mp.sqrt(accuracy())
-        with mp.workdps(6 * mp.dps - 75):
-            before, after = evaluate(e, {**point, s: -step}), evaluate(e, {**point, s: step})
-        if abs(after - before) > mp.cbrt(step) * (1 + abs(after)):
-            raise ArithmeticError("a limit differs between its two sides")
-        return [(before + after) / 2]
+    def near(e: Any, known: Known) -> list[Any]:
+        centre = Known({**known, s: Integer(0)})
+        for part in postorder_traversal(e):
+            with suppress(ArithmeticError):
+                evaluate(part, centre)
+        places, earlier = RUN.digits + 2 * max([centre.depth, *map(length, known.values())]), mp.inf
+        for spare in (places * k for k in (1, 2, 4, 8, 16, 32) if places * k < 50_000):  # digits for what cancels
+            with more_digits(spare):
+                steps = [mp.mpf(side) / 10**places for side in (-1, 1)]
+                before, after = (real(evaluate(e, Known({**known, s: step}))) for step in steps)
+            if abs(after - earlier) <= accuracy() * (1 + abs(after)):
+                if abs(after - before) > mp.sqrt(accuracy()) * (1 + abs(after)):
+                    raise ArithmeticError("a limit differs between its two sides")
+                return [blurred((before + after) / 2, after - before)]
+            earlier = after
+        raise Unsolved("a limit does not settle")
 
     def of(e: Any) -> Any:
-        def partial(by: tuple[Any, ...]) -> Any:
-            derivative = diff(e, *by)
-            return lambda point: near(derivative, point)
-
-        return numerical(partial, [symbol for symbol in symbols_in(e) if symbol != s])[0]
+        return numerical(without_rule(lambda known: near(e, known)), [x for x in symbols_in(e) if x != s])[0]
 
     return each(of, at(value, {h: a + s}))
 
 
-def prodint(generator: Any, t: Any, a: Any, b: Any, later: str, pieces: int = 1) -> Any:
+def prodint(generator: Any, t: Any, a: Any, b: Any, later: str) -> Any:
     """The ordered exponential: Y(b), where Y(a) = I, and Y' = S Y with later factors on the left, or else Y' = Y S."""
     s, y = Dummy("s"), tensor(generator.shape, lambda i, j: Dummy())
     generator = at(generator, {t: a + (b - a) * s}) * (b - a)
     rate = dot(generator, y) if later == "left" else dot(y, generator)
-    return solve(rate, y, eye(y.shape[0]), s, pieces).reshape(*y.shape)
+    return solve(rate, y, eye(y.shape[0]), s).reshape(*y.shape)
 
 
 def order(errors: Sequence[Any]) -> Any:
     """The order of convergence, to the nearest half, from the errors at step counts that double."""
 
-    def measured(point: dict[Any, Any]) -> list[Any]:
-        before, last = (max(abs(evaluate(e, point)) for e in entries(error)) for error in errors[-2:])
-        return [max(mp.zero, mp.nint(2 * mp.log(before / last, 2)) / 2)]
+    def measured(known: Known) -> list[Any]:
+        before, last = (max(abs(real(evaluate(e, known))) for e in entries(error)) for error in errors[-2:])
+        return [Integer(int(max(0, mp.nint(2 * mp.log(before / last, 2))))) / 2]
 
-    return numerical(lambda by: (lambda point: [mp.zero]) if by else measured, symbols_in(errors))[0]
+    return numerical(without_rule(measured), symbols_in(errors))[0]
 
 
 # Geometry
@@ -320,10 +319,10 @@ def along(value: Any, x: Coords, y: Any, t0: Any, t1: Any, time: Any, s: Any) ->
     return at(value, {**dict(zip(x, y, strict=True)), time: t0 + (t1 - t0) * s}) * (t1 - t0)
 
 
-def flow(f: Any, x: Coords, t0: Any, t1: Any, time: Any = None, pieces: int = 1) -> Any:
+def flow(f: Any, x: Coords, t0: Any, t1: Any, time: Any = None) -> Any:
     """The state at t1 of x' = f, as a function of the state x at t0."""
     s, y = Dummy("s"), [Dummy() for _ in x]
-    return solve(along(f, x, y, t0, t1, time, s), y, x, s, pieces)
+    return solve(along(f, x, y, t0, t1, time, s), y, x, s)
 
 
 def network_ricci(g: Any, x: Coords, f: Any, reading: str) -> Any:
@@ -373,7 +372,7 @@ def exp_metric(layers: Layers, reading: str, sign: int, combine: str, g: Any = N
 
 def flow_exp_metric(
     f: Any, x: Coords, t0: Any, t1: Any, reading: str, sign: int, combine: str,
-    g: Any = None, y: Coords = (), time: Any = None, pieces: int = 1,
+    g: Any = None, y: Coords = (), time: Any = None,
 ) -> Any:  # fmt: skip
     """With S = sign (JJ - I)/h in the limit: the exponential of its integral along the flow, or its ordered exponential."""
     n, d = len(x), transpose(jacobian(f, x))
@@ -381,7 +380,7 @@ def flow_exp_metric(
     s, state, total = Dummy("s"), [Dummy() for _ in x], tensor(generator.shape, lambda i, j: Dummy())
     rates = [f, generator if combine == "exp" else dot(total, generator)]
     start = eye(total.shape[0]) * int(combine == "product")
-    both = solve(along(Array(entries(rates)), x, state, t0, t1, time, s), [state, total], [x, start], s, pieces)
+    both = solve(along(Array(entries(rates)), x, state, t0, t1, time, s), [state, total], [x, start], s)
     total, g = both[n:].reshape(*total.shape), eye(n) if g is None else compose(g, y, both[:n])
     return applied(expm(total) if combine == "exp" else total, g, reading)
 
@@ -408,11 +407,21 @@ def derivation_defect(c: Any, d: Any) -> Any:
     return einsum("kp,pij->kij", whole, c) - einsum("kpj,pi->kij", c, whole) - einsum("kip,pj->kij", c, whole)
 
 
+class reciprocal(Function):
+    """1/u, and 0 at u = 0: of all the solutions of a least-squares problem, the smallest is taken."""
+
+    def value(self, known: Known, u: Any) -> Any:
+        return 1 / u if u else u
+
+    def fdiff(self, i: int) -> Any:
+        return -(self.args[0] ** -2)
+
+
 def soliton_constant(c: Any, g: Any) -> Any:
     """The constant for which g^-1 Ric less that multiple of I is a derivation, by least squares."""
     wanted = derivation_defect(c, dot(inv(g), homogeneous_ricci(c, g)))
     scaling = derivation_defect(c, eye(g.shape[0]))
-    return einsum("kij,kij->", wanted, scaling) / (einsum("kij,kij->", scaling, scaling) or 1)
+    return einsum("kij,kij->", wanted, scaling) * reciprocal(einsum("kij,kij->", scaling, scaling))
 
 
 def soliton_derivation(c: Any, g: Any) -> Any:
@@ -432,28 +441,21 @@ def ricci_flow(c: Any, g: Any, t: Any) -> Any:
 
 def extinction_time(c: Any, g: Any) -> Any:
     """Near its end the flow has 1/(2r) left, where r is the largest eigenvalue of g^-1 Ric. Follow it until that settles."""
-    now, variables = unknown_metric(g.shape[0]), symbols_in(c, g)
+    now, start, step = unknown_metric(g.shape[0]), unknown_metric(g.shape[0]), Dummy("step")
     ric = homogeneous_ricci(c, now)
-    unknowns, rates, operator = entries(now), entries(-2 * ric), dot(inv(now), ric).tolist()
+    rates, operator = entries(ric * (-2 * step)), dot(inv(now), ric).tolist()
 
-    def end(*values: Any) -> Any:
-        point = dict(zip(variables, values, strict=True))
-        state, time, guess = [evaluate(e, point) for e in entries(g)], mp.zero, mp.inf
-
-        def slopes(time: Any, state: Any) -> list[Any]:
-            known = {**point, **dict(zip(unknowns, state, strict=True))}
-            return [evaluate(e, known) for e in rates]
-
-        for _ in range(2 * mp.dps):
-            known = {**point, **dict(zip(unknowns, state, strict=True))}
-            spectrum = mp.eig(mp.matrix([[evaluate(e, known) for e in row] for row in operator]))[0]
+    def end(known: Known) -> list[Any]:
+        state, time, guess = [evaluate(e, known) for e in entries(g)], mp.zero, mp.inf
+        for _ in range(4 * RUN.digits + 50):
+            here = Known({**known, **dict(zip(entries(now), state, strict=True))})
+            spectrum = mp.eig(mp.matrix([[real(evaluate(e, here)) for e in row] for row in operator]))[0]
             left = 1 / (2 * max(map(abs, spectrum)))
             if abs(time + left - guess) < accuracy() * time:
-                return time + left
-            state, time, guess = odeint(slopes, state, time, time + left * 3 / 4), time + left * 3 / 4, time + left
-        raise ArithmeticError("the Ricci flow does not end")
+                return [blurred(time + left, accuracy() * time)]
+            here = Known({**known, **dict(zip(entries(start), state, strict=True)), step: left * 3 / 4})
+            state = solution(extrapolation, rates, entries(now), entries(start), Dummy("s"), here)
+            time, guess = time + left * 3 / 4, time + left
+        raise Unsolved("the Ricci flow does not seem to end")
 
-    def partial(by: tuple[Any, ...]) -> Any:
-        return lambda point: [mp.diff(end, [*point.values()], [*map(by.count, point)]) if by else end(*point.values())]
-
-    return numerical(partial, variables)[0]
+    return numerical(without_rule(end), symbols_in(c, g))[0]

@@ -1,4 +1,4 @@
-"""Networks for reproducers, in plain torch. In a script that has a network, `odeint` here replaces the one in mpmath."""
+"""Networks for reproducers, in plain torch and in float64."""
 
 from __future__ import annotations
 
@@ -13,52 +13,100 @@ from typing import Any
 from unittest.mock import patch
 
 import torch
-import torchdiffeq
 from mpmath import mp
 from sympy import Array
 
-from .numerics import accuracy, numerical
+from .derivatives import numerical
+from .numerics import RUN, Known, accuracy, blurred
+
+GAUGED = {
+    "argument": "tanh sigmoid logsigmoid exp expm1 erf erfc gelu silu mish softplus softmax atan arctan sinh cosh",
+    "wave": "sin cos tan",
+    "divisor": "reciprocal rsqrt rdiv rtruediv",
+    "root": "sqrt log pow",
+    "switch": "abs sign sgn heaviside relu relu6 leaky_relu prelu elu selu celu",
+}
+COMPARISONS = "gt ge lt le greater less max min maximum minimum clamp clip clamp_min clamp_max hardtanh"
 
 
-def network(function: Callable[[Any], Any], inputs: Sequence[Any], size: int) -> Any:
-    """A torch function of a vector as SymPy functions of the inputs. Their derivatives come from autograd, in float64."""
+def gauges_of(name: str, args: Sequence[Any]) -> list[tuple[str, Any]]:
+    """What a solver must watch in one call of torch."""
+    if name in COMPARISONS.split():
+        others = [other for other in args[1:] if isinstance(other, int | float | torch.Tensor) and other is not False]
+        return [("switch", args[0] - other) for other in others]
+    if name in ("floor", "ceil", "trunc", "frac", "round", "remainder", "mod", "fmod"):
+        turns = args[0] / args[1] if name in ("remainder", "mod", "fmod") else args[0] + (name == "round") / 2
+        return [("wave", 2 * turns), ("switch", torch.sin(torch.pi * turns))]
+    if name in ("div", "truediv"):
+        return [("divisor", torch.as_tensor(args[1]))]
+    if name == "pow" and isinstance(args[1], int | float) and args[1] in range(20):
+        return []
+    return [(kind, args[0]) for kind, names in GAUGED.items() if name in names.split()]
+
+
+@lru_cache(maxsize=1000)
+def shaken(weights: Any, rounding: float, run: int) -> Any:
+    """Weights that fit in float32, each moved by its rounding. Round numbers such as 1 and 0.25 are meant exactly."""
+    movable = (weights * 16 % 1 != 0) & (weights == weights.float()).all()
+    signs = 2 * torch.randint(2, weights.shape, generator=torch.Generator().manual_seed(run + weights.numel())) - 1
+    return weights * (1 + (signs * movable).double() * rounding) if movable.any() else weights
+
+
+class Watcher(torch.overrides.TorchFunctionMode):
+    """Runs a model in float64, and notes its gauges in `known`. With a `rounding` it shakes the weights."""
+
+    def __init__(self, name: Any, rounding: float) -> None:
+        super().__init__()
+        self.name, self.rounding, self.known = name, rounding, Known()
+
+    def operand(self, x: Any) -> Any:
+        if not (isinstance(x, torch.Tensor) and x.is_floating_point()):
+            return torch.float64 if x is torch.float32 else x
+        return shaken(x.double(), self.rounding, RUN.number) if self.rounding and not x.requires_grad else x.double()
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        args, kwargs = [*map(self.operand, args)], {key: self.operand(x) for key, x in (kwargs or {}).items()}
+        name = function.__name__.split(".")[0].strip("_")
+        moving = any(isinstance(x, torch.Tensor) and x.requires_grad for x in args)
+        bounds = [x for key, x in kwargs.items() if key.startswith(("min", "max", "other"))]
+        for kind, values in gauges_of(name, [*args, *bounds]) if moving else ():
+            for u in (values[0] if values.shape[:1] == (2,) and values.dim() > 1 else values).flatten().tolist():
+                self.known.watch((self.name, len(self.known.gauges)), kind, u)
+        return args[0].double() if name == "float" and function.__name__ == name else function(*args, **kwargs)
+
+
+def network(function: Callable[[Any], Any], inputs: Sequence[Any], size: int, rounding: float = 0.0) -> Any:
+    """A torch function of a vector as SymPy functions of the inputs. Their derivatives come from autograd.
+
+    `rounding` is the relative precision with which the weights were computed and stored.
+    """
+    RUN.floor, RUN.stored = 1e-13, RUN.stored or bool(rounding)
 
     @lru_cache(maxsize=1000)
-    def variable(point: tuple[float, ...]) -> tuple[Any, Any]:
+    def variable(run: int, point: tuple[float, ...]) -> tuple[Any, Any, Any]:
         x = torch.tensor(point, dtype=torch.float64, requires_grad=True)
-        return x, function(x)
+        with Watcher(function, rounding * RUN.shaken) as watcher:
+            return x, function(x), watcher.known.gauges
+
+    def derivative(run: int, point: tuple[float, ...], by: tuple[Any, ...]) -> Any:
+        return gradients(run, point, by[:-1])[:, inputs.index(by[-1])] if by else variable(run, point)[1]
 
     @lru_cache(maxsize=1000)
-    def derivative(point: tuple[float, ...], by: tuple[Any, ...]) -> Any:
-        return gradients(point, by[:-1])[:, inputs.index(by[-1])] if by else variable(point)[1]
-
-    @lru_cache(maxsize=1000)
-    def gradients(point: tuple[float, ...], by: tuple[Any, ...]) -> Any:
-        x = variable(point)[0]
-        values = derivative(point, by) + 0 * x.sum()  # so that a constant has a gradient too
+    def gradients(run: int, point: tuple[float, ...], by: tuple[Any, ...]) -> Any:
+        x = variable(run, point)[0]
+        values = derivative(run, point, by) + 0 * x.sum()  # so that a constant has a gradient too
         return torch.stack([torch.autograd.grad(value, x, create_graph=True)[0] for value in values])
 
-    def partial(by: tuple[Any, ...]) -> Any:
-        return lambda point: [*map(mp.mpf, derivative(tuple(map(float, point.values())), by).tolist())]
+    def values(known: Known, by: tuple[Any, ...]) -> list[Any]:
+        point = tuple(float(known[x]) for x in inputs)
+        found, known.gauges = derivative(RUN.number, point, by), variable(RUN.number, point)[2]
+        if not found.isfinite().all():
+            raise ArithmeticError("a network has no finite value in float64")
+        if by and any(kind == "switch" and u == 0 for (_, kind), u in known.gauges.items()):
+            raise ArithmeticError("a derivative is taken on a kink")
+        return [blurred(mp.mpf(y), y * max(accuracy() / 1000, 4e-16)) for y in found.tolist()]
 
-    return Array(numerical(partial, inputs, size))
-
-
-def odeint(rate: Callable[[Any, Any], Any], state: Any, start: Any, end: Any) -> list[Any]:
-    """y' = rate(s, y) by torchdiffeq."""
-
-    def tensor(values: Any) -> Any:
-        return torch.tensor([*map(float, values)], dtype=torch.float64)
-
-    def slopes(s: Any, y: Any) -> Any:
-        return tensor(rate(mp.mpf(float(s)), [*map(mp.mpf, y.tolist())]))
-
-    times, tolerance = tensor([start, end]), max(float(accuracy()), 1e-13)
-    options = {"first_step": (times[1] - times[0]) / 4, "step_t": times[1:], "norm": lambda error: error.abs().max()}
-    found = torchdiffeq.odeint(
-        slopes, tensor(state), times, rtol=tolerance, atol=tolerance, method="dopri8", options=options
-    )
-    return [*map(mp.mpf, found[-1].tolist())]
+    return Array(numerical(lambda by: lambda known: values(known, by), inputs, size))
 
 
 def perceptron(weights: dict[str, Any], activation: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -79,7 +127,7 @@ def find(name: str, sha256: str) -> Path:
     for path in chain(above, *(Path(folder).rglob("*") for folder in sys.argv[1:] or ["."])):
         if path.name == name and path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == sha256:
             return path
-    raise SystemExit(f"Name the folder that holds {name!a}, as it was checked: python SCRIPT FOLDER")
+    raise FileNotFoundError(f"name the folder that holds {name!a}, as it was checked: python SCRIPT FOLDER")
 
 
 def read_weights(path: Path) -> dict[str, Any]:
@@ -88,6 +136,8 @@ def read_weights(path: Path) -> dict[str, Any]:
         from safetensors.torch import load_file
 
         return load_file(path)
+    if torch.__version__ < "2.10":
+        raise RuntimeError(f"torch before 2.10 can run code from a file such as {path.name!a}, so upgrade torch")
     return torch.load(path, map_location="cpu", weights_only=True)
 
 

@@ -23,7 +23,12 @@ from .networks import Networks
 FIRST_LINE = "# Written by Egregium. It does not need Egregium to run."
 _OWN_NAMES = ("main", "left", "right", "point", "domain", "entry")
 _SOLVED = ("flow", "prodint", "integrate", "ricci_flow", "extinction_time", "network")
-_MOST_DIGITS = 4000
+_MOST_DIGITS, _FORMULA_DIGITS = 8000, 2500
+_IMPORTS = """try:
+{}
+except Exception as error:
+    print("The script cannot run:", ascii(error))
+    raise SystemExit(3)"""
 _CONVENTIONS = "The claim has its own signs or order of indices: main() applies them to the textbook's tensors."
 
 
@@ -53,7 +58,6 @@ def _script(claim: Claim, space: Space, witness: Finding) -> str:
     relation = statement.relation
     sides = [f"left = {code(relation.left)}", f"right = {code(relation.right)}"]
     domain = ", ".join(_domain(statement, code, symbols))
-    digits, tolerance = _precision(space, witness.gap)
     entry = f", entry={witness.gap.component}" if witness.gap.component else ""
     body = [
         *_declarations(sizes, symbols),
@@ -64,18 +68,18 @@ def _script(claim: Claim, space: Space, witness: Finding) -> str:
         *sides,
         "",
         f"domain = [{domain}]",
-        f'return judge((left, "{relation.relation}", right), point, domain, digits={digits}, tolerance="{tolerance}"{entry})',
+        f'return judge((left, "{relation.relation}", right), point, domain, {_settings(space, witness.gap)}{entry})',
     ]
     main = "def main():\n" + textwrap.indent("\n".join(map(_wrapped, body)).strip(), "    ")
     used = [name for part in (main, *networks.tables) for name in library.names_in(part)]
-    imports, definitions, packages = library.copied({"sys", *used}, torch)
+    imports, definitions, packages = library.copied({"guarded", *used}, torch)
     return "\n\n\n".join([
-        f"{FIRST_LINE}\n{_heading(claim, packages, networks.files)}\n\n{imports}",
+        f"{FIRST_LINE}\n{_heading(claim, packages, networks.files)}\n\n{_IMPORTS.format(textwrap.indent(imports, '    '))}",
         main,
         *networks.tables,
         "# The rest is the same for every claim: textbook formulas, and their evaluation.",
         *definitions,
-        'if __name__ == "__main__":\n    sys.setrecursionlimit(20_000)\n    sys.exit(main())\n',
+        'if __name__ == "__main__":\n    sys.exit(guarded(main))\n',
     ])  # fmt: skip
 
 
@@ -86,8 +90,9 @@ def _heading(claim: Claim, packages: list[str], files: list[str]) -> str:
         f"Claim {claim.id}{f' ({claim.where})' if claim.where else ''}: {claim.check}",
         claim.says,
         claim.statement.conventions != OURS and _CONVENTIONS,
-        "This script computes both sides at one point, from the claim's definitions. It exits 0 only if the claim fails "
-        f"there, by more than the tolerance. You may edit the point or the formulas. It needs {', '.join(packages)}.",
+        "This script computes both sides at one point, from the claim's definitions. It exits 0 if the claim fails there, "
+        "1 if it holds or says nothing there, 2 if the script cannot tell, and 3 if it cannot run. "
+        f"You may edit the point or the formulas. It needs {', '.join(packages)}.",
         files and f"It reads {', '.join(files)}: name their folder as an argument, or run it from there.",
     ]
     printable = ("".join(c if c.isprintable() else " " for c in text) for text in paragraphs if text)
@@ -154,15 +159,18 @@ def _domain(statement: Statement, code: Callable[[Node], str], symbols: Mapping[
         yield f'({code(assumption.left)}, "{assumption.relation}", {code(assumption.right)})'
 
 
-def _precision(space: Space, gap: Gap) -> tuple[int, str]:
+def _settings(space: Space, gap: Gap) -> str:
     """Enough digits to see the witness's gap, and a tolerance between that gap and the error of the arithmetic."""
     left, right, difference = (_magnitude(text) for text in (gap.left, gap.right, gap.difference))
-    scale, solved = max(0, left or 0, right or 0), space.uses(*_SOLVED)
-    tolerance = scale - (5 if space.uses("network") else 7 if solved else 20)
+    size, solved = max((side for side in (left, right) if side is not None), default=0), space.uses(*_SOLVED)
+    tolerance = size - (5 if space.uses("network") else 7 if solved else 20)
     if difference is not None:
         tolerance = min(tolerance, difference - (2 if gap.certified else 1))
-    digits = scale - tolerance + (3 if solved else 10)
-    return min(digits, _MOST_DIGITS), f"1e{tolerance}"
+    digits = min(size - tolerance + (3 if solved else 10), _MOST_DIGITS)
+    most = 3 * digits if solved else max(digits, _FORMULA_DIGITS)
+    # A solver's few digits do not show that two sides are equal. They can only confirm what exact algebra has found.
+    ties = ", ties=False" if solved and difference is not None and space.statement.relation.relation in "<>" else ""
+    return f'digits={digits}, most={most}, tolerance="1e{tolerance}"{ties}'
 
 
 def _magnitude(text: str) -> int | None:
