@@ -72,10 +72,10 @@ class Model:
     def __call__(self, x: Jet, *before: Tensor) -> Jet:
         c = x.coefficients
         if self._chain and c.numel() and (x.shape, c.device) == self._input and (quick := self._quick(x, before)):
-            if features.is_wanted():  # the kernel reports no sites
-                evaluated(self._steady, x.value) if self._steady else observe(
-                    self.function, [*(t[None] for t in before), c]
-                )
+            if features.is_wanted() and self._steady:  # the kernel reports no sites
+                evaluated(self._steady, x.value)
+            elif features.is_wanted():
+                observe(self.function, [*(part[None] for part in before), c])
             return Jet(quick(c.double()), x.basis)
         return through(self.function, x, *[part[None] for part in before])
 

@@ -217,7 +217,8 @@ class _Investigation:
         """
         from .search.simple import complexity
 
-        evidence, tried = self._evidence, set()
+        evidence = self._evidence
+        tried: set[tuple[bool, frozenset[tuple[str, Fraction]]]] = set()
         missed = [f for f in evidence.having(Status.UNCOVERED) if not f.case.generic]
         missed.sort(key=lambda finding: complexity(finding.case))
         for whole, finding in itertools.product((False, True), missed):

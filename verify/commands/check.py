@@ -109,7 +109,8 @@ class Session:
 
 
 def _explained(claim: Mapping[str, Any]) -> list[str]:
-    return prose.explanation(claim) if claim["witness"] or claim["verdict"] == "undecided" or not claim["met"] else []
+    notable = claim["witness"] or claim["caveats"] or claim["verdict"] == "undecided" or not claim["met"]
+    return prose.explanation(claim) if notable else []
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

@@ -29,7 +29,7 @@ def places(roots: Iterable[Node], pick: Callable[[Node], Node | None]) -> list[P
     def under(node: Node) -> list[Place]:
         found = [Place(node, value)] if (value := pick(node)) else []
         if any(map(under, node.args)):
-            found += [_bound(place, *binding) for arg, *binding in _bindings(node) for place in under(arg)]
+            found += [_bound(place, values, over) for arg, values, over in _bindings(node) for place in under(arg)]
         return list(dict.fromkeys(found))
 
     return list(dict.fromkeys(place for root in roots for place in under(root)))

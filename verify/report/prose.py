@@ -139,10 +139,8 @@ def hint_sentence(hint: Record) -> str:
 
 def explanation(claim: Record) -> list[str]:
     """What a terminal or a failed test says of a claim."""
-    return [
-        witness_sentence(claim["witness"]) if claim["witness"] else claim["reason"],
-        *map(hint_sentence, claim["hints"]),
-    ]
+    found = [witness_sentence(claim["witness"]), *claim.get("caveats", ())] if claim["witness"] else [claim["reason"]]
+    return [*found, *map(hint_sentence, claim["hints"])]
 
 
 def paragraph(claim: Record, repair: Record | None) -> list[str]:
@@ -162,7 +160,7 @@ def paragraph(claim: Record, repair: Record | None) -> list[str]:
     )
     sentences = [f"{domain} and in that reading it does not hold.".strip(), witness_sentence(witness)]
     sentences += [weights_sentence(name, state) for name, state in witness.get("weights", {}).items()]
-    parts.append(" ".join([*sentences, method, *map(hint_sentence, claim["hints"])]))
+    parts.append(" ".join([*sentences, method, *claim.get("caveats", ()), *map(hint_sentence, claim["hints"])]))
     if repair and repair["verdict"] in ("proved", "supported"):
         standing = (
             "is proved." if repair["verdict"] == "proved" else "passed a numerical search, though it is not proved."

@@ -57,8 +57,8 @@ def record(claim: Claim, space: Space, evidence: Evidence, plain: bool) -> Recor
     """A `plain` one has no closed forms."""
     formulas = Formulas(space, 0 if plain else 1)
     verdict, reason = decide(evidence, formulas.condition)
-    found = outline(claim, verdict, reason)
-    found["caveats"] = _caveats(space, evidence)
+    caveats = _caveats(space, evidence)
+    found = {**outline(claim, verdict, " ".join([reason, *caveats])), "caveats": caveats}
     found["parsed"] = _parsed(claim, space)
     found["domain"] = [*_domain(space), *claim.assume]
     found["domain"] += [f"the assumptions on {name} hold wherever it is used" for name in space.quantified]
@@ -82,7 +82,7 @@ def _caveats(space: Space, evidence: Evidence) -> list[str]:
     """What a reader must know of the weights behind a verdict."""
     afresh = dict.fromkeys(node.data.name for node in space.nodes if node.op == "network" and node.data.afresh)
     found = [
-        f"The weights of {name} were drawn at random when its module was built, since the file gives no trained ones."
+        f"The weights of {name} are not trained ones: the file gives none, so its module drew them afresh, at random with seed 0."
         for name in afresh
     ]
     if (rounded := [f.residual for f in evidence.findings.values() if f.rounded]) and not evidence.witness:

@@ -37,11 +37,13 @@ class Effort:
     """Skip the run without noise. That is enough to pick points, which are then measured properly."""
     wary: bool = False
     """Also measure the delicate parts, and trust no value that is made from a lost one."""
+    replicas: int = _REPLICAS
+    """Of the noisy run. A value that is all rounding takes few values, and a few repeats may agree on one by chance."""
 
 
 QUICK = Effort(Solver(tolerance=1e-8, least_steps=1, patience=60), 4, rough=True)
 NORMAL = Effort(Solver(tolerance=1e-10, patience=150), 6)
-TIGHT = Effort(Solver(tolerance=2e-13, least_steps=12, patience=1000), 24, wary=True)
+TIGHT = Effort(Solver(tolerance=2e-13, least_steps=12, patience=1000), 24, wary=True, replicas=16)
 
 
 @dataclass(frozen=True)
@@ -94,11 +96,11 @@ class MeasuredProbe:
             noise=(_MixedNoise if effort.wary else Noise)(self._seed + effort.panels, self._device),
         )
         with torch.no_grad():
-            plain, repeats = self._scope(run, cases), self._scope(noisy, [*cases] * _REPLICAS)
+            plain, repeats = self._scope(run, cases), self._scope(noisy, [*cases] * effort.replicas)
 
             def measured(node: Node) -> tuple[NDArray[Any], NDArray[Any]]:
                 values = None if effort.rough else _rows(plain, node)
-                noisy_values = _rows(repeats, node).unflatten(0, (_REPLICAS, -1))
+                noisy_values = _rows(repeats, node).unflatten(0, (effort.replicas, -1))
                 values = noisy_values.mean(0) if values is None else values
                 return values.cpu().numpy(), (noisy_values - values).abs().amax(0).nan_to_num(
                     math.inf, math.inf
@@ -164,7 +166,7 @@ class MeasuredProbe:
             for assumption, a, b in zip(assumptions, others[::2], others[1::2], strict=True):
                 difference, kind = gap(assumption, a.values, b.values)
                 inside = ((abs(difference) if kind == "!=" else difference) > MARGIN * (a.errors + b.errors)).all(1)
-                for k in np.flatnonzero(~inside):
+                for k in np.flatnonzero(~inside).tolist():
                     lost = cases[k].generic and not (absent[k] or (a.exists[k] and b.exists[k]))
                     found[k] = Finding(cases[k], Status.LOST if lost else Status.ABSENT)
         return found, left, right

@@ -43,7 +43,8 @@ def sweep(space: Space, seed: int, count: int, *, edges: bool = False, reach: in
 
 def extremes(space: Space, seed: int, starts: Sequence[Case]) -> list[Case]:
     """Cases of the domain like the starts, with one symbol far out, or with some of a drawn network's weights large."""
-    rng, found = random.Random(f"{seed} extremes"), []
+    rng = random.Random(f"{seed} extremes")
+    found: list[Case] = []
     names = sorted(space.statement.ranges)
     for size, name, side in itertools.product(_FAR, rng.sample(names, min(len(names), _MOVED)), (1, -1)):
         moved = (
