@@ -26,7 +26,8 @@ def _rules() -> tuple[Tensor, Tensor]:
 
 
 _NODES, _WEIGHTS = _rules()
-_MOST_PANELS, _BLOCK = 12_000, 1500
+_MOST_GROWTH = 3000  # of the panels of all the points together, over those that one starts with
+_BLOCK = 1500
 _SHORTEST = 1e-10  # a panel that may hold kinks
 _TOLERANCE, _NOISY = 1e-11, 1e-7
 
@@ -58,7 +59,7 @@ def quadrature(integrand: Sampler, rows: int, panels: int, device: torch.device)
         total.coefficients.index_add_(1, point[done], sums[:, done])
         settled.index_add_(0, point[done], size[done])
         counts, order = point[~done & ~lost[point]].bincount(minlength=rows).sort()
-        lost[order[2 * counts.cumsum(0) > max(_MOST_PANELS, 4 * rows * panels)]] = True
+        lost[order[2 * counts.cumsum(0) > panels * max(_MOST_GROWTH, 4 * rows)]] = True
         point, start, width, earlier = (t[~done & ~lost[point]] for t in (point, start, width / 2, error))
         point, start, width, earlier = (
             point.repeat(2),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import torch
 
 from .jets import Jet
@@ -20,3 +22,13 @@ class Noise:
         c = jet.coefficients
         draw = torch.empty(c.shape, dtype=c.dtype, device=c.device).uniform_(-1, 1, generator=self._generator)
         return Jet(c.addcmul(draw, c.abs().mul_(relative).add_(absolute)), jet.basis)
+
+    def frozen(self, function: Callable[..., Jet]) -> Callable[..., Jet]:
+        """The function with the same noise in each call, so that it stays smooth and a solver does not chase the noise."""
+        state = self._generator.get_state()
+
+        def repeated(*arguments: Jet) -> Jet:
+            self._generator.set_state(state)
+            return function(*arguments)
+
+        return repeated

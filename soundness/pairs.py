@@ -24,9 +24,10 @@ from egregium.verify.verdict import decide
 
 from . import elementary, errors, flows, geometries
 from .claims import Truth
+from .traps import TRAPS
 
 TARGET = 0.99
-_PAIRS_PER_LADDER = 100
+_PAIRS_PER_LADDER = _PAIRS_PER_TRAP = 100
 _DECADES = range(3, 14)
 
 
@@ -110,6 +111,27 @@ def outcome(seed: int, number: int) -> Outcome:
     return Outcome(drawn, *map(verdict, drawn.files), time.process_time() - start)
 
 
+def trap_outcome(seed: int, number: int) -> Outcome:
+    start, name = time.process_time(), [*TRAPS][number % len(TRAPS)]
+    drawn = Pair(number, name, "trap", TRAPS[name](random.Random(f"{seed} trap {number}")))
+    return Outcome(drawn, *map(verdict, drawn.files), time.process_time() - start)
+
+
+def is_trapped(found: Outcome) -> bool:
+    """A trap's false claim fails plainly, so to support it is wrong too."""
+    return found.wrong or found.false == "supported"
+
+
+def trap_table(outcomes: Sequence[Outcome]) -> str:
+    rows = [["Trap", "True claims", "False claims", "CPU s"], ["---"] * 4]
+    for name in TRAPS:
+        own = [found for found in outcomes if found.pair.family == name]
+        counts = [Counter(getattr(found, side) for found in own) for side in ("true", "false")]
+        cells = [", ".join(f"{n} {verdict}" for verdict, n in count.most_common()) for count in counts]
+        rows.append([name, *cells, f"{sum(f.seconds for f in own):.0f}"])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
 def smallest_found(seed: int, number: int) -> int:
     """The decade of the last relative error in a network's law that is refuted, going down from 1e-3. 0 if none is."""
     rng = random.Random(f"{seed} ladder {number}")
@@ -148,6 +170,9 @@ def meets_targets(outcomes: Sequence[Outcome]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description="Measure the verdicts on claims whose truth is known by construction.")
     parser.add_argument("--pairs", type=int, default=2000)
+    parser.add_argument(
+        "--traps", type=int, metavar="N", help="pairs of each trap; by default one for every 100 others"
+    )
     parser.add_argument("--seed", type=int, default=11)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--show", type=int, metavar="N", help="print the two claim files of pair N, and stop")
@@ -167,11 +192,17 @@ def main() -> int:
                     flush=True,
                 )
         print(table(outcomes), flush=True)
+        count = len(TRAPS) * (args.pairs // _PAIRS_PER_TRAP if args.traps is None else args.traps)
+        trapped = [*pool.map(functools.partial(trap_outcome, args.seed), range(count))]
+        for found in filter(is_trapped, trapped):
+            print(f"WRONG: {found.true}, and its twin {found.false}:", *found.pair.files, sep="\n")
+        print(f"\n{trap_table(trapped)}", flush=True)
         decades = Counter(
             pool.map(functools.partial(smallest_found, args.seed), range(args.pairs // _PAIRS_PER_LADDER))
         )
     exact = [found for found in outcomes if FAMILIES[found.pair.family].exact]
     print(f"\nWrong verdicts: {sum(found.wrong for found in outcomes)} in {len(outcomes)} pairs.")
+    print(f"Wrong verdicts in the traps: {sum(map(is_trapped, trapped))} in {len(trapped)} pairs.")
     print(
         f"Closed forms: {_share(exact, 'true', 'proved')} proved, {_share(exact, 'false', 'refuted')} errors refuted."
     )
@@ -179,7 +210,7 @@ def main() -> int:
         print(
             f"Networks, relative error 1e-{decade}: {sum(n for d, n in decades.items() if d >= decade)}/{decades.total()} refuted."
         )
-    return int(not meets_targets(outcomes))
+    return int(not meets_targets(outcomes) or any(map(is_trapped, trapped)))
 
 
 if __name__ == "__main__":

@@ -42,7 +42,10 @@ def prove_on_domain(
     # The derivative may exist on a kink after all. There the claim must follow by continuity, or be proved.
     kinks = [c for c in kinks if relation != ">" and _is_approached(c.term, domain, points)]
     known = [*domain, *facts(conditions), *kinks]
-    if not (proof := prove(gaps, relation, known, work)):
+    proof, flat = prove(gaps, relation, known, work), [c for c in dict.fromkeys(conditions) if c.nearby]
+    if not proof and flat and contradictory([*known, *flat]):  # some kink is flat all over the domain
+        proof = Proof.CASES
+    if not proof:
         return proof, None
     obligation = _unproved(sides, domain, points if relation != ">" else None)
     if obligation and obligation.role is Role.GENERIC:
@@ -50,7 +53,7 @@ def prove_on_domain(
         if len(wider) < len(domain) and (again := prove_on_domain(gaps, relation, sides, wider, points, work))[0]:
             return again
     given = (*domain, *facts(conditions), *(c for c in kinks if not c.nearby))
-    return proof, obligation or _unproved_flat(Closed(array(gaps), given), relation, conditions, work)
+    return proof, obligation or _unproved_flat(Closed(array(gaps), given), relation, flat, work)
 
 
 def _unproved(sides: Sides, domain: Sequence[Condition], points: Sequence[balls.Point] | None) -> Condition | None:
@@ -109,9 +112,8 @@ def _is_concave(fact: Condition) -> bool:
     )
 
 
-def _unproved_flat(gaps: Closed, relation: str, conditions: Sequence[Condition], work: int) -> Condition | None:
+def _unproved_flat(gaps: Closed, relation: str, kinks: Sequence[Condition], work: int) -> Condition | None:
     """A kink whose argument may be flat at a point where the claim is not proved. The gaps' conditions are the facts."""
-    kinks = [c for c in dict.fromkeys(conditions) if c.nearby]
     for count, (flat, case) in enumerate(_flat_cases(gaps, kinks, [])):
         if not count and _holds_whatever_the_signs(gaps, relation, kinks):
             return None

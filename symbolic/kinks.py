@@ -7,7 +7,6 @@ of the argument is read as zero.
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -59,8 +58,8 @@ def flat_facts(kink: Condition) -> list[Condition]:
     assert kink.nearby is not None
     here = Substitution(dict.fromkeys(kink.nearby.offsets, ZERO))
     first = [diff(kink.nearby.term, offset) for offset in kink.nearby.offsets]
-    second = map(diff, first, kink.nearby.offsets)
-    return [Condition(item, "==") for item in (kink.term, *map(here, itertools.chain(first, second)))]
+    second = [diff(slope, offset) for k, slope in enumerate(first) for offset in kink.nearby.offsets[k:]]
+    return [Condition(item, "==") for item in (kink.term, *map(here, first + second))]
 
 
 def kinks_of(roots: Iterable[Term], arguments: Collection[Term]) -> list[Term]:

@@ -29,6 +29,9 @@ from .search.sweep import extremes, sweep
 _COMPARED, _FIRST, _EDGES, _CONFIRMED = 24, 8, 32, 4
 _SHRINK_BUDGET = 25
 _BRIEF = replace(NORMAL, solver=replace(NORMAL.solver, patience=30))  # a check may leave out the dear points
+_HASTY = replace(QUICK, solver=replace(QUICK.solver, patience=25))
+# For a gap far above its error. The tightest solve of a steep field would chase its rounding.
+_FIRM = replace(TIGHT, solver=replace(TIGHT.solver, tolerance=2e-11))
 _NEARBY, _FARTHEST = 1000, 10**150
 _ARITHMETIC = ("number", "symbol", "pi", "add", "mul", "pow", "power", "array", "index")
 
@@ -109,7 +112,7 @@ class _Measurement:
         if not self._evidence.witness:
             self._try(self._guided(generic), QUICK)
         if not self._evidence.witness and not self._evidence.empirical:
-            self._try(far := extremes(self._space, self._seed, generic), QUICK)
+            self._try(far := extremes(self._space, self._seed, generic), _HASTY)
             # Out there the error estimate itself is rough, and only a plain failure counts.
             self._note(
                 [Finding(f.case, Status.UNCLEAR) for f in self._evidence.having(Status.DOUBTFUL) if f.case in far]
@@ -193,7 +196,8 @@ class _Measurement:
                 return
 
     def _confirmed(self, suspect: Finding) -> Finding | None:
-        again = self._look(suspect.case, TIGHT)
+        wide = suspect.gap and suspect.residual > 100 * MARGIN * suspect.gap.error
+        again = self._look(suspect.case, _FIRM if wide else TIGHT)
         if again.status is Status.FAILS and abs(again.residual - suspect.residual) <= 0.1 * again.residual:
             return again
         if again.status is Status.HOLDS and suspect.case in self._evidence.findings:

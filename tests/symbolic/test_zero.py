@@ -2,7 +2,7 @@
 
 import pytest
 import sympy
-from egregium.symbolic import Metric, balls, is_zero
+from egregium.symbolic import Metric, balls, enclose, is_zero, subdivision
 from egregium.symbolic.assumptions import assumed
 from egregium.symbolic.convert import Translator
 from egregium.symbolic.proofs import prove
@@ -154,3 +154,25 @@ def test_a_wide_ball_holds_every_value(formula):
     values = [float(formula.subs(x, Rational(k, 8))) for k in range(-5, 10)]
     assert all(ball.contains(value) for value in values)
     assert balls.sign(ball) is None
+
+
+def test_sign_and_whole_powers_are_read_as_sympy_reads_them():
+    n, sign = symbols("n", integer=True), sympy.sign
+    assert [is_zero(e) for e in ((-1) ** n - 1, sign(x) ** 2 - 1, Abs(x) ** n - x**n)] == [False] * 3
+    assert is_zero(sign(x - sqrt(2)) ** 2 - 1) is None
+    assert is_zero(sign(x) + 1, [sign(x) <= 0]) is False
+    assert all(is_zero(e) for e in (sign(x) * x - Abs(x), sign(x) ** 3 - sign(x), p**n * p - p ** (n + 1)))
+    assert is_zero(log(-1 - x**2)) is None
+
+
+def test_an_enclosure_exists_only_where_the_expression_does():
+    assert not any(enclose(e, {x: 0, y: 0}).is_finite() for e in (x / y, x * log(y), x * sqrt(y - 1)))
+    assert (enclose(sympy.sign(x), {x: 0}), enclose(x**y, {x: -2, y: 3})) == (0, -8)
+
+
+def test_the_mean_value_theorem_stops_at_a_jump():
+    translator = Translator()
+    item = translator.read(
+        Rational(3, 2) - sympy.sign(x - Rational(3, 10)) + sympy.sign(x - Rational(301, 1000)) + x / 9
+    )
+    assert not subdivision.holds(item, ">", assumed(translator, [x >= 0, x <= 1]), 300)

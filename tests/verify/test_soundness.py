@@ -56,3 +56,11 @@ def test_the_routes_agree_where_nothing_is_symmetric(left):
     agreement = result(f"{left} == 0").record["agreement"]
     assert agreement["points"] > 0
     assert agreement["difference"] < 1e-7
+
+
+def test_the_traps_for_the_exact_route(load):
+    pairs = load("pairs")
+    outcomes = [pairs.trap_outcome(2, number) for number in range(7)]
+    assert {found.false for found in outcomes} == {"refuted"}
+    assert {found.true for found in outcomes} <= {"proved", "supported"}
+    assert pairs.is_trapped(replace(outcomes[0], false="supported"))

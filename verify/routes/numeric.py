@@ -86,6 +86,7 @@ class Scope:
         return Scope(self.run, len(rows), values, weights)
 
     def solve(self, start: Node, end: Node, rate: Callable[[Jet, Jet], Jet], state: Jet) -> Jet:
+        rate = self.run.noise.frozen(rate) if self.run.noise else rate
         found = flow(rate, state, self(start), self(end), self.run.solver)
         # Two solves can agree by taking the same steps, so the tolerance itself counts as error too.
         slack = self.run.solver.tolerance / 10

@@ -13,6 +13,7 @@ import numpy as np
 from .space import Case, Interval, Space, Weights
 
 _ATTEMPTS = 25
+_SIZES = (0.001, 0.03, 1.0, 30.0)
 _FAR, _MOVED = (300, 2000, 10**6), 4
 _GAINS = (4, 10, 100, 10**4, 10**8) * 4
 
@@ -27,8 +28,12 @@ def sweep(space: Space, seed: int, count: int, *, edges: bool = False, reach: in
         # If the domain is hard to hit, look at more scales.
         share = rng.choice((0.3, 0.6, 1.0)) if edges else 0.7 * (attempt % 2 and attempt > 5 * len(found) + 40)
         scale = 1.0 if edges or attempt <= 2 * len(found) + 10 else rng.choice((1.0, 0.3, 0.1, 3.0))
+        # A stand-in with few terms, all of one size, obeys more assumptions far from the point.
+        size = rng.choice(_SIZES) if edges and space.functions and attempt % 2 else None
 
         def choose(name: str, interval: Interval, earlier: Mapping[str, Fraction]) -> Fraction:
+            if size and "#" in name:  # noqa: B023
+                return _generic(rng, interval, size) if rng.random() < 0.25 else Fraction(0)  # noqa: B023
             if rng.random() < share:  # noqa: B023
                 return _edge(rng, interval, [*space.landmarks] or [Fraction(1)], list(earlier.values()), reach)
             return _generic(rng, interval, scale * (0.4 if "#" in name else 1.0))  # noqa: B023

@@ -1,0 +1,63 @@
+"""Solves and integrals through features that are far narrower than a step."""
+
+import math
+
+import pytest
+import torch
+from egregium import numeric
+from egregium.numeric import calculus, features
+from egregium.numeric.jets import Jet, Unsupported
+from torch import nn
+
+
+class Tent(nn.Module):
+    """A chain of layers with a pulse of area 1 in the time."""
+
+    def __init__(self):
+        super().__init__()
+        self.net = nn.Sequential(nn.Linear(2, 2), nn.Tanh(), nn.Linear(2, 1, bias=False))
+        values = [[0.0, 2e4], [0.0, 2e4]], [-6000.0, -6020.0], [[500.0, -500.0]]
+        self.net.load_state_dict(dict(zip(self.net.state_dict(), map(torch.tensor, values), strict=True)))
+
+    def forward(self, t, x):
+        return self.net(torch.cat([x, t.expand(len(x), 1)], 1))
+
+
+PULSES = {
+    "bell": lambda t, x: torch.exp(-(((t - 0.37) / 1e-5) ** 2)) / (1e-5 * math.sqrt(math.pi)) + 0 * x,
+    "triangle": lambda t, x: 1e6 * (1e-3 - (t - 0.41).abs()).clamp(min=0) + 0 * x,
+    "window": lambda t, x: 0 * x + (1000.0 if 0.3 < t < 0.301 else 0.0),
+    "chain": Tent(),
+}
+
+
+@pytest.mark.parametrize("name", PULSES)
+def test_a_pulse_is_not_stepped_over(name):
+    found = numeric.flow_geometry(PULSES[name], [[0.0]], [0, 1], tolerance=1e-8)
+    assert found.states[1].item() == pytest.approx(1, abs=1e-5)
+
+
+def test_a_derivative_across_a_jump_is_refused_and_one_across_a_kink_is_right():
+    with pytest.raises(Unsupported, match="jump"):
+        numeric.flow_geometry(lambda t, x: torch.where(x > 0, 3.0, 1.0) + 0 * x, [[-0.5]], [0, 1])
+    found = numeric.flow_geometry(lambda t, x: torch.where(x > 0, x, 0 * x) + 1, [[-0.5]], [0, 1])
+    assert found.metric[0].item() == pytest.approx(math.e, abs=1e-7)
+
+
+@pytest.mark.parametrize("method", ["explicit_adams", "implicit_adams", "scipy_solver", "adaptive_heun", "rk45"])
+def test_a_method_that_does_not_keep_the_promise_is_refused(method):
+    with pytest.raises(ValueError, match="the method is one of"):
+        numeric.flow_geometry(lambda t, x: x, [[1.0]], [0, 1], method=method, step_size=0.1)
+
+
+def test_each_point_of_an_integral_gets_its_own_panels():
+    centres = torch.tensor([0.2, 0.5, 0.77], dtype=torch.float64)
+
+    def integrand(t, point):
+        exponent, offset = -(((t - centres[point]) / 1e-6) ** 2), t - centres[point]
+        features.observe_function("exp", exponent)
+        features.observe_function("abs", offset)
+        return Jet.constant(1e6 * exponent.exp() + offset.abs())
+
+    found = calculus.quadrature(integrand, 3, 4, torch.device("cpu")).value
+    assert torch.allclose(found, math.sqrt(math.pi) + centres**2 - centres + 0.5, rtol=1e-9)

@@ -1,0 +1,69 @@
+"""Claims that turn on the hypothesis of a rule: continuity, a thin kink, an inner point, or a resolved solve."""
+
+from pathlib import Path
+
+import pytest
+from claims import result
+from egregium.verify import check
+
+CASES = Path(__file__).parent / "cases" / "hypotheses"
+REFUSED = {"prodint", "module"}  # a derivative that a moving kink or jump adds to
+
+
+@pytest.mark.parametrize("path", sorted(CASES.glob("*.toml")), ids=lambda path: path.stem)
+def test_each_case_gets_its_verdict(path):
+    for name, found in check(path, allow_code=True).items():
+        assert found.met or (name in REFUSED and "would miss the kink or the jump" in found.reason), str(found)
+        for hint in found.record["hints"] if name == "with-a-parameter" else ():
+            assert hint["value"] not in ("c >= 0", "z == 0", "y >= 0 and y <= 1")
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("diff(max(0, max(0, x)), x) == diff(max(0, x), x)", "proved"),
+        ("diff(max(max(x, 0), max(y, 0)), x)*diff(max(max(x, 0), max(y, 0)), y) == 0", "proved"),
+        ("diff(abs(a*x), x)^2 == a^2", "proved"),
+        ("diff(abs(a*x), x)^2 > 0", "refuted"),
+        ("diff(sqrt(max(sin(x), 0)), x)^2 > 0", "refuted"),
+        ("diff(acos(min(1, p)), p) < 0", "refuted"),
+        ("at(diff(sqrt(max(x, 0)), x, 2), x=-1) == 0", "proved"),
+        ("diff(sqrt(x^2 + y^2), x)^2 + diff(sqrt(x^2 + y^2), y)^2 == 1", "proved"),
+        ("diff(abs(x*y), x, y)^2 == 1", "proved"),
+    ],
+)
+def test_a_kink_may_be_flat(text, verdict):
+    assert result(text, exact_only=True).verdict == verdict
+
+
+@pytest.mark.parametrize("assume", [["a*x >= 0"], ["a^2 + x^2 <= 1"], ["a <= x", "x <= 1"]])
+def test_continuity_still_reaches_a_pole_from_inside(assume):
+    assert result("a*integrate(exp(a*r), r, 0, x) == exp(a*x) - 1", assume, exact_only=True).verdict == "proved"
+
+
+def test_an_assumption_holds_where_the_function_is_used():
+    found = result("f(x + 1) + f(2*y) > 0", ["f > 0"], exact_only=True)
+    assert found.verdict == "proved" and "the assumptions on f hold wherever it is used" in found.record["domain"]
+    assert result("f(x + 1) > f(x) + 1", ["f' > 0"], exact_only=True).verdict == "refuted"
+    assert result("f(x) > 0", ["f(y) > 0"], exact_only=True).verdict == "refuted"
+
+
+def test_an_assumption_that_cannot_be_checked_along_a_flow_refutes_nothing():
+    found = result("at(flow(field([x], [f]), 0, 1/100)[0], x=0) > 1", ["f' > 0"])
+    assert found.verdict == "undecided" and "could not be checked" in found.reason
+
+
+def test_points_that_both_sides_lose_are_not_support():
+    both = "flow(field([x], [x^2 + sin(x)]), 0, 1)[0]"
+    assert "no value at" in result(f"{both} == {both} + 0").reason
+    assert result("sqrt(net[0])^2 == sqrt(net[0])*sqrt(net[0])").verdict == "supported"
+
+
+def test_a_value_that_is_all_rounding_is_no_witness():
+    at = "x=-2096763/2621440, y=561695/262144, t=660613/2097152"
+    assert result(f"at(riemann(flow_metric(pendulum, t, 1)), {at}) == 0").verdict == "supported"
+
+
+def test_numbers_too_long_to_print():
+    assert result("(1 + 1/2000)^2000 < e", exact_only=True).verdict == "proved"
+    assert result("(1 + 1/2000)^2000*x == e*x", exact_only=True).verdict == "refuted"
