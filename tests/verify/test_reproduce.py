@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from fractions import Fraction
 
 import mpmath
 import pytest
@@ -15,7 +16,8 @@ from egregium.verify.investigate import investigate
 from egregium.verify.language.vocabulary import WORDS
 from egregium.verify.options import Options
 from egregium.verify.reproduce import FIRST_LINE, script
-from egregium.verify.search.space import Space
+from egregium.verify.search.findings import Finding, Gap, Status
+from egregium.verify.search.space import Case, Space
 from examples import EXAMPLES, MEASURED, header_for
 from safetensors.torch import save_file
 
@@ -62,6 +64,23 @@ def reproduced(load, run):
         return source, witness
 
     return checked
+
+
+@pytest.fixture
+def at_point(load):
+    """The script for a witness that is made up: right or wrong, with equal sides or with a gap."""
+
+    def written(text, point, header=HEADER, tie=False, **keys):
+        claim, space = load(claim_file(text, header, **keys))
+        values = {name: Fraction(point.get(name, 0)) for name in space.ranges}
+        gap = Gap((), "1", "1", "0" if tie else "1e-3", 0.0, tie)
+        return script(claim, space, Finding(Case(values), Status.FAILS, gap=gap))
+
+    return written
+
+
+def shown(output, name):
+    return output.split(f"{name}:")[1].split()[0]
 
 
 @pytest.mark.parametrize("word", [word for word in WORDS if word not in MEASURED])
@@ -149,7 +168,7 @@ class Field(torch.nn.Module):
 
 
 @pytest.mark.parametrize("kind", ["small", "large.pt", "large.safetensors", "module"])
-def test_a_users_network(kind, tmp_path, reproduced, run):
+def test_a_users_network(kind, tmp_path, reproduced, run, monkeypatch):
     torch.manual_seed(1)
     width = 3 if kind == "small" else 1200
     state = torch.nn.Sequential(torch.nn.Linear(2, width), torch.nn.GELU(), torch.nn.Linear(width, 2)).state_dict()
@@ -166,7 +185,11 @@ def test_a_users_network(kind, tmp_path, reproduced, run):
     )
     source, _ = reproduced(claim_file("diff(n, x, y) + diff(n, t) == 0", header), tmp_path)
     assert tmp_path.name not in source and "own files" not in source
-    assert (run(source, folder / "nowhere")[0] == 0) == (kind == "small")
+    assert run(source, folder / "nowhere")[0] == (0 if kind == "small" else 3)
+    if kind.startswith("large"):
+        monkeypatch.setattr(torch, "__version__", type(torch.__version__)("2.9.1"))
+        code, output = run(source, tmp_path)
+        assert (code, "upgrade torch" in output) == ((3, True) if kind == "large.pt" else (0, False))
 
 
 class Held(torch.nn.Module):
@@ -208,3 +231,134 @@ def test_a_script_runs_where_nothing_of_ours_can_be_imported(text, tmp_path, rep
     done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert "fails at this point" in done.stdout
+
+
+ABELIAN = "lie_algebra([X, Y], [X, Y, a*Y])"
+
+
+@pytest.mark.parametrize(
+    ("left", "point", "value"),
+    [
+        ("diff(integrate(abs(r - w), r, 0, 1), w)", {"w": "1/2"}, 0),
+        ("diff(integrate(abs(r - w), r, 0, 1), w, 2)", {"w": "1/3"}, 2),
+        ("diff(prodint([[abs(r - w)]], r, 0, 1)[0, 0], w, 2)", {"w": "1/2"}, 2 * mpmath.exp(0.25)),
+        ("diff(sqrt(max(x, 0)), x)", {"x": -1}, 0),
+        ("diff(max(max(x, 0), max(y, 0)), x, y)", {"x": -1, "y": -2}, 0),
+        ("diff(n^p, p)", {"p": "1/2"}, 0),
+        ("limit(h^2/(h^2 + 1e-200), h, 0)", {}, 0),
+        ("limit(h/(h + 1 - tanh(100)), h, 0)", {}, 0),
+        ("limit((3*x - 1)^2/((3*x - 1)^2 + h^2), h, 0)", {"x": "1/3"}, 0),
+        ("diff(limit(x*h^2/(x^2 + h^2), h, 0), x)", {}, 0),
+        ("flow(field([x], [1e4*max(0, 0.005 - abs(t - 0.37))], time=t), 0, 1)[0]", {}, 0.25),
+        ("flow(field([x, y], [1, exp(-(x - 0.37)^2/q^2)/q]), 0, 1)[1]", {"q": "1e-4"}, mpmath.sqrt(mpmath.pi)),
+        ("integrate(1e12*max(0, 1e-8 - (r - 0.37)^2), r, 0, 1)", {}, 4 / 3),
+        ("integrate(1e80*max(0, 1e-40 - abs(r - 0.37)), r, 0, 1)", {}, 1),
+        ("integrate(1 + q^3/(q^2 + (r - 0.37)^2)^2, r, 0, 1)", {"q": "1e-7"}, 1 + mpmath.pi / 2),
+        ("flow(field([x], [cos(24*pi*t)], time=t), 0, 1)[0]", {}, 0),
+        ("(1 - tanh(1000))*exp(2000)", {}, 2),
+        (f"diff(soliton_constant({ABELIAN}, eye(2)), a, 2)", {}, -2),
+    ],
+)
+def test_kinks_pulses_and_limits_have_their_values(left, point, value, at_point, run):
+    code, output = run(at_point(f"{left} == 7", point))
+    assert code == 0
+    assert float(shown(output, "left")) == pytest.approx(float(value), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("text", "point", "code"),
+    [
+        ("integrate(cos(r), r, 0, p) < sin(p)", {"p": 1}, 0),
+        ("atan(p) + atan(1/p) < pi/2", {"p": 2}, 0),
+        ("(3*x - 1)^2 > 0", {"x": "1/3"}, 0),
+        (f"soliton_constant({ABELIAN}, eye(2)) < 0", {}, 0),
+        (f"ricci_flow({ABELIAN}, eye(2), p)[0, 0] > 1", {"p": 1}, 0),
+        ("log(1 + exp(-1000)) > 0", {}, 1),
+        ("cos(p) < 1", {"p": "1e-2000"}, 1),
+        ("integrate(exp(-1000 - r), r, 0, 1) > 0", {}, 1),
+        ("tanh(p) < 1", {"p": 10**6}, 2),
+    ],
+)
+def test_a_strict_inequality_fails_on_equal_sides_and_not_on_close_ones(text, point, code, at_point, run):
+    found, output = run(at_point(text, point, tie=True))
+    assert found == code
+    assert (shown(output, "difference") == "0") == (code != 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "point"),
+    [
+        ("integrate(cos(r), r, 0, p) < sin(p)", {"p": 1}),  # the witness claims a gap, and the solver sees none
+        ("integrate(1/(r - w)^2, r, 0, 1) < 0", {"w": "1/3"}),
+        ("diff(abs(x), x, 2) == 1", {}),
+        ("limit(abs(h)/h, h, 0) == 1", {}),
+        ("1/(sin(x)^2 + cos(x)^2 - 1) == 0", {"x": 1}),
+        ("sin(p)^2 + cos(p)^2 == 1 + 1e-25", {"p": 1}),
+    ],
+)
+def test_a_script_says_when_it_cannot_tell(text, point, at_point, run):
+    code, output = run(at_point(text, point))
+    assert (code, "cannot tell" in output) == (2, True)
+
+
+def test_an_assumption_on_a_function_is_checked_where_the_claim_uses_it(reproduced, run):
+    source, _ = reproduced(claim_file("f(x + 1) > f(x) + 1", assume=["f' > 0", "x >= 0", "x <= 0"]))
+    line = next(line for line in source.splitlines() if line.startswith("    f = "))
+    code, output = run(source.replace(line, "    f = x - 2*x**2"))
+    assert (code, "outside the claim's domain" in output) == (1, True)
+
+
+MODULES = """
+import torch
+
+class Turn(torch.nn.Module):
+    def forward(self, x):
+        return x.float() @ torch.tensor([[0.6, 0.8], [-0.8, 0.6]])
+
+def Jump():
+    return lambda t, x: torch.where(x > 0, 3.0, 1.0) + 0*x
+
+def Pulse():
+    return lambda t, x: 1e4*torch.exp(-((t - 0.37)*1e4)**2) + 0*x
+
+def Flat():
+    def forward(x):
+        out = torch.zeros(len(x), 1)
+        out[:, 0] = torch.tanh(x[:, 0] + 40)
+        return out
+    return forward
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "code", "message"),
+    [
+        ("Turn", "pullback(m) == 1.00001*eye(2)", 0, "fails"),
+        ("Turn", "pullback(m) == eye(2)", 2, "rounding of the stored weights"),
+        ("Jump", "diff(flow(m, 0, 1)[0], x) > 2.99", 1, "holds"),
+        ("Pulse", "flow(m, 0, 1)[0] > x + 1.77", 1, "holds"),
+        ("Flat", "diff(m[0], x) > 0", 1, "holds"),
+    ],
+)
+def test_a_module_is_not_refuted_by_rounding_a_jump_or_a_pulse(name, text, code, message, tmp_path, at_point, run):
+    (tmp_path / "model.py").write_text(MODULES)
+    role, coords = "field" if "flow" in text else "map", ["x", "y"] if name == "Turn" else ["x"]
+    header = f'[symbols]\nx = "real"\ny = "real"\n[networks.m]\nrole = "{role}"\ncoords = {coords}\nmodule = "model.py:{name}"'
+    source = at_point(text, {"x": "-1/2"}, header).replace('tolerance="1e-5"', 'tolerance="1e-9"')
+    found, output = run(source, tmp_path)
+    assert (found, message in output) == (code, True)
+
+
+@pytest.mark.parametrize("failure", ["raise MemoryError", "sys.exit(1)", "1 + None"])
+def test_an_error_is_not_taken_for_a_claim_that_holds(failure, at_point, run):
+    code, output = run(at_point("x == 1", {}).replace("def main():", f"def main():\n    {failure}"))
+    assert (code, "cannot run" in output) == (3, True)
+
+
+@pytest.mark.parametrize("library", ["raise ImportError('not installed')", "import os; os._exit(1)"])
+def test_a_library_that_is_missing_or_ends_the_process_gives_exit_3(library, tmp_path, at_point):
+    header = '[symbols]\nx = "real"\n[networks.m]\nrole = "map"\ncoords = ["x"]\nlayers = [1, 1]\nactivation = "tanh"\n'
+    (tmp_path / "script.py").write_text(at_point("m[0] == 1", {}, header + 'weights = { "0.weight" = [[2.0]] }'))
+    (tmp_path / "torch.py").write_text(library)
+    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, "cannot run" in done.stdout) == (3, True)

@@ -74,7 +74,7 @@ def derivative(e: Any, x: Any) -> Any:
     if e.is_Atom:
         return Integer(int(e == x))
     # At a kink or an edge the chain rule has no value, though the derivative may have one: sqrt(max(x, 0)) at x = -1.
-    edged = not e.exp.is_Integer if e.is_Pow else type(e).__name__ in ("maximum", "asin", "acos", "acosh", "reciprocal")
+    edged = not e.exp.is_Integer if e.is_Pow else type(e).__name__ in ("maximum", "asin", "acos", "acosh")
     return chain_rule(named(e) if edged else e, x)
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable
 from itertools import product
 from typing import Any
 
@@ -20,9 +18,9 @@ SIGNS = {"==": [0], "!=": [-1, 1], "<": [-1], "<=": [-1, 0], ">": [1], ">=": [0,
 
 def measure(expressions: list[Any], point: Point, digits: int) -> tuple[list[Any], list[Any], int]:
     """The values, their errors, and the depth. An error is the change from a run with five digits fewer."""
-    rough, fine, runs = Known(), Known(), list[Any]()
+    runs: list[Any] = []
+    rough, fine = Known(), Known()
     for known, count in ((rough, digits), (fine, digits + 5)):
-        known.depth = rough.depth
         try:
             runs.append(numbers(expressions, point, count, known))
         except NoValue as error:
@@ -39,7 +37,7 @@ def measure(expressions: list[Any], point: Point, digits: int) -> tuple[list[Any
 
 
 def compare(claim: Relation, point: Point, digits: int, most: int, tolerance: Any, ties: bool = True) -> list[Any]:
-    """For each entry: whether it holds (or None), and the values and errors of both sides and of their difference.
+    """For each entry: whether it holds (or None), its gap, and the values and errors of both sides and of the gap.
 
     The digits are tripled, up to `most`, until an entry fails or all hold. Sides that agree to the last are equal if
     `ties` allows it, and if no part of them is too fine for those digits.
@@ -58,24 +56,15 @@ def compare(claim: Relation, point: Point, digits: int, most: int, tolerance: An
         size, gap, noise, holds = abs(real(values[k])), real(values[k + 2]), errors[k + 2], None
         if abs(gap) > 100 * noise or (isinstance(values[k + 2], Rational) and not noise):
             holds = True if mp.sign(gap) in allowed else False if not gap or abs(gap) > tolerance else None
-        elif 0 in allowed and abs(gap) + noise + RUN.floor <= tolerance:
-            holds = True
+        elif 0 in allowed and tolerance:
+            holds = True if abs(gap) + noise + RUN.floor <= tolerance else None
         elif last and ties and not RUN.floor and depth < digits and noise < (1 + size) / 10 ** (digits // 2):
-            holds = 0 in allowed if 0 not in allowed or not tolerance else None
-        rows.append((holds, values[k : k + 3], errors[k : k + 3]))
+            holds = 0 in allowed
+        rows.append((holds, expressions[k + 2], values[k : k + 3], errors[k : k + 3]))
     verdicts = [row[0] for row in rows]
-    return (
-        rows if last or False in verdicts or all(verdicts) else compare(claim, point, 3 * digits, most, tolerance, ties)
-    )
-
-
-def rounding_effect(gap: Any, value: Any, point: Point, digits: int) -> Any:
-    """How far the gap moves when a network's stored weights are shaken by their rounding."""
-    RUN.shaken = True
-    try:
-        return max(abs(real(numbers([gap], point, digits)[0]) - real(value)) for _ in range(4))
-    finally:
-        RUN.shaken = False
+    if last or False in verdicts or all(verdicts):
+        return rows
+    return compare(claim, point, 3 * digits, most, tolerance, ties)
 
 
 def judge(
@@ -100,33 +89,21 @@ def judge(
         print(f"The script cannot tell: {str(error) or 'a divisor may be zero'}.")
         return 2
     entry = min(rows, key=lambda index: ([False, None, True].index(rows[index][0]), index != entry))
-    holds, values, errors = rows[entry]
+    holds, gap, values, errors = rows[entry]
     if entry:
         print("entry:     ", list(entry))
     for name, value, noise in zip(["left:      ", "right:     ", "difference:"], values, errors, strict=True):
         with mp.workdps(digits + 5):
             sure = int(min(digits, mp.log10(abs(real(value)) / noise))) if value and noise else digits
             print(name, mp.nstr(real(value), sure) if value and sure > 1 else "0")
-    if abs(real(values[2])) <= 100 * errors[2] and not isinstance(values[2], Rational):
+    if equal := abs(real(values[2])) <= 100 * errors[2] and not isinstance(values[2], Rational):
         print(f"precision:  the sides are equal to within {mp.nstr(100 * errors[2], 1) if errors[2] else 'rounding'}")
-    if holds is False and RUN.stored:
-        gap = (claim[0][entry] - (claim[2] if claim[2] == 0 else claim[2][entry])) if entry else claim[0] - claim[2]
-        if abs(real(values[2])) <= 3 * rounding_effect(gap, values[2], point, digits):
-            print("The script cannot tell: the rounding of the stored weights could explain this difference.")
-            return 2
+    if holds is False and RUN.explained and RUN.explained(gap, real(values[2]), point, digits):
+        print("The script cannot tell: the rounding of the stored weights could explain this difference.")
+        return 2
     if holds is None:
         print("The script cannot tell: the difference is below the tolerance, or within the error of computing it.")
         return 2
-    print(f"The claim, left {claim[1]} right, {'holds' if holds else 'fails'} at this point.")
+    within = f", to within {tolerance}" if holds and equal else ""
+    print(f"The claim, left {claim[1]} right, {'holds' if holds else 'fails'} at this point{within}.")
     return 1 if holds else 0
-
-
-def guarded(main: Callable[[], int]) -> int:
-    """Python's own exit code for an error is 1, which here would say that the claim holds."""
-    try:
-        sys.setrecursionlimit(20_000)
-        sys.set_int_max_str_digits(0)
-        return main()
-    except (Exception, SystemExit) as error:
-        print("The script cannot run:", ascii(error))
-        return 3

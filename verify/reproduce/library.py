@@ -13,6 +13,10 @@ from importlib import resources
 _PLAIN, _TORCH = ("textbook", "judgement", "derivatives", "solvers", "numerics"), ("textbook_torch",)
 _FROM_SYMPY = ("Array", "Integer", "Rational", "Symbol", "symbols", "pi", "sqrt", "exp", "log", "erf")
 _CIRCULAR = [f"{a}{name}{h}" for name in ("sin", "cos", "tan") for a in ("", "a") for h in ("", "h")]
+_FORMULAS = "# The textbook formulas that the claim uses."
+_ARITHMETIC = """\
+# The rest is the same for every claim: how a formula becomes a number with a known error. Fractions are exact. Any other
+# value is moved at random by as much as its error, so that lost digits show as a difference between two runs."""
 
 
 @dataclass(frozen=True)
@@ -97,5 +101,7 @@ def copied(names: Iterable[str], torch: bool) -> tuple[str, list[str], list[str]
         )
         for standard in (True, False)
     ]
-    definitions = [_read(item)[0] for name, item in known.items() if name in needed and item.source]
+    sources = {name: _read(item)[0] for name, item in known.items() if name in needed and item.source}
+    formulas = [sources.pop(name) for name in _statements("textbook") if name in sources]
+    definitions = [*[_FORMULAS] * bool(formulas), *formulas, _ARITHMETIC, *sources.values()]
     return "\n\n".join(groups), definitions, sorted({module for _, module in imports if not _is_standard(module)})

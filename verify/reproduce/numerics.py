@@ -9,14 +9,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from random import Random
 from types import SimpleNamespace
 from typing import Any
 
 from mpmath import mp
-from sympy import Rational, flatten, nsimplify, sympify
+from sympy import Expr, Rational, cosh, exp, flatten, nsimplify, sinh, sympify
 
-RUN = SimpleNamespace(number=0, digits=15, floor=0, stored=False, shaken=False, random=Random(0))
+RUN = SimpleNamespace(number=0, digits=15, depth=0, floor=0, explained=None, shaken=False, random=Random(0))
 
 
 class NoValue(ArithmeticError):
@@ -36,14 +37,21 @@ class Known(dict):
 
     def __init__(self, values: Any = ()) -> None:
         super().__init__(values)
-        self.depth, self.gauges = 0, dict[Any, Any]()
+        self.gauges: dict[Any, Any] = {}
+        self.depth = 0
 
     def watch(self, key: Any, kind: str, u: Any) -> None:
         if kind == "argument":  # of a function that is nearly constant or exponential far from 0
             self.depth, u = max(self.depth, int(min(abs(float(u)), 10**6))), math.asinh(float(u))
         elif kind in ("divisor", "root"):
-            u = 0.6 * mp.mag(u)
+            u = 0.6 * (max(-200, min(mp.mag(u), 10)) if is_exponential(key) else mp.mag(u))
         self.gauges[key, kind] = u  # a "wave" or a "switch", whose zero is a kink, stays as it is
+
+
+@cache
+def is_exponential(key: Any) -> bool:
+    """Such a part may change by any factor without a feature. Its exponent is watched instead."""
+    return isinstance(key, Expr) and key.args[0].has(exp, sinh, cosh)
 
 
 def entries(value: Any) -> list[Any]:
@@ -143,10 +151,13 @@ def rounded(e: Any, parts: list[Any]) -> Any:
 
 
 def numbers(expressions: list[Any], point: dict[Any, Any], digits: int, known: Any = None) -> list[Any]:
-    """One run at the point. The arithmetic has spare digits for the depth that an earlier run has left in `known`."""
+    """One run at the point. The arithmetic has spare digits for the depth that earlier runs have met."""
     known = Known() if known is None else known
     RUN.number, RUN.digits = RUN.number + 1, digits
-    with mp.workdps(digits + 20 + min(2 * known.depth, 8000)):
-        for symbol, value in zip(entries(list(point)), entries(list(point.values())), strict=True):
-            known[symbol] = evaluate(value, known)
-        return [evaluate(e, known) for e in expressions]
+    try:
+        with mp.workdps(digits + 20 + min(2 * RUN.depth, 8000)):
+            for symbol, value in zip(entries(list(point)), entries(list(point.values())), strict=True):
+                known[symbol] = evaluate(value, known)
+            return [evaluate(e, known) for e in expressions]
+    finally:
+        RUN.depth = max(RUN.depth, known.depth)

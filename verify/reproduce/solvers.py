@@ -7,16 +7,16 @@ argument of every function must change slowly from sample to sample, and a step 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import combinations, pairwise
 from typing import Any
 
 from mpmath import mp
-from sympy import Add, Array, Dummy, Integer
+from sympy import Add, Array, Dummy
 
-from .derivatives import derivative, diff, numerical, symbols_in
+from .derivatives import derivative, numerical, symbols_in
 from .numerics import RUN, Known, Unsolved, accuracy, blurred, entries, evaluate, length, real
 
 Rate = Callable[[Any, list[Any]], tuple[list[Any], dict[Any, Any]]]
@@ -27,7 +27,8 @@ Method = Callable[[Rate, list[Any], Any, Any], Estimates]
 
 def extrapolation(rate: Rate, state: list[Any], a: Any, b: Any) -> Estimates:
     """Ever better values at b by the Gragg-Bulirsch-Stoer method: midpoint steps, extrapolated to step zero."""
-    first, earlier = rate(a, state), list[Any]()
+    earlier: list[Any] = []
+    first = rate(a, state)
     with suppress(ArithmeticError):  # the step is too long
         for k in range(1, int(-mp.log10(accuracy())) // 2 + 5):
             h, samples = (b - a) / (2 * k), [(a, first[1])]
@@ -56,12 +57,13 @@ def chebyshev_rule(n: int, digits: int) -> list[tuple[Any, Any]]:
 
 
 def quadrature(rate: Rate, state: list[Any], a: Any, b: Any) -> Estimates:
-    """Ever better values at b of one state whose rate does not depend on it."""
+    """Ever better values at b of a state whose rate does not depend on it."""
     sample = cache(lambda node: rate(a + (b - a) * node, state))
     for level in range(1, max(7, RUN.digits.bit_length() + 2)):
         rule = chebyshev_rule(2**level, mp.dps)
-        total = mp.fdot((weight, sample(node)[0][0]) for node, weight in rule)
-        yield [state[0] + (b - a) * total], [(a + (b - a) * node, sample(node)[1]) for node, _ in rule]
+        totals = [mp.fdot((weight, sample(node)[0][k]) for node, weight in rule) for k in range(len(state))]
+        values = [y + (b - a) * total for y, total in zip(state, totals, strict=True)]
+        yield values, [(a + (b - a) * node, sample(node)[1]) for node, _ in rule]
 
 
 def first_kink(samples: Samples) -> list[Any]:
@@ -83,15 +85,15 @@ def unresolved(samples: Samples) -> Iterator[str]:
         yield from (key[1] for key, u in one.items() if key[1] != "switch" and abs(other.get(key, u) - u) > 1)
     for (r, before), (s, now), (t, after) in zip(samples, samples[1:], samples[2:], strict=False):
         share = float((s - r) / (t - r))
-        for key, u in now.items():
-            chord = (1 - share) * before.get(key, u) + share * after.get(key, u) if key[1] == "switch" else u
-            if abs(chord - u) > abs(u) / 4:  # so bent that it might dip through zero
-                yield "switch"
+        for key in (key for key in now.keys() & before.keys() & after.keys() if key[1] == "switch"):
+            if abs((1 - share) * before[key] + share * after[key] - now[key]) > abs(now[key]) / 4:
+                yield "switch"  # so bent that it might dip through zero
 
 
 def attempt(estimates: Estimates, state: list[Any], slack: Any) -> tuple[Any, Samples]:
     """The first estimate that is accurate and resolved, or else None, and the samples taken."""
-    earlier, samples = None, list[Any]()
+    samples: Samples = []
+    earlier = None
     for level, (values, samples) in enumerate(estimates):
         if first_kink(samples):
             break
@@ -103,32 +105,41 @@ def attempt(estimates: Estimates, state: list[Any], slack: Any) -> tuple[Any, Sa
     return None, samples
 
 
-def march(method: Method, rate: Rate, state: list[Any], known: Known, smooth: bool) -> list[Any]:
-    """The state at s = 1 from that at s = 0. If the way must be `smooth`, a kink on it is an ArithmeticError."""
+def march(method: Method, rate: Rate, state: list[Any], known: Known, continuous: list[int]) -> list[Any]:
+    """The state at s = 1 from that at s = 0. A jump in the rate of a `continuous` entry is an ArithmeticError."""
     least = max(accuracy() / 1000 / 10 ** min(known.depth, 300), RUN.floor)
-    time, size, growth, stuck, ends, nearest = least, mp.one, 1.0, 0, [1 - 2 * least], dict[Any, Any]()
-    first = rate(time, state)[1]
+    time, size, growth, stuck, ends = least, mp.one, 1.0, 0, [1 - 2 * least]
+    nearest: dict[Any, Any] = {}
+    first, from_zero = rate(time, state)[1], not any(state)
+    if any(kind == "hidden" for _, kind in first):
+        raise Unsolved("a module turns its time into a Python float, where a solver could step over a pulse")
     while ends:
         end = min(time + size, ends[-1])
-        after, samples = attempt(method(rate, state, time, end), state, max(least / 100, RUN.floor))
+        (slopes, gauges), again = rate(time, state), rate(time, state)[0]
+        noise = 1000 * (end - time) * max(abs(u - v) for u, v in zip(slopes, again, strict=True))
+        slack = max(
+            least / 100 * (1 if from_zero else min(1, max(map(abs, state)))), noise * (not RUN.floor), RUN.floor
+        )
+        after, samples = attempt(method(rate, state, time, end), state, slack)
         if after is not None:
             size, growth, stuck = size * (growth if end < ends[-1] else 1), min(growth + 0.25, 4), 0
-        elif smooth and end - time < 1000 * accuracy():
-            raise ArithmeticError("a kink")
         elif end - time > 2 * least:
             kink = {min(max(t, time + least), end - least) for t in first_kink(samples)}
+            if continuous and not kink and end - time < 1000 * accuracy():
+                raise ArithmeticError("a rate may jump")
             ends += sorted(kink, reverse=True)
             size, growth = (size, growth) if kink else ((end - time) / 2, 1)
             continue
         else:  # the shortest step passes a kink or the edge of a root, and nothing else
-            slopes, gauges = rate(time, state)
-            after, stuck = [y + (end - time) * slope for y, slope in zip(state, slopes, strict=True)], stuck + 1
-            samples = [(time, gauges), (end, rate(end, after)[1])]
+            after = [y + (end - time) * slope for y, slope in zip(state, slopes, strict=True)]
+            (later, beyond), stuck = rate(end, after), stuck + 1
+            samples = [(time, gauges), (end, beyond)]
+            if any(abs(later[k] - slopes[k]) > 1000 * least * (1 + abs(slopes[k])) for k in continuous):
+                raise ArithmeticError("a rate jumps")
             leaps = any(abs(v - u) > mp.sqrt(accuracy()) * (1 + abs(u)) for u, v in zip(state, after, strict=True))
             if leaps or stuck > 50 or {*unresolved(samples)} - {"root"}:
-                raise Unsolved(
-                    f"a solver is stuck at {float(time):.1%} of its interval, perhaps at a pole or a blow-up"
-                )
+                raise Unsolved(f"a solver is stuck at {float(time):.1%} of its way, perhaps at a pole or a blow-up")
+            after = [blurred(y, (end - time) * (v - u)) for y, u, v in zip(after, slopes, later, strict=True)]
         for _, gauges in samples:
             nearest.update({key: min(abs(u), nearest.get(key, math.inf)) for key, u in gauges.items()})
         time, state, ends = end, after, [t for t in ends if t > end]
@@ -141,33 +152,34 @@ def march(method: Method, rate: Rate, state: list[Any], known: Known, smooth: bo
     return state
 
 
-def solution(
-    method: Method, rates: list[Any], unknowns: list[Any], starts: list[Any], s: Any, known: Known, smooth: bool = False
-) -> list[Any]:
-    """The unknowns at s = 1, where they have these rates in s, and these starts at s = 0."""
-    moving = {s, *unknowns}
-    constants = [part for e in [*rates, *starts] for part in constant_parts(e, moving)]
-    for e in constants:
-        known.depth = max(known.depth, length(evaluate(e, known)))
+def solution(method: Method, system: Sequence[list[Any]], s: Any, known: Known, continuous: list[int]) -> list[Any]:
+    """The unknowns at s = 1. The system lists them, their rates in s, and their values at s = 0."""
+    moved: set[int] = set()
+    unknowns, rates, starts = system
+    constants = [part for e in [*rates, *starts] for part in constant_parts(e, {s, *unknowns})]
+    known.depth = max([length(evaluate(e, known)) for e in constants] + [known.depth])
     with mp.workdps(4 * RUN.digits + 20 + 2 * min(known.depth, 300)):  # spare digits, for what cancels in a rate
         again = Known({e: value for e, value in known.items() if e.is_Symbol})
         fixed = {e: evaluate(e, again) for e in constants}
 
         def rate(time: Any, state: list[Any]) -> tuple[list[Any], dict[Any, Any]]:
             here = Known({**fixed, s: time, **dict(zip(unknowns, state, strict=True))})
-            return [real(evaluate(e, here)) for e in rates], here.gauges
+            slopes = [real(evaluate(e, here)) for e in rates]
+            moved.update(k for k, slope in enumerate(slopes) if slope)
+            return slopes, here.gauges
 
-        return march(method, rate, [real(fixed[e]) for e in starts], known, smooth)
+        found = march(method, rate, [real(fixed[e]) for e in starts], known, continuous)
+    return [y if k in moved else fixed[starts[k]] for k, y in enumerate(found)]  # what stays put is exact
 
 
 def constant_parts(e: Any, moving: set[Any]) -> list[Any]:
     return [e] if moving.isdisjoint(e.free_symbols) else [c for part in e.args for c in constant_parts(part, moving)]
 
 
-def solve(rate: Any, state: Any, initial: Any, s: Any) -> Any:
+def solve(rate: Any, state: Any, initial: Any, s: Any, method: Method) -> Any:
     """The solution at s = 1 of d state/ds = rate, from `initial` at s = 0.
 
-    Its derivatives solve the variational equations, unless the way passes a kink, whose movement those would miss.
+    Its derivatives solve the variational equations, unless a rate jumps on the way: they miss the jump's movement.
     """
     rate, state, initial = entries(rate), entries(state), entries(initial)
     parameters = [symbol for symbol in symbols_in(rate, initial) if symbol != s and symbol not in state]
@@ -181,9 +193,11 @@ def solve(rate: Any, state: Any, initial: Any, s: Any) -> Any:
     @lru_cache(typed=True)
     def solved(settings: Any, size: int, *point: Any) -> tuple[dict[Any, Any], Known]:
         known = Known(zip(parameters, point, strict=True))
-        unknowns, rates, starts = map(entries, zip(*[*equations.values()][:size], strict=True))
-        values = solution(extrapolation, rates, unknowns, starts, s, known, smooth=size > 1)
-        return dict(zip(unknowns, values, strict=True)), known
+        orders = [*equations][:size]
+        system = [entries(part) for part in zip(*map(equations.get, orders), strict=True)]
+        lower = {some for by in orders for n in range(len(by)) for some in combinations(by, n)}
+        continuous = [k for k in range(len(system[0])) if orders[k // len(state)] in lower]
+        return dict(zip(system[0], solution(method, system, s, known, continuous), strict=True)), known
 
     def partial(by: tuple[Any, ...]) -> Any:
         for some in (some for n in range(len(by) + 1) for some in combinations(by, n) if some not in equations):
@@ -199,13 +213,3 @@ def solve(rate: Any, state: Any, initial: Any, s: Any) -> Any:
         return values
 
     return Array(numerical(partial, parameters, len(state)))
-
-
-def integral(e: Any, s: Any) -> Any:
-    """Over s from 0 to 1. It is differentiated under the integral sign, unless the integrand has a kink."""
-
-    def partial(by: tuple[Any, ...]) -> Any:
-        integrand = diff(e, *by)
-        return lambda known: solution(quadrature, [integrand], [Dummy()], [Integer(0)], s, known, smooth=bool(by))
-
-    return numerical(partial, [symbol for symbol in symbols_in(e) if symbol != s])[0]

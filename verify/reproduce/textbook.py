@@ -13,11 +13,11 @@ from itertools import product
 from typing import Any
 
 from mpmath import mp
-from sympy import Add, Array, Dummy, Function, Integer, Matrix, Mul, Symbol, exp, log, postorder_traversal
+from sympy import Add, Array, Dummy, Integer, Matrix, Mul, Symbol, exp, log, postorder_traversal
 
 from .derivatives import at, diff, each, maximum, numerical, shared, symbols_in, without_rule
 from .numerics import RUN, Known, Unsolved, accuracy, blurred, entries, evaluate, length, more_digits, real
-from .solvers import extrapolation, integral, solution, solve
+from .solvers import extrapolation, quadrature, solution, solve
 
 Coords = Sequence[Any]
 Layers = Sequence[tuple[Any, Coords]]
@@ -138,10 +138,16 @@ def compose(outer: Any, x: Coords, inner: Any) -> Any:
     return at(outer, dict(zip(x, inner, strict=True)))
 
 
+def on_the_way(condition: tuple[Any, str, Any], x: Coords, end: Any) -> list[Any]:
+    """A condition at x, again at 16 even steps from there to the point `end`."""
+    points = [Array(x) + (end - Array(x)) * k / 16 for k in range(1, 17)]
+    return [(compose(condition[0], x, p), condition[1], compose(condition[2], x, p)) for p in points]
+
+
 def integrate(value: Any, t: Any, a: Any, b: Any) -> Any:
     """By quadrature over s from 0 to 1, where t = a + (b - a) s."""
     s = Dummy("s")
-    return each(lambda e: integral(e, s), at(value, {t: a + (b - a) * s}) * (b - a))
+    return each(lambda e: solve(e, Dummy(), 0, s, quadrature)[0], at(value, {t: a + (b - a) * s}) * (b - a))
 
 
 def limit(value: Any, h: Any, a: Any) -> Any:
@@ -176,7 +182,7 @@ def prodint(generator: Any, t: Any, a: Any, b: Any, later: str) -> Any:
     s, y = Dummy("s"), tensor(generator.shape, lambda i, j: Dummy())
     generator = at(generator, {t: a + (b - a) * s}) * (b - a)
     rate = dot(generator, y) if later == "left" else dot(y, generator)
-    return solve(rate, y, eye(y.shape[0]), s).reshape(*y.shape)
+    return solve(rate, y, eye(y.shape[0]), s, extrapolation).reshape(*y.shape)
 
 
 def order(errors: Sequence[Any]) -> Any:
@@ -322,7 +328,7 @@ def along(value: Any, x: Coords, y: Any, t0: Any, t1: Any, time: Any, s: Any) ->
 def flow(f: Any, x: Coords, t0: Any, t1: Any, time: Any = None) -> Any:
     """The state at t1 of x' = f, as a function of the state x at t0."""
     s, y = Dummy("s"), [Dummy() for _ in x]
-    return solve(along(f, x, y, t0, t1, time, s), y, x, s)
+    return solve(along(f, x, y, t0, t1, time, s), y, x, s, extrapolation)
 
 
 def network_ricci(g: Any, x: Coords, f: Any, reading: str) -> Any:
@@ -380,7 +386,7 @@ def flow_exp_metric(
     s, state, total = Dummy("s"), [Dummy() for _ in x], tensor(generator.shape, lambda i, j: Dummy())
     rates = [f, generator if combine == "exp" else dot(total, generator)]
     start = eye(total.shape[0]) * int(combine == "product")
-    both = solve(along(Array(entries(rates)), x, state, t0, t1, time, s), [state, total], [x, start], s)
+    both = solve(along(Array(entries(rates)), x, state, t0, t1, time, s), [state, total], [x, start], s, extrapolation)
     total, g = both[n:].reshape(*total.shape), eye(n) if g is None else compose(g, y, both[:n])
     return applied(expm(total) if combine == "exp" else total, g, reading)
 
@@ -407,21 +413,13 @@ def derivation_defect(c: Any, d: Any) -> Any:
     return einsum("kp,pij->kij", whole, c) - einsum("kpj,pi->kij", c, whole) - einsum("kip,pj->kij", c, whole)
 
 
-class reciprocal(Function):
-    """1/u, and 0 at u = 0: of all the solutions of a least-squares problem, the smallest is taken."""
-
-    def value(self, known: Known, u: Any) -> Any:
-        return 1 / u if u else u
-
-    def fdiff(self, i: int) -> Any:
-        return -(self.args[0] ** -2)
-
-
 def soliton_constant(c: Any, g: Any) -> Any:
-    """The constant for which g^-1 Ric less that multiple of I is a derivation, by least squares."""
+    """The constant for which g^-1 Ric less that multiple of I is a derivation, by least squares. It is 0 if c is."""
     wanted = derivation_defect(c, dot(inv(g), homogeneous_ricci(c, g)))
     scaling = derivation_defect(c, eye(g.shape[0]))
-    return einsum("kij,kij->", wanted, scaling) * reciprocal(einsum("kij,kij->", scaling, scaling))
+    top, bottom = einsum("kij,kij->", wanted, scaling), einsum("kij,kij->", scaling, scaling)
+    ratio = without_rule(lambda known: [evaluate(top / bottom if evaluate(bottom, known) else bottom, known)])
+    return numerical(ratio, symbols_in(c, g))[0]
 
 
 def soliton_derivation(c: Any, g: Any) -> Any:
@@ -436,7 +434,7 @@ def unknown_metric(n: int) -> Any:
 def ricci_flow(c: Any, g: Any, t: Any) -> Any:
     """The solution of g' = -2 Ric."""
     now = unknown_metric(g.shape[0])
-    return solve(homogeneous_ricci(c, now) * (-2 * t), now, g, Dummy("s")).reshape(*g.shape)
+    return solve(homogeneous_ricci(c, now) * (-2 * t), now, g, Dummy("s"), extrapolation).reshape(*g.shape)
 
 
 def extinction_time(c: Any, g: Any) -> Any:
@@ -454,7 +452,7 @@ def extinction_time(c: Any, g: Any) -> Any:
             if abs(time + left - guess) < accuracy() * time:
                 return [blurred(time + left, accuracy() * time)]
             here = Known({**known, **dict(zip(entries(start), state, strict=True)), step: left * 3 / 4})
-            state = solution(extrapolation, rates, entries(now), entries(start), Dummy("s"), here)
+            state = solution(extrapolation, [entries(now), rates, entries(start)], Dummy("s"), here, [])
             time, guess = time + left * 3 / 4, time + left
         raise Unsolved("the Ricci flow does not seem to end")
 

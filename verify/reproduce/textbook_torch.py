@@ -17,7 +17,7 @@ from mpmath import mp
 from sympy import Array
 
 from .derivatives import numerical
-from .numerics import RUN, Known, accuracy, blurred
+from .numerics import RUN, Known, blurred, numbers, real
 
 GAUGED = {
     "argument": "tanh sigmoid logsigmoid exp expm1 erf erfc gelu silu mish softplus softmax atan arctan sinh cosh",
@@ -29,14 +29,23 @@ GAUGED = {
 COMPARISONS = "gt ge lt le greater less max min maximum minimum clamp clip clamp_min clamp_max hardtanh"
 
 
+def is_real(x: Any) -> bool:
+    return isinstance(x, torch.Tensor) and x.is_floating_point()
+
+
 def gauges_of(name: str, args: Sequence[Any]) -> list[tuple[str, Any]]:
     """What a solver must watch in one call of torch."""
+    if name in ("__float__", "item") and args[0].requires_grad:
+        return [("hidden", 0 * args[0])]
+    name = name.strip("_")
     if name in COMPARISONS.split():
         others = [other for other in args[1:] if isinstance(other, int | float | torch.Tensor) and other is not False]
         return [("switch", args[0] - other) for other in others]
-    if name in ("floor", "ceil", "trunc", "frac", "round", "remainder", "mod", "fmod"):
+    if name in ("floor", "ceil", "int", "long", "trunc", "frac", "round", "remainder", "mod", "fmod"):
         turns = args[0] / args[1] if name in ("remainder", "mod", "fmod") else args[0] + (name == "round") / 2
         return [("wave", 2 * turns), ("switch", torch.sin(torch.pi * turns))]
+    if name == "softplus" and args[1:]:
+        return [("argument", args[0] * args[1])]
     if name in ("div", "truediv"):
         return [("divisor", torch.as_tensor(args[1]))]
     if name == "pow" and isinstance(args[1], int | float) and args[1] in range(20):
@@ -52,6 +61,22 @@ def shaken(weights: Any, rounding: float, run: int) -> Any:
     return weights * (1 + (signs * movable).double() * rounding) if movable.any() else weights
 
 
+def explained_by_rounding(gap: Any, value: Any, point: dict[Any, Any], digits: int) -> bool:
+    """Whether shaking the stored weights moves the gap by a third of its value or more."""
+    RUN.shaken = True
+    try:
+        return any(abs(real(numbers([gap], point, digits)[0]) - value) >= abs(value) / 3 for _ in range(4))
+    finally:
+        RUN.shaken = False
+
+
+def saturating(name: str, x: Any) -> Any:
+    """tanh or sigmoid with slopes that stay accurate where the value has rounded to 1. Those of torch become 0."""
+    side, scale = torch.ones_like(x).copysign(x.detach()), 2 if name == "tanh" else 1
+    far = (1 + side) / 2 - side * torch.sigmoid(-side * scale * x)
+    return torch.where(x.abs() > 5, scale * far - (scale - 1), getattr(torch, name)(x))
+
+
 class Watcher(torch.overrides.TorchFunctionMode):
     """Runs a model in float64, and notes its gauges in `known`. With a `rounding` it shakes the weights."""
 
@@ -60,19 +85,24 @@ class Watcher(torch.overrides.TorchFunctionMode):
         self.name, self.rounding, self.known = name, rounding, Known()
 
     def operand(self, x: Any) -> Any:
-        if not (isinstance(x, torch.Tensor) and x.is_floating_point()):
+        if type(x) in (list, tuple):
+            return type(x)(map(self.operand, x))
+        if not is_real(x):
             return torch.float64 if x is torch.float32 else x
         return shaken(x.double(), self.rounding, RUN.number) if self.rounding and not x.requires_grad else x.double()
 
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        args, kwargs = [*map(self.operand, args)], {key: self.operand(x) for key, x in (kwargs or {}).items()}
-        name = function.__name__.split(".")[0].strip("_")
-        moving = any(isinstance(x, torch.Tensor) and x.requires_grad for x in args)
-        bounds = [x for key, x in kwargs.items() if key.startswith(("min", "max", "other"))]
-        for kind, values in gauges_of(name, [*args, *bounds]) if moving else ():
-            for u in (values[0] if values.shape[:1] == (2,) and values.dim() > 1 else values).flatten().tolist():
-                self.known.watch((self.name, len(self.known.gauges)), kind, u)
-        return args[0].double() if name == "float" and function.__name__ == name else function(*args, **kwargs)
+        args, kwargs = self.operand(args), {key: self.operand(x) for key, x in (kwargs or {}).items()}
+        name = function.__name__.split(".")[0]
+        if args and is_real(args[0]):
+            others = [x for key, x in kwargs.items() if key.startswith(("min", "max", "other", "exponent", "beta"))]
+            for kind, values in gauges_of(name, [*args, *others]):
+                for u in values.flatten().tolist():
+                    self.known.watch((self.name, len(self.known.gauges)), kind, u)
+            if name in ("tanh", "sigmoid") and (args[0].abs() > 5).any():
+                return saturating(name, args[0])
+        result = args[0] if name == "float" else function(*args, **kwargs)
+        return result.double() if is_real(result) else result
 
 
 def network(function: Callable[[Any], Any], inputs: Sequence[Any], size: int, rounding: float = 0.0) -> Any:
@@ -80,7 +110,7 @@ def network(function: Callable[[Any], Any], inputs: Sequence[Any], size: int, ro
 
     `rounding` is the relative precision with which the weights were computed and stored.
     """
-    RUN.floor, RUN.stored = 1e-13, RUN.stored or bool(rounding)
+    RUN.floor, RUN.explained = 1e-13, explained_by_rounding if rounding else RUN.explained
 
     @lru_cache(maxsize=1000)
     def variable(run: int, point: tuple[float, ...]) -> tuple[Any, Any, Any]:
@@ -102,9 +132,12 @@ def network(function: Callable[[Any], Any], inputs: Sequence[Any], size: int, ro
         found, known.gauges = derivative(RUN.number, point, by), variable(RUN.number, point)[2]
         if not found.isfinite().all():
             raise ArithmeticError("a network has no finite value in float64")
-        if by and any(kind == "switch" and u == 0 for (_, kind), u in known.gauges.items()):
-            raise ArithmeticError("a derivative is taken on a kink")
-        return [blurred(mp.mpf(y), y * max(accuracy() / 1000, 4e-16)) for y in found.tolist()]
+        if on_kinks := [key for key, u in known.gauges.items() if by and key[1] == "switch" and u == 0]:
+            beside = variable(RUN.number, tuple(x + 1e-9 * (1 + abs(x)) / (k + 1.37) for k, x in enumerate(point)))[2]
+            if any(map(beside.get, on_kinks)):  # and not merely a unit that is zero all around
+                raise ArithmeticError("a derivative is taken on a kink")
+        noise = max(0.1 ** (RUN.digits + 3), 4e-16)
+        return [blurred(mp.mpf(y), y * noise) for y in found.tolist()]
 
     return Array(numerical(lambda by: lambda known: values(known, by), inputs, size))
 

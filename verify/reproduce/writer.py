@@ -13,9 +13,10 @@ from ..files.model import Claim, Statement
 from ..language import tree
 from ..language.conventions import OURS
 from ..language.tree import Node
+from ..search import hypotheses
 from ..search.findings import Finding, Gap
 from ..search.space import Space
-from . import library
+from . import frame, library
 from .code import Code, Unwritable, literal
 from .names import Names, defined, shapes, spelt, split
 from .networks import Networks
@@ -24,11 +25,6 @@ FIRST_LINE = "# Written by Egregium. It does not need Egregium to run."
 _OWN_NAMES = ("main", "left", "right", "point", "domain", "entry")
 _SOLVED = ("flow", "prodint", "integrate", "ricci_flow", "extinction_time", "network")
 _MOST_DIGITS, _FORMULA_DIGITS = 8000, 2500
-_IMPORTS = """try:
-{}
-except Exception as error:
-    print("The script cannot run:", ascii(error))
-    raise SystemExit(3)"""
 _CONVENTIONS = "The claim has its own signs or order of indices: main() applies them to the textbook's tensors."
 
 
@@ -57,7 +53,7 @@ def _script(claim: Claim, space: Space, witness: Finding) -> str:
     )
     relation = statement.relation
     sides = [f"left = {code(relation.left)}", f"right = {code(relation.right)}"]
-    domain = ", ".join(_domain(statement, code, symbols))
+    domain = ", ".join([*_domain(statement, code, symbols), *_elsewhere(statement, code)])
     entry = f", entry={witness.gap.component}" if witness.gap.component else ""
     body = [
         *_declarations(sizes, symbols),
@@ -72,14 +68,13 @@ def _script(claim: Claim, space: Space, witness: Finding) -> str:
     ]
     main = "def main():\n" + textwrap.indent("\n".join(map(_wrapped, body)).strip(), "    ")
     used = [name for part in (main, *networks.tables) for name in library.names_in(part)]
-    imports, definitions, packages = library.copied({"guarded", *used}, torch)
+    imports, definitions, packages = library.copied({"sys", *used}, torch)
     return "\n\n\n".join([
-        f"{FIRST_LINE}\n{_heading(claim, packages, networks.files)}\n\n{_IMPORTS.format(textwrap.indent(imports, '    '))}",
+        f"{FIRST_LINE}\n{_heading(claim, packages, networks.files)}\n\n{frame.opening(imports, torch)}",
         main,
         *networks.tables,
-        "# The rest is the same for every claim: textbook formulas, and their evaluation.",
         *definitions,
-        'if __name__ == "__main__":\n    sys.exit(guarded(main))\n',
+        frame.closing(torch),
     ])  # fmt: skip
 
 
@@ -157,6 +152,21 @@ def _domain(statement: Statement, code: Callable[[Node], str], symbols: Mapping[
                 yield f'({symbols[stem]}, "{sign}{"=" * end.closed}", {code(end.value)})'
     for assumption in statement.assumptions:
         yield f'({code(assumption.left)}, "{assumption.relation}", {code(assumption.right)})'
+
+
+def _elsewhere(statement: Statement, code: Code) -> Iterator[str]:
+    """Each assumption on an unspecified function, on the way from its own point to each other use of the function."""
+    for assumption in statement.assumptions:
+        for function in hypotheses.quantified(assumption):
+            ends = [
+                tree.replaced(use.value, dict.fromkeys(map(tree.symbol, use.over), tree.number(end)))
+                for use in hypotheses.other_uses(statement, assumption, function)
+                for end in (0, 1)
+                if use.value
+            ]
+            for end in dict.fromkeys(ends):
+                condition = f'({code(assumption.left)}, "{assumption.relation}", {code(assumption.right)})'
+                yield f"*on_the_way({condition}, {code.coords(function.variables)}, {code(end)})"
 
 
 def _settings(space: Space, gap: Gap) -> str:
