@@ -29,15 +29,22 @@ class Role(Enum):
 
 @dataclass(frozen=True)
 class Nearby:
-    """A term near a point: the variables of a derivative are moved by the symbols in `offsets`."""
+    """A term near a point: the variables of a derivative are moved by the symbols in `offsets`.
+
+    If it is the base of a symbolic power, that exists at its zeros only for a positive `exponent`.
+    """
 
     term: Term
     offsets: tuple[str, ...] = ()
+    exponent: Term | None = None
+
+    def substituted(self, substitution: Substitution) -> Nearby:
+        return Nearby(substitution(self.term), self.offsets, self.exponent and substitution(self.exponent))
 
     def moved(self, names: Iterable[str]) -> Nearby:
         offsets = {name: f"{name}#offset{len(self.offsets)}" for name in names if name in self.term.free}
         shift = Substitution({name: symbol(name) + symbol(offset) for name, offset in offsets.items()})
-        return Nearby(shift(self.term), (*self.offsets, *offsets.values()))
+        return Nearby(shift(self.term), (*self.offsets, *offsets.values()), self.exponent)
 
 
 @dataclass(frozen=True)
@@ -54,8 +61,7 @@ class Condition:
     nearby: Nearby | None = None
 
     def substituted(self, substitution: Substitution) -> Condition:
-        nearby = self.nearby and replace(self.nearby, term=substitution(self.nearby.term))
-        return replace(self, term=substitution(self.term), nearby=nearby)
+        return replace(self, term=substitution(self.term), nearby=self.nearby and self.nearby.substituted(substitution))
 
     @property
     def trivial(self) -> bool:
@@ -108,7 +114,9 @@ def is_kink(item: Term) -> bool:
 def is_meromorphic(item: Term) -> bool:
     """Whether the term is analytic on a connected complex domain. Zero on one open set, it is then zero everywhere."""
     return all(
-        not part.free or part.op in _MEROMORPHIC or (part.op == "pow" and part.data.denominator == 1)
+        (not part.free and part.op != "function")
+        or part.op in _MEROMORPHIC
+        or (part.op == "pow" and part.data.denominator == 1)
         for part in postorder([item])
     )
 

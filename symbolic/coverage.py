@@ -11,12 +11,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from . import balls
-from .conditions import Closed, Condition, Role, continuity, facts, is_kink, is_meromorphic
+from .conditions import Closed, Condition, Role, facts, is_meromorphic
 from .derivatives import diff
 from .kinks import flat_facts, flattened, kinks_of
 from .proofs import LARGEST_FACT, SIDE_WORK, Proof, contradictory, implied, prove, related
 from .ring import WORK
-from .terms import Term, array, fresh, postorder, replaced
+from .terms import ZERO, Term, array, fresh, postorder, replaced
 
 Sides = Sequence[Sequence[Condition]]
 """The conditions of each side of a claim."""
@@ -60,8 +60,10 @@ def _unproved(sides: Sides, domain: Sequence[Condition], points: Sequence[balls.
     """A condition of our own formulas that may fail where the sides exist.
 
     With `points`, continuity may carry the claim onto a removable pole that the rest of the domain approaches.
-    A later condition is written with the earlier formulas, so it cannot vouch for them.
+    A later condition is written with the earlier formulas, so it cannot vouch for them. Nor can one that holds a flat kink.
     """
+    flat = {c.term for side in sides for c in side if c.nearby}
+    sides = [[c for c in side if c.role in _OURS or not (flat and kinks_of([c.term], flat))] for side in sides]
     shared = [*domain, *(c for side in sides for c in facts(itertools.takewhile(lambda c: c.role not in _OURS, side)))]
     bounds = [*domain, *(c for side in sides for c in side if c.role is Role.EXISTS)]
     for side in sides:
@@ -98,13 +100,11 @@ def _is_open(fact: Condition) -> bool:
 def _is_concave(fact: Condition) -> bool:
     """Whether it says h ≥ 0 of a sum of straight lines and downward parabolas, each in one symbol."""
     item = fact.term
-    if (
-        fact.relation != ">="
-        or fact.over
-        or any(t.free and t.op not in ("symbol", "add", "mul", "pow") for t in postorder([item]))
-    ):
-        return False
-    if any(c.term.free for c in continuity([item])) or any(t.free and is_kink(t) for t in postorder([item])):
+    polynomial = all(
+        t.op in ("symbol", "add", "mul") or (t.op == "pow" and t.data in range(3)) or not (t.free or t.op == "function")
+        for t in postorder([item])
+    )
+    if fact.relation != ">=" or fact.over or not polynomial:
         return False
     bends = [diff(diff(item, name), name) for name in item.free]
     return all(diff(item, name).free <= {name} for name in item.free) and all(
@@ -115,9 +115,12 @@ def _is_concave(fact: Condition) -> bool:
 def _unproved_flat(gaps: Closed, relation: str, kinks: Sequence[Condition], work: int) -> Condition | None:
     """A kink whose argument may be flat at a point where the claim is not proved. The gaps' conditions are the facts."""
     for count, (flat, case) in enumerate(_flat_cases(gaps, kinks, [])):
+        zeros = {fact.term: ZERO for fact in case.conditions if fact.relation == "=="}
         if not count and _holds_whatever_the_signs(gaps, relation, kinks):
             return None
-        if count == _FLAT_CASES or not prove(list(case.value.flat), relation, case.conditions, work):
+        if count == _FLAT_CASES or not prove(
+            [replaced(gap, zeros) for gap in case.value.flat], relation, case.conditions, work
+        ):
             return flat[0]
     return None
 
@@ -139,6 +142,10 @@ def _holds_whatever_the_signs(gaps: Closed, relation: str, kinks: Sequence[Condi
     """Whether the claim holds with a free symbol for each factor that a flat argument turns to zero."""
     parts = kinks_of(gaps.value.flat, {kink.term for kink in kinks})
     free = {part: fresh("c") for part in parts if part.op == "sign" or (part.op == "pow" and part.data < 0)}
+    if any(
+        part.op == "exp" for part in parts
+    ):  # a power's derivative also holds the logarithm and the inverse of its base
+        return False
     plain = [c for c in gaps.conditions if free.keys().isdisjoint(postorder([c.term]))]
     return bool(prove([replaced(gap, free) for gap in gaps.value.flat], relation, plain, SIDE_WORK))
 

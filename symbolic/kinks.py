@@ -2,7 +2,8 @@
 
 Such a zero is a kink, where no derivative is taken, unless the argument is zero all around the point, as max(x, 0) is
 for x < 0. There the argument is *flat*: the function is constant, and the chain rule is right once every sign and root
-of the argument is read as zero.
+of the argument is read as zero. A symbolic power counts as a root. Its formula, exp(p log u), needs that reading at a
+zero of u even where nothing is differentiated.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from .conditions import Closed, Condition, Nearby, Role, distinct, is_kink, is_m
 from .derivatives import diff
 from .elementary import ELEMENTARY
 from .proofs import vanishes
-from .terms import ZERO, Substitution, Term, each, postorder, rebuild, replaced, symbol, term
+from .terms import ZERO, Substitution, Term, each, mul, postorder, rebuild, replaced, symbol, term
 
 _SMALL, _HIGHEST_ORDER = 60, 4
 _NEAR = Fraction(1, 10**60)
@@ -33,13 +34,34 @@ def kink_arguments(roots: Iterable[Term], names: Collection[str]) -> list[Term]:
     return list(dict.fromkeys(found))
 
 
-def smoothness(closed: Closed, names: Collection[str]) -> list[Condition]:
-    """Where a closed form that exists is also smooth in the named symbols."""
-    earlier = [replace(c, nearby=c.nearby.moved(names)) for c in closed.conditions if c.nearby]
-    return earlier + [
-        Condition(u, "!=", Role.SMOOTH, nearby=Nearby(u).moved(names) if _may_be_flat(u, names) else None)
-        for u in kink_arguments(closed.value.flat, names)
+def smoothness(closed: Closed, names: Collection[str], derived: bool) -> list[Condition]:
+    """Where a closed form that exists is also smooth in the named symbols.
+
+    The kinks of one that was `derived`, as x|x|/2 is from the integral of |s|, may be the formula's and not the function's.
+    """
+    arguments = kink_arguments(closed.value.flat, names)
+    return [
+        *(replace(c, nearby=c.nearby.moved(names)) for c in closed.conditions if c.nearby),
+        *(Condition(u, "!=", Role.GENERIC) for u in arguments if derived),
+        *(
+            Condition(u, "!=", Role.SMOOTH, nearby=Nearby(u).moved(names) if _may_be_flat(u, names) else None)
+            for u in arguments
+        ),
     ]
+
+
+def power_parts(item: Term) -> tuple[Term, Term] | None:
+    """The base and the exponent, if the term is exp(exponent·log(base))."""
+    if item.op != "exp":
+        return None
+    *exponent, last = item.args[0].args if item.args[0].op == "mul" else item.args
+    return (last.args[0], mul(*exponent)) if last.op == "log" else None
+
+
+def _argument(item: Term) -> Term | None:
+    """Of an absolute value, a sign, a root or a symbolic power."""
+    parts = item.args if is_kink(item) else power_parts(item)
+    return parts[0] if parts else None
 
 
 def _may_be_flat(argument: Term, names: Collection[str]) -> bool:
@@ -63,13 +85,14 @@ def flat_facts(kink: Condition) -> list[Condition]:
 
 
 def kinks_of(roots: Iterable[Term], arguments: Collection[Term]) -> list[Term]:
-    """The absolute values, signs and roots of these arguments that the terms hold."""
-    return [item for item in postorder(roots) if is_kink(item) and item.args[0] in arguments]
+    """The absolute values, signs, roots and powers of these arguments that the terms hold."""
+    return [item for item in postorder(roots) if _argument(item) in arguments]
 
 
 def flattened(closed: Closed, kinks: Sequence[Condition]) -> Closed:
     """The closed form where the arguments of these kinks are flat."""
     others = [c for c in closed.conditions if c not in kinks]
+    others += [Condition(c.nearby.exponent, ">") for c in kinks if c.nearby and c.nearby.exponent]
     zeros = dict.fromkeys(kinks_of([*closed.value.flat, *(c.term for c in others)], {c.term for c in kinks}), ZERO)
     return Closed(
         each(lambda item: replaced(item, zeros), closed.value),
@@ -85,12 +108,11 @@ def is_flat(kink: Condition, point: Mapping[str, Fraction]) -> bool:
     root = Substitution({name: term(value) for name, value in point.items()})(kink.nearby.term)
     local: dict[Term, Term] = {}  # each part, on the branch that holds around the point
     for item in postorder([root]):
-        args = [local[arg] for arg in item.args]
-        local[item] = rebuild(item, args)
-        if is_kink(item):
-            if side := balls.sign(balls.Enclosure(args)(centre)[0]):
-                local[item] = {"abs": side * args[0], "sign": term(side)}.get(item.op, local[item])
-            elif vanishes(args[0], box):
+        local[item] = rebuild(item, [local[arg] for arg in item.args])
+        if argument := _argument(item):
+            if side := balls.sign(balls.Enclosure([local[argument]])(centre)[0]):
+                local[item] = {"abs": side * local[argument], "sign": term(side)}.get(item.op, local[item])
+            elif vanishes(local[argument], box):
                 local[item] = ZERO
             else:
                 return False

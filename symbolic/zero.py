@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import sympy
@@ -17,8 +19,9 @@ from .assumptions import assumed
 from .conditions import Condition, Nearby, Role, continuity, distinct, existence
 from .convert import Translator
 from .coverage import prove_on_domain
+from .kinks import power_parts
 from .proofs import contradictory
-from .terms import Substitution, Term, postorder
+from .terms import ZERO, Substitution, Term, postorder, power, rebuild
 
 _SMALL, _MOST_POINTS = (0, 1, -1, 2), 64
 
@@ -35,30 +38,24 @@ def is_zero(expression: Any, assume: Iterable[Any] = ()) -> bool | None:
     item = translator.read(expression)
     domain = assumed(translator, assume)
     roots = [item, *(fact.term for fact in domain)]
-    # A symbol that SymPy knows to be an integer, say, has a domain that the probes may miss.
-    discrete = any(s.is_rational or s.is_irrational for s in translator.symbols.values())
+    # What SymPy knows to be an integer, say, has a domain that the probes may miss.
+    declared = [s.assumptions0 for s in translator.symbols.values()] + [*translator.applied.values()]
+    discrete = any(own.get("rational") or own.get("irrational") for own in declared)
     if not discrete and balls.somewhere_fails(item, "==", [*domain, *continuity(roots)], 49):
         return False
-    jumps = discrete or any(part.op in ("sign", "foreign") for part in postorder(roots))
-    conditions = distinct(c for part in postorder(roots) for c in _conditions(part, translator, jumps))
+    written = [translator.read(own) for own in sympy.sympify(expression, strict=True).atoms(sympy.log)]
+    narrowed = [Condition(*own) for own in translator.narrowed]
+    exists = [c for c in (existence(t) for t in postorder(roots) if t.op != "sign") if c and c not in narrowed]
+    exists += filter(None, map(existence, written))
+    jumps = [
+        Condition(t.args[0], "!=", Role.SMOOTH, nearby=Nearby(t.args[0])) for t in postorder(roots) if t.op == "sign"
+    ]
+    conditions = distinct([*exists, *(replace(c, role=Role.VALID) for c in narrowed), *jumps])
     proof, obligation = prove_on_domain([item], "==", [conditions], domain)
-    if proof and not obligation and not contradictory([*domain, *(c for c in conditions if c.role is Role.EXISTS)]):
+    if proof and not obligation and not contradictory([*domain, *exists]):
         return True
     points = _small_points(list(translator.symbols.values()), assume)
     return False if any(balls.sign(enclose(expression, point)) for point in points) else None
-
-
-def _conditions(part: Term, translator: Translator, jumps: bool) -> list[Condition]:
-    """Where one operation exists as SymPy reads it, and where the term is its value."""
-    if part.op == "sign":
-        return [Condition(part.args[0], "!=", Role.SMOOTH, nearby=Nearby(part.args[0]))]
-    if part in translator.exponents:
-        whole = any(s.is_rational for exponent in translator.exponents[part] for s in exponent.free_symbols)
-        return [
-            Condition(part.args[0], ">=", Role.VALID if whole else Role.EXISTS),
-            Condition(part.args[0], "!=", Role.VALID if jumps else Role.GENERIC),
-        ]
-    return [condition] if (condition := existence(part)) else []
 
 
 def _small_points(symbols: Sequence[Any], assume: Sequence[Any]) -> Iterator[dict[Any, Any]]:
@@ -78,25 +75,29 @@ def _small_points(symbols: Sequence[Any], assume: Sequence[Any]) -> Iterator[dic
 def enclose(expression: Any, point: Mapping[Any, Any], precision: int = balls.PRECISION) -> Any:
     """An Arb ball that holds the value at the point. It is not finite if the value may not exist."""
     translator = Translator()
-    put = Substitution({translator.name(name): translator.read(value) for name, value in point.items()})
+    root = translator.read(expression)
+    values = {translator.name(name): translator.read(value) for name, value in point.items()}
+    if missing := Substitution(values)(root).free | (root.free - values.keys()):
+        raise ValueError(f"the point gives no value for {', '.join(sorted(missing))}")
+    differentiated = sympy.sympify(expression, strict=True).has(sympy.Derivative)  # then a sign marks a kink
+    parts: dict[Term, Term] = {}  # each at the point. A zero factor would hide one that does not exist
 
-    def ball(item: Term) -> balls.Ball:
-        if missing := put(item).free:
-            raise ValueError(f"the point gives no value for {', '.join(sorted(missing))}")
-        if balls.Conditions([c.substituted(put) for c in continuity([item])]).unmet({}, precision):
-            return arb("nan")
-        return balls.Enclosure([put(item)])({}, precision)[0]
+    def exactly(item: Term) -> Fraction | None:
+        return balls.exact(balls.Enclosure([at_point(item)])({}, precision)[0])
 
-    def as_a_term_reads_it(part: Any) -> Any:
-        """A sign of exactly zero, and a power whose exponent is exactly rational, in forms that terms have."""
-        value = balls.exact(ball(translator.read(part.args[-1])))
-        if part.is_Pow and value is not None:
-            return sympy.Pow(part.base, sympy.Rational(value), evaluate=False)
-        return sympy.S.Zero if value == 0 else part
+    def at_point(item: Term) -> Term:
+        if item not in parts:
+            if (pair := power_parts(item)) and (exponent := exactly(pair[1])) is not None:
+                parts[item] = power(at_point(pair[0]), exponent)
+            elif item.op == "sign" and not differentiated and exactly(item.args[0]) == 0:
+                parts[item] = ZERO
+            else:
+                parts[item] = values[item.data] if item.op == "symbol" else rebuild(item, map(at_point, item.args))
+        return parts[item]
 
-    with sympy.evaluate(False):
-        expression = sympy.sympify(expression, strict=True).replace(
-            lambda part: isinstance(part, sympy.sign) or (part.is_Pow and not part.exp.is_Rational), as_a_term_reads_it
-        )
+    found = balls.Enclosure([at_point(root), *parts.values()])({}, precision)
     with ctx.workprec(precision):
-        return arb(ball(translator.read(expression)))
+        exists = all(arb(ball).is_finite() for ball in found)
+        return arb(
+            found[0] if exists and not balls.Conditions(continuity(parts.values())).unmet({}, precision) else "nan"
+        )

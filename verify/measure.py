@@ -117,6 +117,8 @@ class _Measurement:
             self._note(
                 [Finding(f.case, Status.UNCLEAR) for f in self._evidence.having(Status.DOUBTFUL) if f.case in far]
             )
+        tied = [f.case for f in self._evidence.having(Status.UNCLEAR) if f.tied and f.case in simple]
+        self._evidence.touch = self._evidence.touch or next(iter(tied), None)
         settled = self._evidence.witness or self._evidence.having(Status.ONE_SIDED) or not self._conclusive
         if not settled and self._space.statement.relation.relation != "==":
             holding = [finding.case for finding in self._evidence.having(Status.HOLDS) if finding.case.generic]

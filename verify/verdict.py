@@ -7,6 +7,7 @@ from decimal import Context
 from enum import StrEnum
 from fractions import Fraction
 
+from ..symbolic import balls
 from ..symbolic.conditions import Condition, Role
 from ..symbolic.proofs import Proof
 from .evidence import Evidence
@@ -70,7 +71,10 @@ def _one_sided(evidence: Evidence, written: Callable[[Condition], str | None]) -
     lonely = [finding.missing for finding in evidence.having(Status.ONE_SIDED) if finding.missing]
     if known := [(side, condition) for side, condition in lonely if condition]:
         side, conditions = known[0][0], [condition for _, condition in known]
-        if side in evidence.forms and any("#" in name for c in conditions for name in c.term.free - set(c.over)):
+        check = balls.Conditions(conditions)
+        if not any(check.unmet(finding.case.values) is None for finding in evidence.having(Status.HOLDS)):
+            conditions = []  # they are those of a branch on which the side exists nowhere
+        elif side in evidence.forms and any("#" in name for c in conditions for name in c.term.free - set(c.over)):
             conditions = [c for c in evidence.forms[side].conditions if c.role is Role.EXISTS]  # not a stand-in's
         if not evidence.having(Status.HOLDS):
             return f"The {side} side does not exist at any point that was tried where the other does."

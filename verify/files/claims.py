@@ -12,7 +12,7 @@ from ..errors import InputError, Unavailable, every, suggestion
 from ..language.elaborate import Elaborator, Relation, Source, located
 from ..language.places import places
 from ..language.syntax import names_reached
-from ..language.tree import Node, number, walk
+from ..language.tree import Node, at, number, walk
 from .declarations import Declarations, definitions, range_of
 from .document import Section, checked_name, mistake
 from .model import Claim, Range, Statement, Table
@@ -186,9 +186,14 @@ class Reader:
 
 
 def _charts(roots: list[Node]) -> dict[Relation, str]:
-    """That each named metric is evaluated inside its chart, as assumptions with their texts."""
+    """That each named metric is evaluated inside its chart, as assumptions with their texts. An integral has its ends inside."""
     found = places(roots, lambda node: node.data.inside if node.op == "metric" and node.data else None)
-    return {Relation(p.value, ">", number(0)): p.part.data.text for p in found if p.value and not p.over}
+    return {
+        Relation(at(place.value, dict(zip(place.over, ends, strict=True))), ">", number(0), True): place.part.data.text
+        for place in found
+        if place.value and not place.approached
+        for ends in itertools.product((number(0), number(1)), repeat=len(place.over))
+    }
 
 
 def _reached(texts: list[str], visible: Mapping[str, Source]) -> list[str]:

@@ -17,6 +17,7 @@ from ..language import tree
 from ..language.elaborate import Key, Relation, located
 from ..language.tree import Node
 from ..routes.exact import ExactRoute
+from ..search.hypotheses import uses
 from ..search.space import Case, Space
 from ..search.sweep import sweep
 from .declarations import Declarations
@@ -67,9 +68,9 @@ class Sanity:
 
     def assumptions(self, statement: Statement) -> None:
         if statement.assumptions and self._is_empty(statement):
-            raise InputError(
-                "the domain is empty: the assumptions contradict each other, the symbols' ranges or a metric's chart"
-            )
+            message = "the domain is empty: the assumptions contradict each other or the symbols' ranges"
+            message += ", or a named metric's chart" * any(own.chart for own in statement.assumptions)
+            raise InputError(message + ". One on a function holds wherever the claim uses it" * bool(uses(statement)))
 
     def structures(self, structures: Mapping[Node, Key], assumptions: tuple[Relation, ...]) -> None:
         for node, key in structures.items():

@@ -85,4 +85,4 @@ def checked(kind: str, value: str, verdicts: list[Verdict], **more: Any) -> Hint
 
 
 def changed_in(relation: Relation, changes: Mapping[Node, Node]) -> Relation:
-    return Relation(replaced(relation.left, changes), relation.relation, replaced(relation.right, changes))
+    return replace(relation, left=replaced(relation.left, changes), right=replaced(relation.right, changes))

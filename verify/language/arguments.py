@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from ..errors import InputError, suggestion
@@ -65,7 +65,7 @@ class Arguments:
     def value(self, which: str | Syntax, bound: Bound = frozenset()) -> Node:
         names = dict(bound)
         scope = frozenset(item for item in self._bound if item[0] not in names) | bound
-        return self._elaborator.value(self.syntax(which), scope)
+        return self._elaborator.settled(self._elaborator.value(self.syntax(which), scope), scope)
 
     def scalar(self, which: str | Syntax) -> Node:
         node = self.value(which)
@@ -86,7 +86,7 @@ class Arguments:
         return node
 
     def of_kind(self, which: str | Syntax, *kinds: str) -> Node:
-        node = self.value(which)
+        node = self._elaborator.value(self.syntax(which), self._bound)
         if node.kind not in kinds:
             raise self._wrong(
                 which, f"a {' or '.join(kinds)}", node, f": give it coordinates with {kinds[0]}([x, y], ...)"
@@ -141,25 +141,45 @@ class Arguments:
             raise self._wrong(which, "a scalar variable", node)
         return node.data, bound
 
-    def varying(self, which: str, node: Node, names: Collection[str], bare: bool = True) -> Node:
-        """The operand of a derivative by these symbols, unless a constant in it looks meant as their function."""
-        constants = [name for name in sorted(node.free - {*names, *node.coords}) if not _is_entry_beside(name, names)]
-        letters, vanishes = self._elaborator.letters, node.free.isdisjoint(names)
-        plain = bare and self._elaborator.is_bare(self.syntax(which), self._bound)
-        self.unsubscripted(which, node, names)
-        if vanishes and (slips := [name for name in constants if plain or name in letters]):
-            advice = "" if plain else f". If it is a constant, declare it, as in {slips[0]}=real"
-            raise self.error(which, f"this derivative is zero, because {_constant(slips[0], names)}{advice}")
+    def varying(self, which: str, node: Node, names: Sequence[str], bare: bool = True) -> Node:
+        """The operand of derivatives by these symbols, unless a constant in it looks meant as their function.
+
+        That is an undeclared letter or, with `bare`, a symbol that stands alone, if a derivative is then zero.
+        """
+        free = (node.args[0] if node.op in ("map", "field") else node).free - {node.time}
+        own = {name.partition("[")[0] for name in (*names, *node.coords)}
+        constants = sorted(name for name in free if name.partition("[")[0] not in own)
+        vanishes = any(name not in free for name in names) if self.word == "diff" else free.isdisjoint(names)
+        self.unsubscripted(which, constants if vanishes else set(constants) & {*self._elaborator.letters}, names)
+        if vanishes:
+            alone = bare and self._elaborator.is_bare(self.syntax(which), self._bound)
+            letters = {*self._elaborator.letters} - {*self._elaborator.independent(self.syntax(which))}
+            for name in (name for name in constants if alone or name in letters):
+                raise self._constant(which, f"this derivative is zero, because {name}", name, names, not alone)
         return node
 
-    def unsubscripted(self, which: str, node: Node, names: Collection[str]) -> Node:
-        """The operand of a derivative or an integral, unless a constant in it has the variable in its subscript."""
-        for name in sorted(node.free - set(names)):
-            parts = name.partition("[")[0].split("_")[1:]
-            inside = [own for own in names if any(own == part or (len(part) == 2 and own in {*part}) for part in parts)]
-            if inside and (name in self._elaborator.letters or node.free.isdisjoint(names)):
-                raise self.error(which, f"although {inside[0]} is in its subscript, {_constant(name, inside)}")
-        return node
+    def unsubscripted(self, which: str, constants: Collection[str] | Node, names: Sequence[str]) -> None:
+        """Refuse a constant, or an undeclared letter of a node, that has one of the variables in its subscript."""
+        if isinstance(constants, Node):
+            constants = constants.free & {*self._elaborator.letters} - {*names}
+        for name in sorted(constants):
+            if inside := [own for own in names if own in name.partition("[")[0].split("_")[1:]]:
+                start = f"although {inside[0]} is in its subscript, {name}"
+                raise self._constant(which, start, name, inside, name in self._elaborator.letters)
+
+    def _constant(self, which: str, start: str, name: str, names: Sequence[str], declarable: bool) -> InputError:
+        variables = [
+            own for own in dict.fromkeys([*names, *self._elaborator.independent(self.syntax(which))]) if own != name
+        ]
+        declaration = f"{{ of = {json.dumps(sorted(variables), ensure_ascii=False)} }}"
+        advice = f"To make it a function, declare {name} = {declaration} under [symbols], or pass --symbol '{name}={declaration}'"
+        if "[" in "".join([name, *variables]):
+            advice = "An unspecified function is a scalar, of scalar symbols: declare one for each entry"
+        return self.error(
+            which,
+            f"{start} is taken for a constant. {advice}"
+            + f". If it is a constant, declare it: {name}=real" * declarable,
+        )
 
     def text(self, name: str) -> str:
         return self._elaborator.text(self._given[name]) if name in self else self._defaults[name]
@@ -169,15 +189,3 @@ class Arguments:
         if found not in options:
             raise self.error(name, f"{name} of {self.word} is one of {', '.join(map(repr, options))}, not {found!r}")
         return found
-
-
-def _is_entry_beside(name: str, names: Collection[str]) -> bool:
-    return "[" in name and any(other.partition("[")[0] == name.partition("[")[0] for other in names)
-
-
-def _constant(name: str, variables: Collection[str]) -> str:
-    name, declaration = name.partition("[")[0], f"{{ of = {json.dumps([*variables], ensure_ascii=False)} }}"
-    return (
-        f"{name} is taken for a constant. To make it a function, declare {name} = {declaration} under [symbols], "
-        f"or pass --symbol '{name}={declaration}'"
-    )

@@ -34,6 +34,8 @@ def reciprocal(value: Node) -> Node:
 
 def matmul(a: Node, b: Node) -> Node:
     """A vector is a column beside a row, and otherwise fits on either side."""
+    if any(own.op == "matmul" and not own.shape for own in (a, b)):  # a row times a column, as a 1 × 1 matrix
+        return tree.mul(a, b)
     if b.row:
         if a.row or len(a.shape) != 1 or (a.op == "matmul" and len(a.args[0].shape) == 1):
             raise InputError(

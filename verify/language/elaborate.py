@@ -34,6 +34,8 @@ class Relation:
     left: Node
     relation: str
     right: Node
+    chart: bool = False
+    """Whether it is the assumption that a named metric is evaluated inside its chart."""
 
 
 @contextmanager
@@ -85,7 +87,7 @@ class Elaborator:
         with self._reading(source) as chain:
             if not chain.signs:
                 raise chain.error("this needs a relation: ==, <, <=, > or >=")
-            sides = [*map(self._settled, self._values(chain.parts, frozenset()))]
+            sides = [*map(self.settled, self._values(chain.parts, frozenset()))]
             found = []
             for left, sign, right, syntax in zip(sides, chain.signs, sides[1:], chain.parts[1:], strict=False):
                 with located(syntax=syntax):
@@ -94,11 +96,21 @@ class Elaborator:
                     found.append(Relation(left, relation, right))
             return found
 
-    def _settled(self, side: Node) -> Node:
-        """A network mentions its inputs without their names, and a definition of one of those holds for it too."""
-        inputs = {name for node in tree.walk([side]) if node.op == "network" for name in node.free}
-        names = sorted(name for name in inputs & side.free if name in self._definitions)
-        return tree.at(side, {name: self._variable(name, frozenset()) for name in names})
+    def settled(self, node: Node, bound: Bound = frozenset()) -> Node:
+        """With the definitions of its free symbols applied. A network mentions its inputs without their names."""
+        names = sorted(name for name in node.free if name in self._definitions and name not in dict(bound))
+        return tree.at(node, {name: self._variable(name, bound) for name in names})
+
+    def independent(self, syntax: Syntax) -> list[str]:
+        """The variables of the functions, and those that the whole expression differentiates by."""
+        found = [name for node in self._declared.values() if node.op == "function" for name in node.data.variables]
+        pending = [parse(syntax.source)]
+        for part in pending:
+            pending += part.parts
+            found += [
+                own.text for own in part.parts[1:] if (part.kind, part.text, own.kind) == ("call", "diff", "name")
+            ]
+        return list(dict.fromkeys(found))
 
     def _variable(self, name: str, bound: Bound) -> Node:
         """What a variable of a function or a network stands for here."""

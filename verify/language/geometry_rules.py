@@ -36,7 +36,7 @@ def _slots(a: Arguments, t: Node, coords: tuple[str, ...]) -> str:
 
 def covariant(a: Arguments) -> Node:
     g, t = a.of_kind("g", "metric"), a.value("T")
-    slots = _slots(a, t, g.coords)
+    slots = _slots(a, a.varying("T", t, g.coords, bare=False), g.coords)
     return make("covariant", [g, t], t.shape + g.shape[:1], slots, axes=g.coords, slots=slots + "d")
 
 
@@ -119,7 +119,7 @@ def _field_on(a: Arguments) -> list[Node]:
         raise a.error(
             "f", f"the field's coordinates are [{', '.join(f.coords)}] and the metric's [{', '.join(g.coords)}]"
         )
-    return [g, f]
+    return [g, a.varying("f", f, g.coords, bare=False)]
 
 
 def lie(a: Arguments) -> Node:

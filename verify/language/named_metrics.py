@@ -41,6 +41,8 @@ def rule(a: Arguments) -> Node:
         )
     values = [*map(tree.symbol, coords)]
     values += [a.scalar(name) if name in a else tree.number(default) for name, default in entry.parameters.items()]
+    if "scale" in a:  # the one parameter that is a function, of the time
+        a.varying("scale", a.scalar("scale"), coords[:1], bare=False)
     slots = [sympy.Dummy() for _ in values]
     matrix = entry.matrix(slots[: len(coords)], *slots[len(coords) :])
     leaves = dict(zip(slots, values, strict=True))

@@ -20,6 +20,8 @@ class Place:
     part: Node
     value: Node | None
     over: tuple[str, ...] = ()
+    approached: bool = False
+    """Whether it is the point of a limit, which is never reached."""
 
 
 def places(roots: Iterable[Node], pick: Callable[[Node], Node | None]) -> list[Place]:
@@ -29,7 +31,11 @@ def places(roots: Iterable[Node], pick: Callable[[Node], Node | None]) -> list[P
     def under(node: Node) -> list[Place]:
         found = [Place(node, value)] if (value := pick(node)) else []
         if any(map(under, node.args)):
-            found += [_bound(place, values, over) for arg, values, over in _bindings(node) for place in under(arg)]
+            found += [
+                _bound(place, values, over, node.op == "limit")
+                for arg, values, over in _bindings(node)
+                for place in under(arg)
+            ]
         return list(dict.fromkeys(found))
 
     return list(dict.fromkeys(place for root in roots for place in under(root)))
@@ -38,11 +44,12 @@ def places(roots: Iterable[Node], pick: Callable[[Node], Node | None]) -> list[P
 Binding = tuple[Node, Mapping[str, Node | None], tuple[str, ...]]
 
 
-def _bound(place: Place, values: Mapping[str, Node | None], over: tuple[str, ...]) -> Place:
+def _bound(place: Place, values: Mapping[str, Node | None], over: tuple[str, ...], limit: bool) -> Place:
     if place.value is None or any(values[name] is None for name in place.value.free & values.keys()):
         return replace(place, value=None)
     value = tree.at(place.value, {name: own for name, own in values.items() if own})
-    return Place(place.part, value, (*place.over, *(name for name in over if name in value.free)))
+    over = (*place.over, *(name for name in over if name in value.free))
+    return Place(place.part, value, over, place.approached or (limit and value is not place.value))
 
 
 def _bindings(node: Node) -> Iterator[Binding]:

@@ -29,7 +29,9 @@ def transpose(a: Arguments) -> Node:
     x = a.value("A")
     if len(x.shape) > 2:
         raise a.error("A", f"transpose needs a matrix, not {x.describe()}: use einsum to reorder other shapes")
-    return make("transpose", [x], x.shape[::-1]) if len(x.shape) == 2 else x.as_row(bool(x.shape) and not x.row)
+    if x.row:  # a node of its own, which tells it from v @ A
+        return tree.mul(tree.number(1), x.as_row(False))
+    return make("transpose", [x], x.shape[::-1]) if len(x.shape) == 2 else x.as_row(bool(x.shape))
 
 
 def square_to_square(a: Arguments) -> Node:
@@ -66,7 +68,7 @@ def kron(a: Arguments) -> Node:
 
 
 def einsum(a: Arguments) -> Node:
-    subscripts, operands = "".join(a.text("subscripts").split()), [a.value(part) for part in a.rest]
+    subscripts, operands = "".join(a.text("subscripts").split()), [a.value(part).as_row(False) for part in a.rest]
     if not re.fullmatch(r"[a-zA-Z,]*->[a-zA-Z]*", subscripts):
         raise a.error("subscripts", "einsum needs letters and a named output, as in 'ij,jk->ik' or 'ii->'")
     inputs, output = subscripts.split("->")
@@ -95,8 +97,7 @@ def diff(a: Arguments) -> Node:
             a.scalar(part)
             names += a.symbols(part)
     result = a.value("e")
-    for name in dict.fromkeys(names):
-        a.varying("e", result, [name])
+    a.varying("e", result, list(dict.fromkeys(names)))
     for name in names:
         slots = None if name in result.axes else result.slots
         result = make("diff", [result], result.shape, name, free=result.free | {name}, axes=result.axes, slots=slots)
@@ -145,7 +146,8 @@ def at(a: Arguments) -> Node:
 
 
 def jacobian(a: Arguments) -> Node:
-    return jacobian_of(a.of_kind("m", "map", "field"))
+    m = a.of_kind("m", "map", "field")
+    return jacobian_of(a.varying("m", m, m.coords, bare=False))
 
 
 def jacobian_of(m: Node) -> Node:
@@ -184,6 +186,7 @@ def field(a: Arguments) -> Node:
     if time in coords:
         raise a.error("time", f"{time} cannot be both a coordinate and the time")
     components = a.vector("components", len(coords), bound)
+    a.unsubscripted("components", components, [time] if time else [])
     return make("field", [components], components.shape, kind="field", coords=coords, time=time)
 
 

@@ -115,10 +115,13 @@ class Formulas:
         return self._if_short(lambda: self._written(self._simple(array(put(item))).item())["text"])
 
     def condition(self, condition: Condition) -> str | None:
-        """None if it is too long, or holds what a claim cannot: a sign, or a coefficient of a function's stand-in."""
+        """None if it is too long, is about a number, or holds what a claim cannot: a sign, or a stand-in's coefficient."""
         internal = any("#" in name for name in condition.term.free - set(condition.over))
         internal |= any(part.op == "sign" for part in postorder([condition.term]))
         text = self.value(condition.term, {}) if _is_short(condition) and not internal else None
+        text = (
+            text if condition.term.free or any(part.op == "function" for part in postorder([condition.term])) else None
+        )
         return text and f"{text} {condition.relation} 0" + (" for all s in [0, 1]" if condition.over else "")
 
     def conditions(self, conditions: Sequence[Condition], every: bool = False) -> list[str]:
@@ -126,7 +129,7 @@ class Formulas:
         stated = distinct(
             Condition(c.term, c.relation, over=c.over)
             for c in conditions
-            if every or c.role in (Role.EXISTS, Role.SMOOTH)
+            if every or (c.role in (Role.EXISTS, Role.SMOOTH) and not (c.nearby and not c.nearby.offsets))
         )
         needed = self._if_short(
             lambda: [c for c in stated if not (_is_short(c) and implied(c, self._space.facts, _WORK))]
@@ -137,5 +140,6 @@ class Formulas:
                 (self.condition(c) or f"(an expression too long to print) {c.relation} 0")
                 + " or stays 0 around the point" * (c.term in flat and c.relation == "!=")
                 for c in (stated if needed is None else needed)
+                if c.term.free or c.term not in flat
             )
         )

@@ -156,17 +156,19 @@ def _domain(statement: Statement, code: Callable[[Node], str], symbols: Mapping[
 
 def _elsewhere(statement: Statement, code: Code) -> Iterator[str]:
     """Each assumption on an unspecified function, on the way from its own point to each other use of the function."""
-    for assumption in statement.assumptions:
-        for function in hypotheses.quantified(assumption):
-            ends = [
-                tree.replaced(use.value, dict.fromkeys(map(tree.symbol, use.over), tree.number(end)))
-                for use in hypotheses.other_uses(statement, assumption, function)
-                for end in (0, 1)
-                if use.value
-            ]
-            for end in dict.fromkeys(ends):
-                condition = f'({code(assumption.left)}, "{assumption.relation}", {code(assumption.right)})'
-                yield f"*on_the_way({condition}, {code.coords(function.variables)}, {code(end)})"
+    for assumption, uses in hypotheses.uses(statement).items():
+        condition = f'({code(assumption.left)}, "{assumption.relation}", {code(assumption.right)})'
+        ends = [
+            (
+                use.part.data.variables,
+                tree.replaced(use.value, dict.fromkeys(map(tree.symbol, use.over), tree.number(end))),
+            )
+            for use in uses
+            for end in (0, 1)
+            if use.value
+        ]
+        for variables, end in dict.fromkeys(ends):
+            yield f"*on_the_way({condition}, {code.coords(variables)}, {code(end)})"
 
 
 def _settings(space: Space, gap: Gap) -> str:

@@ -26,15 +26,19 @@ class ExactRoute:
         self._geometries: dict[Node, Geometry] = {}
         self._trajectories: dict[Node, Trajectory] = {}
         self._needed: list[Condition] = []
+        self._derived: set[Node] = set()  # the nodes that hold a form that was solved for
+        self._solving = False
 
     def closed(self, node: Node) -> Closed:
         if node not in self._closed:
             outer, self._needed = self._needed, []
             try:
                 value = self._evaluate(node)
+                if self._solving or not self._derived.isdisjoint(node.args):
+                    self._derived.add(node)
                 self._closed[node] = Closed(value, distinct(self._needed))
             finally:
-                self._needed = outer
+                self._needed, self._solving = outer, False
         return self._closed[node]
 
     def _evaluate(self, node: Node) -> Array:
@@ -49,7 +53,7 @@ class ExactRoute:
 
     def solved(self, closed: Closed) -> Array:
         """The value of a form that algebra derived from the node's arguments. It says nothing where a kink is flat."""
-        needed = [*self._needed, *closed.conditions]
+        needed, self._solving = [*self._needed, *closed.conditions], True
         self._needed = [Condition(c.term, c.relation, Role.VALID, c.over) if c.nearby else c for c in needed]
         return closed.value
 
@@ -65,7 +69,7 @@ class ExactRoute:
     def smooth(self, node: Node, names: Sequence[str]) -> Array:
         """The value of a node that is about to be differentiated."""
         value = self(node)
-        self.need(smoothness(self.closed(node), names))
+        self.need(smoothness(self.closed(node), names, node in self._derived))
         return value
 
     def geometry(self, g: Node) -> Geometry:

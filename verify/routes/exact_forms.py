@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from ...symbolic import (
     networks,
     terms,
 )
-from ...symbolic.conditions import Closed, Condition, Path, Role, power_condition
+from ...symbolic.conditions import Closed, Condition, Nearby, Path, Role, power_condition
 from ...symbolic.curvature import Minors
 from ...symbolic.elementary import ELEMENTARY, exp, log
 from ...symbolic.terms import Array, NoClosedForm, Substitution, Term
@@ -69,13 +70,19 @@ def _entrywise(operation: Any, route: Route, node: Node) -> Array:
 def pow(route: Route, node: Node) -> Array:
     base = route(node.args[0])
     route.need(c for entry in base.flat if (c := power_condition(entry, node.data)))
-    return terms.each(lambda entry: terms.power(entry, node.data), base)
+    return terms.each(functools.partial(_raised, node.data), base)
+
+
+def _raised(exponent: Fraction, base: Term) -> Term:
+    """The square of a norm or of an absolute value has no kink."""
+    if exponent % 2 == 0 and (base.op == "abs" or (base.op == "pow" and base.data == Fraction(1, 2))):
+        return terms.power(base.args[0], exponent if base.op == "abs" else exponent / 2)
+    return terms.power(base, exponent)
 
 
 def power(route: Route, node: Node) -> Term:
     base, exponent = map(route.scalar, node.args)
-    # At a zero base the power may exist, as the limit of this formula.
-    route.need([Condition(base, ">="), Condition(base, "!=", Role.GENERIC)])
+    route.need([Condition(base, ">="), Condition(base, "!=", Role.SMOOTH, nearby=Nearby(base, (), exponent))])
     return exp(exponent * log(base))
 
 

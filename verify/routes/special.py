@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 
 from ...symbolic import terms
-from ...symbolic.conditions import Condition
 from ..language.tree import Node, bound, walk
 from .exact import ExactRoute
 
@@ -22,9 +21,6 @@ class SpecialRoute(ExactRoute):
     def _evaluate(self, node: Node) -> terms.Array:
         if node.op == "symbol" and node.data in self._values:
             return terms.array(terms.term(self._values[node.data]))
-        if node.op == "power" and self.scalar(node.args[0]) is terms.ZERO:
-            self.need([Condition(self.scalar(node.args[1]), ">")])
-            return terms.array(terms.ZERO)
         return super()._evaluate(node)
 
 

@@ -42,4 +42,5 @@ class Finding:
     resolution: float = 0.0
     gap: Gap | None = None
     missing: tuple[str, Condition | None] | None = None  # the side that has no value, and why
+    tied: bool = False  # whether the sides of a strict inequality agree in every digit
     rounded: bool = False  # whether it holds only to within the rounding of stored weights

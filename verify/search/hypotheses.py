@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 
 from ...symbolic.conditions import Condition
 from ...symbolic.derivatives import diff
@@ -17,54 +19,57 @@ from ..language.places import Place, places
 from ..language.tree import Node
 from ..routes.exact import ExactRoute
 
+_MARGIN = Fraction(1, 10**9)  # a derivative uses the function on both sides of a point
+
 
 def _applications(roots: Sequence[Node]) -> list[Place]:
     return places(roots, lambda node: tree.array(node.args) if node.op == "function" else None)
 
 
-def quantified(assumption: Relation) -> list[Function]:
-    """The functions that it mentions in terms of their own variables alone. f(0) and f(y) are values at one point."""
-    found: dict[Function, bool] = {}
-    for place in _applications([assumption.left, assumption.right]):
-        free = place.value.free if place.value else frozenset()
-        found[place.part.data] = (
-            found.get(place.part.data, True) and bool(free) and free <= {*place.part.data.variables}
-        )
-    return [function for function, general in found.items() if general]
+def _quantified(assumption: Relation) -> set[Function]:
+    """The functions that it applies to their own variables, and otherwise only to expressions in those."""
+    found = [] if assumption.chart else _applications([assumption.left, assumption.right])
+    own = {p.part.data for p in found if p.value is tree.array([*map(tree.symbol, p.part.data.variables)])}
+    return own - {p.part.data for p in found if not (p.value and p.value.free <= {*p.part.data.variables})}
 
 
-def other_uses(statement: Statement, assumption: Relation, function: Function) -> list[Place]:
-    """The places where the claim uses the function and the assumption does not."""
-    own = _applications([assumption.left, assumption.right])
-    stated = {place.value for place in own if place.part.data == function}
-    return [p for p in _applications(statement.nodes) if p.part.data == function and p.value not in stated]
+def uses(statement: Statement) -> dict[Relation, list[Place]]:
+    """For each assumption that must hold elsewhere too, the places where the claim uses its functions and it does not.
+
+    With f > g, a use of f is one of g as well.
+    """
+    groups = {own: functions for own in statement.assumptions if (functions := _quantified(own))}
+    every, found = _applications(statement.nodes) if groups else [], {}
+    for assumption, linked in groups.items():
+        for _ in groups:
+            linked = linked.union(*(functions for functions in groups.values() if functions & linked))
+        stated = {place.value for place in _applications([assumption.left, assumption.right])}
+        found[assumption] = [place for place in every if place.part.data in linked and place.value not in stated]
+    return {assumption: own for assumption, own in found.items() if own}
 
 
-def instances(
-    conditions: Sequence[Condition], function: Function, uses: Sequence[Place], route: ExactRoute
-) -> Iterator[Condition]:
-    """The assumption's conditions at each use that is one point with a closed form."""
-    for use in uses:
-        if not use.over and (point := arguments(use, route)):
-            put = Substitution(dict(zip(function.variables, point, strict=True)))
-            yield from (condition.substituted(put) for condition in conditions)
+def instances(conditions: Sequence[Condition], at: Sequence[Place], route: ExactRoute) -> list[Condition]:
+    """An assumption's conditions at each use that is one point, and at each two that fix different variables."""
+    points = [point for use in at if not use.over and (point := arguments(use, route))]
+    points += [a | b for a, b in itertools.combinations(points, 2) if a.keys().isdisjoint(b)]
+    return [condition.substituted(put) for put in map(Substitution, points) for condition in conditions]
 
 
-def on_hull(
-    conditions: Sequence[Condition], function: Function, uses: Sequence[Place], route: ExactRoute
-) -> list[Condition]:
-    """The assumption's conditions on the smallest box that holds its own point and each use that has a closed form."""
-    points, over = [], []
-    for use in uses:
-        if point := arguments(use, route):
-            straight = [s for s in use.over if all(s not in diff(item, s).free for item in point)]
+def on_hull(conditions: Sequence[Condition], at: Sequence[Place], route: ExactRoute) -> list[Condition]:
+    """An assumption's conditions around the smallest box that holds its own point and each use that has a closed form."""
+    values: dict[str, list[Term]] = {}
+    over: list[str] = []
+    for use in at:
+        for name, item in arguments(use, route).items():
+            straight = [s for s in use.over if s not in diff(item, s).free]
             corners = itertools.product((ZERO, ONE), repeat=len(straight))
-            points += [[*map(Substitution(dict(zip(straight, ends, strict=True))), point)] for ends in corners]
+            ends = [Substitution(dict(zip(straight, corner, strict=True)))(item) for corner in corners]
+            values.setdefault(name, [symbol(name)]).extend(ends)
             over += [s for s in use.over if s not in straight]
     box = {}
-    for name, values in zip(function.variables, zip(*points, strict=True), strict=False):
-        if any(name in c.term.free for c in conditions) and (others := set(values) - {symbol(name)}):
-            low, high = (_extreme([symbol(name), *(v for v in values if v in others)], side) for side in (-1, 1))
+    for name, own in values.items():
+        if len(set(own)) > 1:
+            low, high = (_extreme(own, side) + side * _MARGIN for side in (-1, 1))
             over.append((share := fresh("s")).data)
             box[name] = low + (high - low) * share
     moved = [c.substituted(Substitution(box)) for c in conditions if not c.term.free.isdisjoint(box)]
@@ -75,19 +80,24 @@ def _extreme(values: Sequence[Term], side: int) -> Term:
     return functools.reduce(lambda a, b: (a + b + side * call("abs", a - b)) / 2, dict.fromkeys(values))
 
 
-def arguments(use: Place, route: ExactRoute) -> list[Term] | None:
-    """The function's arguments there, if they have closed forms."""
-    try:
-        return list(route.closed(use.value).value) if use.value else None
-    except NoClosedForm:
-        return None
+def arguments(use: Place, route: ExactRoute) -> dict[str, Term]:
+    """The value of each of the function's variables there. It is empty if they have no closed forms."""
+    with contextlib.suppress(NoClosedForm):
+        if use.value:
+            return dict(zip(use.part.data.variables, route.closed(use.value).value, strict=True))
+    return {}
 
 
 def as_range(assumption: Relation, function: Function, old: Range) -> Range | None:
     """The function's range with the assumption in it, if that only compares the function with a number."""
     turned = assumption.left.op != "function"
     value, bound = (assumption.right, assumption.left) if turned else (assumption.left, assumption.right)
-    if value.op != "function" or value.args != tuple(map(tree.symbol, function.variables)) or bound.op != "number":
+    if (
+        value.op != "function"
+        or value.data != function
+        or value.args != tuple(map(tree.symbol, function.variables))
+        or bound.op != "number"
+    ):
         return None
     if assumption.relation == "!=" or old.nonzero or any(end.op != "number" for end in old.ends):
         return None

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from ...symbolic import balls
 from ...symbolic.conditions import Condition, Role, facts
 from ...symbolic.derivatives import diff
+from ...symbolic.proofs import implied
 from ...symbolic.terms import PRINTABLE_BITS, ZERO, NoClosedForm, Term, height, substitute, symbol
-from ..files.model import Function, Network, Statement
+from ..files.model import Network, Statement
 from ..language.elaborate import Relation
 from ..language.tree import Node, walk
 from ..routes.exact import ExactRoute
@@ -68,66 +69,65 @@ class Space:
         self.functions = list({node.data.name: node.data for node in self.nodes if node.op == "function"}.values())
         self.networks: list[Network] = list({n.data: None for n in self.nodes if n.op == "network" and n.data.drawn})
         self.ranges = dict(statement.ranges)
-        self._uses = {
-            (assumption, function): hypotheses.other_uses(statement, assumption, function)
-            for assumption in statement.assumptions
-            for function in (hypotheses.quantified(assumption) if self.functions else ())
-        }
-        self.unenforced: list[str] = []
-        """The functions that are used where an assumption on them cannot be checked. No point is then a witness."""
+        self._uses = hypotheses.uses(statement) if self.functions else {}
+        loose = [own for own, at in self._uses.items() if not all(hypotheses.arguments(p, ExactRoute()) for p in at)]
         self.stand_ins: dict[str, Node] = {}
         for function in self.functions:
+            values = function.range
+            for assumption in [*loose]:  # where a use has no closed form, a stand-in can obey only a range
+                if narrower := hypotheses.as_range(assumption, function, values):
+                    values = narrower
+                    loose.remove(assumption)
             integrated = self.uses("integrate", "prodint", "flow")
-            self.stand_ins[function.name], coefficients = stand_in(self._narrowed(function), integrated)
+            self.stand_ins[function.name], coefficients = stand_in(replace(function, range=values), integrated)
             self.ranges.update(coefficients)
         self.unsolved: list[Relation] = []  # assumptions without a closed form, which the numeric route enforces
         concrete = self._conditions(ExactRoute(stand_ins=self.stand_ins))
-        self.facts = facts(self._conditions(ExactRoute()) if self.functions else concrete)
+        self.facts = (
+            facts(self._conditions(ExactRoute())) if self.functions or statement.assumptions else facts(concrete)
+        )
+        loose += [own for own in self.unsolved if own in self._uses]
+        self.unenforced = [self._uses[own][0].part.data.name for own in loose]
+        """The functions that are used where an assumption on them cannot be checked. No point is then a witness."""
         self.conditions = concrete
         """Of the domain, with the stand-ins in place of unspecified functions."""
         self._inside = balls.Conditions(concrete)
         self._bounds = self._solved_bounds(concrete)
         self._fixed: dict[str, Interval] = {}
 
-    def _narrowed(self, function: Function) -> Function:
-        """Where a use has no closed form, a stand-in can obey an assumption only if that is a range."""
-        values = function.range
-        for (assumption, own), uses in self._uses.items():
-            if own == function and not all(hypotheses.arguments(use, ExactRoute()) for use in uses):
-                narrower = hypotheses.as_range(assumption, function, values)
-                values = narrower or values
-                self.unenforced += [] if narrower else [function.name]
-        return replace(function, range=values)
-
     def _conditions(self, route: ExactRoute) -> list[Condition]:
-        ranges = self.statement.ranges if route.stand_ins is None else self.ranges
+        """With stand-ins, what a point must meet. Without, what a proof may assume, which may be less."""
+        drawing = route.stand_ins is not None
+        ranges = self.ranges if drawing else self.statement.ranges
         found = [c for name, own in ranges.items() for c in own.conditions(symbol(name), route.scalar)]
         for assumption in self.statement.assumptions:
             try:
                 left, right = route.closed(assumption.left), route.closed(assumption.right)
-                if any(c.role in (Role.GENERIC, Role.VALID) for c in left.conditions + right.conditions):
+                # Where a condition of our own formula fails, the formula cannot tell whether the assumption holds.
+                ours = [
+                    c for c in left.conditions + right.conditions if c.nearby or c.role in (Role.GENERIC, Role.VALID)
+                ]
+                if not (drawing and assumption.chart) and not all(implied(c, facts(found)) for c in ours):
                     raise NoClosedForm
             except NoClosedForm:
-                if route.stand_ins is not None:
-                    self.unsolved.append(assumption)
-                    self.unenforced += [f.name for (own, f), uses in self._uses.items() if own == assumption and uses]
+                self.unsolved += [assumption] * drawing
                 continue
-            stated = [*left.conditions, *right.conditions]
-            stated += [
+            needed = [*left.conditions, *right.conditions]
+            stated = [
                 Condition(*gap(assumption, a, b), Role.GIVEN)
                 for a, b in zip(left.value.flat, right.value.flat, strict=True)
             ]
-            found += stated
-            for function in self.functions:
-                if uses := self._uses.get((assumption, function)):
-                    found += hypotheses.instances(stated, function, uses, route)
-                    found += hypotheses.on_hull(stated, function, uses, route) if route.stand_ins else []
+            found += needed + stated
+            uses = self._uses.get(assumption, [])
+            if drawing or all(c.role is Role.GIVEN or implied(c, []) for c in needed if uses):
+                found += hypotheses.instances(needed + stated, uses, route)
+            found += hypotheses.on_hull(needed + stated, uses, route) if drawing else []
         return found
 
     @property
     def quantified(self) -> list[str]:
         """The functions that the claim uses beyond the point of an assumption on them."""
-        return list(dict.fromkeys(function.name for (_, function), uses in self._uses.items() if uses))
+        return list(dict.fromkeys(place.part.data.name for uses in self._uses.values() for place in uses))
 
     def _solved_bounds(self, conditions: list[Condition]) -> dict[str, list[tuple[balls.Enclosure, bool]]]:
         """Each condition that is linear in the last of its symbols to be drawn, as that symbol's slope and offset."""
