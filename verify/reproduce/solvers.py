@@ -95,7 +95,7 @@ def attempt(estimates: Estimates, state: list[Any], slack: Any) -> tuple[Any, Sa
     samples: Samples = []
     earlier = None
     for level, (values, samples) in enumerate(estimates):
-        if first_kink(samples):
+        if first_kink(samples) or (level == 3 and any(unresolved(samples))):
             break
         rows = list(zip(state, values, earlier or values, strict=True))
         accurate = level > 1 and all(abs(v - w) <= accuracy() * (abs(u) + abs(v)) + slack for u, v, w in rows)
@@ -142,7 +142,7 @@ def march(method: Method, rate: Rate, state: list[Any], known: Known, continuous
             after = [blurred(y, (end - time) * (v - u)) for y, u, v in zip(after, slopes, later, strict=True)]
         for _, gauges in samples:
             nearest.update({key: min(abs(u), nearest.get(key, math.inf)) for key, u in gauges.items()})
-        time, state, ends = end, after, [t for t in ends if t > end]
+        time, state, ends = end, after, [t for t in ends if t > end + least / 4]
     # An enclosing solver watches both ends of this one, and how near it came to each feature.
     for k, gauges in enumerate([first, rate(time, state)[1]]):
         known.gauges.update({((k, key), key[1]): u for key, u in gauges.items() if key[1] in ("argument", "switch")})

@@ -63,9 +63,12 @@ def shaken(weights: Any, rounding: float, run: int) -> Any:
 
 def explained_by_rounding(gap: Any, value: Any, point: dict[Any, Any], digits: int) -> bool:
     """Whether shaking the stored weights moves the gap by a third of its value or more."""
+    if not value:  # exactly, as for a state that stays put
+        return False
     RUN.shaken = True
     try:
-        return any(abs(real(numbers([gap], point, digits)[0]) - value) >= abs(value) / 3 for _ in range(4))
+        shares = (abs(real(numbers([gap], point, digits)[0]) - value) / abs(value) for _ in range(4))
+        return next((share > 1 / 3 for share in shares if not 1e-4 < share <= 1 / 3), False)  # the first clear one
     finally:
         RUN.shaken = False
 
