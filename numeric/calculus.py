@@ -29,7 +29,7 @@ _NODES, _WEIGHTS = _rules()
 _MOST_GROWTH = 3000  # of the panels of all the points together, over those that one starts with
 _BLOCK = 1500
 _SHORTEST = 1e-10  # a panel that may hold kinks
-_TOLERANCE, _NOISY = 1e-11, 1e-7
+_TOLERANCE, _NOISY, _UNDERFLOW = 1e-11, 1e-7, 1e-285
 
 
 def quadrature(integrand: Sampler, rows: int, panels: int, device: torch.device) -> Jet:
@@ -51,7 +51,7 @@ def quadrature(integrand: Sampler, rows: int, panels: int, device: torch.device)
         error, size, *parts = (torch.cat(column) for column in [*zip(*blocks, strict=True)][1:])
         found, scale = features.Excess(*parts), settled.index_add(0, point, size)[point]
         # Where halving no longer helps, what is left is the integrand's own rounding.
-        agreed = (error <= _TOLERANCE * scale) | ((error <= _NOISY * size) & (error > earlier / 4))
+        agreed = (error <= _TOLERANCE * scale + _UNDERFLOW) | ((error <= _NOISY * size) & (error > earlier / 4))
         done = agreed & (found.smooth <= 1) & ((width < _SHORTEST) | ((found.edges <= 1) & (found.crossings == 0)))
         # An outer rule sees none of these sites, and the feature may be as narrow in its variable.
         lost[point[~error.isfinite() | (~done & (width < _SHORTEST / 1000)) | (agreed & found.hidden & nested)]] = True

@@ -66,9 +66,6 @@ class Translator:
     def __init__(self) -> None:
         self.symbols: dict[str, Any] = {}
         self.applied: dict[Term, Any] = {}  # each use of an unspecified function, with its assumptions
-        self.narrowed: list[
-            tuple[Term, str]
-        ] = []  # where what was read is SymPy's value, if SymPy's exists elsewhere too
         self._dummies: dict[Any, str] = {}
         self.functions: dict[str, Any] = {}
         self._read: dict[Any, Term] = {}
@@ -130,15 +127,11 @@ class Translator:
             return add(*args)
         if e.is_Mul:
             return mul(*args)
-        if e.is_Pow and args[1].op == "number":
-            return power(args[0], args[1].data)
         if e.is_Pow:
-            self.narrowed.append((args[0], ">"))
-            return exp(args[1] * log(args[0]))
+            return power(args[0], args[1].data) if args[1].op == "number" else exp(args[1] * log(args[0]))
         if e.func in _NAMES:
             return call(_NAMES[e.func], *args)
         if e.func in _THROUGH_OTHERS:
-            self.narrowed += [(args[0], "!=")] * (e.func is sympy.acot)
             return _THROUGH_OTHERS[e.func](*args)
         if isinstance(e, AppliedUndef):
             self._function(e.name, e.func)

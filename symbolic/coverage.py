@@ -6,6 +6,7 @@ the expression exists all the same. Each needs an argument of its own, or stays 
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,7 +16,8 @@ from .conditions import Closed, Condition, Role, facts, is_meromorphic
 from .derivatives import diff
 from .kinks import flat_facts, flattened, kinks_of
 from .proofs import LARGEST_FACT, SIDE_WORK, Proof, contradictory, implied, prove, related
-from .ring import WORK
+from .ring import WORK, TooLarge, Undefined
+from .simplify import dependence
 from .terms import ZERO, Term, array, fresh, postorder, replaced
 
 Sides = Sequence[Sequence[Condition]]
@@ -115,14 +117,20 @@ def _is_concave(fact: Condition) -> bool:
 def _unproved_flat(gaps: Closed, relation: str, kinks: Sequence[Condition], work: int) -> Condition | None:
     """A kink whose argument may be flat at a point where the claim is not proved. The gaps' conditions are the facts."""
     for count, (flat, case) in enumerate(_flat_cases(gaps, kinks, [])):
-        zeros = {fact.term: ZERO for fact in case.conditions if fact.relation == "=="}
         if not count and _holds_whatever_the_signs(gaps, relation, kinks):
             return None
-        if count == _FLAT_CASES or not prove(
-            [replaced(gap, zeros) for gap in case.value.flat], relation, case.conditions, work
-        ):
+        if count == _FLAT_CASES or not _holds_when_flat(case, relation, work):
             return flat[0]
     return None
+
+
+def _holds_when_flat(case: Closed, relation: str, work: int) -> bool:
+    """The prover makes little of an equation. So its term is put to zero, and so is a gap that is a combination of such."""
+    zeros = {fact.term: ZERO for fact in case.conditions if fact.relation == "=="}
+    gaps = list(case.value.flat)
+    with contextlib.suppress(TooLarge, Undefined):
+        gaps = [ZERO if dependence([*zeros, gap]) is not None else gap for gap in gaps]
+    return bool(prove([replaced(gap, zeros) for gap in gaps], relation, case.conditions, work))
 
 
 def _flat_cases(

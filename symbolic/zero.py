@@ -1,6 +1,7 @@
 """The zero test and ball evaluation of SymPy expressions.
 
-SymPy's `sign` is 0 at 0, and its powers exist for a negative base and a whole exponent. A term's do not.
+SymPy's `sign` is 0 at 0, and its powers exist for a negative base and a whole exponent. A term's do not. A power whose
+exponent ranges over the reals is proved only for a base that is not negative, and tried at a few whole exponents.
 """
 
 from __future__ import annotations
@@ -16,9 +17,10 @@ from flint import arb, ctx
 
 from . import balls
 from .assumptions import assumed
-from .conditions import Condition, Nearby, Role, continuity, distinct, existence
+from .conditions import Condition, Nearby, Role, continuity, distinct, existence, facts
 from .convert import Translator
 from .coverage import prove_on_domain
+from .elementary import log
 from .kinks import power_parts
 from .proofs import contradictory
 from .terms import ZERO, Substitution, Term, postorder, power, rebuild
@@ -43,19 +45,36 @@ def is_zero(expression: Any, assume: Iterable[Any] = ()) -> bool | None:
     discrete = any(own.get("rational") or own.get("irrational") for own in declared)
     if not discrete and balls.somewhere_fails(item, "==", [*domain, *continuity(roots)], 49):
         return False
-    written = [translator.read(own) for own in sympy.sympify(expression, strict=True).atoms(sympy.log)]
-    narrowed = [Condition(*own) for own in translator.narrowed]
-    exists = [c for c in (existence(t) for t in postorder(roots) if t.op != "sign") if c and c not in narrowed]
-    exists += filter(None, map(existence, written))
-    jumps = [
-        Condition(t.args[0], "!=", Role.SMOOTH, nearby=Nearby(t.args[0])) for t in postorder(roots) if t.op == "sign"
-    ]
-    conditions = distinct([*exists, *(replace(c, role=Role.VALID) for c in narrowed), *jumps])
+    conditions = _conditions(sympy.sympify(expression, strict=True), roots, translator, discrete)
     proof, obligation = prove_on_domain([item], "==", [conditions], domain)
-    if proof and not obligation and not contradictory([*domain, *exists]):
-        return True
-    points = _small_points(list(translator.symbols.values()), assume)
-    return False if any(balls.sign(enclose(expression, point)) for point in points) else None
+    proved = proof and not obligation and not contradictory([*domain, *facts(conditions)])
+    if not proved or any(map(power_parts, postorder(roots))):
+        points = _small_points(list(translator.symbols.values()), assume)
+        if any(balls.sign(enclose(expression, point)) for point in points):
+            return False
+    return True if proved else None
+
+
+def _conditions(
+    expression: Any, roots: Sequence[Term], translator: Translator, discrete: bool
+) -> tuple[Condition, ...]:
+    """Where the terms exist as SymPy reads them, and where they have SymPy's values."""
+    order, written = postorder(roots), {translator.read(own) for own in expression.atoms(sympy.log)}
+    powers = [pair for item in order if (pair := power_parts(item)) and log(pair[0]) not in written]
+    ours = [Condition(base, ">") for base, _ in powers]
+    ours += [Condition(translator.read(own.args[0]), "!=") for own in expression.atoms(sympy.acot)]  # read as atan(1/u)
+    found = [c for item in order if item.op != "sign" and (c := existence(item)) and c not in ours]
+    for base, exponent in powers:
+        whole = discrete or exponent.op == "number"
+        found += [Condition(base, ">=", Role.VALID if whole else Role.EXISTS)]
+        found += [
+            Condition(base, "!=", Role.VALID)
+            if whole
+            else Condition(base, "!=", Role.SMOOTH, nearby=Nearby(base, (), exponent))
+        ]
+    found += [replace(c, role=Role.VALID) for c in ours[len(powers) :]]
+    found += [Condition(t.args[0], "!=", Role.SMOOTH, nearby=Nearby(t.args[0])) for t in order if t.op == "sign"]
+    return distinct(found)
 
 
 def _small_points(symbols: Sequence[Any], assume: Sequence[Any]) -> Iterator[dict[Any, Any]]:

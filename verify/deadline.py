@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import sys
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 TICK = 0.25  # seconds between looks at work that may have stalled
@@ -35,6 +36,16 @@ class StallDetector:
         if cpu_time - self._start > _LEAST_SHARE * self._seconds:
             self._start, self._ticks = cpu_time, 0
         return self._ticks * TICK >= self._seconds
+
+
+class _Interruption(BaseException):
+    """Not an Exception, which libraries would catch."""
+
+
+def report_unraisable(unraisable: Any) -> None:
+    """As Python does, except for an interruption that a finaliser swallowed: that is raised again."""
+    if not isinstance(unraisable.exc_value, _Interruption):
+        sys.__unraisablehook__(unraisable)
 
 
 def count_all_threads() -> None:
@@ -69,7 +80,7 @@ def _interruptible(
 ) -> T:
     """The work's result, or `error` once `next_wait` gives 0. A native call is interrupted only when it returns."""
 
-    class Expired(BaseException):  # of this call alone, and not an Exception, which libraries would catch
+    class Expired(_Interruption):  # of this call alone
         pass
 
     thread, done, lock = ctypes.c_ulong(threading.get_ident()), threading.Event(), threading.Lock()

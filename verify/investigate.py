@@ -47,10 +47,7 @@ def investigate(space: Space, options: Options) -> Evidence:
         evidence.obstacle = f"The time limit of {options.timeout:g} s ran out. Raise --timeout, or simplify the claim."
     if evidence.witness and space.unenforced:
         evidence.witness, evidence.searched = None, False
-        evidence.obstacle = (
-            f"It fails for some {space.unenforced[0]}, but the claim uses that function at points without a closed form, where the "
-            "assumptions on it could not be checked. Give the function a range, or write it out."
-        )
+        evidence.obstacle = f"It fails for some functions, but {space.unenforced[0]}."
     return evidence
 
 

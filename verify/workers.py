@@ -17,7 +17,7 @@ from typing import Any, Self, TypeVar
 
 import pebble
 
-from .deadline import OutOfTime, Stalled, count_all_threads, unless_stalled
+from .deadline import OutOfTime, Stalled, count_all_threads, report_unraisable, unless_stalled
 from .errors import InputError
 from .options import STACK, STOP_SIGNALS, Options, debugging, out_of_memory
 from .stages import MARKER, Stage
@@ -169,6 +169,7 @@ def guarded(task: Callable[[S], T], argument: S, options: Options) -> T:
 def _start(shared: Any, stages: Any, timers: Any, options: Options, imports: Sequence[str]) -> None:
     _worker[:] = shared, stages, timers
     count_all_threads()
+    sys.unraisablehook = report_unraisable
     sys.setrecursionlimit(max(sys.getrecursionlimit(), STACK))
     for number in STOP_SIGNALS:
         if callable(signal.getsignal(number)):  # a handler in Python would wait for native code to return

@@ -176,3 +176,9 @@ def test_the_mean_value_theorem_stops_at_a_jump():
         Rational(3, 2) - sympy.sign(x - Rational(3, 10)) + sympy.sign(x - Rational(301, 1000)) + x / 9
     )
     assert not subdivision.holds(item, ">", assumed(translator, [x >= 0, x <= 1]), 300)
+
+
+def test_a_point_is_put_in_after_derivatives_and_substitutions():
+    assert enclose(sympy.Derivative(2**x, x), {x: 0}).overlaps(arb(2).log())
+    assert enclose(sympy.Subs(x**y, y, 2), {x: 3}) == 9
+    assert is_zero((Abs(x) - x) * x**y) is False

@@ -67,3 +67,33 @@ def test_a_value_that_is_all_rounding_is_no_witness():
 def test_numbers_too_long_to_print():
     assert result("(1 + 1/2000)^2000 < e", exact_only=True).verdict == "proved"
     assert result("(1 + 1/2000)^2000*x == e*x", exact_only=True).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("text", "assume", "verdict"),
+    [
+        ("x*f(0)^p + x >= 0", ["f(0) >= 0", "f(0)*x >= 0"], "refuted"),
+        ("at(diff((n*x + n^2)^w, x), x=0) >= w", ["n <= 1", "w <= 1/2"], "refuted"),
+        ("diff((x^2 - 1)^p, x) == 2*p*x*(x^2 - 1)^(p - 1)", [], "proved"),
+        ("diff(max(x, 0)^p, x) >= 0", [], "proved"),
+        ("partials(norm(A @ [x, y])^2, [x, y]) == 2*transpose(A) @ A @ [x, y]", [], "proved"),
+        ("diff(max(f, 0)^2, x) == 2*max(f, 0)*diff(f, x)", [], "proved"),
+        ("f(a) > 0", ["f > u > 0"], "supported"),
+        ("f(x) > 0", ["f(2*x) > 0"], "undecided"),
+        ("pullback(map([x, y], [y, f]), half_space([x, y]))[1, 1]*f(0) > 0", [], "refuted"),
+        ("integrate(1/half_space([x, y])[1, 1]/y, y, 1, a) >= -1/2", [], "proved"),
+    ],
+)
+def test_powers_linked_assumptions_and_charts(text, assume, verdict):
+    assert result(text, assume, exact_only=True).verdict == verdict
+
+
+def test_a_kink_of_our_own_formula_is_part_of_the_domain():
+    assert (
+        result("diff(integrate(abs(r), r, 0, x), x) + y >= 0", ["x >= 0", "x*y >= 0"], exact_only=True).verdict
+        != "proved"
+    )
+
+
+def test_equal_sides_without_a_closed_form_are_no_support():
+    assert "seem to be equal near a = 0" in result("integrate(abs(a*sin(r)), r, -1, 1) > 0").reason

@@ -103,3 +103,13 @@ def test_weights_that_were_drawn_afresh_are_named(tmp_path, start, afresh):
 def test_a_time_that_becomes_a_python_float_refutes_nothing():
     field = as_field(lambda t, x: x * float(t), ["x"])
     assert "Python float" in check_claim("at(flow(f, 0, 1)[0], x=1) == 1", f=field).reason
+
+
+def test_let_reaches_a_network_under_a_binder():
+    assert check_text(claim_file("at(net, z=1) == at(net, x=2)") + 'let = { x = "2*z" }\n')["c"]
+
+
+def test_the_advice_names_every_variable_of_the_claim():
+    with pytest.raises(InputError, match=r'p = { of = \["t", "x"\] }'):
+        check_claim("diff(p, t) == diff(p, x, 2)", exact_only=True)
+    assert check_claim("diff(k_on*x^2, x, y) == diff(k_on*x^2, y, x)", symbols={"k_on": "real"}, exact_only=True)

@@ -162,8 +162,11 @@ class Arguments:
         """Refuse a constant, or an undeclared letter of a node, that has one of the variables in its subscript."""
         if isinstance(constants, Node):
             constants = constants.free & {*self._elaborator.letters} - {*names}
+        variables = {*names, *self._elaborator.independent(self.syntax(which))} if constants else set()
         for name in sorted(constants):
-            if inside := [own for own in names if own in name.partition("[")[0].split("_")[1:]]:
+            parts = name.partition("[")[0].split("_")[1:]
+            parts += [letter for part in parts if set(part) <= variables for letter in part]  # as in u_xy
+            if inside := [own for own in names if own in parts]:
                 start = f"although {inside[0]} is in its subscript, {name}"
                 raise self._constant(which, start, name, inside, name in self._elaborator.letters)
 

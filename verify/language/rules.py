@@ -142,6 +142,7 @@ def at(a: Arguments) -> Node:
         values.update(zip((e.data for e in tree.entries(target)), tree.entries(value), strict=True))
     if not values:
         raise InputError("at needs values, as in at(e, x=1)")
+    a.unsubscripted("e", body, list(values))
     return tree.at(body, values)
 
 

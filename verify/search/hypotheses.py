@@ -48,6 +48,24 @@ def uses(statement: Statement) -> dict[Relation, list[Place]]:
     return {assumption: own for assumption, own in found.items() if own}
 
 
+def ambiguous(statement: Statement) -> list[Function]:
+    """The functions that an assumption takes only at moved variables, as in f(2*x) > 0, and the claim uses elsewhere.
+
+    That may be meant of one point or of all. A proof takes it for one, and a witness would have to serve for both.
+    """
+    found = []
+    for assumption in (own for own in statement.assumptions if not own.chart):
+        stated = _applications([assumption.left, assumption.right])
+        for function in dict.fromkeys(
+            place.part.data for place in stated if place.part.data not in _quantified(assumption)
+        ):
+            values = {place.value for place in stated if place.part.data == function}
+            free = frozenset().union(*(value.free for value in values if value))
+            elsewhere = any(p.part.data == function and p.value not in values for p in _applications(statement.nodes))
+            found += [function] * bool(free and free <= {*function.variables} and elsewhere)
+    return found
+
+
 def instances(conditions: Sequence[Condition], at: Sequence[Place], route: ExactRoute) -> list[Condition]:
     """An assumption's conditions at each use that is one point, and at each two that fix different variables."""
     points = [point for use in at if not use.over and (point := arguments(use, route))]

@@ -219,5 +219,5 @@ def _finding(
     sharp = allowed < math.inf and resolution <= _SHARP * max(1.0, abs(a).max(), abs(b).max())
     clear = bool((difference > DOUBT * error).all())
     if not (sharp if kind == "==" else clear or (sharp and kind == ">=")):
-        return Finding(case, Status.UNCLEAR, tied=kind == ">" and sharp and bool((difference == 0).any()))
+        return Finding(case, Status.UNCLEAR, tied=kind == ">" and bool((difference == 0).any()))
     return Finding(case, Status.HOLDS, float(violation.max()), resolution + allowed, rounded=allowed > 0)

@@ -87,8 +87,16 @@ class Space:
             facts(self._conditions(ExactRoute())) if self.functions or statement.assumptions else facts(concrete)
         )
         loose += [own for own in self.unsolved if own in self._uses]
-        self.unenforced = [self._uses[own][0].part.data.name for own in loose]
-        """The functions that are used where an assumption on them cannot be checked. No point is then a witness."""
+        self.unenforced = [
+            f"the claim uses {self._uses[own][0].part.data.name} at points without a closed form, where the assumptions on it "
+            "could not be checked. Give the function a range, or write it out"
+            for own in loose
+        ] + [
+            f"an assumption on {f.name} may be meant of one point or of all. For all, write it for {f.name}({', '.join(f.variables)}). "
+            "For one, use another symbol"
+            for f in (hypotheses.ambiguous(statement) if self.functions else ())
+        ]
+        """Why no point can be a witness, if an assumption on a function is not enforced everywhere."""
         self.conditions = concrete
         """Of the domain, with the stand-ins in place of unspecified functions."""
         self._inside = balls.Conditions(concrete)
