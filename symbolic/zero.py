@@ -65,13 +65,10 @@ def _conditions(
     ours += [Condition(translator.read(own.args[0]), "!=") for own in expression.atoms(sympy.acot)]  # read as atan(1/u)
     found = [c for item in order if item.op != "sign" and (c := existence(item)) and c not in ours]
     for base, exponent in powers:
-        whole = discrete or exponent.op == "number"
-        found += [Condition(base, ">=", Role.VALID if whole else Role.EXISTS)]
-        found += [
-            Condition(base, "!=", Role.VALID)
-            if whole
-            else Condition(base, "!=", Role.SMOOTH, nearby=Nearby(base, (), exponent))
-        ]
+        if discrete or exponent.op == "number":
+            found.append(Condition(base, ">", Role.VALID))
+        else:
+            found += [Condition(base, ">="), Condition(base, "!=", Role.SMOOTH, nearby=Nearby(base, (), exponent))]
     found += [replace(c, role=Role.VALID) for c in ours[len(powers) :]]
     found += [Condition(t.args[0], "!=", Role.SMOOTH, nearby=Nearby(t.args[0])) for t in order if t.op == "sign"]
     return distinct(found)

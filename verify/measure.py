@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -20,7 +21,7 @@ from .routes.models import reads_time_as_a_float
 from .search.certified import Side
 from .search.findings import Finding, Status
 from .search.guided import Explorer
-from .search.lowest import lowest
+from .search.lowest import lowest, rescaled
 from .search.measured import MARGIN, NORMAL, QUICK, TIGHT, Effort, MeasuredProbe, Reading
 from .search.simple import complexity, shrink
 from .search.space import Case, Space
@@ -112,18 +113,21 @@ class _Measurement:
         if not self._evidence.witness:
             self._try(self._guided(generic), QUICK)
         if not self._evidence.witness and not self._evidence.empirical:
-            self._try(far := extremes(self._space, self._seed, generic), _HASTY)
-            # Out there the error estimate itself is rough, and only a plain failure counts.
-            self._note(
-                [Finding(f.case, Status.UNCLEAR) for f in self._evidence.having(Status.DOUBTFUL) if f.case in far]
-            )
+            self._try_far(extremes(self._space, self._seed, generic))
         tied = [f.case for f in self._evidence.having(Status.UNCLEAR) if f.tied and f.case in simple]
         self._evidence.touch = self._evidence.touch or next(iter(tied), None)
         settled = self._evidence.witness or self._evidence.having(Status.ONE_SIDED) or not self._conclusive
         if not settled and self._space.statement.relation.relation != "==":
             holding = [finding.case for finding in self._evidence.having(Status.HOLDS) if finding.case.generic]
             self._try(lowest(self._space, holding[:_COMPARED], self._probe.heights), NORMAL)
+            if holding and self._space.networks and not self._evidence.witness:
+                self._try_far(rescaled(holding[:_COMPARED], functools.partial(self._probe.heights, effort=_HASTY)))
         self._evidence.searched = True
+
+    def _try_far(self, batch: list[Case]) -> None:
+        """Out there the error estimate itself is rough, and only a plain failure counts."""
+        self._try(batch, _HASTY)
+        self._note([Finding(f.case, Status.UNCLEAR) for f in self._evidence.having(Status.DOUBTFUL) if f.case in batch])
 
     def _try(self, batch: list[Case], effort: Effort, compare: bool = False) -> None:
         if batch and not self._evidence.witness:

@@ -20,6 +20,7 @@ def test_all_but_the_networks_is_proved_or_certified():
     slips = [name for name, found in report.items() if found.verdict == "refuted"]
     assert len(slips) > 6
     assert all(report[name].witness["certified"] and f"{name}.repair" in report for name in slips)
+    assert all(report[name].reproducer for name in slips)
 
 
 def test_the_claims_about_a_decoder_network():

@@ -27,10 +27,7 @@ class _Bound(NamedTuple):
 
 
 def smaller_domain(trial: Trial) -> Hint | None:
-    """A guess that is refuted adds its failures to those that the next one must leave out.
-
-    Only a proof will do: a guess is made to avoid the failures that the search can find.
-    """
+    """A guess that is refuted adds its failures to those that the next one must leave out."""
     findings = trial.points[:_MOST_POINTS]
     if not trial.exact or not any(finding.status is Status.HOLDS and finding.case.generic for finding in findings):
         return None
@@ -44,7 +41,7 @@ def smaller_domain(trial: Trial) -> Hint | None:
             break
         tried.add(added)
         verdict, evidence = trial.judged(replace(trial.statement, assumptions=(*trial.statement.assumptions, *added)))
-        if verdict is Verdict.PROVED:
+        if verdict in (Verdict.PROVED, Verdict.SUPPORTED):
             formulas = Formulas(trial.space)
             sides = [[formulas.value(trial.route.scalar(side), {}) for side in (r.left, r.right)] for r in added]
             stated = [f"{left} {r.relation} {right}" for r, (left, right) in zip(added, sides, strict=True)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -16,6 +16,7 @@ from .space import Case, Space
 _STARTS, _MOVED, _ROUNDS = 2, 5, 6
 _SPACING = 2e-3
 _LENGTHS = (4.0, 2.0, 1.0, 0.5, 0.2, 0.05, 0.01)
+_FACTORS = (0.0, -1.0, 3.0)
 _STRIDE, _HUGE = 1.0, 1e100
 
 
@@ -39,6 +40,24 @@ def lowest(space: Space, cases: Sequence[Case], heights: Callable[[list[Case]], 
         if reached.min() < 0 or not (reached.min(1) < 0.97 * reached[:, 0]).any():
             break
     return [case for case in found if case not in cases]
+
+
+def rescaled(cases: Sequence[Case], heights: Callable[[list[Case]], NDArray[Any]]) -> list[Case]:
+    """From the lowest cases, scale one array of drawn weights at a time, for as long as the gap falls."""
+    found = [cases[k] for k in np.argsort(heights(list(cases)))[:_STARTS]]
+    for _ in range(_ROUNDS):
+        options = [[Case(case.values, case.weights), *_scalings(case)] for case in found]
+        reached = heights([case for row in options for case in row]).reshape(len(found), -1)
+        found = [row[k] for row, k in zip(options, reached.argmin(1), strict=True)]
+        if reached.min() < 0 or not reached.argmin(1).any():
+            break
+    return found
+
+
+def _scalings(case: Case) -> Iterator[Case]:
+    for name, parts in case.weights.items():
+        for k, factor in itertools.product(range(len(parts)), _FACTORS):
+            yield Case(case.values, {**case.weights, name: [*parts[:k], parts[k] * factor, *parts[k + 1 :]]})
 
 
 def _step(values: NDArray[Any], size: int, pairs: list[tuple[int, int]]) -> NDArray[Any]:

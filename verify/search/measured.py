@@ -115,11 +115,11 @@ class MeasuredProbe:
                 readings.append(Reading(values, errors))
         return readings
 
-    def heights(self, cases: Sequence[Case]) -> NDArray[Any]:
+    def heights(self, cases: Sequence[Case], effort: Effort = QUICK) -> NDArray[Any]:
         """An inequality's least gap at each case, roughly and without an error. It is infinite where there is none."""
         relation = self._space.statement.relation
         with torch.no_grad():
-            scope = self._scope(self._run(QUICK), cases)
+            scope = self._scope(self._run(effort), cases)
             difference = gap(relation, _rows(scope, relation.left), _rows(scope, relation.right))[0]
             return difference.amin(1).nan_to_num(math.inf, math.inf, math.inf).cpu().numpy()
 

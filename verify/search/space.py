@@ -92,8 +92,8 @@ class Space:
             "could not be checked. Give the function a range, or write it out"
             for own in loose
         ] + [
-            f"an assumption on {f.name} may be meant of one point or of all. For all, write it for {f.name}({', '.join(f.variables)}). "
-            "For one, use another symbol"
+            f"an assumption on {f.name} may be meant of one point or of all. "
+            f"For all, write it for {f.name}({', '.join(f.variables)}). For one, use another symbol"
             for f in (hypotheses.ambiguous(statement) if self.functions else ())
         ]
         """Why no point can be a witness, if an assumption on a function is not enforced everywhere."""
