@@ -121,7 +121,9 @@ class _Measurement:
             holding = [finding.case for finding in self._evidence.having(Status.HOLDS) if finding.case.generic]
             self._try(lowest(self._space, holding[:_COMPARED], self._probe.heights), NORMAL)
             if holding and self._space.networks and not self._evidence.witness:
-                self._try_far(rescaled(holding[:_COMPARED], functools.partial(self._probe.heights, effort=_HASTY)))
+                self._try_far(
+                    rescaled([holding[:_COMPARED], simple], functools.partial(self._probe.heights, effort=_HASTY))
+                )
         self._evidence.searched = True
 
     def _try_far(self, batch: list[Case]) -> None:

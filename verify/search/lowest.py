@@ -16,7 +16,7 @@ from .space import Case, Space
 _STARTS, _MOVED, _ROUNDS = 2, 5, 6
 _SPACING = 2e-3
 _LENGTHS = (4.0, 2.0, 1.0, 0.5, 0.2, 0.05, 0.01)
-_FACTORS = (0.0, -1.0, 3.0)
+_FACTORS = (0.0, -1.0, 1.5, 3.0)
 _STRIDE, _HUGE = 1.0, 1e100
 
 
@@ -42,14 +42,16 @@ def lowest(space: Space, cases: Sequence[Case], heights: Callable[[list[Case]], 
     return [case for case in found if case not in cases]
 
 
-def rescaled(cases: Sequence[Case], heights: Callable[[list[Case]], NDArray[Any]]) -> list[Case]:
-    """From the lowest cases, scale one array of drawn weights at a time, for as long as the gap falls."""
-    found = [cases[k] for k in np.argsort(heights(list(cases)))[:_STARTS]]
+def rescaled(groups: Sequence[list[Case]], heights: Callable[[list[Case]], NDArray[Any]]) -> list[Case]:
+    """From the lowest cases of each group, scale one array of drawn weights at a time, for as long as the gap falls."""
+    found = [cases[k] for cases in groups if cases for k in np.argsort(heights(cases))[:_STARTS]]
     for _ in range(_ROUNDS):
         options = [[Case(case.values, case.weights), *_scalings(case)] for case in found]
         reached = heights([case for row in options for case in row]).reshape(len(found), -1)
         found = [row[k] for row, k in zip(options, reached.argmin(1), strict=True)]
-        if reached.min() < 0 or not reached.argmin(1).any():
+        if reached.min() < 0:  # the widest gap may be too ill-conditioned to count
+            return [case for case, height in zip(itertools.chain(*options), reached.flat, strict=True) if height < 0]
+        if not reached.argmin(1).any():
             break
     return found
 
