@@ -74,13 +74,19 @@ def quadrature(integrand: Sampler, rows: int, panels: int, device: torch.device)
 def _panels(integrand: Sampler, point: Tensor, start: Tensor, width: Tensor) -> tuple[Any, ...]:
     """For each panel: the integral, its error, the integral of the magnitude, and the parts of its `features.Excess`."""
     nodes, weights = _NODES.to(width.device), _WEIGHTS.to(width.device)
-    with features.sampling() as sample:
+    with features.sampling() as every:
         values = integrand((start + width * nodes[:, None]).flatten(), point.repeat(len(nodes)))
-    sites = [(zone, u.unflatten(0, (len(nodes), -1))) for zone, u in sample.sites if len(u) == len(nodes) * len(point)]
-    found, c = features.excess(sites, width), _by_sample(values, len(nodes), len(point))[:, 1:-1]
-    if sample.switches:
-        crossed = (width < _SHORTEST) & ((found.edges > 1) | (found.crossings > 0))
-        features.refuse_jumps(Jet(c[:, 0], values.basis), Jet(c[:, -1], values.basis), crossed)
+    own = [site for site in every if len(site.argument) == len(nodes) * len(point)]
+    found = features.excess([s._replace(argument=s.argument.unflatten(0, (len(nodes), -1))) for s in own], width)
+    if (crossed := (width < _SHORTEST) & (found.moving > 0)).any():
+        places = (
+            start[crossed] + width[crossed] * width.new_tensor([-features.REACH, -0.1, 1.1, features.REACH])[:, None]
+        )
+        with features.sampling(False):
+            around = integrand(places.clamp(0, 1).flatten(), point[crossed].repeat(4))
+        jets = [Jet(part, around.basis) for part in _by_sample(around, 4, places.shape[1]).unbind(1)]
+        features.refuse_jumps(jets, features.REACH, crossed[crossed])
+    c = _by_sample(values, len(nodes), len(point))[:, 1:-1]
     fine, coarse, size = (
         torch.einsum("m,kmn...,n->kn...", weights[rule, 1:-1], part, width)
         for rule, part in ((0, c), (1, c), (0, c.abs()))

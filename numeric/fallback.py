@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
+import os
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
@@ -13,6 +13,7 @@ from torch import Tensor
 
 from .jets import Basis, Jet, Unsupported
 from .rules import each, tensors_in
+from .threads import pool
 
 Curve = Callable[[Tensor], tuple[Tensor, ...]]
 
@@ -55,8 +56,7 @@ def by_autodiff(func: Any, name: str, args: list[Any], options: dict[str, Any], 
         return []
 
     # Inside a dispatch mode autodiff is switched off for the whole thread, and would give zeros.
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(expand).result()
+    return pool(os.getpid()).submit(expand).result()
 
 
 def _series(curve: Curve, along: Callable[[Curve, Tensor], Curve], own: Basis) -> list[Jet]:

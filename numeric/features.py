@@ -11,7 +11,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -24,6 +23,8 @@ _WIDTH = 4.0  # of the active zone of a ramp, and of the part of a wave that one
 _ROUNDING = 1e-13  # the argument of a kink that is smaller is taken for zero
 _HIGH_POWER = 16
 _HIDDEN = 8.0
+_STEEPER = 150  # than on either side, is a jump
+REACH = 3000.0
 
 
 class Zone(Enum):
@@ -35,51 +36,48 @@ class Zone(Enum):
     ROOT = auto()  # ever more so toward zero, which it may touch
     KINK = auto()  # at zero, which it may cross
     JUMP = auto()  # likewise, and there its value jumps
+    LEAD = auto()  # where another entry becomes the greatest. The argument is each entry less the greatest
 
 
-@dataclass
-class Sample:
-    """The sites of one evaluation, each with a row for every point or one for all."""
-
-    wanted: bool
-    sites: list[tuple[Zone, Tensor]] = field(default_factory=list)
-    switches: bool = False
-    """Whether a kink or a jump moves with the variables of a derivative that it could add to."""
+class Site(NamedTuple):
+    zone: Zone
+    argument: Tensor
+    """Of shape (points, entries), or with one row for all the points."""
+    moving: bool = False
+    """Whether it is a kink or a jump that moves with the variables of a derivative that it could add to."""
 
 
-_SAMPLE: ContextVar[Sample | None] = ContextVar("sample", default=None)
+_SITES: ContextVar[tuple[bool, list[Site]] | None] = ContextVar("sites", default=None)
 
 
 @contextmanager
-def sampling(wanted: bool = True) -> Iterator[Sample]:
+def sampling(wanted: bool = True) -> Iterator[list[Site]]:
     """Evaluations in the block belong to a step or a panel. If they are `wanted`, their sites are collected."""
-    token = _SAMPLE.set(sample := Sample(wanted))
+    sites: list[Site] = []
+    token = _SITES.set((wanted, sites))
     try:
-        yield sample
+        yield sites
     finally:
-        _SAMPLE.reset(token)
+        _SITES.reset(token)
 
 
 def is_inside() -> bool:
     """Whether a solver or a quadrature is making this evaluation."""
-    return _SAMPLE.get() is not None
+    return _SITES.get() is not None
 
 
 def is_wanted() -> bool:
-    return bool((sample := _SAMPLE.get()) and sample.wanted)
+    return bool((current := _SITES.get()) and current[0])
 
 
-def observe(zone: Zone, argument: Tensor) -> None:
-    if (sample := _SAMPLE.get()) and sample.wanted and argument.numel():
-        sample.sites.append((zone, argument.detach().double().reshape(len(argument) if argument.ndim else 1, -1)))
+def observe(zone: Zone, argument: Tensor, moving: bool = False) -> None:
+    """The argument has the points on its first axis."""
+    if (current := _SITES.get()) and current[0] and argument.numel():
+        rows = len(argument) if argument.ndim else 1
+        current[1].append(Site(zone, argument.detach().double().reshape(rows, -1), moving))
 
 
-def observe_switch() -> None:
-    if sample := _SAMPLE.get():
-        sample.switches = True
-
-
-def observe_function(name: str, x: Tensor) -> None:
+def observe_function(name: str, x: Tensor, moving: bool = False) -> None:
     """A function by its name in `functions` or in torch. One that is not listed is taken for a ramp."""
     if not is_wanted() or name == "identity":
         return
@@ -88,14 +86,14 @@ def observe_function(name: str, x: Tensor) -> None:
         if name == "tan":
             observe(Zone.POLE, x.cos())
     elif name in ("asin", "acos", "acosh", "atanh"):
-        observe(Zone.POLE if name == "atanh" else Zone.ROOT, 1 - x * x)
+        observe(Zone.POLE if name == "atanh" else Zone.ROOT, 1 - x * x, moving)
     else:
-        observe({"log": Zone.POLE, "abs": Zone.KINK, "relu": Zone.KINK}.get(name, Zone.RAMP), x)
+        observe({"log": Zone.POLE, "abs": Zone.KINK, "relu": Zone.KINK}.get(name, Zone.RAMP), x, moving)
 
 
-def observe_power(base: Tensor, exponent: float) -> None:
+def observe_power(base: Tensor, exponent: float, moving: bool = False) -> None:
     if exponent < 0 or exponent % 1:
-        observe(Zone.POLE if exponent < 0 else Zone.ROOT, base)
+        observe(Zone.POLE if exponent < 0 else Zone.ROOT, base, moving)
     if abs(exponent) > _HIGH_POWER and is_wanted():
         observe(Zone.RAMP, exponent * base.abs().clamp(min=0.5).log())
 
@@ -108,7 +106,9 @@ class Excess(NamedTuple):
     edges: Tensor
     """For kinks and the zeros of roots, which no length resolves. The shortest interval may hold them."""
     crossings: Tensor
-    """The number of kinks that it crosses. A jump counts as two."""
+    """The number of kinks and jumps that it crosses. One with only an end of the interval beyond it counts as two."""
+    moving: Tensor
+    """The number of those that move."""
 
     @property
     def hidden(self) -> Tensor:
@@ -116,46 +116,51 @@ class Excess(NamedTuple):
         return self.smooth > _HIDDEN
 
 
-def excess(sites: Sequence[tuple[Zone, Tensor]], like: Tensor, shares: Tensor | None = None) -> Excess:
-    """From each site's arguments along an interval, of shape (samples, points, entries). `like` has a number for each point.
+def excess(sites: Sequence[Site], like: Tensor, shares: Tensor | None = None) -> Excess:
+    """From sites whose arguments have the samples along an interval as a first axis. `like` has a number for each point.
 
-    A rule whose error shows what happens at the ends gives the samples' places as `shares` of the interval. An argument
-    that does not cross zero then counts only by how far it bends, since a straight one is nearest its zone at an end.
+    A rule whose error shows what happens at the ends gives the samples' places as `shares` of the interval. Short of a
+    kink or a root, an argument then counts only by how far it bends, since a straight one is nearest zero at an end.
     """
-    smooth, edges, crossings = (torch.zeros_like(like) for _ in range(3))
+    smooth, edges, crossings, moving = (torch.zeros_like(like) for _ in range(4))
 
     def by_point(values: Tensor) -> Tensor:
         return values if len(values) == len(like) else values.amax(0, keepdim=True)
 
-    for zone, u in sites:
+    for zone, u, moves in sites:
         u = u.masked_fill(u.abs() < _ROUNDING, 0.0) if zone is Zone.KINK else u
         low, high = u.amin(0), u.amax(0)
-        change, distance = high - low, low.clamp(min=0) - high.clamp(max=0)
-        if zone in (Zone.RAMP, Zone.WAVE) and not (change > _WIDTH / 2).any():
+        change, distance = (high - low).nan_to_num(0.0, 0.0), low.clamp(min=0) - high.clamp(max=0)
+        if zone in (Zone.RAMP, Zone.WAVE, Zone.POLE):
+            if zone is Zone.POLE or (change > _WIDTH / 2).any():
+                room = {Zone.WAVE: _WIDTH, Zone.POLE: distance}.get(zone, distance.clamp(min=_WIDTH))
+                smooth = smooth.maximum(by_point((change / room).nan_to_num(0.0).amax(1)))
             continue
-        if shares is not None and zone is not Zone.WAVE:
+        if shares is not None:
             bend = (u - torch.lerp(u[0], u[-1], shares[:, None, None])).abs().amax(0)
             change = change.where(distance == 0, change.minimum(2 * bend))
-        room = _WIDTH if zone is Zone.WAVE else distance.clamp(min=_WIDTH) if zone is Zone.RAMP else distance
-        ratio = (change.nan_to_num(0.0, 0.0) / room).nan_to_num(0.0)
-        if zone in (Zone.KINK, Zone.JUMP):
-            crossed = (distance == 0) & (change > 0)
-            crossings = crossings + by_point(crossed.sum(1)) * (2 if zone is Zone.JUMP else 1)
-            ratio = ratio.masked_fill(crossed, 0.0)
+        ratio = (change / distance).nan_to_num(0.0)
+        if zone is not Zone.ROOT:
+            crossed, sides = (distance == 0) & (change > 0), u.sign()
+            alone = ((sides[0] != sides[1]) & (sides[0] != 0)) | ((sides[-1] != sides[-2]) & (sides[-1] != 0))
+            count = by_point(crossed.sum(1) / (2 if zone is Zone.LEAD else 1) + (crossed & alone).any(1))
+            crossings, moving, ratio = crossings + count, moving + count * moves, ratio.masked_fill(crossed, 0.0)
             monotone = (u[1:] >= u[:-1]).all(0) | (u[1:] <= u[:-1]).all(0)
             smooth = smooth.maximum(by_point(ratio.masked_fill(monotone, 0.0).amax(1)))  # it may dip across and back
-        if zone in (Zone.KINK, Zone.JUMP, Zone.ROOT):
-            edges = edges.maximum(by_point(ratio.amax(1)))
-        else:
-            smooth = smooth.maximum(by_point(ratio.amax(1)))
-    return Excess(smooth, edges, crossings)
+        edges = edges.maximum(by_point(ratio.amax(1)))
+        moving = moving + moves * (by_point(ratio.amax(1)) > 1)
+    return Excess(smooth, edges, crossings, moving)
 
 
-def refuse_jumps(before: Jet, after: Jet, points: Tensor) -> None:
-    """The values lie on either side of a kink that moves. Derivatives miss its motion unless all lower ones are continuous."""
-    lower = before.lowered().basis.size if before.basis.order else 0
-    a, b = (jet.coefficients[:lower, points] for jet in (before, after))
-    if a.numel() and ((a - b).abs() > 1e-7 * (1 + a.abs().amax())).any():
+def refuse_jumps(values: Sequence[Jet], reach: float, points: Tensor) -> None:
+    """Derivatives miss the motion of a kink or a jump unless all the lower ones are continuous there.
+
+    The middle two of the four values lie on either side of it, and the outer two `reach` times their distance beyond.
+    """
+    lower = values[0].lowered().basis.size if values[0].basis.order else 0
+    far, before, after, beyond = (jet.coefficients[:lower, points] for jet in values)
+    around = (far - before).abs().fmax((beyond - after).abs())
+    if ((after - before).abs() > _STEEPER / reach * around + _ROUNDING * before.abs()).any():
         raise Unsupported(
             "a field or an integrand is not smooth, and this derivative would miss the kink or the jump that is crossed"
         )

@@ -14,6 +14,7 @@ from .chains import chain_of, evaluated, steady_chain_of
 from .jets import CONSTANT, Basis, Jet, Unsupported, largest
 from .pipeline import kernel_for
 from .shadow import observe, trace
+from .stored import STORED_AS
 
 _BLOCK_ENTRIES = {"cpu": 4096, "cuda": 500_000}  # coefficients times points, for each pass through a general model
 _STEP = 1e-6
@@ -26,7 +27,10 @@ def in_float64(function: Callable[..., Tensor], device: torch.device) -> Callabl
     # deepcopy refuses a tensor that was computed from parameters, as weight norm keeps.
     computed = [v for part in function.modules() for v in vars(part).values() if isinstance(v, Tensor) and v.grad_fn]
     own = copy.deepcopy(function, {id(tensor): tensor.detach().clone() for tensor in computed})
-    return own.to(device, torch.float64).requires_grad_(False)
+    vars(own).setdefault(STORED_AS, {part.dtype for part in own.state_dict().values() if isinstance(part, Tensor)})
+    for parameter in own.to(device, torch.float64).parameters():
+        parameter.requires_grad_(False)
+    return own
 
 
 class Model:

@@ -60,7 +60,7 @@ STEPS = frozenset(
     ]
 )
 JUMPS = (STEPS - {"eq", "ne", "isnan", "isinf"}) | {
-    *("frac", "remainder", "fmod", "copysign", "threshold", "hardshrink", "threshold_backward", "leaky_relu_backward")
+    *("frac", "remainder", "fmod", "copysign", "threshold", "hardshrink")
 }
 EXTREMES = frozenset(["max", "min", "amax", "amin"])
 _KINKED = frozenset(
@@ -253,6 +253,7 @@ _LINEAR = {
     (1, 2): "where",
 }
 
+LINEAR = frozenset(name for names in _LINEAR.values() for name in names.split())
 RULES: dict[str, Rule] = {
     **{name: _linear(*positions) for positions, names in _LINEAR.items() for name in names.split()},
     **{

@@ -2,29 +2,36 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
 from . import features
-from .jets import Jet
+from .features import Site
 
 _SPACING, _END = 0.2, 0.99  # as shares of a step
+
+
+class Sample(NamedTuple):
+    time: Tensor
+    state: Tensor
+    rate: Tensor
+    sites: list[Site]
 
 
 class StepSamples:
     """Those at both ends of the current step, and a few that are spread between them."""
 
     def __init__(self) -> None:
-        self.taken: list[features.Sample] = []
-        self.rates: list[Jet] = []
+        self.taken: list[Sample] = []
         self._shares: list[float] = []
         self._start = self._length = 0.0
 
     def begin(self, start: float, length: float) -> None:
         """A step starts with the last one's final sample or, if that step was rejected, with its first."""
-        kept = slice(-1, None) if self._length and start != self._start else slice(1)
-        self.taken, self.rates, self._shares = self.taken[kept], self.rates[kept], [0.0]
-        self._start, self._length = start, length
+        self.taken = self.taken[-1:] if self._length and start != self._start else self.taken[:1]
+        self._start, self._length, self._shares = start, length, [0.0]
 
     def _share(self, time: float) -> float:
         return abs(time - self._start) / self._length if self._length else 0.0
@@ -33,18 +40,27 @@ class StepSamples:
         share = self._share(time)
         return not self.taken or share >= self._shares[-1] + _SPACING or self._shares[-1] < _END <= share
 
-    def add(self, time: float, sample: features.Sample, rate: Jet) -> None:
+    def add(self, time: float, sample: Sample) -> None:
         self.taken.append(sample)
-        self.rates.append(rate)
         self._shares.append(self._share(time))
 
     def excess(self, like: Tensor) -> features.Excess:
         """Evaluations with different sites took different branches of the field's code, and have a jump between them."""
         lists = [sample.sites for sample in self.taken]
+        if len(lists) < 2:  # the step is below the spacing of floats
+            lists = [[], []]
         rows = list(zip(*lists, strict=False))
-        if len({tuple((zone, u.shape[1]) for zone, u in sites) for sites in lists}) > 1 or any(
-            len({len(u) for _, u in row} - {1}) > 1 for row in rows
+        if len({tuple((site.zone, site.argument.shape[1]) for site in sites) for sites in lists}) > 1 or any(
+            len({len(site.argument) for site in row} - {1}) > 1 for row in rows
         ):
-            return features.Excess(*(torch.full_like(like, value) for value in (0, 0, 2)))
-        sites = [(row[0][0], torch.stack(torch.broadcast_tensors(*(u for _, u in row)))) for row in rows]
+            moving = any(site.moving for sites in lists for site in sites)
+            return features.Excess(*(torch.full_like(like, value) for value in (0, 0, 2, moving)))
+        sites = [
+            Site(
+                row[0].zone,
+                torch.stack(torch.broadcast_tensors(*(s.argument for s in row))),
+                any(s.moving for s in row),
+            )
+            for row in rows
+        ]
         return features.excess(sites, like, like.new_tensor(self._shares))

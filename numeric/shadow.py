@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from . import features, rules
+from . import rules
 from .composites import COMPOSITES
 from .fallback import by_autodiff
 from .jets import CONSTANT, Basis, Jet, Unsupported
@@ -40,25 +40,19 @@ def trace(function: Callable[..., Tensor], inputs: Sequence[Tensor], own: Basis)
 
 def observe(function: Callable[..., Tensor], inputs: Sequence[Tensor]) -> list[Tensor]:
     """Report the function's sites (`features`) at the values of its arguments, and return what it turns into floats."""
-    conversions = Conversions()
-
-    def watched(*arguments: Tensor) -> Tensor:
-        with conversions:
-            return function(*arguments)
-
+    mode, conversions = _Observer(inputs[-1].shape[1]), Conversions()
     with torch.inference_mode(False), torch.enable_grad():
-        _run(watched, [coefficients[:1] for coefficients in inputs], CONSTANT, observing=True)
+        arguments = [coefficients[0].clone(memory_format=torch.contiguous_format) for coefficients in inputs]
+        mode.moving = {_storage(own): own for own, c in zip(arguments, inputs, strict=True) if c[1:].any()}
+        with _plain_attention(), mode, conversions:
+            function(*arguments)
     return conversions.floats
 
 
 def _run(
-    function: Callable[..., Tensor],
-    inputs: Sequence[Tensor],
-    own: Basis,
-    hold_extremes: bool = False,
-    observing: bool = False,
+    function: Callable[..., Tensor], inputs: Sequence[Tensor], own: Basis, hold_extremes: bool
 ) -> tuple[Tensor, str | None]:
-    mode = _Shadows(own, hold_extremes, observing)
+    mode = _Shadows(own, hold_extremes)
     arguments = [coefficients[0].clone(memory_format=torch.contiguous_format) for coefficients in inputs]
     for argument, coefficients in zip(arguments, inputs, strict=True):
         if len(coefficients) > 1:
@@ -94,9 +88,9 @@ def _widened(value: Any) -> Any:
 
 
 class _Shadows(TorchDispatchMode):
-    def __init__(self, own: Basis, hold_extremes: bool, observing: bool) -> None:
+    def __init__(self, own: Basis, hold_extremes: bool) -> None:
         super().__init__()
-        self._basis, self._hold_extremes, self._observing = own, hold_extremes, observing
+        self._basis, self._hold_extremes = own, hold_extremes
         self._rows: dict[int, Tensor] = {}
         self._alive: list[Tensor] = []  # or a later storage could get the same address
         self.kinks: dict[int, str] = {}  # storages that depend on something that is not smooth
@@ -144,8 +138,6 @@ class _Shadows(TorchDispatchMode):
         changes = [k for k, a in enumerate(func._schema.arguments) if a.alias_info and a.alias_info.is_write]
         args = [arg if k in changes else rules.each(_widened, arg) for k, arg in enumerate(args)]
         kwargs = {key: value if key == "out" else rules.each(_widened, value) for key, value in kwargs.items()}
-        if self._observing:
-            observe_operation(func, args, kwargs)
         tensors = rules.tensors_in([*args, *kwargs.values()])
         jets = None
         if name.rstrip("_") not in rules.SHAPE_ONLY or changes:
@@ -155,7 +147,7 @@ class _Shadows(TorchDispatchMode):
                 jets, kink = self._derivatives(func, name, bool(changes), args, kwargs, kink)
         else:
             kink = None
-        result = func(*args, **kwargs)
+        result = self._apply(func, args, kwargs)
         result = result if changes else rules.each(_widened, result)
         for k, tensor in enumerate(rules.tensors_in([result])):
             if jets and k < len(jets) and (jet := jets[k]) and tensor.numel():
@@ -166,6 +158,9 @@ class _Shadows(TorchDispatchMode):
                 self.kinks[_storage(tensor)] = kink
                 self._alive.append(tensor)
         return result
+
+    def _apply(self, func: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        return func(*args, **kwargs)
 
     def _derivatives(
         self, func: Any, name: str, changes: bool, args: list[Any], kwargs: dict[str, Any], kink: str | None
@@ -180,14 +175,29 @@ class _Shadows(TorchDispatchMode):
             return (), kink
         if self._basis.order > 1 and rules.is_kinked(name, args) and (not kink or kink in rules.EXTREMES):
             kink = name
-        if name in rules.JUMPS or (name == "_to_copy" and not kwargs.get("dtype", torch.float64).is_floating_point):
-            features.observe_switch()
         if name in rules.STEPS or name in rules.SHAPE_ONLY:
             return (), kink
         operands = [rules.each(lambda value: self.read(value) or value, arg) for arg in args]
         options = {key: rules.each(lambda value: self.read(value) or value, arg) for key, arg in kwargs.items()}
         found = rules.RULES[name](func, *operands, **options) if name in rules.RULES else None
         return [found] if found else by_autodiff(func, name, operands, options, self._basis), kink
+
+
+class _Observer(_Shadows):
+    """Carries no derivatives. It reports each operation's sites, and keeps the storages that depend on a variable."""
+
+    def __init__(self, points: int) -> None:
+        super().__init__(CONSTANT, False)
+        self._points = points
+        self.moving: dict[int, Tensor] = {}
+
+    def _apply(self, func: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        moves = any(_storage(tensor) in self.moving for tensor in rules.tensors_in([*args, *kwargs.values()]))
+        observe_operation(func, args, kwargs, self._points, moves)
+        result = func(*args, **kwargs)
+        if moves:
+            self.moving.update({_storage(tensor): tensor for tensor in rules.tensors_in([result])})
+        return result
 
 
 def _padded(coefficients: Tensor, ndim: int) -> Tensor:

@@ -11,58 +11,97 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from .features import Zone, observe, observe_function, observe_power
-from .rules import JUMPS
+from .rules import JUMPS, LINEAR, SHAPE_ONLY
 
-_FEW = 8
 _PLAIN = {
-    *("add", "sub", "rsub", "mul", "neg", "addcmul", "lerp", "clone", "where", "masked_fill", "nan_to_num"),
-    *("eq", "ne", "isnan", "isinf"),
+    *LINEAR,
+    *("add", "sub", "rsub", "mul", "neg", "mm", "bmm", "addmm", "baddbmm", "addcmul", "lerp", "nan_to_num"),
+    *("eq", "ne", "isnan", "isinf", "_local_scalar_dense"),
 }
-_AT_ZERO = {"leaky_relu", "_prelu_kernel", "elu", "celu", "sign", "sgn", "signbit", "heaviside"}
+_AT_ZERO = {"abs", "relu", "leaky_relu", "_prelu_kernel", "elu", "celu", "sign", "sgn", "signbit", "heaviside", "atan2"}
 _AT_A_BOUND = {
     *("gt", "ge", "lt", "le", "maximum", "minimum", "fmax", "fmin"),
     *("clamp", "clamp_min", "clamp_max", "hardtanh", "threshold"),
 }
 _AT_INTEGERS = {"floor", "ceil", "trunc", "frac", "round", "remainder", "fmod"}
+_SELECTIONS = {"max", "min", "amax", "amin", "argmax", "argmin", "topk", "sort", "logsumexp"}
 _POWERS = {"sqrt": 0.5, "rsqrt": -0.5, "reciprocal": -1, "log2": -1, "log10": -1}
 
 
-def observe_operation(func: Any, args: Sequence[Any], options: dict[str, Any]) -> None:
-    """Call it before the operation, which may change its argument. Any entrywise function has a site."""
+def observe_operation(func: Any, args: Sequence[Any], options: dict[str, Any], rows: int, moving: bool) -> None:
+    """Call it before the operation, which may change its argument. One that is not known is a ramp in each argument.
+
+    `moving` says whether an argument depends on the variables of a derivative.
+    """
     name = func.overloadpacket.__name__.removesuffix("_")
-    tensors = [arg for arg in args if isinstance(arg, Tensor) and arg.is_floating_point()]
-    if not tensors or name in _PLAIN or name.endswith("_backward"):
+    jumps = name in JUMPS or name == "atan2" or name.endswith("_backward")
+    if name.endswith("_backward"):  # the derivative of a kink is a jump in the same place
+        name, args = name.removesuffix("_backward"), args[1:]
+        if name not in _AT_ZERO | _AT_A_BOUND:
+            return
+    tensors = [arg.detach().clone() for arg in args if isinstance(arg, Tensor) and arg.is_floating_point()]
+    whole = name == "_to_copy" and not options.get("dtype", torch.float64).is_floating_point
+    if not tensors or (name in _PLAIN and not whole) or name in SHAPE_ONLY:
         return
-    x, rest = tensors[0].detach().clone(), [*args[1:], *options.values()]
-    edge = Zone.JUMP if name in JUMPS else Zone.KINK
+    x, rest = tensors[0], [*args[1:], *options.values()]
+
+    def site(zone: Zone, argument: Tensor, switches: bool = jumps) -> None:
+        observe(zone, _by_rows(argument, rows), moving and switches)
+
+    edge = Zone.JUMP if jumps else Zone.KINK
     if name in _AT_ZERO:
-        observe(edge, x)
+        site(edge, x)
     elif name in _AT_A_BOUND:
         for bound in rest[:1] if name == "threshold" else rest or (-1, 1):
             if bound is not None:
-                observe(edge, args[0] - bound)
-    elif name in _AT_INTEGERS or (name == "_to_copy" and options.get("dtype") in (torch.int64, torch.int32)):
-        _observe_steps(args[0] / args[1] if name in ("remainder", "fmod") else x + 0.5 * (name == "round"))
-    elif name in ("max", "min", "amax", "amin") and rest and len(axes := [*torch.tensor(rest[0]).flatten()]) == 1:
-        if (x := x.movedim(int(axes[0]), -1)).shape[-1] <= _FEW:
-            i, j = torch.triu_indices(x.shape[-1], x.shape[-1], 1)
-            observe(Zone.KINK, x[..., i] - x[..., j])
-    elif name == "div" and isinstance(args[1], Tensor):
-        observe(Zone.POLE, args[1].clone())
+                site(edge, args[0] - bound)
+    elif name in ("softshrink", "hardshrink"):
+        site(edge, torch.stack([x - (rest or [0.5])[0], x + (rest or [0.5])[0]], -1))
+    elif name in ("searchsorted", "bucketize"):
+        values, knots = args[:2] if name == "bucketize" else args[1::-1]
+        site(Zone.JUMP, torch.as_tensor(values)[..., None] - knots.flatten())
+    elif name in _AT_INTEGERS or whole:
+        turns = args[0] / args[1] if name in ("remainder", "fmod") else x + 0.5 * (name == "round")
+        _observe_steps(_by_rows(turns, rows), moving)
+    elif name in _SELECTIONS:
+        site(Zone.RAMP if name == "logsumexp" else Zone.LEAD, _behind(name, func, x, args, options), name[:2] != "am")
+    elif name in ("logaddexp", "logaddexp2", "softplus"):
+        site(Zone.RAMP, x * (rest or [1])[0] if name == "softplus" else args[0] - args[1])
+    elif name == "div":
+        site(Zone.POLE, torch.as_tensor(args[1], device=x.device).clone())
     elif name == "pow" and isinstance(args[1], Tensor):
-        observe(Zone.RAMP, args[1] * torch.as_tensor(args[0]).abs().clamp(min=1e-300).log())
+        site(Zone.RAMP, args[1] * torch.as_tensor(args[0]).abs().clamp(min=1e-300).log())
     elif name == "pow" or name in _POWERS:
-        observe_power(x, _POWERS.get(name) or args[1])
+        observe_power(_by_rows(x, rows), _POWERS.get(name) or args[1])
     elif name == "linalg_vector_norm":
-        observe(Zone.ROOT, func(*args, **options))
-    elif name != "div" and torch.Tag.pointwise in func.tags:
-        observe_function(name, x)
+        site(Zone.ROOT, func(*args, **options))
+    else:
+        for tensor in tensors:
+            observe_function(name, _by_rows(tensor, rows))
 
 
-def _observe_steps(x: Tensor) -> None:
+def _by_rows(x: Tensor, rows: int) -> Tensor:
+    """With the points first, if an axis has as many. Otherwise it is the same for all of them, or holds them in order."""
+    if rows in x.shape:
+        return x.movedim(x.shape.index(rows), 0)
+    return x.reshape(rows if x.numel() % rows == 0 else 1, -1)
+
+
+def _behind(name: str, func: Any, x: Tensor, args: Sequence[Any], options: dict[str, Any]) -> Tensor:
+    """Each entry less the one that a selection turns on: the greatest, the least, the k-th or, in a sort, any."""
+    named = {**dict(zip((own.name for own in func._schema.arguments), args, strict=False)), **options}
+    axes = named.get("dim", -1 if name in ("topk", "sort") else None)
+    if name == "topk":
+        return x - func(*args, **options)[0].narrow(axes, named["k"] - 1, 1)
+    if name == "sort":
+        return x.movedim(axes, -1)[..., None] - x.movedim(axes, -1)[..., None, :]
+    return x - (torch.amin if "min" in name else torch.amax)(x, () if axes is None else axes, keepdim=True)
+
+
+def _observe_steps(x: Tensor, moving: bool = False) -> None:
     """Of a function that jumps at the integers."""
     observe(Zone.WAVE, 3 * x)
-    observe(Zone.JUMP, torch.sin(math.pi * x))
+    observe(Zone.JUMP, torch.sin(math.pi * x), moving)
 
 
 class Conversions(TorchFunctionMode):

@@ -12,8 +12,8 @@ from torch import Tensor
 from torchdiffeq import odeint
 
 from . import features
-from .jets import Jet, broken, common, void
-from .samples import StepSamples
+from .jets import Jet, broken, common, largest, void
+from .samples import Sample, StepSamples
 
 ADAPTIVE = ("dopri8", "dopri5", "bosh3", "fehlberg2")
 FIXED = ("euler", "midpoint", "heun2", "heun3", "rk4")
@@ -39,6 +39,8 @@ class Solver:
     least_steps: int = 2
     patience: int = 2000
     origin: float = 0.0
+    isolating: bool = False
+    """Whether each jump that moves is closed in on. That costs many steps, and shows the smallest."""
 
     def __post_init__(self) -> None:
         if self.method not in ADAPTIVE + FIXED:
@@ -90,7 +92,7 @@ def flow(rate: Callable[[Jet, Jet], Jet], state: Jet, start: Jet, end: Jet, solv
     span = end - start
     first = rate(start, state) * span  # tells which variables and how many points the solution has
     shared = common([state, first])
-    whole = state.on(shared) + first.on(shared).map(torch.zeros_like)
+    whole = void(state.on(shared) + first.on(shared).map(torch.zeros_like), largest(first.value).isnan())
     return solve(lambda s, x: rate(start + span * float(s), x) * span, whole, 0.0, 1.0, solver)
 
 
@@ -105,7 +107,10 @@ class _System:
         self, rate: Callable[[Tensor, Jet], Jet], state: Jet, start: float, end: float, solver: Solver
     ) -> None:
         self._rate, self._basis, self._span, self._solver = rate, state.basis, abs(end - start), solver
-        self._inside = min(start, end) + _INSIDE * self._span, max(start, end) - _INSIDE * self._span
+        self._end, spacing = end, math.ulp(max(abs(start), abs(end)))
+        margin = min(max(_INSIDE * self._span, 4 * spacing), self._span / 4)
+        self._inside = min(start, end) + margin, max(start, end) - margin
+        self._shortest, self._least = max(_SHORTEST, 400 * spacing / self._span), 20 * spacing / self._span
         given = state.coefficients.movedim(1, -1)
         self._failing = given.new_zeros(given.shape[-1], dtype=torch.bool)
         sound = bool(given.sum().isfinite())
@@ -118,26 +123,31 @@ class _System:
             self.callback_step = self._count_step
 
     def __call__(self, time: Tensor, state: Tensor) -> Tensor:
-        wanted = not self._solver.step_size and self._samples.wants(float(time))
-        if not self._solver.step_size:  # a field that jumps at an end of the span is sampled on the inside
-            time = time.clamp(*self._inside)
-        with features.sampling(wanted) as sample:
-            rate = self._rate(time, Jet(state.movedim(-1, 1), self._basis)).on(self._basis)
-        change = rate.coefficients.movedim(1, -1)
-        change = change if change.shape == state.shape else change.expand_as(state)
-        if wanted:
-            self._samples.add(float(time), sample, Jet(change.movedim(-1, 1), self._basis))
-        self._latest = state, change
         if self._solver.step_size:  # where the points do not affect each other
-            return change
+            self._latest = state, self._change(time, state, False)[0]
+            return self._latest[1]
+        wanted = self._samples.wants(float(time))
+        inside = time.clamp(*self._inside)  # a field that jumps at an end of the span is sampled short of it
+        change, sites = self._change(inside, state, wanted)
+        if wanted:
+            self._samples.add(float(time), Sample(inside, state, change, sites))
+        self._latest = state, change
         self._failing |= ~(_by_point(change) < _HUGE)
         return torch.where(self._lost | self._failing, 0.0, change)
+
+    def _change(self, time: Tensor, state: Tensor, wanted: bool) -> tuple[Tensor, list[features.Site]]:
+        with features.sampling(wanted) as sites:
+            change = self._rate(time, self._jet(state)).on(self._basis).coefficients.movedim(1, -1)
+        return change if change.shape == state.shape else change.expand_as(state), sites
+
+    def _jet(self, values: Tensor) -> Jet:
+        return Jet(values.movedim(-1, 1), self._basis)
 
     def _count_step(self, time: Tensor, state: Tensor, step: Tensor) -> None:
         if not self._steps:
             self._lost |= self._failing
         self._steps, self._step = self._steps + 1, abs(float(step)) / self._span
-        self._samples.begin(float(time), abs(float(step)))
+        self._samples.begin(float(time), min(abs(float(step)), abs(self._end - float(time))))  # the last is cut short
 
     def _speed(self) -> Tensor:
         """How many times its own size each point would move in the whole span."""
@@ -145,34 +155,44 @@ class _System:
 
     def norm(self, error: Tensor) -> Tensor:
         """The worst point's error. torchdiffeq's own norm is a mean, in which idle points hide a busy one."""
-        ratios = self._with_features(_by_point(error).nan_to_num(_REJECT))
+        errors = _by_point(error).nan_to_num(_REJECT)
+        found = self._samples.excess(errors)
+        ratios = self._with_features(errors, found)
         ratios = ratios.masked_fill(self._failing, _REJECT).masked_fill(self._lost, 0.0)
         # The shortest step allowed grows with the steps taken, which bounds their total however many points blow up.
         # A slow point may go below it for a while, as it must where the field jumps in time.
         patience = self._solver.patience
-        if self._step < 1e-9 * (1e9 / patience) ** min(1.0, 3 * self._steps / patience):
-            hopeless = self._steps > 3 * patience or self._step < 1e-15
+        if self._step < self._least or self._step < 1e-9 * (1e9 / patience) ** min(1.0, 3 * self._steps / patience):
+            hopeless = self._steps > 3 * patience or self._step < self._least
             self._lost |= (ratios > 0.1) & (self._failing | ~((self._speed() < _FAST) | self._pulsed) | hopeless)
         self._failing = torch.zeros_like(self._lost)
+        if (crossed := (found.moving > 0) & ~self._lost).any() and ratios.max() <= 1:
+            self._refuse_jumps(crossed)
         return ratios.max()
 
-    def _with_features(self, errors: Tensor) -> Tensor:
+    def _with_features(self, errors: Tensor, found: features.Excess) -> Tensor:
         """Each point's error ratio, raised if the step is too long for its features.
 
         A step may cross one kink, whose sides both show in the error. The shortest may cross any, whatever its error.
         """
-        found, samples = self._samples.excess(errors), self._samples
         unseen = (errors <= 1) & (found.smooth > 1)
         self._pulsed |= unseen | (found.crossings > 0)
         if self._nested:  # the outer rule sees none of these sites, and the feature may be as narrow in its variable
             self._lost |= unseen & found.hidden
-        switches = any(sample.switches for sample in samples.taken)
-        edges = found.edges.maximum(2.0 * (found.crossings > (0 if switches else 1)))
-        if self._step > _SHORTEST:
-            return errors.maximum(found.smooth.maximum(edges).clamp(max=30) ** 5)
-        if switches:
-            features.refuse_jumps(samples.rates[0], samples.rates[-1], (edges > 1) & ~self._lost & ~self._failing)
-        return errors.masked_fill(found.crossings > 0, 0.0).maximum(found.smooth.clamp(max=30) ** 5)
+        if self._step <= self._shortest:
+            return errors.masked_fill(found.crossings > 0, 0.0).maximum(found.smooth.clamp(max=30) ** 5)
+        crowded = (found.crossings > 1) | ((found.moving > 0) & self._solver.isolating)
+        return errors.maximum(found.smooth.maximum(found.edges).maximum(2.0 * crowded).clamp(max=30) ** 5)
+
+    def _refuse_jumps(self, points: Tensor) -> None:
+        """Compare the field across this step with the field on its two tangents, further out."""
+        first, last = self._samples.taken[0], self._samples.taken[-1]
+        reach = max(1.0, min(features.REACH, 0.05 / self._step))
+        far, beyond = (
+            self._change((own.time + way).clamp(*self._inside), own.state + way * own.rate, False)[0]
+            for own, way in ((first, reach * (first.time - last.time)), (last, reach * (last.time - first.time)))
+        )
+        features.refuse_jumps([*map(self._jet, (far, first.rate, last.rate, beyond))], reach, points)
 
     def failures(self, final: Tensor) -> Tensor:
         if not self._solver.step_size or final.abs().max() <= _FAR:

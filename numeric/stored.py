@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Collection
 from typing import Any
 
 import torch
@@ -11,44 +12,61 @@ from torch.overrides import TorchFunctionMode
 
 from .rules import each, tensors_in
 
-_BITS = (8, 11, 24)  # in a mantissa of bfloat16, float16 and float32
-_COMPUTED = 8 * torch.finfo(torch.float32).eps  # what a factorisation or a normalisation in float32 adds
+STORED_AS = "_egregium_stored_as"
+"""The attribute in which a float64 copy of a module keeps the types that its weights had."""
+
+_NARROW = (torch.bfloat16, torch.float16, torch.float32)
+_COMPUTED = 12 * torch.finfo(torch.float32).eps  # what a factorisation or a normalisation in float32 adds
 
 
-def disturbed(weights: Tensor, seed: int, least_bits: int = 0) -> Tensor:
-    """Each weight moved by about the precision of the shortest format that holds them all. Short decimals are exact."""
-    values = weights.detach().double()
-    mantissas = values.frexp().mantissa
-    bits = next((n for n in _BITS if n >= least_bits and not (mantissas * 2**n).frac().any()), None)
-    if bits is None:
+def disturbed(weights: Tensor, seed: int, types: Collection[torch.dtype] = ()) -> Tensor:
+    """Each weight moved by up to the precision of its type, or of the `types` that it may have been widened from.
+
+    Weights in float64 count as float32 if they all fit in that, unless they are all short decimals.
+    """
+    values = weights.double()
+    stored = next((own for own in _NARROW if own is weights.dtype or own in types), None)
+    if stored is None and ((values.frexp().mantissa * 2**24).frac().any() or not (values * 10_000).frac().any()):
         return weights
     position = torch.arange(1, values.numel() + 1, dtype=torch.float64, device=values.device).reshape(values.shape)
-    signs = torch.sin((position * (seed + 0.618) + 1000 * values) * 9973).sign() * (values * 10_000 % 1 != 0)
-    return values * (1 + signs * (2.0 ** (1 - bits) + _COMPUTED))
+    noise = torch.sin((position * (seed + 0.618) + 1000 * values) * 9973)
+    return values * (1 + noise * (torch.finfo(stored or torch.float32).eps + _COMPUTED))
 
 
 def with_disturbed_weights(function: Callable[..., Tensor], seed: int) -> Callable[..., Tensor]:
+    """A module's parameters and buffers are disturbed, and so is each constant that it, or a function, has in float32."""
+    if isinstance(function, torch.nn.Module):
+        function = copy.deepcopy(function)
+        for tensor in (*function.parameters(), *function.buffers()):
+            if tensor.is_floating_point():
+                tensor.data = disturbed(tensor.data, seed, vars(function).get(STORED_AS, ()))
+
     def wrapped(*inputs: Tensor) -> Tensor:
-        with _Disturbance(inputs, seed):
+        with _Constants(seed, kept):
             return function(*inputs)
 
+    kept: dict[Tensor, Tensor] = {}
     return wrapped
 
 
-class _Disturbance(TorchFunctionMode):
-    """A weight is any tensor that is neither an input nor the result of arithmetic."""
+class _Constants(TorchFunctionMode):
+    """Disturbs operands of a narrow type, the parameters of modules that a function holds, and what is made from numbers."""
 
-    def __init__(self, inputs: tuple[Tensor, ...], seed: int) -> None:
+    def __init__(self, seed: int, parameters: dict[Tensor, Tensor]) -> None:
         super().__init__()
-        self._seed, self._computed = seed, {id(tensor): tensor for tensor in inputs}
+        self._seed, self._parameters = seed, parameters
 
     def _operand(self, value: Any) -> Any:
-        stored = type(value) in (Tensor, torch.nn.Parameter) and id(value) not in self._computed
-        return disturbed(value, self._seed) if stored and value.is_floating_point() else value
+        if isinstance(value, torch.nn.Parameter):
+            if value not in self._parameters:
+                self._parameters[value] = disturbed(value.detach(), self._seed)
+            return self._parameters[value]
+        return disturbed(value, self._seed) if type(value) is Tensor and value.dtype in _NARROW else value
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         options = {key: each(self._operand, value) for key, value in (kwargs or {}).items()}
         result = func(*[each(self._operand, arg) for arg in args], **options)
-        if func is not torch.tensor:
-            self._computed.update({id(tensor): tensor for tensor in tensors_in([result])})
+        made = func in (torch.tensor, torch.as_tensor, torch.linspace, torch.logspace, torch.arange, torch.full)
+        if made and result.is_floating_point() and not tensors_in(args):
+            return disturbed(result, self._seed)
         return result

@@ -26,7 +26,7 @@ def call(function: Any, argument: int, count: int, memory: object) -> None:
     if count > 1 and (parallel := _openmp(os.getpid())):
         parallel(function, argument, count, 0)
         return
-    helpers = [_pool(os.getpid()).submit(lambda _: function(argument), memory) for _ in range(count - 1)]
+    helpers = [pool(os.getpid()).submit(lambda _: function(argument), memory) for _ in range(count - 1)]
     function(argument)
     for helper in helpers:
         if not helper.cancel():
@@ -45,5 +45,6 @@ def _openmp(process: int) -> Any:
 
 
 @functools.cache
-def _pool(process: int) -> ThreadPoolExecutor:
+def pool(process: int) -> ThreadPoolExecutor:
+    """Threads for this process. Those of another do not survive a fork."""
     return ThreadPoolExecutor(os.cpu_count())

@@ -182,7 +182,7 @@ class _Measurement:
 
     def _settle(self, batch: Sequence[Case]) -> None:
         """Solve the points that seem to fail again, alone and more tightly. The first that still fails is shrunk."""
-        evidence = self._evidence
+        evidence, excusing = self._evidence, self._probe.excusing
         if not self._conclusive:
             return
         doubts = [f.case for f in evidence.having(Status.DOUBTFUL) if f.case in batch][:_EDGES]
@@ -201,6 +201,10 @@ class _Measurement:
                     evidence.witness = self._confirmed(self._look(small, NORMAL))
             evidence.witness = evidence.witness or self._confirmed(suspect)
             if evidence.witness:
+                return
+            if self._probe.excusing and not excusing:  # the other failures may be the weights' rounding too
+                self._note(self._probe.look([f.case for f in suspects], NORMAL)[0])
+                self._settle(batch)
                 return
 
     def _confirmed(self, suspect: Finding) -> Finding | None:

@@ -82,7 +82,7 @@ def _caveats(space: Space, evidence: Evidence) -> list[str]:
     """What a reader must know of the weights behind a verdict."""
     afresh = dict.fromkeys(node.data.name for node in space.nodes if node.op == "network" and node.data.afresh)
     found = [
-        f"The weights of {name} are not trained ones: the file gives none, so its module drew them afresh, at random with seed 0."
+        f"The module {name} has weights that are not trained ones: they were drawn afresh, at random, when it was built."
         for name in afresh
     ]
     if (rounded := [f.residual for f in evidence.findings.values() if f.rounded]) and not evidence.witness:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor
@@ -19,7 +20,7 @@ from ...numeric.jets import Jet, Unsupported
 from ...numeric.modules import Model, in_float64, through
 from ...numeric.perceptron import perceptron
 from ...numeric.shadow import observe
-from ...numeric.stored import disturbed, with_disturbed_weights
+from ...numeric.stored import STORED_AS, disturbed, with_disturbed_weights
 from ..errors import InputError
 from ..files.model import Network
 from ..options import out_of_memory
@@ -64,16 +65,16 @@ def inspected(network: Network) -> tuple[int, bool]:
 
 
 def _is_drawn_afresh(network: Network, device: torch.device) -> bool:
-    if callable(network.module) or network.weights is not None:
+    """Whether two builds of the module differ in a tensor or an array that they hold."""
+    if callable(network.module):
         return False
-    first, second = (_module(network, device, seed) for seed in (0, 1))
-    inputs = [*[torch.tensor(0.3, dtype=torch.float64)] * (network.role == "field"), _sample(network, device)]
-    with contextlib.suppress(Unsupported):
-        a, b = (
-            through(own, Jet.constant(inputs[-1]), *[t[None] for t in inputs[:-1]]).value for own in (first, second)
-        )
-        return not torch.allclose(a, b, rtol=0, atol=0, equal_nan=True)
-    return False
+
+    def held(module: Any) -> list[Any]:
+        parts = module.modules() if isinstance(module, torch.nn.Module) else ()
+        values = [v for part in parts for v in (*part.parameters(False), *part.buffers(False), *vars(part).values())]
+        return [repr(v.flatten()[:64].tolist()) for v in values if isinstance(v, Tensor | np.ndarray)]
+
+    return held(_module(network, device, 0)) != held(_module(network, device, 1))
 
 
 def reads_time_as_a_float(network: Network) -> bool:
@@ -82,8 +83,12 @@ def reads_time_as_a_float(network: Network) -> bool:
         return False
     cpu = torch.device("cpu")
     module, points = _module(network, cpu, 0), _sample(network, cpu)
-    first, second = (observe(module, [points.new_tensor([time]), points[None]]) for time in (0.0, 0.0137))
-    return [part.tolist() for part in first] != [part.tolist() for part in second]
+    for time in (0.0, 0.3, 0.6, 0.97, 3.0, 30.0):
+        with contextlib.suppress(Exception):  # the module need not exist at each of these times
+            first, second = (observe(module, [points.new_tensor([t]), points[None]]) for t in (time, time + 0.0137))
+            if [part.tolist() for part in first] != [part.tolist() for part in second]:
+                return True
+    return False
 
 
 @functools.lru_cache(maxsize=64)
@@ -149,9 +154,7 @@ def _parameters(network: Network, device: torch.device, disturbance: int) -> lis
             )
         if value.is_complex() or not value.isfinite().all():
             raise InputError(f"{key} holds values that are not finite real numbers")
-        if disturbance:  # what is typed has all its digits, or float32's
-            value = disturbed(value, disturbance, 0 if isinstance(network.weights, Path) else 24)
-        found.append(value.detach().to(device, torch.float64)[None])
+        found.append((disturbed(value, disturbance) if disturbance else value).detach().to(device, torch.float64)[None])
     if state:
         raise InputError(
             f"the weights hold {next(iter(state))}, which layers = {list(network.layers)} has no place for"
@@ -166,6 +169,7 @@ def _module(network: Network, device: torch.device, seed: int) -> Callable[..., 
         return in_float64(network.module, device)
     path, name = network.module
     sys.path.insert(0, str(path.parent))
+    loaded = set(sys.modules)
     try:
         spec = importlib.util.spec_from_file_location(f"egregium_user_{path.stem}", path)
         assert spec and spec.loader
@@ -182,9 +186,13 @@ def _module(network: Network, device: torch.device, seed: int) -> Callable[..., 
         raise InputError(f"cannot build {path.name}:{name}: {type(error).__name__}: {error}") from None
     finally:
         sys.path.remove(str(path.parent))
+        for own in sys.modules.keys() - loaded:  # the files beside it run again in the next build
+            if (path.parent / f"{own}.py").is_file():
+                del sys.modules[own]
     if network.weights is not None:
         try:
-            module.load_state_dict(_state(network.weights))  # type: ignore[attr-defined]
+            module.load_state_dict(state := _state(network.weights))  # type: ignore[attr-defined]
+            vars(module)[STORED_AS] = {part.dtype for part in state.values()}
         except RuntimeError as error:
             raise InputError(" ".join(str(error).split())) from None
     return module

@@ -59,26 +59,29 @@ def mul(scope: Scope, node: Node) -> Jet:
 
 def pow(scope: Scope, node: Node) -> Jet:
     base = scope(node.args[0])
-    features.observe_power(base.value, float(node.data))
+    features.observe_power(base.value, float(node.data), _moves(base))
     if node.data.denominator > 1:
-        _note_edge(scope, base, "log", kinked=True)
+        _note_outside(scope, base, "log")
     return functions.power(base, float(node.data))
 
 
 def _function(scope: Scope, name: str, x: Jet) -> Jet:
-    features.observe_function(name, x.value)
-    if name in ("abs", "log", "asin", "acos", "acosh", "atanh"):
-        _note_edge(scope, x, name, kinked=name not in ("log", "atanh"))
+    features.observe_function(name, x.value, _moves(x))
+    if name in ("log", "asin", "acos", "acosh", "atanh"):
+        _note_outside(scope, x, name)
     return functions.apply(name, x)
 
 
-def _note_edge(scope: Scope, x: Jet, name: str, kinked: bool) -> None:
-    """Of a function with the domain of the named one: where x is outside it, or in a solve, that its kink moves."""
+def _moves(x: Jet) -> bool:
+    """Whether a kink in x would add to the derivatives of a solve. It adds nothing to the first."""
+    return x.basis.order > 1 and features.is_wanted() and bool(x.coefficients[1:].any())
+
+
+def _note_outside(scope: Scope, x: Jet, name: str) -> None:
+    """Where x is outside the domain of the named function. Inside a solve it may only have been overshot."""
     if not features.is_inside():
         outside = functions.SERIES[name](x.value, 0)[0].isnan() & x.value.isfinite()
         scope.run.outside.append(outside.reshape(len(outside), -1).any(1))
-    elif kinked and x.basis.order > 1 and x.coefficients[1:].any():
-        features.observe_switch()
 
 
 def power(scope: Scope, node: Node) -> Jet:
@@ -96,7 +99,10 @@ def function(scope: Scope, node: Node) -> Jet:
 
 def network(scope: Scope, node: Node) -> Jet:
     drawn = scope.weights.get(node.data.name)
-    return models.evaluate(node.data, array(scope, node), drawn, scope.rounded, scope.run.disturbance)
+    inputs = array(scope, node)
+    if not features.is_inside():  # even a zero is moved off a kink, so that the repeats differ there
+        inputs = scope.rounded(inputs)
+    return models.evaluate(node.data, inputs, drawn, scope.rounded, scope.run.disturbance)
 
 
 def elementary(scope: Scope, node: Node) -> Jet:

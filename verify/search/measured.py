@@ -26,7 +26,10 @@ MARGIN = 1000.0
 DOUBT = 30.0
 _SHARP = 1e-3
 _REPLICAS = 3
-_ROUNDED, _PLAIN = 4.0, 0.1  # times what disturbing the weights changes; a relative gap that no rounding explains
+_ROUNDED, _DISTURBANCES = (
+    4.0,
+    5,
+)  # a gap must be so many times the most that as many disturbances of the weights change it
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Effort:
 
 QUICK = Effort(Solver(tolerance=1e-8, least_steps=1, patience=60), 4, rough=True)
 NORMAL = Effort(Solver(tolerance=1e-10, patience=150), 6)
-TIGHT = Effort(Solver(tolerance=2e-13, least_steps=12, patience=1000), 24, wary=True, replicas=16)
+TIGHT = Effort(Solver(tolerance=2e-13, least_steps=12, patience=1000, isolating=True), 24, wary=True, replicas=16)
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,8 @@ class MeasuredProbe:
         self.series: dict[Node, list[float]] = {}
         self._outside: list[torch.Tensor] = []
         self._stored = any(node.op == "network" and not node.data.drawn for node in space.nodes)
+        self.excusing = False
+        """Whether the rounding of stored weights has explained a gap. Until it has, only a witness is checked for that."""
 
     def read(self, nodes: Sequence[Node], cases: Sequence[Case], effort: Effort) -> list[Reading]:
         """The error is the largest change over repeats with noisy rounding, a looser tolerance and other steps."""
@@ -155,14 +160,11 @@ class MeasuredProbe:
             absent |= marks.cpu().numpy().reshape(-1, len(cases) if len(marks) > 1 else 1).all(0)
         with np.errstate(all="ignore"):
             found = [_finding(relation, case, k, left, right, absent[k]) for k, case in enumerate(cases)]
-            small = [
-                k
-                for k, own in enumerate(found if self._stored else ())
-                if own.status in (Status.FAILS, Status.DOUBTFUL)
-                and own.residual < _PLAIN * max(1.0, abs(left.values[k]).max(), abs(right.values[k]).max())
-            ]
-            for k, allowed in zip(small, self._rounding([cases[k] for k in small], effort), strict=True):
-                found[k] = _finding(relation, cases[k], k, left, right, absent[k], allowed)
+            failing = [k for k, own in enumerate(found) if own.status in (Status.FAILS, Status.DOUBTFUL)]
+            if failing and self._stored and (effort.wary or self.excusing):
+                for k, allowed in zip(failing, self._rounding([cases[k] for k in failing]), strict=True):
+                    found[k] = _finding(relation, cases[k], k, left, right, absent[k], allowed)
+                    self.excusing |= found[k].status not in (Status.FAILS, Status.DOUBTFUL)
             for assumption, a, b in zip(assumptions, others[::2], others[1::2], strict=True):
                 difference, kind = gap(assumption, a.values, b.values)
                 inside = ((abs(difference) if kind == "!=" else difference) > MARGIN * (a.errors + b.errors)).all(1)
@@ -171,15 +173,14 @@ class MeasuredProbe:
                     found[k] = Finding(cases[k], Status.LOST if lost else Status.ABSENT)
         return found, left, right
 
-    def _rounding(self, cases: Sequence[Case], effort: Effort) -> list[float]:
-        """The largest gap at each case that the rounding of the stored weights could explain."""
+    def _rounding(self, cases: Sequence[Case]) -> NDArray[Any]:
+        """The largest gap in each entry that the rounding of the stored weights could explain."""
         relation, gaps = self._space.statement.relation, []
         with torch.no_grad():
-            for seed in range(1 + _REPLICAS) if cases else ():
-                scope = self._scope(replace(self._run(effort), disturbance=seed), cases)
+            for seed in range(1 + _DISTURBANCES):
+                scope = self._scope(replace(self._run(NORMAL), disturbance=seed), cases)
                 gaps.append(_rows(scope, relation.left) - _rows(scope, relation.right))
-        changes = [(own - gaps[0]).abs().amax(1).nan_to_num(math.inf) for own in gaps[1:]]
-        return (_ROUNDED * torch.stack(changes).amax(0)).tolist() if cases else []
+        return _ROUNDED * (torch.stack(gaps) - gaps[0]).abs().nan_to_num(math.inf, math.inf).amax(0).cpu().numpy()
 
 
 def _rows(scope: Scope, node: Node) -> torch.Tensor:
@@ -188,7 +189,7 @@ def _rows(scope: Scope, node: Node) -> torch.Tensor:
 
 
 def _finding(
-    relation: Relation, case: Case, row: int, left: Reading, right: Reading, absent: bool, allowed: float = 0.0
+    relation: Relation, case: Case, row: int, left: Reading, right: Reading, absent: bool, allowed: Any = 0.0
 ) -> Finding:
     """A side is known to be `absent` if a function in it has left its domain. A gap up to `allowed` does not count."""
     a, b, error = left.values[row], right.values[row], left.errors[row] + right.errors[row]
@@ -213,11 +214,12 @@ def _finding(
             float(violation[k]),
             gap=Gap(component, shown[0], shown[1], f"{a[k] - b[k]:.6g}", float(error[k]), False),
         )
-    if violation[k] > DOUBT * error[k] + allowed:
+    if (violation > DOUBT * error + allowed).any():
         return Finding(case, Status.DOUBTFUL, float(violation[k]))
     resolution = MARGIN * float(error.max())
-    sharp = allowed < math.inf and resolution <= _SHARP * max(1.0, abs(a).max(), abs(b).max())
+    slack = float(np.max(allowed))
+    sharp = slack < math.inf and resolution <= _SHARP * max(1.0, abs(a).max(), abs(b).max())
     clear = bool((difference > DOUBT * error).all())
     if not (sharp if kind == "==" else clear or (sharp and kind == ">=")):
         return Finding(case, Status.UNCLEAR, tied=kind == ">" and bool((difference == 0).any()))
-    return Finding(case, Status.HOLDS, float(violation.max()), resolution + allowed, rounded=allowed > 0)
+    return Finding(case, Status.HOLDS, float(violation.max()), resolution + slack, rounded=slack > 0)

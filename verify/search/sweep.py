@@ -50,13 +50,11 @@ def extremes(space: Space, seed: int, starts: Sequence[Case]) -> list[Case]:
     """Cases of the domain like the starts, with one symbol far out, or with some of a drawn network's weights large."""
     rng = random.Random(f"{seed} extremes")
     found: list[Case] = []
-    names = sorted(space.statement.ranges)
-    for size, name, side in itertools.product(_FAR, rng.sample(names, min(len(names), _MOVED)), (1, -1)):
-        moved = (
-            Case({**start.values, name: side * size * _fraction(rng.uniform(1, 2))}, start.weights)
-            for start in starts[:3]
-        )
-        found += itertools.islice(filter(space.contains, moved), 1)
+    names = rng.sample(sorted(space.statement.ranges), len(space.statement.ranges))
+    for size, side in itertools.product(_FAR, (1, -1)):
+        far = side * size * _fraction(rng.uniform(1, 2))
+        moved = ([Case({**start.values, name: far}, start.weights) for start in starts[:3]] for name in names)
+        found += itertools.islice(filter(None, (next(filter(space.contains, own), None) for own in moved)), _MOVED)
     for start, gain in zip(starts if space.networks else (), _GAINS, strict=False):
         weights = {name: [part * rng.choice((1, gain)) for part in parts] for name, parts in start.weights.items()}
         found.append(Case(start.values, weights))
