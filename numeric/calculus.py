@@ -32,10 +32,11 @@ _SHORTEST = 1e-10  # a panel that may hold kinks
 _TOLERANCE, _NOISY, _UNDERFLOW = 1e-11, 1e-7, 1e-285
 
 
-def quadrature(integrand: Sampler, rows: int, panels: int, device: torch.device) -> Jet:
+def quadrature(integrand: Sampler, rows: int, panels: int, device: torch.device) -> tuple[Jet, Jet]:
     """The integral over [0, 1], by halving each point's panels until two rules agree and its features are resolved.
 
     A point gets no value if that takes too many panels, or if the integrand has a pole.
+    The second result is the part that came from panels with a kink or a jump, which is uncertain by about itself.
     """
     edges = torch.linspace(0, 1, panels + 1, dtype=torch.float64, device=device)
     edges = edges + 0.137 * edges * (1 - edges)  # uneven, so that no simple number is an edge
@@ -55,8 +56,8 @@ def quadrature(integrand: Sampler, rows: int, panels: int, device: torch.device)
         done = agreed & (found.smooth <= 1) & ((width < _SHORTEST) | ((found.edges <= 1) & (found.crossings == 0)))
         # An outer rule sees none of these sites, and the feature may be as narrow in its variable.
         lost[point[~error.isfinite() | (~done & (width < _SHORTEST / 1000)) | (agreed & found.hidden & nested)]] = True
-        total = total or Jet(sums.new_zeros(len(sums), rows, *sums.shape[2:]), blocks[0][0].basis)
-        total.coefficients.index_add_(1, point[done], sums[:, done])
+        total = total or Jet(sums.new_zeros(len(sums), 2 * rows, *sums.shape[2:]), blocks[0][0].basis)
+        total.coefficients.index_add_(1, (point + rows * (width < _SHORTEST))[done], sums[:, done])
         settled.index_add_(0, point[done], size[done])
         counts, order = point[~done & ~lost[point]].bincount(minlength=rows).sort()
         lost[order[2 * counts.cumsum(0) > panels * max(_MOST_GROWTH, 4 * rows)]] = True
@@ -68,7 +69,8 @@ def quadrature(integrand: Sampler, rows: int, panels: int, device: torch.device)
             earlier.repeat(2),
         )
     assert total is not None
-    return void(total, lost)
+    smooth, rough = (Jet(part, total.basis) for part in total.coefficients.chunk(2, 1))
+    return void(smooth + rough, lost), rough
 
 
 def _panels(integrand: Sampler, point: Tensor, start: Tensor, width: Tensor) -> tuple[Any, ...]:

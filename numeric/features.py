@@ -20,7 +20,7 @@ from torch import Tensor
 from .jets import Jet, Unsupported
 
 _WIDTH = 4.0  # of the active zone of a ramp, and of the part of a wave that one interval may hold
-_ROUNDING = 1e-13  # the argument of a kink that is smaller is taken for zero
+_ROUNDING = 1e-13  # the argument of a kink that is smaller, and goes up and down, is taken for zero
 _HIGH_POWER = 16
 _HIDDEN = 8.0
 _STEEPER = 150  # than on either side, is a jump
@@ -68,6 +68,11 @@ def is_inside() -> bool:
 
 def is_wanted() -> bool:
     return bool((current := _SITES.get()) and current[0])
+
+
+def varies(coefficients: Tensor) -> bool:
+    """Whether a jet has a derivative that is more than the noise of a repeat."""
+    return bool((coefficients[1:].abs() > 1e-200).any())
 
 
 def observe(zone: Zone, argument: Tensor, moving: bool = False) -> None:
@@ -128,7 +133,8 @@ def excess(sites: Sequence[Site], like: Tensor, shares: Tensor | None = None) ->
         return values if len(values) == len(like) else values.amax(0, keepdim=True)
 
     for zone, u, moves in sites:
-        u = u.masked_fill(u.abs() < _ROUNDING, 0.0) if zone is Zone.KINK else u
+        if zone is Zone.KINK and (tiny := u.abs() < _ROUNDING).any():
+            u = u.masked_fill(tiny & ((u.diff(dim=0).sign().diff(dim=0) != 0).sum(0) > 1), 0.0)
         low, high = u.amin(0), u.amax(0)
         change, distance = (high - low).nan_to_num(0.0, 0.0), low.clamp(min=0) - high.clamp(max=0)
         if zone in (Zone.RAMP, Zone.WAVE, Zone.POLE):

@@ -29,7 +29,7 @@ def in_float64(function: Callable[..., Tensor], device: torch.device) -> Callabl
     own = copy.deepcopy(function, {id(tensor): tensor.detach().clone() for tensor in computed})
     vars(own).setdefault(STORED_AS, {part.dtype for part in own.state_dict().values() if isinstance(part, Tensor)})
     for parameter in own.to(device, torch.float64).parameters():
-        parameter.requires_grad_(False)
+        parameter.detach_()
     return own
 
 

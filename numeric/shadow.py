@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from . import rules
+from . import features, rules
 from .composites import COMPOSITES
 from .fallback import by_autodiff
 from .jets import CONSTANT, Basis, Jet, Unsupported
@@ -43,7 +43,8 @@ def observe(function: Callable[..., Tensor], inputs: Sequence[Tensor]) -> list[T
     mode, conversions = _Observer(inputs[-1].shape[1]), Conversions()
     with torch.inference_mode(False), torch.enable_grad():
         arguments = [coefficients[0].clone(memory_format=torch.contiguous_format) for coefficients in inputs]
-        mode.moving = {_storage(own): own for own, c in zip(arguments, inputs, strict=True) if c[1:].any()}
+        mode.moving = {_storage(own): own for own, c in zip(arguments, inputs, strict=True) if features.varies(c)}
+        mode.pointwise = {_storage(arguments[-1]): arguments[-1]}
         with _plain_attention(), mode, conversions:
             function(*arguments)
     return conversions.floats
@@ -184,19 +185,21 @@ class _Shadows(TorchDispatchMode):
 
 
 class _Observer(_Shadows):
-    """Carries no derivatives. It reports each operation's sites, and keeps the storages that depend on a variable."""
+    """Carries no derivatives, and reports each operation's sites."""
 
     def __init__(self, points: int) -> None:
         super().__init__(CONSTANT, False)
         self._points = points
-        self.moving: dict[int, Tensor] = {}
+        self.pointwise: dict[int, Tensor] = {}  # the storages that depend on the points
+        self.moving: dict[int, Tensor] = {}  # and those that depend on the variables of a derivative
 
     def _apply(self, func: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
-        moves = any(_storage(tensor) in self.moving for tensor in rules.tensors_in([*args, *kwargs.values()]))
-        observe_operation(func, args, kwargs, self._points, moves)
+        used = [*map(_storage, rules.tensors_in([*args, *kwargs.values()]))]
+        pointwise, moving = (not marked.keys().isdisjoint(used) for marked in (self.pointwise, self.moving))
+        observe_operation(func, args, kwargs, self._points if pointwise else 0, moving)
         result = func(*args, **kwargs)
-        if moves:
-            self.moving.update({_storage(tensor): tensor for tensor in rules.tensors_in([result])})
+        for marked in [self.pointwise] * pointwise + [self.moving] * moving:
+            marked.update({_storage(tensor): tensor for tensor in rules.tensors_in([result])})
         return result
 
 

@@ -31,7 +31,8 @@ _POWERS = {"sqrt": 0.5, "rsqrt": -0.5, "reciprocal": -1, "log2": -1, "log10": -1
 def observe_operation(func: Any, args: Sequence[Any], options: dict[str, Any], rows: int, moving: bool) -> None:
     """Call it before the operation, which may change its argument. One that is not known is a ramp in each argument.
 
-    `moving` says whether an argument depends on the variables of a derivative.
+    `rows` is the number of points, or 0 if no argument depends on them. `moving` says whether one depends on the variables
+    of a derivative.
     """
     name = func.overloadpacket.__name__.removesuffix("_")
     jumps = name in JUMPS or name == "atan2" or name.endswith("_backward")
@@ -81,10 +82,10 @@ def observe_operation(func: Any, args: Sequence[Any], options: dict[str, Any], r
 
 
 def _by_rows(x: Tensor, rows: int) -> Tensor:
-    """With the points first, if an axis has as many. Otherwise it is the same for all of them, or holds them in order."""
+    """With the points first. They lie along an axis that has as many, or else in order."""
     if rows in x.shape:
         return x.movedim(x.shape.index(rows), 0)
-    return x.reshape(rows if x.numel() % rows == 0 else 1, -1)
+    return x.reshape(rows if rows and x.numel() % rows == 0 else 1, -1)
 
 
 def _behind(name: str, func: Any, x: Tensor, args: Sequence[Any], options: dict[str, Any]) -> Tensor:

@@ -116,7 +116,7 @@ class _System:
         sound = bool(given.sum().isfinite())
         self._lost = self._failing.clone() if sound else broken(state)
         self.initial = given if sound else given.nan_to_num(0.0, 0.0, 0.0)
-        self._steps, self._step = 0, 1.0
+        self._steps, self._step = 0.0, 1.0
         self._samples, self._nested = StepSamples(), features.is_inside()
         self._pulsed = self._failing.clone()  # the points whose steps are short for a feature, and not for a blow-up
         if not solver.step_size:
@@ -177,6 +177,7 @@ class _System:
         """
         unseen = (errors <= 1) & (found.smooth > 1)
         self._pulsed |= unseen | (found.crossings > 0)
+        self._steps -= 0.9 * bool((found.crossings > 0).all())  # a jump in time is no point's fault
         if self._nested:  # the outer rule sees none of these sites, and the feature may be as narrow in its variable
             self._lost |= unseen & found.hidden
         if self._step <= self._shortest:

@@ -26,11 +26,14 @@ def disturbed(weights: Tensor, seed: int, types: Collection[torch.dtype] = ()) -
     """
     values = weights.double()
     stored = next((own for own in _NARROW if own is weights.dtype or own in types), None)
-    if stored is None and ((values.frexp().mantissa * 2**24).frac().any() or not (values * 10_000).frac().any()):
+    if not values.numel() or (
+        stored is None and ((values.frexp().mantissa * 2**24).frac().any() or not (values * 10_000).frac().any())
+    ):
         return weights
     position = torch.arange(1, values.numel() + 1, dtype=torch.float64, device=values.device).reshape(values.shape)
     noise = torch.sin((position * (seed + 0.618) + 1000 * values) * 9973)
-    return values * (1 + noise * (torch.finfo(stored or torch.float32).eps + _COMPUTED))
+    residue = values.abs() < _COMPUTED * values.abs().max()  # what is left of a zero that was computed
+    return values * (1 + noise * (torch.finfo(stored or torch.float32).eps + _COMPUTED + 4 * residue))
 
 
 def with_disturbed_weights(function: Callable[..., Tensor], seed: int) -> Callable[..., Tensor]:

@@ -21,7 +21,7 @@ from .routes.models import reads_time_as_a_float
 from .search.certified import Side
 from .search.findings import Finding, Status
 from .search.guided import Explorer
-from .search.lowest import lowest, rescaled
+from .search.lowest import centred, lowest, rescaled
 from .search.measured import MARGIN, NORMAL, QUICK, TIGHT, Effort, MeasuredProbe, Reading
 from .search.simple import complexity, shrink
 from .search.space import Case, Space
@@ -108,6 +108,8 @@ class _Measurement:
         simple, generic = ([case for case in cases if case.generic is kind] for kind in (False, True))
         self._try(simple + generic[:_FIRST], NORMAL, compare=True)
         self._try(generic[_FIRST:], NORMAL)
+        lost = [f.case for f in self._evidence.having(Status.ONE_SIDED, Status.LOST) if f.case in generic]
+        self._try(lost if len(lost) <= _COMPARED else [], NORMAL)  # they may only have run out of the batch's steps
         if not self._evidence.witness:
             self._try(sweep(self._space, self._seed, _EDGES, edges=True, reach=2), QUICK)
         if not self._evidence.witness:
@@ -122,7 +124,10 @@ class _Measurement:
             self._try(lowest(self._space, holding[:_COMPARED], self._probe.heights), NORMAL)
             if holding and self._space.networks and not self._evidence.witness:
                 self._try_far(
-                    rescaled([holding[:_COMPARED], simple], functools.partial(self._probe.heights, effort=_HASTY))
+                    rescaled(
+                        [holding[:_COMPARED], simple, centred(self._space, holding[:_COMPARED])],
+                        functools.partial(self._probe.heights, effort=_HASTY),
+                    )
                 )
         self._evidence.searched = True
 

@@ -27,6 +27,7 @@ PULSES = {
     "bell": lambda t, x: torch.exp(-(((t - 0.37) / 1e-5) ** 2)) / (1e-5 * math.sqrt(math.pi)) + 0 * x,
     "triangle": lambda t, x: 1e6 * (1e-3 - (t - 0.41).abs()).clamp(min=0) + 0 * x,
     "window": lambda t, x: 0 * x + (1000.0 if 0.3 < t < 0.301 else 0.0),
+    "table": lambda t, x: 0 * x + 1000.0 * (torch.bucketize(t, t.new_tensor([0.3, 0.301])) == 1),
     "chain": Tent(),
 }
 
@@ -59,5 +60,24 @@ def test_each_point_of_an_integral_gets_its_own_panels():
         features.observe_function("abs", offset)
         return Jet.constant(1e6 * exponent.exp() + offset.abs())
 
-    found = calculus.quadrature(integrand, 3, 4, torch.device("cpu")).value
+    found = calculus.quadrature(integrand, 3, 4, torch.device("cpu"))[0].value
     assert torch.allclose(found, math.sqrt(math.pi) + centres**2 - centres + 0.5, rtol=1e-9)
+
+
+def test_a_pulse_that_rises_from_zero_at_the_start():
+    found = numeric.flow_geometry(lambda t, x: t**2 * torch.exp(-t) / 2 + 0 * x, [[0.0]], [0, 3000], tolerance=1e-8)
+    assert found.states[1].item() == pytest.approx(1, abs=1e-6)
+
+
+def test_a_jump_late_in_a_short_span():
+    found = numeric.flow_geometry(lambda t, x: (t > 2020.05) + 0 * x, [[0.0]], [2020, 2020.1])
+    assert found.states[1].item() == pytest.approx(0.05, abs=1e-8)
+
+
+def test_a_choice_by_argmax_is_a_jump_and_a_schedule_beside_a_guard_is_not():
+    with pytest.raises(Unsupported, match="jump"):
+        numeric.flow_geometry(
+            lambda t, x: 1.0 + torch.cat([-x, x], 1).argmax(1, keepdim=True) + 0 * x, [[-0.5]], [0, 1]
+        )
+    found = numeric.flow_geometry(lambda t, x: torch.where(x > 5, 5.0, x) * (1 if t < 0.4 else 2), [[0.1]], [0, 1])
+    assert found.metric[0].item() == pytest.approx(math.exp(3.2), rel=1e-7)

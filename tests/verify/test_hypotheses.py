@@ -97,3 +97,10 @@ def test_a_kink_of_our_own_formula_is_part_of_the_domain():
 
 def test_equal_sides_without_a_closed_form_are_no_support():
     assert "seem to be equal near a = 0" in result("integrate(abs(a*sin(r)), r, -1, 1) > 0").reason
+
+
+def test_derivatives_of_an_integral_across_a_kink():
+    total, weight = "integrate({}*abs(r - w)*exp(sin(r)), r, 0, 1)", "exp(sin(r))"
+    first = f"diff({total.format(1)}, w) == integrate({weight}, r, 0, w) - integrate({weight}, r, w, 1)"
+    assert result(first, timeout=6).verdict == "supported"
+    assert "would miss the kink" in result(f"diff({total.format('1e-9')}, w, 2) == 2e-9*exp(sin(w))", timeout=6).reason

@@ -113,3 +113,14 @@ def test_the_advice_names_every_variable_of_the_claim():
     with pytest.raises(InputError, match=r'p = { of = \["t", "x"\] }'):
         check_claim("diff(p, t) == diff(p, x, 2)", exact_only=True)
     assert check_claim("diff(k_on*x^2, x, y) == diff(k_on*x^2, y, x)", symbols={"k_on": "real"}, exact_only=True)
+
+
+def test_rounding_is_judged_by_type_and_entry():
+    def diagonal(*entries):
+        layer = torch.nn.Linear(2, 2, bias=False)
+        layer.weight.data = torch.diag(torch.tensor(entries))
+        return as_map(layer, "xy")
+
+    assert check_claim("det(jacobian(m)) - 1 == 0", m=diagonal(1.3, 1 / 1.3)).verdict == "supported"
+    assert check_claim("m == [x, y]", m=diagonal(1.03125, 1.0)).verdict == "refuted"
+    assert check_claim("jacobian(m) == diag(1e6, 1)", m=diagonal(1e6, 1.01)).verdict == "refuted"

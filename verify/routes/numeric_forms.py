@@ -74,7 +74,7 @@ def _function(scope: Scope, name: str, x: Jet) -> Jet:
 
 def _moves(x: Jet) -> bool:
     """Whether a kink in x would add to the derivatives of a solve. It adds nothing to the first."""
-    return x.basis.order > 1 and features.is_wanted() and bool(x.coefficients[1:].any())
+    return x.basis.order > 1 and features.is_wanted() and features.varies(x.coefficients)
 
 
 def _note_outside(scope: Scope, x: Jet, name: str) -> None:
@@ -101,7 +101,8 @@ def network(scope: Scope, node: Node) -> Jet:
     drawn = scope.weights.get(node.data.name)
     inputs = array(scope, node)
     if not features.is_inside():  # even a zero is moved off a kink, so that the repeats differ there
-        inputs = scope.rounded(inputs)
+        size, inputs = len(node.coords), inputs.map(torch.clone)
+        inputs.coefficients[0, :, :size] = scope.rounded(Jet.constant(inputs.value[:, :size])).value
     return models.evaluate(node.data, inputs, drawn, scope.rounded, scope.run.disturbance)
 
 
@@ -166,7 +167,8 @@ def integrate(scope: Scope, node: Node) -> Jet:
         return scope.selected(rows).bind({node.data[0]: a + (b - a) * Jet.constant(fractions)})(body) * (b - a)
 
     at_ends = [jets.largest(scope.bind({node.data[0]: side})(body).value).isnan() for side in (first, last)]
-    total = calculus.quadrature(integrand, scope.rows, scope.run.panels, scope.run.device)
+    total, rough = calculus.quadrature(integrand, scope.rows, scope.run.panels, scope.run.device)
+    total += scope.run.noise(rough, 0.1, 0.0) - rough if scope.run.noise else 0.0
     return jets.void(total, at_ends[0] | at_ends[1])
 
 

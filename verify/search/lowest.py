@@ -56,6 +56,18 @@ def rescaled(groups: Sequence[list[Case]], heights: Callable[[list[Case]], NDArr
     return found
 
 
+def centred(space: Space, cases: Sequence[Case]) -> list[Case]:
+    """With no biases, and with the networks' inputs at zero: there a network stays steep however large its weights are."""
+    zeros = {name: Fraction(0) for network in space.networks for name in network.coords if name in space.ranges}
+    found = [
+        Case(
+            {**case.values, **zeros}, {name: [p * (p.ndim > 1) for p in parts] for name, parts in case.weights.items()}
+        )
+        for case in cases
+    ]
+    return [*filter(space.contains, found)]
+
+
 def _scalings(case: Case) -> Iterator[Case]:
     for name, parts in case.weights.items():
         for k, factor in itertools.product(range(len(parts)), _FACTORS):
