@@ -139,7 +139,7 @@ def excess(sites: Sequence[Site], like: Tensor, shares: Tensor | None = None) ->
         change, distance = (high - low).nan_to_num(0.0, 0.0), low.clamp(min=0) - high.clamp(max=0)
         if zone in (Zone.RAMP, Zone.WAVE, Zone.POLE):
             if zone is Zone.POLE or (change > _WIDTH / 2).any():
-                room = {Zone.WAVE: _WIDTH, Zone.POLE: distance}.get(zone, distance.clamp(min=_WIDTH))
+                room = _WIDTH if zone is Zone.WAVE else distance.clamp(min=_WIDTH * (zone is Zone.RAMP))
                 smooth = smooth.maximum(by_point((change / room).nan_to_num(0.0).amax(1)))
             continue
         if shares is not None:

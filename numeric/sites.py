@@ -91,7 +91,7 @@ def _by_rows(x: Tensor, rows: int) -> Tensor:
 def _behind(name: str, func: Any, x: Tensor, args: Sequence[Any], options: dict[str, Any]) -> Tensor:
     """Each entry less the one that a selection turns on: the greatest, the least, the k-th or, in a sort, any."""
     named = {**dict(zip((own.name for own in func._schema.arguments), args, strict=False)), **options}
-    axes = named.get("dim", -1 if name in ("topk", "sort") else None)
+    axes: Any = named.get("dim", -1 if name in ("topk", "sort") else None)
     if name == "topk":
         return x - func(*args, **options)[0].narrow(axes, named["k"] - 1, 1)
     if name == "sort":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Collection
+from functools import reduce
 from typing import Any
 
 import torch
@@ -32,8 +33,12 @@ def disturbed(weights: Tensor, seed: int, types: Collection[torch.dtype] = ()) -
         return weights
     position = torch.arange(1, values.numel() + 1, dtype=torch.float64, device=values.device).reshape(values.shape)
     noise = torch.sin((position * (seed + 0.618) + 1000 * values) * 9973)
-    residue = values.abs() < _COMPUTED * values.abs().max()  # what is left of a zero that was computed
-    return values * (1 + noise * (torch.finfo(stored or torch.float32).eps + _COMPUTED + 4 * residue))
+    size = values.abs()
+    # A computed entry is only as accurate as the largest of its row and of its column.
+    beside = reduce(
+        torch.minimum, (size.amax(axis, keepdim=True) for axis in range(size.ndim) if size.shape[axis] > 1), size.max()
+    )
+    return values + noise * (torch.finfo(stored or torch.float32).eps * size + _COMPUTED * beside * (size > 0))
 
 
 def with_disturbed_weights(function: Callable[..., Tensor], seed: int) -> Callable[..., Tensor]:

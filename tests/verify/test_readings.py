@@ -124,3 +124,7 @@ def test_rounding_is_judged_by_type_and_entry():
     assert check_claim("det(jacobian(m)) - 1 == 0", m=diagonal(1.3, 1 / 1.3)).verdict == "supported"
     assert check_claim("m == [x, y]", m=diagonal(1.03125, 1.0)).verdict == "refuted"
     assert check_claim("jacobian(m) == diag(1e6, 1)", m=diagonal(1e6, 1.01)).verdict == "refuted"
+    torch.manual_seed(0)
+    for _ in range(8):  # a small entry of a computed rotation has the error of a large one
+        turn = torch.nn.utils.parametrizations.orthogonal(torch.nn.Linear(2, 2))
+        assert check_claim("pullback(m) == eye(2)", m=as_map(turn, "xy")).verdict == "supported"
