@@ -26,10 +26,8 @@ MARGIN = 1000.0
 DOUBT = 30.0
 _SHARP = 1e-3
 _REPLICAS = 3
-_ROUNDED, _DISTURBANCES = (
-    4.0,
-    5,
-)  # a gap must be so many times the most that as many disturbances of the weights change it
+_DISTURBANCES = 5
+_ROUNDED = 4.0  # a gap must be so many times the most that a disturbance of the weights changes it
 
 
 @dataclass(frozen=True)
