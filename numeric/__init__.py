@@ -1,9 +1,9 @@
 """Float64 mathematics: derivatives by Taylor jets, flows through torchdiffeq, curvature and networks."""
 
-from .algorithm import algorithm_1
-from .api import curvature, flow_geometry, pullback_curvature
-from .jets import Unsupported
-from .results import Curvature, FlowGeometry
+from .geometry.api import curvature, flow_geometry, pullback_curvature
+from .geometry.results import Curvature, FlowGeometry
+from .jets.taylor import Unsupported
+from .papers.algorithm import algorithm_1
 
 __all__ = [
     "Curvature",

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from torch import Tensor
 
-from .api import flow_geometry
+from .geometry.api import flow_geometry
 
 ROWS = {"states": "States", "metric": "Metric g", "strain": "Tensor P", "ricci": "Ricci tensor"}
 # From Okabe and Ito's and Tol's palettes, which colour-blind readers can tell apart.

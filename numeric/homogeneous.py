@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .functions import power
-from .jets import Jet, einsum, largest, void
-from .linalg import inverse
+from .jets.functions import power
+from .jets.linalg import inverse
+from .jets.taylor import Jet, einsum, largest, void
 
 _NOT_A_SOLITON = 1e-9
 _LEGS, _LEG = 60, 3.0

@@ -16,11 +16,11 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from egregium.verify import runner
-from egregium.verify.investigate import investigate
-from egregium.verify.options import Options
+from egregium.verify.engine.investigate import investigate
+from egregium.verify.engine.verdict import decide
+from egregium.verify.model.options import Options
+from egregium.verify.run import runner
 from egregium.verify.search.space import Space
-from egregium.verify.verdict import decide
 
 from . import elementary, errors, flows, geometries
 from .claims import Truth

@@ -1,12 +1,12 @@
 """Exact mathematics: metrics, curvature, closed-form flows, the zero test and ball arithmetic."""
 
 from . import catalogue
-from .expressions import Solution, flow, prodint
-from .metric import Metric, pullback
-from .ring import TooLarge
-from .tensor import Tensor
-from .terms import NoClosedForm
-from .zero import enclose, is_zero
+from .core.terms import NoClosedForm
+from .interop.expressions import Solution, flow, prodint
+from .interop.metric import Metric, pullback
+from .interop.tensor import Tensor
+from .interop.zero import enclose, is_zero
+from .kernel.ring import TooLarge
 
 __all__ = [
     "Metric",

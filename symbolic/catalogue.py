@@ -16,7 +16,7 @@ from typing import Any
 import sympy
 from sympy import Matrix, cos, diag, exp, eye, prod, sin
 
-from .metric import Metric
+from .interop.metric import Metric
 
 Formula = Callable[..., Any]  # of the list of coordinates, and then the parameters
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from claims import check_text
-from egregium.verify.cli import app
+from egregium.verify.cli.app import app
 from typer.testing import CliRunner
 
 ROOT = Path(__file__).parents[1]

@@ -37,11 +37,11 @@ def test_a_route_imports_nothing_of_the_other(package):
 
 def test_the_forms_of_one_route_do_not_use_the_other():
     for name, other in (("exact", "numeric"), ("numeric", "symbolic")):
-        for path in (ROOT / "verify" / "routes").glob(f"{name}*.py"):
+        for path in (ROOT / "verify" / "words").glob(f"{name}*.py"):
             assert not [found for found in imports(path) if found.startswith(f"egregium.{other}")]
 
 
-@pytest.mark.parametrize("module", ["egregium.symbolic", "egregium.verify.runner"])
+@pytest.mark.parametrize("module", ["egregium.symbolic", "egregium.verify.run.runner"])
 def test_importing_does_not_load_torch(module, tmp_path):
     subprocess.run(
         [sys.executable, "-c", f"import sys, {module}; assert 'torch' not in sys.modules"], check=True, cwd=tmp_path
@@ -55,7 +55,14 @@ def test_every_package_is_installed():
 
 
 @pytest.mark.parametrize(
-    "name", ["symbolic.metric", "symbolic.expressions", "symbolic.zero", "symbolic.catalogue", "verify.live"]
+    "name",
+    [
+        "symbolic.interop.metric",
+        "symbolic.interop.expressions",
+        "symbolic.interop.zero",
+        "symbolic.catalogue",
+        "verify.run.live",
+    ],
 )
 def test_the_examples_in_docstrings(name):
     outcome = doctest.testmod(importlib.import_module(f"egregium.{name}"))

@@ -6,19 +6,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .errors import InputError
-    from .live import as_field, as_map, check_claim
-    from .results import Interrupted, Report, Result
-    from .runner import check
-    from .verdict import Verdict
+    from .engine.verdict import Verdict
+    from .model.errors import InputError
+    from .run.live import as_field, as_map, check_claim
+    from .run.results import Interrupted, Report, Result
+    from .run.runner import check
 
 __all__ = ["InputError", "Interrupted", "Report", "Result", "Verdict", "as_field", "as_map", "check", "check_claim"]
 _HOMES = {
-    **dict.fromkeys(("Interrupted", "Report", "Result"), "results"),
-    **dict.fromkeys(("as_field", "as_map", "check_claim"), "live"),
-    "InputError": "errors",
-    "Verdict": "verdict",
-    "check": "runner",
+    **dict.fromkeys(("Interrupted", "Report", "Result"), "run.results"),
+    **dict.fromkeys(("as_field", "as_map", "check_claim"), "run.live"),
+    "InputError": "model.errors",
+    "Verdict": "engine.verdict",
+    "check": "run.runner",
 }
 
 

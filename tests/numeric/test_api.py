@@ -179,7 +179,7 @@ def test_curvature_survives_strong_contraction():
 
 
 def test_many_blocks_give_what_one_does(monkeypatch):
-    from egregium.numeric import results
+    from egregium.numeric.geometry import results
 
     net, points = Field(nn.Tanh()).net, torch.randn(101, 2)
 

@@ -5,8 +5,8 @@ import math
 import pytest
 import torch
 from egregium import numeric
-from egregium.numeric import calculus, features
-from egregium.numeric.jets import Jet, Unsupported
+from egregium.numeric.jets.taylor import Jet, Unsupported
+from egregium.numeric.solvers import calculus, features
 from torch import nn
 
 

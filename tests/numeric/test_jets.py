@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 import torch
-from egregium.numeric import functions, linalg
-from egregium.numeric.jets import Jet, stack
+from egregium.numeric.jets import functions, linalg
+from egregium.numeric.jets.taylor import Jet, stack
 from torch.nn import functional
 
 POINTS = torch.tensor([[0.3, 0.2], [0.55, -0.1]], dtype=torch.float64)

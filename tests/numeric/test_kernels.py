@@ -6,9 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
-from egregium.numeric import activations, cpu_kernel, functions, modules, pipeline, threads, vectors
-from egregium.numeric.chains import Layer
-from egregium.numeric.jets import Jet, basis
+from egregium.numeric.jets import functions
+from egregium.numeric.jets.taylor import Jet, basis
+from egregium.numeric.kernels import activations, pipeline, threads, vectors
+from egregium.numeric.kernels import cpu as cpu_kernel
+from egregium.numeric.models import modules
+from egregium.numeric.models.chains import Layer
 from torch.nn import functional as F
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
@@ -80,7 +83,7 @@ def test_other_processors(monkeypatch, lanes, registers):
 @pytest.mark.parametrize("widths", [(3, 9, 3), (5, 9, 5)])
 def test_strided_and_shared_coefficients_in_many_blocks(monkeypatch, widths, device):
     if device == "cuda":
-        monkeypatch.setattr("egregium.numeric.gpu_kernel._BLOCK_BYTES", 30_000)
+        monkeypatch.setattr("egregium.numeric.kernels.gpu._BLOCK_BYTES", 30_000)
     layers, x = chain(widths, ("tanh", None), 2, 150, device)
     for view in (lambda c: c.mT.contiguous().mT, lambda c: c[:, ::3], lambda c: c[:, :1].expand(-1, 9, -1)):
         agree(layers, x.map(view))

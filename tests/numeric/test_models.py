@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import torch
 from egregium import numeric
-from egregium.numeric import composites, rules, shadow
-from egregium.numeric.jets import Jet
-from egregium.numeric.modules import Model
+from egregium.numeric.jets.taylor import Jet
+from egregium.numeric.models import composites, rules, shadow
+from egregium.numeric.models.modules import Model
 from torch import nn
 from torch.nn import functional as F
 

@@ -1,6 +1,6 @@
 import pytest
 import torch
-from egregium.numeric import training
+from egregium.verify.papers.ricci_flows import training
 
 DAMAGE = {
     "cut short": lambda data, other: data[:-9],

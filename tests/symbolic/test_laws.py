@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import sympy
 from egregium.symbolic import Metric, flow, pullback
-from egregium.verify.reproduce import numerics, textbook
+from egregium.verify.explain.reproduce import numerics, textbook
 from einsteinpy.symbolic import ChristoffelSymbols, MetricTensor, RicciTensor, RiemannCurvatureTensor
 from generated import COORDS, fields, maps, metrics
 from hypothesis import given, settings

@@ -2,10 +2,12 @@
 
 import pytest
 import sympy
-from egregium.symbolic import Metric, balls, enclose, is_zero, subdivision
-from egregium.symbolic.assumptions import assumed
-from egregium.symbolic.convert import Translator
-from egregium.symbolic.proofs import prove
+from egregium.symbolic import Metric, enclose, is_zero
+from egregium.symbolic.core import balls
+from egregium.symbolic.interop.assumptions import assumed
+from egregium.symbolic.interop.convert import Translator
+from egregium.symbolic.tactics import subdivision
+from egregium.symbolic.tactics.prove import prove
 from flint import arb
 from sympy import (
     Abs,

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 import pytest
-from egregium.verify import check, runner
-from egregium.verify.options import Options
+from egregium.verify import check
+from egregium.verify.model.options import Options
+from egregium.verify.run import runner
 
 PARTS = 6
 

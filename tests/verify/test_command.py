@@ -8,10 +8,10 @@ from types import SimpleNamespace
 
 import pytest
 from claims import claim_file
-from egregium.verify import runner
-from egregium.verify.cli import app
-from egregium.verify.commands import terminal
-from egregium.verify.examine import examine
+from egregium.verify.cli import terminal
+from egregium.verify.cli.app import app
+from egregium.verify.run import runner
+from egregium.verify.run.examine import examine
 from typer.testing import CliRunner
 
 CASES = Path(__file__).parent / "cases"
@@ -119,7 +119,7 @@ def test_a_file_that_is_not_ours_is_kept(tmp_path):
 def test_exact_only_never_imports_torch_and_leaves_only_the_reports(tmp_path):
     script = f"""
 import sys
-from egregium.verify.cli import app
+from egregium.verify.cli.app import app
 app(["check", {str(POLAR)!r}, {str(CASES / "networks.toml")!r}, "--exact-only"], standalone_mode=False)
 assert not [name for name in sys.modules if name.startswith(("torch", "egregium.numeric"))]
 """
@@ -162,8 +162,8 @@ def command(*arguments):
 def test_the_help_imports_no_mathematics(tmp_path):
     script = """
 import sys
-from egregium.verify.cli import app
-from egregium.verify import pytest_plugin
+from egregium.verify.cli.app import app
+from egregium.verify.cli import pytest_plugin
 for arguments in (["--help"], ["check", "--help"], ["--version"], ["new"]):
     app(arguments, standalone_mode=False)
 assert not {"sympy", "numpy", "torch", "jinja2", "pebble", "rich"} & set(sys.modules)

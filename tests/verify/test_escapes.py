@@ -5,7 +5,7 @@ import tomllib
 import pytest
 from claims import check_text
 from egregium.verify import InputError
-from egregium.verify.files import document
+from egregium.verify.readers import document
 
 
 @pytest.mark.parametrize("quotes", ['"', '"""'])

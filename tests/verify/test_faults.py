@@ -13,10 +13,12 @@ from pathlib import Path
 
 import pytest
 from claims import check_text, claim_file
-from egregium.verify import check, examine, investigate, runner, workers
-from egregium.verify.deadline import OutOfTime, within
-from egregium.verify.options import Options
-from egregium.verify.stages import MARKER, Stage
+from egregium.verify import check
+from egregium.verify.engine import investigate
+from egregium.verify.model.deadline import OutOfTime, within
+from egregium.verify.model.options import Options
+from egregium.verify.model.stages import MARKER, Stage
+from egregium.verify.run import examine, runner, workers
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the faults are planted through fork")
 POLAR = Path(__file__).parent / "cases" / "polar.toml"
@@ -80,7 +82,7 @@ def test_a_proof_that_hangs_in_native_code_leaves_the_numeric_verdict(monkeypatc
     assert "The proof was stopped at the time limit" in found.reason
 
 
-@pytest.mark.parametrize(("owner", "name"), [("egregium.verify.measure", "measure"), (examine, "hints")])
+@pytest.mark.parametrize(("owner", "name"), [("egregium.verify.engine.measure", "measure"), (examine, "hints")])
 def test_a_late_crash_keeps_a_certified_verdict(monkeypatch, owner, name):
     monkeypatch.setattr(*([f"{owner}.{name}"] if isinstance(owner, str) else [owner, name]), crash)
     found = check_text(claim_file("x == 2*x"))["c"]
@@ -96,7 +98,7 @@ def test_a_fault_of_ours_exits_3_without_its_message(monkeypatch):
 def test_a_soft_limit_works_under_a_profiler():
     script = """
 import cProfile, pytest
-from egregium.verify.deadline import OutOfTime, within
+from egregium.verify.model.deadline import OutOfTime, within
 cProfile.Profile().enable()
 with pytest.raises(OutOfTime):
     within(0.05, lambda: any(False for _ in iter(int, 1)))

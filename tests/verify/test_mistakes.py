@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from claims import HEADER, check_text, claim_file
 from egregium.verify import InputError
-from egregium.verify.files import loader
-from egregium.verify.language.vocabulary import WORDS
-from egregium.verify.options import Options
+from egregium.verify.model.options import Options
+from egregium.verify.readers import loader
+from egregium.verify.words.vocabulary import WORDS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 from claims import claim_file
-from egregium.verify import pytest_plugin
+from egregium.verify.cli import pytest_plugin
 
 MORE = '[[claim]]\nid = "wrong"\ncheck = "x == 2*x"\n[[claim]]\nid = "prose"\nunchecked = "It is prose."\n'
 

@@ -11,13 +11,14 @@ import mpmath
 import pytest
 import torch
 from claims import HEADER, claim_file
-from egregium.verify import as_field, check_claim, runner
-from egregium.verify.investigate import investigate
-from egregium.verify.language.vocabulary import WORDS
-from egregium.verify.options import Options
-from egregium.verify.reproduce import FIRST_LINE, script
-from egregium.verify.search.findings import Finding, Gap, Status
+from egregium.verify import as_field, check_claim
+from egregium.verify.engine.investigate import investigate
+from egregium.verify.explain.reproduce import FIRST_LINE, script
+from egregium.verify.model.findings import Finding, Gap, Status
+from egregium.verify.model.options import Options
+from egregium.verify.run import runner
 from egregium.verify.search.space import Case, Space
+from egregium.verify.words.vocabulary import WORDS
 from examples import EXAMPLES, MEASURED, header_for
 from safetensors.torch import save_file
 

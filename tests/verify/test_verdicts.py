@@ -258,7 +258,7 @@ def test_running_out_of_time_is_undecided():
 
 
 def test_routes_that_disagree_are_our_fault(monkeypatch):
-    from egregium.numeric import functions
+    from egregium.numeric.jets import functions
 
     monkeypatch.setitem(functions.SERIES, "sin", functions.SERIES["cos"])
     report = check_text(claim_file("sin(2*x) == 2*sin(x)*cos(x)"))

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 from claims import HEADER, result
-from egregium.verify.language import reference
-from egregium.verify.language.vocabulary import WORDS
+from egregium.verify.words import reference
+from egregium.verify.words.vocabulary import WORDS
 from examples import EXAMPLES, MEASURED, header_for
 from generated import fields, metrics, text
 from hypothesis import given, settings

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..model.errors import InputError
 from .prose import UNFINISHED
 
 NAMES = ("report.html", "report.md", "report.tex", "junit.xml", "report.json")

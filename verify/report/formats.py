@@ -13,7 +13,7 @@ import jinja2
 from latex2mathml.converter import convert
 from markupsafe import Markup
 
-from ..errors import printable
+from ..model.errors import printable
 from . import prose, residuals, tex
 from .notation import typeset_name
 

@@ -11,13 +11,13 @@ from sympy import Rational
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
-from ...symbolic.conditions import Condition, Role, distinct
-from ...symbolic.convert import Translator
-from ...symbolic.proofs import implied
-from ...symbolic.ring import TooLarge, Undefined
-from ...symbolic.simplify import Simplifier
-from ...symbolic.terms import PRINTABLE_BITS, ZERO, Array, Substitution, Term, array, height, postorder, term
-from ..deadline import OutOfTime, within
+from ...symbolic.algebra.simplify import Simplifier
+from ...symbolic.core.conditions import Condition, Role, distinct
+from ...symbolic.core.terms import PRINTABLE_BITS, ZERO, Array, Substitution, Term, array, height, postorder, term
+from ...symbolic.interop.convert import Translator
+from ...symbolic.kernel.ring import TooLarge, Undefined
+from ...symbolic.tactics.prove import implied
+from ..model.deadline import OutOfTime, within
 from ..search.space import Space
 from .notation import typeset_name
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from PIL import Image, PngImagePlugin
 
-from ...numeric import experiments
-from ..evidence import Evidence
-from ..files.model import Experiment, Figure
-from ..language.tree import walk
+from ..model.evidence import Evidence
+from ..model.suite import Experiment, Figure
+from ..model.tree import walk
+from ..papers.ricci_flows import experiments
 from ..search.space import Space
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from ..language.syntax import GREEK, Syntax, parse
-from ..language.vocabulary import ALIASES, WORDS
+from ..model.syntax import GREEK, Syntax, parse
+from ..words.vocabulary import ALIASES, WORDS
 
 _LONGEST = 600  # characters of an expression that is typeset
 _CAPITALS = ("Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega")

@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from ...symbolic.terms import postorder
-from ..evidence import Evidence
-from ..files.model import Claim
-from ..routes.exact import ExactRoute
+from ...symbolic.core.terms import postorder
+from ..engine.verdict import Verdict, decide
+from ..model.evidence import Evidence
+from ..model.findings import Finding, Status
+from ..model.suite import Claim
 from ..search.certified import Side
-from ..search.findings import Finding, Status
 from ..search.space import Case, Space
-from ..verdict import Verdict, decide
+from ..words.exact import ExactRoute
 from .formulas import Formulas
 from .notation import typeset
 

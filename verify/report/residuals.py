@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..search.findings import Finding, Status
+from ..model.findings import Finding, Status
 from ..search.space import Space
 
 _LEAST, _MOST, _MOST_SYMBOLS = 12, 48, 12

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ...symbolic import balls
-from ..evidence import Evidence
-from ..options import Options
+from ...symbolic.core import balls
+from ..model.evidence import Evidence
+from ..model.findings import Status
+from ..model.options import Options
 from ..search.certified import Side
-from ..search.findings import Status
 from ..search.space import Case, Space
 
 

@@ -6,7 +6,7 @@ import functools
 import re
 import unicodedata
 
-from ..errors import printable
+from ..model.errors import printable
 from .notation import typeset_name
 
 _ASCII = {

@@ -10,13 +10,13 @@ from dataclasses import replace
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from ...symbolic import balls
-from ...symbolic.conditions import SIGNS, Closed, Condition, Role
-from ...symbolic.kinks import flattened, is_flat
-from ...symbolic.proofs import implied, vanishes
-from ...symbolic.terms import Substitution, Term, postorder, term
-from ..language.elaborate import Relation
-from .findings import Finding, Gap, Status
+from ...symbolic.core import balls
+from ...symbolic.core.conditions import SIGNS, Closed, Condition, Role
+from ...symbolic.core.kinks import flattened, is_flat
+from ...symbolic.core.terms import Substitution, Term, postorder, term
+from ...symbolic.tactics.prove import implied, vanishes
+from ..model.findings import Finding, Gap, Status
+from ..readers.text.elaborate import Relation
 from .space import Case, gap
 
 PRECISIONS = (balls.PRECISION, 1024, 12_000)

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from flint import arb
 
-from ...symbolic import balls
-from ...symbolic.derivatives import diff
-from ...symbolic.terms import Term
+from ...symbolic.core import balls
+from ...symbolic.core.derivatives import diff
+from ...symbolic.core.terms import Term
 from .meter import Meter, Point, finite, rational
 
 _FARTHEST = 10**12

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...symbolic.elementary import ELEMENTARY
-from ..language import tree
-from ..language.tree import Node
+from ...symbolic.core.functions import ELEMENTARY
+from ..model import tree
+from ..model.tree import Node
 
 _LOST = 1e-2
 _OPEN = (

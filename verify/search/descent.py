@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from flint import arb, ctx, fmpq
 
-from ...symbolic.derivatives import diff
-from ...symbolic.elementary import log
-from ...symbolic.terms import Term, add, symbol
+from ...symbolic.core.derivatives import diff
+from ...symbolic.core.functions import log
+from ...symbolic.core.terms import Term, add, symbol
 from .meter import Meter, Point, finite, rational
 
 _STEPS, _SHORTENINGS = 40, 24

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from ...symbolic import balls
-from ...symbolic.conditions import Condition, Role, continuity, facts, is_kink
-from ...symbolic.terms import Term, postorder
+from ...symbolic.core import balls
+from ...symbolic.core.conditions import Condition, Role, continuity, facts, is_kink
+from ...symbolic.core.terms import Term, postorder
 
 _RAMPS = ("exp", "sinh", "cosh", "tanh", "sigmoid", "softplus", "erf", "atan", "asinh")
 _WAVES = ("sin", "cos", "tan")

@@ -16,9 +16,9 @@ from fractions import Fraction
 
 from flint import arb, ctx, fmpq
 
-from ...symbolic import balls
-from ...symbolic.conditions import SIGNS, Condition, Role
-from ...symbolic.terms import Term, add, postorder, term
+from ...symbolic.core import balls
+from ...symbolic.core.conditions import SIGNS, Condition, Role
+from ...symbolic.core.terms import Term, add, postorder, term
 from .crests import crests
 from .descent import descend
 from .guards import Guard, Kind, guards

@@ -9,15 +9,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from ...symbolic.conditions import Condition
-from ...symbolic.derivatives import diff
-from ...symbolic.terms import ONE, ZERO, NoClosedForm, Substitution, Term, call, fresh, symbol
-from ..files.model import End, Function, Range, Statement
-from ..language import tree
-from ..language.elaborate import Relation
-from ..language.places import Place, places
-from ..language.tree import Node
-from ..routes.exact import ExactRoute
+from ...symbolic.core.conditions import Condition
+from ...symbolic.core.derivatives import diff
+from ...symbolic.core.terms import ONE, ZERO, NoClosedForm, Substitution, Term, call, fresh, symbol
+from ..model import tree
+from ..model.places import Place, places
+from ..model.suite import End, Function, Range, Statement
+from ..model.tree import Node
+from ..readers.text.elaborate import Relation
+from ..words.exact import ExactRoute
 
 _MARGIN = Fraction(1, 10**9)  # a derivative uses the function on both sides of a point
 

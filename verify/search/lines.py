@@ -6,9 +6,9 @@ import itertools
 
 from flint import arb, ctx, fmpq, fmpq_poly
 
-from ...symbolic import balls
-from ...symbolic.derivatives import diff
-from ...symbolic.terms import PI, ZERO, Term, postorder, term
+from ...symbolic.core import balls
+from ...symbolic.core.derivatives import diff
+from ...symbolic.core.terms import PI, ZERO, Term, postorder, term
 from .guards import TURNS, Guard, Kind, factors
 from .meter import LARGEST_EXPONENT, Meter, Point, decimal, magnitude, rational, snapped
 

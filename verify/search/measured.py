@@ -11,14 +11,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ...numeric.jets import Jet
-from ...numeric.rounding import ROUNDING, Noise
-from ...numeric.solver import Solver
-from ..language.elaborate import Relation
-from ..language.tree import Node
-from ..routes.numeric import Run, Scope
+from ...numeric.jets.rounding import ROUNDING, Noise
+from ...numeric.jets.taylor import Jet
+from ...numeric.solvers.ode import Solver
+from ..model.findings import Finding, Gap, Status
+from ..model.tree import Node
+from ..readers.text.elaborate import Relation
+from ..words.numeric import Run, Scope
 from .delicate import delicate, is_lost
-from .findings import Finding, Gap, Status
 from .space import Case, Space, gap
 
 MARGIN = 1000.0

@@ -8,8 +8,8 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from ...symbolic import balls
-from ...symbolic.terms import Term
+from ...symbolic.core import balls
+from ...symbolic.core.terms import Term
 
 Point = Mapping[str, Any]  # of fmpq
 _OVERHEAD, _BUILDING = 8, 6

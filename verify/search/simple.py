@@ -20,7 +20,7 @@ from hypothesis.errors import NoSuchExample
 from hypothesis.internal.conjecture import providers
 from hypothesis.internal.constants_ast import Constants
 
-from ..files.model import Network
+from ..model.suite import Network
 from .space import Case, Interval, Space
 
 _SIMPLE = [

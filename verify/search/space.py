@@ -10,15 +10,15 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ...symbolic import balls
-from ...symbolic.conditions import Condition, Role, facts
-from ...symbolic.derivatives import diff
-from ...symbolic.proofs import implied
-from ...symbolic.terms import PRINTABLE_BITS, ZERO, NoClosedForm, Term, height, substitute, symbol
-from ..files.model import Network, Statement
-from ..language.elaborate import Relation
-from ..language.tree import Node, walk
-from ..routes.exact import ExactRoute
+from ...symbolic.core import balls
+from ...symbolic.core.conditions import Condition, Role, facts
+from ...symbolic.core.derivatives import diff
+from ...symbolic.core.terms import PRINTABLE_BITS, ZERO, NoClosedForm, Term, height, substitute, symbol
+from ...symbolic.tactics.prove import implied
+from ..model.suite import Network, Statement
+from ..model.tree import Node, walk
+from ..readers.text.elaborate import Relation
+from ..words.exact import ExactRoute
 from . import hypotheses
 from .stand_ins import stand_in
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 from fractions import Fraction
 
-from ..files.model import Function, Range
-from ..language import tree
-from ..language.tree import Node, add, make, mul, negative, number
+from ..model import tree
+from ..model.suite import Function, Range
+from ..model.tree import Node, add, make, mul, negative, number
 
 _WAVES = 2
 

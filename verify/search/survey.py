@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
-from ..evidence import Evidence
+from ..model.evidence import Evidence
+from ..model.findings import Finding, Status
 from .certified import CertifiedProbe, Side
-from .findings import Finding, Status
 from .space import Space
 from .sweep import sweep
 

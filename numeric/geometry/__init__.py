@@ -1,0 +1,1 @@
+"""Curvature of metrics, maps and flows, from jets."""

@@ -1,0 +1,165 @@
+"""Curvature of metrics, maps and flows that are given as torch functions."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..jets.taylor import Jet, basis, largest
+from ..models.modules import Model
+from ..solvers.ode import Solver, solve
+from .charts import Given, Output, Pulled
+from .networks import network_ricci
+from .results import Curvature, FlowGeometry
+
+Function = Callable[[Tensor], Tensor]
+Rounding = Callable[[Jet], Jet] | None
+_CURVATURES = ("metric", "christoffel", "riemann", "ricci", "scalar")
+
+
+def curvature(metric_fn: Function, points: Any) -> Curvature:
+    """The curvature of `metric_fn`, which takes points (N, d) to matrices (N, d, d)."""
+    points = _points(points)
+    metric, size = _metric(metric_fn, points), points.shape[1]
+
+    def source(block: Tensor, noise: Rounding) -> Given:
+        found = metric(Jet.seed(block, 2))
+        return Given(noise(found) if noise else found)
+
+    return Curvature(source, points, _CURVATURES, _working_entries(size, 2))
+
+
+def pullback_curvature(module: Function, points: Any) -> Curvature:
+    """The curvature of the Euclidean metric pulled back by `module`, which takes points (N, d) to (N, m)."""
+    points = _points(points)
+    model, size = Model(module, points), points.shape[1]
+    if model.outputs < size:
+        raise ValueError(
+            f"a map from {size} to {model.outputs} dimensions pulls back a metric that is singular everywhere"
+        )
+    # For a square Jacobian the Gauss equation is zero by construction, and would show nothing.
+    order = 2 if model.outputs > size else 3
+
+    def source(block: Tensor, noise: Rounding) -> Pulled:
+        found = model(Jet.seed(block, order)).reshape(-1)
+        return Pulled(noise(found) if noise else found)
+
+    return Curvature(
+        source, points, _CURVATURES, _working_entries(size, 3) if order == 3 else size**4 + size**2 * model.outputs
+    )
+
+
+def flow_geometry(
+    field: Callable[[Tensor, Tensor], Tensor],
+    points: Any,
+    times: Sequence[float] | Tensor,
+    *,
+    curvature: bool = False,
+    output_metric: Function | None = None,
+    method: str = "dopri8",
+    step_size: float | None = None,
+    tolerance: float = 1e-10,
+) -> FlowGeometry:
+    """The metric g(t) that `field(t, x)` pulls back from the last time, along the trajectories from `points`.
+
+    `points` are the states at `times[0]`. With `curvature=True` the result also has `christoffel`, `riemann`, `ricci`
+    and `scalar`.
+    """
+    points, moments = _points(points), torch.as_tensor(times, dtype=torch.float64).reshape(-1).tolist()
+    if not moments or not all(map(math.isfinite, moments)):
+        raise ValueError("times must be one or more finite numbers")
+    model, size, order = Model(field, points, points.new_tensor(moments[0])), points.shape[1], 3 if curvature else 1
+    if model.shape != (size,):
+        raise ValueError(f"a field on these points returns shape (N, {size}), not {('N', *model.shape)}")
+    output = _metric(output_metric, points) if output_metric else None
+    solver = Solver(method, tolerance, step_size, origin=moments[0])
+
+    def source(block: Tensor, noise: Rounding) -> _Flow:
+        return _Flow(model, block, moments, order, output, solver.reference() if noise else solver, noise)
+
+    names = ("states", "network_ricci", *(_CURVATURES if curvature else ["metric"]))
+    per_time = _working_entries(size, 3) // 4 if curvature else size * size
+    return FlowGeometry(source, points, names, max(len(moments) * per_time, 2 * size * basis(size, order).size))
+
+
+class _Flow:
+    """One block of points at all times. Each interval is solved once, and the maps are composed from the last one back."""
+
+    def __init__(
+        self,
+        model: Model,
+        points: Tensor,
+        times: list[float],
+        order: int,
+        output: Output,
+        solver: Solver,
+        noise: Rounding,
+    ) -> None:
+        self._model, self._times = model, times
+        self._slopes: dict[int, Jet] = {}
+        states, steps = [points], []  # type: list[Tensor], list[Jet]
+        for start, end in itertools.pairwise(times):
+            step = solve(functools.partial(self._rate, len(steps)), Jet.seed(states[-1], order), start, end, solver)
+            steps.append(noise(step) if noise else step)
+            states.append(step.value)
+        maps = [Jet.seed(states[-1], order), *steps[-1:]]
+        for step in reversed(steps[:-1]):
+            maps.append(maps[-1].of(step))
+        self.states = torch.stack(states)
+        self._pulled = Pulled(_joined(maps[::-1]), output)
+
+    def _rate(self, interval: int, time: Tensor, x: Jet) -> Jet:
+        """A solver starts at the interval's first point, so its first call also gives the field's Jacobian there."""
+        found = self._model(x, time)
+        if interval not in self._slopes:
+            self._slopes[interval] = found.on(basis(x.shape[0], 1)).map(torch.clone)
+        return found
+
+    def __getattr__(self, name: str) -> Tensor:
+        return getattr(self._pulled, name).unflatten(0, (len(self._times), -1))
+
+    @cached_property
+    def network_ricci(self) -> Tensor:
+        for k, (time, x) in enumerate(zip(self._times, self.states, strict=True)):
+            if k not in self._slopes:
+                self._rate(k, x.new_tensor(time), Jet.seed(x, 1))
+        joined = _joined([self._slopes[k] for k in range(len(self._times))])
+        return network_ricci(joined, Jet.constant(self._pulled.metric)).value.unflatten(0, (len(self._times), -1))
+
+
+def _joined(jets: list[Jet]) -> Jet:
+    """Jets of vectors at all their points. These go last in memory, where small sums are quick."""
+    return Jet(torch.cat([jet.coefficients.mT for jet in jets], 2).mT, jets[0].basis)
+
+
+def _working_entries(size: int, order: int) -> int:
+    """Roughly the largest array that the curvature of one point needs."""
+    return max(size**4 * (size + 1) // 2, size**2 * math.comb(2 * size + 2, 2) * (order - 1) // 2)
+
+
+def _points(points: Any) -> Tensor:
+    found = torch.as_tensor(points, dtype=torch.float64).detach().clone()
+    if found.ndim != 2 or not found.numel():
+        raise ValueError(f"points must have shape (N, d), not {tuple(found.shape)}")
+    return found
+
+
+def _metric(function: Function, points: Tensor) -> Callable[[Jet], Jet]:
+    model, size = Model(function, points), points.shape[1]
+    if model.shape != (size, size):
+        raise ValueError(f"a metric on these points has shape (N, {size}, {size}), not {('N', *model.shape)}")
+
+    def metric(x: Jet) -> Jet:
+        g = model(x)
+        if (largest((g - g.T).value) > 1e-9 * largest(g.value)).any():
+            raise ValueError("the metric is not symmetric")
+        return g
+
+    return metric

@@ -1,0 +1,116 @@
+"""Results over many points, computed in blocks so that the working memory does not grow with their number."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..jets.rounding import Noise
+from ..jets.taylor import Jet, largest
+
+Source = Callable[[Tensor, Callable[[Jet], Jet] | None], Any]
+"""From a block of points, an object with each result as an attribute. With noise, the run is one that measures the error."""
+
+# Of a block's largest array. Its work takes about 14 times that, and a kept block holds about 9 times that.
+_BLOCK_BYTES = {"cpu": 8_000_000, "cuda": 200_000_000}
+_KEPT_BYTES = 32_000_000
+
+
+class Curvature:
+    """Tensors at N points, in the slots of docs/conventions.md. A point where the metric is degenerate is NaN."""
+
+    _axis = 0  # of the points, in each result
+
+    def __init__(self, source: Source, points: Tensor, names: Sequence[str], entries_per_point: int) -> None:
+        self._source, self._names, self._found = source, names, {}  # type: Source, Sequence[str], dict[str, Tensor]
+        room = _BLOCK_BYTES.get(points.device.type, _BLOCK_BYTES["cuda"])
+        size = math.ceil(len(points) / math.ceil(len(points) * 8 * entries_per_point / room))
+        self._blocks = points.split(size if size < 1024 else math.ceil(size / 128) * 128)
+        self._count = len(points)
+        # A few blocks are kept, to give each result on first use. Of many, only the results are, and Riemann's come later.
+        few = len(points) * 8 * entries_per_point <= _KEPT_BYTES
+        self._kept = [source(block, None) for block in self._blocks] if few else None
+        if self._kept is None:
+            self._collect([name for name in names if name != "riemann"])
+
+    def _collect(self, names: Sequence[str]) -> None:
+        start = 0
+        for k, block in enumerate(self._blocks):
+            part = self._kept[k] if self._kept else self._source(block, None)
+            for name in names:
+                values = getattr(part, name)
+                if not k:
+                    self._found[name] = values.new_empty(
+                        *values.shape[: self._axis], self._count, *values.shape[self._axis + 1 :]
+                    )
+                self._found[name].narrow(self._axis, start, len(block)).copy_(values)
+            start += len(block)
+
+    def _result(self, name: str) -> Tensor:
+        if name not in self._names:
+            raise AttributeError(f"{name} was not computed: pass curvature=True")
+        if name not in self._found:
+            self._collect([name])
+        return self._found[name]
+
+    @property
+    def metric(self) -> Tensor:
+        return self._result("metric")
+
+    @property
+    def christoffel(self) -> Tensor:
+        return self._result("christoffel")
+
+    @property
+    def riemann(self) -> Tensor:
+        return self._result("riemann")
+
+    @property
+    def ricci(self) -> Tensor:
+        return self._result("ricci")
+
+    @property
+    def scalar(self) -> Tensor:
+        return self._result("scalar")
+
+    @cached_property
+    def errors(self) -> dict[str, Tensor]:
+        """For each result, its error at each point: the largest change in two repeats with noisy rounding and, for a
+        flow, a tighter solver. It is infinite at a point that blew up or is degenerate. Computed on first use."""
+        noise, start = Noise(0, self._blocks[0].device), 0
+        found = {name: self._blocks[0].new_zeros(self._count) for name in self._names}
+        for k, block in enumerate(self._blocks):
+            part = self._kept[k] if self._kept else self._source(block, None)
+            for _ in range(2):
+                again = self._source(noise(Jet.constant(block)).value, noise)
+                for name, errors in found.items():
+                    change = largest((getattr(again, name) - getattr(part, name)).movedim(self._axis, 0))
+                    own = errors[start : start + len(block)]
+                    torch.maximum(own, change.nan_to_num(torch.inf, torch.inf), out=own)
+            start += len(block)
+        return found
+
+    @property
+    def error(self) -> Tensor:
+        """The largest of `errors` at each point, of shape (N,)."""
+        return torch.stack(list(self.errors.values())).amax(0)
+
+
+class FlowGeometry(Curvature):
+    """A flow at K times and N points. Every result has shape (K, N, ...), and is NaN at a point that blew up."""
+
+    _axis = 1
+
+    @property
+    def states(self) -> Tensor:
+        return self._result("states")
+
+    @property
+    def network_ricci(self) -> Tensor:
+        """The tensor P, in the tensor reading and the limit δt → 0."""
+        return self._result("network_ricci")

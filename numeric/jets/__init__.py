@@ -1,0 +1,1 @@
+"""Truncated Taylor series, and arithmetic on them."""

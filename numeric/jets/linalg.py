@@ -1,0 +1,65 @@
+"""Matrix functions of jets."""
+
+from __future__ import annotations
+
+import functools
+import operator
+
+import torch
+
+from ..solvers.features import Zone, is_wanted, observe
+from .taylor import Jet, Unsupported, broken, einsum, largest, void
+
+_LARGEST_EXPANSION = 10
+
+
+def inverse(matrix: Jet) -> Jet:
+    """By the geometric series, which ends because the offset is nilpotent. A singular point gives NaN."""
+    value, failed = torch.linalg.inv_ex(matrix.value)
+    if is_wanted():
+        observe(Zone.POLE, torch.linalg.det(matrix.value))
+    result = base = Jet.constant(value)
+    step = base @ matrix.offset()
+    for _ in range(matrix.basis.order):
+        result = base - step @ result
+    return void(result.on(matrix.basis), (failed != 0) | broken(matrix) | broken(result))
+
+
+def determinant(matrix: Jet) -> Jet:
+    """By minors, because a singular matrix has a determinant with derivatives too."""
+    size = matrix.shape[0]
+    if not matrix.basis.order:
+        return Jet(torch.linalg.det(matrix.coefficients), matrix.basis)
+    if size > _LARGEST_EXPANSION:
+        raise Unsupported(f"derivatives of a determinant are limited to {_LARGEST_EXPANSION} rows")
+
+    @functools.cache
+    def minor(columns: tuple[int, ...]) -> Jet:
+        row = size - len(columns)
+        if len(columns) == 1:
+            return matrix[row, columns[0]]
+        terms = [matrix[row, c] * minor(columns[:k] + columns[k + 1 :]) * (-1) ** k for k, c in enumerate(columns)]
+        return functools.reduce(operator.add, terms)
+
+    return minor(tuple(range(size)))
+
+
+def expm(matrix: Jet) -> Jet:
+    """By scaling and squaring, with each point scaled as far as it needs."""
+    size = matrix.shape[0]
+    observe(Zone.RAMP, matrix.value)
+    halvings = torch.log2(2 * size * largest(matrix.value)).ceil().nan_to_num(0).clamp(min=0)
+    small = void(matrix * Jet.constant(2**-halvings), halvings > 40)
+    result = unit = matrix.identity(size)
+    for k in range(16 + matrix.basis.order, 0, -1):
+        result = unit + small @ result * (1 / k)
+    for done in range(int(halvings.clamp(max=40).max())):
+        squared = (result @ result).coefficients
+        result = Jet(torch.where((halvings > done)[:, None, None], squared, result.coefficients), result.basis)
+    return void(result, broken(result))
+
+
+def kron(a: Jet, b: Jet) -> Jet:
+    if len(a.shape) == 1:
+        return einsum("i,j->ij", a, b).reshape(a.shape[0] * b.shape[0])
+    return einsum("ij,kl->ikjl", a, b).reshape(a.shape[0] * b.shape[0], a.shape[1] * b.shape[1])

@@ -1,0 +1,1 @@
+"""Compiled code for plain chains of layers."""

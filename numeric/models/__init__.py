@@ -1,0 +1,1 @@
+"""Jets through a user's torch code."""

@@ -1,0 +1,1 @@
+"""Algorithms as a paper prints them, for use from Python."""

@@ -1,0 +1,1 @@
+"""Differential equations, integrals and limits of jets."""

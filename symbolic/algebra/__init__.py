@@ -1,0 +1,1 @@
+"""Linear algebra on terms, and readable forms of them."""

@@ -1,0 +1,61 @@
+"""Linear algebra on arrays of terms."""
+
+from __future__ import annotations
+
+import itertools
+
+import numpy as np
+
+from ..core.terms import ONE, ZERO, Array, Term, add, array, mul
+from ..geometry.curvature import Minors
+
+
+def zeros(*shape: int) -> Array:
+    return np.full(shape, ZERO, dtype=object)
+
+
+def identity(size: int) -> Array:
+    return diagonal(array([ONE] * size))
+
+
+def diagonal(entries: Array) -> Array:
+    result = zeros(len(entries), len(entries))
+    np.fill_diagonal(result, entries)
+    return result
+
+
+def einsum(subscripts: str, *operands: Array) -> Array:
+    """As NumPy's, with the output named. Each sum is one node, and zero entries cost nothing."""
+    inputs, output = subscripts.split("->")
+    sizes: dict[str, int] = {}
+    partial: list[tuple[dict[str, int], tuple[Term, ...]]] = [({}, ())]
+    for letters, operand in zip(inputs.split(","), operands, strict=True):
+        shared = [letter for letter in dict.fromkeys(letters) if letter in sizes]
+        sizes.update(zip(letters, operand.shape, strict=True))
+        entries: dict[tuple[int, ...], list[tuple[dict[str, int], Term]]] = {}
+        for index, entry in zip(itertools.product(*map(range, operand.shape)), operand.flat, strict=True):
+            if entry is not ZERO:
+                named = dict(zip(letters, index, strict=True))
+                if len(named) == len(index) or tuple(named[letter] for letter in letters) == index:
+                    entries.setdefault(tuple(named[letter] for letter in shared), []).append((named, entry))
+        partial = [
+            (bound | named, (*product, entry))
+            for bound, product in partial
+            for named, entry in entries.get(tuple(bound[letter] for letter in shared), ())
+        ]
+    sums: dict[tuple[int, ...], list[Term]] = {}
+    for bound, product in partial:
+        sums.setdefault(tuple(bound[letter] for letter in output), []).append(mul(*product))
+    result = zeros(*(sizes[letter] for letter in output))
+    for index, products in sums.items():
+        result[index] = add(*products)
+    return result
+
+
+def matmul(a: Array, b: Array) -> Array:
+    return einsum(f"{'ij'[2 - a.ndim :]},{'jk'[: b.ndim]}->{'i' * (a.ndim - 1)}{'k' * (b.ndim - 1)}", a, b)
+
+
+def inverse(matrix: Array) -> Array:
+    minors = Minors(matrix)
+    return array([minors.inverse(*index) for index in np.ndindex(matrix.shape)]).reshape(matrix.shape)

@@ -1,0 +1,1 @@
+"""Integrals, limits, matrix exponentials and flows in closed form."""

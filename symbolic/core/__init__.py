@@ -1,0 +1,1 @@
+"""Terms, their functions and derivatives, conditions on them, and their values in ball arithmetic."""

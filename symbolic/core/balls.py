@@ -1,0 +1,272 @@
+"""Certified values of terms at a point: exact rationals while they last, then Arb balls."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import flint
+from flint import arb, arb_mat, fmpq
+
+from .conditions import SIGNS, Condition, continuity
+from .functions import ELEMENTARY
+from .terms import Term, add, call, postorder, rebuild
+
+Ball = Any  # an fmpq, which is exact, or an arb; an arb that is not finite says nothing
+Point = Mapping[str, Fraction]
+
+PRECISION = 192
+_EXACT_BITS = 4096
+_BOXES = 300
+_PROBES = [Fraction(n, d) for n, d in ((2, 7), (11, 5), (-5, 4), (1, 19), (29, 3), (-3, 11), (-17, 2))]
+_UNKNOWN = arb("nan")
+
+
+class Enclosure:
+    """Some terms, ready to be evaluated at many points."""
+
+    def __init__(self, roots: Iterable[Term]) -> None:
+        roots = list(roots)
+        self.free = frozenset().union(*(root.free for root in roots))
+        order = postorder(roots)
+        position = {item: k for k, item in enumerate(order)}
+        self._start = [fmpq(t.data.numerator, t.data.denominator) if t.op == "number" else None for t in order]
+        self._steps = [
+            (k, item.op, item, [position[arg] for arg in item.args])
+            for k, item in enumerate(order)
+            if item.op != "number"
+        ]
+        self._roots = [position[root] for root in roots]
+
+    def __len__(self) -> int:
+        return len(self._start)
+
+    def __call__(self, point: Mapping[str, Any], precision: int = PRECISION) -> list[Ball]:
+        values: list[Ball] = self._start.copy()
+        exponentials: dict[tuple[Term, ...], Any] = {}
+        with flint.ctx.workprec(precision):
+            for place, op, item, args in self._steps:
+                if op == "mul":
+                    value = values[args[0]]
+                    for k in args[1:]:
+                        value = value * values[k]
+                    if type(value) is fmpq and value.height_bits() > _EXACT_BITS:
+                        value = arb(value)
+                elif op == "add":
+                    value = values[args[0]]
+                    for k in args[1:]:
+                        value = value + values[k]
+                elif op == "expm":
+                    if item.args not in exponentials:
+                        exponentials[item.args] = _exponential([values[k] for k in args])
+                    value = exponentials[item.args][item.data]
+                else:
+                    value = _leaf_or_function(item, [values[k] for k in args], point)
+                values[place] = value
+        return [values[k] for k in self._roots]
+
+
+def _leaf_or_function(item: Term, args: list[Ball], point: Mapping[str, Any]) -> Ball:
+    if item.op == "symbol":
+        value = point[item.data]
+        return value if type(value) in (fmpq, arb) else fmpq(value.numerator, value.denominator)
+    if item.op == "pi":
+        return arb.pi()
+    if item.op == "pow":
+        return _power(args[0], item.data)
+    if item.op == "abs":
+        return abs(args[0])
+    if item.op not in ELEMENTARY or not arb(args[0]).is_finite():
+        return _UNKNOWN
+    return ELEMENTARY[item.op].ball(arb(args[0]))
+
+
+def _power(base: Ball, exponent: Fraction) -> Ball:
+    if base == 0:
+        return base if exponent > 0 else _UNKNOWN
+    if exponent.denominator != 1:
+        if not base > 0:  # a ball that reaches below zero encloses the root of its other part
+            return (
+                _power(arb(base.upper()), exponent).union(arb(0))
+                if exponent > 0 and arb(base).contains(0) and base.is_finite()
+                else _UNKNOWN
+            )
+        return (
+            arb(base).sqrt() ** exponent.numerator
+            if exponent.denominator == 2
+            else arb(base) ** fmpq(*exponent.as_integer_ratio())
+        )
+    if type(base) is fmpq and base.height_bits() * abs(exponent) > _EXACT_BITS:
+        base = arb(base)
+    if type(base) is arb and exponent > 0 and base.contains(0):  # where Arb's own power gives up
+        top = arb(abs(base).upper()) ** exponent
+        return top.union(arb(0) if exponent % 2 == 0 else -top)
+    return base**exponent
+
+
+def _exponential(args: list[Ball]) -> Any:
+    size = math.isqrt(len(args) - 1)
+    return arb_mat(size, size, [args[0] * entry for entry in args[1:]]).exp()
+
+
+def sign(value: Ball) -> int | None:
+    """The sign if it is certain."""
+    return 1 if value > 0 else -1 if value < 0 else 0 if value == 0 else None
+
+
+def somewhere_fails(item: Term, relation: str, known: Sequence[Condition] = (), tries: int = 12) -> bool:
+    """Whether the term certainly breaks its relation to zero at one of a few fixed points where it exists and the facts hold."""
+    known = [replace(fact, term=_concrete(fact.term)) for fact in (*known, *continuity([item]))]
+    item = _concrete(item)
+    names = sorted(item.free.union(*(fact.term.free for fact in known)))
+    inside, value, probes = Conditions(known), Enclosure([item]), {}
+    for k, name in enumerate(names):
+        own = Conditions([fact for fact in known if fact.term.free == {name}])
+        values = [probe + Fraction(k * k + k, 97 + 8 * k * k) for probe in _PROBES]
+        probes[name] = [v for v in values if own.unmet({name: v}) is None] or values
+    for attempt in range(tries if names else 1):
+        stride, offset = divmod(attempt, len(_PROBES))
+        point = {name: row[(offset + k * stride) % len(row)] for k, (name, row) in enumerate(probes.items())}
+        if inside.unmet(point) is None:
+            found = value(point)[0]
+            if satisfies(found, relation) is False:
+                return True
+            if not arb(found).is_finite():
+                break
+    return False
+
+
+def _concrete(root: Term) -> Term:
+    """The term with a sum of two exponentials for each unspecified function."""
+    done: dict[Term, Term] = {}
+    for item in postorder([root]):
+        args = [done.get(arg, arg) for arg in item.args]
+        if item.op == "function":
+            name, counts = item.data
+            rng = random.Random(name)
+            rates = [[Fraction(rng.randint(5, 40), 23 * side) for _ in args] for side in (1, -1)]
+            waves = [
+                (math.prod(map(pow, own, counts)), add(*[x * rate for x, rate in zip(args, own, strict=True)]))
+                for own in rates
+            ]
+            done[item] = add(*[call("exp", phase) * size for size, phase in waves])
+        elif any(arg in done for arg in item.args):
+            done[item] = rebuild(item, args)
+    return done.get(root, root)
+
+
+def satisfies(value: Ball, relation: str) -> bool | None:
+    """Whether the value certainly stands in the relation to zero, or certainly does not."""
+    found = sign(value)
+    if found is None:
+        return True if relation == ">=" and value >= 0 else None
+    return found in SIGNS[relation]
+
+
+def centre(value: Ball) -> float:
+    return float(arb(value).mid())
+
+
+def radius(value: Ball) -> float:
+    return 0.0 if type(value) is fmpq else float(value.rad()) if value.is_finite() else math.inf
+
+
+def exact(value: Ball) -> Fraction | None:
+    """The value as a fraction, if it is known without error and is of a printable size."""
+    if type(value) is arb:
+        if not (value.is_exact() and value.is_finite() and abs(value.man_exp()[1]) < _EXACT_BITS):
+            return None
+        value = value.fmpq()
+    return Fraction(int(value.p), int(value.q))
+
+
+def rational_bounds(top: Ball, bottom: Ball) -> tuple[Fraction | None, Fraction | None]:
+    """Fractions below and above a quotient. They are equal if the quotient is known exactly."""
+    with flint.ctx.workprec(PRECISION):
+        value = top / bottom
+        return (exact(value), exact(value)) if type(value) is fmpq else (exact(value.lower()), exact(value.upper()))
+
+
+def digits(value: Ball, count: int) -> str:
+    """A short fraction as it is, and anything else to `count` significant digits."""
+    fraction = exact(value)
+    if fraction is not None and max(abs(fraction.numerator), fraction.denominator) < 10**12:
+        return str(fraction)
+    with flint.ctx.workprec(4 * count + 64):
+        ball = arb(value)
+        if ball.contains(0):
+            return "0" if ball.rad() < 1e-6 else str(ball.str(3))  # which shows how little is known
+        return str(ball.str(count, radius=False))
+
+
+class Conditions:
+    """Some conditions, ready to be checked at many points."""
+
+    def __init__(self, conditions: Sequence[Condition]) -> None:
+        self._conditions = conditions
+        self._values = Enclosure(c.term for c in conditions if not c.over)
+        self._paths = {c: Enclosure([c.term]) for c in conditions if c.over}
+
+    def broken(self, box: Mapping[str, Any]) -> bool:
+        """Whether some plain condition fails on the whole of a box of balls."""
+        plain = [condition for condition in self._conditions if not condition.over]
+        return any(satisfies(value, c.relation) is False for c, value in zip(plain, self._values(box), strict=True))
+
+    def unmet(self, point: Point, precision: int = PRECISION) -> tuple[Condition, int | None] | None:
+        """None if all certainly hold. Otherwise the first that may not, with the sign that breaks it if that is certain."""
+        values = iter(self._values(point, precision))
+        for condition in self._conditions:
+            if condition.over:
+                box = dict.fromkeys(condition.over, (fmpq(0), fmpq(1)))
+                met = holds_on_box(self._paths[condition], condition.relation, box, point)
+                # A value beyond zero, on both sides if only zero is barred, persists at nearby points.
+                sides = [condition.term, -condition.term][: 1 + (condition.relation == "!=")]
+                found = -int(
+                    met is False and all(holds_on_box(Enclosure([t]), ">=", box, point) is False for t in sides)
+                )
+            else:
+                value = next(values)
+                met, found = satisfies(value, condition.relation), sign(value) or 0
+            if not met:
+                return condition, None if met is None else found
+        return None
+
+
+def holds_on_box(
+    enclosure: Enclosure, relation: str, box: dict[str, tuple[Any, Any]], point: Point, budget: int = _BOXES,
+    slopes: Enclosure | None = None, walls: Conditions | None = None,
+) -> bool | None:  # fmt: skip
+    """Whether a term keeps its relation to zero on a box, by bisection. Parts that break the `walls` do not count.
+
+    With the term's `slopes`, the mean value theorem sharpens the enclosure on a part where the term is continuous.
+    A finite enclosure shows that it is: a pole or a jump in the part leaves none.
+    """
+    pending, seen = [box], set()
+    for part in pending:
+        if len(pending) > budget:
+            return None
+        middle = {name: (low + high) / 2 for name, (low, high) in part.items()}
+        spread = {name: arb(low).union(arb(high)) for name, (low, high) in part.items()}
+        whole = enclosure({**point, **spread})[0]
+        if satisfies(whole, relation) or (walls and walls.broken(spread)):
+            continue
+        at_middle = enclosure({**point, **middle})[0]
+        if not walls or walls.unmet(middle) is None:
+            seen.add(sign(at_middle))
+            if satisfies(at_middle, relation) is False or (relation == "!=" and {-1, 1} <= seen):
+                return False
+        changes = (
+            [slope * (spread[name] - middle[name]) for name, slope in zip(part, slopes(spread), strict=True)]
+            if slopes and arb(whole).is_finite()
+            else []
+        )
+        if changes and satisfies(sum(changes, at_middle), relation):
+            continue
+        widths = {name: (high - low) / (box[name][1] - box[name][0]) for name, (low, high) in part.items()}
+        name = max(widths, key=widths.__getitem__)
+        pending += [{**part, name: (part[name][0], middle[name])}, {**part, name: (middle[name], part[name][1])}]
+    return True

@@ -1,0 +1,181 @@
+"""Conditions: where a formula exists, and where it is the thing that it stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from .derivatives import diff
+from .functions import ELEMENTARY
+from .terms import ONE, ZERO, Array, Substitution, Term, fresh, postorder, substitute, symbol
+
+SIGNS: dict[str, frozenset[int]] = {
+    ">": frozenset({1}),
+    ">=": frozenset({0, 1}),
+    "!=": frozenset({-1, 1}),
+    "==": frozenset({0}),
+}
+_MEROMORPHIC = ("symbol", "add", "mul", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sigmoid", "erf", "expm")
+
+
+class Role(Enum):
+    GIVEN = "holds by declaration"
+    EXISTS = "the expression does not exist otherwise"
+    SMOOTH = "a derivative is taken here, so kinks are left out"
+    GENERIC = "our formula needs it; the expression exists and is continuous where it fails"
+    VALID = "our formula needs it, and says nothing where it fails"
+
+
+@dataclass(frozen=True)
+class Nearby:
+    """A term near a point: the variables of a derivative are moved by the symbols in `offsets`.
+
+    If it is the base of a symbolic power, that exists at its zeros only for a positive `exponent`.
+    """
+
+    term: Term
+    offsets: tuple[str, ...] = ()
+    exponent: Term | None = None
+
+    def substituted(self, substitution: Substitution) -> Nearby:
+        return Nearby(substitution(self.term), self.offsets, self.exponent and substitution(self.exponent))
+
+    def moved(self, names: Iterable[str]) -> Nearby:
+        offsets = {name: f"{name}#offset{len(self.offsets)}" for name in names if name in self.term.free}
+        shift = Substitution({name: symbol(name) + symbol(offset) for name, offset in offsets.items()})
+        return Nearby(shift(self.term), (*self.offsets, *offsets.values()), self.exponent)
+
+
+@dataclass(frozen=True)
+class Condition:
+    """`term` stands in `relation` to zero, for all values in [0, 1] of the symbols in `over`.
+
+    With `nearby`, it says that the argument of a kink is not zero, or else is zero all around the point (`kinks`).
+    """
+
+    term: Term
+    relation: str
+    role: Role = Role.EXISTS
+    over: tuple[str, ...] = ()
+    nearby: Nearby | None = None
+
+    def substituted(self, substitution: Substitution) -> Condition:
+        return replace(self, term=substitution(self.term), nearby=self.nearby and self.nearby.substituted(substitution))
+
+    @property
+    def trivial(self) -> bool:
+        value = self.term.data
+        return self.term.op == "number" and (value > 0) - (value < 0) in SIGNS[self.relation]
+
+
+@dataclass(frozen=True)
+class Closed:
+    """A closed form and the conditions that come with it."""
+
+    value: Array
+    conditions: tuple[Condition, ...] = ()
+
+    def substituted(self, substitution: Substitution) -> Closed:
+        return Closed(substitution.array(self.value), tuple(c.substituted(substitution) for c in self.conditions))
+
+
+def distinct(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    return tuple(condition for condition in dict.fromkeys(conditions) if not condition.trivial)
+
+
+def power_condition(base: Term, exponent: int) -> Condition | None:
+    """Where a rational power exists."""
+    if exponent.denominator == 1:
+        return Condition(base, "!=") if exponent < 0 else None
+    return Condition(base, ">" if exponent < 0 else ">=")
+
+
+def existence(item: Term) -> Condition | None:
+    """Where the term's own operation exists, if not everywhere."""
+    if item.op == "pow":
+        return power_condition(item.args[0], item.data)
+    if item.op == "log" and item.args[0].op == "abs":
+        return Condition(item.args[0].args[0], "!=")
+    domain = item.op in ELEMENTARY and ELEMENTARY[item.op].domain
+    return Condition(*domain(item.args[0])) if domain else None
+
+
+def continuity(roots: Iterable[Term], role: Role = Role.EXISTS) -> tuple[Condition, ...]:
+    """Where every operation in the terms exists; they are then continuous. Inner conditions come first."""
+    return distinct(replace(c, role=role) for c in map(existence, postorder(roots)) if c)
+
+
+def is_kink(item: Term) -> bool:
+    """Whether another formula may take over where the term's argument is zero."""
+    return item.op in ("abs", "sign") or (item.op == "pow" and item.data.denominator > 1)
+
+
+def is_meromorphic(item: Term) -> bool:
+    """Whether the term is analytic on a connected complex domain. Zero on one open set, it is then zero everywhere."""
+    return all(
+        (not part.free and part.op != "function")
+        or part.op in _MEROMORPHIC
+        or (part.op == "pow" and part.data.denominator == 1)
+        for part in postorder([item])
+    )
+
+
+def formula_conditions(roots: Iterable[Term], role: Role = Role.VALID) -> tuple[Condition, ...]:
+    """The conditions of a formula that we derived for something continuous: its poles are removable."""
+    return tuple(replace(c, role=Role.GENERIC) if c.relation == "!=" else c for c in continuity(roots, role))
+
+
+class Path:
+    """The values of `variable` from `start` to `end`, in either direction."""
+
+    def __init__(self, variable: Term, start: Term, end: Term) -> None:
+        self.variable, self.start, self.end = variable, start, end
+        self._fraction = fresh("s")
+
+    def throughout(self, conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+        """The conditions, asked of every point of the path."""
+        return distinct(result for condition in conditions for result in self._throughout(condition))
+
+    def _throughout(self, condition: Condition) -> Iterator[Condition]:
+        name = self.variable.data
+        if name not in condition.term.free:
+            yield condition
+            return
+        if condition.nearby:  # the argument may be flat on a part of the path
+            condition = Condition(condition.term, condition.relation, Role.VALID, condition.over)
+        if condition.relation == "!=" and condition.term.op in ("mul", "pow", "abs"):  # a square hides a change of sign
+            for factor in condition.term.args:
+                yield from self._throughout(replace(condition, term=factor))
+            return
+        if condition.role is Role.GENERIC:  # meeting a pole somewhere on a path is not a rare event
+            condition = replace(condition, role=Role.VALID)
+        first, last = (substitute(condition.term, self.variable, end) for end in (self.start, self.end))
+        if name in diff(condition.term, name).free or _jumps(condition.term, name):
+            inside = self.start + (self.end - self.start) * self._fraction
+            over = (*condition.over, self._fraction.data)
+            yield replace(condition, term=substitute(condition.term, self.variable, inside), over=over)
+        elif condition.relation == "!=":  # a straight line keeps its sign if its ends agree
+            yield replace(condition, term=first * last, relation=">")
+        else:
+            yield from (replace(condition, term=first), replace(condition, term=last))
+
+
+def _jumps(root: Term, name: str) -> bool:
+    return any(item.op == "sign" for item in postorder([root], lambda t: name not in t.free))
+
+
+def facts(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    """What a proof may assume, as plain conditions. One over a path also holds at the path's ends."""
+    found: list[Condition] = []
+    for condition in conditions:
+        if condition.role in (Role.GIVEN, Role.EXISTS):
+            found += unit_interval(condition.over)
+            found.append(replace(condition, over=()))
+            for end in (ZERO, ONE) if condition.over else ():
+                found.append(replace(condition.substituted(Substitution(dict.fromkeys(condition.over, end))), over=()))
+    return distinct(found)
+
+
+def unit_interval(names: Iterable[str]) -> list[Condition]:
+    return [Condition(t, ">=", Role.GIVEN) for name in names for t in (symbol(name), 1 - symbol(name))]

@@ -1,0 +1,119 @@
+"""Derivatives at a zero of what stands under an absolute value or a root.
+
+Such a zero is a kink, where no derivative is taken, unless the argument is zero all around the point, as max(x, 0) is
+for x < 0. There the argument is *flat*: the function is constant, and the chain rule is right once every sign and root
+of the argument is read as zero. A symbolic power counts as a root. Its formula, exp(p log u), needs that reading at a
+zero of u even where nothing is differentiated.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from ..tactics.prove import vanishes
+from . import balls
+from .conditions import Closed, Condition, Nearby, Role, distinct, is_kink, is_meromorphic
+from .derivatives import diff
+from .functions import ELEMENTARY
+from .terms import ZERO, Substitution, Term, each, mul, postorder, rebuild, replaced, symbol, term
+
+_SMALL, _HIGHEST_ORDER = 60, 4
+_NEAR = Fraction(1, 10**60)
+
+
+def kink_arguments(roots: Iterable[Term], names: Collection[str]) -> list[Term]:
+    """The terms at whose zeros the roots may fail to be smooth in the named symbols. Inner ones come first."""
+    found = []
+    for item in postorder(roots, lambda t: t.free.isdisjoint(names)):
+        if item.op == "pow" and item.data > 0 and is_kink(item):
+            found.append(item.args[0])
+        elif item.op in ELEMENTARY and (kink := ELEMENTARY[item.op].kink):
+            found.append(kink(item.args[0]))
+    return list(dict.fromkeys(found))
+
+
+def smoothness(closed: Closed, names: Collection[str], derived: bool) -> list[Condition]:
+    """Where a closed form that exists is also smooth in the named symbols.
+
+    The kinks of one that was `derived`, as x|x|/2 is from the integral of |s|, may be the formula's and not the function's.
+    """
+    arguments = kink_arguments(closed.value.flat, names)
+    return [
+        *(replace(c, nearby=c.nearby.moved(names)) for c in closed.conditions if c.nearby),
+        *(Condition(u, "!=", Role.GENERIC) for u in arguments if derived),
+        *(
+            Condition(u, "!=", Role.SMOOTH, nearby=Nearby(u).moved(names) if _may_be_flat(u, names) else None)
+            for u in arguments
+        ),
+    ]
+
+
+def power_parts(item: Term) -> tuple[Term, Term] | None:
+    """The base and the exponent, if the term is exp(exponent·log(base))."""
+    if item.op != "exp":
+        return None
+    *exponent, last = item.args[0].args if item.args[0].op == "mul" else item.args
+    return (last.args[0], mul(*exponent)) if last.op == "log" else None
+
+
+def _argument(item: Term) -> Term | None:
+    """Of an absolute value, a sign, a root or a symbolic power."""
+    parts = item.args if is_kink(item) else power_parts(item)
+    return parts[0] if parts else None
+
+
+def _may_be_flat(argument: Term, names: Collection[str]) -> bool:
+    """False if some derivative is a number other than zero, or if it is analytic, not zero, and has no parameter."""
+    for name in sorted(argument.free & set(names)) if len(postorder([argument])) <= _SMALL else ():
+        slope = argument
+        for _ in range(_HIGHEST_ORDER):
+            if (slope := diff(slope, name)).op == "number" and slope is not ZERO:
+                return False
+    plain = argument.free <= set(names) and is_meromorphic(argument)
+    return not (plain and balls.somewhere_fails(argument, "=="))
+
+
+def flat_facts(kink: Condition) -> list[Condition]:
+    """What holds where a kink's argument is flat: it is zero, and so are its first and second derivatives."""
+    assert kink.nearby is not None
+    here = Substitution(dict.fromkeys(kink.nearby.offsets, ZERO))
+    first = [diff(kink.nearby.term, offset) for offset in kink.nearby.offsets]
+    second = [diff(slope, offset) for k, slope in enumerate(first) for offset in kink.nearby.offsets[k:]]
+    return [Condition(item, "==") for item in (kink.term, *map(here, first + second))]
+
+
+def kinks_of(roots: Iterable[Term], arguments: Collection[Term]) -> list[Term]:
+    """The absolute values, signs, roots and powers of these arguments that the terms hold."""
+    return [item for item in postorder(roots) if _argument(item) in arguments]
+
+
+def flattened(closed: Closed, kinks: Sequence[Condition]) -> Closed:
+    """The closed form where the arguments of these kinks are flat."""
+    others = [c for c in closed.conditions if c not in kinks]
+    others += [Condition(c.nearby.exponent, ">") for c in kinks if c.nearby and c.nearby.exponent]
+    zeros = dict.fromkeys(kinks_of([*closed.value.flat, *(c.term for c in others)], {c.term for c in kinks}), ZERO)
+    return Closed(
+        each(lambda item: replaced(item, zeros), closed.value),
+        distinct(replace(c, term=replaced(c.term, zeros)) for c in others),
+    )
+
+
+def is_flat(kink: Condition, point: Mapping[str, Fraction]) -> bool:
+    """Whether the kink's argument is certainly zero all around the point."""
+    assert kink.nearby is not None
+    centre = dict.fromkeys(kink.nearby.offsets, Fraction(0))
+    box = [Condition(_NEAR + side * symbol(offset), ">") for offset in centre for side in (1, -1)]
+    root = Substitution({name: term(value) for name, value in point.items()})(kink.nearby.term)
+    local: dict[Term, Term] = {}  # each part, on the branch that holds around the point
+    for item in postorder([root]):
+        local[item] = rebuild(item, [local[arg] for arg in item.args])
+        if argument := _argument(item):
+            if side := balls.sign(balls.Enclosure([local[argument]])(centre)[0]):
+                local[item] = {"abs": side * local[argument], "sign": term(side)}.get(item.op, local[item])
+            elif vanishes(local[argument], box):
+                local[item] = ZERO
+            else:
+                return False
+    return vanishes(local[root], box)

@@ -1,0 +1,1 @@
+"""Metrics, curvature and Lie algebras."""

@@ -1,0 +1,1 @@
+"""SymPy objects in and out."""

@@ -1,0 +1,224 @@
+"""Between SymPy expressions and terms."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy.core.function import AppliedUndef
+
+from ..core.functions import ELEMENTARY, exp, log
+from ..core.terms import (
+    ONE,
+    PI,
+    Array,
+    NoClosedForm,
+    Substitution,
+    Term,
+    add,
+    array,
+    call,
+    function,
+    mul,
+    node,
+    postorder,
+    power,
+    symbol,
+    term,
+)
+
+_NAMES = {entry.sympy: name for name, entry in ELEMENTARY.items()}
+_RATIONAL = ("number", "symbol", "add", "mul")
+_ONE_ARGUMENT = sympy.FiniteSet(1)
+_THROUGH_OTHERS = {
+    sympy.cot: lambda u: call("cos", u) / call("sin", u),
+    sympy.sec: lambda u: 1 / call("cos", u),
+    sympy.csc: lambda u: 1 / call("sin", u),
+    sympy.coth: lambda u: 1 / call("tanh", u),
+    sympy.sech: lambda u: 1 / call("cosh", u),
+    sympy.erfc: lambda u: 1 - call("erf", u),
+    sympy.asec: lambda u: call("acos", 1 / u),
+    sympy.acsc: lambda u: call("asin", 1 / u),
+    sympy.acot: lambda u: call("atan", 1 / u),
+    sympy.acoth: lambda u: call("atanh", 1 / u),
+    sympy.csch: lambda u: 1 / call("sinh", u),
+}
+
+
+def _unevaluated(name: str, argument: Any) -> Any:
+    """Where nothing can evaluate: finding that out takes SymPy longer than a small metric's curvature takes us."""
+    applied = sympy.Basic.__new__(ELEMENTARY[name].sympy, argument)
+    applied.nargs = _ONE_ARGUMENT
+    return applied
+
+
+def _op_of(e: Any) -> str:
+    return "symbol" if e.is_Symbol else "function" if isinstance(e, AppliedUndef) else _NAMES.get(e.func, "foreign")
+
+
+class Translator:
+    """Reads and writes SymPy, and remembers the symbols and functions it has read, with their assumptions."""
+
+    def __init__(self) -> None:
+        self.symbols: dict[str, Any] = {}
+        self.applied: dict[Term, Any] = {}  # each use of an unspecified function, with its assumptions
+        self._dummies: dict[Any, str] = {}
+        self.functions: dict[str, Any] = {}
+        self._read: dict[Any, Term] = {}
+        self._written: dict[Term, Any] = {}
+        self._faithful = True  # whether what was read can be written as it was: a Float comes back as a fraction
+
+    def read(self, expression: Any) -> Term:
+        # Strict, because SymPy evaluates a string as Python.
+        if not isinstance(expression, sympy.Basic):
+            expression = sympy.sympify(expression, strict=True)
+        found = self._read.get(expression)
+        if found is None:
+            found = self._read[expression] = self._translate(expression)
+            if (expression.is_Function or expression.is_Symbol) and self._faithful and found.op == _op_of(expression):
+                self._written.setdefault(found, expression)  # SymPy takes long to build a function again
+        return found
+
+    def read_array(self, values: Any) -> Array:
+        if isinstance(values, sympy.MatrixBase):
+            return array([self.read(entry) for entry in values.flat()]).reshape(values.shape)
+        entries = np.array(values.tolist() if hasattr(values, "tolist") else values, dtype=object)
+        return array([self.read(entry) for entry in entries.flat]).reshape(entries.shape)
+
+    def adopt(self, other: Translator, without: Collection[str]) -> None:
+        """Take over the other's functions, and its symbols but for those named."""
+        for name, variable in other.symbols.items():
+            if name not in without:
+                self.read(variable)
+        for name, head in other.functions.items():
+            self._function(name, head)
+
+    def _function(self, name: str, head: Any) -> None:
+        if self.functions.setdefault(name, head) != head:
+            raise ValueError(f"two different functions are named {name}: declare it once and reuse it")
+
+    def name(self, variable: Any) -> str:
+        if not isinstance(variable, sympy.Symbol):
+            raise ValueError(f"{variable!r} is not a SymPy symbol")
+        return str(self.read(variable).data)
+
+    def _translate(self, e: Any) -> Term:
+        if e.is_Rational:
+            return term(e.p if e.q == 1 else Fraction(e.p, e.q))
+        if e.is_Float:
+            self._faithful = False
+            return term(Fraction(repr(float(e)) if e._prec <= 53 else str(e)))
+        if e.is_Symbol:
+            return self._symbol(e)
+        if e is sympy.pi:
+            return PI
+        if e is sympy.E:
+            return exp(ONE)
+        if isinstance(e, sympy.Derivative | sympy.Subs):
+            return self._derivative(e)
+        if not (e.is_Add or e.is_Mul or e.is_Pow or e.is_Function) or isinstance(e, sympy.Piecewise):
+            raise NoClosedForm(f"{e} is not a smooth real expression")
+        args = tuple(self.read(arg) for arg in e.args)
+        if e.is_Add:
+            return add(*args)
+        if e.is_Mul:
+            return mul(*args)
+        if e.is_Pow:
+            return power(args[0], args[1].data) if args[1].op == "number" else exp(args[1] * log(args[0]))
+        if e.func in _NAMES:
+            return call(_NAMES[e.func], *args)
+        if e.func in _THROUGH_OTHERS:
+            return _THROUGH_OTHERS[e.func](*args)
+        if isinstance(e, AppliedUndef):
+            self._function(e.name, e.func)
+            self.applied[function(e.name, args)] = e.func.default_assumptions
+            return function(e.name, args)
+        return node("foreign", args, e.func)
+
+    def _symbol(self, e: Any) -> Term:
+        name = self._dummies.get(e) or f"{e.name}#d{e.dummy_index}" if e.is_Dummy else e.name
+        if e.is_real is False or not e.is_commutative:
+            raise ValueError(f"{e.name} is declared not to be a real number, and every symbol here is one")
+        if self.symbols.setdefault(name, e) != e:
+            raise ValueError(
+                f"two different symbols are named {e.name} (their assumptions differ): declare it once and reuse it"
+            )
+        return symbol(name)
+
+    def _derivative(self, e: Any) -> Term:
+        from ..core.derivatives import diff  # which asks this module for the derivatives of foreign functions
+
+        body = self.read(e.expr)
+        if isinstance(e, sympy.Subs):
+            return Substitution({self.name(v): self.read(p) for v, p in zip(e.variables, e.point, strict=True)})(body)
+        for variable in e.variables:
+            body = diff(body, self.name(variable))
+        return body
+
+    def write(self, root: Term) -> Any:
+        written = self._written
+        for item in postorder([root], written.__contains__):
+            written[item] = self._build(item, [written[arg] for arg in item.args])
+        return written[root]
+
+    def _build(self, item: Term, args: list[Any]) -> Any:
+        match item.op:
+            case "number":
+                return sympy.Rational(item.data.numerator, item.data.denominator)
+            case "symbol":
+                if item.data not in self.symbols:
+                    stem, bound, _ = item.data.partition("#")
+                    self.symbols[item.data] = (sympy.Dummy if bound else sympy.Symbol)(stem, real=True)
+                    self._dummies[self.symbols[item.data]] = item.data
+                return self.symbols[item.data]
+            case "pi":
+                return sympy.pi
+            case "add":
+                return sympy.Add(*args)
+            case "mul":
+                return sympy.Mul(*args)
+            case "pow":
+                return sympy.Pow(args[0], sympy.Rational(item.data.numerator, item.data.denominator))
+            case "foreign":
+                return item.data(*args)
+            case "function":
+                return self._applied(item.data[0], item.data[1], args)
+            case "expm":
+                size = math.isqrt(len(args) - 1)
+                matrix = sympy.ImmutableMatrix(size, size, [args[0] * entry for entry in args[1:]])
+                return _MatrixExponential(matrix, *item.data)
+            case "exp" if args[0].is_Mul and len(logs := [f for f in args[0].args if isinstance(f, sympy.log)]) == 1:
+                return sympy.Pow(logs[0].args[0], args[0] / logs[0])
+            case "sin" | "cos" | "sinh" | "cosh" if args[0].is_Symbol:
+                return _unevaluated(item.op, args[0])
+            case "exp" if args[0].free_symbols and all(t.op in _RATIONAL for t in postorder(item.args)):
+                return _unevaluated(item.op, args[0])
+        return ELEMENTARY[item.op].sympy(args[0])
+
+    def _applied(self, name: str, counts: tuple[int, ...], args: list[Any]) -> Any:
+        head = self.functions.setdefault(name, sympy.Function(name, real=True))
+        if not any(counts):
+            return head(*args)
+        plain = all(arg.is_Symbol for arg in args) and len(set(args)) == len(args)
+        slots = args if plain else [sympy.Dummy(f"xi_{k + 1}") for k in range(len(args))]
+        derivative = head(*slots).diff(*[(slot, n) for slot, n in zip(slots, counts, strict=True) if n])
+        return derivative if plain else sympy.Subs(derivative, slots, args)
+
+
+class _MatrixExponential(sympy.Expr):
+    """One entry of a matrix exponential that has no elementary form."""
+
+    is_commutative = True
+
+    def __new__(cls, matrix: Any, row: Any, column: Any) -> _MatrixExponential:
+        return sympy.Expr.__new__(cls, matrix, sympy.Integer(row), sympy.Integer(column))
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"expm({printer.doprint(self.args[0].tolist())})[{self.args[1]}, {self.args[2]}]"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\left(\exp {printer._print(self.args[0])}\right)_{{{self.args[1]} {self.args[2]}}}"

@@ -1,0 +1,368 @@
+"""A metric and its curvature, SymPy in and SymPy out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import sympy
+
+from ..algebra.differential import DifferentialRing
+from ..algebra.matrices import identity
+from ..algebra.presentation import Presentation, TermBuilder
+from ..algebra.simplify import Simplifier
+from ..core import balls
+from ..core.conditions import Condition, continuity
+from ..core.derivatives import gradient
+from ..core.terms import Array, Substitution, Term, array, mul, postorder
+from ..geometry.curvature import RANKS, Curvature, Minors, Terms
+from ..geometry.tensors import Geometry, changed_coordinates, congruence, lie
+from ..kernel.ring import Ratio, Undefined
+from ..kernel.tower import Tower
+from ..tactics.prove import is_identically_zero, prove
+from .assembly import SympyBuilder
+from .assumptions import assumed
+from .convert import Translator
+from .tensor import Tensor, flat_position, position
+
+T = TypeVar("T")
+_EXPANDED_AT_ONCE, _DEEP_MAP = 3000, 9
+_NAMED = {
+    "metric": ("g", "dd"), "inverse": ("g", "uu"), "christoffel": ("Gamma", "udd"), "riemann": ("R", "uddd"),
+    "ricci": ("R", "dd"), "scalar": ("R", ""), "einstein": ("G", "dd"), "weyl": ("C", "uddd"), "kretschmann": ("K", ""),
+}  # fmt: skip
+
+
+class _Session:
+    """What is kept from one tensor to the next, for as long as the tower keeps its ring."""
+
+    def __init__(self, tower: Tower, translator: Translator, names: Sequence[str], entries: list[list[Term]]) -> None:
+        self.ring = tower.ring
+        self.curvature = Curvature(
+            names, [[tower.of(entry) for entry in row] for row in entries], DifferentialRing(tower)
+        )
+        self.as_sympy = Presentation(tower, SympyBuilder(translator))
+        self.as_term = Presentation(tower, TermBuilder())
+        self.written: dict[tuple[int, int], tuple[Ratio, Any]] = {}
+
+
+class Metric:
+    """A metric of any signature. Tensors are computed on first use and come simplified; a zero is exactly 0.
+
+    Symbols are real. Their sign assumptions, and the inequalities in `assume`, are used in recognising zeros.
+
+    >>> from sympy import diag, sin, symbols
+    >>> theta, phi = symbols("theta phi")
+    >>> g = Metric([theta, phi], diag(1, sin(theta) ** 2))
+    >>> g.scalar
+    2
+    >>> g.christoffel
+    Gamma^theta_{phi phi} = -sin(theta)*cos(theta)
+    Gamma^phi_{theta phi} = cos(theta)/sin(theta)
+    """
+
+    def __init__(self, coords: Sequence[Any], matrix: Any, assume: Iterable[Any] = ()) -> None:
+        translator = Translator()
+        self._set_up(coords, translator, translator.read_array(matrix), assume)
+
+    def _set_up(self, coords: Sequence[Any], translator: Translator, entries: Array, assume: Iterable[Any]) -> None:
+        self.coords, self.assume = tuple(coords), tuple(assume)
+        self._translator, self._entries = translator, entries
+        self._general: Metric | None = None  # the pullback by unspecified functions, in place of a deep map
+        self._names = coordinate_names(translator, self.coords)
+        size = len(self._names)
+        if entries.shape != (size, size):
+            raise ValueError(f"{size} coordinates need a matrix of shape {(size, size)}, not {entries.shape}")
+        self._rows: list[list[Term]] = entries.tolist()
+        nodes = postorder(entries.flat)
+        # Each unspecified function brings its first and second derivatives as generators.
+        spare = sum(len(t.args) * (len(t.args) + 3) // 2 for t in nodes if t.op in ("function", "foreign"))
+        self._tower, self._session = Tower(spare=spare), None  # type: Tower, _Session | None
+        uneven = [
+            row[j] - self._rows[j][i]
+            for i, row in enumerate(self._rows)
+            for j in range(i)
+            if row[j] is not self._rows[j][i]
+        ]
+        known = self._known if self.assume or uneven else []
+        if uneven and not prove(uneven, "==", known):
+            raise ValueError("the metric is not symmetric")
+        # One ball spares a large metric the expansion of its determinant.
+        large = len(nodes) > _EXPANDED_AT_ONCE or max(t.depth for t in nodes) > 12 or size > 6
+        if not (
+            large and balls.somewhere_fails(mul(*Minors(entries).block_determinants), "==", self._known)
+        ) and self._in_ring(self._singular):
+            raise ValueError("the metric is singular: its determinant is zero everywhere")
+
+    def _singular(self, session: _Session) -> bool:
+        return any(self._is_zero(session, block) for block in session.curvature.minors.block_determinants)
+
+    @cached_property
+    def _known(self) -> list[Condition]:
+        return [*assumed(self._translator, self.assume), *continuity(self._entries.flat)]
+
+    @cached_property
+    def _geometry(self) -> Geometry:
+        return Geometry(self._names, self._entries)
+
+    def _in_ring(self, work: Callable[[_Session], T]) -> T:
+        def attempt() -> T:
+            if self._session is None or self._session.ring is not self._tower.ring:
+                if self._session:  # the tower has started again, and has forgotten them
+                    self._tower.prepare([entry for row in self._rows for entry in row])
+                self._session = _Session(self._tower, self._translator, self._names, self._rows)
+            return work(self._session)
+
+        try:
+            return self._tower.attempt([] if self._session else [entry for row in self._rows for entry in row], attempt)
+        except Undefined:
+            raise ValueError("this divides by zero everywhere") from None
+
+    def _is_zero(self, session: _Session, ratio: Ratio) -> bool:
+        if not ratio.top or not self._tower.entangled or ratio.top.is_constant():
+            return not ratio.top
+        return is_identically_zero(session.as_term(Ratio(ratio.top, {})), self._known)
+
+    def _expression(self, session: _Session, sign: int, ratio: Ratio) -> Any:
+        if (id(ratio), sign) not in session.written:
+            other = session.written.get((id(ratio), -sign))
+            zero = other[1] is sympy.S.Zero if other else self._is_zero(session, ratio)
+            session.written[id(ratio), sign] = ratio, sympy.S.Zero if zero else session.as_sympy(ratio, sign)[1]
+        return session.written[id(ratio), sign][1]
+
+    def _tensor(self, entries: list[Any], name: str, slots: str) -> Any:
+        return Tensor.of(entries, self.coords, slots, name) if slots else entries[0]
+
+    def _named(self, tensor: str) -> Any:
+        if self._general and tensor not in ("metric", "inverse", "christoffel"):
+            # What is constant for every map is that constant for this one.
+            found = self._general._named(tensor)
+            if all(entry.is_Number for entry in sympy.flatten([found])):
+                return found
+        if tensor not in RANKS:
+            return self._written(getattr(self._geometry, tensor), *_NAMED[tensor])
+
+        def work(session: _Session) -> list[Any]:
+            size = len(self.coords)
+            entries = [sympy.S.Zero] * size ** RANKS[tensor]
+            for index, (sign, ratio) in session.curvature.components(tensor).items():
+                entries[flat_position(index, size)] = self._expression(session, sign, ratio)
+            return entries
+
+        return self._tensor(self._in_ring(work), *_NAMED[tensor])
+
+    def _written(self, values: Array, name: str = "T", slots: str = "") -> Any:
+        def work(session: _Session) -> list[Any]:
+            found = {item: self._expression(session, 1, self._tower.of(item)) for item in dict.fromkeys(values.flat)}
+            return [found[item] for item in values.flat]
+
+        return self._tensor(self._in_ring(work), name, slots)
+
+    @cached_property
+    def matrix(self) -> Any:
+        return sympy.ImmutableMatrix(self._named("metric").tomatrix())
+
+    @cached_property
+    def inverse(self) -> Any:
+        return sympy.ImmutableMatrix(self._named("inverse").tomatrix())
+
+    @cached_property
+    def determinant(self) -> Any:
+        return self._in_ring(lambda session: self._expression(session, 1, session.curvature.minors.determinant))
+
+    @cached_property
+    def christoffel(self) -> Tensor:
+        """`[k, i, j]` is Γᵏᵢⱼ = ½ gᵏˡ (∂ᵢ gⱼₗ + ∂ⱼ gᵢₗ − ∂ₗ gᵢⱼ)."""
+        return self._named("christoffel")
+
+    @cached_property
+    def riemann(self) -> Tensor:
+        """`[l, i, j, k]` is Rˡᵢⱼₖ = ∂ᵢ Γˡⱼₖ − ∂ⱼ Γˡᵢₖ + Γᵖⱼₖ Γˡᵢₚ − Γᵖᵢₖ Γˡⱼₚ."""
+        return self._named("riemann")
+
+    @cached_property
+    def ricci(self) -> Tensor:
+        """`[i, j]` is Rᵖₚᵢⱼ. The unit sphere has Ric = g."""
+        return self._named("ricci")
+
+    @cached_property
+    def scalar(self) -> Any:
+        """gⁱʲ Rᵢⱼ."""
+        return self._named("scalar")
+
+    @cached_property
+    def einstein(self) -> Tensor:
+        """Rᵢⱼ − ½ R gᵢⱼ."""
+        return self._named("einstein")
+
+    @cached_property
+    def weyl(self) -> Tensor:
+        """The trace-free part of `riemann`, in its slots."""
+        return self._named("weyl")
+
+    @cached_property
+    def kretschmann(self) -> Any:
+        """The full square of the Riemann tensor."""
+        return self._named("kretschmann")
+
+    def component(self, tensor: str, *index: Any) -> Any:
+        """One component of the named tensor, by coordinates, names or positions. The others are not computed."""
+        if tensor not in _NAMED or len(index) != len(_NAMED[tensor][1]):
+            raise ValueError(f"name one of {', '.join(_NAMED)}, and give one index for each of its slots")
+        where = tuple(position(self.coords, part) for part in index)
+        if not all(k in range(len(self.coords)) for k in where):
+            raise ValueError(f"an index is one of the coordinates {self.coords}, or a position among them")
+        if tensor not in RANKS:
+            return self._written(array(getattr(self._geometry, tensor)[where]))
+        # As a term, a component holds only the entries of the metric that it needs.
+        own = Curvature(self._names, self._rows, Terms())
+        sign, item = own.signed_riemann(*where) if tensor == "riemann" else (1, getattr(own, tensor)(*where))
+        return self._translator.write(Simplifier(self._known)(array(sign * item)).item())
+
+    def _vector(self, components: Any) -> Array:
+        return vector(self._translator, components, len(self.coords))
+
+    def _operand(self, tensor: Any, slots: str | None) -> tuple[Array, str]:
+        values = self._entries if tensor is self else self._translator.read_array(tensor)
+        if values.shape == (len(self.coords), 1):
+            values = values[:, 0]
+        slots = slots or ("dd" if tensor is self else tensor.slots if isinstance(tensor, Tensor) else "")
+        if isinstance(tensor, Tensor) and (tensor.coords != self.coords or tensor.name == "Gamma"):
+            raise ValueError("this is not a tensor in the metric's coordinates")
+        if values.shape != (len(self.coords),) * len(slots) or set(slots) - set("ud"):
+            raise ValueError(f"slots needs a u or a d for each index of the array, which has shape {values.shape}")
+        return values, slots
+
+    def sectional(self, u: Any, v: Any) -> Any:
+        """The curvature of the plane of two vectors; 1 on the unit sphere."""
+        top, area = self._geometry.sectional(self._vector(u), self._vector(v))
+        return self._written(array(top / area))
+
+    def lie(self, field: Any) -> Tensor:
+        """The Lie derivative of the metric along the field with these components."""
+        return self._written(lie(self._vector(field), self._geometry.g, self._names), "L", "dd")
+
+    def grad(self, h: Any) -> Tensor:
+        return self._written(self._geometry.grad(self._operand(h, "")[0]), "V", "u")
+
+    def hessian(self, h: Any) -> Tensor:
+        return self._written(self._geometry.hessian(self._operand(h, "")[0]), "H", "dd")
+
+    def laplacian(self, h: Any) -> Any:
+        return self._written(self._geometry.laplacian(self._operand(h, "")[0]))
+
+    def div(self, field: Any) -> Any:
+        return self._written(self._geometry.div(self._vector(field)))
+
+    def covariant(self, tensor: Any, slots: str | None = None) -> Tensor:
+        """∇T, with the derivative's index last. A plain array needs `slots`: u for an upper index, d for a lower one."""
+        values, slots = self._operand(tensor, slots)
+        return self._written(self._geometry.covariant(values, slots), "T", slots + "d")
+
+    def raise_index(self, tensor: Any, slot: int, slots: str | None = None) -> Tensor:
+        return self._moved(self._geometry.raise_index, "u", tensor, slot, slots)
+
+    def lower_index(self, tensor: Any, slot: int, slots: str | None = None) -> Tensor:
+        return self._moved(self._geometry.lower_index, "d", tensor, slot, slots)
+
+    def _moved(self, move: Callable[[Array, int], Array], to: str, tensor: Any, slot: int, slots: str | None) -> Tensor:
+        if (
+            slots is None
+            and tensor is not self
+            and not isinstance(tensor, Tensor)
+            and np.size(tensor) == len(self.coords)
+        ):
+            slots = "d" if to == "u" else "u"
+        values, slots = self._operand(tensor, slots)
+        if slot not in range(len(slots)) or slots[slot] == to:
+            raise ValueError(f"slot {slot} of a tensor with slots {slots!r} cannot be moved that way")
+        return self._written(move(values, slot), getattr(tensor, "name", "T"), slots[:slot] + to + slots[slot + 1 :])
+
+    def geodesic(self, velocity: Any) -> Tensor:
+        """The acceleration −Γᵏᵢⱼ vⁱ vʲ of the geodesic that has this velocity."""
+        return self._written(self._geometry.geodesic(self._vector(velocity)), "a", "u")
+
+    def geodesic_equations(self, parameter: Any) -> list[Any]:
+        """One equation for each coordinate, as a function of the affine parameter."""
+        if not isinstance(parameter, sympy.Symbol) or parameter.name in self._translator.symbols:
+            raise ValueError("the affine parameter is a symbol that the metric does not use")
+        path = {x: sympy.Function(x.name)(parameter) for x in self.coords}
+        velocity = {sympy.Dummy(): function.diff(parameter) for function in path.values()}
+        pairs = zip(velocity.values(), self.geodesic(list(velocity)), strict=True)
+        return [sympy.Eq(v.diff(parameter), a.subs(path).xreplace(velocity), evaluate=False) for v, a in pairs]
+
+    def change_coordinates(
+        self,
+        coords: Sequence[Any],
+        old: Sequence[Any] | Mapping[Any, Any],
+        tensor: Any = None,
+        slots: str | None = None,
+    ) -> Any:
+        """The metric, or else `tensor`, in new coordinates. `old` gives the old coordinates in terms of the new."""
+        if isinstance(old, Mapping):
+            if not set(old) <= set(self.coords):
+                raise ValueError(f"the old coordinates are {self.coords}")
+            old = [old.get(x, x) for x in self.coords]
+        if len(coords) != len(self.coords):
+            raise ValueError(
+                f"a change of coordinates keeps their number, {len(self.coords)}: use pullback for a submanifold"
+            )
+        new = pullback(coords, old, self)
+        if tensor is None:
+            return new
+        values, slots = self._operand(tensor, slots)
+        image = vector(new._translator, old, len(coords))
+        there = _moved_to(new._translator, self, values, image)
+        return new._written(
+            changed_coordinates(there, slots, gradient(image, new._names)), getattr(tensor, "name", "T"), slots
+        )
+
+    def __repr__(self) -> str:
+        return f"Metric({list(self.coords)}, {self.matrix.tolist()})"
+
+    def _repr_latex_(self) -> str:
+        return str(self._named("metric")._repr_latex_())
+
+
+def pullback(
+    coords: Sequence[Any], components: Sequence[Any], output: Metric | None = None, assume: Iterable[Any] = ()
+) -> Metric:
+    """The pullback of `output`, Euclidean by default, by the map from `coords` to `components`.
+
+    >>> from sympy import cos, sin, symbols
+    >>> r, theta = symbols("r theta")
+    >>> pullback([r, theta], [r * cos(theta), r * sin(theta)])
+    Metric([r, theta], [[1, 0], [0, r**2]])
+    """
+    translator = Translator()
+    names = coordinate_names(translator, coords)
+    image = vector(translator, components, len(output.coords) if output else len(components))
+    target = _moved_to(translator, output, output._entries, image) if output else identity(len(image))
+    metric = Metric.__new__(Metric)
+    pulled = congruence(gradient(image, names), target)
+    metric._set_up(coords, translator, np.where(np.tri(len(names), dtype=bool), pulled.T, pulled), assume)
+    if len(image) == len(names) <= 3 and max(item.depth for item in image) > _DEEP_MAP:
+        metric._general = pullback(coords, [sympy.Function(f"map#{k}")(*coords) for k in range(len(image))], output)
+    return metric
+
+
+def _moved_to(translator: Translator, source: Metric, values: Array, image: Array) -> Array:
+    """Terms in the coordinates of `source`, at the image point. `translator` learns their other symbols."""
+    translator.adopt(source._translator, source._names)
+    return Substitution(dict(zip(source._names, image, strict=True))).array(values)
+
+
+def coordinate_names(translator: Translator, coords: Sequence[Any]) -> tuple[str, ...]:
+    names = tuple(map(translator.name, coords))
+    if not names or len(set(names)) < len(names):
+        raise ValueError("coordinates are one or more different symbols")
+    return names
+
+
+def vector(translator: Translator, components: Any, size: int) -> Array:
+    values = translator.read_array(components).reshape(-1)
+    if len(values) != size:
+        raise ValueError(f"expected {size} components, not {len(values)}")
+    return values

@@ -1,0 +1,1 @@
+"""The rules of proof. Nothing else makes a theorem."""

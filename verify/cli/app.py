@@ -1,0 +1,206 @@
+"""The egregium command: its options and exit codes. Each command's work is imported only when it runs."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import glob
+import os
+import traceback
+from collections.abc import Callable
+from os.path import expanduser
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from ..model.errors import InputError, suggestion
+from ..model.options import DEFAULT_MEMORY, DEFAULT_TIMEOUT, Options, debugging, out_of_memory
+from . import exits
+from .terminal import complain, warn
+
+
+class _Commands(TyperGroup):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        """On Windows, Click would take a formula such as r*s for a pattern of file names. We expand only paths."""
+        return super().main(*arguments, **{**options, "windows_expand_args": False})
+
+
+app = typer.Typer(
+    cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+_FORMULAS = {"ignore_unknown_options": True}  # a formula may begin with a minus sign
+
+
+def _matches(pattern: str) -> list[str]:
+    """The files that an argument names, for shells that leave ~ and * as they are."""
+    path = expanduser(pattern)
+    return [path] if os.path.lexists(path) else sorted(glob.glob(path, recursive=True)) or [path]
+
+
+Symbols = Annotated[
+    list[str] | None,
+    typer.Option("--symbol", metavar="NAME=RANGE", help="A symbol, as in r=positive. Other letters are real."),
+]
+Definitions = Annotated[list[str] | None, typer.Option("--let", metavar="NAME=EXPR", help="A definition.")]
+Assumptions = Annotated[list[str] | None, typer.Option("--assume", metavar="RELATION", help="An inequality.")]
+Lender = Annotated[
+    str | None,
+    typer.Option("--file", metavar="SUITE", help="Use this claim file's symbols and definitions."),
+]
+Timeout = Annotated[float, typer.Option(metavar="S", help="Seconds of CPU time for each claim.")]
+AllowCode = Annotated[bool, typer.Option("--allow-code", help="Run the Python modules that a claim file names.")]
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib import metadata
+
+        typer.echo(f"egregium {metadata.version('egregium')}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Check a paper's formulas: a proof or a small counterexample for each."""
+
+
+@app.command(context_settings=_FORMULAS)
+def check(
+    context: typer.Context,
+    suites: Annotated[
+        list[str],
+        typer.Argument(metavar="SUITE...", help='Claim files, built-in names, or one claim such as "sqrt(x^2) == x".'),
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Where the reports go: reports by default, and nowhere for one claim.",
+        ),
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Check this claim, its repeats and its repair. May be repeated."),
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Seed of the search.")] = 0,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    memory: Annotated[float, typer.Option(metavar="GB", help="Gigabytes for each claim.")] = DEFAULT_MEMORY,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Worker processes. By default, as many as pay.")
+    ] = None,
+    device: Annotated[str, typer.Option(metavar="D", help="Torch device of the numeric route.")] = "cpu",
+    exact_only: Annotated[
+        bool, typer.Option("--exact-only", help="Skip the numeric route, and never import torch.")
+    ] = False,
+    allow_code: AllowCode = False,
+    watch: Annotated[bool, typer.Option("--watch", help="On each save, check the claims that changed.")] = False,
+    symbol: Symbols = None,
+    let: Definitions = None,
+    assume: Assumptions = None,
+    file: Lender = None,
+) -> None:
+    """Give each claim a verdict and write the reports.
+
+    Exit 0: every claim met its expectation. 1: some did not. 2: bad input. 3: a fault in Egregium.
+    """
+
+    def work() -> int:
+        for unknown in (argument.partition("=")[0] for argument in suites if argument.startswith("--")):
+            known = [name for parameter in context.command.params for name in parameter.opts]
+            raise InputError(f"there is no option {unknown}{suggestion(unknown, known)}")
+        from . import check, formula
+
+        options = Options(seed, timeout, device, exact_only, allow_code, memory, may_spawn=True, only=tuple(only or ()))
+        folder = out and Path(expanduser(out))
+        if any(map(formula.is_claim, suites)):
+            if len(suites) > 1 or only or watch:
+                raise InputError("a claim on the command line stands alone, in quotes, and without --only or --watch")
+            return formula.check(
+                suites[0], formula.context(symbol, let, assume, file and expanduser(file)), options, folder
+            )
+        if symbol or let or assume or file:
+            raise InputError('--symbol, --let, --assume and --file go with a claim such as "x == x", not with a suite')
+        sources = [path for pattern in suites for path in _matches(pattern)]
+        session = check.Session(sources, folder or Path("reports"), jobs, options)
+        return session.watch() if watch else session.run()
+
+    _run(work)
+
+
+@app.command(context_settings=_FORMULAS)
+def show(
+    expression: Annotated[str, typer.Argument(metavar="EXPRESSION", help='Such as "ricci(g)".')],
+    symbol: Symbols = None,
+    let: Definitions = None,
+    assume: Assumptions = None,
+    file: Lender = None,
+    latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX.")] = False,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    allow_code: AllowCode = False,
+) -> None:
+    """Evaluate one expression."""
+
+    def work() -> int:
+        from . import formula
+
+        options = Options(timeout=timeout, allow_code=allow_code, may_spawn=True)
+        return formula.show(expression, formula.context(symbol, let, assume, file and expanduser(file)), options, latex)
+
+    _run(work)
+
+
+@app.command()
+def new(path: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("claims.toml")) -> None:
+    """Write a commented claim file to start from."""
+    from . import starter
+
+    _run(lambda: starter.write(Path(expanduser(path))))
+
+
+@app.command("list")
+def list_(
+    topic: Annotated[str, typer.Argument(metavar="[TOPIC]", help="suites, metrics, words, or text to look for.")] = "",
+) -> None:
+    """List the built-in suites, the named metrics and the words."""
+
+    def work() -> int:
+        from . import listing
+
+        return listing.show(topic)
+
+    _run(work)
+
+
+def _fault(error: Exception) -> str:
+    if out_of_memory(error):
+        return "error: the command ran out of memory."
+    return f"fault in Egregium: {type(error).__name__}: {error}. Set EGREGIUM_DEBUG=1 to see where."
+
+
+def _run(work: Callable[[], int]) -> None:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # a claim's arrays are small, and threads that share a core stall
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)  # importing makes millions of objects and no garbage
+    with exits.on_signals() as interrupted, exits.on_native_exit():
+        try:
+            code = work()
+        except InputError as error:
+            complain(error)
+            code = 2
+        except KeyboardInterrupt:
+            code = interrupted()
+        except Exception as error:
+            code = exits.FAULT
+            with contextlib.suppress(MemoryError):
+                warn(*(traceback.format_exc().splitlines() if debugging() else [_fault(error)]))
+        finally:
+            gc.freeze()  # or the interpreter would go through them all again on its way out
+            gc.set_threshold(*thresholds)
+            warn()  # a logged warning that a closed pipe refused would change the exit code
+    raise typer.Exit(code)

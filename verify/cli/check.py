@@ -1,0 +1,121 @@
+"""Checking claim files, once or on each save."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..model.errors import InputError, every
+from ..model.options import Options
+from ..model.suite import Suite
+from ..report import files, prose
+from ..run import runner
+from ..run.examine import Outcome
+from ..run.results import Interrupted, Report
+from . import terminal
+
+_PAUSE = 0.1  # seconds between looks at the files
+
+
+class Session:
+    def __init__(self, sources: Sequence[str], out: Path, jobs: int | None, options: Options) -> None:
+        self._sources, self._out, self._jobs, self._options = dict.fromkeys(sources), out, jobs, options
+        self._last: dict[Path, tuple[Suite, dict[str, Outcome]]] = {}
+        self._stamps = {path: _stamp(path) for path in map(Path, sources)}
+
+    def run(self) -> int:
+        options = self._options
+        suites = every(lambda source: runner.prepare(source, options), self._sources)
+        runner.check_ids(suites, options.only)
+        self._stamps = {path: _stamp(path) for suite in suites for path in suite.files} | self._stamps
+        folders = zip(suites, self._folders(suites), strict=True)
+        chosen = [(suite, folder) for suite, folder in folders if runner.select(suite, options.only).claims]
+        for suite, folder in chosen:
+            planned, figures = (
+                runner.report_of(suite, options, {}, {}, complete=True),
+                runner.select(suite, options.only).figures,
+            )
+            extras = [*files.script_names(planned).values(), *(f"figures/{figure.id}.png" for figure in figures)]
+            files.check_free(files.destination(planned.record, folder), extras)
+        return max(self._check(suite, folder) for suite, folder in chosen)
+
+    def watch(self) -> int:
+        """Until Ctrl-C. A mistake in a file leaves the last reports as they are."""
+        while True:
+            try:
+                self.run()
+            except InputError as error:
+                if not any(self._stamps.values()):
+                    raise
+                terminal.complain(error)
+            terminal.say("Watching for changes. Ctrl-C stops.")
+            seen = self._stamps
+            # An editor may write a file in several steps, so it must have changed and then stayed the same.
+            while (
+                (now := {path: _stamp(path) for path in seen}) == self._stamps or now != seen or not any(now.values())
+            ):
+                seen = now
+                time.sleep(_PAUSE)
+            self._stamps = now
+
+    def _folders(self, suites: Sequence[Suite]) -> list[Path]:
+        if len(suites) == 1:
+            return [self._out]
+        names: dict[str, str] = {}
+        for suite in suites:
+            name = stem = suite.name.strip(".") or "suite"
+            copy = 1
+            while name.casefold() in names:
+                copy += 1
+                name = f"{stem}-{copy}"
+            names[name.casefold()] = name
+        return [self._out / name for name in names.values()]
+
+    def _unchanged(self, suite: Suite, folder: Path) -> dict[str, Outcome]:
+        """The outcomes of the last run that still stand. A claim holds its definitions, ranges and weights' digests."""
+        before, known = self._last.get(folder, (suite, {}))
+        claims = {claim.id: claim for claim in before.claims}
+        tabled = {
+            name for table in (*before.tables, *suite.tables) if before.tables != suite.tables for name in table.claims
+        }
+        return {c.id: known[c.id] for c in suite.claims if c.id in known and claims[c.id] == c and c.id not in tabled}
+
+    def _check(self, suite: Suite, folder: Path) -> int:
+        """Whatever stops the run, the finished verdicts are written."""
+        options, known = self._options, self._unchanged(suite, folder)
+        self._last[folder], kept, report = (suite, known), len(known), None
+        pending = [claim.id for claim in runner.select(suite, options.only).claims if claim.id not in known]
+
+        def save(report: Report) -> None:
+            written, reused = report.write(folder), f" {kept} had not changed." * bool(kept)
+            terminal.say(f"{prose.summary(report.record)}{reused} Reports are in {written}.")
+
+        terminal.say(suite.title)
+        try:
+            with terminal.results(pending, _explained) as advance:
+                report = runner.run(suite, options, self._jobs, advance, known)
+            save(report)
+        except InputError:  # the folder cannot be written
+            raise
+        except Interrupted as interrupted:
+            save(interrupted.report)
+            raise
+        except (KeyboardInterrupt, Exception):
+            save(report or runner.report_of(suite, options, known, {}, complete=False))
+            raise
+        return report.exit_code
+
+
+def _explained(claim: Mapping[str, Any]) -> list[str]:
+    notable = claim["witness"] or claim["caveats"] or claim["verdict"] == "undecided" or not claim["met"]
+    return prose.explanation(claim) if notable else []
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size

@@ -1,0 +1,159 @@
+"""One claim or one expression, typed on the command line."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...symbolic.core import balls
+from ...symbolic.core.terms import NoClosedForm
+from ...symbolic.kernel.ring import TooLarge, Undefined
+from ..model.errors import InputError
+from ..model.findings import Status
+from ..model.options import Options
+from ..model.suite import Statement
+from ..model.syntax import parse
+from ..model.tree import Node
+from ..readers import document
+from ..readers.inline import ID, Context, suite_for
+from ..report import prose
+from ..report.formats import laid_out
+from ..report.formulas import Formulas
+from ..run import runner
+from ..run.workers import Lost, guarded
+from ..search.certified import Side
+from ..search.space import Case, Space
+from ..search.sweep import sweep
+from ..words.exact import ExactRoute
+from . import terminal
+
+_ROOM = 50  # times the limits on a report's formulas
+_SHOWN = "shown_expression"
+
+
+def is_claim(argument: str) -> bool:
+    return bool(re.search("[=<>≤≥⩽⩾]", argument)) and not os.path.exists(argument) and not argument.endswith(".toml")
+
+
+def context(symbols: list[str] | None, let: list[str] | None, assume: list[str] | None, file: str | None) -> Context:
+    def pairs(items: list[str] | None, option: str, example: str) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for item in items or ():
+            name, equals, value = (part.strip() for part in item.partition("="))
+            if not equals or found.setdefault(name, value) != value:
+                raise InputError(f'{option} takes each name once, as in {option} "{example}"')
+        return found
+
+    ranges: dict[str, Any] = pairs(symbols, "--symbol", "r=positive")
+    ranges.update({name: document.read(f"x = {text}")["x"] for name, text in ranges.items() if text.startswith("{")})
+    return Context(ranges, pairs(let, "--let", "g=sphere([theta, phi])"), assume or (), file)
+
+
+def check(text: str, names: Context, options: Options, out: Path | None) -> int:
+    report = runner.run(suite_for(text, names, options), options, 1)
+    claim = {**report[ID].record, "id": text, "met": True}
+    stated = [f"{label}: {sentence}" for label, sentence in prose.details(claim) if label in prose.SCOPE]
+    terminal.verdicts([claim], lambda own: [*prose.explanation(own), *stated])
+    if out:
+        report.write(out)
+        terminal.say(f"Reports are in {out}.")
+    return report.exit_code
+
+
+class _NoValue(Exception):
+    pass
+
+
+def show(text: str, names: Context, options: Options, latex: bool) -> int:
+    if parse(text).signs:
+        raise InputError("show takes an expression; for a claim, use egregium check")
+    suite = suite_for(f"{_SHOWN} == {_SHOWN}", replace(names, let={**names.let, _SHOWN: text}), options)
+    claim = suite.claims[0]
+    try:
+        if claim.statement is None:
+            raise _NoValue(claim.skipped and claim.skipped[1])
+        lines = guarded(functools.partial(_lines, latex=latex), claim.statement, options)
+    except (_NoValue, Lost) as error:
+        terminal.complain(InputError(f"The evaluation {error}" if isinstance(error, Lost) else str(error)))
+        return 1
+    for line in lines:
+        terminal.say(line)
+    return 0
+
+
+def _lines(statement: Statement, latex: bool) -> list[str]:
+    space, node = Space(statement), statement.relation.left
+    constant = not (space.ranges or space.networks)
+    try:
+        closed = ExactRoute(space.facts).closed(node)
+        side = Side(ExactRoute(space.facts, space.stand_ins).closed(node) if space.functions else closed)
+    except (NoClosedForm, TooLarge, Undefined) as error:
+        if not constant:
+            missing = error if isinstance(error, NoClosedForm) else "the expression within the limits"
+            raise _NoValue(
+                f"No closed form was found for {missing}. For numbers, give every symbol a value with at(...)."
+            ) from None
+        return _measured(space, node)
+    statuses = {side.presence(case)[0] for case in [*sweep(space, 0, 40), *sweep(space, 0, 40, edges=True)]}
+    if Status.HOLDS not in statuses:
+        if constant and Status.UNCOVERED in statuses:
+            return _measured(space, node)
+        raise _NoValue("No point was found at which the expression has a value.")
+    formulas = Formulas(space, _ROOM)
+    form = formulas.array(closed.value)
+    if constant and not (latex and form):
+        digits = [balls.digits(value, 12) for value in side.values({})]
+        exact = {tuple(entry["index"]): entry["text"] for entry in form["entries"]} if form else None
+        shown = [
+            value
+            if exact is None
+            else exact[index] + f" ≈ {value}" * (not re.fullmatch("[-0-9/]+", exact[index]))
+            if index in exact
+            else "0"
+            for index, value in zip(np.ndindex(*node.shape), digits, strict=True)
+        ]
+        return _labelled(node, shown)
+    if form is None:
+        raise _NoValue("The closed form is too large to print.")
+    conditions = formulas.conditions(closed.conditions, every=True)
+    note = [f"{'% ' * latex}where {'; '.join(conditions)}"] * bool(conditions)
+    if latex:
+        rows = laid_out(form)
+        aligned = [
+            r"\begin{aligned}",
+            *(rf"  {{}}{index} &= {formula} \\" for index, formula in rows),
+            r"\end{aligned}",
+        ]
+        return (aligned if rows[0][0] else [rows[0][1]]) + note
+    entries = {tuple(entry["index"]): entry["text"] for entry in form["entries"]}
+    return _labelled(node, [entries.get(index, "0") for index in np.ndindex(*node.shape)]) + note
+
+
+def _measured(space: Space, node: Node) -> list[str]:
+    from ...numeric.jets.taylor import Unsupported
+    from ..search.measured import TIGHT, MeasuredProbe
+
+    try:
+        reading = MeasuredProbe(space, 0, "cpu").read([node], [Case({})], TIGHT)[0]
+    except Unsupported as error:
+        raise _NoValue(f"The numeric route cannot evaluate this: {error}.") from None
+    if not reading.exists[0]:
+        raise _NoValue("The expression has no value: it blows up, or leaves the domain of a function.")
+    doubt = float(reading.errors.max())
+    values = [f"{value:.12g}" if abs(value) > 10 * doubt else "0" for value in reading.values[0]]
+    return [*_labelled(node, values), f"by the numeric route, with an estimated error of {doubt:.0e}"]
+
+
+def _labelled(node: Node, values: list[str]) -> list[str]:
+    """The entries that are not zero, by their coordinates where those are known."""
+    if not node.shape:
+        return values
+    names = node.axes if set(node.shape) == {len(node.axes)} else range(max(node.shape))
+    labels = (", ".join(str(names[k]) for k in index) for index in np.ndindex(*node.shape))
+    return [f"[{label}] = {value}" for label, value in zip(labels, values, strict=True) if value != "0"] or ["0"]

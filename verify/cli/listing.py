@@ -1,0 +1,38 @@
+"""The built-in suites, the named metrics and the words."""
+
+from __future__ import annotations
+
+import shutil
+import textwrap
+import tomllib
+
+from ..model.errors import InputError, suggestion
+from ..papers import built_in
+from ..words.vocabulary import WORDS
+from . import terminal
+
+_COLUMN = 36
+
+
+def show(topic: str) -> int:
+    groups = {"Suites": [(name, tomllib.loads(path.read_text("utf-8"))["title"]) for name, path in built_in().items()]}
+    for word in WORDS.values():
+        groups.setdefault(word.group, []).append((word.signature, word.definition))
+    wanted = topic.casefold()
+    if wanted == "words":
+        del groups["Suites"]
+    else:
+        wanted = "named metrics" if wanted in ("metrics", "catalogue") else wanted
+        searched = {name: [row for row in rows if wanted in " ".join(row).casefold()] for name, rows in groups.items()}
+        groups = {name: rows for name, rows in groups.items() if name.casefold() == wanted} or searched
+    if not any(groups.values()):
+        raise InputError(f"nothing mentions {topic}{suggestion(topic, WORDS)}")
+    width = max(30, shutil.get_terminal_size((200, 0)).columns - _COLUMN - 1)
+    for k, (group, rows) in enumerate(item for item in groups.items() if item[1]):
+        for line in [""] * bool(k) + [group]:
+            terminal.say(line)
+        for name, meaning in rows:
+            lines = [""] * (len(name) + 4 > _COLUMN) + textwrap.wrap(meaning, width)
+            for left, right in zip([f"  {name}", *[""] * len(lines)], lines, strict=False):
+                terminal.say(f"{left:<{_COLUMN}}{right}".rstrip())
+    return 0

@@ -1,0 +1,129 @@
+"""Output for a person: colours, tables and live progress on a terminal, and plain lines anywhere else."""
+
+from __future__ import annotations
+
+import errno
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TextIO
+
+from ..model.errors import MOST_MISTAKES, InputError, printable
+
+Record = Mapping[str, Any]
+Explain = Callable[[Record], list[str]]
+_COLOURS = {"proved": "green", "supported": "cyan", "refuted": "red", "undecided": "yellow", "unchecked": "dim"}
+_CLOSED = (errno.EPIPE, errno.EIO, errno.EINVAL)  # a pipe, a terminal, and a pipe on Windows
+
+
+def _is_fancy(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _fitted(text: str, stream: TextIO) -> str:
+    encoding = stream.encoding or "utf-8"
+    return printable(text).encode(encoding, "replace").decode(encoding)
+
+
+@contextmanager
+def _writing(stream: TextIO) -> Iterator[None]:
+    """Once a pipe's reader or the terminal has gone, the stream's output is dropped and the work goes on."""
+    try:
+        yield
+        stream.flush()
+    except OSError as error:
+        if error.errno not in _CLOSED:
+            raise
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+
+
+def _print(lines: Iterable[str], stream: TextIO) -> None:
+    with _writing(stream):
+        stream.writelines(f"{_fitted(line, stream)}\n" for line in lines)
+
+
+def say(text: str = "") -> None:
+    _print([text], sys.stdout)
+
+
+def warn(*lines: str) -> None:
+    _print(lines, sys.stderr)
+
+
+def complain(error: InputError) -> None:
+    lines = [line for mistake in error.mistakes for line in f"error: {mistake.described()}".split("\n")]
+    if len(error.mistakes) >= MOST_MISTAKES:
+        lines.append(f"The reading stopped at {MOST_MISTAKES} mistakes.")
+    warn(*lines)
+
+
+@contextmanager
+def results(ids: Sequence[str], explain: Explain) -> Iterator[Callable[[Record], None]]:
+    """A function to call with each finished claim. They are shown in the order of `ids`: plain lines as soon as they can
+    be, and a table at the end."""
+    waiting, done = deque(ids), {}  # type: deque[str], dict[str, Record]
+
+    def finished(claim: Record) -> None:
+        advance(f"{claim['id'][:40]}: {claim['verdict']}")
+        done[claim["id"]] = claim
+        while waiting and waiting[0] in done and not _is_fancy(sys.stdout):
+            verdicts([done[waiting.popleft()]], explain)
+
+    try:
+        with _progress(len(ids)) as advance:
+            yield finished
+    finally:
+        if rest := [done[name] for name in waiting if name in done]:
+            verdicts(rest, explain)
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[str], None]]:
+    if not _is_fancy(sys.stdout) or not _is_fancy(sys.stderr):
+        yield lambda latest: None
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    latest = bars.TextColumn("{task.description}", markup=False)
+    columns = bars.SpinnerColumn(), bars.BarColumn(20), bars.MofNCompleteColumn(), bars.TimeElapsedColumn(), latest
+    # A forked worker must not inherit streams that write through the bar.
+    bar = bars.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, redirect_stderr=False
+    )
+    task = bar.add_task("", total=total)
+    try:
+        bar.start()
+        yield lambda latest: bar.update(task, advance=1, description=_fitted(latest, sys.stderr))
+    finally:
+        with _writing(sys.stderr):
+            bar.stop()
+
+
+def verdicts(claims: Sequence[Record], explain: Explain) -> None:
+    """A row for each claim, with the explanation under those that need one."""
+    rows = [
+        (
+            claim["verdict"],
+            claim["id"] + f"  (expected: {claim['expect']})" * (not claim["met"]),
+            [_fitted(line, sys.stdout) for line in explain(claim)],
+        )
+        for claim in claims
+    ]
+    if not _is_fancy(sys.stdout):
+        for verdict, name, lines in rows:
+            _print([f"  {verdict:<10}{name}", *(" " * 14 + line for line in lines)], sys.stdout)
+        return
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table("Verdict", Column("Claim", overflow="fold"), box=None)
+    for verdict, name, lines in rows:
+        body = Text.assemble(_fitted(name, sys.stdout), *((f"\n{line}", "dim") for line in lines))
+        table.add_row(Text(verdict, f"bold {_COLOURS[verdict]}"), body)
+    with _writing(sys.stdout):
+        Console().print(table)

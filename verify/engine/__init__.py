@@ -1,0 +1,1 @@
+"""From a statement to its evidence and its verdict."""

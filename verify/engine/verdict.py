@@ -1,0 +1,142 @@
+"""The one place that decides a verdict. It sees the evidence, and never what the file expects."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from decimal import Context
+from enum import StrEnum
+from fractions import Fraction
+
+from ...symbolic.core import balls
+from ...symbolic.core.conditions import Condition, Role
+from ...symbolic.tactics.prove import Proof
+from ..model.evidence import Evidence
+from ..model.findings import Finding, Status
+
+LEAST_POINTS = 20
+_LOST_POINTS = 3
+
+
+class Verdict(StrEnum):
+    PROVED = "proved"
+    REFUTED = "refuted"
+    SUPPORTED = "supported"
+    UNDECIDED = "undecided"
+    UNCHECKED = "unchecked"
+
+
+def decide(evidence: Evidence, written: Callable[[Condition], str | None]) -> tuple[Verdict, str]:
+    """The verdict and its reason. `written` puts a condition in the claim language, if it can."""
+    if evidence.fault:
+        return Verdict.UNDECIDED, f"This is a fault in Egregium, not in the claim: {evidence.fault}."
+    if evidence.witness and evidence.witness.gap:
+        if evidence.witness.gap.certified:
+            return Verdict.REFUTED, "It fails at the witness, where ball arithmetic certifies the values."
+        return (
+            Verdict.REFUTED,
+            "It fails at the witness by far more than the measured error, also under a tighter solve.",
+        )
+    holding = evidence.having(Status.HOLDS)
+    if evidence.empirical and evidence.having(Status.ONE_SIDED, Status.ABSENT, Status.LOST) and not holding:
+        return (
+            Verdict.UNDECIDED,
+            "The measurement has no value: an order did not settle or has no error to measure, or a statistic is undefined.",
+        )
+    if reason := _one_sided(evidence, written):
+        return Verdict.UNDECIDED, reason
+    if evidence.proof and not evidence.obligation and holding:
+        return Verdict.PROVED, f"On the whole domain, {evidence.proof.value}."
+    if reason := _doubt(evidence, holding):
+        return Verdict.UNDECIDED, reason
+    if evidence.empirical:
+        return Verdict.SUPPORTED, "The measured values agree with it. A measurement is never a proof."
+    if evidence.obligation:
+        place = written(evidence.obligation)
+        why = f"the closed form is known only {f'where {place}' if place else 'on a part of the domain'}"
+    else:
+        why = f"no closed form was found for {evidence.no_form}" if evidence.proof is None else evidence.proof.value
+    return (
+        Verdict.SUPPORTED,
+        f"No counterexample at {len(holding)} point{'s' * (len(holding) > 1)}. There is no proof, because {why}.",
+    )
+
+
+def _narrowing(evidence: Evidence, advice: str) -> str:
+    """Advice to narrow the domain, if it has symbols, and a point at which the claim can be judged."""
+    useful = any("#" not in name for f in evidence.having(Status.HOLDS) for name in f.case.values)
+    return f" {advice}." if useful else ""
+
+
+def _one_sided(evidence: Evidence, written: Callable[[Condition], str | None]) -> str | None:
+    lonely = [finding.missing for finding in evidence.having(Status.ONE_SIDED) if finding.missing]
+    if known := [(side, condition) for side, condition in lonely if condition]:
+        side, conditions = known[0][0], [condition for _, condition in known]
+        check = balls.Conditions(conditions)
+        if not any(check.unmet(finding.case.values) is None for finding in evidence.having(Status.HOLDS)):
+            conditions = []  # they are those of a branch on which the side exists nowhere
+        elif side in evidence.forms and any("#" in name for c in conditions for name in c.term.free - set(c.over)):
+            conditions = [c for c in evidence.forms[side].conditions if c.role is Role.EXISTS]  # not a stand-in's
+        if not evidence.having(Status.HOLDS):
+            return f"The {side} side does not exist at any point that was tried where the other does."
+        texts = list(dict.fromkeys(map(written, dict.fromkeys(conditions))))
+        advice = "Narrow the domain to where it does"
+        if texts and all(texts) and all(c.relation != "==" for c in conditions):
+            listed = ", ".join(f'"{text}"' for text in texts)
+            along = any(condition.over for condition in conditions)
+            advice = (
+                f"Narrow the domain so that {' and '.join(map(str, texts))}" if along else f"Add assume = [{listed}]"
+            )
+        return f"The {side} side does not exist on an open part of the domain where the other does. {advice}."
+    return _lost(evidence, Status.ONE_SIDED, f"The {lonely[0][0]} side has no value") if lonely else None
+
+
+def _lost(evidence: Evidence, status: Status, subject: str) -> str | None:
+    """The numeric route loses a point now and then to stiffness or overflow. More than a few may hide a failure."""
+    count, tried = len(evidence.having(status)), len(evidence.findings)
+    if count < min(_LOST_POINTS, tried):
+        return None
+    return (
+        f"{subject} at {count} of the {tried} points tried: it blows up, leaves the domain of a function, or changes too "
+        f"quickly for float64.{_narrowing(evidence, 'Narrow the ranges of the symbols, or add an assume')}"
+    )
+
+
+def _doubt(evidence: Evidence, holding: list[Finding]) -> str | None:
+    """Why the absence of a counterexample means too little."""
+    tried = len(evidence.findings)
+    if not evidence.searched:
+        return evidence.obstacle or "The search did not finish."
+    if not tried:
+        return "No point of the domain was found. Check that the assumptions can hold together."
+    if evidence.having(Status.FAILS, Status.DOUBTFUL):
+        if evidence.empirical:
+            return "The measured values do not agree with it, and a measurement refutes nothing. State what was measured, as a rate."
+        if evidence.inconclusive:
+            return f"The sides seem to differ at some points, but {evidence.inconclusive}."
+        advice = _narrowing(evidence, "Try a smaller domain")
+        return f"The sides seem to differ at some points, but not by enough for the accuracy reached there.{advice}"
+    if evidence.touch:
+        place = ", ".join(
+            f"{name} = {_short(value)}" for name, value in evidence.touch.values.items() if "#" not in name
+        )
+        return (
+            f"The sides seem to be equal near {place or 'one point'}, where a strict inequality would fail. That point is "
+            "irrational or has no certified values, so it is no witness. State the inequality with >= or <=, or leave the point out."
+        )
+    if evidence.proof is Proof.DOUBTFUL:
+        return f"No counterexample was found, yet {evidence.proof.value}.{_narrowing(evidence, 'Split the domain with assume')}"
+    if reason := _lost(evidence, Status.LOST, "The claim has no value"):
+        return reason
+    generic = [f for f in evidence.having(Status.HOLDS, Status.UNCLEAR, Status.UNCOVERED) if f.case.generic]
+    if len(holding) < min(LEAST_POINTS, tried) or 2 * sum(f.status is Status.HOLDS for f in generic) < len(generic):
+        others = [f.status for f in evidence.findings.values() if f.status is not Status.HOLDS]
+        return (
+            f"Only {len(holding)} of the {tried} points tried could be judged. At most of the others: "
+            f"{max(others, key=others.count).value}."
+            + _narrowing(evidence, "Narrow the domain to where both sides exist and are well conditioned")
+        )
+    return None
+
+
+def _short(value: Fraction) -> str:
+    return f"{Context(prec=10).divide(value.numerator, value.denominator).normalize():g}"

@@ -1,0 +1,240 @@
+"""Equations on a claim's parameters under which it holds. They are solved, and the claim is checked on each solution."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import sympy
+
+from ....symbolic.algebra.simplify import Simplifier
+from ....symbolic.core.terms import Array, array, postorder, symbol
+from ....symbolic.interop.convert import Translator
+from ....symbolic.tactics.prove import contradictory
+from ...engine.verdict import Verdict
+from ...model import tree
+from ...model.suite import Range
+from ...model.tree import Node
+from ...readers.text.elaborate import Relation
+from ...report.formulas import text_of
+from ...search.space import Case, Space
+from ...words.named_metrics import from_sympy
+from ...words.rules import jacobian_of
+from .slips import matrix_name
+from .trial import NO_VALUE, Hint, Trial, changed_in, checked
+
+Solution = dict[Any, Any]
+_MOST_PARAMETERS, _MOST_GUESSED, _MOST_SOLUTIONS, _MOST_SHOWN = 32, 6, 24, 3
+_LARGEST_GRAPH, _WORK, _MOST_TERMS = 3000, 200_000, 200
+_WITH_ENDS = ("flow", "integrate", "prodint", "limit", "network_ricci", "ricci_flow")
+
+
+def condition(trial: Trial) -> Hint | None:
+    """Coordinates, times, bound variables and the variables of derivatives are not parameters."""
+    nodes = list(tree.walk(trial.statement.nodes))
+    varying = {name for node in nodes for name in (*node.coords, node.time, node.op == "diff" and node.data)}
+    varying.update(name for node in nodes for arg in node.args for name in arg.free - node.free)
+    varying.update(
+        name for node in nodes if node.op in ("at", *_WITH_ENDS) and isinstance(node.data, tuple) for name in node.data
+    )
+    ends = [arg for node in nodes if node.op in ("function", *_WITH_ENDS) for arg in node.args if arg.op == "symbol"]
+    free = trial.relation.left.free | trial.relation.right.free
+    names = [name for name in trial.statement.ranges if name in free - varying - {end.data for end in ends}]
+    if trial.relation.relation != "==" or not 0 < len(names) <= _MOST_PARAMETERS or len(free) < 2:
+        return None
+    search = _Search(trial, names)
+    return search.by_name() or search.by_equations()
+
+
+class _Search:
+    def __init__(self, trial: Trial, names: Sequence[str]) -> None:
+        self._trial, self._translator = trial, Translator()
+        self._unknowns = [self._translator.write(symbol(name)) for name in names]
+        self._leaves = {unknown: tree.symbol(unknown.name) for unknown in self._unknowns}
+
+    def _written(self, values: Array) -> list[Any]:
+        if len(postorder(values.flat)) > _LARGEST_GRAPH:
+            return []
+        return [*map(self._translator.write, Simplifier((), _WORK, _MOST_TERMS)(values).flat)]
+
+    def _matrices(self) -> dict[Any, str]:
+        """The square matrices in the claim that hold only parameters, and the Jacobians of its linear fields."""
+        found: dict[Any, str] = {}
+        for node in self._trial.nodes:
+            own = jacobian_of(node) if node.op == "field" else node
+            if own.op in ("array", "jacobian") and own.shape in ((2, 2), (3, 3), (4, 4)) and len(found) < 3:
+                try:
+                    entries = self._written(self._trial.route.closed(own).value)
+                except NO_VALUE:
+                    continue
+                if entries and all(self._is_polynomial(entry) for entry in entries):
+                    matrix = sympy.ImmutableMatrix(*own.shape, entries)
+                    if matrix.free_symbols:
+                        found[matrix] = matrix_name(own) or found.get(matrix) or text_of(matrix.tolist())
+        return found
+
+    def _is_polynomial(self, expression: Any) -> bool:
+        return expression.free_symbols <= self._leaves.keys() and all(
+            part.is_Symbol or part.is_Rational or part.is_Add or part.is_Mul or (part.is_Pow and part.exp.is_Integer)
+            for part in sympy.preorder_traversal(expression)
+        )
+
+    def _properties(self) -> Iterator[tuple[str, Any]]:
+        """The widest first."""
+        matrices = self._matrices()
+        for (a, first), (b, second) in itertools.combinations(matrices.items(), 2):
+            yield f"{' and '.join(sorted((first, second)))} commute", a * b - b * a
+        for a, name in matrices.items():
+            yield f"{name} has trace zero", [a.trace()]
+            yield f"{name} is singular", [a.det()] * (a.rows == 2)
+            yield f"{name} is normal", a * a.T - a.T * a
+            yield f"{name} is symmetric", a - a.T
+            yield f"{name} is antisymmetric", a + a.T
+            yield f"{name} is diagonal", a - sympy.diag(*a.diagonal())
+
+    def by_name(self) -> Hint | None:
+        for name, entries in self._properties():
+            equations = list(dict.fromkeys(_bare(sympy.factor(e)) for e in entries if sympy.expand(e) != 0))
+            # One solution is enough to dismiss most properties, and far cheaper than all.
+            first = next(_solutions(equations, {}), None) if equations else None
+            if not first or not self._fits(first):
+                continue
+            solutions = list(itertools.islice(_solutions(equations, {}), _MOST_SOLUTIONS))
+            if all(solutions) and len(solutions) < _MOST_SOLUTIONS:
+                widest = _widest([own for own in solutions if own])
+                if all(map(self._fits, widest)):
+                    verdicts = [verdict for verdict in map(self._verdict, widest[:1]) if verdict]
+                    # Without a proof, the thinnest families add little to the one point at which each was tried.
+                    rest = widest[1:] if Verdict.SUPPORTED not in verdicts else widest[1:] * (len(widest) <= 2)
+                    verdicts += [verdict for verdict in map(self._verdict, rest) if verdict]
+                    stated = [f"{text_of(equation)} == 0" for equation in equations]
+                    if hint := checked("condition", name, verdicts, equations=stated):
+                        return hint
+        return None
+
+    def by_equations(self) -> Hint | None:
+        """Those that clear the difference's coefficients, and for a few parameters the simplest guesses."""
+        found = [own for own in itertools.islice(_solutions(self._coefficients(), {}), _MOST_SOLUTIONS) if own]
+        if len(self._unknowns) <= (_MOST_GUESSED if self._trial.exact else 2):
+            found += [{unknown: sympy.Integer(value)} for value in (0, 1) for unknown in self._unknowns]
+            found += [{b: a} for a, b in itertools.combinations(self._unknowns, 2)]
+        holding: dict[str, Verdict] = {}
+        for solution in _widest([own for own in found if self._fits(own) and not self._empties(own)])[
+            : 2 * _MOST_SHOWN
+        ]:
+            if len(holding) < _MOST_SHOWN and (verdict := self._verdict(solution)) in (
+                Verdict.PROVED,
+                Verdict.SUPPORTED,
+            ):
+                assert verdict is not None
+                holding[" and ".join(f"{text_of(a)} == {text_of(b)}" for a, b in solution.items())] = verdict
+        return checked("condition", ", or ".join(holding), list(holding.values()))
+
+    def _coefficients(self) -> list[Any]:
+        forms = self._trial.evidence.forms
+        found: list[Any] = []
+        try:
+            differences = self._written(array(forms["left"].value - forms["right"].value)) if len(forms) == 2 else []
+        except NO_VALUE:
+            return []
+        for difference in dict.fromkeys(differences):
+            parts: dict[Any, Any] = {}
+            for term in sympy.Add.make_args(sympy.expand(sympy.numer(difference), power_exp=False, log=False)):
+                factors = sympy.sift(sympy.Mul.make_args(term), self._is_polynomial)
+                rest = sympy.Mul(*factors[False])
+                parts[rest] = parts.get(rest, 0) + sympy.Mul(*factors[True])
+            found += parts.values()
+        return found
+
+    def _moved(self, solution: Solution) -> Case | None:
+        """The point at which the claim failed, with the parameters that the solution fixes changed."""
+        case = self._trial.case
+        point = {unknown: sympy.Rational(case.values[unknown.name]) for unknown in self._unknowns}
+        moved = {unknown.name: value.xreplace(point) for unknown, value in solution.items()}
+        if not all(value.is_Rational for value in moved.values()):
+            return None
+        return Case({**case.values, **{name: Fraction(v.p, v.q) for name, v in moved.items()}}, case.weights)
+
+    def _empties(self, solution: Solution) -> bool:
+        """Whether it only turns both sides to zero, which tells a reader nothing."""
+        there, sides = self._moved(solution), (self._trial.relation.left, self._trial.relation.right)
+        return all(self._trial.values(side).any() and not self._trial.values(side, there).any() for side in sides)
+
+    def _fits(self, solution: Solution) -> bool:
+        if (there := self._moved(solution)) is None:
+            return False
+        relation = self._trial.relation
+        # A general formula, such as that of an exponential, may be singular on the solution.
+        if not all(np.isfinite(self._trial.values(side, there)).all() for side in (relation.left, relation.right)):
+            relation = changed_in(relation, self._changes(solution))
+        try:
+            return self._trial.fits(relation, there)
+        except NO_VALUE:
+            return False
+
+    def _changes(self, solution: Solution) -> dict[Node, Node]:
+        return {self._leaves[unknown]: from_sympy(value, self._leaves) for unknown, value in solution.items()}
+
+    def _verdict(self, solution: Solution) -> Verdict | None:
+        """None if the solution lies outside the domain."""
+        old = self._trial.statement
+        changes, values = self._changes(solution), {unknown.name for unknown in solution}
+        assumptions, ranges = list(old.assumptions), {}
+        for name, own in old.ranges.items():
+            if name not in values and not any(end.free & values for end in own.ends):
+                ranges[name] = own
+                continue
+            if name not in values:
+                ranges[name] = Range("real")
+            if own.nonzero:
+                assumptions.append(Relation(tree.symbol(name), "!=", tree.number(0)))
+            for end, sign in ((own.low, ">"), (own.high, "<")):
+                if end:
+                    assumptions.append(Relation(tree.symbol(name), sign + "=" * end.closed, end.value))
+        relation, *stated = (changed_in(own, changes) for own in (old.relation, *assumptions))
+        changed = replace(old, relation=relation, assumptions=tuple(stated), ranges=ranges)
+        return None if contradictory(Space(changed).facts) else self._trial.judged(changed)[0]
+
+
+def _bare(expression: Any) -> Any:
+    """Without a constant factor or a leading minus."""
+    rest = expression.as_coeff_Mul()[1]
+    return -rest if rest.could_extract_minus_sign() else rest
+
+
+def _solutions(equations: list[Any], done: Solution) -> Iterator[Solution | None]:
+    """Each family of solutions, by cases on the factors. None stands for a factor that is linear in no unknown."""
+    left = [e for e in dict.fromkeys(sympy.expand(sympy.numer(sympy.together(e))) for e in equations) if e != 0]
+    if not left:
+        yield done
+        return
+    if any(e.is_number for e in left):
+        return
+    simplest = min(left, key=sympy.count_ops)
+    others = [e for e in left if e is not simplest]
+    for factor, _ in sympy.factor_list(simplest)[1]:
+        lines = {v: sympy.Poly(factor, v).all_coeffs() for v in sorted(factor.free_symbols, key=str, reverse=True)}
+        linear = [(v, *line) for v, line in lines.items() if len(line) == 2]
+        if not linear:
+            yield None
+            continue
+        unknown, slope, offset = min(linear, key=lambda found: len(found[1].free_symbols))
+        value = {unknown: sympy.cancel(-offset / slope)}
+        known = {own: sympy.cancel(earlier.xreplace(value)) for own, earlier in done.items()}
+        if not any(earlier.has(sympy.zoo, sympy.nan) for earlier in known.values()):
+            yield from _solutions([e.xreplace(value) for e in others], known | value)
+        if not slope.is_number:
+            yield from _solutions([*others, slope, offset], done)
+
+
+def _widest(solutions: list[Solution]) -> list[Solution]:
+    """Without those that lie within another."""
+    kept: list[Solution] = []
+    for own in sorted(solutions, key=len):
+        if not any(all(sympy.cancel((a - b).xreplace(own)) == 0 for a, b in wide.items()) for wide in kept):
+            kept.append(own)
+    return kept

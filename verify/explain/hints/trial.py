@@ -1,0 +1,88 @@
+"""Trying a changed claim: first cheaply, at a point where the claim failed, and then in full."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....symbolic.core import balls
+from ....symbolic.core.terms import NoClosedForm
+from ....symbolic.kernel.ring import TooLarge, Undefined
+from ...engine.investigate import investigate
+from ...engine.verdict import Verdict, decide
+from ...model.errors import InputError
+from ...model.evidence import Evidence
+from ...model.findings import Finding, Status
+from ...model.options import Options
+from ...model.suite import Statement
+from ...model.tree import Node, replaced, walk
+from ...readers.text.elaborate import Relation
+from ...search.space import Case, Space, gap
+from ...words.exact import ExactRoute
+
+NO_VALUE = (NoClosedForm, TooLarge, Undefined, InputError)  # the last, where a change passes a limit of size
+Hint = dict[str, Any]
+
+
+class Trial:
+    def __init__(
+        self, space: Space, evidence: Evidence, points: list[Finding], options: Options, seconds: float
+    ) -> None:
+        assert evidence.witness and evidence.witness.gap
+        self.space, self.evidence, self.statement = space, evidence, space.statement
+        self.points = points
+        self.relation = space.statement.relation
+        self.nodes = list(walk([self.relation.left, self.relation.right]))
+        self.exact = evidence.witness.gap.certified
+        self.route = ExactRoute(space.facts, space.stand_ins)
+        self.tolerance = 1e-12 if self.exact else 1e-7
+        self._options = replace(options, timeout=seconds, exact_only=self.exact)
+        self.case = next((f.case for f in points if f.status is Status.FAILS and f.case.generic), evidence.witness.case)
+        self._read: dict[tuple[Node, Case], NDArray[Any]] = {}
+
+    def values(self, node: Node, case: Case | None = None) -> NDArray[Any]:
+        key = node, case or self.case
+        if key not in self._read:
+            if self.exact:
+                found = np.array(
+                    [*map(balls.centre, balls.Enclosure(self.route.closed(node).value.flat)(key[1].values))]
+                )
+            else:
+                from ...search.measured import NORMAL, MeasuredProbe  # which imports torch
+
+                probe = MeasuredProbe(self.space, self._options.seed, self._options.device)
+                found = probe.read([node], [key[1]], NORMAL)[0].values
+            self._read[key] = found.reshape(node.shape)
+        return self._read[key]
+
+    def near(self, left: NDArray[Any], right: NDArray[Any], least: float = 0.0) -> bool:
+        with np.errstate(all="ignore"):
+            difference, kind = gap(self.relation, left, right)
+            slack = self.tolerance * max(abs(left).max(), abs(right).max(), least)
+            return bool(((abs(difference) if kind == "==" else -difference) <= slack).all())
+
+    def fits(self, relation: Relation, case: Case | None = None) -> bool:
+        """Whether the relation seems to hold at the point. What is tiny beside the claim's own sides counts as zero."""
+        size = max(abs(self.values(side)).max() for side in (self.relation.left, self.relation.right))
+        return self.near(self.values(relation.left, case), self.values(relation.right, case), size)
+
+    def judged(self, statement: Statement) -> tuple[Verdict, Evidence]:
+        evidence = investigate(Space(statement), self._options)
+        return decide(evidence, lambda _: "")[0], evidence
+
+    def hint(self, kind: str, value: str, relation: Relation) -> Hint | None:
+        return checked(kind, value, [self.judged(replace(self.statement, relation=relation))[0]])
+
+
+def checked(kind: str, value: str, verdicts: list[Verdict], **more: Any) -> Hint | None:
+    if not verdicts or set(verdicts) - {Verdict.PROVED, Verdict.SUPPORTED}:
+        return None
+    return {"kind": kind, "value": value, **more, **({"proved": False} if Verdict.SUPPORTED in verdicts else {})}
+
+
+def changed_in(relation: Relation, changes: Mapping[Node, Node]) -> Relation:
+    return replace(relation, left=replaced(relation.left, changes), right=replaced(relation.right, changes))

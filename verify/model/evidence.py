@@ -1,0 +1,48 @@
+"""All that was found out about a statement. `verdict.decide` reads it, and the report shows it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ...symbolic.core.conditions import Closed, Condition
+from ...symbolic.tactics.prove import Proof
+from ..search.space import Case
+from .findings import Finding, Status
+from .tree import Node
+
+
+@dataclass
+class Agreement:
+    """The numeric route against the closed forms. The difference is relative to the larger of 1 and the value."""
+
+    points: int = 0
+    left_out: int = 0
+    difference: float = 0.0
+    estimate: float = 0.0
+
+
+@dataclass
+class Evidence:
+    findings: dict[Case, Finding] = field(default_factory=dict)
+    """The best knowledge of each point that was tried."""
+    witness: Finding | None = None
+    touch: Case | None = None
+    """Close to where the sides of a strict inequality seem to meet, at a point that could not serve as a witness."""
+    proof: Proof | None = None
+    """The outcome of the attempt, which is false unless it succeeded."""
+    obligation: Condition | None = None
+    """A condition of our own closed form that keeps a successful attempt from covering the domain."""
+    forms: dict[str, Closed] = field(default_factory=dict)
+    no_form: str | None = None
+    agreement: Agreement | None = None
+    searched: bool = False
+    """Whether the search ran to its end, on a route that reaches the whole domain."""
+    inconclusive: str | None = None
+    """Why a difference on the numeric route refutes nothing."""
+    empirical: bool = False
+    series: dict[Node, list[float]] = field(default_factory=dict)
+    obstacle: str | None = None
+    fault: str | None = None
+
+    def having(self, *statuses: Status) -> list[Finding]:
+        return [finding for finding in self.findings.values() if finding.status in statuses]

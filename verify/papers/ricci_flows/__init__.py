@@ -1,0 +1,1 @@
+"""What only the audit of neural ODEs as Ricci flows needs."""

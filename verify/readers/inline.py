@@ -1,0 +1,71 @@
+"""One claim without a file of its own, from the command line or from Python."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..model.errors import InputError
+from ..model.options import Options
+from ..model.suite import Suite
+from ..model.syntax import GREEK, names_reached, plain
+from . import document, loader, positions
+from .declarations import Letter
+
+ID = "claim"
+_LETTER = re.compile(rf"([^\W\d_]|{'|'.join(GREEK)})([0-9]+|_\w+)?", re.IGNORECASE)
+_NOT_SYMBOLS = ("e", "pi", "E", "Pi", "PI", "i", "I")  # constants, and what might be meant as one
+_KEPT = ("symbols", "define", "networks", "experiments", "conventions")
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the claim's names mean, in the forms of a claim file. `file` lends its declarations."""
+
+    symbols: Mapping[str, Any] = field(default_factory=dict)
+    let: Mapping[str, Any] = field(default_factory=dict)
+    assume: Sequence[str] = ()
+    file: str | None = None
+    networks: Mapping[str, Any] = field(default_factory=dict)
+    live: Mapping[str, Any] = field(default_factory=dict)
+
+
+def suite_for(check: str, context: Context, options: Options) -> Suite:
+    """A letter that is not declared is a real symbol. Any longer name must be declared, so that a slip is not a symbol."""
+    options.check_device()
+    path, text, own = Path(ID), "", {*context.symbols, *context.networks}
+    digests = {}
+    try:
+        if context.file:
+            text, digests["claim file"] = loader.text_of(path := loader.path_of(context.file))
+        lent = {key.casefold(): value for key, value in document.read(text).items() if isinstance(value, dict)}
+        values = {key: {plain(name): value for name, value in lent.get(key, {}).items()} for key in _KEPT}
+        values["symbols"].update({plain(name): value for name, value in context.symbols.items()})
+        values["networks"].update(context.networks)
+        let = {plain(name): value for name, value in context.let.items()}
+        meanings = {**values["symbols"], **values["networks"], **values["experiments"], **values["define"], **let}
+        reached = names_reached([check, *context.assume], lambda name: str(meanings.get(name, "")))
+        reached += names_reached(map(str, values["symbols"].values()), lambda name: str(values["define"].get(name, "")))
+        for key in ("define", "networks"):
+            values[key] = {name: value for name, value in values[key].items() if name in reached}
+        reached += names_reached(map(str, let.values()), lambda _: "")
+        letters = [name for name in reached if _LETTER.fullmatch(name) and name not in (*meanings, *_NOT_SYMBOLS)]
+        values["symbols"].update(dict.fromkeys(letters, Letter("real")))
+        own.update(letters)
+        # A range may use a definition, and only [define] is in its sight.
+        values["define"].update({name: value for name, value in let.items() if name not in values["symbols"]})
+        shadowing = {name: value for name, value in let.items() if name in values["symbols"]}
+        claim = {"id": ID, "check": check, "assume": [*context.assume], "let": shadowing}
+        return loader.suite_of({**values, "claim": [claim]}, options, path, digests, context.live)
+    except InputError as error:
+        for mistake in error.mistakes:
+            where = mistake.key or ()
+            if where and (not text or where[0] == "claim" or where[1:2] in [(name,) for name in (*own, *context.let)]):
+                mistake.key = None
+                mistake.message = mistake.message.replace("under [symbols] or [define]", "as a symbol or a definition")
+            else:
+                mistake.file = context.file
+        raise positions.place(error, text) from None

@@ -1,0 +1,125 @@
+"""An entry of a claim file's [networks] table."""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+import os
+import uuid
+from dataclasses import replace
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from ..model import tree
+from ..model.errors import InputError, Unavailable
+from ..model.options import Options
+from ..model.suite import Network
+from ..model.tree import Node
+from ..run.workers import Lost, guarded
+from .document import Section, checked_name
+from .text.elaborate import located
+
+KEYS = ("role", "coords", "layers", "activation", "time", "weights", "module")
+ACTIVATIONS = ("tanh", "sigmoid", "softplus", "silu", "gelu", "sin", "identity", "relu")
+UNNAMED_TIME = "#time"
+_WIDEST, _MOST_DRAWN = 4096, 100_000
+
+
+def declared(name: str, spec: Section, coords: tuple[str, ...], folder: Path, options: Options, live: Any) -> Node:
+    role = spec.choice("role", ("field", "map"))
+    time = checked_name(spec, spec.text("time")) if "time" in spec else None
+    if time and (role == "map" or time in coords):
+        raise spec.error("time", "only a field has a time, and it is not one of the coordinates")
+    weights = _weights(spec, folder)
+    digests = {"weights": _digest(weights)} if weights is not None else {}
+    if "module" in spec or live is not None:
+        if "layers" in spec or "activation" in spec:
+            raise spec.error("module", "give either module, or layers and activation")
+        module = _module(spec, folder, options) if live is None else live
+        digests |= {"code": _digest(module[0])} if live is None else {}
+        network = Network(name, role, coords, (), "", weights, module, (*digests.items(),), uuid.uuid4().hex)
+        time = time or (UNNAMED_TIME if role == "field" else None)
+    else:
+        layers = spec.sizes("layers", _WIDEST)
+        if len(layers) < 2 or layers[0] != len(coords) + bool(time):
+            advice = '; for the time as a last input, add time = "t"' if role == "field" and not time else ""
+            raise spec.error(
+                "layers", f"layers starts with the {len(coords) + bool(time)} inputs and ends with the outputs{advice}"
+            )
+        activation = spec.choice("activation", ACTIVATIONS, "identity" if len(layers) == 2 else None)
+        origin = str(weights) if isinstance(weights, Path) else ""
+        network = Network(name, role, coords, layers, activation, weights, None, (*digests.items(),), origin)
+        if network.drawn and sum(a * b for a, b in itertools.pairwise(layers)) > _MOST_DRAWN:
+            raise spec.error("layers", f"the search draws {_MOST_DRAWN:,} weights at most: give a weights file")
+    with located((*spec.key, "module" if network.module else "weights")):
+        size, afresh = _inspected(network, options)
+    if role == "field" and size != len(coords):
+        raise spec.error(
+            "module" if network.module else "layers",
+            f"a field on {len(coords)} coordinates has {len(coords)} outputs, not {size}",
+        )
+    inputs = [tree.symbol(own) for own in (*coords, time) if own]
+    return tree.make("network", inputs, (size,), replace(network, afresh=afresh), kind=role, coords=coords, time=time)
+
+
+def _inspected(network: Network, options: Options) -> tuple[int, bool]:
+    """The user's code runs in a worker, as it does later."""
+    if network.drawn or (options.exact_only and network.layers):
+        return network.layers[-1], False
+    if options.exact_only:
+        if network.role == "field":
+            return len(network.coords), False
+        raise Unavailable(f"The module {network.name} needs the numeric route: run without --exact-only.")
+    from ..words.models import inspected
+
+    try:
+        return guarded(inspected, network, options) if network.module else inspected(network)
+    except Lost as lost:
+        raise Unavailable(f"The first call of the module {network.name} {lost}") from None
+
+
+def _file(spec: Section, key: str, folder: Path, written: str) -> Path:
+    path = folder / written.replace("\\", "/")
+    if not os.path.isfile(path):
+        raise spec.error(key, f"there is no file {written} (paths are relative to the claim file)")
+    return path
+
+
+def _digest(source: Path | dict[str, Any]) -> str:
+    if not isinstance(source, Path):
+        return hashlib.sha256(repr(source).encode()).hexdigest()
+    try:
+        with source.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"{source.name} cannot be read: {error.strerror}") from None
+
+
+def _weights(spec: Section, folder: Path) -> Path | dict[str, Any] | None:
+    if "weights" not in spec:
+        return None
+    if isinstance(spec["weights"], dict):
+        return _flattened(spec["weights"])
+    return _file(spec, "weights", folder, spec.text("weights"))
+
+
+def _module(spec: Section, folder: Path, options: Options) -> tuple[Path, str]:
+    file, _, name = spec.text("module").rpartition(":")
+    if not file or not name.isidentifier():
+        raise spec.error("module", 'module is written "model.py:Field"')
+    if not options.allow_code:
+        raise spec.error("module", f"this would run the code in {file}: pass --allow-code if you trust it")
+    return _file(spec, "module", folder, file), name
+
+
+def _flattened(weights: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    def floats(value: Any) -> Any:
+        if isinstance(value, list):
+            return [floats(item) for item in value]
+        return float(value) if isinstance(value, Decimal) else value
+
+    found = {}
+    for key, value in weights.items():
+        found.update(_flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: floats(value)})
+    return found

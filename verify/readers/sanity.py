@@ -1,0 +1,119 @@
+"""Mistakes in a file that take some mathematics to see: an empty domain, or a matrix that is no metric."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Mapping
+from fractions import Fraction
+
+from ...symbolic.core import balls
+from ...symbolic.core.terms import ONE, ZERO, NoClosedForm, array
+from ...symbolic.geometry import homogeneous
+from ...symbolic.geometry.curvature import Minors
+from ...symbolic.tactics.prove import contradictory, vanishes
+from ..model import tree
+from ..model.deadline import OutOfTime, within
+from ..model.errors import InputError, Mistakes
+from ..model.suite import Range, Statement
+from ..model.tree import Node
+from ..search.hypotheses import uses
+from ..search.space import Case, Space
+from ..search.sweep import sweep
+from ..words.exact import ExactRoute
+from .declarations import Declarations
+from .text.elaborate import Key, Relation, located
+
+_POINTS, _SECONDS = 6, 20.0
+_TRUE = Relation(tree.number(0), "==", tree.number(0))
+
+
+class Sanity:
+    def __init__(self, declared: Declarations, mistakes: Mistakes, timeout: float) -> None:
+        self._declared, self._mistakes, self._seconds = declared, mistakes, min(timeout, _SECONDS)
+        self._seen: set[tuple[Node, tuple[Relation, ...]]] = set()
+        for name, node in declared.nodes.items():
+            if node.op not in ("network", "experiment", "unavailable"):
+                own = node.data.range if node.op == "function" else declared.ranges[min(node.free)]
+                with mistakes.noted(), located(declared.keys[name]):
+                    self._range(name, own)
+
+    def _range(self, name: str, own: Range) -> None:
+        if not own.ends or all(end.op == "number" for end in own.ends):
+            low, high = own.low, own.high
+            gap = high.value.data - low.value.data if low and high else 1
+            empty = gap < 0 or (gap == 0 and not (low and high and low.closed and high.closed))
+        else:
+            ranges = {**self._declared.ranges_of(n for end in own.ends for n in end.free), name: own}
+            try:
+                empty = self._is_empty(Statement(_TRUE, (), ranges))
+            except NoClosedForm:
+                self._forget(name)
+                raise InputError("the ends of a range must have closed forms") from None
+        if empty:
+            self._forget(name)
+            raise InputError(f"the range {own.text} of {name} is empty")
+
+    def _is_empty(self, statement: Statement) -> bool:
+        try:
+            return within(self._seconds, lambda: contradictory(Space(statement).facts))
+        except OutOfTime:
+            return False
+
+    def _forget(self, name: str) -> None:
+        """Or every use of the symbol would be a mistake as well."""
+        node = self._declared.nodes[name]
+        self._declared.ranges.update(dict.fromkeys(() if node.op == "function" else node.free, Range("real")))
+        if node.op == "function":
+            self._declared.nodes[name] = tree.make("unavailable")
+
+    def assumptions(self, statement: Statement) -> None:
+        if statement.assumptions and self._is_empty(statement):
+            message = "the domain is empty: the assumptions contradict each other or the symbols' ranges"
+            message += ", or a named metric's chart" * any(own.chart for own in statement.assumptions)
+            raise InputError(message + ". One on a function holds wherever the claim uses it" * bool(uses(statement)))
+
+    def structures(self, structures: Mapping[Node, Key], assumptions: tuple[Relation, ...]) -> None:
+        for node, key in structures.items():
+            if (node, assumptions) not in self._seen:
+                self._seen.add((node, assumptions))
+                with self._mistakes.noted(), located(key), contextlib.suppress(NoClosedForm, OutOfTime):
+                    within(self._seconds, functools.partial(self._structure, node, assumptions))
+
+    def _structure(self, node: Node, assumptions: tuple[Relation, ...]) -> None:
+        statement = Statement(Relation(node, "==", node), assumptions, {})
+        free = {name for part in statement.nodes for name in part.free}
+        bound = dict.fromkeys(sorted(free - self._declared.ranges.keys()), Range("real"))
+        space = Space(Statement(statement.relation, assumptions, {**self._declared.ranges_of(free), **bound}))
+        route = ExactRoute(space.facts, space.stand_ins)
+        parts = [route.closed(part) for part in node.args[:2]]
+        values, determinant = [part.value for part in parts], ONE
+        if node.kind == "algebra":
+            laws = {"the brackets break the Jacobi identity": homogeneous.jacobi(values[0])}
+        else:
+            g, determinant = values[-1], Minors(values[-1]).determinant
+            uneven = {
+                f"the metric is not symmetric: its entries [{j}, {i}] and [{i}, {j}] differ": array(g[i, j] - g[j, i])
+                for i in range(len(g))
+                for j in range(i)
+            }
+            laws = {**uneven, **(homogeneous.isotropy(values[0], g) if len(values) > 1 else {})}
+        zeros = [(message, item) for message, law in laws.items() for item in law.flat if item is not ZERO]
+        exists = balls.Conditions([condition for part in parts for condition in part.conditions])
+        enclosure = balls.Enclosure([determinant, *(item for _, item in zeros)])
+        cases = [*sweep(space, 0, _POINTS), *(sweep(space, 0, 4 * _POINTS, edges=True) if zeros else ())]
+        signs = [[*map(balls.sign, enclosure(case.values))] for case in cases if exists.unmet(case.values) is None]
+        for k, (message, _) in enumerate(zeros, 1):
+            if any(row[k] for row in signs):
+                raise InputError(message)
+        if signs and not any(row[0] for row in signs) and vanishes(determinant, space.facts):
+            raise InputError("the metric is singular: its determinant is zero everywhere")
+
+    def point(self, name: str, statement: Statement, point: Mapping[str, Fraction]) -> None:
+        space = Space(statement)
+        if space.stand_ins or space.networks:
+            raise InputError(f"{name} is about every function or network of a kind, so it has no single value")
+        if missing := [own for own in statement.ranges if own not in point]:
+            raise InputError(f"at gives no value for {missing[0]}, which {name} needs")
+        if not space.contains(Case(point)):
+            raise InputError(f"this point is outside the domain of {name}")

@@ -1,0 +1,112 @@
+"""The operators, with their rules of shape. What could be read in two ways is refused."""
+
+from __future__ import annotations
+
+from ...model import tree
+from ...model.errors import InputError
+from ...model.tree import Node
+
+LARGEST_EXPONENT = 10_000
+
+
+def total(terms: list[Node]) -> Node:
+    shaped = [t for t in terms if t is not tree.number(0)] or terms
+    for other in shaped[1:]:
+        if other.shape != shaped[0].shape:
+            raise InputError(f"cannot add {shaped[0].describe()} and {other.describe()}: the shapes differ")
+    return tree.add(*shaped)
+
+
+def product(factors: list[Node]) -> Node:
+    if sum(bool(factor.shape) for factor in factors) > 1:
+        raise InputError(
+            "multiplying two arrays this way is ambiguous: write A @ B for the matrix product, "
+            "or einsum('ij,ij->ij', A, B) for the product of entries"
+        )
+    return tree.mul(*factors)
+
+
+def reciprocal(value: Node) -> Node:
+    if value.shape:
+        raise InputError(f"cannot divide by {value.describe()}: write A @ inv(B)")
+    return tree.power(value, -1)
+
+
+def matmul(a: Node, b: Node) -> Node:
+    """A vector is a column beside a row, and otherwise fits on either side."""
+    if any(own.op == "matmul" and not own.shape for own in (a, b)):  # a row times a column, as a 1 × 1 matrix
+        return tree.mul(a, b)
+    if b.row:
+        if a.row or len(a.shape) != 1 or (a.op == "matmul" and len(a.args[0].shape) == 1):
+            raise InputError(
+                "a transposed vector is a row, and only a column can stand before it: write u @ transpose(v) for a "
+                "matrix, transpose(u) @ A @ v for a number, or A @ v for a vector"
+            )
+        return outer(a, b)
+    if not (len(a.shape) in (1, 2) and len(b.shape) in (1, 2) and a.shape[-1] == b.shape[0]):
+        raise InputError(f"cannot multiply {a.describe()} by {b.describe()} with @: the shapes do not fit")
+    return tree.make("matmul", [a, b], a.shape[:-1] + b.shape[1:]).as_row(a.row and len(b.shape) == 2)
+
+
+def outer(u: Node, v: Node) -> Node:
+    return tree.make("einsum", [u, v], u.shape + v.shape, "i,j->ij")
+
+
+def power(base: Node, exponent: Node) -> Node:
+    if base.shape:
+        raise InputError("a power of an array is ambiguous: write A @ A, inv(A) or transpose(A), or use einsum")
+    if exponent.shape:
+        raise InputError(f"an exponent must be a scalar, not {exponent.describe()}: the matrix exponential is expm(A)")
+    if base.op == "exp" and base.args[0] is tree.number(1):
+        return tree.make("exp", [exponent])
+    if exponent.op != "number":
+        if not exponent.free and exponent.op == "pow" and exponent.data > 100:
+            raise InputError(f"an exponent may be {LARGEST_EXPONENT:,} at most")
+        return tree.make("power", [base, exponent])
+    if abs(exponent.data) > LARGEST_EXPONENT:
+        raise InputError(f"an exponent may be {LARGEST_EXPONENT:,} at most")
+    return tree.power(base, exponent.data)
+
+
+def stacked(items: list[Node]) -> Node:
+    if not items:
+        raise InputError("a list cannot be empty")
+    odd = next((item for item in items if item.shape != items[0].shape), None)
+    if odd is None:
+        return tree.array(items)
+    if all(item.kind == "map" for item in items):
+        return tree.make("array", items, (len(items),), kind="layers")
+    raise InputError(f"a list holds {items[0].describe()} and {odd.describe()}: the shapes differ")
+
+
+def entry(value: Node, indices: list[Node]) -> Node:
+    if not 0 < len(indices) <= len(value.shape):
+        advice = "; to multiply, write * or @" if not value.shape else ""
+        raise InputError(f"{value.describe()} cannot take {len(indices)} indices{advice}")
+    indices = [
+        tree.number(value.axes.index(i.data)) if i.op == "symbol" and i.data in value.axes else i for i in indices
+    ]
+    for position, size in zip(indices, value.shape, strict=False):
+        if position.op != "number" or position.data.denominator != 1 or not 0 <= position.data < size:
+            raise InputError(
+                f"this index must be a whole number from 0 to {size - 1}"
+                + f", or one of {', '.join(value.axes)}" * bool(value.axes)
+            )
+    return tree.index(value, tuple(int(position.data) for position in indices))
+
+
+def compared(left: Node, relation: str, right: Node) -> tuple[Node, Node]:
+    """The two sides with one shape: a plain 0 stands for an array of zeros."""
+    zero = tree.number(0)
+    left, right = (
+        tree.make("zeros", shape=b.shape) if a is zero and b.shape else a for a, b in ((left, right), (right, left))
+    )
+    if left.shape != right.shape:
+        advice = "; take the one entry with [0]" * ({left.shape, right.shape} == {(), (1,)})
+        raise InputError(f"cannot compare {left.describe()} with {right.describe()}: the shapes differ{advice}")
+    if relation != "==" and len(left.shape) == 2 and left.shape[0] == left.shape[1] > 1:
+        raise InputError(
+            "an inequality between square matrices is ambiguous: compare entries such as A[0, 1], "
+            "or write v @ A @ v for definiteness"
+        )
+    return left, right

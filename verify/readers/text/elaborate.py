@@ -1,0 +1,427 @@
+"""From syntax to the checked tree: names are looked up, definitions expand in place, and words check their arguments."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from ...model import tree
+from ...model.conventions import OURS, Conventions
+from ...model.errors import InputError, Unavailable, every, suggestion
+from ...model.syntax import DEEPEST, Syntax, parse
+from ...model.tree import Node
+from ...words.arguments import Arguments, Bound
+from ...words.vocabulary import ALIASES, WORDS
+from . import arithmetic
+from .line_elements import has_differentials
+
+Key = tuple[str | int, ...]
+_MOST_STEPS = 100_000
+
+
+@dataclass(frozen=True)
+class Source:
+    """An expression as it stands in a file, and the key that holds it."""
+
+    text: str
+    key: Key
+
+
+@dataclass(frozen=True)
+class Relation:
+    left: Node
+    relation: str
+    right: Node
+    chart: bool = False
+    """Whether it is the assumption that a named metric is evaluated inside its chart."""
+
+
+@contextmanager
+def located(key: Key | None = None, syntax: Syntax | None = None) -> Iterator[None]:
+    """Give a mistake this place, unless it has a closer one already."""
+    try:
+        yield
+    except InputError as error:
+        for own in error.mistakes:
+            if own.key is None:
+                own.key = key
+                if syntax and own.text is None:
+                    own.text, own.column = syntax.source, syntax.start
+        raise
+
+
+class Elaborator:
+    """`declared` has the symbols, the unspecified functions and the networks. Both it and `definitions` shadow our names.
+
+    `letters` are the symbols that nobody declared, and that are real by default.
+    """
+
+    def __init__(
+        self,
+        declared: Mapping[str, Node],
+        definitions: Mapping[str, Source],
+        conventions: Conventions = OURS,
+        letters: Collection[str] = (),
+    ) -> None:
+        self._declared, self._definitions, self._conventions = declared, definitions, conventions
+        self.letters = letters
+        self._expanded: dict[tuple[str, Bound], Node | InputError] = {}
+        self._open: list[str] = []
+        self._keys: list[Key] = []
+        self._depth = self._steps = 0
+        self.used: dict[str, Source] = {}
+        self.structures: dict[Node, Key] = {}  # each metric, algebra or homogeneous space that was written, and where
+
+    def expression(self, source: Source, bound: Bound = frozenset()) -> Node:
+        with self._reading(source) as chain:
+            if chain.signs:
+                raise chain.parts[1].error(
+                    f"{chain.signs[0]} makes this a relation, and only an expression can stand here"
+                )
+            return self.node(chain.parts[0], bound)
+
+    def relations(self, source: Source) -> list[Relation]:
+        """Each link of a chain such as 0 < x < 1."""
+        with self._reading(source) as chain:
+            if not chain.signs:
+                raise chain.error("this needs a relation: ==, <, <=, > or >=")
+            sides = [*map(self.settled, self._values(chain.parts, frozenset()))]
+            found = []
+            for left, sign, right, syntax in zip(sides, chain.signs, sides[1:], chain.parts[1:], strict=False):
+                with located(syntax=syntax):
+                    relation = "==" if sign == "=" else sign
+                    left, right = arithmetic.compared(left, relation, right)
+                    found.append(Relation(left, relation, right))
+            return found
+
+    def settled(self, node: Node, bound: Bound = frozenset()) -> Node:
+        """With the definitions of its free symbols applied. A network mentions its inputs without their names."""
+        names = sorted(name for name in node.free if name in self._definitions and name not in dict(bound))
+        return tree.at(node, {name: self._variable(name, bound) for name in names})
+
+    def independent(self, syntax: Syntax) -> list[str]:
+        """The variables of the functions, and those that the whole expression differentiates by."""
+        found = [name for node in self._declared.values() if node.op == "function" for name in node.data.variables]
+        pending = [parse(syntax.source)]
+        for part in pending:
+            pending += part.parts
+            found += [
+                own.text for own in part.parts[1:] if (part.kind, part.text, own.kind) == ("call", "diff", "name")
+            ]
+        return list(dict.fromkeys(found))
+
+    def _variable(self, name: str, bound: Bound) -> Node:
+        """What a variable of a function or a network stands for here."""
+        if (value := self._name(name, bound)).shape:
+            raise InputError(f"{name} is the variable of a function, so it is a scalar, not {value.describe()}")
+        return value
+
+    def is_bare(self, syntax: Syntax, bound: Bound) -> bool:
+        """Whether it is just the name of a declared symbol, an entry of one, or a list of those."""
+        if syntax.kind == "name":
+            return (
+                syntax.text in self._declared
+                and syntax.text not in {*self._definitions, *dict(bound)}
+                and (self._declared[syntax.text].op in ("symbol", "array"))
+            )
+        parts = syntax.parts[:1] if syntax.kind == "index" else syntax.parts
+        return syntax.kind in ("group", "list", "index") and all(self.is_bare(part, bound) for part in parts)
+
+    @contextmanager
+    def _reading(self, source: Source) -> Iterator[Syntax]:
+        self._keys.append(source.key)
+        try:
+            with located(source.key):
+                yield parse(source.text)
+        finally:
+            self._keys.pop()
+
+    def value(self, syntax: Syntax, bound: Bound) -> Node:
+        node = self.node(syntax, bound)
+        if node.op == "experiment":
+            raise syntax.error(f"an experiment has no value: measure it, as in statistic({syntax}, 'error_rate')")
+        if node.kind == "layers":
+            raise syntax.error("maps of different sizes do not make an array")
+        return node
+
+    def _values(self, parts: Iterable[Syntax], bound: Bound) -> list[Node]:
+        return every(lambda part: self.value(part, bound), parts)
+
+    def node(self, syntax: Syntax, bound: Bound) -> Node:
+        self._depth, self._steps = self._depth + 1, self._steps + 1
+        if self._steps > _MOST_STEPS:
+            raise InputError(f"with its definitions, an expression may have {_MOST_STEPS:,} parts at most")
+        try:
+            with located(syntax=syntax):
+                if self._depth > 2 * DEEPEST:
+                    raise InputError(f"the expression is nested more than {DEEPEST} deep")
+                return self._node(syntax, bound)
+        finally:
+            self._depth -= 1
+
+    def _node(self, syntax: Syntax, bound: Bound) -> Node:
+        parts = syntax.parts
+        match syntax.kind:
+            case "number":
+                if len(syntax.text) > 3000 or re.search(r"[eE][+-]?0*[1-9]\d{4}", syntax.text):
+                    raise InputError("a number may have 3,000 digits at most")
+                return tree.number(Fraction(syntax.text))
+            case "name":
+                return self._name(syntax.text, bound)
+            case "group":
+                if len(parts) != 1:
+                    raise InputError("round brackets hold one expression; a list is written [a, b], and decimals 0.5")
+                return self.node(parts[0], bound)
+            case "list":
+                return arithmetic.stacked(self._values(parts, bound))
+            case "signed":
+                value = self.value(parts[0], bound)
+                return tree.negative(value) if syntax.signs == ("-",) else value
+            case "sum":
+                terms = zip(("+", *syntax.signs), self._values(parts, bound), strict=True)
+                return arithmetic.total([tree.negative(t) if sign == "-" else t for sign, t in terms])
+            case "product":
+                return self._product(syntax, bound)
+            case "string":
+                raise InputError("text in quotes can only be an option, as in reading='matrix'")
+            case "keyword":
+                raise InputError(f"{syntax.text}= can only stand among a word's arguments")
+        factors = self._factors(syntax, bound)
+        return factors[0] if len(factors) == 1 else arithmetic.product(factors)
+
+    def _product(self, syntax: Syntax, bound: Bound) -> Node:
+        def factor(item: tuple[str, Syntax]) -> Node:
+            sign, part = item
+            with located(syntax=part):
+                if sign == "/":
+                    return arithmetic.reciprocal(self._single(part, bound, "a/(b*c) or (a/b)*c"))
+                return self.value(part, bound)
+
+        signed = list(zip(("*", *syntax.signs), syntax.parts, strict=True))
+        factors: list[Node] = []
+        for (sign, part), value in zip(signed, every(factor, signed), strict=True):
+            if sign == "@":
+                with located(syntax=part):
+                    factors = [arithmetic.matmul(arithmetic.product(factors), value)]
+            else:
+                factors.append(value)
+        return arithmetic.product(factors)
+
+    def _single(self, syntax: Syntax, bound: Bound, ways: str) -> Node:
+        """A divisor or an exponent, which must not run on into a product."""
+        if syntax.kind == "signed":
+            value = self._single(syntax.parts[0], bound, ways)
+            return tree.negative(value) if syntax.signs == ("-",) else value
+        factors = self._factors(syntax, bound)
+        if len(factors) > 1:
+            raise syntax.error(f"{syntax} is ambiguous here: add brackets, as in {ways}")
+        return factors[0]
+
+    def _factors(self, syntax: Syntax, bound: Bound) -> list[Node]:
+        """The factors that stand side by side. A power or an index belongs to the last one."""
+        parts = syntax.parts
+        with located(syntax=syntax):
+            if syntax.kind == "adjacent":
+                return self._adjacent(list(parts), bound)
+            if syntax.kind == "call":
+                return self._call(syntax, bound)
+            if syntax.kind == "power":
+                *rest, base = self._factors(parts[0], bound)
+                return [*rest, arithmetic.power(base, self._single(parts[1], bound, "a^(b*c) or (a^b)*c"))]
+            if syntax.kind == "index":
+                *rest, base = self._factors(parts[0], bound)
+                return [*rest, arithmetic.entry(base, [self.value(part, bound) for part in parts[1:]])]
+        return [self.value(syntax, bound)]
+
+    def _adjacent(self, parts: list[Syntax], bound: Bound) -> list[Node]:
+        factors: list[Node] = []
+        while parts:
+            part = parts.pop(0)
+            if parts and _leftmost(parts[0]).kind == "number":
+                raise parts[0].error("a number after another factor is ambiguous: write * or ^ before it")
+            if parts and part.kind == "power":
+                if parts[0].kind == "group" and (raised := self._raised_call(part, parts[0], bound)):
+                    factors.append(raised)
+                    del parts[0]
+                    continue
+                base = part.parts[0]
+                if (
+                    parts[0].start == part.end
+                    and (base.kind == "number" or base.text == "e")
+                    and str(part)[-1].isdigit()
+                ):
+                    raise part.error(f"{part}{parts[0]} is ambiguous: put the whole exponent in brackets, or write *")
+            factors += self._factors(part, bound)
+        return factors
+
+    def _raised_call(self, power: Syntax, group: Syntax, bound: Bound) -> Node | None:
+        """sin^2(x), which is sin(x)^2."""
+        head, exponent = power.parts
+        if head.kind == "name" and head.text.endswith("'"):
+            raise power.error(f"{power}{group} is ambiguous: write {head.text}{group}^{exponent}, or {power}*{group}")
+        if head.kind != "name" or not self._callable(head.text, bound):
+            return None
+        if head.text in self._declared and any(has_differentials(self.value(p, bound)) for p in group.parts):
+            return None
+        count = self.value(exponent, bound)
+        call = replace(group, kind="call", text=head.text, start=head.start)
+        applied = self._call(call, bound)[0]
+        own = self._declared.get(head.text)
+        if count.op != "number" or count.data <= 0 or (own is not None and applied is not self._name(head.text, bound)):
+            inside = ", ".join(map(str, group.parts))
+            advice = f"{power}*({inside})" if own else f"a{head.text}({inside}) for an inverse function"
+            raise power.error(f"{power}({inside}) is ambiguous: write {head.text}({inside})^{exponent}, or {advice}")
+        return arithmetic.power(applied, count)
+
+    def _callable(self, name: str, bound: Bound) -> bool:
+        if self._shadowed(name, bound):
+            return name not in dict(bound) and name not in self._definitions and self._declared[name].op == "function"
+        return ALIASES.get(name, name) in WORDS
+
+    def _shadowed(self, name: str, bound: Bound) -> bool:
+        return name in dict(bound) or name in self._definitions or name in self._declared
+
+    def _call(self, syntax: Syntax, bound: Bound) -> list[Node]:
+        name = syntax.text
+        if name.endswith("'"):
+            derivative, values = self._primed(name, bound), self._values(syntax.parts, bound)
+            if len(values) != 1 or values[0].shape:
+                raise InputError(f"{name} is a function of one scalar; to multiply, write {name}*(...)")
+            if has_differentials(values[0]):
+                return [self._name(name, bound), *values]
+            return [tree.at(derivative, {derivative.data: values[0]})]
+        if (name in self._open or not self._shadowed(name, bound)) and (word := WORDS.get(ALIASES.get(name, name))):
+            node = word.rule(Arguments(word.name, word.signature, syntax, self, bound))
+            if (
+                node.op == "metric"
+                or node.kind == "algebra"
+                or (word.group == "Homogeneous spaces" and node.op != "derivation_defect")
+            ):
+                self.structures.setdefault(node, self._keys[-1])
+            return [self._conventions.applied(node) if node.op == word.name else node]
+        applied = self._callable(name, bound)
+        head = self._declared[name] if applied else self._name(name, bound)
+        values = self._values(syntax.parts, bound)
+        inside = ", ".join(map(str, syntax.parts))
+        if applied:
+            if len(values) != len(head.args) or any(value.shape for value in values):
+                raise InputError(f"{name} is a function of {len(head.args)} scalars; to multiply, write {name}*(...)")
+            if any(map(has_differentials, values)):
+                return [self._name(name, bound), *values]
+            return [tree.make("function", values, data=head.data)]
+        if len(values) != 1 or head.kind != "array":
+            raise InputError(
+                f"{name} is not a function: evaluate it with at({name}, x=...), or multiply with {name}*(...)"
+            )
+        value = values[0]
+        defined = name in self._definitions and name not in dict(bound) and head.op != "symbol" and bool(head.free)
+        looks_applied = defined and (value.op == "number" or not head.free.isdisjoint(value.free))
+        if head.free and not has_differentials(value) and (looks_applied or syntax.parts[0].kind == "name"):
+            raise InputError(
+                f"{name}({inside}) is ambiguous: write {name}*({inside}) for a product, at({name}, x=...) for a value, "
+                f'or declare an unspecified function as {name} = {{ of = ["x"] }}'
+            )
+        return [head, value]
+
+    def _primed(self, name: str, bound: Bound) -> Node:
+        stem = name.rstrip("'")
+        found = (
+            self._declared[stem]
+            if self._shadowed(stem, bound) and self._callable(stem, bound)
+            else self._name(stem, bound)
+        )
+        if not self._callable(stem, bound) or len(found.args) != 1:
+            raise InputError(
+                f"a prime needs an unspecified function of one variable: write diff({stem}, x), or transpose({stem})"
+            )
+        variable = found.args[0].data
+        for _ in name[len(stem) :]:
+            found = tree.make("diff", [found], data=variable, slots=found.slots)
+        return found
+
+    def _name(self, name: str, bound: Bound) -> Node:
+        if name.endswith("'"):
+            derivative = self._primed(name, bound)
+            return tree.at(derivative, {derivative.data: self._variable(derivative.data, bound)})
+        local = dict(bound).get(name)
+        if local and not (has_differentials(local) and (name in self._definitions or name in self._declared)):
+            return local
+        if name in self._definitions:
+            return self._definition(name, bound)
+        if name in self._declared:
+            if self._declared[name].op == "unavailable":
+                raise Unavailable(self._declared[name].data)
+            if (own := self._declared[name]).op == "function":
+                return tree.make("function", [self._variable(x, bound) for x in own.data.variables], data=own.data)
+            return self._declared[name]
+        if name == "pi":
+            return tree.make("pi")
+        if name == "e":
+            return tree.make("exp", [tree.number(1)])
+        raise InputError(self._unknown(name, bound))
+
+    def _definition(self, name: str, bound: Bound) -> Node:
+        if name in self._open:
+            raise InputError(
+                f"the definitions form a cycle: {' -> '.join([*self._open[self._open.index(name) :], name])}"
+            )
+        if (name, bound) not in self._expanded:
+            self._open.append(name)
+            try:
+                self._expanded[name, bound] = self.expression(self._definitions[name], bound)
+            except InputError as error:
+                self._expanded[name, bound] = error
+            finally:
+                self._open.pop()
+            self.used[name] = self._definitions[name]
+        if isinstance(found := self._expanded[name, bound], InputError):
+            raise found.with_traceback(None)
+        return found
+
+    def variable(self, syntax: Syntax) -> Node | None:
+        """The symbol, or array of symbols, that a name stands for if it has been declared or defined as one."""
+        known = syntax.text in self._declared or (
+            syntax.text in self._definitions and parse(self._definitions[syntax.text].text).parts[0].kind == "name"
+        )
+        node = self._name(syntax.text, frozenset()) if known else None
+        return node if node and all(part.op in ("symbol", "array") for part in tree.walk([node])) else None
+
+    def text(self, syntax: Syntax) -> str:
+        """The text of an option: in quotes, bare, or through a definition."""
+        for _ in range(DEEPEST):
+            if syntax.kind != "name" or syntax.text not in self._definitions:
+                break
+            following = parse(self._definitions[syntax.text].text).parts[0]
+            if following.kind not in ("name", "string") or following.text == syntax.text:
+                break
+            self.used[syntax.text] = self._definitions[syntax.text]
+            syntax = following
+        return syntax.text[1:-1] if syntax.kind == "string" else str(syntax)
+
+    def _unknown(self, name: str, bound: Bound) -> str:
+        own = [*self._declared, *self._definitions, *dict(bound), "pi"]
+        if ALIASES.get(name, name) in WORDS:
+            return f"{name} needs its arguments in brackets: {WORDS[ALIASES.get(name, name)].signature}"
+        if name in ("oo", "inf", "infinity"):
+            return "infinity can only be the end of a symbol's range: state an integral up to a symbol, or a limit in h = 1/x"
+        if pieces := _as_product(name, own):
+            return f"{name} is not declared; did you mean {'*'.join(pieces)}?"
+        if name[0] == "d" and name[1:] in self._declared:
+            return f"{name} is a differential only inside metric(...), with {name[1:]} among its coordinates"
+        return f"{name} is not declared" + (suggestion(name, [*own, *WORDS]) or ": add it under [symbols] or [define]")
+
+
+def _leftmost(syntax: Syntax) -> Syntax:
+    return _leftmost(syntax.parts[0]) if syntax.kind in ("power", "index") else syntax
+
+
+def _as_product(name: str, known: list[str]) -> list[str] | None:
+    ways: dict[int, list[str]] = {0: []}
+    for start in range(min(len(name), 40)):
+        for piece in known if start in ways else ():
+            if name.startswith(piece, start):
+                ways.setdefault(start + len(piece), [*ways[start], piece])
+    return ways.get(len(name))

@@ -1,1 +1,0 @@
-"""The two independent evaluations of a tree."""

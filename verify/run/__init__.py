@@ -1,0 +1,1 @@
+"""Checking a whole suite, in worker processes."""

@@ -1,0 +1,114 @@
+"""All the work on one claim, as a worker does it: the evidence, the hints, the record and the reproducer."""
+
+from __future__ import annotations
+
+import traceback
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass, field
+
+from ..engine.investigate import investigate
+from ..explain.hints import hints
+from ..explain.reproduce import script
+from ..model.deadline import Stalled
+from ..model.options import Options, debugging, out_of_memory
+from ..model.stages import MARKER, Stage
+from ..model.suite import Claim, Experiment, Suite
+from ..model.tree import walk
+from ..report import tables
+from ..report.record import Record, outline, record
+from ..report.residuals import residuals
+from ..search.space import Space
+from ..search.survey import survey
+from .workers import timed
+
+
+@dataclass(frozen=True)
+class Outcome:
+    record: Record
+    rows: dict[int, Record] = field(default_factory=dict)
+    """Its row in each table that lists it."""
+    script: str | None = None
+
+
+def statistics(claim: Claim) -> list[tuple[Experiment, str]]:
+    return [node.data for node in walk(claim.statement.nodes if claim.statement else ()) if node.op == "statistic"]
+
+
+def examine(suite: Suite, position: int, options: Options) -> Outcome:
+    claim = suite.claims[position]
+    if (statement := claim.statement) is None:
+        assert claim.skipped is not None
+        return Outcome(outline(claim, *claim.skipped))
+    try:
+        if not options.exact_only:
+            _prepare(claim)
+        return timed(lambda: _examined(suite, claim, Space(statement), options), options)
+    except Stalled:
+        raise
+    except Exception as error:
+        if out_of_memory(error):
+            raise MemoryError from None
+        # The message may hold a local path, so only the type is recorded.
+        if name := _failing_module(claim, error):
+            return Outcome(outline(claim, "undecided", f"The module {name} raised {type(error).__name__}."))
+        if debugging():
+            raise
+        reason = (
+            f"This is a fault in Egregium, not in the claim: {type(error).__name__}. Set EGREGIUM_DEBUG=1 to see where."
+        )
+        return Outcome({**outline(claim, "undecided", reason), "fault": True})
+
+
+def _prepare(claim: Claim) -> None:
+    """The work that has no time limit: an interrupted import cannot be repeated, and what is trained is kept."""
+    from ..engine import measure  # noqa: F401
+    from ..papers.ricci_flows import experiments
+
+    for experiment, name in statistics(claim):
+        experiments.statistic(experiment.settings, name)
+
+
+def _examined(suite: Suite, claim: Claim, space: Space, options: Options) -> Outcome:
+    evidence = investigate(space, options)
+    advice, points = [], []
+    if not evidence.fault and Stage.HINTS not in options.without:
+        MARKER.enter(Stage.HINTS)
+        with _optional():
+            points = survey(space, evidence, options.seed)
+            advice = hints(space, evidence, points, options) if evidence.witness else []
+    MARKER.enter(Stage.FORMULAS)
+    plain = Stage.FORMULAS in options.without
+    found = record(claim, space, evidence, plain)
+    found["hints"] = advice
+    found["residuals"] = residuals(space, points) if found["verdict"] in ("refuted", "supported") else None
+    if evidence.empirical:
+        from ..report.measurements import measurements
+
+        found["measurements"] = measurements(space, evidence)
+    listing = {k: table for k, table in enumerate(suite.tables) if claim.id in table.claims and not plain}
+    rows = {k: tables.row(space, evidence, table.point, options) for k, table in listing.items()}
+    if found["witness"] and evidence.witness:
+        with _optional():
+            return Outcome(found, rows, script(claim, space, evidence.witness))
+    return Outcome(found, rows)
+
+
+def _optional() -> AbstractContextManager[None]:
+    """A hint or a script that cannot be made must not cost a verdict that stands without it."""
+    return nullcontext() if debugging() else suppress(Exception)
+
+
+def _failing_module(claim: Claim, error: Exception) -> str | None:
+    """The user's module, if the error passed through its code."""
+    assert claim.statement is not None
+    files = {frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)}
+    for network in (node.data for node in walk(claim.statement.nodes) if node.op == "network" and node.data.module):
+        if callable(network.module):
+            file = getattr(
+                getattr(getattr(network.module, "forward", network.module), "__code__", None), "co_filename", None
+            )
+        else:
+            file = str(network.module[0].absolute())
+        if file in files:
+            return str(network.name)
+    return None

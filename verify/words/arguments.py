@@ -1,0 +1,194 @@
+"""The arguments of one use of a word, matched to its signature and checked as its rule asks for them."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+from ..model import tree
+from ..model.errors import InputError, suggestion
+from ..model.syntax import Syntax
+from ..model.tree import Node
+
+if TYPE_CHECKING:
+    from ..readers.text.elaborate import Elaborator
+
+Bound = frozenset[tuple[str, Node]]
+"""Names that an enclosing word has brought into scope."""
+
+LARGEST_DIMENSION = 32
+
+
+class Arguments:
+    """In a signature, `name=` is optional, `*name` takes the remaining arguments, and `**name` the remaining keywords."""
+
+    def __init__(self, word: str, signature: str, syntax: Syntax, elaborator: Elaborator, bound: Bound) -> None:
+        self.word, self._signature, self._elaborator, self._bound = word, signature, elaborator, bound
+        parameters = signature[signature.index("(") + 1 : -1].split(", ")
+        names = [p.partition("=")[0] for p in parameters if p[0] != "*"]
+        self._defaults = {name: value.strip("'") for name, _, value in (p.partition("=") for p in parameters) if value}
+        positional = [part for part in syntax.parts if part.kind != "keyword"]
+        self._given = dict(zip(names, positional, strict=False))
+        self.rest = positional[len(names) :]
+        self.keywords: list[Syntax] = []
+        if self.rest and not any(p[0] == "*" and p[1] != "*" for p in parameters):
+            raise self.rest[0].error(f"too many arguments for {signature}")
+        for part in syntax.parts:
+            if part.kind != "keyword":
+                continue
+            if parameters[-1].startswith("**"):
+                self.keywords.append(part)
+            elif part.text not in names:
+                raise part.error(f"{signature} has no option {part.text}" + suggestion(part.text, names))
+            elif self._given.setdefault(part.text, part.parts[0]) is not part.parts[0]:
+                raise part.error(f"{part.text} is given twice")
+        if missing := [p for p in parameters if p.isidentifier() and p not in self._given]:
+            raise InputError(f"{signature} needs its argument {missing[0]}")
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._given
+
+    def with_rest(self, *names: str) -> list[Syntax]:
+        return [*map(self.syntax, names), *self.rest]
+
+    def syntax(self, which: str | Syntax) -> Syntax:
+        return self._given[which] if isinstance(which, str) else which
+
+    def error(self, which: str | Syntax, message: str) -> InputError:
+        return self.syntax(which).error(message)
+
+    def _wrong(self, which: str | Syntax, wanted: str, found: Node, advice: str = "") -> InputError:
+        return self.error(which, f"{self._signature} needs {wanted} here, not {found.describe()}{advice}")
+
+    def value(self, which: str | Syntax, bound: Bound = frozenset()) -> Node:
+        names = dict(bound)
+        scope = frozenset(item for item in self._bound if item[0] not in names) | bound
+        return self._elaborator.settled(self._elaborator.value(self.syntax(which), scope), scope)
+
+    def scalar(self, which: str | Syntax) -> Node:
+        node = self.value(which)
+        if node.shape:
+            raise self._wrong(which, "a scalar", node)
+        return node
+
+    def vector(self, which: str, size: int | None = None, bound: Bound = frozenset()) -> Node:
+        node = self.value(which, bound)
+        if len(node.shape) != 1 or size not in (None, node.shape[0]):
+            raise self._wrong(which, "a vector" + (f" of shape [{size}]" if size else ""), node)
+        return node.as_row(False)
+
+    def square(self, which: str, bound: Bound = frozenset()) -> Node:
+        node = self.value(which, bound)
+        if len(node.shape) != 2 or node.shape[0] != node.shape[1]:
+            raise self._wrong(which, "a matrix of square shape", node)
+        return node
+
+    def of_kind(self, which: str | Syntax, *kinds: str) -> Node:
+        node = self._elaborator.value(self.syntax(which), self._bound)
+        if node.kind not in kinds:
+            raise self._wrong(
+                which, f"a {' or '.join(kinds)}", node, f": give it coordinates with {kinds[0]}([x, y], ...)"
+            )
+        return node
+
+    def layers(self, which: str) -> list[Node]:
+        node = self.node(which)
+        maps = list(node.args) if node.op == "array" else []
+        if not maps or any(layer.kind != "map" for layer in maps):
+            raise self._wrong(which, "a list of maps", node)
+        for k, (inner, outer) in enumerate(itertools.pairwise(maps)):
+            if inner.shape[0] != len(outer.coords):
+                message = f"layer {k} has {inner.shape[0]} outputs and the next has {len(outer.coords)} inputs"
+                raise self.error(which, f"{message}: the shapes differ")
+        return maps
+
+    def node(self, which: str) -> Node:
+        return self._elaborator.node(self.syntax(which), self._bound)
+
+    def count(self, which: str | Syntax, most: int) -> int:
+        node = self.value(which)
+        if node.op != "number" or node.data.denominator != 1 or not 1 <= node.data <= most:
+            raise self.error(which, f"{self._signature} needs a whole number from 1 to {most} here")
+        return int(node.data)
+
+    def symbols(self, which: str | Syntax) -> tuple[str, ...]:
+        """A symbol or a list of different symbols."""
+        node = self.value(which)
+        found = tree.entries(node) if len(node.shape) < 2 else [node]
+        if any(item.op != "symbol" for item in found) or len(set(found)) < len(found):
+            raise self.error(which, f"{self._signature} needs different declared symbols here")
+        if len(found) > LARGEST_DIMENSION:
+            raise self.error(which, f"there may be {LARGEST_DIMENSION} coordinates at most")
+        return tuple(item.data for item in found)
+
+    def binder(self, which: str | Syntax) -> tuple[Node, Bound]:
+        """The symbol, or array of symbols, that the word binds, and the names that this brings into scope."""
+        syntax = self.syntax(which)
+        if syntax.kind not in ("name", "keyword"):
+            raise syntax.error(f"{self._signature} needs the name of a variable here")
+        known = None if syntax.text in dict(self._bound) else self._elaborator.variable(syntax)
+        return (
+            (known, frozenset())
+            if known
+            else (tree.symbol(syntax.text), frozenset({(syntax.text, tree.symbol(syntax.text))}))
+        )
+
+    def variable(self, which: str) -> tuple[str, Bound]:
+        node, bound = self.binder(which)
+        if node.shape:
+            raise self._wrong(which, "a scalar variable", node)
+        return node.data, bound
+
+    def varying(self, which: str, node: Node, names: Sequence[str], bare: bool = True) -> Node:
+        """The operand of derivatives by these symbols, unless a constant in it looks meant as their function.
+
+        That is an undeclared letter or, with `bare`, a symbol that stands alone, if a derivative is then zero.
+        """
+        free = (node.args[0] if node.op in ("map", "field") else node).free - {node.time}
+        own = {name.partition("[")[0] for name in (*names, *node.coords)}
+        constants = sorted(name for name in free if name.partition("[")[0] not in own)
+        vanishes = any(name not in free for name in names) if self.word == "diff" else free.isdisjoint(names)
+        self.unsubscripted(which, constants if vanishes else set(constants) & {*self._elaborator.letters}, names)
+        if vanishes:
+            alone = bare and self._elaborator.is_bare(self.syntax(which), self._bound)
+            letters = {*self._elaborator.letters} - {*self._elaborator.independent(self.syntax(which))}
+            for name in (name for name in constants if alone or name in letters):
+                raise self._constant(which, f"this derivative is zero, because {name}", name, names, not alone)
+        return node
+
+    def unsubscripted(self, which: str, constants: Collection[str] | Node, names: Sequence[str]) -> None:
+        """Refuse a constant, or an undeclared letter of a node, that has one of the variables in its subscript."""
+        if isinstance(constants, Node):
+            constants = constants.free & {*self._elaborator.letters} - {*names}
+        variables = {*names, *self._elaborator.independent(self.syntax(which))} if constants else set()
+        for name in sorted(constants):
+            parts = name.partition("[")[0].split("_")[1:]
+            parts += [letter for part in parts if set(part) <= variables for letter in part]  # as in u_xy
+            if inside := [own for own in names if own in parts]:
+                start = f"although {inside[0]} is in its subscript, {name}"
+                raise self._constant(which, start, name, inside, name in self._elaborator.letters)
+
+    def _constant(self, which: str, start: str, name: str, names: Sequence[str], declarable: bool) -> InputError:
+        variables = [
+            own for own in dict.fromkeys([*names, *self._elaborator.independent(self.syntax(which))]) if own != name
+        ]
+        declaration = f"{{ of = {json.dumps(sorted(variables), ensure_ascii=False)} }}"
+        advice = f"To make it a function, declare {name} = {declaration} under [symbols], or pass --symbol '{name}={declaration}'"
+        if "[" in "".join([name, *variables]):
+            advice = "An unspecified function is a scalar, of scalar symbols: declare one for each entry"
+        return self.error(
+            which,
+            f"{start} is taken for a constant. {advice}"
+            + f". If it is a constant, declare it: {name}=real" * declarable,
+        )
+
+    def text(self, name: str) -> str:
+        return self._elaborator.text(self._given[name]) if name in self else self._defaults[name]
+
+    def choice(self, name: str, *options: str) -> str:
+        found = self.text(name)
+        if found not in options:
+            raise self.error(name, f"{name} of {self.word} is one of {', '.join(map(repr, options))}, not {found!r}")
+        return found

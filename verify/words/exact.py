@@ -1,0 +1,87 @@
+"""The exact route: a tree as closed forms, with the conditions under which they exist."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from ...symbolic.calculus.flows import Field, Trajectory, trajectory
+from ...symbolic.core.conditions import Closed, Condition, Role, distinct
+from ...symbolic.core.kinks import smoothness
+from ...symbolic.core.terms import Array, Substitution, Term, array
+from ...symbolic.geometry.tensors import Geometry
+from ..model.tree import Node
+from . import exact_forms
+from .vocabulary import form_of
+
+
+class ExactRoute:
+    """Nothing is simplified here, so no condition is lost and no symbol's range can leak into a bound variable.
+
+    With `stand_ins`, each unspecified function is replaced by its concrete one. `known` only chooses between forms.
+    """
+
+    def __init__(self, known: Sequence[Condition] = (), stand_ins: Mapping[str, Node] | None = None) -> None:
+        self.known, self.stand_ins = known, stand_ins
+        self._closed: dict[Node, Closed] = {}
+        self._geometries: dict[Node, Geometry] = {}
+        self._trajectories: dict[Node, Trajectory] = {}
+        self._needed: list[Condition] = []
+        self._derived: set[Node] = set()  # the nodes that hold a form that was solved for
+        self._solving = False
+
+    def closed(self, node: Node) -> Closed:
+        if node not in self._closed:
+            outer, self._needed = self._needed, []
+            try:
+                value = self._evaluate(node)
+                if self._solving or not self._derived.isdisjoint(node.args):
+                    self._derived.add(node)
+                self._closed[node] = Closed(value, distinct(self._needed))
+            finally:
+                self._needed, self._solving = outer, False
+        return self._closed[node]
+
+    def _evaluate(self, node: Node) -> Array:
+        return array(getattr(exact_forms, form_of(node.op))(self, node))
+
+    def need(self, conditions: Iterable[Condition]) -> None:
+        self._needed += conditions
+
+    def take(self, closed: Closed) -> Array:
+        self.need(closed.conditions)
+        return closed.value
+
+    def solved(self, closed: Closed) -> Array:
+        """The value of a form that algebra derived from the node's arguments. It says nothing where a kink is flat."""
+        needed, self._solving = [*self._needed, *closed.conditions], True
+        self._needed = [Condition(c.term, c.relation, Role.VALID, c.over) if c.nearby else c for c in needed]
+        return closed.value
+
+    def __call__(self, node: Node) -> Array:
+        return self.take(self.closed(node))
+
+    def scalar(self, node: Node) -> Term:
+        return self(node).item()
+
+    def at(self, node: Node, names: Iterable[str], values: Iterable[Term]) -> Array:
+        return self.take(self.closed(node).substituted(Substitution(dict(zip(names, values, strict=False)))))
+
+    def smooth(self, node: Node, names: Sequence[str]) -> Array:
+        """The value of a node that is about to be differentiated."""
+        value = self(node)
+        self.need(smoothness(self.closed(node), names, node in self._derived))
+        return value
+
+    def geometry(self, g: Node) -> Geometry:
+        matrix = self.smooth(g, g.coords)
+        if g not in self._geometries:
+            self._geometries[g] = Geometry(g.coords, matrix)
+        self.need(Condition(block, "!=") for block in self._geometries[g].minors.block_determinants)
+        return self._geometries[g]
+
+    def trajectory(self, flow: Node) -> tuple[Field, Trajectory]:
+        f, start, end = flow.args[0], self.scalar(flow.args[1]), self.scalar(flow.args[2])
+        field = Field(f.coords, self.closed(f), f.time)
+        if flow not in self._trajectories:
+            self._trajectories[flow] = trajectory(field, start, end, self.known)
+        return field, self._trajectories[flow]
