@@ -182,7 +182,8 @@ def start(folder, planted, **options):
     )
     script = f"""
 import ctypes, os, sys
-from egregium.verify import cli, examine, runner
+from egregium.verify.cli import app as cli
+from egregium.verify.run import examine, runner
 def planted(suite, position, options):
     if position:
         {planted}

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
@@ -11,7 +12,9 @@ from xml.etree import ElementTree
 import pytest
 from claims import HEADER, check_text
 from egregium.verify import InputError
+from egregium.verify.model.record import Attachment, Hint, Witness, to_json
 from egregium.verify.report import files, notation
+from egregium.verify.run import runner
 from playwright.sync_api import sync_playwright
 
 HOSTILE = "<script>alert(1)</script> [link](http://localhost) | `x` \x1b[2J ]]> \\input{secret} % $ ^^5c {{ 1 }} Γᵏ é ő 名 🙂 𝔭"
@@ -197,6 +200,38 @@ def test_an_edit_is_kept_and_announced(name, between, parts, tmp_path, caplog):
     parts[""].write(tmp_path)
     (kept,) = tmp_path.rglob("*.edited-*")
     assert kept.read_bytes() == edited != path.read_bytes() and f"kept as {kept.name}" in caplog.text
+
+
+def test_a_certificate_is_named_kept_and_removed_like_a_script(monkeypatch, tmp_path):
+    def certified(*arguments):
+        for outcome in outcomes(*arguments):
+            yield replace(outcome, attached={**outcome.attached, Attachment.CERTIFICATE: '{"generator":"Egregium"}'})
+
+    outcomes, ids = runner.outcomes, ["../up", "trace", "nul", "Trace"]
+    monkeypatch.setattr(runner, "outcomes", certified)
+    report = check_text("".join(f'[[claim]]\nid = "{name}"\ncheck = "1 == 2"\n' for name in ids), exact_only=True)
+    paths = [f"proofs/{stem}.json" for stem in ("up", "trace", "nul-2", "Trace-2")]
+    assert [claim["certificate"] for claim in report.record["claims"]] == paths
+    assert {*paths, "reproduce/trace-2.py"} <= set(snapshot(report.write(tmp_path)))
+    (tmp_path / paths[0]).write_text('{"generator": "Egregium", "note": "mine"}')
+    report.write(tmp_path)
+    monkeypatch.undo()
+    plain = check_text('[[claim]]\nid = "c"\ncheck = "1 == 1"', exact_only=True)
+    assert set(snapshot(plain.write(tmp_path))) == {*files.NAMES, "proofs/up.edited-1.json"}
+
+
+def test_the_record_in_python_is_the_one_in_the_file(report, folder):
+    written = json.loads((folder / "report.json").read_bytes())
+    assert {key: written[key] for key in written if key not in ("files", "digest")} == report.record
+    assert [result.record for result in report.values()] == written["claims"]
+    assert report["misprint"].witness["point"] == {"x": "-1"}
+
+
+def test_an_optional_key_is_left_out_only_at_its_default():
+    assert to_json(Hint("factor", "2")) == {"kind": "factor", "value": "2"}
+    assert to_json(Hint("factor", "2", proved=False))["proved"] is False
+    gap = {"component": [], "left": "1", "right": "2", "difference": "1", "error": 0.0, "certified": True}
+    assert to_json(Witness(point={}, **gap, left_exact=None)) == {"point": {}, **gap, "left_exact": None}
 
 
 def test_a_record_of_an_earlier_version_is_replaced_without_a_copy(parts, tmp_path):

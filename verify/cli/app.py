@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 import glob
 import os
@@ -10,7 +11,7 @@ import traceback
 from collections.abc import Callable
 from os.path import expanduser
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer.core import TyperGroup
@@ -22,9 +23,9 @@ from .terminal import complain, warn
 
 
 class _Commands(TyperGroup):
-    def main(self, *arguments: Any, **options: Any) -> Any:
-        """On Windows, Click would take a formula such as r*s for a pattern of file names. We expand only paths."""
-        return super().main(*arguments, **{**options, "windows_expand_args": False})
+    """On Windows, Click would take a formula such as r*s for a pattern of file names. We expand only paths."""
+
+    main = functools.partialmethod(TyperGroup.main, windows_expand_args=False)
 
 
 app = typer.Typer(
@@ -45,9 +46,8 @@ Symbols = Annotated[
 ]
 Definitions = Annotated[list[str] | None, typer.Option("--let", metavar="NAME=EXPR", help="A definition.")]
 Assumptions = Annotated[list[str] | None, typer.Option("--assume", metavar="RELATION", help="An inequality.")]
-Lender = Annotated[
-    str | None,
-    typer.Option("--file", metavar="SUITE", help="Use this claim file's symbols and definitions."),
+File = Annotated[
+    str | None, typer.Option("--file", metavar="SUITE", help="Use this claim file's symbols and definitions.")
 ]
 Timeout = Annotated[float, typer.Option(metavar="S", help="Seconds of CPU time for each claim.")]
 AllowCode = Annotated[bool, typer.Option("--allow-code", help="Run the Python modules that a claim file names.")]
@@ -79,10 +79,7 @@ def check(
     ],
     out: Annotated[
         Path | None,
-        typer.Option(
-            metavar="DIR",
-            help="Where the reports go: reports by default, and nowhere for one claim.",
-        ),
+        typer.Option(metavar="DIR", help="Where the reports go: reports by default, and nowhere for one claim."),
     ] = None,
     only: Annotated[
         list[str] | None,
@@ -103,7 +100,7 @@ def check(
     symbol: Symbols = None,
     let: Definitions = None,
     assume: Assumptions = None,
-    file: Lender = None,
+    file: File = None,
 ) -> None:
     """Give each claim a verdict and write the reports.
 
@@ -121,9 +118,7 @@ def check(
         if any(map(formula.is_claim, suites)):
             if len(suites) > 1 or only or watch:
                 raise InputError("a claim on the command line stands alone, in quotes, and without --only or --watch")
-            return formula.check(
-                suites[0], formula.context(symbol, let, assume, file and expanduser(file)), options, folder
-            )
+            return formula.check(suites[0], formula.context(symbol, let, assume, file), options, folder)
         if symbol or let or assume or file:
             raise InputError('--symbol, --let, --assume and --file go with a claim such as "x == x", not with a suite')
         sources = [path for pattern in suites for path in _matches(pattern)]
@@ -139,7 +134,7 @@ def show(
     symbol: Symbols = None,
     let: Definitions = None,
     assume: Assumptions = None,
-    file: Lender = None,
+    file: File = None,
     latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX.")] = False,
     timeout: Timeout = DEFAULT_TIMEOUT,
     allow_code: AllowCode = False,
@@ -150,7 +145,7 @@ def show(
         from . import formula
 
         options = Options(timeout=timeout, allow_code=allow_code, may_spawn=True)
-        return formula.show(expression, formula.context(symbol, let, assume, file and expanduser(file)), options, latex)
+        return formula.show(expression, formula.context(symbol, let, assume, file), options, latex)
 
     _run(work)
 
@@ -184,6 +179,7 @@ def _fault(error: Exception) -> str:
 
 
 def _run(work: Callable[[], int]) -> None:
+    """Exit with the code that the work returns, or with that of the error or signal that ended it."""
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # a claim's arrays are small, and threads that share a core stall
     thresholds = gc.get_threshold()
     gc.set_threshold(200_000)  # importing makes millions of objects and no garbage

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from ..model.errors import InputError, every
 from ..model.options import Options
+from ..model.record import ClaimRecord
 from ..model.suite import Suite
 from ..report import files, prose
 from ..run import runner
@@ -33,16 +33,14 @@ class Session:
         folders = zip(suites, self._folders(suites), strict=True)
         chosen = [(suite, folder) for suite, folder in folders if runner.select(suite, options.only).claims]
         for suite, folder in chosen:
-            planned, figures = (
-                runner.report_of(suite, options, {}, {}, complete=True),
-                runner.select(suite, options.only).figures,
-            )
-            extras = [*files.script_names(planned).values(), *(f"figures/{figure.id}.png" for figure in figures)]
-            files.check_free(files.destination(planned.record, folder), extras)
+            planned = runner.report_of(suite, options, {}, {}, complete=True)
+            figures = [files.FIGURE.format(figure.id) for figure in runner.select(suite, options.only).figures]
+            extras = [*files.attachment_paths(planned).values(), *figures]
+            files.check_free(files.destination(planned.content, folder), extras)
         return max(self._check(suite, folder) for suite, folder in chosen)
 
     def watch(self) -> int:
-        """Until Ctrl-C. A mistake in a file leaves the last reports as they are."""
+        """Check again on each save, until Ctrl-C. A mistake in a file leaves the last reports as they are."""
         while True:
             try:
                 self.run()
@@ -63,34 +61,25 @@ class Session:
     def _folders(self, suites: Sequence[Suite]) -> list[Path]:
         if len(suites) == 1:
             return [self._out]
-        names: dict[str, str] = {}
-        for suite in suites:
-            name = stem = suite.name.strip(".") or "suite"
-            copy = 1
-            while name.casefold() in names:
-                copy += 1
-                name = f"{stem}-{copy}"
-            names[name.casefold()] = name
-        return [self._out / name for name in names.values()]
+        return [self._out / name for name in files.distinct(suite.name.strip(".") or "suite" for suite in suites)]
 
     def _unchanged(self, suite: Suite, folder: Path) -> dict[str, Outcome]:
         """The outcomes of the last run that still stand. A claim holds its definitions, ranges and weights' digests."""
         before, known = self._last.get(folder, (suite, {}))
         claims = {claim.id: claim for claim in before.claims}
-        tabled = {
-            name for table in (*before.tables, *suite.tables) if before.tables != suite.tables for name in table.claims
-        }
+        tables = (*before.tables, *suite.tables) if before.tables != suite.tables else ()
+        tabled = {name for table in tables for name in table.claims}
         return {c.id: known[c.id] for c in suite.claims if c.id in known and claims[c.id] == c and c.id not in tabled}
 
     def _check(self, suite: Suite, folder: Path) -> int:
-        """Whatever stops the run, the finished verdicts are written."""
+        """Check one suite. Whatever stops the run, the finished verdicts are written."""
         options, known = self._options, self._unchanged(suite, folder)
         self._last[folder], kept, report = (suite, known), len(known), None
         pending = [claim.id for claim in runner.select(suite, options.only).claims if claim.id not in known]
 
         def save(report: Report) -> None:
             written, reused = report.write(folder), f" {kept} had not changed." * bool(kept)
-            terminal.say(f"{prose.summary(report.record)}{reused} Reports are in {written}.")
+            terminal.say(f"{prose.summary(report.content)}{reused} Reports are in {written}.")
 
         terminal.say(suite.title)
         try:
@@ -108,8 +97,8 @@ class Session:
         return report.exit_code
 
 
-def _explained(claim: Mapping[str, Any]) -> list[str]:
-    notable = claim["witness"] or claim["caveats"] or claim["verdict"] == "undecided" or not claim["met"]
+def _explained(claim: ClaimRecord) -> list[str]:
+    notable = claim.witness or claim.caveats or claim.verdict == "undecided" or not claim.met
     return prose.explanation(claim) if notable else []
 
 

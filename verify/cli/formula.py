@@ -7,7 +7,6 @@ import os
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -50,14 +49,16 @@ def context(symbols: list[str] | None, let: list[str] | None, assume: list[str] 
                 raise InputError(f'{option} takes each name once, as in {option} "{example}"')
         return found
 
-    ranges: dict[str, Any] = pairs(symbols, "--symbol", "r=positive")
-    ranges.update({name: document.read(f"x = {text}")["x"] for name, text in ranges.items() if text.startswith("{")})
-    return Context(ranges, pairs(let, "--let", "g=sphere([theta, phi])"), assume or (), file)
+    given = pairs(symbols, "--symbol", "r=positive").items()
+    ranges = {name: document.read(f"x = {text}")["x"] if text.startswith("{") else text for name, text in given}
+    return Context(
+        ranges, pairs(let, "--let", "g=sphere([theta, phi])"), assume or (), file and os.path.expanduser(file)
+    )
 
 
 def check(text: str, names: Context, options: Options, out: Path | None) -> int:
     report = runner.run(suite_for(text, names, options), options, 1)
-    claim = {**report[ID].record, "id": text, "met": True}
+    claim = replace(report[ID].content, id=text, met=True)
     stated = [f"{label}: {sentence}" for label, sentence in prose.details(claim) if label in prose.SCOPE]
     terminal.verdicts([claim], lambda own: [*prose.explanation(own), *stated])
     if out:
@@ -67,7 +68,7 @@ def check(text: str, names: Context, options: Options, out: Path | None) -> int:
 
 
 class _NoValue(Exception):
-    pass
+    """The expression cannot be shown, for the reason in the message."""
 
 
 def show(text: str, names: Context, options: Options, latex: bool) -> int:
@@ -107,32 +108,21 @@ def _lines(statement: Statement, latex: bool) -> list[str]:
         raise _NoValue("No point was found at which the expression has a value.")
     formulas = Formulas(space, _ROOM)
     form = formulas.array(closed.value)
+    exact = {entry.index: entry.text for entry in form.entries} if form else {}
+    texts = [exact.get(index, "0") for index in np.ndindex(*node.shape)]
     if constant and not (latex and form):
         digits = [balls.digits(value, 12) for value in side.values({})]
-        exact = {tuple(entry["index"]): entry["text"] for entry in form["entries"]} if form else None
-        shown = [
-            value
-            if exact is None
-            else exact[index] + f" ≈ {value}" * (not re.fullmatch("[-0-9/]+", exact[index]))
-            if index in exact
-            else "0"
-            for index, value in zip(np.ndindex(*node.shape), digits, strict=True)
-        ]
-        return _labelled(node, shown)
+        both = [a if re.fullmatch("[-0-9/]+", a) else f"{a} ≈ {b}" for a, b in zip(texts, digits, strict=True)]
+        return _labelled(node, both if form else digits)
     if form is None:
         raise _NoValue("The closed form is too large to print.")
     conditions = formulas.conditions(closed.conditions, every=True)
     note = [f"{'% ' * latex}where {'; '.join(conditions)}"] * bool(conditions)
     if latex:
         rows = laid_out(form)
-        aligned = [
-            r"\begin{aligned}",
-            *(rf"  {{}}{index} &= {formula} \\" for index, formula in rows),
-            r"\end{aligned}",
-        ]
-        return (aligned if rows[0][0] else [rows[0][1]]) + note
-    entries = {tuple(entry["index"]): entry["text"] for entry in form["entries"]}
-    return _labelled(node, [entries.get(index, "0") for index in np.ndindex(*node.shape)]) + note
+        aligned = [rf"  {{}}{index} &= {formula} \\" for index, formula in rows]
+        return ([r"\begin{aligned}", *aligned, r"\end{aligned}"] if rows[0][0] else [rows[0][1]]) + note
+    return _labelled(node, texts) + note
 
 
 def _measured(space: Space, node: Node) -> list[str]:

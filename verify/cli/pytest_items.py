@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import pytest
 
@@ -18,16 +17,15 @@ _SETTINGS = ("seed", "timeout", "memory", "device", "exact_only", "allow_code")
 
 class ClaimFile(pytest.File):
     def collect(self) -> Iterator[ClaimTest]:
-        given = {name: self.config.getoption(f"egregium_{name}") for name in _SETTINGS}
+        given = {name: value for name in _SETTINGS if (value := self.config.getoption(f"egregium_{name}")) is not None}
         try:
-            self.options = Options(
-                **{name: value for name, value in given.items() if value is not None}, may_spawn=True
-            )
+            self.options = Options(**given, may_spawn=True)
             self.suite = runner.prepare(self.path, self.options)
         except InputError as error:
             raise self.CollectError(str(error)) from None
         for position, claim in enumerate(self.suite.claims):
-            test = ClaimTest.from_parent(self, name=claim.id, position=position)
+            test = ClaimTest.from_parent(self, name=claim.id)
+            test.position = position
             if claim.skipped and claim.skipped[0] == "unchecked":
                 test.add_marker(pytest.mark.skip(reason=printable(claim.skipped[1])))
             yield test
@@ -38,24 +36,17 @@ class ClaimFile(pytest.File):
 
 
 class ClaimTest(pytest.Item):
-    def __init__(self, *, position: int, **others: Any) -> None:
-        super().__init__(**others)
-        self._position = position
+    position: int
 
     def runtest(self) -> None:
         file = self.parent
         assert isinstance(file, ClaimFile)
-        (outcome,) = runner.outcomes(file.workers, file.suite, [self._position], file.options)
+        (outcome,) = runner.outcomes(file.workers, file.suite, [self.position], file.options)
         record = outcome.record
-        self.user_properties.append(("verdict", record["verdict"]))
-        if record["fault"] or not record["met"]:
+        self.user_properties.append(("verdict", record.verdict.value))
+        if record.fault or not record.met:
             first, *hints = prose.explanation(record)
-            lines = [
-                f"{record['verdict']}: {first}",
-                *hints,
-                f"Claim: {record['check']}",
-                f"Expected: {record['expect']}",
-            ]
+            lines = [f"{record.verdict}: {first}", *hints, f"Claim: {record.check}", f"Expected: {record.expect}"]
             pytest.fail("\n".join(map(printable, lines)), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:

@@ -12,13 +12,10 @@ from . import terminal
 def write(path: Path) -> int:
     text = Path(__file__).with_name("starter.toml").read_text(encoding="utf-8")
     try:
-        path = (
-            path / "claims.toml"
-            if path.is_dir()
-            else path
-            if path.suffix or path.exists()
-            else path.with_suffix(".toml")
-        )
+        if path.is_dir():
+            path /= "claims.toml"
+        elif not path.suffix and not path.exists():
+            path = path.with_suffix(".toml")
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:
             file.write(text)

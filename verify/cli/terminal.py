@@ -6,23 +6,25 @@ import errno
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from ..model.errors import MOST_MISTAKES, InputError, printable
 
-Record = Mapping[str, Any]
-Explain = Callable[[Record], list[str]]
+if TYPE_CHECKING:  # the help must not wait for the mathematics that the record imports
+    from ..model.record import ClaimRecord
+
+Explain = Callable[["ClaimRecord"], list[str]]
 _COLOURS = {"proved": "green", "supported": "cyan", "refuted": "red", "undecided": "yellow", "unchecked": "dim"}
 _CLOSED = (errno.EPIPE, errno.EIO, errno.EINVAL)  # a pipe, a terminal, and a pipe on Windows
 
 
-def _is_fancy(stream: TextIO) -> bool:
+def _has_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def _fitted(text: str, stream: TextIO) -> str:
+def _encodable(text: str, stream: TextIO) -> str:
     encoding = stream.encoding or "utf-8"
     return printable(text).encode(encoding, "replace").decode(encoding)
 
@@ -42,7 +44,7 @@ def _writing(stream: TextIO) -> Iterator[None]:
 
 def _print(lines: Iterable[str], stream: TextIO) -> None:
     with _writing(stream):
-        stream.writelines(f"{_fitted(line, stream)}\n" for line in lines)
+        stream.writelines(f"{_encodable(line, stream)}\n" for line in lines)
 
 
 def say(text: str = "") -> None:
@@ -61,15 +63,16 @@ def complain(error: InputError) -> None:
 
 
 @contextmanager
-def results(ids: Sequence[str], explain: Explain) -> Iterator[Callable[[Record], None]]:
+def results(ids: Sequence[str], explain: Explain) -> Iterator[Callable[[ClaimRecord], None]]:
     """A function to call with each finished claim. They are shown in the order of `ids`: plain lines as soon as they can
     be, and a table at the end."""
-    waiting, done = deque(ids), {}  # type: deque[str], dict[str, Record]
+    waiting = deque(ids)
+    done: dict[str, ClaimRecord] = {}
 
-    def finished(claim: Record) -> None:
-        advance(f"{claim['id'][:40]}: {claim['verdict']}")
-        done[claim["id"]] = claim
-        while waiting and waiting[0] in done and not _is_fancy(sys.stdout):
+    def finished(claim: ClaimRecord) -> None:
+        advance(f"{claim.id[:40]}: {claim.verdict}")
+        done[claim.id] = claim
+        while waiting and waiting[0] in done and not _has_colour(sys.stdout):
             verdicts([done[waiting.popleft()]], explain)
 
     try:
@@ -82,7 +85,7 @@ def results(ids: Sequence[str], explain: Explain) -> Iterator[Callable[[Record],
 
 @contextmanager
 def _progress(total: int) -> Iterator[Callable[[str], None]]:
-    if not _is_fancy(sys.stdout) or not _is_fancy(sys.stderr):
+    if not _has_colour(sys.stdout) or not _has_colour(sys.stderr):
         yield lambda latest: None
         return
     from rich import progress as bars
@@ -97,23 +100,17 @@ def _progress(total: int) -> Iterator[Callable[[str], None]]:
     task = bar.add_task("", total=total)
     try:
         bar.start()
-        yield lambda latest: bar.update(task, advance=1, description=_fitted(latest, sys.stderr))
+        yield lambda latest: bar.update(task, advance=1, description=_encodable(latest, sys.stderr))
     finally:
         with _writing(sys.stderr):
             bar.stop()
 
 
-def verdicts(claims: Sequence[Record], explain: Explain) -> None:
+def verdicts(claims: Sequence[ClaimRecord], explain: Explain) -> None:
     """A row for each claim, with the explanation under those that need one."""
-    rows = [
-        (
-            claim["verdict"],
-            claim["id"] + f"  (expected: {claim['expect']})" * (not claim["met"]),
-            [_fitted(line, sys.stdout) for line in explain(claim)],
-        )
-        for claim in claims
-    ]
-    if not _is_fancy(sys.stdout):
+    names = [claim.id + f"  (expected: {claim.expect})" * (not claim.met) for claim in claims]
+    rows = [(claim.verdict, name, explain(claim)) for claim, name in zip(claims, names, strict=True)]
+    if not _has_colour(sys.stdout):
         for verdict, name, lines in rows:
             _print([f"  {verdict:<10}{name}", *(" " * 14 + line for line in lines)], sys.stdout)
         return
@@ -123,7 +120,9 @@ def verdicts(claims: Sequence[Record], explain: Explain) -> None:
 
     table = Table("Verdict", Column("Claim", overflow="fold"), box=None)
     for verdict, name, lines in rows:
-        body = Text.assemble(_fitted(name, sys.stdout), *((f"\n{line}", "dim") for line in lines))
+        body = Text.assemble(
+            _encodable(name, sys.stdout), *((f"\n{_encodable(line, sys.stdout)}", "dim") for line in lines)
+        )
         table.add_row(Text(verdict, f"bold {_COLOURS[verdict]}"), body)
     with _writing(sys.stdout):
         Console().print(table)

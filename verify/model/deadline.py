@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 TICK = 0.25  # seconds between looks at work that may have stalled
@@ -17,11 +17,11 @@ _whole_process = not hasattr(time, "pthread_getcpuclockid")  # only then can one
 
 
 class OutOfTime(Exception):
-    pass
+    """The work used up its CPU time."""
 
 
 class Stalled(Exception):
-    pass
+    """The work hardly ran for a long time: it is asleep or deadlocked."""
 
 
 class StallDetector:
@@ -42,7 +42,7 @@ class _Interruption(BaseException):
     """Not an Exception, which libraries would catch."""
 
 
-def report_unraisable(unraisable: Any) -> None:
+def report_unraisable(unraisable: sys.UnraisableHookArgs) -> None:
     """As Python does, except for an interruption that a finaliser swallowed: that is raised again."""
     if not isinstance(unraisable.exc_value, _Interruption):
         sys.__unraisablehook__(unraisable)

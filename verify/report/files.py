@@ -10,36 +10,46 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from ..model.errors import InputError
+from ..model.record import Attachment, Json, ReportRecord, to_json
 from .prose import UNFINISHED
 
 NAMES = ("report.html", "report.md", "report.tex", "junit.xml", "report.json")
-_SIGNATURE = re.compile(rb'generator(": |" content=|=)"Egregium"|Software\0Egregium|Written by Egregium')
-_EXTRA = re.compile(r"(figures|reproduce)/[\w-]+\.(png|py)")
-# A script of such a name would be imported by its neighbours in place of the library, or is a device on Windows.
-_RESERVED = {
+_SIGNATURE = re.compile(rb'generator(": ?|" content=|=)"Egregium"|Software\0Egregium|Written by Egregium')
+FIGURE = "figures/{}.png"
+_PATTERNS = (FIGURE, *(kind.value for kind in Attachment))
+_EXTRA = re.compile("|".join(re.escape(pattern).replace(r"\{\}", r"[\w-]+") for pattern in _PATTERNS))
+_DEVICES = {"con", "prn", "aux", "nul", *(f"{port}{k}" for port in ("com", "lpt") for k in range(10))}  # on Windows
+# A script of such a name would be imported by its neighbours in place of the library.
+_MODULES = {
     *(name.casefold() for name in sys.stdlib_module_names),
     *("sympy", "mpmath", "gmpy2", "flint", "numpy", "scipy", "torch", "torchdiffeq", "safetensors", "model", "tqdm"),
-    *("con", "prn", "aux", "nul", *(f"{port}{k}" for port in ("com", "lpt") for k in range(10))),
 }
 
 
-def script_names(ids: Iterable[str]) -> dict[str, str]:
-    """A file for each claim, in one folder, whatever its id holds. They differ even where letter case does not count."""
-    found: dict[str, str] = {}
-    copies = dict.fromkeys(_RESERVED, 1)
-    for claim in ids:
-        name = stem = re.sub(r"[^A-Za-z0-9_]+", "-", claim)[:80].strip("-_") or "claim"
+def distinct(stems: Iterable[str], reserved: Iterable[str] = ()) -> Iterator[str]:
+    """The names, numbered where one repeats or is reserved, so that they differ even if letter case does not count."""
+    copies = dict.fromkeys(reserved, 1)
+    for stem in stems:
+        name = stem
         while name.casefold() in copies:
             copies[stem.casefold()] += 1
             name = f"{stem}-{copies[stem.casefold()]}"
         copies[name.casefold()] = 1
-        found[claim] = f"reproduce/{name}.py"
-    return found
+        yield name
+
+
+def attachment_paths(ids: Collection[str]) -> dict[tuple[str, Attachment], str]:
+    """A path for each kind of file of each claim. It stays in that kind's folder, whatever the id holds."""
+    stems = [re.sub(r"[^A-Za-z0-9_]+", "-", claim)[:80].strip("-_") or "claim" for claim in ids]
+    paths: dict[tuple[str, Attachment], str] = {}
+    for kind in Attachment:
+        names = distinct(stems, _DEVICES | _MODULES if kind.value.endswith(".py") else _DEVICES)
+        paths |= {(claim, kind): kind.value.format(name) for claim, name in zip(ids, names, strict=True)}
+    return paths
 
 
 def check_free(folder: Path, extras: Iterable[str] = ()) -> None:
@@ -64,8 +74,8 @@ def _is_ours(path: Path) -> bool:
         return bool(_SIGNATURE.search(file.read(400)))
 
 
-def _earlier(folder: Path) -> dict[str, Any]:
-    """The record that the folder holds, or an empty one if it has none that can be read."""
+def _earlier(folder: Path) -> Json:
+    """The folder's report.json, which may be of another version or edited. Empty if it cannot be read."""
     with contextlib.suppress(OSError, ValueError):
         match found := json.loads((folder / "report.json").read_bytes()):
             case {"complete": bool(), "claims": list(claims), "files": dict()}:
@@ -73,30 +83,25 @@ def _earlier(folder: Path) -> dict[str, Any]:
     return {}
 
 
-def destination(report: Mapping[str, Any], folder: Path) -> Path:
+def destination(report: ReportRecord, folder: Path) -> Path:
     """The folder itself, unless a subset or an interrupted report would replace a fuller one there."""
-    if _is_whole(report):
+    if report.complete and not report.subset:
         return folder
     if earlier := _earlier(folder):
-        keep = _is_whole(earlier) or earlier["complete"] > report["complete"] or _finished(earlier) > _finished(report)
+        complete = earlier["complete"]
+        before = sum(complete or claim.get("reason") != UNFINISHED for claim in earlier["claims"])
+        now = sum(report.complete or claim.reason != UNFINISHED for claim in report.claims)
+        keep = (complete and not earlier.get("subset")) or complete > report.complete or before > now
     else:  # without its record, a report may be of any size
         keep = any(os.path.lexists(folder / name) for name in NAMES)
-    return folder / ("subset" if report["complete"] else "interrupted") if keep else folder
-
-
-def _is_whole(report: Mapping[str, Any]) -> bool:
-    return bool(report["complete"]) and not report.get("subset")
-
-
-def _finished(report: Mapping[str, Any]) -> int:
-    return sum(report["complete"] or claim.get("reason") != UNFINISHED for claim in report["claims"])
+    return folder / ("subset" if report.complete else "interrupted") if keep else folder
 
 
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:16]  # git may have changed the line ends
 
 
-def _sealed(record: Mapping[str, Any]) -> dict[str, Any]:
+def _sealed(record: Json) -> Json:
     """The record with a digest of its other keys."""
     rest = {key: value for key, value in record.items() if key != "digest"}
     return {**rest, "digest": _digest(json.dumps(rest).encode())}
@@ -122,31 +127,29 @@ def _set_aside(path: Path) -> None:
     logging.getLogger(__name__).warning("%s may hold your edits, and was kept as %s.", path, kept.name)
 
 
-def write(report: Mapping[str, Any], extras: Mapping[str, bytes], folder: Path) -> None:
-    """Nothing is replaced until every file has been written. One that may hold edits is kept under another name."""
+def write(report: ReportRecord, extras: Mapping[str, bytes], folder: Path) -> None:
+    """Write every format and the extra files, and replace nothing until all are written. Edited files are set aside."""
     from . import formats
 
     check_free(folder, extras)
     contents = {**extras, **{name: formats.render(name, report=report, files=extras).encode() for name in NAMES[:-1]}}
     digests = {name: _digest(data) for name, data in contents.items()}
-    contents["report.json"] = formats.as_json(_sealed({**report, "files": digests})).encode()
+    contents["report.json"] = formats.as_json(_sealed({**to_json(report), "files": digests})).encode()
     drafts = {name: folder / f".draft.{os.getpid()}.{k}" for k, name in enumerate(contents)}
     try:
+        for subfolder in {os.path.dirname(name) for name in contents}:
+            (folder / subfolder).mkdir(exist_ok=True)
         for name, draft in drafts.items():
-            (folder / name).parent.mkdir(exist_ok=True)
             draft.write_bytes(contents[name])
         unedited = set(_unedited(folder))
-        for name, data in contents.items():
-            if (
-                name not in unedited
-                and (path := folder / name).exists()
-                and _digest(path.read_bytes()) != _digest(data)
-            ):
+        for name in (name for name in contents if name not in unedited):
+            if (path := folder / name).exists() and _digest(path.read_bytes()) != _digest(contents[name]):
                 _set_aside(path)
         for name in unedited - contents.keys():
             (folder / name).unlink()
-        for name, draft in drafts.items():
-            draft.replace(folder / name)
+        for name in contents:
+            drafts[name].replace(folder / name)
+            del drafts[name]
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from None
     finally:

@@ -6,24 +6,23 @@ import base64
 import functools
 import json
 import re
-from collections.abc import Mapping
-from typing import Any
 
 import jinja2
 from latex2mathml.converter import convert
 from markupsafe import Markup
 
 from ..model.errors import printable
+from ..model.record import ClaimRecord, ClosedForm, Json
 from . import prose, residuals, tex
 from .notation import typeset_name
 
 
-def render(name: str, **values: Any) -> str:
+def render(name: str, **values: object) -> str:
     return _templates().get_template(f"{name}.jinja").render(values)
 
 
-def as_json(value: Any, indent: str = "") -> str:
-    """Indented only where a part does not fit on a line."""
+def as_json(value: Json, indent: str = "") -> str:
+    """JSON text, indented only where a part does not fit on a line."""
     flat = json.dumps(value, ensure_ascii=False, allow_nan=False)
     if len(flat) + len(indent) <= 140 or not isinstance(value, dict | list) or '"' not in flat:
         return flat
@@ -53,23 +52,21 @@ def _markdown_paragraph(parts: list[str]) -> str:
     return " ".join(_markdown_code(part) if isinstance(part, prose.Code) else _markdown_text(part) for part in parts)
 
 
-def _junit(claim: Mapping[str, Any]) -> str | None:
+def _junit(claim: ClaimRecord) -> str | None:
     """The element that says why a test case did not pass."""
-    if claim["fault"] or not claim["met"]:
-        return "error" if claim["fault"] else "failure"
-    return "skipped" if claim["verdict"] == "unchecked" else None
+    if claim.fault or not claim.met:
+        return "error" if claim.fault else "failure"
+    return "skipped" if claim.verdict == "unchecked" else None
 
 
-def laid_out(form: Mapping[str, Any]) -> list[tuple[str, str]]:
+def laid_out(form: ClosedForm) -> list[tuple[str, str]]:
     """In LaTeX: a small matrix or vector as one, and any other array by its non-zero entries."""
-    shape, entries = form["shape"], {tuple(entry["index"]): entry["latex"] for entry in form["entries"]}
-    if entries and len(shape) in (1, 2) and max(shape) <= 4 and max(len(e["text"]) for e in form["entries"]) <= 32:
-        rows = [
-            [entries.get((i, j)[: len(shape)], "0") for j in range(shape[-1] if shape[1:] else 1)]
-            for i in range(shape[0])
-        ]
+    shape, entries = form.shape, {entry.index: entry.latex for entry in form.entries}
+    if entries and len(shape) in (1, 2) and max(shape) <= 4 and max(len(e.text) for e in form.entries) <= 32:
+        columns = range(shape[1] if shape[1:] else 1)
+        rows = [[entries.get((i, j)[: len(shape)], "0") for j in columns] for i in range(shape[0])]
         return [("", r"\begin{pmatrix}" + r" \\ ".join(" & ".join(row) for row in rows) + r"\end{pmatrix}")]
-    return prose.components(form, "latex")
+    return prose.grouped(entries.items())
 
 
 @functools.lru_cache(maxsize=4096)

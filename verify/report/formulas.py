@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
-from sympy import Rational
+from sympy import Expr, Rational
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
@@ -18,6 +18,7 @@ from ...symbolic.interop.convert import Translator
 from ...symbolic.kernel.ring import TooLarge, Undefined
 from ...symbolic.tactics.prove import implied
 from ..model.deadline import OutOfTime, within
+from ..model.record import ClosedForm, Entry
 from ..search.space import Space
 from .notation import typeset_name
 
@@ -27,26 +28,26 @@ _WORK, _MOST_TERMS, _LONGEST, _SECONDS = 200_000, 600, 1500, 3.0
 
 
 class _Printer(StrPrinter):
-    def _print_Exp1(self, expression: Any) -> str:
+    def _print_Exp1(self, expression: Expr) -> str:
         return "exp(1)"
 
-    def _print_Abs(self, expression: Any) -> str:
+    def _print_Abs(self, expression: Expr) -> str:
         return f"abs({self._print(expression.args[0])})"
 
-    def _print_Dummy(self, expression: Any) -> str:
+    def _print_Dummy(self, expression: Expr) -> str:
         return str(expression.name)
 
-    def _print_Derivative(self, expression: Any) -> str:
+    def _print_Derivative(self, expression: Expr) -> str:
         return f"diff({', '.join(map(self._print, (expression.expr, *expression.variables)))})"
 
-    def _print_Subs(self, expression: Any) -> str:
+    def _print_Subs(self, expression: Expr) -> str:
         values = (
             f"{self._print(v)}={self._print(p)}" for v, p in zip(expression.variables, expression.point, strict=True)
         )
         return f"at({self._print(expression.expr)}, {', '.join(values)})"
 
 
-def text_of(expression: Any) -> str:
+def text_of(expression: Expr) -> str:
     """One of our own SymPy expressions, in the claim language."""
     return str(_Printer().doprint(expression)).replace("**", "^")
 
@@ -54,7 +55,7 @@ def text_of(expression: Any) -> str:
 class _Typesetter(LatexPrinter):
     """SymPy's own rules for names can give LaTeX that does not compile."""
 
-    def _print_Symbol(self, expression: Any, style: str = "plain") -> str:
+    def _print_Symbol(self, expression: Expr, style: str = "plain") -> str:
         return typeset_name(expression.name)
 
     def _hprint_Function(self, func: str) -> str:
@@ -68,7 +69,7 @@ def _is_short(condition: Condition) -> bool:
 
 
 class Formulas:
-    """A formula that is too large to read comes back as None."""
+    """Simplifies terms on a domain and prints them. A formula that is too large to read comes back as None."""
 
     def __init__(self, space: Space, room: int = 1) -> None:
         """`room` multiplies every limit. With none, no formula is attempted."""
@@ -81,7 +82,7 @@ class Formulas:
         except (OutOfTime, TooLarge, Undefined):
             return None
 
-    def _written(self, item: Term) -> dict[str, str]:
+    def _written(self, item: Term, index: tuple[int, ...] = ()) -> Entry:
         expression = self._translator.write(item)
         if any(height(number) > PRINTABLE_BITS for number in expression.atoms(Rational)):
             raise TooLarge
@@ -90,38 +91,32 @@ class Formulas:
             raise TooLarge
         typesetter = _Typesetter()
         typesetter.own = self._translator.functions
-        return {"text": text, "latex": typesetter.doprint(expression)}
+        return Entry(index, text, typesetter.doprint(expression))
 
     def _simple(self, values: Array) -> Array:
         if len(postorder(values.flat)) > self._room * _LARGEST_GRAPH:
             raise TooLarge
         return Simplifier(self._space.facts, self._room * _WORK, self._room * _MOST_TERMS)(values)
 
-    def array(self, values: Array) -> dict[str, Any] | None:
-        """The shape and the entries that are not zero."""
-
-        def work() -> dict[str, Any]:
-            entries = [
-                {"index": list(i), **self._written(e)} for i, e in np.ndenumerate(self._simple(values)) if e is not ZERO
-            ]
-            if sum(map(len, {entry["text"] for entry in entries})) > self._longest:
+    def array(self, values: Array) -> ClosedForm | None:
+        def work() -> ClosedForm:
+            entries = [self._written(e, index) for index, e in np.ndenumerate(self._simple(values)) if e is not ZERO]
+            if sum(map(len, {entry.text for entry in entries})) > self._longest:
                 raise TooLarge
-            return {"shape": list(values.shape), "entries": entries}
+            return ClosedForm(values.shape, entries)
 
         return self._if_short(work)
 
     def value(self, item: Term, point: Mapping[str, Fraction]) -> str | None:
         put = Substitution({name: term(value) for name, value in point.items()})
-        return self._if_short(lambda: self._written(self._simple(array(put(item))).item())["text"])
+        return self._if_short(lambda: self._written(self._simple(array(put(item))).item()).text)
 
     def condition(self, condition: Condition) -> str | None:
         """None if it is too long, is about a number, or holds what a claim cannot: a sign, or a stand-in's coefficient."""
-        internal = any("#" in name for name in condition.term.free - set(condition.over))
-        internal |= any(part.op == "sign" for part in postorder([condition.term]))
-        text = self.value(condition.term, {}) if _is_short(condition) and not internal else None
-        text = (
-            text if condition.term.free or any(part.op == "function" for part in postorder([condition.term])) else None
-        )
+        parts, free = postorder([condition.term]), condition.term.free
+        internal = any("#" in name for name in free - set(condition.over)) or any(part.op == "sign" for part in parts)
+        constant = not free and not any(part.op == "function" for part in parts)
+        text = None if internal or constant or not _is_short(condition) else self.value(condition.term, {})
         return text and f"{text} {condition.relation} 0" + (" for all s in [0, 1]" if condition.over else "")
 
     def conditions(self, conditions: Sequence[Condition], every: bool = False) -> list[str]:

@@ -4,49 +4,41 @@ from __future__ import annotations
 
 import io
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from PIL import Image, PngImagePlugin
 
 from ..model.evidence import Evidence
+from ..model.record import ClaimRecord, Convergence, Statistic
 from ..model.suite import Experiment, Figure
 from ..model.tree import walk
 from ..papers.ricci_flows import experiments
 from ..search.space import Space
 
 
-def measurements(space: Space, evidence: Evidence) -> list[dict[str, Any]]:
-    found: list[dict[str, Any]] = []
+def measurements(space: Space, evidence: Evidence) -> list[Statistic | Convergence]:
+    found: list[Statistic | Convergence] = []
     for node in walk(space.statement.nodes):
         if node.op == "statistic":
             experiment, name = node.data
             values = experiments.statistic(experiment.settings, name)
-            found.append(
-                {
-                    "statistic": name,
-                    "experiment": experiment.name,
-                    "settings": dict(experiment.settings),
-                    "values": values,
-                }
-            )
+            found.append(Statistic(name, experiment.name, dict(experiment.settings), values))
         elif node in evidence.series:
-            found.append({"steps": list(node.data), "values": evidence.series[node]})
-    return [entry for entry in found if all(map(math.isfinite, entry["values"]))]
+            found.append(Convergence(node.data, evidence.series[node]))
+    return [entry for entry in found if all(map(math.isfinite, entry.values))]
 
 
-def picture(figure: Figure, claims: Mapping[str, Any]) -> bytes | None:
+def picture(figure: Figure, claims: Mapping[str, ClaimRecord]) -> bytes | None:
     """As a PNG file. A convergence plot has a panel for each first label of its claims' `each`, and a line for the rest."""
     from ...numeric.figures import plot_convergence, plot_flows
 
-    panels: dict[str, dict[str, Any]] = {}
+    panels: dict[str, dict[str, tuple[Sequence[int], Sequence[float]]]] = {}
     for name in figure.claims:
         panel, _, line = name.partition("[")[2].removesuffix("]").replace("$", r"\$").partition(",")
-        for entry in (entry for entry in claims[name]["measurements"] if "steps" in entry):
-            panels.setdefault(panel, {})[line.replace(",", ", ") or name.replace("$", r"\$")] = (
-                entry["steps"],
-                entry["values"],
-            )
+        label = line.replace(",", ", ") or name.replace("$", r"\$")
+        for entry in claims[name].measurements:
+            if isinstance(entry, Convergence):
+                panels.setdefault(panel, {})[label] = entry.steps, entry.values
     runs = {_caption(own, figure): experiments.runs(own.settings)[0] for own in figure.experiments}
     if not panels and not runs:
         return None

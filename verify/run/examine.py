@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import traceback
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..engine.investigate import investigate
 from ..explain.hints import hints
 from ..explain.reproduce import script
 from ..model.deadline import Stalled
 from ..model.options import Options, debugging, out_of_memory
+from ..model.record import Attachment, ClaimRecord, Row
 from ..model.stages import MARKER, Stage
 from ..model.suite import Claim, Experiment, Suite
 from ..model.tree import walk
 from ..report import tables
-from ..report.record import Record, outline, record
+from ..report.record import outline, record
 from ..report.residuals import residuals
 from ..search.space import Space
 from ..search.survey import survey
@@ -24,10 +25,11 @@ from .workers import timed
 
 @dataclass(frozen=True)
 class Outcome:
-    record: Record
-    rows: dict[int, Record] = field(default_factory=dict)
+    record: ClaimRecord
+    rows: dict[int, Row] = field(default_factory=dict)
     """Its row in each table that lists it."""
-    script: str | None = None
+    attached: dict[Attachment, str] = field(default_factory=dict)
+    """The text of its files. They get their paths when the report is put together."""
 
 
 def statistics(claim: Claim) -> list[tuple[Experiment, str]]:
@@ -53,14 +55,12 @@ def examine(suite: Suite, position: int, options: Options) -> Outcome:
             return Outcome(outline(claim, "undecided", f"The module {name} raised {type(error).__name__}."))
         if debugging():
             raise
-        reason = (
-            f"This is a fault in Egregium, not in the claim: {type(error).__name__}. Set EGREGIUM_DEBUG=1 to see where."
-        )
-        return Outcome({**outline(claim, "undecided", reason), "fault": True})
+        reason = f"This is a fault in Egregium, not in the claim: {type(error).__name__}."
+        return Outcome(replace(outline(claim, "undecided", f"{reason} Set EGREGIUM_DEBUG=1 to see where."), fault=True))
 
 
 def _prepare(claim: Claim) -> None:
-    """The work that has no time limit: an interrupted import cannot be repeated, and what is trained is kept."""
+    """Import torch and train, without a time limit: an interrupted import cannot be repeated, and training is cached."""
     from ..engine import measure  # noqa: F401
     from ..papers.ricci_flows import experiments
 
@@ -79,18 +79,20 @@ def _examined(suite: Suite, claim: Claim, space: Space, options: Options) -> Out
     MARKER.enter(Stage.FORMULAS)
     plain = Stage.FORMULAS in options.without
     found = record(claim, space, evidence, plain)
-    found["hints"] = advice
-    found["residuals"] = residuals(space, points) if found["verdict"] in ("refuted", "supported") else None
+    plot = residuals(space, points) if found.verdict in ("refuted", "supported") else None
+    found = replace(found, hints=advice, residuals=plot)
     if evidence.empirical:
         from ..report.measurements import measurements
 
-        found["measurements"] = measurements(space, evidence)
+        found = replace(found, measurements=measurements(space, evidence))
     listing = {k: table for k, table in enumerate(suite.tables) if claim.id in table.claims and not plain}
-    rows = {k: tables.row(space, evidence, table.point, options) for k, table in listing.items()}
-    if found["witness"] and evidence.witness:
+    rows = {k: tables.row(claim.id, space, evidence, table.point, options) for k, table in listing.items()}
+    attached: dict[Attachment, str] = {}
+    if found.witness and evidence.witness:
         with _optional():
-            return Outcome(found, rows, script(claim, space, evidence.witness))
-    return Outcome(found, rows)
+            if source := script(claim, space, evidence.witness):
+                attached[Attachment.REPRODUCER] = source
+    return Outcome(found, rows, attached)
 
 
 def _optional() -> AbstractContextManager[None]:
@@ -104,9 +106,8 @@ def _failing_module(claim: Claim, error: Exception) -> str | None:
     files = {frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)}
     for network in (node.data for node in walk(claim.statement.nodes) if node.op == "network" and node.data.module):
         if callable(network.module):
-            file = getattr(
-                getattr(getattr(network.module, "forward", network.module), "__code__", None), "co_filename", None
-            )
+            code = getattr(getattr(network.module, "forward", network.module), "__code__", None)
+            file = code and code.co_filename
         else:
             file = str(network.module[0].absolute())
         if file in files:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import sympy
 from sympy.core.function import AppliedUndef
@@ -20,6 +20,10 @@ from ..words.vocabulary import WORDS
 from .results import Result
 from .runner import run
 
+if TYPE_CHECKING:
+    import torch
+
+Variable: TypeAlias = str | sympy.Symbol
 _RANGES = ("positive", "negative", "nonnegative", "nonpositive", "nonzero")
 _FUNCTIONS = {"Abs": "abs", "Min": "min", "Max": "max"}
 
@@ -27,33 +31,33 @@ _FUNCTIONS = {"Abs": "abs", "Min": "min", "Max": "max"}
 @dataclass(frozen=True)
 class _Object:
     role: str
-    body: Any
-    coords: Sequence[Any]
-    time: Any = None
+    body: object
+    coords: Sequence[Variable]
+    time: Variable | None = None
 
 
-def as_field(body: Any, coords: Sequence[Any], time: Any = None) -> _Object:
+def as_field(body: object, coords: Sequence[Variable], time: Variable | None = None) -> _Object:
     """A vector field, from a torch module or function of (t, x), or from SymPy components."""
     return _Object("field", body, coords, time)
 
 
-def as_map(body: Any, coords: Sequence[Any]) -> _Object:
+def as_map(body: object, coords: Sequence[Variable]) -> _Object:
     """A map, from a torch module or function of x, or from SymPy components."""
     return _Object("map", body, coords)
 
 
 def check_claim(
-    claim: Any,
+    claim: str | sympy.Basic,
     /,
     *,
-    symbols: Mapping[Any, Any] | None = None,
-    assume: Any = (),
+    symbols: Mapping[Variable, object] | None = None,
+    assume: object = (),
     seed: int = 0,
     timeout: float = DEFAULT_TIMEOUT,
     memory: float = DEFAULT_MEMORY,
     device: str = "cpu",
     exact_only: bool = False,
-    **objects: Any,
+    **objects: object,
 ) -> Result:
     """Check one claim, given in the claim language or as a SymPy relation. Each further keyword is a name in it.
 
@@ -84,8 +88,8 @@ def check_claim(
     return run(suite_for(check, context, options), options, 1)[ID]
 
 
-def _copy(module: Any, options: Options) -> Any:
-    """Made here, since a worker cannot reach a GPU that this process has used."""
+def _copy(module: Callable[..., torch.Tensor], options: Options) -> Callable[..., torch.Tensor]:
+    """The module in float64 on the device. It is copied here, since a worker cannot reach a GPU that this process has used."""
     if options.exact_only:
         return module
     import torch
@@ -99,12 +103,12 @@ class _Writer:
     """Everything is bracketed. What the language cannot say exactly is refused, never approximated."""
 
     def __init__(self) -> None:
-        self.declared: dict[str, Any] = {}
+        self.declared: dict[str, object] = {}
         self.coordinates: set[str] = set()
         self.assumed: list[str] = []
-        self._owners: dict[str, Any] = {}
+        self._owners: dict[str, object] = {}
 
-    def name(self, variable: Any) -> str:
+    def name(self, variable: Variable) -> str:
         if not isinstance(variable, str):
             return self._declare(variable, variable, self._range(variable))
         self.coordinates.add(plain(variable))
@@ -116,14 +120,14 @@ class _Writer:
         known = {name: str(self.declared.get(name)) for name in given}
         return [f"{name} {relations[sign]} 0" for name, sign in known.items() if sign in relations]
 
-    def _range(self, e: Any) -> str:
+    def _range(self, e: sympy.Basic) -> str:
         if not isinstance(e, sympy.Symbol | AppliedUndef):
             raise InputError(f"{e} is not a SymPy symbol")
         if e.is_rational or e.is_irrational or e.is_real is False or not e.is_commutative:
             raise InputError(f"{e} does not range over an interval of real numbers, and every symbol of a claim does")
         return next((sign for sign in _RANGES if getattr(e, f"is_{sign}")), "real")
 
-    def _declare(self, e: Any, owner: Any, spec: Any) -> str:
+    def _declare(self, e: sympy.Basic, owner: object, spec: object) -> str:
         name = plain(e.name.translate(str.maketrans("", "", "\\{}")))
         if not name.isidentifier() or name in WORDS or name == "pi":
             raise InputError(
@@ -134,10 +138,10 @@ class _Writer:
         self.declared.setdefault(name, spec)
         return name
 
-    def _listed(self, items: Iterable[Any]) -> str:
+    def _listed(self, items: Iterable[object]) -> str:
         return ", ".join(map(self.text, items))
 
-    def text(self, value: Any) -> str:
+    def text(self, value: object) -> str:
         if isinstance(value, str):
             return value
         if isinstance(value, Metric):
@@ -159,7 +163,7 @@ class _Writer:
         advice = ": say what it is, with as_field(module, coords) or as_map(module, coords)" * callable(value)
         raise InputError(f"a {type(value).__name__} cannot stand in a claim{advice}")
 
-    def _expression(self, e: Any) -> str:
+    def _expression(self, e: sympy.Basic) -> str:
         head = _FUNCTIONS.get(type(e).__name__, type(e).__name__)
         if e.is_Symbol:
             return self.name(e)

@@ -3,76 +3,86 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from ..engine.verdict import Verdict
 from ..model.errors import printable
+from ..model.record import ClaimRecord, Json, ReportRecord, to_json
 from ..report import files, prose
 
 
 @dataclass(frozen=True)
 class Result:
-    """One claim's outcome. `record` is its entry in report.json."""
+    """One claim's outcome."""
 
-    record: Mapping[str, Any]
+    content: ClaimRecord
     reproducer: str | None = None
     """The source of a script that repeats a refutation."""
 
+    @cached_property
+    def record(self) -> Mapping[str, Json]:
+        """Its entry in report.json."""
+        return to_json(self.content)
+
     @property
     def id(self) -> str:
-        return str(self.record["id"])
+        return self.content.id
 
     @property
     def verdict(self) -> Verdict:
-        return Verdict(self.record["verdict"])
+        return self.content.verdict
 
     @property
     def reason(self) -> str:
-        return str(self.record["reason"])
+        return self.content.reason
 
     @property
-    def witness(self) -> Mapping[str, Any] | None:
+    def witness(self) -> Mapping[str, Json] | None:
         return self.record["witness"]
 
     @property
     def hints(self) -> list[str]:
         """What would make a refuted claim true, as sentences."""
-        return [prose.hint_sentence(hint) for hint in self.record["hints"]]
+        return [prose.hint_sentence(hint) for hint in self.content.hints]
 
     @property
     def met(self) -> bool:
         """Whether the verdict is the one that the file expects."""
-        return bool(self.record["met"])
+        return self.content.met
 
     def __repr__(self) -> str:
         return f"<{self.id}: {self.verdict}>"
 
     def __str__(self) -> str:
-        return "\n".join(map(printable, [f"{self.id}: {self.verdict}", *prose.explanation(self.record)]))
+        return "\n".join(map(printable, [f"{self.id}: {self.verdict}", *prose.explanation(self.content)]))
 
     def __bool__(self) -> bool:
         """Whether the claim holds, so that `assert check_claim(...)` means what it says."""
-        return self.verdict in (Verdict.PROVED, Verdict.SUPPORTED)
+        return self.verdict in prose.HOLDING
 
     def _repr_html_(self) -> str:
         from ..report.formats import render
 
-        return render("notebook.html", claim=self.record)
+        return render("notebook.html", claim=self.content)
 
 
 class Report(Mapping[str, Result]):
-    """Results by claim id, in the file's order. `record` is report.json; `files` has its figures and reproducers."""
+    """Results by claim id, in the file's order. `files` has the figures and the claims' own files, by their paths."""
 
-    def __init__(self, record: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
-        self.record, self.files = record, files
+    def __init__(self, content: ReportRecord, files: Mapping[str, bytes]) -> None:
+        self.content, self.files = content, files
         self._results = {
-            claim["id"]: Result(claim, files.get(claim["reproducer"], b"").decode() or None)
-            for claim in record["claims"]
+            claim.id: Result(claim, files[claim.reproducer].decode() if claim.reproducer else None)
+            for claim in content.claims
         }
+
+    @cached_property
+    def record(self) -> Mapping[str, Json]:
+        """The content of report.json."""
+        return to_json(self.content)
 
     def __getitem__(self, name: str) -> Result:
         return self._results[name]
@@ -86,7 +96,7 @@ class Report(Mapping[str, Result]):
     @property
     def exit_code(self) -> int:
         """0 if every claim met its expectation, 1 if some did not, and 3 if Egregium found a fault of its own."""
-        if any(result.record["fault"] for result in self.values()):
+        if any(claim.fault for claim in self.content.claims):
             return 3
         return 0 if all(result.met for result in self.values()) else 1
 
@@ -95,20 +105,19 @@ class Report(Mapping[str, Result]):
 
         A file in the way that is not ours is an error.
         """
-        chosen = files.destination(self.record, Path(folder))
-        files.write(self.record, self.files, chosen)
+        chosen = files.destination(self.content, Path(folder))
+        files.write(self.content, self.files, chosen)
         return chosen
 
     def _repr_html_(self) -> str:
         from ..report.formats import render
 
-        return render("notebook.html", report=self.record, files=self.files)
+        return render("notebook.html", report=self.content, files=self.files)
 
     def __repr__(self) -> str:
-        counts = Counter(result.verdict for result in self.values())
-        tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
-        subset = self.record.get("subset")
-        return f"<Report on a subset ({len(self)} of {subset['total']}): {tally}>" if subset else f"<Report: {tally}>"
+        tally = ", ".join(f"{count} {verdict}" for verdict, count in prose.counts(self.content).items())
+        subset = self.content.subset
+        return f"<Report on a subset ({len(self)} of {subset.total}): {tally}>" if subset else f"<Report: {tally}>"
 
 
 class Interrupted(KeyboardInterrupt):

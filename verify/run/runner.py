@@ -9,23 +9,23 @@ import platform
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import asdict, replace
+from dataclasses import replace
 from importlib import metadata
 
 from ..model.errors import InputError, suggestion
 from ..model.options import DEFAULT_MEMORY, DEFAULT_TIMEOUT, Options, debugging
+from ..model.record import ClaimRecord, FigureRecord, ReportRecord, Run, Subset, TableRecord
 from ..model.stages import Stage
 from ..model.suite import Claim, Figure, Suite
 from ..model.tree import walk
 from ..readers import loader
-from ..report.files import script_names
+from ..report.files import FIGURE, attachment_paths
 from ..report.prose import UNFINISHED
-from ..report.record import Record, outline
+from ..report.record import outline
 from .examine import Outcome, examine, statistics
 from .results import Interrupted, Report
 from .workers import Lost, Workers, forks
 
-FORMAT = 1
 _LIBRARIES = ("egregium", "sympy", "python-flint", "torch", "torchdiffeq", "hypothesis")
 _SUBJECTS = {
     Stage.SETUP: "The check",
@@ -73,28 +73,20 @@ def check_ids(suites: Sequence[Suite], only: Sequence[str]) -> None:
 
 def select(suite: Suite, only: Sequence[str]) -> Suite:
     """The claims with these ids, with their repeats and repairs, and no figures. With no ids, the whole suite."""
-    return (
-        replace(suite, claims=tuple(c for c in suite.claims if any(map(c.is_under, only))), figures=())
-        if only
-        else suite
-    )
+    if not only:
+        return suite
+    return replace(suite, claims=tuple(c for c in suite.claims if any(map(c.is_under, only))), figures=())
 
 
-def subset(suite: Suite, only: Sequence[str]) -> Record | None:
-    """The report's note of a selection that leaves something out."""
-    return None if select(suite, only) == suite else {"only": list(only), "total": len(suite.claims)}
-
-
-def workers_for(suite: Suite, options: Options, jobs: int | None) -> Workers:
-    """By default as many as repay their start."""
+def workers_for(suite: Suite, options: Options, jobs: int | None) -> Workers[Suite]:
+    """`jobs` workers, or by default one for every few claims, up to the number of cores."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     share = 4 if forks(options) else 20
     load = sum(share if statistics(claim) and not options.exact_only else 1 for claim in suite.claims)
     count = max(1, min(jobs or (1 if debugging() else min(cores, _MOST_WORKERS, load // share)), len(suite.claims)))
     autograd = any(figure.experiments for figure in suite.figures) or any(map(_uses_autograd, suite.claims))
-    return Workers(
-        suite, options, count, len(suite.claims), [] if options.exact_only else ["..engine.measure"], autograd
-    )
+    imports = [] if options.exact_only else ["..engine.measure"]
+    return Workers(suite, options, count, len(suite.claims), imports, autograd)
 
 
 def _uses_autograd(claim: Claim) -> bool:
@@ -107,17 +99,17 @@ def run(
     whole: Suite,
     options: Options,
     jobs: int | None = None,
-    progress: Callable[[Record], None] = lambda record: None,
+    progress: Callable[[ClaimRecord], None] = lambda record: None,
     known: dict[str, Outcome] | None = None,
 ) -> Report:
-    """`known` has outcomes that still stand, and gains the others. Ctrl-C raises Interrupted, with what was finished."""
+    """Check the claims that are not in `known`, and add them to it. Ctrl-C raises Interrupted, with what was finished."""
     suite, known = select(whole, options.only), {} if known is None else known
     pictures: dict[Figure, bytes | None] = {}
     try:
         with workers_for(suite, options, jobs) as workers:
             pending = [k for k, claim in enumerate(suite.claims) if claim.id not in known]
             for outcome in outcomes(workers, suite, pending, options):
-                known[outcome.record["id"]] = outcome
+                known[outcome.record.id] = outcome
                 progress(outcome.record)
             drawings = {
                 figure: workers.submit(_draw, figure, {name: known[name].record for name in figure.claims})
@@ -133,12 +125,12 @@ def run(
         raise Interrupted(report_of(whole, options, known, pictures, complete=False)) from None
 
 
-def outcomes(workers: Workers, suite: Suite, positions: Iterable[int], options: Options) -> Iterator[Outcome]:
-    """As they finish. A claim whose worker is lost is tried again without the stage in which that happened."""
+def outcomes(workers: Workers[Suite], suite: Suite, positions: Iterable[int], options: Options) -> Iterator[Outcome]:
+    """The outcomes as they finish. A claim whose worker is lost is tried again without the stage in which that happened."""
     waiting: deque[tuple[int, dict[Stage, str]]] = deque((position, {}) for position in positions)
     running: dict[Future[Outcome], tuple[int, dict[Stage, str]]] = {}
     while waiting or running:
-        while waiting and len(running) < (4 * workers.count if workers.apart else 1):
+        while waiting and len(running) < (4 * workers.count if workers.in_processes else 1):
             position, losses = waiting.popleft()
             own = replace(options, without=frozenset(losses))
             running[workers.submit(examine, position, own, slot=position)] = position, losses
@@ -154,13 +146,13 @@ def outcomes(workers: Workers, suite: Suite, positions: Iterable[int], options: 
                     waiting.appendleft((position, losses))
                     continue
                 outcome = Outcome(outline(suite.claims[position], "undecided", ""))
-            if losses and not outcome.record["fault"]:
-                kept = [] if outcome.record["verdict"] == "undecided" else [outcome.record["reason"]]
-                outcome.record["reason"] = " ".join([*kept, *losses.values()])
+            if losses and not outcome.record.fault:
+                kept = [] if outcome.record.verdict == "undecided" else [outcome.record.reason]
+                outcome = replace(outcome, record=replace(outcome.record, reason=" ".join([*kept, *losses.values()])))
             yield outcome
 
 
-def _draw(suite: Suite, figure: Figure, claims: Mapping[str, Record]) -> bytes | None:
+def _draw(suite: Suite, figure: Figure, claims: Mapping[str, ClaimRecord]) -> bytes | None:
     from ..report.measurements import picture
 
     return picture(figure, claims)
@@ -179,42 +171,31 @@ def report_of(
         claim.id: known.get(claim.id) or Outcome(outline(claim, *(claim.skipped or ("undecided", UNFINISHED))))
         for claim in suite.claims
     }
-    paths = script_names(claim.id for claim in suite.claims)
-    scripts = {paths[name]: outcome.script.encode() for name, outcome in found.items() if outcome.script}
-    figures = {f"figures/{figure.id}.png": (figure, data) for figure, data in pictures.items() if data}
+    files = {FIGURE.format(figure.id): data for figure, data in pictures.items() if data}
+    paths, claims = attachment_paths(found), []
+    for name, outcome in found.items():
+        files |= {paths[name, kind]: text.encode() for kind, text in outcome.attached.items()}
+        claims.append(outcome.record.with_paths({kind: paths[name, kind] for kind in outcome.attached}))
     tables = [
-        {
-            "title": table.title,
-            "says": table.says,
-            "headings": list(table.headings),
-            "point": {name: str(value) for name, value in table.point.items()},
-            "rows": [
-                {"id": name, **found[name].rows[k]} for name in table.claims if name in found and k in found[name].rows
-            ],
-        }
+        TableRecord(table.title, table.says, table.headings, {name: str(x) for name, x in table.point.items()}, rows)
         for k, table in enumerate(suite.tables)
+        if (rows := [found[name].rows[k] for name in table.claims if name in found and k in found[name].rows])
     ]
-    return Report({
-        "format": FORMAT,
-        "generator": "Egregium",
-        "complete": complete,
-        "subset": subset(whole, options.only),
-        "title": suite.title,
-        "says": suite.says,
-        "conventions": asdict(suite.conventions),
-        "claims": [{**own.record, "reproducer": paths[name] if own.script else None} for name, own in found.items()],
-        "tables": [table for table in tables if table["rows"]],
-        "figures": [{"file": file, "title": figure.title, "says": figure.says} for file, (figure, _) in figures.items()],
-        "run": {
-            "sha256": dict(suite.digests),
-            "seed": options.seed,
-            "exact_only": options.exact_only,
-            "versions": {"python": platform.python_version(), **_versions()},
-        },
-    }, {**{file: data for file, (_, data) in figures.items()}, **scripts})  # fmt: skip
+    content = ReportRecord(
+        complete=complete,
+        subset=None if suite == whole else Subset(options.only, len(whole.claims)),
+        title=suite.title,
+        says=suite.says,
+        conventions=suite.conventions,
+        claims=claims,
+        tables=tables,
+        figures=[FigureRecord(FIGURE.format(own.id), own.title, own.says) for own, data in pictures.items() if data],
+        run=Run(suite.digests, options.seed, options.exact_only, {"python": platform.python_version(), **_versions()}),
+    )
+    return Report(content, files)
 
 
 @functools.cache
 def _versions() -> dict[str, str]:
-    """Of the libraries that are installed: the exact route runs without torch."""
+    """The versions of the libraries that are installed: the exact route runs without torch."""
     return {name: found.version for name in _LIBRARIES for found in [*metadata.distributions(name=name)][:1]}

@@ -6,7 +6,6 @@ import ctypes
 import os
 import threading
 import time
-from collections.abc import Sequence
 
 import psutil
 
@@ -28,7 +27,7 @@ class Timer(ctypes.Structure):
 class Watchdog:
     """`killed` has the cause for each process that it killed."""
 
-    def __init__(self, timers: Sequence[Timer], seconds: float) -> None:
+    def __init__(self, timers: ctypes.Array[Timer], seconds: float) -> None:
         self._timers, self._seconds, self._closed = timers, seconds, threading.Event()
         self.killed: dict[int, type[Exception]] = {}
         threading.Thread(target=self._watch, daemon=True).start()

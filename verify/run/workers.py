@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import functools
 import importlib
@@ -10,27 +9,27 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, MutableSequence, Sequence
 from concurrent.futures import Future
-from pathlib import Path
-from typing import Any, Self, TypeVar
-
-import pebble
+from typing import Generic, Literal, Self, TypeVar, TypeVarTuple
 
 from ..model.deadline import OutOfTime, Stalled, count_all_threads, report_unraisable, unless_stalled
 from ..model.errors import InputError
 from ..model.options import STACK, STOP_SIGNALS, Options, debugging, out_of_memory
 from ..model.stages import MARKER, Stage
+from . import linux
+from .pool import ProcessExpired, ProcessPool
 from .watchdog import Timer, Watchdog
 
 S = TypeVar("S")
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 _GRACE = 2.0  # seconds, for a claim that keeps its own time to finish its record
 _TASKS_PER_WORKER = 250  # what earlier claims leave in its caches must not fill its memory
-_DIE_WITH_PARENT = 1  # prctl's PR_SET_PDEATHSIG
-_worker: list[Any] = []
+_worker: tuple[
+    object, MutableSequence[int], ctypes.Array[Timer]
+]  # in a worker: what is shared, the stages and the timers
 _timer: Timer | None = None  # of the task that this worker is running
-pebble.CONSTS.sleep_unit = 0.005  # its own 0.1 s is longer than a small suite takes
 
 
 class Lost(Exception):
@@ -38,23 +37,14 @@ class Lost(Exception):
 
 
 def forks(options: Options) -> bool:
-    """A fork starts in milliseconds, with the libraries loaded. CUDA does not survive one, nor do macOS's libraries."""
+    """Whether workers are forked. A fork starts in milliseconds, but CUDA and macOS's libraries do not survive one."""
     return sys.platform == "linux" and (options.device == "cpu" or options.exact_only)
 
 
-def _fork_breaks_autograd() -> bool:
-    """With an accelerator, torch's first backward pass starts threads. A later fork has no autograd, even on the CPU."""
-    for name in Path("/proc/self/task").glob("*/comm"):
-        with contextlib.suppress(OSError):  # the thread has ended
-            if name.read_bytes().startswith(b"pt_autograd"):
-                return True
-    return False
-
-
-def _start_method(options: Options, autograd: bool) -> str | None:
+def _start_method(options: Options, autograd: bool) -> Literal["fork", "spawn"] | None:
     if multiprocessing.current_process().daemon:
         return None
-    if forks(options) and not (autograd and not options.exact_only and _fork_breaks_autograd()):
+    if forks(options) and not (autograd and not options.exact_only and linux.fork_breaks_autograd()):
         return "fork"
     return "spawn" if options.may_spawn else None
 
@@ -63,7 +53,7 @@ def _hard_limit(options: Options) -> float:
     return 1.25 * options.timeout + _GRACE
 
 
-class Workers:
+class Workers(Generic[S]):
     """Runs `task(shared, *arguments)`. Each running task has one of `slots`, which keeps the stage that it reached.
 
     `imports` are loaded before the limits apply, and `autograd` says whether a task may take a backward pass.
@@ -72,7 +62,7 @@ class Workers:
 
     def __init__(
         self,
-        shared: Any,
+        shared: S,
         options: Options,
         count: int = 1,
         slots: int = 1,
@@ -85,13 +75,11 @@ class Workers:
         for name in imports if method == "fork" else ():  # once here, and not once in each worker
             importlib.import_module(name, __package__)
         if method and (count > 1 or not debugging()):
-            context: Any = multiprocessing.get_context(method)
+            context = multiprocessing.get_context(method)
             self._stages, self._timers = context.RawArray("b", slots), context.RawArray(Timer, slots)
             self._watchdog = Watchdog(self._timers, _hard_limit(options))
             start = (shared, self._stages, self._timers, options, imports)
-            self._pool = pebble.ProcessPool(
-                count, _TASKS_PER_WORKER, initializer=_start, initargs=start, context=context
-            )
+            self._pool = ProcessPool(count, _TASKS_PER_WORKER, initializer=_start, initargs=start, context=context)
 
     def __enter__(self) -> Self:
         return self
@@ -106,10 +94,10 @@ class Workers:
             self._pool.join()
 
     @property
-    def apart(self) -> bool:
+    def in_processes(self) -> bool:
         return self._pool is not None
 
-    def submit(self, task: Callable[..., T], *arguments: Any, slot: int = 0) -> Future[T]:
+    def submit(self, task: Callable[[S, *Arguments], T], *arguments: *Arguments, slot: int = 0) -> Future[T]:
         """The time limit applies to the part of the task that it passes to `timed`."""
         if self._pool:
             return self._pool.schedule(_run, (task, slot, arguments))
@@ -131,7 +119,7 @@ class Workers:
             return future.result()
         except Stalled:
             raise Lost(limits[Stalled]) from None
-        except pebble.ProcessExpired as error:
+        except ProcessExpired as error:
             if error.pid in self._watchdog.killed:
                 raise Lost(limits[self._watchdog.killed.pop(error.pid)]) from None
             names = {-own.value: own.name for own in signal.Signals}
@@ -166,8 +154,11 @@ def guarded(task: Callable[[S], T], argument: S, options: Options) -> T:
         return workers.result(workers.submit(timed, options))
 
 
-def _start(shared: Any, stages: Any, timers: Any, options: Options, imports: Sequence[str]) -> None:
-    _worker[:] = shared, stages, timers
+def _start(
+    shared: object, stages: MutableSequence[int], timers: ctypes.Array[Timer], options: Options, imports: Sequence[str]
+) -> None:
+    global _worker
+    _worker = shared, stages, timers
     count_all_threads()
     sys.unraisablehook = report_unraisable
     sys.setrecursionlimit(max(sys.getrecursionlimit(), STACK))
@@ -180,19 +171,10 @@ def _start(shared: Any, stages: Any, timers: Any, options: Options, imports: Seq
     options.check_device()  # what a GPU's libraries take is not the claim's memory
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)  # the parent's threads do not exist here, and the other cores have workers
-    if sys.platform == "linux":
-        import faulthandler
-        import resource
-
-        faulthandler.disable()
-        ctypes.CDLL(None).prctl(_DIE_WITH_PARENT, signal.SIGKILL)
-        held = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
-        for kind, wanted in ((resource.RLIMIT_DATA, held + int(options.memory * 1e9)), (resource.RLIMIT_CORE, 0)):
-            soft, hard = resource.getrlimit(kind)
-            resource.setrlimit(kind, (wanted if soft == resource.RLIM_INFINITY else min(soft, wanted), hard))
+    linux.confine(options.memory)
 
 
-def _run(task: Callable[..., T], slot: int, arguments: tuple[Any, ...]) -> T:
+def _run(task: Callable[..., T], slot: int, arguments: tuple[object, ...]) -> T:
     global _timer
     shared, stages, timers = _worker
     _timer = timers[slot]

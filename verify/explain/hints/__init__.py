@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Any
 
 from ...model.deadline import OutOfTime, within
 from ...model.evidence import Evidence
 from ...model.findings import Finding
 from ...model.options import Options
+from ...model.record import Hint
 from ...search.space import Space
 from .domain import smaller_domain
 from .parameters import condition
@@ -18,15 +18,15 @@ from .trial import NO_VALUE, Trial
 _MOST_SECONDS = 20.0
 
 
-def hints(space: Space, evidence: Evidence, points: list[Finding], options: Options) -> list[dict[str, Any]]:
-    """A slip that explains the whole claim comes first. A transposition often comes with a condition, such as symmetry."""
-    found: list[dict[str, Any]] = []
+def hints(space: Space, evidence: Evidence, points: list[Finding], options: Options) -> list[Hint]:
+    """The first slip that explains the claim, or else a condition or a smaller domain. A transposition may have both."""
+    found: list[Hint] = []
     seconds = min(options.timeout / 6, _MOST_SECONDS)
 
     def search() -> None:
         trial = Trial(space, evidence, points, options, seconds / 2)
         for kinds in ((factor, convention, transposition, sectional), (condition, smaller_domain)):
-            for kind in () if any(hint["kind"] != "transpose" for hint in found) else kinds:
+            for kind in () if any(hint.kind != "transpose" for hint in found) else kinds:
                 with contextlib.suppress(*NO_VALUE):
                     found.extend(filter(None, [kind(trial)]))
 

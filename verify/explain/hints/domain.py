@@ -9,13 +9,13 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from ....symbolic.core import balls
-from ...engine.verdict import Verdict
 from ...model import tree
 from ...model.findings import Finding, Status
+from ...model.record import Hint
 from ...model.tree import Node
 from ...readers.text.elaborate import Relation
 from ...report.formulas import Formulas
-from .trial import Hint, Trial, checked
+from .trial import HOLDING, Trial, checked
 
 _MOST_SYMBOLS, _MOST_LANDMARKS, _MOST_ARGUMENTS, _MOST_POINTS, _TRIES = 4, 4, 6, 100, 5
 _SIDES = {">=": (0, 1), "<=": (-1, 0), ">": (1,), "<": (-1,), "!=": (-1, 1)}
@@ -27,7 +27,7 @@ class _Bound(NamedTuple):
 
 
 def smaller_domain(trial: Trial) -> Hint | None:
-    """A guess that is refuted adds its failures to those that the next one must leave out."""
+    """Inequalities under which the claim holds. Each guess must also leave out the failures of the guesses before it."""
     findings = trial.points[:_MOST_POINTS]
     if not trial.exact or not any(finding.status is Status.HOLDS and finding.case.generic for finding in findings):
         return None
@@ -41,11 +41,12 @@ def smaller_domain(trial: Trial) -> Hint | None:
             break
         tried.add(added)
         verdict, evidence = trial.judged(replace(trial.statement, assumptions=(*trial.statement.assumptions, *added)))
-        if verdict in (Verdict.PROVED, Verdict.SUPPORTED):
+        if verdict in HOLDING:
             formulas = Formulas(trial.space)
             sides = [[formulas.value(trial.route.scalar(side), {}) for side in (r.left, r.right)] for r in added]
-            stated = [f"{left} {r.relation} {right}" for r, (left, right) in zip(added, sides, strict=True)]
-            return checked("domain", " and ".join(stated), [verdict], assume=stated) if all(map(all, sides)) else None
+            stated = tuple(f"{left} {r.relation} {right}" for r, (left, right) in zip(added, sides, strict=True))
+            hint = Hint("domain", " and ".join(stated), assume=stated)
+            return checked(hint, [verdict]) if all(map(all, sides)) else None
         findings += [*evidence.having(Status.FAILS)[:_MOST_POINTS], *filter(None, [evidence.witness])]
     return None
 
@@ -53,7 +54,7 @@ def smaller_domain(trial: Trial) -> Hint | None:
 def _guesses(
     pairs: list[tuple[Node, Node]], findings: list[Finding], signs: list[list[int | None]]
 ) -> list[tuple[Relation, ...]]:
-    """Those that leave out every failure, the widest first."""
+    """The inequalities and pairs of them that exclude every failing point, those that keep the most points first."""
     failing = sum(1 << k for k, finding in enumerate(findings) if finding.status is Status.FAILS)
     generic = sum(1 << k for k, finding in enumerate(findings) if finding.case.generic)
     bounds = [
@@ -70,7 +71,7 @@ def _guesses(
 
 
 def _comparisons(trial: Trial) -> Iterator[tuple[Node, Node]]:
-    """Where a claim is likely to turn: at the zeros inside abs and roots, and at the constants that it mentions."""
+    """Pairs to compare: symbols and the arguments of abs and roots with 0, and symbols with each other and constants."""
     zero, ranges = tree.number(0), trial.statement.ranges
     free = trial.relation.left.free | trial.relation.right.free
     symbols = [tree.symbol(name) for name in ranges if name in free][:_MOST_SYMBOLS]

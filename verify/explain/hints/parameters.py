@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 import sympy
@@ -17,6 +16,7 @@ from ....symbolic.interop.convert import Translator
 from ....symbolic.tactics.prove import contradictory
 from ...engine.verdict import Verdict
 from ...model import tree
+from ...model.record import Hint
 from ...model.suite import Range
 from ...model.tree import Node
 from ...readers.text.elaborate import Relation
@@ -25,16 +25,16 @@ from ...search.space import Case, Space
 from ...words.named_metrics import from_sympy
 from ...words.rules import jacobian_of
 from .slips import matrix_name
-from .trial import NO_VALUE, Hint, Trial, changed_in, checked
+from .trial import HOLDING, NO_VALUE, Trial, changed_in, checked
 
-Solution = dict[Any, Any]
+Solution = dict[sympy.Symbol, sympy.Expr]
 _MOST_PARAMETERS, _MOST_GUESSED, _MOST_SOLUTIONS, _MOST_SHOWN = 32, 6, 24, 3
 _LARGEST_GRAPH, _WORK, _MOST_TERMS = 3000, 200_000, 200
 _WITH_ENDS = ("flow", "integrate", "prodint", "limit", "network_ricci", "ricci_flow")
 
 
 def condition(trial: Trial) -> Hint | None:
-    """Coordinates, times, bound variables and the variables of derivatives are not parameters."""
+    """Equations under which the claim holds. Coordinates, times, and bound or differentiated variables are not parameters."""
     nodes = list(tree.walk(trial.statement.nodes))
     varying = {name for node in nodes for name in (*node.coords, node.time, node.op == "diff" and node.data)}
     varying.update(name for node in nodes for arg in node.args for name in arg.free - node.free)
@@ -47,7 +47,7 @@ def condition(trial: Trial) -> Hint | None:
     if trial.relation.relation != "==" or not 0 < len(names) <= _MOST_PARAMETERS or len(free) < 2:
         return None
     search = _Search(trial, names)
-    return search.by_name() or search.by_equations()
+    return search.by_matrix_property() or search.by_equations()
 
 
 class _Search:
@@ -56,14 +56,14 @@ class _Search:
         self._unknowns = [self._translator.write(symbol(name)) for name in names]
         self._leaves = {unknown: tree.symbol(unknown.name) for unknown in self._unknowns}
 
-    def _written(self, values: Array) -> list[Any]:
+    def _written(self, values: Array) -> list[sympy.Expr]:
         if len(postorder(values.flat)) > _LARGEST_GRAPH:
             return []
         return [*map(self._translator.write, Simplifier((), _WORK, _MOST_TERMS)(values).flat)]
 
-    def _matrices(self) -> dict[Any, str]:
+    def _matrices(self) -> dict[sympy.ImmutableMatrix, str]:
         """The square matrices in the claim that hold only parameters, and the Jacobians of its linear fields."""
-        found: dict[Any, str] = {}
+        found: dict[sympy.ImmutableMatrix, str] = {}
         for node in self._trial.nodes:
             own = jacobian_of(node) if node.op == "field" else node
             if own.op in ("array", "jacobian") and own.shape in ((2, 2), (3, 3), (4, 4)) and len(found) < 3:
@@ -77,14 +77,14 @@ class _Search:
                         found[matrix] = matrix_name(own) or found.get(matrix) or text_of(matrix.tolist())
         return found
 
-    def _is_polynomial(self, expression: Any) -> bool:
+    def _is_polynomial(self, expression: sympy.Expr) -> bool:
         return expression.free_symbols <= self._leaves.keys() and all(
             part.is_Symbol or part.is_Rational or part.is_Add or part.is_Mul or (part.is_Pow and part.exp.is_Integer)
             for part in sympy.preorder_traversal(expression)
         )
 
-    def _properties(self) -> Iterator[tuple[str, Any]]:
-        """The widest first."""
+    def _properties(self) -> Iterator[tuple[str, Iterable[sympy.Expr]]]:
+        """Named properties of the matrices, each with the expressions that it makes zero. The weakest come first."""
         matrices = self._matrices()
         for (a, first), (b, second) in itertools.combinations(matrices.items(), 2):
             yield f"{' and '.join(sorted((first, second)))} commute", a * b - b * a
@@ -96,53 +96,48 @@ class _Search:
             yield f"{name} is antisymmetric", a + a.T
             yield f"{name} is diagonal", a - sympy.diag(*a.diagonal())
 
-    def by_name(self) -> Hint | None:
+    def by_matrix_property(self) -> Hint | None:
         for name, entries in self._properties():
-            equations = list(dict.fromkeys(_bare(sympy.factor(e)) for e in entries if sympy.expand(e) != 0))
+            equations = list(dict.fromkeys(_primitive(sympy.factor(e)) for e in entries if sympy.expand(e) != 0))
             # One solution is enough to dismiss most properties, and far cheaper than all.
             first = next(_solutions(equations, {}), None) if equations else None
             if not first or not self._fits(first):
                 continue
             solutions = list(itertools.islice(_solutions(equations, {}), _MOST_SOLUTIONS))
             if all(solutions) and len(solutions) < _MOST_SOLUTIONS:
-                widest = _widest([own for own in solutions if own])
-                if all(map(self._fits, widest)):
-                    verdicts = [verdict for verdict in map(self._verdict, widest[:1]) if verdict]
-                    # Without a proof, the thinnest families add little to the one point at which each was tried.
-                    rest = widest[1:] if Verdict.SUPPORTED not in verdicts else widest[1:] * (len(widest) <= 2)
+                general = _most_general([own for own in solutions if own])
+                if all(map(self._fits, general)):
+                    verdicts = [verdict for verdict in map(self._verdict, general[:1]) if verdict]
+                    # Without a proof, the smaller families add little to the one point at which each was tried.
+                    rest = general[1:] if Verdict.SUPPORTED not in verdicts else general[1:] * (len(general) <= 2)
                     verdicts += [verdict for verdict in map(self._verdict, rest) if verdict]
-                    stated = [f"{text_of(equation)} == 0" for equation in equations]
-                    if hint := checked("condition", name, verdicts, equations=stated):
+                    stated = tuple(f"{text_of(equation)} == 0" for equation in equations)
+                    if hint := checked(Hint("condition", name, equations=stated), verdicts):
                         return hint
         return None
 
     def by_equations(self) -> Hint | None:
-        """Those that clear the difference's coefficients, and for a few parameters the simplest guesses."""
+        """Solve for the difference's coefficients to be zero. With few parameters, also try 0, 1 and equal pairs."""
         found = [own for own in itertools.islice(_solutions(self._coefficients(), {}), _MOST_SOLUTIONS) if own]
         if len(self._unknowns) <= (_MOST_GUESSED if self._trial.exact else 2):
             found += [{unknown: sympy.Integer(value)} for value in (0, 1) for unknown in self._unknowns]
             found += [{b: a} for a, b in itertools.combinations(self._unknowns, 2)]
         holding: dict[str, Verdict] = {}
-        for solution in _widest([own for own in found if self._fits(own) and not self._empties(own)])[
-            : 2 * _MOST_SHOWN
-        ]:
-            if len(holding) < _MOST_SHOWN and (verdict := self._verdict(solution)) in (
-                Verdict.PROVED,
-                Verdict.SUPPORTED,
-            ):
-                assert verdict is not None
+        candidates = _most_general([own for own in found if self._fits(own) and not self._zeroes_both_sides(own)])
+        for solution in candidates[: 2 * _MOST_SHOWN]:
+            if len(holding) < _MOST_SHOWN and (verdict := self._verdict(solution)) and verdict in HOLDING:
                 holding[" and ".join(f"{text_of(a)} == {text_of(b)}" for a, b in solution.items())] = verdict
-        return checked("condition", ", or ".join(holding), list(holding.values()))
+        return checked(Hint("condition", ", or ".join(holding)), list(holding.values()))
 
-    def _coefficients(self) -> list[Any]:
+    def _coefficients(self) -> list[sympy.Expr]:
         forms = self._trial.evidence.forms
-        found: list[Any] = []
+        found: list[sympy.Expr] = []
         try:
             differences = self._written(array(forms["left"].value - forms["right"].value)) if len(forms) == 2 else []
         except NO_VALUE:
             return []
         for difference in dict.fromkeys(differences):
-            parts: dict[Any, Any] = {}
+            parts: dict[sympy.Expr, sympy.Expr] = {}
             for term in sympy.Add.make_args(sympy.expand(sympy.numer(difference), power_exp=False, log=False)):
                 factors = sympy.sift(sympy.Mul.make_args(term), self._is_polynomial)
                 rest = sympy.Mul(*factors[False])
@@ -159,7 +154,7 @@ class _Search:
             return None
         return Case({**case.values, **{name: Fraction(v.p, v.q) for name, v in moved.items()}}, case.weights)
 
-    def _empties(self, solution: Solution) -> bool:
+    def _zeroes_both_sides(self, solution: Solution) -> bool:
         """Whether it only turns both sides to zero, which tells a reader nothing."""
         there, sides = self._moved(solution), (self._trial.relation.left, self._trial.relation.right)
         return all(self._trial.values(side).any() and not self._trial.values(side, there).any() for side in sides)
@@ -180,7 +175,7 @@ class _Search:
         return {self._leaves[unknown]: from_sympy(value, self._leaves) for unknown, value in solution.items()}
 
     def _verdict(self, solution: Solution) -> Verdict | None:
-        """None if the solution lies outside the domain."""
+        """The verdict on the claim with the solution put in. None if the solution lies outside the domain."""
         old = self._trial.statement
         changes, values = self._changes(solution), {unknown.name for unknown in solution}
         assumptions, ranges = list(old.assumptions), {}
@@ -200,13 +195,13 @@ class _Search:
         return None if contradictory(Space(changed).facts) else self._trial.judged(changed)[0]
 
 
-def _bare(expression: Any) -> Any:
-    """Without a constant factor or a leading minus."""
+def _primitive(expression: sympy.Expr) -> sympy.Expr:
+    """The expression without a constant factor or a leading minus."""
     rest = expression.as_coeff_Mul()[1]
     return -rest if rest.could_extract_minus_sign() else rest
 
 
-def _solutions(equations: list[Any], done: Solution) -> Iterator[Solution | None]:
+def _solutions(equations: list[sympy.Expr], done: Solution) -> Iterator[Solution | None]:
     """Each family of solutions, by cases on the factors. None stands for a factor that is linear in no unknown."""
     left = [e for e in dict.fromkeys(sympy.expand(sympy.numer(sympy.together(e))) for e in equations) if e != 0]
     if not left:
@@ -231,8 +226,8 @@ def _solutions(equations: list[Any], done: Solution) -> Iterator[Solution | None
             yield from _solutions([*others, slope, offset], done)
 
 
-def _widest(solutions: list[Solution]) -> list[Solution]:
-    """Without those that lie within another."""
+def _most_general(solutions: list[Solution]) -> list[Solution]:
+    """The solutions that are not special cases of another."""
     kept: list[Solution] = []
     for own in sorted(solutions, key=len):
         if not any(all(sympy.cancel((a - b).xreplace(own)) == 0 for a, b in wide.items()) for wide in kept):

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import itertools
+import json
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 from ...model import tree
 from ...model.conventions import reordered
+from ...model.record import Hint, HintKind
 from ...model.tree import Node
-from .trial import Hint, Trial, changed_in
+from .trial import Trial, changed_in
 
 _LARGEST_FACTOR = 1000
 _LETTERS = "abcd"
@@ -27,6 +28,7 @@ _UNITS = {
 }
 _MADE_OF_JACOBIANS = ("layer_metric", "exp_metric", "change_coordinates")  # which the user did not write
 _RIEMANN_SLOTS = ("lijk", "lkij", "ijkl", "kijl")  # the orders that are in use
+_SETTINGS = ("riemann_slots", "christoffel_slots", "riemann_sign", "ricci_sign")
 
 
 def _visibly_fails(trial: Trial) -> bool:
@@ -35,7 +37,7 @@ def _visibly_fails(trial: Trial) -> bool:
     )
 
 
-def _changed(trial: Trial, kind: str, value: str, changes: Mapping[Node, Node]) -> Hint | None:
+def _changed(trial: Trial, kind: HintKind, value: str, changes: Mapping[Node, Node]) -> Hint | None:
     relation = changed_in(trial.relation, changes)
     return trial.hint(kind, value, relation) if trial.fits(relation) else None
 
@@ -45,11 +47,8 @@ def factor(trial: Trial) -> Hint | None:
         return None
     left, right = trial.values(trial.relation.left), trial.values(trial.relation.right)
     k = np.argmax(abs(right))
-    if (
-        not 1 / _LARGEST_FACTOR
-        <= abs(ratio := float(left.flat[k]) / (float(right.flat[k]) or math.inf))
-        <= _LARGEST_FACTOR
-    ):
+    ratio = float(left.flat[k]) / (float(right.flat[k]) or math.inf)
+    if not 1 / _LARGEST_FACTOR <= abs(ratio) <= _LARGEST_FACTOR:
         return None
     for name, (size, unit) in _UNITS.items():
         guess = Fraction(ratio / size).limit_denominator(_LARGEST_FACTOR)
@@ -67,23 +66,17 @@ def convention(trial: Trial) -> Hint | None:
     tensors = [node for node in trial.nodes if other.applied(node) is not node]
     if not tensors or not _visibly_fails(trial):
         return None
-    riemann, ricci = {"riemann_sign": -own.riemann_sign}, {"ricci_sign": -own.ricci_sign}
-    slots = [{"riemann_slots": order} for order in _RIEMANN_SLOTS]
-    christoffel = [{"christoffel_slots": order} for order in ("kij", "ijk")]
-    settings: list[Mapping[str, Any]] = [
-        riemann,
-        ricci,
-        riemann | ricci,
-        *slots,
-        *christoffel,
-        *(order | riemann for order in slots),
-    ]
+    riemann, ricci = replace(own, riemann_sign=-own.riemann_sign), replace(own, ricci_sign=-own.ricci_sign)
+    guesses = [riemann, ricci, replace(riemann, ricci_sign=ricci.ricci_sign)]
+    guesses += [replace(own, riemann_slots=order) for order in _RIEMANN_SLOTS]
+    guesses += [replace(own, christoffel_slots=order) for order in ("kij", "ijk")]
+    guesses += [replace(riemann, riemann_slots=order) for order in _RIEMANN_SLOTS]
     tried = {tuple(map(own.applied, tensors))}
-    for setting in settings:
-        found = tuple(map(replace(own, **setting).applied, tensors))
-        if found not in tried:
+    for guess in guesses:
+        if (found := tuple(map(guess.applied, tensors))) not in tried:
             tried.add(found)
-            text = ", ".join(f"{key} = {value!r}".replace("'", '"') for key, value in setting.items())
+            changed = [key for key in _SETTINGS if getattr(guess, key) != getattr(own, key)]
+            text = ", ".join(f"{key} = {json.dumps(getattr(guess, key))}" for key in changed)
             if hint := _changed(trial, "convention", text, dict(zip(map(own.applied, tensors), found, strict=True))):
                 return hint
     return None
@@ -103,7 +96,7 @@ def _permuted(node: Node, order: tuple[int, ...]) -> Node:
 
 
 def transposition(trial: Trial) -> Hint | None:
-    """Of the right side as a whole, or else of every Jacobian, or of a matrix of symbols on one side."""
+    """Try transposing the right side as a whole, then every Jacobian, then a matrix of symbols on one side."""
     relation = trial.relation
     if relation.relation != "==" or not _visibly_fails(trial):
         return None
@@ -123,7 +116,7 @@ def transposition(trial: Trial) -> Hint | None:
         for name in ("right", "left"):
             side = getattr(relation, name)
             if (turned := tree.replaced(side, {matrix: _permuted(matrix, (1, 0))})) is not side:
-                changed = replace(relation, **{name: turned})  # type: ignore[arg-type]
+                changed = replace(relation, left=turned) if name == "left" else replace(relation, right=turned)
                 text = f"{matrix_name(matrix)} transposed on the {name} side"
                 if trial.fits(changed) and (hint := trial.hint("transpose", text, changed)):
                     return hint
@@ -144,7 +137,7 @@ def sectional(trial: Trial) -> Hint | None:
     mean = {node: tree.mul(tree.number(Fraction(1, math.perm(node.args[0].shape[0], 2))), node) for node in scalars}
     whole = {node: tree.make("scalar", node.args[:1], axes=node.args[0].coords, slots="") for node in planes}
     text = "the mean sectional curvature, scalar/(n(n - 1)), in place of the scalar curvature"
-    return (mean and _changed(trial, "sectional", text, mean)) or (
-        (whole and _changed(trial, "sectional", "the scalar curvature in place of the sectional curvature", whole))
-        or None
-    )
+    if mean and (hint := _changed(trial, "sectional", text, mean)):
+        return hint
+    text = "the scalar curvature in place of the sectional curvature"
+    return _changed(trial, "sectional", text, whole) if whole else None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +17,7 @@ from ...model.errors import InputError
 from ...model.evidence import Evidence
 from ...model.findings import Finding, Status
 from ...model.options import Options
+from ...model.record import Hint, HintKind
 from ...model.suite import Statement
 from ...model.tree import Node, replaced, walk
 from ...readers.text.elaborate import Relation
@@ -25,10 +25,12 @@ from ...search.space import Case, Space, gap
 from ...words.exact import ExactRoute
 
 NO_VALUE = (NoClosedForm, TooLarge, Undefined, InputError)  # the last, where a change passes a limit of size
-Hint = dict[str, Any]
+HOLDING = {Verdict.PROVED, Verdict.SUPPORTED}
 
 
 class Trial:
+    """A refuted claim, and a point `case` at which it fails. Each kind of hint tries its guesses here."""
+
     def __init__(
         self, space: Space, evidence: Evidence, points: list[Finding], options: Options, seconds: float
     ) -> None:
@@ -42,15 +44,14 @@ class Trial:
         self.tolerance = 1e-12 if self.exact else 1e-7
         self._options = replace(options, timeout=seconds, exact_only=self.exact)
         self.case = next((f.case for f in points if f.status is Status.FAILS and f.case.generic), evidence.witness.case)
-        self._read: dict[tuple[Node, Case], NDArray[Any]] = {}
+        self._read: dict[tuple[Node, Case], NDArray[np.float64]] = {}
 
-    def values(self, node: Node, case: Case | None = None) -> NDArray[Any]:
+    def values(self, node: Node, case: Case | None = None) -> NDArray[np.float64]:
         key = node, case or self.case
         if key not in self._read:
             if self.exact:
-                found = np.array(
-                    [*map(balls.centre, balls.Enclosure(self.route.closed(node).value.flat)(key[1].values))]
-                )
+                enclosure = balls.Enclosure(self.route.closed(node).value.flat)
+                found = np.array([*map(balls.centre, enclosure(key[1].values))])
             else:
                 from ...search.measured import NORMAL, MeasuredProbe  # which imports torch
 
@@ -59,7 +60,7 @@ class Trial:
             self._read[key] = found.reshape(node.shape)
         return self._read[key]
 
-    def near(self, left: NDArray[Any], right: NDArray[Any], least: float = 0.0) -> bool:
+    def near(self, left: NDArray[np.float64], right: NDArray[np.float64], least: float = 0.0) -> bool:
         with np.errstate(all="ignore"):
             difference, kind = gap(self.relation, left, right)
             slack = self.tolerance * max(abs(left).max(), abs(right).max(), least)
@@ -74,14 +75,13 @@ class Trial:
         evidence = investigate(Space(statement), self._options)
         return decide(evidence, lambda _: "")[0], evidence
 
-    def hint(self, kind: str, value: str, relation: Relation) -> Hint | None:
-        return checked(kind, value, [self.judged(replace(self.statement, relation=relation))[0]])
+    def hint(self, kind: HintKind, value: str, relation: Relation) -> Hint | None:
+        return checked(Hint(kind, value), [self.judged(replace(self.statement, relation=relation))[0]])
 
 
-def checked(kind: str, value: str, verdicts: list[Verdict], **more: Any) -> Hint | None:
-    if not verdicts or set(verdicts) - {Verdict.PROVED, Verdict.SUPPORTED}:
-        return None
-    return {"kind": kind, "value": value, **more, **({"proved": False} if Verdict.SUPPORTED in verdicts else {})}
+def checked(hint: Hint, verdicts: list[Verdict]) -> Hint | None:
+    """The hint, if each of the changed claims behind it holds."""
+    return replace(hint, proved=Verdict.SUPPORTED not in verdicts) if verdicts and set(verdicts) <= HOLDING else None
 
 
 def changed_in(relation: Relation, changes: Mapping[Node, Node]) -> Relation:
