@@ -237,7 +237,7 @@ def test_a_closed_pipe_changes_neither_the_reports_nor_the_exit_code(tmp_path):
 def test_a_library_that_exits_for_lack_of_memory_gives_no_verdict():
     script = """
 import ctypes
-from egregium.verify import cli
-cli._run(lambda: ctypes.CDLL(None).exit(1))
+from egregium.verify.cli import app
+app._exiting(lambda: ctypes.CDLL(None).exit(1))()
 """
     assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 3

@@ -11,7 +11,7 @@ import traceback
 from collections.abc import Callable
 from os.path import expanduser
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ParamSpec
 
 import typer
 from typer.core import TyperGroup
@@ -20,6 +20,8 @@ from ..model.errors import InputError, suggestion
 from ..model.options import DEFAULT_MEMORY, DEFAULT_TIMEOUT, Options, debugging, out_of_memory
 from . import exits
 from .terminal import complain, warn
+
+P = ParamSpec("P")
 
 
 class _Commands(TyperGroup):
@@ -53,6 +55,41 @@ Timeout = Annotated[float, typer.Option(metavar="S", help="Seconds of CPU time f
 AllowCode = Annotated[bool, typer.Option("--allow-code", help="Run the Python modules that a claim file names.")]
 
 
+def _fault(error: Exception) -> str:
+    if out_of_memory(error):
+        return "error: the command ran out of memory."
+    return f"fault in Egregium: {type(error).__name__}: {error}. Set EGREGIUM_DEBUG=1 to see where."
+
+
+def _exiting(command: Callable[P, int]) -> Callable[P, None]:
+    """The command, made to exit with the code that it returns, or with that of the error or signal that ends it."""
+
+    @functools.wraps(command)
+    def run(*arguments: P.args, **options: P.kwargs) -> None:
+        os.environ.setdefault("OMP_NUM_THREADS", "1")  # a claim's arrays are small, and threads that share a core stall
+        thresholds = gc.get_threshold()
+        gc.set_threshold(200_000)  # importing makes millions of objects and no garbage
+        with exits.on_signals() as interrupted, exits.on_native_exit():
+            try:
+                code = command(*arguments, **options)
+            except InputError as error:
+                complain(error)
+                code = 2
+            except KeyboardInterrupt:
+                code = interrupted()
+            except Exception as error:
+                code = exits.FAULT
+                with contextlib.suppress(MemoryError):
+                    warn(*(traceback.format_exc().splitlines() if debugging() else [_fault(error)]))
+            finally:
+                gc.freeze()  # or the interpreter would go through them all again on its way out
+                gc.set_threshold(*thresholds)
+                warn()  # a logged warning that a closed pipe refused would change the exit code
+        raise typer.Exit(code)
+
+    return run
+
+
 def _version(wanted: bool) -> None:
     if wanted:
         from importlib import metadata
@@ -71,6 +108,7 @@ def main(
 
 
 @app.command(context_settings=_FORMULAS)
+@_exiting
 def check(
     context: typer.Context,
     suites: Annotated[
@@ -101,34 +139,31 @@ def check(
     let: Definitions = None,
     assume: Assumptions = None,
     file: File = None,
-) -> None:
+) -> int:
     """Give each claim a verdict and write the reports.
 
     Exit 0: every claim met its expectation. 1: some did not. 2: bad input. 3: a fault in Egregium.
     """
+    for unknown in (argument.partition("=")[0] for argument in suites if argument.startswith("--")):
+        known = [name for parameter in context.command.params for name in parameter.opts]
+        raise InputError(f"there is no option {unknown}{suggestion(unknown, known)}")
+    from . import check, formula
 
-    def work() -> int:
-        for unknown in (argument.partition("=")[0] for argument in suites if argument.startswith("--")):
-            known = [name for parameter in context.command.params for name in parameter.opts]
-            raise InputError(f"there is no option {unknown}{suggestion(unknown, known)}")
-        from . import check, formula
-
-        options = Options(seed, timeout, device, exact_only, allow_code, memory, may_spawn=True, only=tuple(only or ()))
-        folder = out and Path(expanduser(out))
-        if any(map(formula.is_claim, suites)):
-            if len(suites) > 1 or only or watch:
-                raise InputError("a claim on the command line stands alone, in quotes, and without --only or --watch")
-            return formula.check(suites[0], formula.context(symbol, let, assume, file), options, folder)
-        if symbol or let or assume or file:
-            raise InputError('--symbol, --let, --assume and --file go with a claim such as "x == x", not with a suite')
-        sources = [path for pattern in suites for path in _matches(pattern)]
-        session = check.Session(sources, folder or Path("reports"), jobs, options)
-        return session.watch() if watch else session.run()
-
-    _run(work)
+    options = Options(seed, timeout, device, exact_only, allow_code, memory, may_spawn=True, only=tuple(only or ()))
+    folder = out and Path(expanduser(out))
+    if any(map(formula.is_claim, suites)):
+        if len(suites) > 1 or only or watch:
+            raise InputError("a claim on the command line stands alone, in quotes, and without --only or --watch")
+        return formula.check(suites[0], formula.context(symbol, let, assume, file), options, folder)
+    if symbol or let or assume or file:
+        raise InputError('--symbol, --let, --assume and --file go with a claim such as "x == x", not with a suite')
+    sources = [path for pattern in suites for path in _matches(pattern)]
+    session = check.Session(sources, folder or Path("reports"), jobs, options)
+    return session.watch() if watch else session.run()
 
 
 @app.command(context_settings=_FORMULAS)
+@_exiting
 def show(
     expression: Annotated[str, typer.Argument(metavar="EXPRESSION", help='Such as "ricci(g)".')],
     symbol: Symbols = None,
@@ -138,65 +173,29 @@ def show(
     latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX.")] = False,
     timeout: Timeout = DEFAULT_TIMEOUT,
     allow_code: AllowCode = False,
-) -> None:
+) -> int:
     """Evaluate one expression."""
+    from . import formula
 
-    def work() -> int:
-        from . import formula
-
-        options = Options(timeout=timeout, allow_code=allow_code, may_spawn=True)
-        return formula.show(expression, formula.context(symbol, let, assume, file), options, latex)
-
-    _run(work)
+    options = Options(timeout=timeout, allow_code=allow_code, may_spawn=True)
+    return formula.show(expression, formula.context(symbol, let, assume, file), options, latex)
 
 
 @app.command()
-def new(path: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("claims.toml")) -> None:
+@_exiting
+def new(path: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("claims.toml")) -> int:
     """Write a commented claim file to start from."""
     from . import starter
 
-    _run(lambda: starter.write(Path(expanduser(path))))
+    return starter.write(Path(expanduser(path)))
 
 
 @app.command("list")
+@_exiting
 def list_(
     topic: Annotated[str, typer.Argument(metavar="[TOPIC]", help="suites, metrics, words, or text to look for.")] = "",
-) -> None:
+) -> int:
     """List the built-in suites, the named metrics and the words."""
+    from . import listing
 
-    def work() -> int:
-        from . import listing
-
-        return listing.show(topic)
-
-    _run(work)
-
-
-def _fault(error: Exception) -> str:
-    if out_of_memory(error):
-        return "error: the command ran out of memory."
-    return f"fault in Egregium: {type(error).__name__}: {error}. Set EGREGIUM_DEBUG=1 to see where."
-
-
-def _run(work: Callable[[], int]) -> None:
-    """Exit with the code that the work returns, or with that of the error or signal that ended it."""
-    os.environ.setdefault("OMP_NUM_THREADS", "1")  # a claim's arrays are small, and threads that share a core stall
-    thresholds = gc.get_threshold()
-    gc.set_threshold(200_000)  # importing makes millions of objects and no garbage
-    with exits.on_signals() as interrupted, exits.on_native_exit():
-        try:
-            code = work()
-        except InputError as error:
-            complain(error)
-            code = 2
-        except KeyboardInterrupt:
-            code = interrupted()
-        except Exception as error:
-            code = exits.FAULT
-            with contextlib.suppress(MemoryError):
-                warn(*(traceback.format_exc().splitlines() if debugging() else [_fault(error)]))
-        finally:
-            gc.freeze()  # or the interpreter would go through them all again on its way out
-            gc.set_threshold(*thresholds)
-            warn()  # a logged warning that a closed pipe refused would change the exit code
-    raise typer.Exit(code)
+    return listing.show(topic)
