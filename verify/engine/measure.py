@@ -13,23 +13,25 @@ import numpy as np
 from ...numeric.jets.taylor import Unsupported
 from ...symbolic.core import balls
 from ...symbolic.core.functions import ELEMENTARY
-from ..model.evidence import Agreement, Evidence
-from ..model.findings import Finding, Status
-from ..model.options import Options
+from ..model.evidence import Agreement
+from ..model.findings import Case, Finding, Status
 from ..model.tree import Node, walk
+from ..search import hypothesis_adapter  # noqa: F401 (loaded with this module, outside the time limit)
 from ..search.certified import Side
-from ..search.guided import Explorer
-from ..search.lowest import centred, lowest, rescaled
+from ..search.guided.explorer import Explorer
 from ..search.measured import MARGIN, NORMAL, QUICK, TIGHT, Effort, MeasuredProbe, Reading
-from ..search.simple import complexity, shrink
-from ..search.space import Case, Space
+from ..search.numeric.minima import centred, minimise_over_symbols, minimise_over_weights
+from ..search.shrinking import shrink
+from ..search.simple import complexity
+from ..search.space import Space
 from ..search.sweep import extremes, sweep
 from ..words.exact import ExactRoute
 from ..words.models import reads_time_as_a_float
+from .state import FIRST, Investigation
 
-_COMPARED, _FIRST, _EDGES, _CONFIRMED = 24, 8, 32, 4
+_COMPARED, _EDGES, _CONFIRMED = 24, 32, 4
 _SHRINK_BUDGET = 25
-_BRIEF = replace(NORMAL, solver=replace(NORMAL.solver, patience=30))  # a check may leave out the dear points
+_BRIEF = replace(NORMAL, solver=replace(NORMAL.solver, patience=30))  # a check may leave out the costly points
 _HASTY = replace(QUICK, solver=replace(QUICK.solver, patience=25))
 # For a gap far above its error. The tightest solve of a steep field would chase its rounding.
 _FIRM = replace(TIGHT, solver=replace(TIGHT.solver, tolerance=2e-11))
@@ -37,49 +39,45 @@ _NEARBY, _FARTHEST = 1000, 10**150
 _ARITHMETIC = ("number", "symbol", "pi", "add", "mul", "pow", "power", "array", "index")
 
 
-def measure(space: Space, options: Options, evidence: Evidence, sides: Mapping[str, Side], cases: list[Case]) -> None:
+def measure(state: Investigation, sides: Mapping[str, Side]) -> None:
+    """Compare the routes if the exact search has covered the domain, and otherwise search what it has not judged."""
+    evidence = state.evidence
     try:
-        work = _Measurement(space, options, evidence, sides)
+        work = _Measurement(state, sides)
         if evidence.searched:
-            work.compare([f.case for f in evidence.having(Status.HOLDS, Status.FAILS) if f.case.generic][:_COMPARED])
+            work.compare([case for case in evidence.cases(Status.HOLDS, Status.FAILS) if case.generic][:_COMPARED])
         else:
-            work.search(
-                [
-                    case
-                    for case in cases
-                    if case not in evidence.findings or evidence.findings[case].status is Status.UNCOVERED
-                ]
-            )
+            judged = {case for case, found in evidence.findings.items() if found.status is not Status.UNCOVERED}
+            work.search([case for case in state.simple_cases + state.random_cases if case not in judged])
     except Unsupported as error:
         evidence.obstacle = f"The numeric route cannot decide this: {error}."
 
 
 class _Measurement:
-    def __init__(self, space: Space, options: Options, evidence: Evidence, sides: Mapping[str, Side]) -> None:
+    def __init__(self, state: Investigation, sides: Mapping[str, Side]) -> None:
+        space, options, evidence = state.space, state.options, state.evidence
         self._space, self._seed, self._evidence, self._sides = space, options.seed, evidence, sides
-        self._probe = MeasuredProbe(space, options.seed, options.device)
-        self._nodes = {"left": space.statement.relation.left, "right": space.statement.relation.right}
+        self._probe, self._nodes = MeasuredProbe(space, options.seed, options.device), space.sides
         evidence.empirical, evidence.series = space.uses("order", "statistic"), self._probe.series
         evidence.inconclusive = _inconclusive(space)
         self._conclusive = not (evidence.inconclusive or evidence.empirical)
 
     def compare(self, cases: list[Case]) -> None:
         if self._space.uses("flow"):  # a batch is solved at the pace of its wildest trajectory
-            cases = sorted(cases, key=_reach)[: max(4, len(cases) // 2)]
+            cases = sorted(cases, key=_extent)[: max(4, len(cases) // 2)]
         if cases:
-            self._agree(
-                cases, dict(zip(self._nodes, self._probe.read([*self._nodes.values()], cases, _BRIEF), strict=True))
-            )
+            readings = self._probe.read([*self._nodes.values()], cases, _BRIEF)
+            self._agree(cases, dict(zip(self._nodes, readings, strict=True)))
 
     def _agree(self, cases: Sequence[Case], readings: Mapping[str, Reading]) -> None:
+        """Record how far the readings are from the closed forms. A difference that a tighter solve confirms is a fault."""
         names = [name for name in self._sides if self._nodes[name].op not in ("zeros", "number")]
         usable, difference, estimate = np.ones(len(cases), dtype=bool), np.zeros(len(cases)), np.zeros(len(cases))
         for name in names:
             judged, apart, distance, error = self._against(name, cases, readings[name])
             if suspects := list(itertools.compress(cases, apart))[: _CONFIRMED * self._conclusive]:
-                _, still, far, _ = self._against(
-                    name, suspects, self._probe.read([self._nodes[name]], suspects, TIGHT)[0]
-                )
+                tight = self._probe.read([self._nodes[name]], suspects, TIGHT)[0]
+                _, still, far, _ = self._against(name, suspects, tight)
                 if still.any():
                     self._evidence.fault = f"the two routes differ by {far[still].max():.3g} on the {name} side"
             usable &= judged & (~apart | bool(self._evidence.fault))
@@ -105,79 +103,68 @@ class _Measurement:
 
     def search(self, cases: list[Case]) -> None:
         """A few points first, since a false claim rarely needs more, then the rest, then far and narrow places."""
+        space, evidence = self._space, self._evidence
         simple, generic = ([case for case in cases if case.generic is kind] for kind in (False, True))
-        self._try(simple + generic[:_FIRST], NORMAL, compare=True)
-        self._try(generic[_FIRST:], NORMAL)
-        lost = [f.case for f in self._evidence.having(Status.ONE_SIDED, Status.LOST) if f.case in generic]
+        self._try(simple + generic[:FIRST], NORMAL, compare=True)
+        self._try(generic[FIRST:], NORMAL)
+        lost = [case for case in evidence.cases(Status.ONE_SIDED, Status.LOST) if case in generic]
         self._try(lost if len(lost) <= _COMPARED else [], NORMAL)  # they may only have run out of the batch's steps
-        if not self._evidence.witness:
-            self._try(sweep(self._space, self._seed, _EDGES, edges=True, reach=2), QUICK)
-        if not self._evidence.witness:
+        if not evidence.witness:
+            self._try(sweep(space, self._seed, _EDGES, edges=True, reach=2), QUICK)
+        if not evidence.witness and not evidence.empirical:
             self._try(self._guided(generic), QUICK)
-        if not self._evidence.witness and not self._evidence.empirical:
-            self._try_far(extremes(self._space, self._seed, generic))
-        tied = [f.case for f in self._evidence.having(Status.UNCLEAR) if f.tied and f.case in simple]
-        self._evidence.touch = self._evidence.touch or next(iter(tied), None)
-        settled = self._evidence.witness or self._evidence.having(Status.ONE_SIDED) or not self._conclusive
-        if not settled and self._space.statement.relation.relation != "==":
-            holding = [finding.case for finding in self._evidence.having(Status.HOLDS) if finding.case.generic]
-            self._try(lowest(self._space, holding[:_COMPARED], self._probe.heights), NORMAL)
-            if holding and self._space.networks and not self._evidence.witness:
-                self._try_far(
-                    rescaled(
-                        [holding[:_COMPARED], simple, centred(self._space, holding[:_COMPARED])],
-                        functools.partial(self._probe.heights, effort=_HASTY),
-                    )
-                )
-        self._evidence.searched = True
+        if not evidence.witness and not evidence.empirical:
+            self._try_far(extremes(space, self._seed, generic))
+        tied = [f.case for f in evidence.having(Status.UNCLEAR) if f.tied and f.case in simple]
+        evidence.near_tie = evidence.near_tie or next(iter(tied), None)
+        settled = evidence.witness or evidence.having(Status.ONE_SIDED) or not self._conclusive
+        if not settled and space.statement.relation.relation != "==":
+            holding = [case for case in evidence.cases(Status.HOLDS) if case.generic][:_COMPARED]
+            self._try(minimise_over_symbols(space, holding, self._probe.least_gaps), NORMAL)
+            if holding and space.networks and not evidence.witness:
+                gaps = functools.partial(self._probe.least_gaps, effort=_HASTY)
+                self._try_far(minimise_over_weights([holding, simple, centred(space, holding)], gaps))
+        evidence.searched = True
 
     def _try_far(self, batch: list[Case]) -> None:
-        """Out there the error estimate itself is rough, and only a plain failure counts."""
+        """Judge extreme cases. Their error estimates are rough, so a doubtful one counts as unclear."""
         self._try(batch, _HASTY)
-        self._note([Finding(f.case, Status.UNCLEAR) for f in self._evidence.having(Status.DOUBTFUL) if f.case in batch])
+        self._record([Finding(case, Status.UNCLEAR) for case in self._evidence.cases(Status.DOUBTFUL) if case in batch])
 
     def _try(self, batch: list[Case], effort: Effort, compare: bool = False) -> None:
         if batch and not self._evidence.witness:
             findings, left, right = self._probe.look(batch, effort)
-            self._note(findings)
+            self._record(findings)
             if compare:
                 self._agree(batch, {"left": left, "right": right})
-            self._settle(batch)
+            self._seek_witness(batch)
 
     def _guided(self, starts: list[Case]) -> list[Case]:
         """Cases in the regimes of the parts that are written out, other than those that random cases reach."""
-        if self._evidence.empirical:
-            return []
         route = ExactRoute(stand_ins=self._space.stand_ins)
         parts = [route.closed(node) for node in _written_out(self._space.statement.nodes)]
         parts += [side.closed for side in self._sides.values()]
         terms, conditions = [t for p in parts for t in p.value.flat], [c for p in parts for c in p.conditions]
-        found = Explorer(self._space, self._seed, terms, conditions).unusual(starts)
+        found = Explorer(self._space, self._seed, terms, conditions).rare_cases(starts)
         return list(itertools.islice((c for c in found if all(abs(v) < _FARTHEST for v in c.values.values())), _EDGES))
 
-    def _note(self, findings: Sequence[Finding]) -> None:
+    def _record(self, findings: Sequence[Finding]) -> None:
         self._evidence.findings.update({finding.case: self._checked(finding) for finding in findings})
 
     def _checked(self, finding: Finding) -> Finding:
-        """Where a side has a closed form, that knows better whether the side exists."""
+        """The finding, corrected where a closed form tells better whether its side exists."""
         for name, side in self._sides.items():
-            status, condition, widely = side.presence(finding.case)
+            status, condition, on_open_set = side.presence(finding.case)
             if status is Status.ABSENT:
-                other_exists = finding.status not in (Status.ABSENT, Status.LOST, Status.ONE_SIDED) or (
-                    finding.status is Status.ONE_SIDED and finding.missing == (name, None)
-                )
-                return Finding(
-                    finding.case,
-                    Status.ONE_SIDED if widely and other_exists else Status.ABSENT,
-                    missing=(name, condition),
-                )
+                both_exist = finding.status not in (Status.ABSENT, Status.LOST, Status.ONE_SIDED)
+                other_exists = both_exist or (finding.status is Status.ONE_SIDED and finding.missing == (name, None))
+                status = Status.ONE_SIDED if on_open_set and other_exists else Status.ABSENT
+                return Finding(finding.case, status, missing=(name, condition))
             if status is Status.UNCLEAR:
                 return Finding(finding.case, Status.UNCLEAR)
-        return (
-            replace(finding, status=Status.DOUBTFUL)
-            if finding.status is Status.FAILS and not self._conclusive
-            else finding
-        )
+        if finding.status is Status.FAILS and not self._conclusive:
+            return replace(finding, status=Status.DOUBTFUL)
+        return finding
 
     def _look(self, case: Case, effort: Effort) -> Finding:
         return self._checked(self._probe.look([case], effort)[0][0])
@@ -185,15 +172,15 @@ class _Measurement:
     def _fails(self, case: Case) -> bool:
         return self._look(case, QUICK).status is Status.FAILS
 
-    def _settle(self, batch: Sequence[Case]) -> None:
+    def _seek_witness(self, batch: Sequence[Case]) -> None:
         """Solve the points that seem to fail again, alone and more tightly. The first that still fails is shrunk."""
-        evidence, excusing = self._evidence, self._probe.excusing
+        evidence, allowed_before = self._evidence, self._probe.allows_rounding
         if not self._conclusive:
             return
-        doubts = [f.case for f in evidence.having(Status.DOUBTFUL) if f.case in batch][:_EDGES]
+        doubts = [case for case in evidence.cases(Status.DOUBTFUL) if case in batch][:_EDGES]
         if doubts and not evidence.having(Status.FAILS):
-            reach = _NEARBY * (1 + min(map(_reach, doubts)))  # far points would hold up the solve of the near ones
-            self._note(self._probe.look([case for case in doubts if _reach(case) <= reach], TIGHT)[0])
+            reach = _NEARBY * (1 + min(map(_extent, doubts)))  # far points would hold up the solve of the near ones
+            self._record(self._probe.look([case for case in doubts if _extent(case) <= reach], TIGHT)[0])
         suspects = [f for f in evidence.having(Status.FAILS, Status.DOUBTFUL) if f.case in batch]
         suspects.sort(key=lambda f: (f.status is not Status.FAILS, complexity(f.case)))
         # The simplest may all share one flaw, such as a point on the edge of a root.
@@ -207,12 +194,13 @@ class _Measurement:
             evidence.witness = evidence.witness or self._confirmed(suspect)
             if evidence.witness:
                 return
-            if self._probe.excusing and not excusing:  # the other failures may be the weights' rounding too
-                self._note(self._probe.look([f.case for f in suspects], NORMAL)[0])
-                self._settle(batch)
+            if self._probe.allows_rounding and not allowed_before:  # the other failures may be rounding too
+                self._record(self._probe.look([f.case for f in suspects], NORMAL)[0])
+                self._seek_witness(batch)
                 return
 
     def _confirmed(self, suspect: Finding) -> Finding | None:
+        """The failure under a tighter solve, if its size stays within a tenth."""
         wide = suspect.gap and suspect.residual > 100 * MARGIN * suspect.gap.error
         again = self._look(suspect.case, _FIRM if wide else TIGHT)
         if again.status is Status.FAILS and abs(again.residual - suspect.residual) <= 0.1 * again.residual:
@@ -236,7 +224,7 @@ def _inconclusive(space: Space) -> str | None:
     return None
 
 
-def _reach(case: Case) -> Fraction:
+def _extent(case: Case) -> Fraction:
     return max(map(abs, case.values.values()), default=Fraction(0))
 
 

@@ -30,12 +30,9 @@ def decide(evidence: Evidence, written: Callable[[Condition], str | None]) -> tu
     if evidence.fault:
         return Verdict.UNDECIDED, f"This is a fault in Egregium, not in the claim: {evidence.fault}."
     if evidence.witness and evidence.witness.gap:
-        if evidence.witness.gap.certified:
-            return Verdict.REFUTED, "It fails at the witness, where ball arithmetic certifies the values."
-        return (
-            Verdict.REFUTED,
-            "It fails at the witness by far more than the measured error, also under a tighter solve.",
-        )
+        certified = "It fails at the witness, where ball arithmetic certifies the values."
+        measured = "It fails at the witness by far more than the measured error, also under a tighter solve."
+        return Verdict.REFUTED, certified if evidence.witness.gap.certified else measured
     holding = evidence.having(Status.HOLDS)
     if evidence.empirical and evidence.having(Status.ONE_SIDED, Status.ABSENT, Status.LOST) and not holding:
         return (
@@ -55,10 +52,8 @@ def decide(evidence: Evidence, written: Callable[[Condition], str | None]) -> tu
         why = f"the closed form is known only {f'where {place}' if place else 'on a part of the domain'}"
     else:
         why = f"no closed form was found for {evidence.no_form}" if evidence.proof is None else evidence.proof.value
-    return (
-        Verdict.SUPPORTED,
-        f"No counterexample at {len(holding)} point{'s' * (len(holding) > 1)}. There is no proof, because {why}.",
-    )
+    points = f"{len(holding)} point{'s' * (len(holding) > 1)}"
+    return Verdict.SUPPORTED, f"No counterexample at {points}. There is no proof, because {why}."
 
 
 def _narrowing(evidence: Evidence, advice: str) -> str:
@@ -68,11 +63,12 @@ def _narrowing(evidence: Evidence, advice: str) -> str:
 
 
 def _one_sided(evidence: Evidence, written: Callable[[Condition], str | None]) -> str | None:
-    lonely = [finding.missing for finding in evidence.having(Status.ONE_SIDED) if finding.missing]
-    if known := [(side, condition) for side, condition in lonely if condition]:
+    """The reason to leave the claim undecided, if one side exists where the other does not."""
+    missing = [finding.missing for finding in evidence.having(Status.ONE_SIDED) if finding.missing]
+    if known := [(side, condition) for side, condition in missing if condition]:
         side, conditions = known[0][0], [condition for _, condition in known]
         check = balls.Conditions(conditions)
-        if not any(check.unmet(finding.case.values) is None for finding in evidence.having(Status.HOLDS)):
+        if not any(check.unmet(case.values) is None for case in evidence.cases(Status.HOLDS)):
             conditions = []  # they are those of a branch on which the side exists nowhere
         elif side in evidence.forms and any("#" in name for c in conditions for name in c.term.free - set(c.over)):
             conditions = [c for c in evidence.forms[side].conditions if c.role is Role.EXISTS]  # not a stand-in's
@@ -81,17 +77,15 @@ def _one_sided(evidence: Evidence, written: Callable[[Condition], str | None]) -
         texts = list(dict.fromkeys(map(written, dict.fromkeys(conditions))))
         advice = "Narrow the domain to where it does"
         if texts and all(texts) and all(c.relation != "==" for c in conditions):
-            listed = ", ".join(f'"{text}"' for text in texts)
-            along = any(condition.over for condition in conditions)
-            advice = (
-                f"Narrow the domain so that {' and '.join(map(str, texts))}" if along else f"Add assume = [{listed}]"
-            )
+            advice = "Add assume = [" + ", ".join(f'"{text}"' for text in texts) + "]"
+            if any(condition.over for condition in conditions):
+                advice = f"Narrow the domain so that {' and '.join(map(str, texts))}"
         return f"The {side} side does not exist on an open part of the domain where the other does. {advice}."
-    return _lost(evidence, Status.ONE_SIDED, f"The {lonely[0][0]} side has no value") if lonely else None
+    return _lost(evidence, Status.ONE_SIDED, f"The {missing[0][0]} side has no value") if missing else None
 
 
 def _lost(evidence: Evidence, status: Status, subject: str) -> str | None:
-    """The numeric route loses a point now and then to stiffness or overflow. More than a few may hide a failure."""
+    """The reason to leave the claim undecided, if more than a few points have no value: they may hide a failure."""
     count, tried = len(evidence.having(status)), len(evidence.findings)
     if count < min(_LOST_POINTS, tried):
         return None
@@ -115,10 +109,8 @@ def _doubt(evidence: Evidence, holding: list[Finding]) -> str | None:
             return f"The sides seem to differ at some points, but {evidence.inconclusive}."
         advice = _narrowing(evidence, "Try a smaller domain")
         return f"The sides seem to differ at some points, but not by enough for the accuracy reached there.{advice}"
-    if evidence.touch:
-        place = ", ".join(
-            f"{name} = {_short(value)}" for name, value in evidence.touch.values.items() if "#" not in name
-        )
+    if tie := evidence.near_tie:
+        place = ", ".join(f"{name} = {_short(value)}" for name, value in tie.values.items() if "#" not in name)
         return (
             f"The sides seem to be equal near {place or 'one point'}, where a strict inequality would fail. That point is "
             "irrational or has no certified values, so it is no witness. State the inequality with >= or <=, or leave the point out."

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 from ...symbolic.core.conditions import Closed, Condition
 from ...symbolic.tactics.prove import Proof
-from ..search.space import Case
-from .findings import Finding, Status
+from .findings import Case, Finding, Status
 from .tree import Node
 
 
@@ -26,7 +25,7 @@ class Evidence:
     findings: dict[Case, Finding] = field(default_factory=dict)
     """The best knowledge of each point that was tried."""
     witness: Finding | None = None
-    touch: Case | None = None
+    near_tie: Case | None = None
     """Close to where the sides of a strict inequality seem to meet, at a point that could not serve as a witness."""
     proof: Proof | None = None
     """The outcome of the attempt, which is false unless it succeeded."""
@@ -44,5 +43,13 @@ class Evidence:
     obstacle: str | None = None
     fault: str | None = None
 
+    @property
+    def proved(self) -> bool:
+        """Whether there is a proof that covers the whole domain."""
+        return bool(self.proof) and not self.obligation
+
     def having(self, *statuses: Status) -> list[Finding]:
         return [finding for finding in self.findings.values() if finding.status in statuses]
+
+    def cases(self, *statuses: Status) -> list[Case]:
+        return [finding.case for finding in self.having(*statuses)]

@@ -1,12 +1,41 @@
-"""What a look at one point can find, on either route."""
+"""A point of a claim's domain, and what evaluating the claim there can find, on either route."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import Enum
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ...symbolic.core.conditions import Condition
-from ..search.space import Case
+
+Floats = NDArray[np.float64]
+Weights = Mapping[str, list[Floats]]  # for each drawn network: weight, bias, weight, bias, …
+VISIBLE = 1e-36  # the search goes on after a smaller failure, in the hope of one that a reader can see
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One point of the domain. A `generic` one was drawn at random, so what holds there holds on an open set."""
+
+    values: Mapping[str, Fraction]
+    weights: Weights = field(default_factory=dict)
+    generic: bool = False
+
+    def with_values(self, values: Mapping[str, Fraction]) -> Case:
+        return Case({**self.values, **values}, self.weights)
+
+    def with_network(self, name: str, parts: list[Floats]) -> Case:
+        return Case(self.values, {**self.weights, name: parts})
+
+    def state_dict(self, network: str) -> dict[str, list[float] | list[list[float]]]:
+        """A drawn network's weights as lists, under the keys of the matching nn.Sequential."""
+        parts = enumerate(self.weights[network])
+        return {f"{k // 2 * 2}.{'bias' if k % 2 else 'weight'}": (part + 0.0).tolist() for k, part in parts}
 
 
 class Status(Enum):
@@ -44,3 +73,11 @@ class Finding:
     missing: tuple[str, Condition | None] | None = None  # the side that has no value, and why
     tied: bool = False  # whether the sides of a strict inequality agree in every digit
     rounded: bool = False  # whether it holds only to within the rounding of stored weights
+
+    @property
+    def failure_size(self) -> float:
+        """The residual, or infinity where equal sides break a strict inequality."""
+        return math.inf if self.gap and self.gap.difference == "0" else self.residual
+
+    def fails_by(self, least: float) -> bool:
+        return self.status is Status.FAILS and self.failure_size >= least

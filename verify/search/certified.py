@@ -1,4 +1,4 @@
-"""A claim's closed forms at one point, in ball arithmetic."""
+"""Judging a claim at one point from its closed forms, in ball arithmetic."""
 
 from __future__ import annotations
 
@@ -15,17 +15,19 @@ from ...symbolic.core.conditions import SIGNS, Closed, Condition, Role
 from ...symbolic.core.kinks import flattened, is_flat
 from ...symbolic.core.terms import Substitution, Term, postorder, term
 from ...symbolic.tactics.prove import implied, vanishes
-from ..model.findings import Finding, Gap, Status
+from ..model.findings import Case, Finding, Gap, Status
 from ..readers.text.elaborate import Relation
-from .space import Case, gap
+from .space import entry_gaps
 
 PRECISIONS = (balls.PRECISION, 1024, 12_000)
 _SHARP = 1e-30
-_SETTLED, _IMPLYING = 8, 200_000
+_MOST_IMPLICATIONS, _IMPLICATION_WORK = 8, 200_000
 _TIES, _LARGEST_TIE = 16, 3000
 
 
 class Side:
+    """One side's closed form, ready to evaluate."""
+
     def __init__(self, closed: Closed, domain: Sequence[Condition] = ()) -> None:
         self.closed, self._domain = closed, domain
         self._conditions = balls.Conditions(closed.conditions)
@@ -47,15 +49,13 @@ class Side:
         return self._branches[flat]
 
     def _unmet(self, case: Case, precision: int) -> tuple[Condition, int | None] | None:
-        """Balls cannot show a condition that is only just met, or whose value is beyond all range. Algebra may."""
+        """A condition that is not known to hold, with its sign. Algebra is tried on those that balls cannot decide."""
         while (unmet := self._conditions.unmet(case.values, precision)) and unmet[1] is None:
-            if (
-                unmet[0] in self._implied
-                or len(self._implied) >= _SETTLED
-                or (precision == PRECISIONS[0] and not unmet[0].over)
-            ):
+            condition = unmet[0]
+            spent = condition in self._implied or len(self._implied) >= _MOST_IMPLICATIONS
+            if spent or (precision == PRECISIONS[0] and not condition.over):
                 break
-            self._implied[unmet[0]] = implied(unmet[0], self._domain, _IMPLYING)
+            self._implied[condition] = implied(condition, self._domain, _IMPLICATION_WORK)
             self._conditions = balls.Conditions([c for c in self.closed.conditions if not self._implied.get(c)])
         return unmet
 
@@ -75,10 +75,11 @@ class Side:
 
 
 class CertifiedProbe:
+    """Compares two sides at points. Its length is the count of graph nodes that one comparison evaluates."""
+
     def __init__(self, relation: Relation, left: Side, right: Side) -> None:
-        self._left, self._right, self._turned = left, right, "<" in relation.relation
-        gaps = [gap(relation, a, b) for a, b in zip(left.closed.value.flat, right.closed.value.flat, strict=True)]
-        self.relation, self.gaps = gaps[0][1], [difference for difference, _ in gaps]
+        self._left, self._right, self._reversed = left, right, "<" in relation.relation
+        self.gaps, self.relation = entry_gaps(relation, left.closed, right.closed)
         self.sides = left.closed.conditions, right.closed.conditions
         self.conditions = self.sides[0] + self.sides[1]
         self.existence_size = len(postorder(c.term for c in self.conditions))
@@ -93,7 +94,7 @@ class CertifiedProbe:
         return len(self._gaps) + self.existence_size
 
     def sharpen(self, residuals: Sequence[Term] | None) -> None:
-        """Look harder from now on: at a higher precision, and at the gaps' normal forms, in which nothing cancels."""
+        """From now on use a higher precision, and also the gaps' normal forms, in which nothing cancels."""
         self._precisions = PRECISIONS[1:2]
         self._residuals = balls.Enclosure(residuals) if residuals else None
 
@@ -104,45 +105,45 @@ class CertifiedProbe:
         return self._branches[sides]
 
     def existence(self, case: Case) -> Finding:
+        """Whether both sides exist at the point. HOLDS says no more than that."""
         return self._branch(case)._existence(case)
 
     def _existence(self, case: Case) -> Finding:
         found = {"left": self._left.presence(case), "right": self._right.presence(case)}
         statuses = [status for status, _, _ in found.values()]
-        for name, (status, condition, widely) in found.items():
+        for name, (status, condition, on_open_set) in found.items():
             if status is Status.ABSENT:
-                lonely = widely and Status.HOLDS in statuses
-                return Finding(case, Status.ONE_SIDED if lonely else Status.ABSENT, missing=(name, condition))
+                one_sided = on_open_set and Status.HOLDS in statuses
+                return Finding(case, Status.ONE_SIDED if one_sided else Status.ABSENT, missing=(name, condition))
         for name, (status, condition, _) in found.items():
             if status is not Status.HOLDS:
                 return Finding(case, status, missing=(name, condition))
         return Finding(case, Status.HOLDS)
 
     def look(self, case: Case, finest: bool = False) -> Finding:
+        """Whether the claim holds at the point. `finest` asks for the highest precision."""
         probe = self._branch(case)
-        found, position, difference = probe._compared(case, finest)
+        found, position, difference = probe._compare(case, finest)
         return replace(found, gap=probe._gap(case, position, difference)) if found.status is Status.FAILS else found
 
     def violation(self, case: Case, finest: bool = False) -> float | None:
         """By how much the claim fails, if it certainly does. It is infinite where a strict inequality's sides are equal."""
-        found, _, difference = self._branch(case)._compared(case, finest)
+        found, _, difference = self._branch(case)._compare(case, finest)
         return None if found.status is not Status.FAILS else math.inf if difference == 0 else found.residual
 
-    def _compared(self, case: Case, finest: bool) -> tuple[Finding, int, balls.Ball]:
+    def _compare(self, case: Case, finest: bool) -> tuple[Finding, int, balls.Ball]:
         """The finding and, if it is a failure, the worst entry and its gap."""
         found = self._existence(case)
         if found.status is not Status.HOLDS:
             return self._unclear(case) if found.status is Status.UNCLEAR else found, 0, None
         precisions = PRECISIONS[2:] if finest else self._precisions
         for precision in precisions:
-            gaps = self._enclosed(case, precision, precision == precisions[-1])
+            gaps = self._enclose(case, precision, precision == precisions[-1])
             signs = [*map(balls.sign, gaps)]
             if wrong := [k for k, sign in enumerate(signs) if sign is not None and sign not in SIGNS[self.relation]]:
                 k = max(wrong, key=lambda k: abs(balls.centre(gaps[k])))
                 return Finding(case, Status.FAILS, abs(balls.centre(gaps[k]))), k, gaps[k]
-            width = max(
-                (balls.radius(ball) for ball, sign in zip(gaps, signs, strict=True) if sign is None), default=0.0
-            )
+            width = max((balls.radius(gaps[k]) for k, sign in enumerate(signs) if sign is None), default=0.0)
             if None not in signs or (self.relation != ">" and width <= _SHARP):
                 return Finding(case, Status.HOLDS, resolution=2 * width), 0, None
         return self._unclear(case), 0, None
@@ -153,51 +154,44 @@ class CertifiedProbe:
         wrong = any(balls.satisfies(value, self.relation) is False for value in residuals)
         return Finding(case, Status.DOUBTFUL if wrong else Status.UNCLEAR)
 
-    def _enclosed(self, case: Case, precision: int, last: bool) -> list[balls.Ball]:
-        """Where the sides as written cancel beyond the precision, the normal form or exact algebra tells the gap."""
+    def _enclose(self, case: Case, precision: int, last: bool) -> list[balls.Ball]:
+        """A ball for each gap. If it has no sign, the normal form is tried, and for a strict inequality exact equality."""
         gaps = self._gaps(case.values, precision)
-        blurred = [k for k, value in enumerate(gaps) if balls.sign(value) is None]
-        if blurred and self._residuals:
+        unsigned = [k for k, value in enumerate(gaps) if balls.sign(value) is None]
+        if unsigned and self._residuals:
             residuals = self._residuals(case.values, precision)
-            for k in blurred:
+            for k in unsigned:
                 if balls.sign(residuals[k]) is not None and gaps[k].is_finite() and gaps[k].overlaps(arb(residuals[k])):
                     gaps[k] = residuals[k]
-        for k in blurred if last and self.relation == ">" and len(self._gaps) <= _LARGEST_TIE else ():
+        for k in unsigned if last and self.relation == ">" and len(self._gaps) <= _LARGEST_TIE else ():
             if balls.sign(gaps[k]) is None and self._ties > 0 and balls.radius(gaps[k]) <= _SHARP:
                 equal = vanishes(Substitution({name: term(v) for name, v in case.values.items()})(self.gaps[k]))
                 gaps[k], self._ties = (fmpq(0), self._ties) if equal else (gaps[k], self._ties - 1)
         return gaps
 
     def _gap(self, case: Case, position: int, found: balls.Ball) -> Gap:
+        """One entry of both sides, to enough digits to show that they differ."""
         if position not in self._shown:
-            self._shown[position] = balls.Enclosure(
-                side.closed.value.flat[position] for side in (self._left, self._right)
-            )
+            self._shown[position] = balls.Enclosure(s.closed.value.flat[position] for s in (self._left, self._right))
         for precision in (2 * bits for bits in PRECISIONS):
             a, b = self._shown[position](case.values, precision)
             with ctx.workprec(precision):
                 difference = a - b
-                told = type(difference) is fmpq or difference.rel_accuracy_bits() > 24
-            if told or found == 0:
+                accurate = type(difference) is fmpq or difference.rel_accuracy_bits() > 24
+            if accurate or found == 0:
                 break
         count = 12
-        while told and difference != 0 and count < precision // 3 and _alike(a, b, count):
+        while accurate and difference != 0 and count < precision // 3 and _alike(a, b, count):
             count += max(6, count // 8)
-        if not told:
-            difference = -found if self._turned else found
+        if not accurate:
+            difference = -found if self._reversed else found
         component = tuple(map(int, np.unravel_index(position, self._left.closed.value.shape)))
         error = balls.radius(difference)
-        return Gap(
-            component,
-            balls.digits(a, count),
-            balls.digits(b, count),
-            balls.digits(difference, 6),
-            error if math.isfinite(error) else 0.0,
-            True,
-        )
+        shown = balls.digits(a, count), balls.digits(b, count), balls.digits(difference, 6)
+        return Gap(component, *shown, error if math.isfinite(error) else 0.0, certified=True)
 
 
 def _alike(a: balls.Ball, b: balls.Ball, count: int) -> bool:
-    """As decimals, since one side may be shown as a fraction and the other not."""
+    """Whether they agree to this many decimal digits, even if one of them is shown as a fraction."""
     with ctx.workprec(4 * count + 64):
         return bool(arb(a).str(count, radius=False) == arb(b).str(count, radius=False))

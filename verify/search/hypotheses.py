@@ -1,4 +1,4 @@
-"""An assumption on an unspecified function holds wherever the claim uses the function, and between those places."""
+"""Assumptions on an unspecified function: they hold wherever the claim uses the function, and between those places."""
 
 from __future__ import annotations
 
@@ -110,12 +110,8 @@ def as_range(assumption: Relation, function: Function, old: Range) -> Range | No
     """The function's range with the assumption in it, if that only compares the function with a number."""
     turned = assumption.left.op != "function"
     value, bound = (assumption.right, assumption.left) if turned else (assumption.left, assumption.right)
-    if (
-        value.op != "function"
-        or value.data != function
-        or value.args != tuple(map(tree.symbol, function.variables))
-        or bound.op != "number"
-    ):
+    own = value.op == "function" and value.data == function
+    if not own or value.args != tuple(map(tree.symbol, function.variables)) or bound.op != "number":
         return None
     if assumption.relation == "!=" or old.nonzero or any(end.op != "number" for end in old.ends):
         return None

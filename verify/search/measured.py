@@ -1,25 +1,24 @@
-"""A claim at a batch of points on the numeric route, with a measured error."""
+"""Judging a claim at a batch of points on the numeric route, with a measured error."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ...numeric.jets.rounding import ROUNDING, Noise
 from ...numeric.jets.taylor import Jet
 from ...numeric.solvers.ode import Solver
-from ..model.findings import Finding, Gap, Status
+from ..model.findings import Case, Finding, Floats, Gap, Status
 from ..model.tree import Node
 from ..readers.text.elaborate import Relation
 from ..words.numeric import Run, Scope
-from .delicate import delicate, is_lost
-from .space import Case, Space, gap
+from .numeric.conditioning import is_inaccurate, sensitive_parts
+from .space import Space, gap
 
 MARGIN = 1000.0
 """A gap counts once it is this many times the error estimate."""
@@ -27,7 +26,7 @@ DOUBT = 30.0
 _SHARP = 1e-3
 _REPLICAS = 3
 _DISTURBANCES = 5
-_ROUNDED = 4.0  # a gap must be so many times the most that a disturbance of the weights changes it
+_ROUNDING_MARGIN = 4.0  # a gap must be so many times the most that a disturbance of the weights changes it
 
 
 @dataclass(frozen=True)
@@ -36,36 +35,38 @@ class Effort:
     panels: int
     rough: bool = False
     """Skip the run without noise. That is enough to pick points, which are then measured properly."""
-    wary: bool = False
-    """Also measure the delicate parts, and trust no value that is made from a lost one."""
+    careful: bool = False
+    """Also measure divisors and the arguments of functions, and trust no value that is made from an inaccurate one."""
     replicas: int = _REPLICAS
     """Of the noisy run. A value that is all rounding takes few values, and a few repeats may agree on one by chance."""
 
 
 QUICK = Effort(Solver(tolerance=1e-8, least_steps=1, patience=60), 4, rough=True)
 NORMAL = Effort(Solver(tolerance=1e-10, patience=150), 6)
-TIGHT = Effort(Solver(tolerance=2e-13, least_steps=12, patience=1000, isolating=True), 24, wary=True, replicas=16)
+TIGHT = Effort(Solver(tolerance=2e-13, least_steps=12, patience=1000, isolating=True), 24, careful=True, replicas=16)
 
 
 @dataclass(frozen=True)
 class Reading:
     """One row for each point and one column for each entry. A row without a value is NaN."""
 
-    values: NDArray[Any]
-    errors: NDArray[Any]
+    values: Floats
+    errors: Floats
 
     @property
-    def exists(self) -> NDArray[Any]:
-        return np.isfinite(self.values).all(1)
+    def exists(self) -> NDArray[np.bool_]:
+        return np.asarray(np.isfinite(self.values).all(1))
 
-    def sharp(self, scale: NDArray[Any]) -> NDArray[Any]:
+    def sharp(self, scale: Floats) -> NDArray[np.bool_]:
         """The points at which a gap of a thousandth of `scale`, or of 1, would count."""
         return MARGIN * self.errors.max(1) <= _SHARP * np.maximum(1.0, np.abs(scale).max(1))
 
 
 class _MixedNoise(Noise):
-    """Curvature adds small second derivatives to large ones that then cancel. What the small ones lose there is the same
-    in each repeat, unless they are disturbed by as much as the large ones are."""
+    """Noise that disturbs every higher derivative by as much as it does the largest.
+
+    Curvature adds small ones to large ones that then cancel, and what they lose there would be the same in each repeat.
+    """
 
     def __call__(self, jet: Jet, *sizes: float) -> Jet:
         noisy = super().__call__(jet, *sizes)
@@ -77,48 +78,42 @@ class _MixedNoise(Noise):
 
 
 class MeasuredProbe:
+    """Evaluates expressions in float64, and estimates their errors from repeats with noise."""
+
     def __init__(self, space: Space, seed: int, device: str) -> None:
         self._space, self._seed, self._device = space, seed, torch.device(device)
         self.series: dict[Node, list[float]] = {}
         self._outside: list[torch.Tensor] = []
         self._stored = any(node.op == "network" and not node.data.drawn for node in space.nodes)
-        self.excusing = False
+        self.allows_rounding = False
         """Whether the rounding of stored weights has explained a gap. Until it has, only a witness is checked for that."""
 
     def read(self, nodes: Sequence[Node], cases: Sequence[Case], effort: Effort) -> list[Reading]:
-        """The error is the largest change over repeats with noisy rounding, a looser tolerance and other steps."""
-        run = self._run(effort)
-        loose = replace(
-            effort.solver, tolerance=30 * effort.solver.tolerance, least_steps=effort.solver.least_steps * 2 // 3 + 1
-        )
-        noisy = replace(
-            run,
-            solver=loose,
-            panels=effort.panels + 2,
-            reach=0.07,
-            noise=(_MixedNoise if effort.wary else Noise)(self._seed + effort.panels, self._device),
-        )
+        """Each node at each case. The error is the largest change over repeats with noise, a looser solve and other steps."""
+        run, solver = self._run(effort), effort.solver
+        loose = replace(solver, tolerance=30 * solver.tolerance, least_steps=solver.least_steps * 2 // 3 + 1)
+        noise = (_MixedNoise if effort.careful else Noise)(self._seed + effort.panels, self._device)
+        noisy = replace(run, solver=loose, panels=effort.panels + 2, reach=0.07, noise=noise)
         with torch.no_grad():
             plain, repeats = self._scope(run, cases), self._scope(noisy, [*cases] * effort.replicas)
 
-            def measured(node: Node) -> tuple[NDArray[Any], NDArray[Any]]:
+            def measured(node: Node) -> tuple[Floats, Floats]:
                 values = None if effort.rough else _rows(plain, node)
                 noisy_values = _rows(repeats, node).unflatten(0, (effort.replicas, -1))
                 values = noisy_values.mean(0) if values is None else values
-                return values.cpu().numpy(), (noisy_values - values).abs().amax(0).nan_to_num(
-                    math.inf, math.inf
-                ).cpu().numpy()
+                errors = (noisy_values - values).abs().amax(0).nan_to_num(math.inf, math.inf)
+                return values.cpu().numpy(), errors.cpu().numpy()
 
             readings = []
             for node in nodes:
                 values, errors = measured(node)
                 errors += np.nan_to_num(ROUNDING * abs(values).max(1, keepdims=True), nan=math.inf) + 1e-290
-                for part, use in delicate([node]) if effort.wary else ():
-                    errors[[is_lost(use, *row) for row in zip(*measured(part), strict=True)]] = math.inf
+                for part, use in sensitive_parts([node]) if effort.careful else ():
+                    errors[[is_inaccurate(use, *row) for row in zip(*measured(part), strict=True)]] = math.inf
                 readings.append(Reading(values, errors))
         return readings
 
-    def heights(self, cases: Sequence[Case], effort: Effort = QUICK) -> NDArray[Any]:
+    def least_gaps(self, cases: Sequence[Case], effort: Effort = QUICK) -> Floats:
         """An inequality's least gap at each case, roughly and without an error. It is infinite where there is none."""
         relation = self._space.statement.relation
         with torch.no_grad():
@@ -132,18 +127,15 @@ class MeasuredProbe:
         return Run(effort.solver, effort.panels, 0.1, self._device, stand_ins, self.series, outside=self._outside)
 
     def _scope(self, run: Run, cases: Sequence[Case]) -> Scope:
-        def tensor(rows: Any) -> torch.Tensor:
+        def tensor(rows: ArrayLike) -> torch.Tensor:
             return torch.as_tensor(np.array(rows, dtype=float), device=self._device)
 
-        def rounded(jet: Jet) -> Jet:
+        def column(name: str) -> Jet:
+            numbers = [float(v) if abs(v := case.values[name]) < 1e300 else math.nan for case in cases]
+            jet = Jet.constant(tensor(numbers))
             return run.noise(jet, ROUNDING, 0.0) if run.noise else jet
 
-        values = {
-            name: rounded(
-                Jet.constant(tensor([v if abs(v := case.values[name]) < 1e300 else math.nan for case in cases]))
-            )
-            for name in self._space.ranges
-        }
+        values = {name: column(name) for name in self._space.ranges}
         weights = {
             network.name: [tensor(parts) for parts in zip(*(case.weights[network.name] for case in cases), strict=True)]
             for network in self._space.networks
@@ -151,6 +143,7 @@ class MeasuredProbe:
         return Scope(run, len(cases), values, weights)
 
     def look(self, cases: Sequence[Case], effort: Effort) -> tuple[list[Finding], Reading, Reading]:
+        """A finding for each case, and the readings of the two sides."""
         relation, *assumptions = relations = [self._space.statement.relation, *self._space.unsolved]
         left, right, *others = self.read([side for r in relations for side in (r.left, r.right)], cases, effort)
         absent = np.zeros(len(cases), dtype=bool)
@@ -159,10 +152,10 @@ class MeasuredProbe:
         with np.errstate(all="ignore"):
             found = [_finding(relation, case, k, left, right, absent[k]) for k, case in enumerate(cases)]
             failing = [k for k, own in enumerate(found) if own.status in (Status.FAILS, Status.DOUBTFUL)]
-            if failing and self._stored and (effort.wary or self.excusing):
+            if failing and self._stored and (effort.careful or self.allows_rounding):
                 for k, allowed in zip(failing, self._rounding([cases[k] for k in failing]), strict=True):
                     found[k] = _finding(relation, cases[k], k, left, right, absent[k], allowed)
-                    self.excusing |= found[k].status not in (Status.FAILS, Status.DOUBTFUL)
+                    self.allows_rounding |= found[k].status not in (Status.FAILS, Status.DOUBTFUL)
             for assumption, a, b in zip(assumptions, others[::2], others[1::2], strict=True):
                 difference, kind = gap(assumption, a.values, b.values)
                 inside = ((abs(difference) if kind == "!=" else difference) > MARGIN * (a.errors + b.errors)).all(1)
@@ -171,14 +164,15 @@ class MeasuredProbe:
                     found[k] = Finding(cases[k], Status.LOST if lost else Status.ABSENT)
         return found, left, right
 
-    def _rounding(self, cases: Sequence[Case]) -> NDArray[Any]:
+    def _rounding(self, cases: Sequence[Case]) -> Floats:
         """The largest gap in each entry that the rounding of the stored weights could explain."""
         relation, gaps = self._space.statement.relation, []
         with torch.no_grad():
             for seed in range(1 + _DISTURBANCES):
                 scope = self._scope(replace(self._run(NORMAL), disturbance=seed), cases)
                 gaps.append(_rows(scope, relation.left) - _rows(scope, relation.right))
-        return _ROUNDED * (torch.stack(gaps) - gaps[0]).abs().nan_to_num(math.inf, math.inf).amax(0).cpu().numpy()
+        changes = (torch.stack(gaps) - gaps[0]).abs().nan_to_num(math.inf, math.inf)
+        return _ROUNDING_MARGIN * changes.amax(0).cpu().numpy()
 
 
 def _rows(scope: Scope, node: Node) -> torch.Tensor:
@@ -187,7 +181,7 @@ def _rows(scope: Scope, node: Node) -> torch.Tensor:
 
 
 def _finding(
-    relation: Relation, case: Case, row: int, left: Reading, right: Reading, absent: bool, allowed: Any = 0.0
+    relation: Relation, case: Case, row: int, left: Reading, right: Reading, absent: bool, allowed: Floats | float = 0.0
 ) -> Finding:
     """A side is known to be `absent` if a function in it has left its domain. A gap up to `allowed` does not count."""
     a, b, error = left.values[row], right.values[row], left.errors[row] + right.errors[row]
@@ -202,16 +196,10 @@ def _finding(
     if counts.any():
         count = min(15, max(6, 3 - math.floor(math.log10(violation[k] / max(abs(a[k]), abs(b[k]))))))
         component = tuple(map(int, np.unravel_index(k, relation.left.shape)))
-        shown = [
-            f"{value:.{count}g}" if abs(value) > own[row, k] else "0"
-            for value, own in ((a[k], left.errors), (b[k], right.errors))
-        ]
-        return Finding(
-            case,
-            Status.FAILS,
-            float(violation[k]),
-            gap=Gap(component, shown[0], shown[1], f"{a[k] - b[k]:.6g}", float(error[k]), False),
-        )
+        sides = (a[k], left.errors[row, k]), (b[k], right.errors[row, k])
+        first, second = (f"{value:.{count}g}" if abs(value) > own else "0" for value, own in sides)
+        shown = Gap(component, first, second, f"{a[k] - b[k]:.6g}", float(error[k]), certified=False)
+        return Finding(case, Status.FAILS, float(violation[k]), gap=shown)
     if (violation > DOUBT * error + allowed).any():
         return Finding(case, Status.DOUBTFUL, float(violation[k]))
     resolution = MARGIN * float(error.max())

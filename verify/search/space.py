@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
-
-from numpy.typing import NDArray
+from typing import Protocol, Self, TypeVar
 
 from ...symbolic.core import balls
-from ...symbolic.core.conditions import Condition, Role, facts
+from ...symbolic.core.conditions import Closed, Condition, Role, facts
 from ...symbolic.core.derivatives import diff
 from ...symbolic.core.terms import PRINTABLE_BITS, ZERO, NoClosedForm, Term, height, substitute, symbol
 from ...symbolic.tactics.prove import implied
+from ..model.findings import Case, Weights
 from ..model.suite import Network, Statement
 from ..model.tree import Node, walk
 from ..readers.text.elaborate import Relation
@@ -22,22 +21,14 @@ from ..words.exact import ExactRoute
 from . import hypotheses
 from .stand_ins import stand_in
 
-Weights = Mapping[str, list[NDArray[Any]]]
-_FINE = 4000
+_FINE_PRECISION = 4000
 
 
-@dataclass(frozen=True, eq=False)
-class Case:
-    """One point of the domain. A `generic` one was drawn at random, so what holds there holds on an open set."""
+class _Subtractable(Protocol):
+    def __sub__(self, other: Self, /) -> Self: ...
 
-    values: Mapping[str, Fraction]
-    weights: Weights = field(default_factory=dict)
-    generic: bool = False
 
-    def state_dict(self, network: str) -> dict[str, Any]:
-        """A drawn network's weights as lists, under the keys of the matching nn.Sequential."""
-        parts = enumerate(self.weights[network])
-        return {f"{k // 2 * 2}.{'bias' if k % 2 else 'weight'}": (part + 0.0).tolist() for k, part in parts}
+T = TypeVar("T", bound=_Subtractable)
 
 
 @dataclass(frozen=True)
@@ -53,18 +44,26 @@ class Interval:
         return between or value in self.closed
 
 
-def gap(relation: Relation, left: Any, right: Any) -> tuple[Any, str]:
+Choose = Callable[[str, Interval, Mapping[str, Fraction]], Fraction]  # from a name, its bounds and earlier values
+
+
+def gap(relation: Relation, left: T, right: T) -> tuple[T, str]:
     """The difference that the relation compares with zero, and how: ==, !=, > or >=."""
-    return (
-        (right - left, relation.relation.replace("<", ">"))
-        if "<" in relation.relation
-        else (left - right, relation.relation)
-    )
+    return right - left if "<" in relation.relation else left - right, relation.relation.replace("<", ">")
+
+
+def entry_gaps(relation: Relation, left: Closed, right: Closed) -> tuple[list[Term], str]:
+    """The same for two closed forms, entry by entry."""
+    gaps = [gap(relation, a, b) for a, b in zip(left.value.flat, right.value.flat, strict=True)]
+    return [difference for difference, _ in gaps], gaps[0][1]
 
 
 class Space:
+    """A statement with its domain. `ranges` has each symbol to draw, the coefficients of stand-ins included."""
+
     def __init__(self, statement: Statement) -> None:
         self.statement = statement
+        self.sides = {"left": statement.relation.left, "right": statement.relation.right}
         self.nodes = list(walk(statement.nodes))
         self.functions = list({node.data.name: node.data for node in self.nodes if node.op == "function"}.values())
         self.networks: list[Network] = list({n.data: None for n in self.nodes if n.op == "network" and n.data.drawn})
@@ -83,9 +82,7 @@ class Space:
             self.ranges.update(coefficients)
         self.unsolved: list[Relation] = []  # assumptions without a closed form, which the numeric route enforces
         concrete = self._conditions(ExactRoute(stand_ins=self.stand_ins))
-        self.facts = (
-            facts(self._conditions(ExactRoute())) if self.functions or statement.assumptions else facts(concrete)
-        )
+        self.facts = facts(self._conditions(ExactRoute()) if self.functions or statement.assumptions else concrete)
         loose += [own for own in self.unsolved if own in self._uses]
         self.unenforced = [
             f"the claim uses {self._uses[own][0].part.data.name} at points without a closed form, where the assumptions on it "
@@ -111,20 +108,16 @@ class Space:
         for assumption in self.statement.assumptions:
             try:
                 left, right = route.closed(assumption.left), route.closed(assumption.right)
+                needed = [*left.conditions, *right.conditions]
                 # Where a condition of our own formula fails, the formula cannot tell whether the assumption holds.
-                ours = [
-                    c for c in left.conditions + right.conditions if c.nearby or c.role in (Role.GENERIC, Role.VALID)
-                ]
+                ours = [c for c in needed if c.nearby or c.role in (Role.GENERIC, Role.VALID)]
                 if not (drawing and assumption.chart) and not all(implied(c, facts(found)) for c in ours):
                     raise NoClosedForm
             except NoClosedForm:
                 self.unsolved += [assumption] * drawing
                 continue
-            needed = [*left.conditions, *right.conditions]
-            stated = [
-                Condition(*gap(assumption, a, b), Role.GIVEN)
-                for a, b in zip(left.value.flat, right.value.flat, strict=True)
-            ]
+            gaps, relation = entry_gaps(assumption, left, right)
+            stated = [Condition(difference, relation, Role.GIVEN) for difference in gaps]
             found += needed + stated
             uses = self._uses.get(assumption, [])
             if drawing or all(c.role is Role.GIVEN or implied(c, []) for c in needed if uses):
@@ -162,9 +155,10 @@ class Space:
         if any(height(value) > PRINTABLE_BITS for value in case.values.values()):
             return False
         unmet = self._inside.unmet(case.values)
-        return unmet is None or (unmet[1] is None and self._inside.unmet(case.values, _FINE) is None)
+        return unmet is None or (unmet[1] is None and self._inside.unmet(case.values, _FINE_PRECISION) is None)
 
     def interval(self, name: str, earlier: Mapping[str, Fraction]) -> Interval:
+        """The symbol's bounds, given the values of those that are drawn before it."""
         if any(line.free for line, _ in self._bounds[name]):
             return self._interval(name, earlier)
         if name not in self._fixed:
@@ -185,9 +179,7 @@ class Space:
         lowest, highest = max(lows, default=None), min(highs, default=None)
         return Interval(lowest, highest, tuple(end for end in ends if end in (lowest, highest)))
 
-    def build(
-        self, choose: Callable[[str, Interval, Mapping[str, Fraction]], Fraction], weights: Weights, generic: bool
-    ) -> Case:
+    def build(self, choose: Choose, weights: Weights, generic: bool) -> Case:
         """A case from one choice for each symbol. It may lie outside the domain."""
         values: dict[str, Fraction] = {}
         for name in self.ranges:

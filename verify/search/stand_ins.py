@@ -13,9 +13,9 @@ _WAVES = 2
 
 
 def stand_in(function: Function, integrated: bool) -> tuple[Node, dict[str, Range]]:
-    """A quadratic plus sine waves and a hill, pressed into the function's range, and the ranges of its coefficients.
+    """A quadratic plus sine waves and a rational bump, mapped into the function's range, and the ranges of its coefficients.
 
-    In a claim that is `integrated` the hill is left out, since its products have no antiderivative.
+    In a claim that is `integrated` the bump is left out, since its products have no antiderivative.
     """
     coefficients: dict[str, Range] = {}
 
@@ -30,10 +30,10 @@ def stand_in(function: Function, integrated: bool) -> tuple[Node, dict[str, Rang
         monomials = [m for n in range(degree + 1) for m in itertools.combinations_with_replacement(variables, n)]
         return add(*[mul(coefficient(), *monomial) for monomial in monomials])
 
-    # Waves alone obey a linear differential equation, and their higher derivatives have a low rank. The hill does neither.
-    hill = tree.power(add(number(1), *[mul(number(k), tree.power(v, 2)) for k, v in enumerate(variables, 1)]), -1)
+    # Waves alone obey a linear differential equation, and their higher derivatives have a low rank. The bump does neither.
+    bump = tree.power(add(number(1), *[mul(number(k), tree.power(v, 2)) for k, v in enumerate(variables, 1)]), -1)
     waves = [mul(coefficient(), make("sin", [polynomial(1)])) for _ in range(_WAVES)]
-    free = add(polynomial(2), *waves, *([] if integrated else [mul(coefficient(), hill)]))
+    free = add(polynomial(2), *waves, *([] if integrated else [mul(coefficient(), bump)]))
     low, high = function.range.low, function.range.high
     if low and high:
         half = number(Fraction(1, 2))

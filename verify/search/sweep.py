@@ -1,7 +1,8 @@
-"""The seeded sweep: points built inside the domain, spread over it or pushed to where claims tend to break."""
+"""Seeded random points of the domain: spread over it, or near its bounds and other places where claims tend to fail."""
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import random
@@ -10,7 +11,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from .space import Case, Interval, Space, Weights
+from ..model.findings import Case, Floats, Weights
+from .space import Interval, Space
 
 _ATTEMPTS = 25
 _SIZES = (0.001, 0.03, 1.0, 30.0)
@@ -23,6 +25,16 @@ def sweep(space: Space, seed: int, count: int, *, edges: bool = False, reach: in
     if not space.ranges and not space.networks:
         return [case for case in [Case({}, generic=True)] if not edges and space.contains(case)]
     rng = random.Random(f"{seed} {edges} {reach}")
+
+    def choose(
+        share: float, scale: float, size: float | None, name: str, interval: Interval, earlier: Mapping[str, Fraction]
+    ) -> Fraction:
+        if size and "#" in name:
+            return _random_value(rng, interval, size) if rng.random() < 0.25 else Fraction(0)
+        if rng.random() < share:
+            return _edge_value(rng, interval, space.landmarks or [Fraction(1)], list(earlier.values()), reach)
+        return _random_value(rng, interval, scale * (0.4 if "#" in name else 1.0))
+
     found: list[Case] = []
     for attempt in range(_ATTEMPTS * max(count, 40)):
         # If the domain is hard to hit, look at more scales.
@@ -31,14 +43,7 @@ def sweep(space: Space, seed: int, count: int, *, edges: bool = False, reach: in
         # A stand-in with few terms, all of one size, obeys more assumptions far from the point.
         size = rng.choice(_SIZES) if edges and space.functions and attempt % 2 else None
 
-        def choose(name: str, interval: Interval, earlier: Mapping[str, Fraction]) -> Fraction:
-            if size and "#" in name:  # noqa: B023
-                return _generic(rng, interval, size) if rng.random() < 0.25 else Fraction(0)  # noqa: B023
-            if rng.random() < share:  # noqa: B023
-                return _edge(rng, interval, [*space.landmarks] or [Fraction(1)], list(earlier.values()), reach)
-            return _generic(rng, interval, scale * (0.4 if "#" in name else 1.0))  # noqa: B023
-
-        case = space.build(choose, {}, generic=not share)
+        case = space.build(functools.partial(choose, share, scale, size), {}, generic=not share)
         if space.contains(case):
             found.append(Case(case.values, _weights(space, rng), case.generic))
             if len(found) == count:
@@ -53,7 +58,7 @@ def extremes(space: Space, seed: int, starts: Sequence[Case]) -> list[Case]:
     names = rng.sample(sorted(space.statement.ranges), len(space.statement.ranges))
     for size, side in itertools.product(_FAR, (1, -1)):
         far = side * size * _fraction(rng.uniform(1, 2))
-        moved = ([Case({**start.values, name: far}, start.weights) for start in starts[:3]] for name in names)
+        moved = ([start.with_values({name: far}) for start in starts[:3]] for name in names)
         found += itertools.islice(filter(None, (next(filter(space.contains, own), None) for own in moved)), _MOVED)
     for start, gain in zip(starts if space.networks else (), _GAINS, strict=False):
         weights = {name: [part * rng.choice((1, gain)) for part in parts] for name, parts in start.weights.items()}
@@ -63,7 +68,7 @@ def extremes(space: Space, seed: int, starts: Sequence[Case]) -> list[Case]:
 
 def anywhere(space: Space, rng: random.Random) -> Case:
     """A random case between the symbols' own bounds, which other assumptions may exclude."""
-    return space.build(lambda name, interval, earlier: _generic(rng, interval, 1.0), _weights(space, rng), False)
+    return space.build(lambda name, interval, _: _random_value(rng, interval, 1.0), _weights(space, rng), False)
 
 
 def _fraction(value: float) -> Fraction:
@@ -72,7 +77,7 @@ def _fraction(value: float) -> Fraction:
     return Fraction(math.ldexp(round(mantissa * 2**19) * 2 + 1, exponent - 20))
 
 
-def _generic(rng: random.Random, interval: Interval, scale: float) -> Fraction:
+def _random_value(rng: random.Random, interval: Interval, scale: float) -> Fraction:
     low, high = interval.low, interval.high
     if low is not None and high is not None and (high - low <= 10 or rng.random() < 0.5):
         return _rounded(low + (high - low) * _fraction(rng.random()), high - low)
@@ -93,9 +98,10 @@ def _rounded(value: Fraction, size: Fraction) -> Fraction:
     return round(value / unit) * unit
 
 
-def _edge(
+def _edge_value(
     rng: random.Random, interval: Interval, landmarks: list[Fraction], earlier: list[Fraction], reach: int
 ) -> Fraction:
+    """A tiny or huge value, or one at or near a bound, a number of the claim or an earlier symbol's value."""
     for _ in range(8):
         side, factor = rng.choice((-1, 1)), _fraction(rng.uniform(1, 10))
         small = factor / 10 ** rng.randint(1, reach)
@@ -113,7 +119,7 @@ def _edge(
         ])  # fmt: skip
         if value in interval:
             return value
-    return _generic(rng, interval, 1.0)
+    return _random_value(rng, interval, 1.0)
 
 
 def _weights(space: Space, rng: random.Random) -> Weights:
@@ -121,10 +127,8 @@ def _weights(space: Space, rng: random.Random) -> Weights:
     if not space.networks:
         return {}
     generator, gain = np.random.default_rng(rng.getrandbits(64)), rng.choice((0.5, 1.0, 1.0, 1.5))
-    return {
-        network.name: [
-            generator.normal(0, gain / math.sqrt(shape[1]) if shape[1:] else gain / 2, shape)
-            for shape in network.shapes
-        ]
-        for network in space.networks
-    }
+
+    def draw(shape: tuple[int, ...]) -> Floats:
+        return generator.normal(0, gain / math.sqrt(shape[1]) if shape[1:] else gain / 2, shape)
+
+    return {network.name: [*map(draw, network.shapes)] for network in space.networks}

@@ -6,46 +6,46 @@ from collections.abc import Sequence
 
 from flint import arb, ctx, fmpq
 
-from ...symbolic.core.derivatives import diff
-from ...symbolic.core.functions import log
-from ...symbolic.core.terms import Term, add, symbol
-from .meter import Meter, Point, finite, rational
+from ....symbolic.core.derivatives import diff
+from ....symbolic.core.functions import log
+from ....symbolic.core.terms import Term, add, symbol
+from .arithmetic import Evaluator, Point, finite, rational
 
 _STEPS, _SHORTENINGS = 40, 24
 _WEIGHT = "#weight"
 _STRIDE = 1000  # the most that a step may be, in units of the coordinate, where the curvature sets no limit
 
 
-def descend(meter: Meter, objective: Term, point: Point, names: Sequence[str], walls: Sequence[Term] = ()) -> Point:
-    """A lower point, moving only `names`. The walls are kept positive by a barrier that fades until the sign is plain."""
-    walls = [wall for wall in walls if not wall.free.isdisjoint(names) and meter([wall], point)[0] > 0]
-    if not walls:
-        return _newton(meter, objective, point, names)
-    barred = objective - symbol(_WEIGHT) * add(*map(log, walls))
-    weight = abs(rational(meter([objective], point)[0]) or fmpq(1)) / (10 * len(walls))
-    for _ in range(meter.bits // 14):
-        point = _newton(meter, barred, {**point, _WEIGHT: weight}, names)
-        if abs(meter([objective], point)[0]) > 50 * len(walls) * weight:
+def descend(evaluate: Evaluator, objective: Term, point: Point, names: Sequence[str], bounds: Sequence[Term]) -> Point:
+    """A local minimum over `names`. A log barrier keeps the `bounds` positive, and fades until the sign is clear."""
+    constraints = [c for c in bounds if not c.free.isdisjoint(names) and evaluate([c], point)[0] > 0]
+    if not constraints:
+        return _newton(evaluate, objective, point, names)
+    with_barrier = objective - symbol(_WEIGHT) * add(*map(log, constraints))
+    weight = abs(rational(evaluate([objective], point)[0]) or fmpq(1)) / (10 * len(constraints))
+    for _ in range(evaluate.bits // 14):
+        point = _newton(evaluate, with_barrier, {**point, _WEIGHT: weight}, names)
+        if abs(evaluate([objective], point)[0]) > 50 * len(constraints) * weight:
             break
         weight /= 1024
     return {name: value for name, value in point.items() if name != _WEIGHT}
 
 
-def _newton(meter: Meter, objective: Term, point: Point, names: Sequence[str]) -> Point:
-    """Stops when a step gains little beside the barrier's weight or, without one, nothing."""
+def _newton(evaluate: Evaluator, objective: Term, point: Point, names: Sequence[str]) -> Point:
+    """Newton steps, until one gains little beside the barrier's weight or, without a barrier, nothing."""
     slopes = [diff(objective, name) for name in names]
     derivatives = [*slopes, *(diff(slope, name) for k, slope in enumerate(slopes) for name in names[: k + 1])]
-    with ctx.workprec(2 * meter.bits):
+    with ctx.workprec(2 * evaluate.bits):
         enough = arb(point.get(_WEIGHT, 0)) / 256
-        height = arb(meter([objective], point)[0])
+        height = arb(evaluate([objective], point)[0])
         for _ in range(_STEPS):
-            values = meter(derivatives, point)
+            values = evaluate(derivatives, point)
             if not all(map(finite, values)):
                 break
-            meter.charge(len(names) ** 3 // 3 + 10 * len(names))
+            evaluate.charge(len(names) ** 3 // 3 + 10 * len(names))
             step = _step([arb(value).mid() for value in values], [arb(point[name]) for name in names])
             before, moves = height, dict(zip(names, step, strict=True))
-            point, height = _along(meter, objective, point, moves, height)
+            point, height = _advance(evaluate, objective, point, moves, height)
             if not before - height > enough:
                 break
     return point
@@ -70,15 +70,17 @@ def _step(values: list[arb], place: list[arb]) -> list[arb]:
     return step
 
 
-def _along(meter: Meter, objective: Term, start: Point, moves: dict[str, arb], height: arb) -> tuple[Point, arb]:
-    """The step is shortened until it gains. If the whole step does, it is lengthened, as a flat minimum needs."""
+def _advance(
+    evaluate: Evaluator, objective: Term, start: Point, moves: dict[str, arb], height: arb
+) -> tuple[Point, arb]:
+    """A lower point along the step, and its value. The step is lengthened if it gains, and shortened if it does not."""
     best = start
     for lengths in ([arb(k) for k in (1, 2, 3, 5, 20, 1000)], [arb(3) ** -k for k in range(1, _SHORTENINGS)]):
         for length in lengths:
             moved = {name: rational(arb(start[name]) + length * move) for name, move in moves.items()}
             if any(value is None for value in moved.values()):
                 break
-            value = arb(meter([objective], {**start, **moved})[0])
+            value = arb(evaluate([objective], {**start, **moved})[0])
             if value < height:
                 best, height = {**start, **moved}, value
             elif best is not start or length >= 1:

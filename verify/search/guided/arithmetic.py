@@ -1,46 +1,47 @@
-"""Arithmetic for the guided search, on a budget that counts operations, so that a seed fixes where it stops."""
+"""Arithmetic for the guided search. Its budget counts operations and not time, so that a seed fixes where it stops."""
 
 from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from fractions import Fraction
 
 from flint import arb, fmpq
 
-from ...symbolic.core import balls
-from ...symbolic.core.terms import Term
+from ....symbolic.core import balls
+from ....symbolic.core.terms import Term
 
-Point = Mapping[str, Any]  # of fmpq
+Point = Mapping[str, fmpq]
 _OVERHEAD, _BUILDING = 8, 6
 LARGEST_EXPONENT = 3800
-_PLAIN = 2**32
+_HUGE_TERM = 2**32
 
 
-class Spent(Exception):
+class OutOfBudget(Exception):
     pass
 
 
-class Meter:
-    """`bits` is the relative accuracy to which places are found."""
+class Evaluator:
+    """Evaluates terms in ball arithmetic and counts the cost. `bits` is the relative accuracy to which roots are found."""
 
     def __init__(self, bits: int) -> None:
         self.bits, self._left = bits, 0
         self._enclosures: dict[tuple[Term, ...], balls.Enclosure] = {}
 
     @contextlib.contextmanager
-    def allowing(self, operations: int) -> Iterator[None]:
+    def budget(self, operations: int) -> Iterator[None]:
         """The block ends quietly once it has used this much."""
         self._left = operations
-        with contextlib.suppress(Spent):
+        with contextlib.suppress(OutOfBudget):
             yield
 
     def charge(self, operations: int) -> None:
         self._left -= operations
         if self._left < 0:
-            raise Spent
+            raise OutOfBudget
 
     def __call__(self, terms: Iterable[Term], point: Point, finer: int = 2) -> list[balls.Ball]:
+        """The terms at the point, to `finer` times `bits`."""
         terms = tuple(terms)
         if terms not in self._enclosures:
             self._enclosures[terms] = balls.Enclosure(terms)
@@ -65,7 +66,7 @@ def magnitude(value: fmpq) -> int:
     return int(value.p.bit_length() - value.q.bit_length())
 
 
-def decimal(low: fmpq, high: fmpq) -> fmpq:
+def short_decimal(low: fmpq, high: fmpq) -> fmpq:
     """A number with few digits between two different ones, both included."""
     if low <= 0 <= high:
         return fmpq(0)
@@ -75,16 +76,20 @@ def decimal(low: fmpq, high: fmpq) -> fmpq:
     return found
 
 
-def snapped(value: fmpq) -> fmpq:
-    """The fraction that the value is a close approximation of, if there is one: its continued fraction jumps there."""
+def nearby_fraction(value: fmpq) -> fmpq:
+    """A much simpler fraction that is very close, as a huge term in the continued fraction shows, or else the value."""
     top, bottom = int(value.p), int(value.q)
     p, q, before_p, before_q = 1, 0, 0, 1
-    while bottom and q < _PLAIN**3:
+    while bottom and q < _HUGE_TERM**3:
         whole, rest = divmod(top, bottom)
-        if q and whole > _PLAIN:
+        if q and whole > _HUGE_TERM:
             return fmpq(p, q)
         p, q, before_p, before_q, top, bottom = whole * p + before_p, whole * q + before_q, p, q, bottom, rest
     return value
+
+
+def fraction(value: fmpq) -> Fraction:
+    return Fraction(int(value.p), int(value.q))
 
 
 def finite(value: balls.Ball) -> bool:

@@ -1,0 +1,30 @@
+"""The choice of the counterexample to report, once ball arithmetic has found one."""
+
+from __future__ import annotations
+
+from ..model.findings import VISIBLE, Case, Status
+from ..search.certified import CertifiedProbe
+from ..search.shrinking import shrink
+from ..search.simple import complexity
+from .state import NODES_PER_BATCH, Investigation
+
+_SHRINK_BUDGET = 300
+
+
+def choose_witness(state: Investigation, probe: CertifiedProbe) -> None:
+    """Take the simplest failure that is visible or within a factor 10⁶ of the largest, and shrink it while it stays so."""
+    evidence = state.evidence
+    evidence.witness = max(evidence.having(Status.FAILS), key=lambda found: found.failure_size)
+    least = min(VISIBLE, evidence.witness.failure_size / 1e6)
+    budget = max(8, min(_SHRINK_BUDGET, 2 * NODES_PER_BATCH // len(probe)))
+    state.record(probe.look, state.simple_cases[: budget // 4], lambda found: found.fails_by(least))
+    failures = [found for found in evidence.findings.values() if found.fails_by(least)]
+    evidence.witness = simplest = min(failures, key=lambda found: complexity(found.case))
+    finest = probe.violation(simplest.case) is None
+
+    def fails(case: Case) -> bool:
+        size = probe.violation(case, finest)
+        return size is not None and size >= least
+
+    small = probe.look(shrink(state.space, simplest.case, fails, state.options.seed, budget), finest)
+    evidence.witness = small if small.gap else simplest
