@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...symbolic.core.conditions import Condition
+from . import record
 
 Floats = NDArray[np.float64]
 Weights = Mapping[str, list[Floats]]  # for each drawn network: weight, bias, weight, bias, …
@@ -32,7 +33,7 @@ class Case:
     def with_network(self, name: str, parts: list[Floats]) -> Case:
         return Case(self.values, {**self.weights, name: parts})
 
-    def state_dict(self, network: str) -> dict[str, list[float] | list[list[float]]]:
+    def state_dict(self, network: str) -> dict[str, record.Floats]:
         """A drawn network's weights as lists, under the keys of the matching nn.Sequential."""
         parts = enumerate(self.weights[network])
         return {f"{k // 2 * 2}.{'bias' if k % 2 else 'weight'}": (part + 0.0).tolist() for k, part in parts}
