@@ -7,14 +7,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...symbolic.core.conditions import Condition
-from . import record
 
 Floats = NDArray[np.float64]
+NestedFloats: TypeAlias = "float | list[NestedFloats]"
 Weights = Mapping[str, list[Floats]]  # for each drawn network: weight, bias, weight, bias, …
 VISIBLE = 1e-36  # the search goes on after a smaller failure, in the hope of one that a reader can see
 
@@ -33,7 +34,7 @@ class Case:
     def with_network(self, name: str, parts: list[Floats]) -> Case:
         return Case(self.values, {**self.weights, name: parts})
 
-    def state_dict(self, network: str) -> dict[str, record.Floats]:
+    def state_dict(self, network: str) -> dict[str, NestedFloats]:
         """A drawn network's weights as lists, under the keys of the matching nn.Sequential."""
         parts = enumerate(self.weights[network])
         return {f"{k // 2 * 2}.{'bias' if k % 2 else 'weight'}": (part + 0.0).tolist() for k, part in parts}
