@@ -1,4 +1,7 @@
-"""Float64 mathematics: derivatives by Taylor jets, flows through torchdiffeq, curvature and networks."""
+"""Float64 mathematics: derivatives by Taylor jets, flows through torchdiffeq, curvature and networks.
+
+Each folder imports only those before it: jets, solvers, kernels, models, geometry, papers.
+"""
 
 from .geometry.api import curvature, flow_geometry, pullback_curvature
 from .geometry.results import Curvature, FlowGeometry

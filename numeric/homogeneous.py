@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from .jets.functions import power
@@ -13,11 +14,11 @@ from .jets.linalg import inverse
 from .jets.taylor import Jet, einsum, largest, void
 
 _NOT_A_SOLITON = 1e-9
-_LEGS, _LEG = 60, 3.0
+_LEGS, _LEG = 60, 3.0  # the most solves toward an extinction, and the length of each
 
 
 def ricci(c: Jet, g: Jet) -> Jet:
-    """From R(X, Y) = [Λ(X), Λ(Y)] − Λ([X, Y]ₚ) − ad [X, Y]ₖ."""
+    """The Ricci tensor of g, for structure constants c, from R(X, Y) = [Λ(X), Λ(Y)] − Λ([X, Y]ₚ) − ad [X, Y]ₖ."""
     m = g.shape[0]
     low = einsum("kl,lij->kij", g, c[:m, :m, :m])
     connection = einsum("lk,kij->lij", inverse(g), low + einsum("jki->kij", low) + einsum("ikj->kij", low)) * 0.5
@@ -27,6 +28,7 @@ def ricci(c: Jet, g: Jet) -> Jet:
 
 
 def derivation_defect(c: Jet, d: Jet) -> Jet:
+    """D[X, Y] − [DX, Y] − [X, DY], which is zero for a derivation."""
     spare = c.shape[0] - d.shape[0]
     d = d.map(lambda values: torch.nn.functional.pad(values, (0, spare, 0, spare)))
     one_side = einsum("kpj,pi->kij", c, d)
@@ -34,7 +36,7 @@ def derivation_defect(c: Jet, d: Jet) -> Jet:
 
 
 def soliton(c: Jet, g: Jet) -> tuple[Jet, Jet]:
-    """λ and D, which have no value at a point where the metric is not a soliton."""
+    """λ and the derivation D with Ric = λI + D. Both are NaN at a point where the metric is not a soliton."""
     operator, unit = inverse(g) @ ricci(c, g), g.identity(g.shape[0])
     wanted, scaling = derivation_defect(c, operator), derivation_defect(c, unit)
     constant = einsum("kij,kij->", wanted, scaling) * power(einsum("kij,kij->", scaling, scaling) + 1e-300, -1)
@@ -47,23 +49,28 @@ def _rate(c: Tensor, g: Tensor) -> Tensor:
     return -2 * ricci(Jet.constant(c), Jet.constant(g)).value
 
 
-def _solved(rate: Callable[[Tensor], Tensor], state: Tensor, end: float, tolerance: float, **options: Any) -> Any:
+def _solved(
+    rate: Callable[[Tensor], Tensor], state: Tensor, end: float, tolerance: float, times: Tensor | None = None
+) -> Tensor:
+    """The solution of state′ = rate(state), on a new first axis: at `times` up to `end`, or else at `end` alone."""
     from scipy.integrate import solve_ivp  # slow to import, and few claims need it
 
-    def flat(time: float, values: Any) -> Any:
+    def flat(time: float, values: NDArray[np.float64]) -> NDArray[np.float64]:
         return rate(torch.from_numpy(values).reshape(state.shape)).flatten().numpy()
 
-    return solve_ivp(flat, (0.0, end), state.flatten().numpy(), "DOP853", rtol=tolerance, atol=tolerance, **options)
+    options = {"rtol": tolerance, "atol": tolerance, "dense_output": times is not None}
+    found = solve_ivp(flat, (0.0, end), state.flatten().numpy(), "DOP853", **options)
+    values = found.y[:, -1:] if times is None else found.sol(times.numpy())
+    return torch.from_numpy(values.T).reshape(-1, *state.shape)
 
 
-def ricci_flow(constants: Any, metric: Any, times: Any, tolerance: float = 1e-12) -> Tensor:
+def ricci_flow(constants: ArrayLike, metric: ArrayLike, times: ArrayLike, tolerance: float = 1e-12) -> Tensor:
     """The invariant metric at each of the increasing times, of shape (K, m, m), by SciPy. It is NaN past its extinction."""
-    c, g, times = (torch.as_tensor(part, dtype=torch.float64).cpu() for part in (constants, metric, times))
-    result = g.new_full((len(times), *g.shape), torch.nan)
-    alive = times[times < extinction_times(c[None], g[None], tolerance).nan_to_num(torch.inf, torch.inf)]
+    c, g, moments = (torch.as_tensor(part, dtype=torch.float64).cpu() for part in (constants, metric, times))
+    result = g.new_full((len(moments), *g.shape), torch.nan)
+    alive = moments[moments < extinction_times(c[None], g[None], tolerance).nan_to_num(torch.inf, torch.inf)]
     if len(alive):
-        found = _solved(lambda g: _rate(c[None], g), g[None], float(alive[-1]), tolerance, dense_output=True)
-        result[: len(alive)] = torch.from_numpy(found.sol(alive.numpy()).T).reshape(-1, *g.shape)
+        result[: len(alive)] = _solved(lambda g: _rate(c[None], g), g[None], float(alive[-1]), tolerance, alive)[:, 0]
     return result
 
 
@@ -97,7 +104,7 @@ def extinction_times(c: Tensor, g: Tensor, tolerance: float = 1e-12) -> Tensor:
             return (torch.cat([size[:, None], change.flatten(1)], 1) / speed[:, None]).nan_to_num(0.0, 0.0, 0.0)
 
         start = torch.cat([0 * size[:, None], unit.flatten(1)], 1)
-        end = torch.from_numpy(_solved(rate, start, _LEG, tolerance).y[:, -1]).reshape(start.shape)
+        end = _solved(rate, start, _LEG, tolerance)[0]
         elapsed[live] += end[:, 0] / size
         ended = end[:, 0] / size < tolerance / 10 * elapsed[live]
         result[live[ended]] = elapsed[live[ended]]

@@ -6,37 +6,40 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import Any
 
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
+from ..jets.rounding import Noise
 from ..jets.taylor import Jet, basis, largest
 from ..models.modules import Model
 from ..solvers.ode import Solver, solve
-from .charts import Given, Output, Pulled
 from .networks import network_ricci
+from .pullbacks import OutputMetric, Pullback
 from .results import Curvature, FlowGeometry
+from .tensors import Geometry
 
 Function = Callable[[Tensor], Tensor]
-Rounding = Callable[[Jet], Jet] | None
+Field = Callable[[Tensor, Tensor], Tensor]
+Times = Sequence[float] | Tensor
 _CURVATURES = ("metric", "christoffel", "riemann", "ricci", "scalar")
 
 
-def curvature(metric_fn: Function, points: Any) -> Curvature:
+def curvature(metric_fn: Function, points: ArrayLike) -> Curvature:
     """The curvature of `metric_fn`, which takes points (N, d) to matrices (N, d, d)."""
     points = _points(points)
     metric, size = _metric(metric_fn, points), points.shape[1]
 
-    def source(block: Tensor, noise: Rounding) -> Given:
+    def source(block: Tensor, noise: Noise | None) -> Callable[[str], Tensor]:
         found = metric(Jet.seed(block, 2))
-        return Given(noise(found) if noise else found)
+        geometry = Geometry(noise(found) if noise else found)
+        return lambda name: getattr(geometry, "g" if name == "metric" else name).value
 
     return Curvature(source, points, _CURVATURES, _working_entries(size, 2))
 
 
-def pullback_curvature(module: Function, points: Any) -> Curvature:
+def pullback_curvature(module: Function, points: ArrayLike) -> Curvature:
     """The curvature of the Euclidean metric pulled back by `module`, which takes points (N, d) to (N, m)."""
     points = _points(points)
     model, size = Model(module, points), points.shape[1]
@@ -47,19 +50,18 @@ def pullback_curvature(module: Function, points: Any) -> Curvature:
     # For a square Jacobian the Gauss equation is zero by construction, and would show nothing.
     order = 2 if model.outputs > size else 3
 
-    def source(block: Tensor, noise: Rounding) -> Pulled:
+    def source(block: Tensor, noise: Noise | None) -> Callable[[str], Tensor]:
         found = model(Jet.seed(block, order)).reshape(-1)
-        return Pulled(noise(found) if noise else found)
+        return Pullback(noise(found) if noise else found).result
 
-    return Curvature(
-        source, points, _CURVATURES, _working_entries(size, 3) if order == 3 else size**4 + size**2 * model.outputs
-    )
+    entries = _working_entries(size, 3) if order == 3 else size**4 + size**2 * model.outputs
+    return Curvature(source, points, _CURVATURES, entries)
 
 
 def flow_geometry(
-    field: Callable[[Tensor, Tensor], Tensor],
-    points: Any,
-    times: Sequence[float] | Tensor,
+    field: Field,
+    points: ArrayLike,
+    times: Times,
     *,
     curvature: bool = False,
     output_metric: Function | None = None,
@@ -81,8 +83,8 @@ def flow_geometry(
     output = _metric(output_metric, points) if output_metric else None
     solver = Solver(method, tolerance, step_size, origin=moments[0])
 
-    def source(block: Tensor, noise: Rounding) -> _Flow:
-        return _Flow(model, block, moments, order, output, solver.reference() if noise else solver, noise)
+    def source(block: Tensor, noise: Noise | None) -> Callable[[str], Tensor]:
+        return _Flow(model, block, moments, order, output, solver.reference() if noise else solver, noise).result
 
     names = ("states", "network_ricci", *(_CURVATURES if curvature else ["metric"]))
     per_time = _working_entries(size, 3) // 4 if curvature else size * size
@@ -93,18 +95,13 @@ class _Flow:
     """One block of points at all times. Each interval is solved once, and the maps are composed from the last one back."""
 
     def __init__(
-        self,
-        model: Model,
-        points: Tensor,
-        times: list[float],
-        order: int,
-        output: Output,
-        solver: Solver,
-        noise: Rounding,
-    ) -> None:
+        self, model: Model, points: Tensor, times: list[float], order: int, output: OutputMetric, solver: Solver,
+        noise: Noise | None,
+    ) -> None:  # fmt: skip
         self._model, self._times = model, times
-        self._slopes: dict[int, Jet] = {}
-        states, steps = [points], []  # type: list[Tensor], list[Jet]
+        self._field_jets: dict[int, Jet] = {}
+        steps: list[Jet] = []
+        states = [points]
         for start, end in itertools.pairwise(times):
             step = solve(functools.partial(self._rate, len(steps)), Jet.seed(states[-1], order), start, end, solver)
             steps.append(noise(step) if noise else step)
@@ -112,30 +109,32 @@ class _Flow:
         maps = [Jet.seed(states[-1], order), *steps[-1:]]
         for step in reversed(steps[:-1]):
             maps.append(maps[-1].of(step))
-        self.states = torch.stack(states)
-        self._pulled = Pulled(_joined(maps[::-1]), output)
+        self._states = torch.stack(states)
+        self._pullback = Pullback(_joined(maps[::-1]), output)
 
     def _rate(self, interval: int, time: Tensor, x: Jet) -> Jet:
-        """A solver starts at the interval's first point, so its first call also gives the field's Jacobian there."""
+        """The field. A solver's first call is at the interval's start, and is kept for the Jacobian there."""
         found = self._model(x, time)
-        if interval not in self._slopes:
-            self._slopes[interval] = found.on(basis(x.shape[0], 1)).map(torch.clone)
+        if interval not in self._field_jets:
+            self._field_jets[interval] = found.on(basis(x.shape[0], 1)).map(torch.clone)
         return found
 
-    def __getattr__(self, name: str) -> Tensor:
-        return getattr(self._pulled, name).unflatten(0, (len(self._times), -1))
+    def result(self, name: str) -> Tensor:
+        if name == "states":
+            return self._states
+        found = self._network_ricci() if name == "network_ricci" else self._pullback.result(name)
+        return found.unflatten(0, (len(self._times), -1))
 
-    @cached_property
-    def network_ricci(self) -> Tensor:
-        for k, (time, x) in enumerate(zip(self._times, self.states, strict=True)):
-            if k not in self._slopes:
+    def _network_ricci(self) -> Tensor:
+        for k, (time, x) in enumerate(zip(self._times, self._states, strict=True)):
+            if k not in self._field_jets:
                 self._rate(k, x.new_tensor(time), Jet.seed(x, 1))
-        joined = _joined([self._slopes[k] for k in range(len(self._times))])
-        return network_ricci(joined, Jet.constant(self._pulled.metric)).value.unflatten(0, (len(self._times), -1))
+        joined = _joined([self._field_jets[k] for k in range(len(self._times))])
+        return network_ricci(joined, Jet.constant(self._pullback.metric)).value
 
 
 def _joined(jets: list[Jet]) -> Jet:
-    """Jets of vectors at all their points. These go last in memory, where small sums are quick."""
+    """Jets of vectors as one jet at all their points. The points go last in memory, where small sums are quick."""
     return Jet(torch.cat([jet.coefficients.mT for jet in jets], 2).mT, jets[0].basis)
 
 
@@ -144,7 +143,7 @@ def _working_entries(size: int, order: int) -> int:
     return max(size**4 * (size + 1) // 2, size**2 * math.comb(2 * size + 2, 2) * (order - 1) // 2)
 
 
-def _points(points: Any) -> Tensor:
+def _points(points: ArrayLike) -> Tensor:
     found = torch.as_tensor(points, dtype=torch.float64).detach().clone()
     if found.ndim != 2 or not found.numel():
         raise ValueError(f"points must have shape (N, d), not {tuple(found.shape)}")
@@ -152,6 +151,7 @@ def _points(points: Any) -> Tensor:
 
 
 def _metric(function: Function, points: Tensor) -> Callable[[Jet], Jet]:
+    """A user's metric as a function of jets, which checks its shape and symmetry."""
     model, size = Model(function, points), points.shape[1]
     if model.shape != (size, size):
         raise ValueError(f"a metric on these points has shape (N, {size}, {size}), not {('N', *model.shape)}")

@@ -1,4 +1,7 @@
-"""A network read as geometry: the tensor P, the layer-wise metric and the exponential formula for the metric."""
+"""A network read as geometry: the strain tensor P, the layer-wise metric and the exponential formula for the metric.
+
+`reading`, `sign` and `combine` are the options of the words with the same names, in docs/words.md.
+"""
 
 from __future__ import annotations
 
@@ -24,15 +27,18 @@ def network_ricci(f: Jet, g: Jet, reading: str = "tensor") -> Jet:
 
 
 def stepped_network_ricci(jacobian: Jet, g: Jet, step: Jet, reading: str) -> Jet:
+    """P = −(JᵀgJ − g)/2δt for one step with Jacobian J. In the matrix reading, JᵀJg stands for JᵀgJ."""
     moved = pullback(jacobian, g) if reading == "tensor" else pullback(jacobian) @ g
     return (moved - g) * power(step, -1) * -0.5
 
 
 def layer_metric(jacobians: Sequence[Jet], output: Jet) -> Jet:
+    """The output metric pulled back through layers with these Jacobians."""
     return pullback(functools.reduce(operator.matmul, reversed(jacobians)), output)
 
 
 def layered_exp_metric(jacobians: Sequence[Jet], output: Jet, reading: str, sign: int, combine: str) -> Jet:
+    """exp Σ ±(S − I), or Π (I ± (S − I)), applied to the output metric. Each layer's S is Jᵀ⊗Jᵀ, or JᵀJ as a matrix."""
     squares = [kron(j.T, j.T) if reading == "tensor" else pullback(j) for j in jacobians]
     unit = output.identity(squares[0].shape[0])
     steps = [(square - unit) * sign for square in squares]
@@ -42,15 +48,10 @@ def layered_exp_metric(jacobians: Sequence[Jet], output: Jet, reading: str, sign
 
 
 def continuous_exp_metric(
-    field: Callable[[Jet, Jet], tuple[Jet, Jet]],
-    output: Callable[[Jet], Jet],
-    state: Jet,
-    integrate: Integrate,
-    reading: str,
-    sign: int,
-    combine: str,
-) -> Jet:
-    """`field(t, x)` gives f and its Jacobian. The sum or the ordered product is solved for beside the state."""
+    field: Callable[[Jet, Jet], tuple[Jet, Jet]], output: Callable[[Jet], Jet], state: Jet, integrate: Integrate,
+    reading: str, sign: int, combine: str,
+) -> Jet:  # fmt: skip
+    """The limit of `layered_exp_metric` for a flow, solved beside the state. `field(t, x)` gives f and its Jacobian."""
     n = state.shape[0]
     m = n * n if reading == "tensor" else n
     unit = state.identity(n)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property
 
 import torch
 from torch import Tensor
@@ -13,10 +12,10 @@ from torch import Tensor
 from ..jets.rounding import Noise
 from ..jets.taylor import Jet, largest
 
-Source = Callable[[Tensor, Callable[[Jet], Jet] | None], Any]
-"""From a block of points, an object with each result as an attribute. With noise, the run is one that measures the error."""
+Source = Callable[[Tensor, Noise | None], Callable[[str], Tensor]]
+"""From a block of points, a function that computes each result by name. A run with noise measures the error."""
 
-# Of a block's largest array. Its work takes about 14 times that, and a kept block holds about 9 times that.
+# The size of a block's largest array. Its work takes about 14 times that, and a kept block holds about 9 times that.
 _BLOCK_BYTES = {"cpu": 8_000_000, "cuda": 200_000_000}
 _KEPT_BYTES = 32_000_000
 
@@ -27,29 +26,30 @@ class Curvature:
     _axis = 0  # of the points, in each result
 
     def __init__(self, source: Source, points: Tensor, names: Sequence[str], entries_per_point: int) -> None:
-        self._source, self._names, self._found = source, names, {}  # type: Source, Sequence[str], dict[str, Tensor]
+        self._source, self._names, self._count = source, names, len(points)
+        self._found: dict[str, Tensor] = {}
         room = _BLOCK_BYTES.get(points.device.type, _BLOCK_BYTES["cuda"])
         size = math.ceil(len(points) / math.ceil(len(points) * 8 * entries_per_point / room))
         self._blocks = points.split(size if size < 1024 else math.ceil(size / 128) * 128)
-        self._count = len(points)
-        # A few blocks are kept, to give each result on first use. Of many, only the results are, and Riemann's come later.
+        # A few blocks are kept, and give each result on first use. Many are not: all but Riemann's is collected at once.
         few = len(points) * 8 * entries_per_point <= _KEPT_BYTES
-        self._kept = [source(block, None) for block in self._blocks] if few else None
+        self._kept = [cache(source(block, None)) for block in self._blocks] if few else None
         if self._kept is None:
             self._collect([name for name in names if name != "riemann"])
 
-    def _collect(self, names: Sequence[str]) -> None:
-        start = 0
+    def _by_block(self) -> Iterator[tuple[int, Tensor, Callable[[str], Tensor]]]:
+        """For each block: the number of its first point, its points, and its results by name."""
         for k, block in enumerate(self._blocks):
-            part = self._kept[k] if self._kept else self._source(block, None)
+            yield k * len(self._blocks[0]), block, self._kept[k] if self._kept else cache(self._source(block, None))
+
+    def _collect(self, names: Sequence[str]) -> None:
+        for start, block, result in self._by_block():
             for name in names:
-                values = getattr(part, name)
-                if not k:
-                    self._found[name] = values.new_empty(
-                        *values.shape[: self._axis], self._count, *values.shape[self._axis + 1 :]
-                    )
+                values = result(name)
+                if not start:
+                    shape = (*values.shape[: self._axis], self._count, *values.shape[self._axis + 1 :])
+                    self._found[name] = values.new_empty(shape)
                 self._found[name].narrow(self._axis, start, len(block)).copy_(values)
-            start += len(block)
 
     def _result(self, name: str) -> Tensor:
         if name not in self._names:
@@ -82,17 +82,15 @@ class Curvature:
     def errors(self) -> dict[str, Tensor]:
         """For each result, its error at each point: the largest change in two repeats with noisy rounding and, for a
         flow, a tighter solver. It is infinite at a point that blew up or is degenerate. Computed on first use."""
-        noise, start = Noise(0, self._blocks[0].device), 0
+        noise = Noise(0, self._blocks[0].device)
         found = {name: self._blocks[0].new_zeros(self._count) for name in self._names}
-        for k, block in enumerate(self._blocks):
-            part = self._kept[k] if self._kept else self._source(block, None)
+        for start, block, result in self._by_block():
             for _ in range(2):
                 again = self._source(noise(Jet.constant(block)).value, noise)
                 for name, errors in found.items():
-                    change = largest((getattr(again, name) - getattr(part, name)).movedim(self._axis, 0))
-                    own = errors[start : start + len(block)]
-                    torch.maximum(own, change.nan_to_num(torch.inf, torch.inf), out=own)
-            start += len(block)
+                    change = largest((again(name) - result(name)).movedim(self._axis, 0))
+                    worst = errors[start : start + len(block)]
+                    torch.maximum(worst, change.nan_to_num(torch.inf, torch.inf), out=worst)
         return found
 
     @property

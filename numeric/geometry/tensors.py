@@ -53,10 +53,8 @@ class Geometry:
         n, g, delta = self.size, self.g, self.g.identity(self.size)
         if n < 3:
             return self.riemann * 0.0
-        half = (einsum("li,jk->lijk", delta, self.ricci) + einsum("li,jk->lijk", self.inverse @ self.ricci, g)) * (
-            1 / (n - 2)
-        )
-        half = half - einsum("li,jk->lijk", delta, g) * self.scalar * (1 / ((n - 1) * (n - 2)))
+        half = einsum("li,jk->lijk", delta, self.ricci) + einsum("li,jk->lijk", self.inverse @ self.ricci, g)
+        half = half * (1 / (n - 2)) - einsum("li,jk->lijk", delta, g) * self.scalar * (1 / ((n - 1) * (n - 2)))
         return self.riemann - half + einsum("ljik->lijk", half)
 
     @cached_property
@@ -106,6 +104,7 @@ def pullback(jacobian: Jet, output: Jet | None = None) -> Jet:
 
 
 def lie(f: Jet, g: Jet) -> Jet:
+    """The Lie derivative of the metric g along the field f."""
     size = g.shape[0]
     df = f.gradient(size)
     return einsum("k,ijk->ij", f, g.gradient(size)) + einsum("kj,ki->ij", g, df) + einsum("ik,kj->ij", g, df)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from ..kernels import chain_rule
+from . import chain_rule
 from .taylor import Jet, Unsupported, basis
 
 _MANY_ENTRIES = 1500
@@ -18,6 +18,7 @@ Series = Callable[[Tensor, int], list[Tensor]]
 
 
 def apply(name: str, x: Jet) -> Jet:
+    """The function with this name in `SERIES`."""
     result = _expand(SERIES[name], x)
     if name in ("abs", "relu") and x.basis.order and not x.value.all():  # an argument that stays zero makes no kink
         return Jet(result.coefficients.masked_fill(~x.coefficients.any(0), 0.0), x.basis)
@@ -51,6 +52,8 @@ def _expand(series: Series, x: Jet) -> Jet:
 
 
 def _cyclic(*derivatives: Callable[[Tensor], Tensor]) -> Series:
+    """The series of a function whose derivatives repeat, from one cycle of them."""
+
     def series(x: Tensor, order: int) -> list[Tensor]:
         values = [derivative(x) for derivative in derivatives[: order + 1]]
         return [values[k % len(values)] / math.factorial(k) for k in range(order + 1)]
@@ -88,6 +91,8 @@ def _relu(x: Tensor, order: int) -> list[Tensor]:
 
 
 def _composite(formula: Callable[[Jet], Jet]) -> Series:
+    """The series of a formula in other functions."""
+
     def series(x: Tensor, order: int) -> list[Tensor]:
         line = torch.stack([x, torch.ones_like(x), *[torch.zeros_like(x)] * (order - 1)][: order + 1])
         return list(formula(Jet(line, basis(1, order))).coefficients)
@@ -96,6 +101,8 @@ def _composite(formula: Callable[[Jet], Jet]) -> Series:
 
 
 def _integrated(value: Callable[[Tensor], Tensor], derivative: Callable[[Jet], Jet]) -> Series:
+    """The series of a function, from its value and a formula for its derivative."""
+
     def series(x: Tensor, order: int) -> list[Tensor]:
         slopes = _composite(derivative)(x, order - 1) if order else []
         return [value(x), *(slope / (k + 1) for k, slope in enumerate(slopes))]

@@ -7,14 +7,14 @@ import operator
 
 import torch
 
-from ..solvers.features import Zone, is_wanted, observe
+from .sites import Zone, is_wanted, observe
 from .taylor import Jet, Unsupported, broken, einsum, largest, void
 
 _LARGEST_EXPANSION = 10
 
 
 def inverse(matrix: Jet) -> Jet:
-    """By the geometric series, which ends because the offset is nilpotent. A singular point gives NaN."""
+    """The inverse, by a geometric series that ends because the offset is nilpotent. A singular point gives NaN."""
     value, failed = torch.linalg.inv_ex(matrix.value)
     if is_wanted():
         observe(Zone.POLE, torch.linalg.det(matrix.value))
@@ -26,7 +26,7 @@ def inverse(matrix: Jet) -> Jet:
 
 
 def determinant(matrix: Jet) -> Jet:
-    """By minors, because a singular matrix has a determinant with derivatives too."""
+    """The determinant, expanded by minors so that a singular matrix has derivatives too."""
     size = matrix.shape[0]
     if not matrix.basis.order:
         return Jet(torch.linalg.det(matrix.coefficients), matrix.basis)
@@ -45,7 +45,7 @@ def determinant(matrix: Jet) -> Jet:
 
 
 def expm(matrix: Jet) -> Jet:
-    """By scaling and squaring, with each point scaled as far as it needs."""
+    """The matrix exponential, by scaling and squaring, with each point scaled as far as it needs."""
     size = matrix.shape[0]
     observe(Zone.RAMP, matrix.value)
     halvings = torch.log2(2 * size * largest(matrix.value)).ceil().nan_to_num(0).clamp(min=0)

@@ -1,4 +1,4 @@
-"""Truncated Taylor series of batches of arrays."""
+"""Jets: truncated Taylor series of arrays, at a batch of points."""
 
 from __future__ import annotations
 
@@ -8,15 +8,17 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from types import EllipsisType
 
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from .contraction import contract
 
-MOST_COEFFICIENTS = 2000
+_MOST_COEFFICIENTS = 2000
 _MANY_ENTRIES = 4000
+_Index = int | slice | EllipsisType | None
 
 
 class Unsupported(Exception):
@@ -24,10 +26,10 @@ class Unsupported(Exception):
 
 
 class Basis:
-    """The monomials in `variables` variables up to degree `order`, by degree, so that a lower order is a prefix."""
+    """The monomials up to degree `order`, each a sorted tuple of variables. They ascend by degree: a lower order is a prefix."""
 
     def __init__(self, variables: int, order: int) -> None:
-        if math.comb(variables + order, order) > MOST_COEFFICIENTS:
+        if math.comb(variables + order, order) > _MOST_COEFFICIENTS:
             raise Unsupported(f"derivatives of order {order} in {variables} variables are too many to compute")
         self.variables, self.order = variables, order
         span = range(variables)
@@ -55,30 +57,27 @@ class Basis:
         lower = [m for m in self.monomials if len(m) < self.order]
         span = range(self.variables)
         source = [[self.position[tuple(sorted((*m, v)))] for v in span] for m in lower]
-        return torch.tensor(source), torch.tensor(
-            [[m.count(v) + 1.0 for v in span] for m in lower], dtype=torch.float64
-        )
+        powers = [[m.count(v) + 1.0 for v in span] for m in lower]
+        return torch.tensor(source), torch.tensor(powers, dtype=torch.float64)
 
     @functools.cached_property
     def symmetric(self) -> list[tuple[Tensor, Tensor, Tensor]]:
         """For each degree, as a full symmetric array: each entry's monomial and share of it, and each monomial's entry."""
         found = []
         for degree in range(self.order + 1):
-            rows = [
-                self.position[tuple(sorted(index))] for index in itertools.product(range(self.variables), repeat=degree)
-            ]
+            indices = itertools.product(range(self.variables), repeat=degree)
+            rows = [self.position[tuple(sorted(index))] for index in indices]
             counts = Counter(rows)
             shares = torch.tensor([1 / counts[row] for row in rows], dtype=torch.float64)
             found.append((torch.tensor(rows), shares, torch.tensor([rows.index(row) for row in sorted(counts)])))
         return found
 
 
-@functools.cache
-def _basis(variables: int, order: int) -> Basis:
-    return Basis(variables, order)
+_basis = functools.cache(Basis)
 
 
 def basis(variables: int, order: int) -> Basis:
+    """The one shared `Basis` of this size, so that bases compare by identity."""
     return _basis(variables, order if variables else 0)
 
 
@@ -103,7 +102,7 @@ class Jet:
     def seed(points: Tensor, order: int) -> Jet:
         """The identity map at points of shape (N, d)."""
         own = basis(points.shape[1], order)
-        coefficients = points.new_zeros(own.variables, own.size, len(points)).permute(1, 2, 0)  # as layers want it
+        coefficients = points.new_zeros(own.variables, own.size, len(points)).permute(1, 2, 0)  # the kernels' layout
         coefficients[0] = points
         if order:
             coefficients[1 : own.variables + 1] = torch.eye(own.variables, device=points.device)[:, None]
@@ -125,7 +124,7 @@ class Jet:
         """Apply a linear operation on the trailing axes to every coefficient."""
         return Jet(linear(self.coefficients), self.basis)
 
-    def like(self, values: Any) -> Jet:
+    def like(self, values: ArrayLike) -> Jet:
         """A constant that is the same at every point, on this jet's device."""
         return Jet(torch.as_tensor(values, dtype=torch.float64, device=self.coefficients.device)[None, None])
 
@@ -143,8 +142,9 @@ class Jet:
             return Jet(self.coefficients[: other.size], other)
         return Jet(torch.cat([self.coefficients, self.value.new_zeros(other.size - 1, *self.value.shape)]), other)
 
-    def lowered(self, by: int = 1) -> Jet:
-        return self.on(basis(self.basis.variables, self.basis.order - by))
+    def lowered(self) -> Jet:
+        """The same jet, one order lower."""
+        return self.on(basis(self.basis.variables, self.basis.order - 1))
 
     def offset(self) -> Jet:
         """The jet without its value."""
@@ -156,29 +156,28 @@ class Jet:
         if not self.basis.variables:
             return Jet(0 * c[..., None].expand(*c.shape, count))
         source, factor = (part[:, :count].to(c.device) for part in self.basis.derivatives)
-        scaled = c[source] * factor.reshape(*factor.shape, *[1] * (c.ndim - 1)) + 0 * c[0]  # no value, no slope
+        scaled = c[source] * factor.reshape(*factor.shape, *[1] * (c.ndim - 1)) + 0 * c[0]  # a NaN value spreads
         return Jet(scaled.movedim(1, -1), basis(self.basis.variables, self.basis.order - 1))
 
     def of(self, inner: Jet) -> Jet:
-        """This series, which was expanded at the value of the vector `inner`, as a series in `inner`'s variables."""
+        """The composition self ∘ inner, where this series was expanded at the value of the vector `inner`."""
         if not self.basis.variables or not inner.basis.order:
             return Jet(self.coefficients[:1]).on(inner.basis)
         outer = self.on(basis(self.basis.variables, inner.basis.order))
         if inner.basis.order == 1:
-            slopes = contract(
-                "m", "mo", "o", inner.coefficients[1:], outer.reshape(-1).coefficients[1:].transpose(0, 1)[None]
-            )
+            jacobian = outer.reshape(-1).coefficients[1:].transpose(0, 1)[None]
+            slopes = contract("m", "mo", "o", inner.coefficients[1:], jacobian)
             slopes = slopes.reshape(*slopes.shape[:2], *self.shape)
             return Jet(torch.cat([outer.coefficients[:1].expand(1, *slopes.shape[1:]), slopes]), inner.basis)
         offset = inner.offset()
-        powers = {(): inner.like(1.0)}  # type: dict[tuple[int, ...], Jet]
+        powers: dict[tuple[int, ...], Jet] = {(): inner.like(1.0)}
         for monomial in outer.basis.monomials[1:]:
             powers[monomial] = powers[monomial[:-1]] * offset[monomial[-1]]
         table = stack(list(powers.values())).coefficients
         return Jet(torch.einsum("knm,mn...->kn...", table, outer.coefficients), inner.basis)
 
-    def linearly(self, matrix: Tensor) -> Jet:
-        """A jet of vectors in variables y, where its own are matrix @ y, with one matrix for each point."""
+    def substitute_linear(self, matrix: Tensor) -> Jet:
+        """This jet of vectors in new variables y, with matrix @ y for its own. There is one matrix for each point."""
         c, own, parts = self.coefficients, self.basis, [self.coefficients[:1]]
         for degree in range(1, own.order + 1):
             rows, shares, firsts = (part.to(c.device) for part in own.symmetric[degree])
@@ -189,7 +188,7 @@ class Jet:
             parts.append(full.flatten(0, 1)[firsts] / shares[firsts, None, None])
         return Jet(torch.cat(parts), own)
 
-    def __getitem__(self, index: Any) -> Jet:
+    def __getitem__(self, index: _Index | tuple[_Index, ...]) -> Jet:
         return self.map(lambda c: c[(slice(None), slice(None), *(index if isinstance(index, tuple) else (index,)))])
 
     def __neg__(self) -> Jet:
@@ -219,6 +218,7 @@ class Jet:
 
 
 def common(jets: Sequence[Jet]) -> Basis:
+    """The basis on which these jets combine: that of the lowest order, constants aside."""
     return min((jet.basis for jet in jets if jet.basis.variables), key=lambda b: b.order, default=CONSTANT)
 
 
@@ -243,9 +243,8 @@ def bilinear(product: Callable[[Tensor, Tensor], Tensor], a: Jet, b: Jet) -> Jet
     # With large arrays it pays to gather nothing: each coefficient of a meets a prefix of b's.
     total = product(a.coefficients[:1], b.coefficients[: shared.size])
     for row, targets in enumerate(shared.targets[1:], 1):
-        for target, term in zip(
-            targets, product(a.coefficients[row : row + 1], b.coefficients[: len(targets)]), strict=True
-        ):
+        terms = product(a.coefficients[row : row + 1], b.coefficients[: len(targets)])
+        for target, term in zip(targets, terms, strict=True):
             total[target] += term
     return Jet(total, shared)
 
@@ -277,7 +276,7 @@ def concatenate(jets: Sequence[Jet]) -> Jet:
 
 
 def void(jet: Jet, rows: Tensor) -> Jet:
-    """Mark points as having no value. They stay marked through every later operation."""
+    """The jet with NaN at the points where `rows` is true. NaN survives every later operation."""
     return jet.map(lambda c: torch.where(rows.reshape(-1, *[1] * (c.ndim - 2)), torch.nan, c))
 
 

@@ -10,59 +10,64 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
+from llvmlite import ir
 from torch import Tensor
 
+from ..jets import chain_rule
 from ..jets.taylor import Basis
-from ..models.chains import Layer
-from . import activations, chain_rule, threads
-from .activations import Value
-from .vectors import DOUBLE, INTEGER, Code, Processor, host
+from . import activations, threads
+from .activations import Layer, Value
+from .llvm import DOUBLE, INTEGER, Code, Integer, Processor, host
 
 _UNITS = 4  # of a layer, that are computed at once
 _MOST_WRITTEN_STEPS = 300  # a longer program would be slow to compile, and is read from a table
+_Place = Callable[[Integer], ir.Value]  # from a row of the chain rule's program, a pointer to it
 
 
 class _Job(NamedTuple):
-    """The function's argument, in integers. A `_Stage` for each layer follows it. Threads claim by counting up."""
+    """The compiled function's argument, followed in memory by a `_Stage` for each layer. Tensors are addresses.
 
-    claimed_points: Any
-    claimed_scratch: Any
-    points: Any
-    inputs: Any
-    layers: Any
-    x: Any
-    x_row: Any
-    x_point: Any
-    x_unit: Any
-    result: Any
-    scratch: Any
-    buffer_size: Any
+    Threads share out the points and the scratch space by adding atomically to the first two fields.
+    """
+
+    claimed_points: Integer
+    claimed_scratch: Integer
+    points: Integer
+    inputs: Integer
+    layers: Integer
+    x: Integer
+    x_row: Integer
+    x_point: Integer
+    x_unit: Integer
+    result: Integer
+    scratch: Integer
+    buffer_size: Integer
 
 
 class _Stage(NamedTuple):
-    weight: Any
-    bias: Any
-    units: Any
-    activation: Any
+    weight: Integer
+    bias: Integer
+    units: Integer
+    activation: Integer
 
 
-def prepared(own: Basis, layers: Sequence[Layer]) -> Callable[[Tensor], Tensor]:
+def prepared(basis: Basis, layers: Sequence[Layer]) -> Callable[[Tensor], Tensor]:
     """A function of float64 coefficients of shape (rows, points, inputs)."""
     kinds = (None, *sorted({layer.activation for layer in layers if layer.activation}))
-    function, tile = _compiled(own, kinds, host())
+    function, tile = _compiled(basis, kinds, host())
     widths = [layers[0].weight.shape[1], *(layer.weight.shape[0] for layer in layers)]
-    products = own.size * sum(a * b for a, b in itertools.pairwise(widths))
+    products = basis.size * sum(a * b for a, b in itertools.pairwise(widths))
     buffer_size, stages = (max(widths) + _UNITS) * tile.columns, array.array("q")
     for (weight, bias, activation), units in zip(layers, widths[1:], strict=True):
         stages.extend(_Stage(weight.data_ptr(), bias.data_ptr(), units, kinds.index(activation)))
 
     def run(x: Tensor) -> Tensor:
         rows, points, inputs = x.shape
-        assert (rows, inputs, x.dtype, x.is_cpu) == (own.size, widths[0], torch.float64, True)
-        count = min(threads.worthwhile(products * points), math.ceil(points / tile.points))
+        assert (rows, inputs, x.dtype, x.is_cpu) == (basis.size, widths[0], torch.float64, True)
+        count = min(threads.count_for(products * points), math.ceil(points / tile.points))
         scratch = x.new_empty(count * 2 * buffer_size * tile.lanes)  # torch aligns it for any vector
         result = x.new_empty_strided((rows, points, widths[-1]), (points, 1, rows * points))
         by_row, by_point, by_unit = x.stride()
@@ -81,30 +86,27 @@ class _Tile(NamedTuple):
     jets: int
     group: int
     columns: int
-
-    @property
-    def points(self) -> int:
-        return self.jets * self.lanes
+    points: int
 
 
 @functools.cache
-def _compiled(own: Basis, kinds: tuple[str | None, ...], processor: Processor) -> tuple[Any, _Tile]:
+def _compiled(basis: Basis, kinds: tuple[str | None, ...], processor: Processor) -> tuple[Callable[[int], None], _Tile]:
     group = (processor.registers - 1) // (_UNITS + 1)  # registers hold the sums, a group of columns and one weight
-    jets = next(n for n in itertools.count(1) if -n * own.size % group <= 0.06 * n * own.size)
-    tile = _Tile(processor.lanes, jets, group, math.ceil(jets * own.size / group) * group)
-    return _Kernel(own, kinds, tile, Code(processor)).written().compiled(), tile
+    jets = next(n for n in itertools.count(1) if -n * basis.size % group <= 0.06 * n * basis.size)
+    tile = _Tile(processor.lanes, jets, group, math.ceil(jets * basis.size / group) * group, jets * processor.lanes)
+    return _KernelWriter(basis, kinds, tile, Code(processor)).written().compiled(), tile
 
 
-class _Kernel:
-    def __init__(self, own: Basis, kinds: tuple[str | None, ...], tile: _Tile, code: Code) -> None:
-        self._own, self._kinds, self._tile, self._code = own, kinds, tile, code
+class _KernelWriter:
+    def __init__(self, basis: Basis, kinds: tuple[str | None, ...], tile: _Tile, code: Code) -> None:
+        self._basis, self._kinds, self._tile, self._code = basis, kinds, tile, code
 
     def written(self) -> Code:
+        """Emit the loop: claim a tile of points, copy it in, take it through each layer, and copy it out."""
         code, tile = self._code, self._tile
-        job = self._fields(_Job, code.argument)
-        start = code.atomic_rmw(
-            "add", code.at(code.argument, 1), code.add(job.buffer_size, job.buffer_size), "monotonic"
-        )
+        job = _Job(*self._load(code.argument, _Job._fields))
+        claimed = code.at(code.argument, 1)
+        start = code.atomic_rmw("add", claimed, code.add(job.buffer_size, job.buffer_size), "monotonic")
         first = code.at(code.inttoptr(job.scratch, code.vector.as_pointer()), start)
         second, again = code.at(first, job.buffer_size), code.append_basic_block()
         code.branch(again)
@@ -114,7 +116,8 @@ class _Kernel:
             self._copy(first, job.inputs, point, job, (job.x, job.x_row, job.x_point, job.x_unit), inward=True)
             with code.loop(job.layers, carried=[first, second, job.inputs]) as (k, carried):
                 source, target, inputs = carried
-                stage = self._fields(_Stage, code.at(code.argument, len(_Job._fields), (k, len(_Stage._fields))))
+                record = code.at(code.argument, len(_Job._fields), (k, len(_Stage._fields)))
+                stage = _Stage(*self._load(record, _Stage._fields))
                 self._multiply(stage, source, target, inputs)
                 for number, activation in enumerate(self._kinds):
                     with code.if_then(code.icmp_signed("==", stage.activation, INTEGER(number))):
@@ -122,31 +125,34 @@ class _Kernel:
                 with code.if_then(code.icmp_signed("!=", stage.activation, INTEGER(0))):
                     self._chain_rule(stage, target, source)
                 carried[:] = target, source, stage.units
-            result = job.result, job.points, INTEGER(1), code.mul(job.points, INTEGER(self._own.size))
+            result = job.result, job.points, INTEGER(1), code.mul(job.points, INTEGER(self._basis.size))
             self._copy(target, stage.units, point, job, result, inward=False)
             code.branch(again)
         return code
 
-    def _fields(self, record: Any, pointer: Any) -> Any:
-        return record(*(self._code.load(self._code.at(pointer, k)) for k in range(len(record._fields))))
+    def _load(self, pointer: ir.Value, fields: Sequence[str]) -> list[ir.Value]:
+        """One integer for each field of a record."""
+        return [self._code.load(self._code.at(pointer, k)) for k in range(len(fields))]
 
-    def _numbers(self, address: Any) -> Any:
+    def _numbers(self, address: ir.Value) -> ir.Value:
         return self._code.inttoptr(address, DOUBLE.as_pointer())
 
-    def _units(self, stage: _Stage, first: Any) -> list[Any]:
+    def _units(self, stage: _Stage, first: ir.Value) -> list[ir.Value]:
         """Units beyond the last repeat it. The buffers have room for them, and the next layer does not read them."""
-        return [self._code.below(self._code.add(first, INTEGER(u)), stage.units) for u in range(_UNITS)]
+        return [self._code.clamped(self._code.add(first, INTEGER(u)), stage.units) for u in range(_UNITS)]
 
-    def _copy(self, buffer: Any, units: Any, start: Any, job: _Job, tensor: tuple[Any, ...], inward: bool) -> None:
+    def _copy(
+        self, buffer: ir.Value, units: ir.Value, start: ir.Value, job: _Job, tensor: tuple[ir.Value, ...], inward: bool
+    ) -> None:
         """Between a buffer and a tensor, given by address and strides. Lanes beyond the last point repeat it."""
-        code, tile, rows = self._code, self._tile, self._own.size
+        code, tile, rows = self._code, self._tile, self._basis.size
         address, by_row, by_point, by_unit = tensor
         with code.loop(units) as (unit, _):
             for column in range(tile.jets * rows, tile.columns) if inward else ():
                 code.store(code.vector(None), code.at(buffer, (unit, tile.columns), column))
             with code.loop(tile.jets) as (jet, _):
                 first = code.add(start, code.mul(jet, INTEGER(tile.lanes)))
-                points = [code.below(code.add(first, INTEGER(lane)), job.points) for lane in range(tile.lanes)]
+                points = [code.clamped(code.add(first, INTEGER(lane)), job.points) for lane in range(tile.lanes)]
                 starts = [code.at(self._numbers(address), (unit, by_unit), (point, by_point)) for point in points]
                 with code.loop(rows) as (row, _):
                     vector = code.at(buffer, (unit, tile.columns), (jet, rows), row)
@@ -155,7 +161,8 @@ class _Kernel:
                         here, there = code.at(lanes, lane), code.at(place, outer)
                         code.store(code.load(there if inward else here), here if inward else there)
 
-    def _multiply(self, stage: _Stage, source: Any, target: Any, inputs: Any) -> None:
+    def _multiply(self, stage: _Stage, source: ir.Value, target: ir.Value, inputs: ir.Value) -> None:
+        """Emit target = weight @ source, in blocks that fit the registers."""
         code, tile = self._code, self._tile
         places = list(itertools.product(range(_UNITS), range(tile.group)))
         with code.loop(tile.columns, tile.group) as (column, _), code.loop(stage.units, _UNITS) as (unit, _):
@@ -164,14 +171,13 @@ class _Kernel:
                 group = code.at(source, column, (k, tile.columns))
                 values = [code.read(code.at(group, c)) for c in range(tile.group)]
                 weights = [code.read(code.at(row, k)) for row in rows]
-                sums[:] = [
-                    (Value(code, s) + weights[u] * values[c]).name for s, (u, c) in zip(sums, places, strict=True)
-                ]
+                for n, (u, c) in enumerate(places):
+                    sums[n] = (Value(code, sums[n]) + weights[u] * values[c]).name
             corner = code.at(target, column, (unit, tile.columns))
             for total, (u, c) in zip(sums, places, strict=True):
                 code.store(total, code.at(corner, u * tile.columns + c))
 
-    def _series(self, stage: _Stage, buffer: Any, spare: Any, activation: str | None) -> None:
+    def _series(self, stage: _Stage, buffer: ir.Value, spare: ir.Value, activation: str | None) -> None:
         """Write each unit's value, and the factors for its chain rule."""
         code, tile = self._code, self._tile
         with code.loop(stage.units, _UNITS) as (unit, _), code.loop(tile.jets) as (jet, _):
@@ -179,40 +185,41 @@ class _Kernel:
             z = code.joined([code.read(code.at(place(0), u * tile.columns)) for u in range(_UNITS)])
             z += code.joined([code.read(code.at(biases, u)) for u in self._units(stage, unit)])
             terms = activations.series(activation, z) if activation else [z]
-            for row, value in {0: terms[0], **chain_rule.factors(self._own, terms)}.items():
+            for row, value in {0: terms[0], **chain_rule.factors(self._basis, terms)}.items():
                 for u, part in enumerate(code.split(value)):
                     code.store(part, code.at(place(row), u * tile.columns))
 
-    def _places(self, buffer: Any, spare: Any, unit: Any, jet: Any) -> Callable[[Any], Any]:
+    def _places(self, buffer: ir.Value, spare: ir.Value, unit: ir.Value, jet: ir.Value) -> _Place:
         """Where a row of the chain rule's program lies. Those beyond the jet's own are at its place in the spare buffer."""
-        code, size = self._code, self._own.size
+        code, size = self._code, self._basis.size
         rows, free = (code.at(start, (unit, self._tile.columns), (jet, size)) for start in (buffer, spare))
         beyond = code.at(free, -size)
 
-        def place(row: Any) -> Any:
+        def place(row: Integer) -> ir.Value:
             if isinstance(row, int):
                 return code.at(rows if row < size else beyond, row)
             return code.at(code.select(code.icmp_signed("<", row, INTEGER(size)), rows, beyond), row)
 
         return place
 
-    def _chain_rule(self, stage: _Stage, buffer: Any, spare: Any) -> None:
-        code, (steps, rows) = self._code, chain_rule.program(self._own)
+    def _chain_rule(self, stage: _Stage, buffer: ir.Value, spare: ir.Value) -> None:
+        code, (steps, rows) = self._code, chain_rule.program(self._basis)
         with code.loop(stage.units) as (unit, _), code.loop(self._tile.jets) as (jet, _):
             place = self._places(buffer, spare, unit, jet)
             if len(steps) > _MOST_WRITTEN_STEPS:
-                assert rows <= 2 * self._own.size
+                assert rows <= 2 * self._basis.size
                 self._interpret(steps, place)
             else:
-                for row, value in chain_rule.evaluated(self._own, lambda k: code.read(place(k))):
+                for row, value in chain_rule.evaluated(self._basis, lambda k: code.read(place(k))):
                     code.store(value.name, place(row))
 
-    def _interpret(self, steps: list[chain_rule.Step], place: Callable[[Any], Any]) -> None:
+    def _interpret(self, steps: list[chain_rule.Step], place: _Place) -> None:
+        """Emit a loop over a table of the chain rule's steps."""
         code, entries = self._code, [entry for step in steps for entry in step]
         table = code.table(entries)
         with code.loop(len(entries), len(steps[0])) as (k, _):
-            *rows, weight = self._fields(chain_rule.Step, code.at(table, k))
+            *rows, weight = self._load(code.at(table, k), chain_rule.Step._fields)
             target, a, b = map(place, rows)
             product = code.read(a) * code.read(b)
-            gained = code.read(target) + code.spread(code.sitofp(weight, DOUBLE)) * product
+            gained = code.read(target) + code.broadcast(code.sitofp(weight, DOUBLE)) * product
             code.store(code.select(code.icmp_signed("==", weight, INTEGER(0)), product.name, gained.name), target)

@@ -8,16 +8,15 @@ import itertools
 import linecache
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
 
 import torch
 import triton
 from torch import Tensor
 
+from ..jets import chain_rule
 from ..jets.taylor import Basis
-from ..models.chains import Layer
-from . import activations, chain_rule
-from .activations import Value
+from . import activations
+from .activations import Layer, Value
 
 _BLOCK_BYTES = 600_000_000
 _THREADS = 128
@@ -88,23 +87,23 @@ class _Text:
     def read(self, place: str) -> Value:
         return Value(self, self.named(f"tl.load({place})"))
 
-    def arithmetic(self, sign: str, a: Any, b: Any) -> str:
+    def arithmetic(self, sign: str, a: str | float, b: str | float) -> str:
         # Triton may take a bare number for a float32.
         a, b = (f"tl.full((), {x!r}, tl.float64)" if isinstance(x, float) else x for x in (a, b))
         return self.named(f"{a} {sign} {b}")
 
-    def by_sign(self, test: Any, negative: Any, otherwise: Any) -> str:
+    def by_sign(self, test: str, negative: str, otherwise: str) -> str:
         return self.named(f"tl.where({test} < 0, {negative}, {otherwise})")
 
-    def exp(self, x: Any) -> tuple[str, str]:
+    def exp(self, x: str) -> tuple[str, str]:
         return self.elementary("exp", x), self.named("tl.full((), 1.0, tl.float64)")
 
-    def elementary(self, name: str, x: Any) -> str:
+    def elementary(self, name: str, x: str) -> str:
         return self.named(f"{'tl' if name == 'abs' else 'libdevice'}.{name}({x})")
 
 
 @functools.cache
-def _kernel(own: Basis, inputs: int, activation: str | None, outputs: int) -> tuple[Any, int]:
+def _kernel(own: Basis, inputs: int, activation: str | None, outputs: int) -> tuple[triton.JITFunction, int]:
     """The kernel, and the units or outputs in each program. With no inputs, x already holds the product with the weight."""
     text, span, parts = _Text(), range(own.size), triton.next_power_of_2(outputs or _NARROW)
     weights = [text.read(f"weight + unit * {inputs} + {i}") for i in range(inputs)]
@@ -133,7 +132,7 @@ def _kernel(own: Basis, inputs: int, activation: str | None, outputs: int) -> tu
     source = _SOURCE.format(parts=parts, points=_THREADS // parts, body="\n    ".join(lines))
     # Triton reads a kernel's source back through linecache.
     name = f"<layer {own.variables} {own.order} {inputs} {activation} {outputs}>"
-    scope: dict[str, Any] = {"__name__": __name__}
+    scope: dict[str, object] = {"__name__": __name__}
     linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
     exec(compile(source, name, "exec"), scope)
     return triton.jit(scope["layer"], do_not_specialize=range(13)), parts

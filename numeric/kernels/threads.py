@@ -5,39 +5,41 @@ from __future__ import annotations
 import ctypes
 import functools
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import torch
+
+from ..torch_internals import native_library
 
 _PROCESS = os.getpid()
 # The multiplications that repay waking a thread of each kind.
 _SHARE_WITH_OPENMP, _SHARE_WITH_PYTHON = 400_000, 4_000_000
 
 
-def worthwhile(multiplications: int) -> int:
+def count_for(multiplications: int) -> int:
     """The number of threads for this much work."""
     share = _SHARE_WITH_OPENMP if _openmp(os.getpid()) else _SHARE_WITH_PYTHON
     return max(1, min(torch.get_num_threads(), multiplications // share))
 
 
-def call(function: Any, argument: int, count: int, memory: object) -> None:
-    """At most `count` calls at once. A helper holds `memory`, since an interrupt may end this call before its own."""
+def call(function: Callable[[int], None], argument: int, count: int, memory: object) -> None:
+    """Call the function on at most `count` threads. Each holds `memory`, since an interrupt may end this call first."""
     if count > 1 and (parallel := _openmp(os.getpid())):
         parallel(function, argument, count, 0)
         return
-    helpers = [pool(os.getpid()).submit(lambda _: function(argument), memory) for _ in range(count - 1)]
+    futures = [pool(os.getpid()).submit(lambda _: function(argument), memory) for _ in range(count - 1)]
     function(argument)
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    for future in futures:
+        if not future.cancel():
+            future.result()
 
 
 @functools.cache
-def _openmp(process: int) -> Any:
-    """The way to torch's own threads, which spin between its operations and would starve ours. A fork loses them."""
+def _openmp(process: int) -> Callable[..., None] | None:
+    """OpenMP's entry to torch's own threads, which spin between its operations and would starve ours. None after a fork."""
     try:
-        parallel = ctypes.CDLL(torch._C.__file__).GOMP_parallel
+        parallel = ctypes.CDLL(native_library()).GOMP_parallel
     except (AttributeError, OSError):
         return None
     parallel.argtypes, parallel.restype = [ctypes.c_void_p, ctypes.c_void_p, ctypes.c_uint, ctypes.c_uint], None

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable
-from typing import Any
 
 import torch
 from torch import Tensor
 
-from ..jets.taylor import CONSTANT, Basis, Jet, Unsupported, largest
-from ..kernels.pipeline import kernel_for
+from ..jets.taylor import CONSTANT, Basis, Jet, Unsupported, basis, largest
+from ..kernels.selection import Kernel, compiler_for
 from ..solvers import features
-from .chains import chain_of, evaluated, steady_chain_of
+from .chains import chain_of, constant_chain_of, evaluate_chain
 from .shadow import observe, trace
 from .stored import STORED_AS
 
 _BLOCK_ENTRIES = {"cpu": 4096, "cuda": 500_000}  # coefficients times points, for each pass through a general model
-_STEP = 1e-6
+_DIFFERENCE_STEPS = 1e-6, 10 * 1e-6
 
 
 def in_float64(function: Callable[..., Tensor], device: torch.device) -> Callable[..., Tensor]:
@@ -26,28 +25,33 @@ def in_float64(function: Callable[..., Tensor], device: torch.device) -> Callabl
         return function
     # deepcopy refuses a tensor that was computed from parameters, as weight norm keeps.
     computed = [v for part in function.modules() for v in vars(part).values() if isinstance(v, Tensor) and v.grad_fn]
-    own = copy.deepcopy(function, {id(tensor): tensor.detach().clone() for tensor in computed})
-    vars(own).setdefault(STORED_AS, {part.dtype for part in own.state_dict().values() if isinstance(part, Tensor)})
-    for parameter in own.to(device, torch.float64).parameters():
+    copied = copy.deepcopy(function, {id(tensor): tensor.detach().clone() for tensor in computed})
+    types = {part.dtype for part in copied.state_dict().values() if isinstance(part, Tensor)}
+    vars(copied).setdefault(STORED_AS, types)
+    for parameter in copied.to(device, torch.float64).parameters():
         parameter.detach_()
-    return own
+    return copied
 
 
 class Model:
-    """A function of the rows of an (N, d) tensor. Arguments before the rows, such as a time, are the same for all."""
+    """A function of the rows of an (N, d) tensor. Arguments before the rows, such as a time, are the same for all.
+
+    Called on a jet, it uses a compiled kernel if the function is a chain of layers, and `through` otherwise.
+    """
 
     def __init__(self, function: Callable[..., Tensor], sample: Tensor, *before: Tensor) -> None:
         self.function = in_float64(function, sample.device)
-        self._chain, self._input = False, (sample.shape[1:], sample.device)
-        self._prepared: dict[Basis, Callable[[Tensor], Tensor]] = {}
+        self._is_chain, self._input = False, (sample.shape[1:], sample.device)
+        self._kernels: dict[Basis, Kernel] = {}
         points = sample[:64][sample[:64].isfinite().all(1)][:4]
         points = torch.cat([points, points.new_full((1, points.shape[1]), 0.3), points[:1] * 0.9 + 0.01])
-        self._steady = steady_chain_of(self.function, points[:1], *before)
-        layers = self._steady or chain_of(lambda x: self.function(*before, x), points[:1])
+        self._constant_layers = constant_chain_of(self.function, points[:1], *before)
+        layers = self._constant_layers or chain_of(lambda x: self.function(*before, x), points[:1])
         values = self(Jet.constant(points), *before).value
         self.shape, self.outputs = tuple(values.shape[1:]), values[0].numel()
-        self._chain = layers is not None and torch.allclose(evaluated(layers, points), values, rtol=1e-9, atol=1e-9)
-        if not self._chain:
+        if layers and torch.allclose(evaluate_chain(layers, points), values, rtol=1e-9, atol=1e-9):
+            self._is_chain = True
+        else:
             self._check(points, values, before)
 
     def _check(self, points: Tensor, values: Tensor, before: tuple[Tensor, ...]) -> None:
@@ -61,13 +65,11 @@ class Model:
         others = at(torch.cat([points[1:], points[1:].flip(0) * 0.5, points[-1:]]))
         if not torch.allclose(values[1:], others[: len(values) - 1], rtol=1e-8, atol=1e-11, equal_nan=True):
             raise Unsupported("the model mixes the rows of a batch: its value at a point depends on the other points")
-        direction = (points.abs() + 1e-3) * torch.linspace(
-            0.6, 1, points.shape[1], dtype=torch.float64, device=points.device
-        )
-        line = Jet.seed(points[:, :1], 1)
-        slope = self(Jet(torch.stack([points, direction]), line.basis), *before).coefficients[1]
-        fine, rough = ((at(points + h * direction) - at(points - h * direction)) / (2 * h) for h in (_STEP, 10 * _STEP))
-        allowed = 1e-4 * largest(fine) + 1e-8 * largest(values) + 10 * largest(fine - rough)
+        shares = torch.linspace(0.6, 1, points.shape[1], dtype=torch.float64, device=points.device)
+        direction = (points.abs() + 1e-3) * shares
+        slope = self(Jet(torch.stack([points, direction]), basis(1, 1)), *before).coefficients[1]
+        fine, coarse = ((at(points + h * direction) - at(points - h * direction)) / (2 * h) for h in _DIFFERENCE_STEPS)
+        allowed = 1e-4 * largest(fine) + 1e-8 * largest(values) + 10 * largest(fine - coarse)
         if 2 * int((largest(slope - fine) > allowed).sum()) > len(points):
             raise Unsupported(
                 "the model computes outside torch (NumPy or Python numbers?), where no derivative can follow"
@@ -75,28 +77,28 @@ class Model:
 
     def __call__(self, x: Jet, *before: Tensor) -> Jet:
         c = x.coefficients
-        if self._chain and c.numel() and (x.shape, c.device) == self._input and (quick := self._quick(x, before)):
-            if features.is_wanted() and self._steady:  # the kernel reports no sites
-                evaluated(self._steady, x.value)
+        if self._is_chain and c.numel() and (x.shape, c.device) == self._input and (kernel := self._kernel(x, before)):
+            if features.is_wanted() and self._constant_layers:  # the kernel reports no sites
+                evaluate_chain(self._constant_layers, x.value)
             elif features.is_wanted():
                 observe(self.function, [*(part[None] for part in before), c])
-            return Jet(quick(c.double()), x.basis)
+            return Jet(kernel(c.double()), x.basis)
         return through(self.function, x, *[part[None] for part in before])
 
-    def _quick(self, x: Jet, before: tuple[Tensor, ...]) -> Callable[[Tensor], Tensor] | None:
-        if x.basis in self._prepared:
-            return self._prepared[x.basis]
-        if not (kernel := kernel_for(x.basis, x.coefficients.device)):
+    def _kernel(self, x: Jet, before: tuple[Tensor, ...]) -> Kernel | None:
+        if x.basis in self._kernels:
+            return self._kernels[x.basis]
+        if not (prepare := compiler_for(x.basis, x.coefficients.device)):
             return None
-        if self._steady:
-            return self._prepared.setdefault(x.basis, kernel(x.basis, self._steady))
+        if self._constant_layers:
+            return self._kernels.setdefault(x.basis, prepare(x.basis, self._constant_layers))
         layers = chain_of(lambda row: self.function(*before, row), x.coefficients[0, :1])
-        return kernel(x.basis, layers) if layers else None
+        return prepare(x.basis, layers) if layers else None
 
 
-def through(function: Callable[..., Any], x: Jet, *before: Tensor) -> Jet:
-    """The general way, block by block. Each of `before` has its own coefficients first, or just its value."""
-    c, own = x.coefficients, x.basis if x.basis.order else CONSTANT
+def through(function: Callable[..., Tensor], x: Jet, *before: Tensor) -> Jet:
+    """The jet of any torch function of x, in blocks of points. Each of `before` has its coefficients on its first axis."""
+    c = x.coefficients
     size = max(2, _BLOCK_ENTRIES.get(c.device.type, _BLOCK_ENTRIES["cuda"]) // len(c))
     if features.is_wanted():
         observe(function, [*before, c.expand(-1, 2, -1) if c.shape[1] == 1 else c])
@@ -105,7 +107,7 @@ def through(function: Callable[..., Any], x: Jet, *before: Tensor) -> Jet:
         # A single row would lose its axis to a bare squeeze(), and would pass batch norm for instance norm.
         rows = block.expand(-1, 2, -1) if block.shape[1] == 1 else block
         with torch.inference_mode(False), torch.enable_grad():  # the model may take gradients of its own
-            found = trace(function, [*before, rows], own)
+            found = trace(function, [*before, rows], x.basis if x.basis.order else CONSTANT)
         if found.shape[1:2] != rows.shape[1:2]:
             raise ValueError(
                 f"the model takes {rows.shape[1]} points to shape {tuple(found.shape[1:])}, and not to one row each"

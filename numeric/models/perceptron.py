@@ -12,9 +12,7 @@ from ..jets.taylor import Jet
 from ..solvers.features import observe_function
 
 
-def perceptron(
-    x: Jet, parameters: Sequence[Tensor], activation: str, rounded: Callable[[Jet], Jet] = lambda jet: jet
-) -> Jet:
+def perceptron(x: Jet, parameters: Sequence[Tensor], activation: str, rounded: Callable[[Jet], Jet]) -> Jet:
     """`parameters` are weight, bias, weight, bias, …, each with a leading axis of one row or one for each point."""
     for k, (weight, bias) in enumerate(zip(parameters[::2], parameters[1::2], strict=True)):
         if k:

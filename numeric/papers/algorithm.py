@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Unpack
 
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
-from ..geometry.api import flow_geometry
+from ..geometry.api import Field, Times, flow_geometry
 from ..geometry.networks import layered_exp_metric, stepped_network_ricci
 from ..jets.taylor import Jet
 from ..models.modules import Model
-from ..solvers.ode import Solver, solve
+from ..solvers.ode import Solver, SolverOptions, solve
 
 
 @dataclass(frozen=True)
@@ -28,25 +28,21 @@ class Layerwise:
 
 
 def algorithm_1(
-    field: Callable[[Tensor, Tensor], Tensor],
-    points: Any,
-    times: Sequence[float] | Tensor,
-    *,
-    repaired: bool = False,
-    **solver: Any,
+    field: Field, points: ArrayLike, times: Times, *, repaired: bool = False, **solver: Unpack[SolverOptions]
 ) -> Layerwise:
-    """With the Jacobian J of each interval between the times, and a Euclidean output. `solver` is as in `flow_geometry`.
+    """Algorithm 1 of the paper on Ricci flows, with a Euclidean output and a Jacobian J for each interval of the times.
 
     As printed, the metric is exp(−Σ(JᵀJ − I)), and `ricci` is `strain`, which is −(JᵀJ − I)g/2δt. Neither is what its
     name says. Repaired, the metric is the ordered product that is exactly the pullback, `strain` is −(JᵀgJ − g)/2δt, and
-    `ricci` is the Ricci tensor of that metric.
+    `ricci` is the Ricci tensor of that metric. `solver` is as in `flow_geometry`.
     """
     moments = torch.as_tensor(times, dtype=torch.float64).tolist()
     if len(moments) < 2 or any(a == b for a, b in itertools.pairwise(moments)):
         raise ValueError("the algorithm needs two or more times, each different from the next")
     true = flow_geometry(field, points, moments, curvature=repaired, **solver)
     model, size = Model(field, true.states[0], true.states.new_tensor(moments[0])), true.states.shape[2]
-    scheme = Solver(**{"tolerance": 1e-10, **solver}, origin=moments[0])
+    solver.setdefault("tolerance", 1e-10)
+    scheme = Solver(**solver, origin=moments[0])
     jacobians = [
         solve(lambda t, x: model(x, t), Jet.seed(state, 1), start, end, scheme).gradient(size)
         for state, (start, end) in zip(true.states, itertools.pairwise(moments), strict=False)

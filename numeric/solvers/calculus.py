@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import torch
@@ -26,9 +25,9 @@ def _rules() -> tuple[Tensor, Tensor]:
 
 
 _NODES, _WEIGHTS = _rules()
-_MOST_GROWTH = 3000  # of the panels of all the points together, over those that one starts with
-_BLOCK = 1500
-_SHORTEST = 1e-10  # a panel that may hold kinks
+_MOST_GROWTH = 3000  # the limit on the panels of all the points together, over the number that one point starts with
+_BLOCK = 1500  # panels that are evaluated at once
+_SHORTEST = 1e-10  # a panel this short may hold kinks
 _TOLERANCE, _NOISY, _UNDERFLOW = 1e-11, 1e-7, 1e-285
 
 
@@ -42,48 +41,43 @@ def quadrature(integrand: Sampler, rows: int, panels: int, device: torch.device)
     edges = edges + 0.137 * edges * (1 - edges)  # uneven, so that no simple number is an edge
     point = torch.arange(rows, device=device).repeat_interleave(panels)
     start, width = edges[:-1].repeat(rows), edges.diff().repeat(rows)
-    earlier, lost = torch.full_like(width, torch.inf), torch.zeros(rows, dtype=torch.bool, device=device)
+    earlier, failed = torch.full_like(width, torch.inf), torch.zeros(rows, dtype=torch.bool, device=device)
     total, settled, nested = None, edges.new_zeros(rows), features.is_inside()
     while len(point):
-        blocks = [
-            _panels(integrand, *part) for part in zip(*(t.split(_BLOCK) for t in (point, start, width)), strict=True)
-        ]
-        sums = torch.cat([jet.coefficients for jet, *_ in blocks], 1)
-        error, size, *parts = (torch.cat(column) for column in [*zip(*blocks, strict=True)][1:])
+        blocks = zip(point.split(_BLOCK), start.split(_BLOCK), width.split(_BLOCK), strict=True)
+        jets, measures = zip(*(_panels(integrand, *block) for block in blocks), strict=True)
+        sums = torch.cat([jet.coefficients for jet in jets], 1)
+        error, size, *parts = map(torch.cat, zip(*measures, strict=True))
         found, scale = features.Excess(*parts), settled.index_add(0, point, size)[point]
         # Where halving no longer helps, what is left is the integrand's own rounding.
         agreed = (error <= _TOLERANCE * scale + _UNDERFLOW) | ((error <= _NOISY * size) & (error > earlier / 4))
         done = agreed & (found.smooth <= 1) & ((width < _SHORTEST) | ((found.edges <= 1) & (found.crossings == 0)))
         # An outer rule sees none of these sites, and the feature may be as narrow in its variable.
-        lost[point[~error.isfinite() | (~done & (width < _SHORTEST / 1000)) | (agreed & found.hidden & nested)]] = True
-        total = total or Jet(sums.new_zeros(len(sums), 2 * rows, *sums.shape[2:]), blocks[0][0].basis)
+        missed = agreed & found.has_narrow_feature & nested
+        failed[point[~error.isfinite() | (~done & (width < _SHORTEST / 1000)) | missed]] = True
+        total = total or Jet(sums.new_zeros(len(sums), 2 * rows, *sums.shape[2:]), jets[0].basis)
         total.coefficients.index_add_(1, (point + rows * (width < _SHORTEST))[done], sums[:, done])
         settled.index_add_(0, point[done], size[done])
-        counts, order = point[~done & ~lost[point]].bincount(minlength=rows).sort()
-        lost[order[2 * counts.cumsum(0) > panels * max(_MOST_GROWTH, 4 * rows)]] = True
-        point, start, width, earlier = (t[~done & ~lost[point]] for t in (point, start, width / 2, error))
-        point, start, width, earlier = (
-            point.repeat(2),
-            torch.cat([start, start + width]),
-            width.repeat(2),
-            earlier.repeat(2),
-        )
+        counts, order = point[~done & ~failed[point]].bincount(minlength=rows).sort()
+        failed[order[2 * counts.cumsum(0) > panels * max(_MOST_GROWTH, 4 * rows)]] = True
+        point, start, width, earlier = (t[~done & ~failed[point]] for t in (point, start, width / 2, error))
+        start = torch.cat([start, start + width])
+        point, width, earlier = point.repeat(2), width.repeat(2), earlier.repeat(2)
     assert total is not None
     smooth, rough = (Jet(part, total.basis) for part in total.coefficients.chunk(2, 1))
-    return void(smooth + rough, lost), rough
+    return void(smooth + rough, failed), rough
 
 
-def _panels(integrand: Sampler, point: Tensor, start: Tensor, width: Tensor) -> tuple[Any, ...]:
+def _panels(integrand: Sampler, point: Tensor, start: Tensor, width: Tensor) -> tuple[Jet, list[Tensor]]:
     """For each panel: the integral, its error, the integral of the magnitude, and the parts of its `features.Excess`."""
     nodes, weights = _NODES.to(width.device), _WEIGHTS.to(width.device)
     with features.sampling() as every:
         values = integrand((start + width * nodes[:, None]).flatten(), point.repeat(len(nodes)))
-    own = [site for site in every if len(site.argument) == len(nodes) * len(point)]
-    found = features.excess([s._replace(argument=s.argument.unflatten(0, (len(nodes), -1))) for s in own], width)
+    sites = [site for site in every if len(site.argument) == len(nodes) * len(point)]
+    found = features.excess([s._replace(argument=s.argument.unflatten(0, (len(nodes), -1))) for s in sites], width)
     if (crossed := (width < _SHORTEST) & (found.moving > 0)).any():
-        places = (
-            start[crossed] + width[crossed] * width.new_tensor([-features.REACH, -0.1, 1.1, features.REACH])[:, None]
-        )
+        shares = width.new_tensor([-features.REACH, -0.1, 1.1, features.REACH])
+        places = start[crossed] + width[crossed] * shares[:, None]
         with features.sampling(False):
             around = integrand(places.clamp(0, 1).flatten(), point[crossed].repeat(4))
         jets = [Jet(part, around.basis) for part in _by_sample(around, 4, places.shape[1]).unbind(1)]
@@ -93,7 +87,8 @@ def _panels(integrand: Sampler, point: Tensor, start: Tensor, width: Tensor) -> 
         torch.einsum("m,kmn...,n->kn...", weights[rule, 1:-1], part, width)
         for rule, part in ((0, c), (1, c), (0, c.abs()))
     )
-    return Jet(fine, values.basis), largest((fine - coarse).transpose(0, 1)), largest(size.transpose(0, 1)), *found
+    error, magnitude = largest((fine - coarse).transpose(0, 1)), largest(size.transpose(0, 1))
+    return Jet(fine, values.basis), [error, magnitude, *found]
 
 
 def extrapolate(nearby: Sampler, rows: int, reach: float, device: torch.device) -> Jet:
@@ -111,7 +106,7 @@ def extrapolate(nearby: Sampler, rows: int, reach: float, device: torch.device) 
 
 
 def observed_order(errors: list[Tensor]) -> Tensor:
-    """From errors at doubling numbers of steps, the nearest half. NaN unless the last slopes settle on it."""
+    """The order of convergence to the nearest half, from errors at doubling numbers of steps. NaN unless it settles."""
     *_, a, b, c = errors
     before, last = torch.log2(a / b), torch.log2(b / c)
     nearest = (2 * last).round() / 2 + 0.0

@@ -10,80 +10,46 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
-from enum import Enum, auto
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from ..jets.sites import RECORDING, Site, Zone, is_wanted, observe
 from ..jets.taylor import Jet, Unsupported
 
 _WIDTH = 4.0  # of the active zone of a ramp, and of the part of a wave that one interval may hold
 _ROUNDING = 1e-13  # the argument of a kink that is smaller, and goes up and down, is taken for zero
-_HIGH_POWER = 16
-_HIDDEN = 8.0
-_STEEPER = 150  # than on either side, is a jump
-REACH = 3000.0
-
-
-class Zone(Enum):
-    """Where a function of one argument changes quickly."""
-
-    RAMP = auto()  # within a few units of zero, as tanh and exp do
-    WAVE = auto()  # everywhere
-    POLE = auto()  # ever more so toward zero, where it ends
-    ROOT = auto()  # ever more so toward zero, which it may touch
-    KINK = auto()  # at zero, which it may cross
-    JUMP = auto()  # likewise, and there its value jumps
-    LEAD = auto()  # where another entry becomes the greatest. The argument is each entry less the greatest
-
-
-class Site(NamedTuple):
-    zone: Zone
-    argument: Tensor
-    """Of shape (points, entries), or with one row for all the points."""
-    moving: bool = False
-    """Whether it is a kink or a jump that moves with the variables of a derivative that it could add to."""
-
-
-_SITES: ContextVar[tuple[bool, list[Site]] | None] = ContextVar("sites", default=None)
+_HIGH_POWER = 16  # a higher one changes as quickly as an exponential
+_FAR_TOO_LONG = 8.0
+_STEEPER = 150  # a change that is this many times steeper than on either side is a jump
+_SPACING, _END = 0.2, 0.99  # as shares of a step: between its samples, and where the last one may lie
+REACH = 3000.0  # how many widths of an interval away the two sides of a jump are sampled
 
 
 @contextmanager
 def sampling(wanted: bool = True) -> Iterator[list[Site]]:
     """Evaluations in the block belong to a step or a panel. If they are `wanted`, their sites are collected."""
     sites: list[Site] = []
-    token = _SITES.set((wanted, sites))
+    token = RECORDING.set((wanted, sites))
     try:
         yield sites
     finally:
-        _SITES.reset(token)
+        RECORDING.reset(token)
 
 
 def is_inside() -> bool:
     """Whether a solver or a quadrature is making this evaluation."""
-    return _SITES.get() is not None
-
-
-def is_wanted() -> bool:
-    return bool((current := _SITES.get()) and current[0])
+    return RECORDING.get() is not None
 
 
 def varies(coefficients: Tensor) -> bool:
-    """Whether a jet has a derivative that is more than the noise of a repeat."""
+    """Whether a jet has a derivative that is larger than the noise that `rounding.Noise` adds to zero."""
     return bool((coefficients[1:].abs() > 1e-200).any())
 
 
-def observe(zone: Zone, argument: Tensor, moving: bool = False) -> None:
-    """The argument has the points on its first axis."""
-    if (current := _SITES.get()) and current[0] and argument.numel():
-        rows = len(argument) if argument.ndim else 1
-        current[1].append(Site(zone, argument.detach().double().reshape(rows, -1), moving))
-
-
 def observe_function(name: str, x: Tensor, moving: bool = False) -> None:
-    """A function by its name in `functions` or in torch. One that is not listed is taken for a ramp."""
+    """Record the sites of a function, named as in `jets.functions` or in torch. An unknown one is taken for a ramp."""
     if not is_wanted() or name == "identity":
         return
     if name in ("sin", "cos", "tan"):
@@ -97,6 +63,7 @@ def observe_function(name: str, x: Tensor, moving: bool = False) -> None:
 
 
 def observe_power(base: Tensor, exponent: float, moving: bool = False) -> None:
+    """Record the sites of a constant power."""
     if exponent < 0 or exponent % 1:
         observe(Zone.POLE if exponent < 0 else Zone.ROOT, base, moving)
     if abs(exponent) > _HIGH_POWER and is_wanted():
@@ -107,7 +74,7 @@ class Excess(NamedTuple):
     """For each point, by what factor an interval is too long. Up to 1 it is resolved."""
 
     smooth: Tensor
-    """For a feature that any length must resolve."""
+    """For a smooth feature, which a short enough interval resolves."""
     edges: Tensor
     """For kinks and the zeros of roots, which no length resolves. The shortest interval may hold them."""
     crossings: Tensor
@@ -116,16 +83,17 @@ class Excess(NamedTuple):
     """The number of those that move."""
 
     @property
-    def hidden(self) -> Tensor:
+    def has_narrow_feature(self) -> Tensor:
         """Where a feature is far narrower than the interval."""
-        return self.smooth > _HIDDEN
+        return self.smooth > _FAR_TOO_LONG
 
 
 def excess(sites: Sequence[Site], like: Tensor, shares: Tensor | None = None) -> Excess:
-    """From sites whose arguments have the samples along an interval as a first axis. `like` has a number for each point.
+    """By how much an interval is too long for these sites. `like` is any tensor with one number for each point.
 
-    A rule whose error shows what happens at the ends gives the samples' places as `shares` of the interval. Short of a
-    kink or a root, an argument then counts only by how far it bends, since a straight one is nearest zero at an end.
+    Each site's argument has the samples along the interval on a new first axis. A rule whose error estimate sees the ends
+    gives the samples' places as `shares` of the interval. An argument that stays clear of its kink or root then counts only
+    by how far it bends, since a straight one is nearest zero at an end.
     """
     smooth, edges, crossings, moving = (torch.zeros_like(like) for _ in range(4))
 
@@ -148,8 +116,8 @@ def excess(sites: Sequence[Site], like: Tensor, shares: Tensor | None = None) ->
         ratio = (change / distance).nan_to_num(0.0)
         if zone is not Zone.ROOT:
             crossed, sides = (distance == 0) & (change > 0), u.sign()
-            alone = ((sides[0] != sides[1]) & (sides[0] != 0)) | ((sides[-1] != sides[-2]) & (sides[-1] != 0))
-            count = by_point(crossed.sum(1) / (2 if zone is Zone.LEAD else 1) + (crossed & alone).any(1))
+            at_an_end = ((sides[0] != sides[1]) & (sides[0] != 0)) | ((sides[-1] != sides[-2]) & (sides[-1] != 0))
+            count = by_point(crossed.sum(1) / (2 if zone is Zone.LEAD else 1) + (crossed & at_an_end).any(1))
             crossings, moving, ratio = crossings + count, moving + count * moves, ratio.masked_fill(crossed, 0.0)
             monotone = (u[1:] >= u[:-1]).all(0) | (u[1:] <= u[:-1]).all(0)
             smooth = smooth.maximum(by_point(ratio.masked_fill(monotone, 0.0).amax(1)))  # it may dip across and back
@@ -159,9 +127,9 @@ def excess(sites: Sequence[Site], like: Tensor, shares: Tensor | None = None) ->
 
 
 def refuse_jumps(values: Sequence[Jet], reach: float, points: Tensor) -> None:
-    """Derivatives miss the motion of a kink or a jump unless all the lower ones are continuous there.
+    """Raise `Unsupported` if a derivative below the top order jumps: the next one would miss the jump's motion.
 
-    The middle two of the four values lie on either side of it, and the outer two `reach` times their distance beyond.
+    The middle two of the four values lie on either side of the place, and the outer two `reach` times their distance beyond.
     """
     lower = values[0].lowered().basis.size if values[0].basis.order else 0
     far, before, after, beyond = (jet.coefficients[:lower, points] for jet in values)
@@ -170,3 +138,49 @@ def refuse_jumps(values: Sequence[Jet], reach: float, points: Tensor) -> None:
         raise Unsupported(
             "a field or an integrand is not smooth, and this derivative would miss the kink or the jump that is crossed"
         )
+
+
+class Sample(NamedTuple):
+    time: Tensor
+    state: Tensor
+    rate: Tensor
+    sites: list[Site]
+
+
+class StepSamples:
+    """The evaluations at both ends of the current step, and a few that are spread between them."""
+
+    def __init__(self) -> None:
+        self.taken: list[Sample] = []
+        self._shares: list[float] = []
+        self._start = self._length = 0.0
+
+    def begin(self, start: float, length: float) -> None:
+        """A step starts with the last one's final sample or, if that step was rejected, with its first."""
+        self.taken = self.taken[-1:] if self._length and start != self._start else self.taken[:1]
+        self._start, self._length, self._shares = start, length, [0.0]
+
+    def _share(self, time: float) -> float:
+        return abs(time - self._start) / self._length if self._length else 0.0
+
+    def wants(self, time: float) -> bool:
+        share = self._share(time)
+        return not self.taken or share >= self._shares[-1] + _SPACING or self._shares[-1] < _END <= share
+
+    def add(self, time: float, sample: Sample) -> None:
+        self.taken.append(sample)
+        self._shares.append(self._share(time))
+
+    def excess(self, like: Tensor) -> Excess:
+        """By how much the step is too long. Samples with different sites took different branches of the field: a jump."""
+        lists = [sample.sites for sample in self.taken]
+        if len(lists) < 2:  # the step is below the spacing of floats
+            lists = [[], []]
+        rows = list(zip(*lists, strict=False))
+        layouts = {tuple((site.zone, site.argument.shape[1]) for site in sites) for sites in lists}
+        if len(layouts) > 1 or any(len({len(site.argument) for site in row} - {1}) > 1 for row in rows):
+            moving = any(site.moving for sites in lists for site in sites)
+            return Excess(*(torch.full_like(like, value) for value in (0, 0, 2, moving)))
+        arguments = [torch.stack(torch.broadcast_tensors(*(site.argument for site in row))) for row in rows]
+        sites = [Site(row[0].zone, u, any(site.moving for site in row)) for row, u in zip(rows, arguments, strict=True)]
+        return excess(sites, like, like.new_tensor(self._shares))

@@ -8,10 +8,10 @@ import pytest
 import torch
 from egregium.numeric.jets import functions
 from egregium.numeric.jets.taylor import Jet, basis
-from egregium.numeric.kernels import activations, pipeline, threads, vectors
+from egregium.numeric.kernels import activations, llvm, selection, threads
 from egregium.numeric.kernels import cpu as cpu_kernel
+from egregium.numeric.kernels.activations import Layer
 from egregium.numeric.models import modules
-from egregium.numeric.models.chains import Layer
 from torch.nn import functional as F
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
@@ -29,7 +29,7 @@ def chain(widths, names, order, count=13, device="cpu"):
 
 
 def quick(layers, x):
-    return pipeline.kernel_for(x.basis, x.value.device)(x.basis, layers)(x.coefficients)
+    return selection.compiler_for(x.basis, x.value.device)(x.basis, layers)(x.coefficients)
 
 
 def slow(layers, x):
@@ -75,7 +75,7 @@ def test_an_activation_keeps_its_digits_far_out_and_marks_what_is_not_finite(nam
 @pytest.mark.parametrize(("lanes", "registers"), [(2, 16), (2, 32), (8, 32)])
 def test_other_processors(monkeypatch, lanes, registers):
     """LLVM's plainest processor has no fused multiply-add on x86, and splits a vector that is too wide for it."""
-    monkeypatch.setattr(cpu_kernel, "host", lambda: vectors.Processor("", "", lanes, registers))
+    monkeypatch.setattr(cpu_kernel, "host", lambda: llvm.Processor("", "", lanes, registers))
     agree(*chain((2, 7, 5, 2), ("tanh", "softplus", None), 3, 29))
 
 
@@ -94,7 +94,7 @@ def test_strided_and_shared_coefficients_in_many_blocks(monkeypatch, widths, dev
 def test_threads_and_forks_give_the_same_bits(monkeypatch, openmp):
     layers, x = chain((3, 9, 3), ("tanh", None), 2, 5001)
     alone = quick(layers, x).numpy().tobytes()
-    monkeypatch.setattr(threads, "worthwhile", lambda work: 3)
+    monkeypatch.setattr(threads, "count_for", lambda work: 3)
     if not openmp:
         monkeypatch.setattr(threads, "_openmp", lambda process: None)
 
@@ -117,7 +117,7 @@ def test_a_model_is_read_as_it_is_with_a_kernel_or_without(monkeypatch):
     def model():
         return modules.Model(lambda x: F.linear(F.linear(x, single).tanh(), turned, spaced), x.value)
 
-    assert model()._chain
+    assert model()._is_chain
     found = model()(x).coefficients
-    monkeypatch.setattr(modules, "kernel_for", lambda *_: None)
+    monkeypatch.setattr(modules, "compiler_for", lambda *_: None)
     torch.testing.assert_close(found, model()(x).coefficients, rtol=1e-11, atol=1e-12)

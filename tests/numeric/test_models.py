@@ -189,16 +189,16 @@ def test_jets_match_autodiff(name):
 
 
 def test_every_rule_is_exercised(monkeypatch):
-    seen, original = set(), shadow._Shadows.__torch_dispatch__
+    seen, original = set(), shadow._ShadowMode.intercept
 
-    def watching(self, func, *arguments):
-        seen.add(func.overloadpacket.__name__.removesuffix("_"))
-        return original(self, func, *arguments)
+    def watching(self, operator, *arguments):
+        seen.add(operator.name.removesuffix("_"))
+        return original(self, operator, *arguments)
 
-    monkeypatch.setattr(shadow._Shadows, "__torch_dispatch__", watching)
+    monkeypatch.setattr(shadow._ShadowMode, "intercept", watching)
     for model in [*MODELS.values(), torch.relu]:
         Model(model[0] if isinstance(model, tuple) else model, POINTS)
-    assert {*rules.RULES, *composites.COMPOSITES} - seen == {"cudnn_batch_norm"}
+    assert {*rules.RULES, *rules.LINEAR, *composites.COMPOSITES} - seen == {"cudnn_batch_norm"}
 
 
 @pytest.mark.parametrize("activation", [nn.Tanh, nn.Sigmoid, nn.Softplus, nn.SiLU, nn.GELU])
@@ -214,7 +214,7 @@ def test_the_fast_path_gives_the_general_paths_jets(activation, order):
         return net(torch.cat([t.expand(x.shape[0], 1), x], dim=1))
 
     fast, general = Model(field, x.value, time * 0), Model(lambda t, x: field(t, x * 1), x.value, time * 0)
-    assert fast._chain and not general._chain
+    assert fast._is_chain and not general._is_chain
     torch.testing.assert_close(fast(x, time).coefficients, general(x, time).coefficients, rtol=1e-10, atol=1e-12)
 
 
@@ -258,7 +258,7 @@ def test_large_batches_take_other_paths_to_the_same_jets():
         torch.testing.assert_close(
             model(Jet.seed(points, 3)).coefficients[:, :3], few.coefficients, rtol=1e-10, atol=1e-11
         )
-    assert model._chain
+    assert model._is_chain
 
 
 def test_the_fast_path_sees_weights_that_are_rewritten_in_place():
@@ -268,7 +268,7 @@ def test_the_fast_path_sees_weights_that_are_rewritten_in_place():
         return F.linear(x, weight.copy_(t * V[:2, :2])).tanh()
 
     model = Model(field, POINTS, torch.tensor(1.0).double())
-    assert model._chain
+    assert model._is_chain
     found = model(Jet.seed(POINTS, 1), torch.tensor(2.0).double())
     torch.testing.assert_close(found.value, torch.tanh(POINTS @ (2 * V[:2, :2]).T))
 
@@ -287,7 +287,7 @@ def guarded(t):
 def test_the_fast_path_follows_a_model_that_looks_at_the_time(look):
     weights = V[:2, :2], V[2:, 2:]
     model = Model(lambda t, x: F.linear(x, weights[look(t)]).tanh(), POINTS, torch.tensor(0.0).double())
-    assert model._chain and not model._steady
+    assert model._is_chain and not model._constant_layers
     found = model(Jet.seed(POINTS, 1), torch.tensor(1.0).double())
     torch.testing.assert_close(found.value, torch.tanh(POINTS @ weights[1].T))
-    assert Model(lambda t, x: F.linear(x, weights[0]).tanh(), POINTS, torch.tensor(0.0).double())._steady
+    assert Model(lambda t, x: F.linear(x, weights[0]).tanh(), POINTS, torch.tensor(0.0).double())._constant_layers

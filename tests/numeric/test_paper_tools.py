@@ -43,7 +43,7 @@ def test_training_is_seeded_and_cached(tmp_path, monkeypatch):
     experiment = next(
         found for claim in load("ricci-flows", Options(exact_only=True)).claims for found, _ in statistics(claim)
     )
-    settings = {**dict(experiment.settings), "epochs": 1, "points": 100, "restarts": 0}
+    settings = training.Settings(**{**dict(experiment.settings), "epochs": 1, "points": 100, "restarts": 0})
     found = []
     for folder in "ab":
         monkeypatch.setenv("EGREGIUM_CACHE", str(tmp_path / folder))

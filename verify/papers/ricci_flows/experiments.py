@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping
-from types import SimpleNamespace
-from typing import Any
+import math
+from collections.abc import Callable
 
 import torch
 from scipy.stats import spearmanr
 from torch import Tensor
 
-from ....numeric.geometry.api import flow_geometry
+from ....numeric.geometry.api import Function, flow_geometry
 from ....numeric.geometry.results import FlowGeometry
 from ....numeric.jets.taylor import largest
+from ....numeric.solvers.ode import SolverOptions
 from . import training
 
-NODES = 10
-_POINTS = 200  # at which the geometry is measured
+_TIMES, _POINTS = 10, 200  # at which the geometry is measured
+_Items = tuple[tuple[str, object], ...]  # the settings, as the reader has checked them
 
 
 def round_sphere(x: Tensor) -> Tensor:
@@ -27,25 +27,21 @@ def round_sphere(x: Tensor) -> Tensor:
 class Run:
     """One seed's data and trained field."""
 
-    def __init__(self, settings: Mapping[str, Any], weights: training.Weights, seed: int) -> None:
-        self.settings = s = SimpleNamespace(**settings)
-        self.weights = {key: part[seed] for key, part in weights.items()}
-        self.points, self.labels = training.dataset(s, seed)
-        self.field, self.times = (
-            training.field_of(s, self.weights),
-            torch.linspace(0, s.horizon, NODES, dtype=torch.float64),
-        )
-        self.solver = {
-            "method": "rk4",
-            "step_size": s.horizon / (NODES - 1) / -(-s.steps * training.FINER // (NODES - 1)),
-        }
+    def __init__(self, settings: training.Settings, weights: training.Weights, seed: int) -> None:
+        self.settings, self.weights = settings, {key: part[seed] for key, part in weights.items()}
+        self.points, self.labels = training.dataset(settings, seed)
+        self.field = training.field_of(settings, self.weights)
+        self.times = torch.linspace(0, settings.horizon, _TIMES, dtype=torch.float64)
+        steps = math.ceil(settings.steps * training.FINER / (_TIMES - 1))  # between two of the times
+        self.solver = SolverOptions(method="rk4", step_size=settings.horizon / (_TIMES - 1) / steps)
         self._chosen = slice(None, None, max(1, len(self.points) // _POINTS))
 
     def error_rate(self, finer: int = training.FINER) -> Tensor:
         return training.error_rates(self.settings, self.weights, self.points, self.labels, finer)
 
-    def _geometry(self, times: Tensor, **options: Any) -> FlowGeometry:
-        return flow_geometry(self.field, self.points[self._chosen], times, **self.solver, **options)
+    def _geometry(self, times: Tensor, curvature: bool = False, output: Function | None = None) -> FlowGeometry:
+        points = self.points[self._chosen]
+        return flow_geometry(self.field, points, times, curvature=curvature, output_metric=output, **self.solver)
 
     @functools.cached_property
     def strain(self) -> Tensor:
@@ -55,23 +51,20 @@ class Run:
     def correlation(self) -> float:
         """The lowest, over the times, of the rank correlation of P's size with the distance to the other class."""
         states = flow_geometry(self.field, self.points, self.times, **self.solver).states
-        apart = torch.cdist(states[:, self._chosen], states).masked_fill(
-            self.labels[self._chosen, None] == self.labels, torch.inf
-        )
-        return min(
-            float(spearmanr(sizes, distances)[0]) for sizes, distances in zip(self.strain, apart.amin(2), strict=True)
-        )
+        same_class = self.labels[self._chosen, None] == self.labels
+        distances = torch.cdist(states[:, self._chosen], states).masked_fill(same_class, torch.inf).amin(2)
+        return min(float(spearmanr(*pair)[0]) for pair in zip(self.strain, distances, strict=True))
 
     def flatness(self) -> Tensor:
         found = self._geometry(self.times[[0, -1]], curvature=True)
         return (largest(found.ricci[0]) / largest(found.christoffel[0]) ** 2).max()
 
     def sphere_error(self) -> Tensor:
-        found = self._geometry(self.times[[0, -1]], curvature=True, output_metric=round_sphere)
+        found = self._geometry(self.times[[0, -1]], curvature=True, output=round_sphere)
         return (largest(found.ricci[0] - found.metric[0]) / largest(found.metric[0])).max()
 
 
-STATISTICS: dict[str, Callable[[Run], Any]] = {
+STATISTICS: dict[str, Callable[[Run], Tensor | float]] = {
     "error_rate": Run.error_rate,
     "training_error_rate": lambda run: run.error_rate(1),
     "success": lambda run: run.error_rate() == 0,
@@ -85,11 +78,12 @@ STATISTICS: dict[str, Callable[[Run], Any]] = {
 
 
 @functools.lru_cache(maxsize=32)
-def runs(settings: tuple[tuple[str, Any], ...]) -> list[Run]:
-    weights = training.trained(dict(settings))
-    return [Run(dict(settings), weights, seed) for seed in range(dict(settings)["seeds"])]
+def runs(settings: _Items) -> list[Run]:
+    typed = training.Settings(**dict(settings))  # type: ignore[arg-type]
+    weights = training.trained(typed)
+    return [Run(typed, weights, seed) for seed in range(typed.seeds)]
 
 
 @functools.lru_cache(maxsize=256)
-def statistic(settings: tuple[tuple[str, Any], ...], name: str) -> list[float]:
+def statistic(settings: _Items, name: str) -> list[float]:
     return [float(STATISTICS[name](run)) for run in runs(settings)]

@@ -8,9 +8,9 @@ import logging
 import math
 import os
 from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
+from typing import Literal
 
 import filelock
 import platformdirs
@@ -20,12 +20,41 @@ from torch import Tensor
 from torch.nn import functional
 from torchdiffeq import odeint
 
+from ....numeric.geometry.api import Field
+
 Weights = dict[str, Tensor]  # each with the seeds first
-FINER = 8
+FINER = 8  # times as many steps judge a classifier as trained it
 _VERSION = 1  # of the training code, in the cache's key
 
 
-def dataset(s: Any, seed: int) -> tuple[Tensor, Tensor]:
+@dataclass(frozen=True)
+class Settings:
+    """An experiment's settings, which docs/experiments.md describes."""
+
+    data: Literal["spiral", "circles"]
+    points: int
+    noise: float
+    noise_kind: Literal["gaussian", "uniform"]
+    coordinates: Literal["cartesian", "polar"]
+    scale: float
+    width: int
+    pieces: int
+    horizon: float
+    steps: int
+    start: Literal["random", "identity"]
+    gain: float
+    logit_scale: float
+    epochs: int
+    batch: int
+    rate: float
+    beta2: float
+    decay: float
+    clip: float
+    restarts: int
+    seeds: int
+
+
+def dataset(s: Settings, seed: int) -> tuple[Tensor, Tensor]:
     """Points and their classes, 0 or 1."""
     generator, half = torch.Generator().manual_seed(seed), s.points // 2
     share = torch.rand(half, generator=generator, dtype=torch.float64)
@@ -36,21 +65,18 @@ def dataset(s: Any, seed: int) -> tuple[Tensor, Tensor]:
         first = torch.stack([(2 * math.pi * share).cos(), (2 * math.pi * share).sin()], 1)
     draw = torch.randn if s.noise_kind == "gaussian" else torch.rand
     noise = s.noise * draw(2 * half, 2, generator=generator, dtype=torch.float64)
-    points = torch.cat(
-        [first + noise[:half], -(first + noise[half:]) if s.data == "spiral" else 0.8 * first + noise[half:]]
-    )
+    second = -(first + noise[half:]) if s.data == "spiral" else 0.8 * first + noise[half:]
+    points = torch.cat([first + noise[:half], second])
     if s.coordinates == "polar":
         points = torch.stack([points.norm(dim=1), torch.atan2(points[:, 1], points[:, 0])], 1)
     return points / s.scale, torch.arange(2 * half) >= half
 
 
-def _initial(s: Any, generator: torch.Generator) -> Weights:
+def _initial(s: Settings, generator: torch.Generator) -> Weights:
     def layer(name: str, inputs: int, outputs: int, gain: float, *pieces: int) -> Weights:
-        shapes = {"weight": (*pieces, outputs, inputs), "bias": (*pieces, outputs)}
-        draws = {
-            key: 2 * torch.rand(shape, generator=generator, dtype=torch.float64) - 1 for key, shape in shapes.items()
-        }
-        return {f"{name}.{key}": draw * gain / math.sqrt(inputs) for key, draw in draws.items()}
+        shapes = {f"{name}.weight": (*pieces, outputs, inputs), f"{name}.bias": (*pieces, outputs)}
+        draws = {key: torch.rand(shape, generator=generator, dtype=torch.float64) for key, shape in shapes.items()}
+        return {key: (2 * draw - 1) * gain / math.sqrt(inputs) for key, draw in draws.items()}
 
     rest = 0.0 if s.start == "identity" else 1.0
     hidden = layer("last", s.width, 2, rest, s.pieces) if s.width else {}
@@ -61,7 +87,7 @@ def _affine(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     return functional.linear(x, weight, bias) if weight.ndim == 2 else torch.baddbmm(bias[:, None], x, weight.mT)
 
 
-def field_of(s: Any, weights: Mapping[str, Tensor]) -> Any:
+def field_of(s: Settings, weights: Mapping[str, Tensor]) -> Field:
     """x′ = tanh(Wx + b), or with a width V tanh(Wx + b) + c, with new weights for each piece of time."""
     names = [name for name in ("first", "last") if f"{name}.weight" in weights]
     pieces = [
@@ -77,15 +103,17 @@ def field_of(s: Any, weights: Mapping[str, Tensor]) -> Any:
     return field
 
 
-def _logits(s: Any, weights: Mapping[str, Tensor], points: Tensor, steps: int) -> Tensor:
+def _logits(s: Settings, weights: Mapping[str, Tensor], points: Tensor, steps: int) -> Tensor:
     # Evaluated just inside each step, a field that jumps at a node is seen from the step's own side.
     options = {"step_size": s.horizon / steps, "perturb": s.pieces > 1}
     end = odeint(field_of(s, weights), points, points.new_tensor([0, s.horizon]), method="rk4", options=options)[-1]
     return s.logit_scale * _affine(end, weights["head.weight"], weights["head.bias"])[..., 0]
 
 
-def error_rates(s: Any, weights: Mapping[str, Tensor], points: Tensor, labels: Tensor, finer: int = FINER) -> Tensor:
-    """Judged with a finer solver than training used: a coarse one can separate the classes by folding the plane."""
+def error_rates(
+    s: Settings, weights: Mapping[str, Tensor], points: Tensor, labels: Tensor, finer: int = FINER
+) -> Tensor:
+    """The share of misclassified points, with `finer` times the steps: a coarse solver can fold the plane."""
     with torch.no_grad():
         return ((_logits(s, weights, points, s.steps * finer) > 0) != labels).double().mean(-1)
 
@@ -94,7 +122,8 @@ def _stacked(parts: list[Weights]) -> Weights:
     return {key: torch.stack([part[key] for part in parts]) for key in parts[0]}
 
 
-def _train(s: Any) -> Weights:
+def _train(s: Settings) -> Weights:
+    """The best weights of each seed. Only the seeds that still have errors are restarted."""
     generators = [torch.Generator().manual_seed(10_000 + seed) for seed in range(s.seeds)]
     points, labels = (torch.stack(part) for part in zip(*(dataset(s, seed) for seed in range(s.seeds)), strict=True))
     best, errors = _stacked([_initial(s, generator) for generator in generators]), points.new_full((s.seeds,), 2.0)
@@ -102,9 +131,8 @@ def _train(s: Any) -> Weights:
         seeds = errors.nonzero()[:, 0]
         if not len(seeds):
             break
-        weights = {
-            key: part.requires_grad_() for key, part in _stacked([_initial(s, generators[k]) for k in seeds]).items()
-        }
+        initial = _stacked([_initial(s, generators[k]) for k in seeds])
+        weights = {key: part.requires_grad_() for key, part in initial.items()}
         optimiser = torch.optim.Adam(weights.values(), s.rate, betas=(0.9, s.beta2), weight_decay=s.decay)
         for epoch in range(1, s.epochs + 1):
             order = torch.stack([torch.randperm(points.shape[1], generator=generators[k]) for k in seeds])
@@ -121,10 +149,10 @@ def _train(s: Any) -> Weights:
     return best
 
 
-def _step(s: Any, weights: Weights, optimiser: torch.optim.Optimizer, points: Tensor, labels: Tensor) -> None:
-    losses = functional.binary_cross_entropy_with_logits(
-        _logits(s, weights, points, s.steps), labels.double(), reduction="none"
-    )
+def _step(s: Settings, weights: Weights, optimiser: torch.optim.Optimizer, points: Tensor, labels: Tensor) -> None:
+    """One step of the optimiser, with each seed's gradient clipped on its own."""
+    logits = _logits(s, weights, points, s.steps)
+    losses = functional.binary_cross_entropy_with_logits(logits, labels.double(), reduction="none")
     gradients = torch.autograd.grad(losses.mean(1).sum(), list(weights.values()))
     norms = torch.cat([part.flatten(1) for part in gradients], 1).norm(dim=1)
     shares = (s.clip / norms).clamp(max=1) if s.clip else torch.ones_like(norms)
@@ -133,13 +161,13 @@ def _step(s: Any, weights: Weights, optimiser: torch.optim.Optimizer, points: Te
     optimiser.step()
 
 
-def trained(settings: Mapping[str, Any]) -> Weights:
+def trained(settings: Settings) -> Weights:
     """The weights for these settings, from the user's cache folder if they have been trained before.
 
     A cached file is a checksum, of the settings and the weights, followed by the weights in the safetensors format.
     """
     folder = Path(os.environ.get("EGREGIUM_CACHE") or platformdirs.user_cache_dir("egregium"))
-    key = repr((_VERSION, sorted(settings.items()))).encode()
+    key = repr((_VERSION, sorted(asdict(settings).items()))).encode()
     path = folder / f"{hashlib.sha256(key).hexdigest()[:24]}.weights"
     with contextlib.ExitStack() as held:
         with contextlib.suppress(OSError):  # a cache that cannot be read or written only costs time
@@ -150,7 +178,7 @@ def trained(settings: Mapping[str, Any]) -> Weights:
                 return safetensors.torch.load(cached[32:])
             logging.getLogger(__name__).warning("The cached weights in %s are damaged, and are trained again.", path)
         with torch.enable_grad():
-            weights = _train(SimpleNamespace(**settings))
+            weights = _train(settings)
         data = safetensors.torch.save(weights)
         with contextlib.suppress(OSError):
             path.write_bytes(hashlib.sha256(key + data).digest() + data)

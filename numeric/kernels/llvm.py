@@ -6,15 +6,16 @@ import contextlib
 import ctypes
 import functools
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
 from llvmlite import binding, ir
 
 from .activations import Value
 
+Integer: TypeAlias = int | ir.Value  # known now, or only when the code runs
 INTEGER, DOUBLE, _LANE = ir.IntType(64), ir.DoubleType(), ir.IntType(32)
-# Sums whose first parts are short, so that their multiples are exact.
+# Each constant as a sum whose first terms have few bits, so that their multiples are exact.
 _LOG_2 = 0.6931471803691238, 1.9082149292705877e-10
 _PI = 3.1415926534682512, 1.2154201012607932e-10, 4.044532497591901e-21
 _ROUNDER = 1.5 * 2**52  # adding it rounds to an integer, and leaves that in the low bits
@@ -47,7 +48,7 @@ class Code(ir.IRBuilder):
         super().__init__(function.append_basic_block())
         self.argument = function.args[0]
 
-    def compiled(self) -> Any:
+    def compiled(self) -> Callable[[int], None]:
         """The function, which runs without the GIL."""
         self.ret_void()
         binding.initialize_native_target()
@@ -56,11 +57,11 @@ class Code(ir.IRBuilder):
         machine = target.create_target_machine(self.processor.name, self.processor.features, opt=2, jit=True)
         engine = binding.create_mcjit_compiler(binding.parse_assembly(str(self.module)), machine)
         engine.finalize_object()
-        function: Any = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(engine.get_function_address("run"))
-        function.engine = engine  # which owns the machine code
+        function = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(engine.get_function_address("run"))
+        vars(function)["engine"] = engine  # which owns the machine code
         return function
 
-    def table(self, integers: Sequence[int]) -> Any:
+    def table(self, integers: Sequence[int]) -> ir.Value:
         """A pointer to these constants."""
         kind = ir.ArrayType(INTEGER, len(integers))
         table = ir.GlobalVariable(self.module, kind, self.module.get_unique_name("table"))
@@ -68,7 +69,9 @@ class Code(ir.IRBuilder):
         return self.bitcast(table, INTEGER.as_pointer())
 
     @contextlib.contextmanager
-    def loop(self, stop: Any, step: int = 1, carried: Sequence[Any] = ()) -> Iterator[tuple[Any, list[Any]]]:
+    def loop(
+        self, stop: Integer, step: int = 1, carried: Sequence[ir.Value] = ()
+    ) -> Iterator[tuple[ir.Value, list[ir.Value]]]:
         """Count from 0, at least once. The body replaces the entries of the list, to carry them to the next turn."""
         before, body = self.block, self.append_basic_block()
         self.branch(body)
@@ -84,25 +87,26 @@ class Code(ir.IRBuilder):
         self.cbranch(self.icmp_signed("<", following, _integer(stop)), body, after)
         self.position_at_end(after)
 
-    def at(self, pointer: Any, *offsets: Any) -> Any:
+    def at(self, pointer: ir.Value, *offsets: Integer | tuple[Integer, Integer]) -> ir.Value:
         """A pointer, moved by each offset. A pair of offsets stands for their product."""
         for offset in offsets:
             distance = self.mul(*map(_integer, offset)) if isinstance(offset, tuple) else _integer(offset)
             pointer = self.gep(pointer, [distance])
         return pointer
 
-    def below(self, index: Any, stop: Any) -> Any:
+    def clamped(self, index: ir.Value, stop: ir.Value) -> ir.Value:
         """The index, or the last one before `stop`."""
         return self.select(self.icmp_signed("<", index, stop), index, self.sub(stop, INTEGER(1)))
 
-    def spread(self, number: Any) -> Value:
+    def broadcast(self, number: ir.Value) -> Value:
+        """A vector with this number in every lane."""
         first = self.insert_element(self.vector(ir.Undefined), number, _LANE(0))
         return Value(self, self.shuffle_vector(first, first, _lanes([0] * self.vector.count)))
 
-    def read(self, pointer: Any) -> Value:
+    def read(self, pointer: ir.Value) -> Value:
         """A vector, or one number in every lane."""
         found = self.load(pointer)
-        return self.spread(found) if found.type == DOUBLE else Value(self, found)
+        return self.broadcast(found) if found.type == DOUBLE else Value(self, found)
 
     def joined(self, values: list[Value]) -> Value:
         """One long vector. Its parts are computed side by side, and so do not wait on each other."""
@@ -111,27 +115,27 @@ class Code(ir.IRBuilder):
         a, b = self.joined(values[: len(values) // 2]).name, self.joined(values[len(values) // 2 :]).name
         return Value(self, self.shuffle_vector(a, b, _lanes(range(2 * a.type.count))))
 
-    def split(self, value: Value) -> list[Any]:
+    def split(self, value: Value) -> list[ir.Value]:
         x, count = value.name, self.vector.count
         return [self.shuffle_vector(x, x, _lanes(range(k, k + count))) for k in range(0, x.type.count, count)]
 
-    def arithmetic(self, sign: str, a: Any, b: Any) -> Any:
+    def arithmetic(self, sign: str, a: ir.Value | float, b: ir.Value | float) -> ir.Value:
         operation = {"+": self.fadd, "-": self.fsub, "*": self.fmul, "/": self.fdiv}[sign]
-        return operation(_like(a, b), _like(b, a), flags=["contract"])
+        return operation(_as_vector(a, b), _as_vector(b, a), flags=["contract"])
 
-    def by_sign(self, test: Any, negative: Any, otherwise: Any) -> Any:
+    def by_sign(self, test: ir.Value, negative: ir.Value, otherwise: ir.Value) -> ir.Value:
         return self.select(self.fcmp_ordered("<", test, test.type(None)), negative, otherwise)
 
-    def elementary(self, name: str, x: Any) -> Any:
+    def elementary(self, name: str, x: ir.Value) -> ir.Value:
         if name == "log1p":
             return _log1p(Value(self, x)).name
         if name in ("sin", "cos"):
-            return self._wave(name, Value(self, x))
+            return self._sin_or_cos(name, Value(self, x))
         if name == "abs":
             return self.call(self._declared(f"llvm.fabs.v{x.type.count}f64", x.type), [x])
         return self._by_library(name, x)
 
-    def _by_library(self, name: str, x: Any) -> Any:
+    def _by_library(self, name: str, x: ir.Value) -> ir.Value:
         """The C library's function, one lane at a time."""
         with self.goto_entry_block():
             room = self.alloca(x.type)
@@ -141,35 +145,35 @@ class Code(ir.IRBuilder):
             self.store(self.call(self._declared(name, DOUBLE), [self.load(place)]), place)
         return self.load(room)
 
-    def _declared(self, name: str, kind: Any) -> Any:
+    def _declared(self, name: str, kind: ir.Type) -> ir.Value:
         return self.module.globals.get(name) or ir.Function(self.module, ir.FunctionType(kind, [kind]), name)
 
-    def _raised(self, x: Value, places: int) -> Any:
-        """The bits of x, moved up."""
+    def _shifted_bits(self, x: Value, places: int) -> ir.Value:
+        """The bits of x as integers, shifted left."""
         integers = ir.VectorType(INTEGER, x.name.type.count)
         return self.shl(self.bitcast(x.name, integers), integers([places] * integers.count))
 
-    def exp(self, name: Any) -> tuple[Any, Any]:
+    def exp(self, name: ir.Value) -> tuple[ir.Value, ir.Value]:
         """2ⁿ·exp(r) with |r| ≤ log(2)/2, by Padé's approximant."""
-        least = _like(-1023 * math.log(2), name)  # where the bits of 2ⁿ are those of zero
+        least = _as_vector(-1023 * math.log(2), name)  # where the bits of 2ⁿ are those of zero
         x = Value(self, self.select(self.fcmp_ordered(">", least, name), least, name))
         rounded = x * (1 / math.log(2)) + (_ROUNDER + 1023)  # the bias of an exponent
-        n, power = rounded - (_ROUNDER + 1023), Value(self, self.bitcast(self._raised(rounded, 52), name.type))
+        n, power = rounded - (_ROUNDER + 1023), Value(self, self.bitcast(self._shifted_bits(rounded, 52), name.type))
         r = x - n * _LOG_2[0] - n * _LOG_2[1]
         terms = [math.comb(6, k) / math.perm(12, k) for k in range(7)]
         even, odd = _polynomial(terms[::2], r * r), _polynomial(terms[1::2], r * r) * r
         return ((even + odd) * power).name, (even - odd).name
 
-    def _wave(self, name: str, x: Value) -> Any:
-        """±sin(r), where r is the distance to the nearest zero. Far out, where that is hard to find, the library's."""
+    def _sin_or_cos(self, name: str, x: Value) -> ir.Value:
+        """As ±sin(r), where r is the distance to the nearest zero. Beyond 10⁶ the C library computes it."""
         shift = 0.5 * (name == "cos")
         rounded = x * (1 / math.pi) + shift + _ROUNDER
         n = rounded - _ROUNDER - shift
         r = x - n * _PI[0] - n * _PI[1] - n * _PI[2]
         sine = r + r * (r * r) * _polynomial([(-1) ** k / math.factorial(2 * k + 1) for k in range(1, 12)], r * r)
-        sign = self._raised(rounded, 63)
+        sign = self._shifted_bits(rounded, 63)
         near = self.bitcast(self.xor(self.bitcast(sine.name, sign.type), sign), x.name.type)
-        far = self.fcmp_ordered(">", x.through("abs").name, _like(1e6, x.name))
+        far = self.fcmp_ordered(">", x.apply("abs").name, _as_vector(1e6, x.name))
         flags, before = ir.IntType(far.type.count), self.block
         with self.if_then(self.icmp_unsigned("!=", self.bitcast(far, flags), flags(0)), likely=False):
             mixed, after = self.select(far, self._by_library(name, x.name), near), self.block
@@ -179,15 +183,15 @@ class Code(ir.IRBuilder):
         return found
 
 
-def _integer(x: Any) -> Any:
+def _integer(x: Integer) -> ir.Value:
     return INTEGER(x) if isinstance(x, int) else x
 
 
-def _like(x: Any, vector: Any) -> Any:
+def _as_vector(x: ir.Value | float, vector: ir.Value) -> ir.Value:
     return vector.type([x] * vector.type.count) if isinstance(x, float) else x
 
 
-def _lanes(numbers: Sequence[int]) -> Any:
+def _lanes(numbers: Sequence[int]) -> ir.Value:
     return ir.VectorType(_LANE, len(numbers))(list(numbers))
 
 
@@ -197,5 +201,6 @@ def _log1p(x: Value) -> Value:
     return u * _polynomial([2 / (2 * k + 1) for k in range(17)], u * u)
 
 
-def _polynomial(terms: list[Any], x: Value) -> Value:
-    return functools.reduce(lambda total, term: total * x + term, terms[::-1])
+def _polynomial(terms: list[float], x: Value) -> Value:
+    """By Horner's rule, for two or more coefficients with the constant first."""
+    return functools.reduce(lambda total, term: total * x + term, terms[-3::-1], terms[-1] * x + terms[-2])

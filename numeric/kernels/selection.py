@@ -1,4 +1,4 @@
-"""The quick way through a chain of layers: a kernel that is compiled for the device on first use."""
+"""Choosing the kernel compiler for a device. Each is imported on first use."""
 
 from __future__ import annotations
 
@@ -11,42 +11,44 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
+from ..jets.chain_rule import HIGHEST_ORDER
 from ..jets.taylor import Basis
-from ..models.chains import Layer
 from . import threads  # noqa: F401  (it must see the process before any fork)
-from .chain_rule import HIGHEST_ORDER
+from .activations import Layer
 
 _MOST_ROWS_ON_A_GPU = 170  # more take too long to compile
-Kernel = Callable[[Basis, Sequence[Layer]], Callable[[Tensor], Tensor]]
+Kernel = Callable[[Tensor], Tensor]
+"""From the coefficients of a chain's input, of shape (rows, points, inputs), those of its output."""
+Compiler = Callable[[Basis, Sequence[Layer]], Kernel]
 
 
-def kernel_for(own: Basis, device: torch.device) -> Kernel | None:
-    """What takes coefficients on this basis through a chain, if anything does."""
-    if not 0 < own.order <= HIGHEST_ORDER:
+def compiler_for(basis: Basis, device: torch.device) -> Compiler | None:
+    """The compiler for jets on this basis and device, or None if there is none."""
+    if not 0 < basis.order <= HIGHEST_ORDER:
         return None
     if device.type == "cuda":
-        return _on_a_gpu() if own.size <= _MOST_ROWS_ON_A_GPU else None
+        return _on_a_gpu() if basis.size <= _MOST_ROWS_ON_A_GPU else None
     return _on_a_cpu() if device.type == "cpu" else None
 
 
 @functools.cache
-def _on_a_cpu() -> Kernel | None:
+def _on_a_cpu() -> Compiler | None:
     from llvmlite import binding
 
-    from . import cpu as cpu_kernel
+    from . import cpu
 
     try:
         binding.check_jit_execution()
     except OSError:  # the system forbids running new code
         return None
-    return cpu_kernel.prepared
+    return cpu.prepared
 
 
 @functools.cache
-def _on_a_gpu() -> Kernel | None:
+def _on_a_gpu() -> Compiler | None:
     """Triton builds its launchers with a C compiler."""
     if not (importlib.util.find_spec("triton") and ("CC" in os.environ or any(map(shutil.which, ("gcc", "clang"))))):
         return None
-    from . import gpu as gpu_kernel
+    from . import gpu
 
-    return gpu_kernel.prepared
+    return gpu.prepared

@@ -15,28 +15,20 @@ from ..jets.contraction import contract
 from ..jets.taylor import Jet, largest
 from .tensors import Geometry, pullback
 
-_DEGENERATE, _STEEP = 1e-13, 1e4
-Output = Callable[[Jet], Jet] | None
+_DEGENERATE = 1e-13  # a column of the Jacobian depends on the others if less than this share of it is left
+_STEEP = 1e4  # larger Taylor coefficients are absorbed into the chart
+_SLOTS = {"christoffel": "udd", "riemann": "uddd", "ricci": "dd", "scalar": ""}  # upper and lower indices
+OutputMetric = Callable[[Jet], Jet] | None  # None is the Euclidean one
 
 
-class Given:
-    """The tensors of a metric that is given as a jet."""
-
-    def __init__(self, metric: Jet) -> None:
-        self._geometry = Geometry(metric)
-
-    def __getattr__(self, name: str) -> Tensor:
-        return getattr(self._geometry, "g" if name == "metric" else name).value
-
-
-class Pulled:
+class Pullback:
     """The tensors of the pullback by a map that is given as a jet. They are NaN where its Jacobian is degenerate.
 
     With third derivatives the curvature comes from the metric's own derivatives. With second derivatives only, the target
     is Euclidean and of higher dimension, and the Gauss equation gives it.
     """
 
-    def __init__(self, image: Jet, output: Output = None) -> None:
+    def __init__(self, image: Jet, output: OutputMetric = None) -> None:
         self._image, self._output, self._size = image, output, image.basis.variables
         self._jacobian = image.coefficients[1 : self._size + 1].permute(1, 2, 0)
 
@@ -50,10 +42,8 @@ class Pulled:
         """Q, R and R⁻¹ of J = QR, by Gram-Schmidt done twice. The points go last, where small sums are quick."""
         jacobian = self._jacobian.permute(2, 1, 0).contiguous()
         size, width, count = jacobian.shape
-        columns = torch.cat(
-            [jacobian, torch.eye(size, dtype=jacobian.dtype, device=jacobian.device)[:, :, None].expand(-1, -1, count)],
-            1,
-        )
+        unit = torch.eye(size, dtype=jacobian.dtype, device=jacobian.device)
+        columns = torch.cat([jacobian, unit[:, :, None].expand(-1, -1, count)], 1)
         upper = jacobian.new_zeros(size, size, count)
         for j, column in enumerate(columns):
             for i in [*range(j)] * 2:
@@ -69,77 +59,61 @@ class Pulled:
         return Geometry(pullback(image.gradient(self._size), self._output(image.lowered()) if self._output else None))
 
     @cached_property
-    def _turned(self) -> Jet:
-        return self._image.linearly(self._frame[2].nan_to_num(0.0))
+    def _local_image(self) -> Jet:
+        """The map in the linear chart in which its Jacobian is orthonormal."""
+        return self._image.substitute_linear(self._frame[2].nan_to_num(0.0))
 
     @cached_property
-    def _local(self) -> Geometry | _Gauss:
-        return (
-            _Gauss(self._image, self._frame[0], self._frame[2])
-            if self._image.basis.order < 3
-            else self._geometry(self._turned)
-        )
+    def _in_linear_chart(self) -> Geometry | _GaussEquation:
+        if self._image.basis.order < 3:
+            return _GaussEquation(self._image, self._frame[0], self._frame[2])
+        return self._geometry(self._local_image)
 
     @cached_property
-    def _straight(self) -> Geometry | _Gauss:
-        """For the curvature, which is a tensor: where the higher derivatives are huge, bend the chart to absorb them.
+    def _in_curved_chart(self) -> Geometry | _GaussEquation:
+        """The geometry in a chart that also absorbs the map's higher derivatives, at the points where those are huge.
 
-        Their products must cancel in the curvature, and the rounding of that would swamp it.
+        Their products must cancel in the curvature, and the rounding of that would swamp it. Only tensors transform back.
         """
-        if (
-            self._image.basis.order < 3
-            or not (steep := largest(self._turned.coefficients[1:].transpose(0, 1)) > _STEEP).any()
-        ):
-            return self._local
-        image, frame = self._turned.map(lambda c: c[:, steep]), self._frame[0][steep]
+        if self._image.basis.order < 3:
+            return self._in_linear_chart
+        if not (steep := largest(self._local_image.coefficients[1:].transpose(0, 1)) > _STEEP).any():
+            return self._in_linear_chart
+        image, frame = self._local_image.map(lambda c: c[:, steep]), self._frame[0][steep]
         for _ in range(3):
             bend = -(image @ Jet.constant(frame)).coefficients
             bend[: self._size + 1] = Jet.seed(torch.zeros_like(image.value), 1).coefficients
             image = image.of(Jet(bend, image.basis))
-        coefficients = self._turned.coefficients.clone()
+        coefficients = self._local_image.coefficients.clone()
         coefficients[:, steep] = image.coefficients
         return self._geometry(Jet(coefficients, image.basis))
 
-    def _back(self, tensor: Tensor, slots: str) -> Tensor:
-        _, upper, inverse = self._frame
+    def result(self, name: str) -> Tensor:
+        """The metric or one of the tensors in `_SLOTS`, in the original coordinates."""
+        if name == "metric":
+            return self.metric
+        tensor = getattr(self._in_linear_chart if name == "christoffel" else self._in_curved_chart, name).value
+        (_, upper, inverse), slots = self._frame, _SLOTS[name]
         rest = "cde"[: len(slots) - 1]
         for slot in slots:  # each turn takes the first index and leaves it last
             tensor = contract(f"a{rest}", "ab", f"{rest}b", tensor, inverse.mT if slot == "u" else upper)
         return tensor + 0 * upper[:, -1, -1].reshape(-1, *[1] * len(slots))
 
-    @cached_property
-    def christoffel(self) -> Tensor:
-        return self._back(self._local.christoffel.value, "udd")
 
-    @cached_property
-    def riemann(self) -> Tensor:
-        return self._back(self._straight.riemann.value, "uddd")
-
-    @cached_property
-    def ricci(self) -> Tensor:
-        return self._back(self._straight.ricci.value, "dd")
-
-    @cached_property
-    def scalar(self) -> Tensor:
-        return self._back(self._straight.scalar.value, "")
-
-
-class _Gauss:
+class _GaussEquation:
     """In the orthonormal chart, the tangential part of the second derivatives is Γ and the normal part is the curvature."""
 
     def __init__(self, image: Jet, frame: Tensor, inverse: Tensor) -> None:
-        own, size = image.basis, image.basis.variables
-        pairs = [m for m in own.monomials if len(m) == 2]
+        size, pairs = image.basis.variables, [m for m in image.basis.monomials if len(m) == 2]
         a, b = torch.tensor(pairs, device=frame.device).T
         inverse = inverse.permute(2, 1, 0)
-        turn = inverse[a][:, a] * inverse[b][:, b] + inverse[a][:, b] * inverse[b][:, a]
-        second = contract("pq", "qm", "pm", turn.movedim(-1, 0), image.coefficients[size + 1 :].transpose(0, 1))
+        transform = inverse[a][:, a] * inverse[b][:, b] + inverse[a][:, b] * inverse[b][:, a]
+        second = contract("pq", "qm", "pm", transform.movedim(-1, 0), image.coefficients[size + 1 :].transpose(0, 1))
         self._tangential = contract("pm", "mk", "kp", second, frame)
         normal = second - contract("kp", "mk", "pm", self._tangential, frame)
         self._pair = torch.tensor([[pairs.index((min(i, j), max(i, j))) for j in range(size)] for i in range(size)])
-        self._products = (
-            contract("pm", "qm", "pq", normal, normal).movedim(0, -1)[self._pair][:, :, self._pair].movedim(-1, 0)
-        )
+        products = contract("pm", "qm", "pq", normal, normal).movedim(0, -1)
+        self._products = products[self._pair][:, :, self._pair].movedim(-1, 0)
 
     @cached_property
     def christoffel(self) -> Jet:

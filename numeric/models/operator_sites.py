@@ -1,23 +1,21 @@
-"""The sites (`features`) of torch operations."""
+"""For each torch operation, the arguments that decide where it changes quickly. See `solvers.features`."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from ..solvers.features import Zone, observe, observe_function, observe_power
-from .rules import JUMPS, LINEAR, SHAPE_ONLY
+from ..jets.sites import Zone, observe
+from ..solvers.features import observe_function, observe_power
+from ..torch_internals import Args, Function, Kwargs, Operand, Operator
+from .rules import LINEAR
+from .traits import EQUALITY_TESTS, JUMPS, SHAPE_ONLY
 
-_PLAIN = {
-    *LINEAR,
-    *("add", "sub", "rsub", "mul", "neg", "mm", "bmm", "addmm", "baddbmm", "addcmul", "lerp", "nan_to_num"),
-    *("eq", "ne", "isnan", "isinf", "_local_scalar_dense"),
-}
+_ARITHMETIC = {"add", "sub", "rsub", "mul", "neg", "mm", "bmm", "addmm", "baddbmm", "addcmul", "lerp"}
+_WITHOUT_SITES = {*_ARITHMETIC, *LINEAR, *EQUALITY_TESTS, *SHAPE_ONLY, "nan_to_num", "_local_scalar_dense"}
 _AT_ZERO = {"abs", "relu", "leaky_relu", "_prelu_kernel", "elu", "celu", "sign", "sgn", "signbit", "heaviside", "atan2"}
 _AT_A_BOUND = {
     *("gt", "ge", "lt", "le", "maximum", "minimum", "fmax", "fmin"),
@@ -28,21 +26,21 @@ _SELECTIONS = {"max", "min", "amax", "amin", "argmax", "argmin", "topk", "sort",
 _POWERS = {"sqrt": 0.5, "rsqrt": -0.5, "reciprocal": -1, "log2": -1, "log10": -1}
 
 
-def observe_operation(func: Any, args: Sequence[Any], options: dict[str, Any], rows: int, moving: bool) -> None:
-    """Call it before the operation, which may change its argument. One that is not known is a ramp in each argument.
+def observe_operation(operator: Operator, args: Args, options: Kwargs, rows: int, moving: bool) -> None:
+    """Report an operation's sites, before it runs and changes its arguments. An unknown one is a ramp in each argument.
 
     `rows` is the number of points, or 0 if no argument depends on them. `moving` says whether one depends on the variables
     of a derivative.
     """
-    name = func.overloadpacket.__name__.removesuffix("_")
+    name = operator.name.removesuffix("_")
     jumps = name in JUMPS or name == "atan2" or name.endswith("_backward")
     if name.endswith("_backward"):  # the derivative of a kink is a jump in the same place
         name, args = name.removesuffix("_backward"), args[1:]
         if name not in _AT_ZERO | _AT_A_BOUND:
             return
     tensors = [arg.detach().clone() for arg in args if isinstance(arg, Tensor) and arg.is_floating_point()]
-    whole = name == "_to_copy" and not options.get("dtype", torch.float64).is_floating_point
-    if not tensors or (name in _PLAIN and not whole) or name in SHAPE_ONLY:
+    to_integer = name == "_to_copy" and not options.get("dtype", torch.float64).is_floating_point
+    if not tensors or (name in _WITHOUT_SITES and not to_integer):
         return
     x, rest = tensors[0], [*args[1:], *options.values()]
 
@@ -61,11 +59,12 @@ def observe_operation(func: Any, args: Sequence[Any], options: dict[str, Any], r
     elif name in ("searchsorted", "bucketize"):
         values, knots = args[:2] if name == "bucketize" else args[1::-1]
         site(Zone.JUMP, torch.as_tensor(values)[..., None] - knots.flatten())
-    elif name in _AT_INTEGERS or whole:
+    elif name in _AT_INTEGERS or to_integer:
         turns = args[0] / args[1] if name in ("remainder", "fmod") else x + 0.5 * (name == "round")
         _observe_steps(_by_rows(turns, rows), moving)
     elif name in _SELECTIONS:
-        site(Zone.RAMP if name == "logsumexp" else Zone.LEAD, _behind(name, func, x, args, options), name[:2] != "am")
+        zone = Zone.RAMP if name == "logsumexp" else Zone.LEAD
+        site(zone, _margins(name, operator, x, args, options), switches=name not in ("amax", "amin"))
     elif name in ("logaddexp", "logaddexp2", "softplus"):
         site(Zone.RAMP, x * (rest or [1])[0] if name == "softplus" else args[0] - args[1])
     elif name == "div":
@@ -75,44 +74,44 @@ def observe_operation(func: Any, args: Sequence[Any], options: dict[str, Any], r
     elif name == "pow" or name in _POWERS:
         observe_power(_by_rows(x, rows), _POWERS.get(name) or args[1])
     elif name == "linalg_vector_norm":
-        site(Zone.ROOT, func(*args, **options))
+        site(Zone.ROOT, operator.run(*args, **options))
     else:
         for tensor in tensors:
             observe_function(name, _by_rows(tensor, rows))
 
 
 def _by_rows(x: Tensor, rows: int) -> Tensor:
-    """With the points first. They lie along an axis that has as many, or else in order."""
+    """The tensor with the points first. They are taken to lie along an axis of that size, or else one after another."""
     if rows in x.shape:
         return x.movedim(x.shape.index(rows), 0)
     return x.reshape(rows if rows and x.numel() % rows == 0 else 1, -1)
 
 
-def _behind(name: str, func: Any, x: Tensor, args: Sequence[Any], options: dict[str, Any]) -> Tensor:
-    """Each entry less the one that a selection turns on: the greatest, the least, the k-th or, in a sort, any."""
-    named = {**dict(zip((own.name for own in func._schema.arguments), args, strict=False)), **options}
-    axes: Any = named.get("dim", -1 if name in ("topk", "sort") else None)
+def _margins(name: str, operator: Operator, x: Tensor, args: Args, options: Kwargs) -> Tensor:
+    """Each entry less the one that decides the selection: the greatest, the least, the k-th or, in a sort, every other."""
+    named = {**dict(zip(operator.parameters, args, strict=False)), **options}
+    axes: Operand = named.get("dim", -1 if name in ("topk", "sort") else None)
     if name == "topk":
-        return x - func(*args, **options)[0].narrow(axes, named["k"] - 1, 1)
+        return x - operator.run(*args, **options)[0].narrow(axes, named["k"] - 1, 1)
     if name == "sort":
         return x.movedim(axes, -1)[..., None] - x.movedim(axes, -1)[..., None, :]
     return x - (torch.amin if "min" in name else torch.amax)(x, () if axes is None else axes, keepdim=True)
 
 
 def _observe_steps(x: Tensor, moving: bool = False) -> None:
-    """Of a function that jumps at the integers."""
+    """Report the sites of a function that jumps at the integers."""
     observe(Zone.WAVE, 3 * x)
     observe(Zone.JUMP, torch.sin(math.pi * x), moving)
 
 
 class Conversions(TorchFunctionMode):
-    """Watches tensors become Python numbers. An integer is a site. What is made from `floats` cannot be watched."""
+    """Intercepts conversions to Python numbers: reports `int` as a site, and collects in `floats` what leaves torch."""
 
     def __init__(self) -> None:
         super().__init__()
         self.floats: list[Tensor] = []
 
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_function__(self, func: Function, _: object, args: Args = (), kwargs: Kwargs | None = None) -> Operand:
         name = getattr(func, "__name__", "")
         if name == "__int__" and args[0].is_floating_point():
             _observe_steps(args[0])

@@ -8,14 +8,22 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 import torch
 from torch import Tensor
 
-from ..jets.taylor import Basis
+from .taylor import Basis
 
 HIGHEST_ORDER = 3
+
+
+class _Arithmetic(Protocol):
+    def __add__(self, other: Self, /) -> Self: ...
+    def __mul__(self, other: Self | float, /) -> Self: ...
+
+
+_Row = TypeVar("_Row", bound=_Arithmetic)
 
 
 class Step(NamedTuple):
@@ -28,13 +36,13 @@ class Step(NamedTuple):
 
 
 @functools.cache
-def program(own: Basis) -> tuple[list[Step], int]:
+def program(basis: Basis) -> tuple[list[Step], int]:
     """The steps, and the number of rows: the jet's own, then s₁, s₂ and s₃, then scratch."""
-    by_degree = [[m for m in own.monomials if len(m) == n] for n in range(4)]
-    row, span = own.position, range(own.variables if own.order > 1 else 0)
-    s1, s2, s3 = own.size, own.size + 1, own.size + 2
-    s2z, s3z = own.size + own.order, own.size + own.order + len(span)
-    inner = {m: s3z + len(span) + k for k, m in enumerate(by_degree[2] if own.order > 2 else ())}
+    by_degree = [[m for m in basis.monomials if len(m) == n] for n in range(4)]
+    row, span = basis.position, range(basis.variables if basis.order > 1 else 0)
+    s1, s2, s3 = basis.size, basis.size + 1, basis.size + 2
+    s2z, s3z = basis.size + basis.order, basis.size + basis.order + len(span)
+    inner = {m: s3z + len(span) + k for k, m in enumerate(by_degree[2] if basis.order > 2 else ())}
 
     def squares(target: dict[tuple[int, ...], int], scaled: int, weight: int) -> list[Step]:
         return [Step(target[a, b], scaled + a, row[b,], weight * (1 if a == b else 2)) for a, b in by_degree[2]]
@@ -50,50 +58,54 @@ def program(own: Basis) -> tuple[list[Step], int]:
     return steps, s3z + len(span) * bool(inner) + len(inner)
 
 
-def factors(own: Basis, series: Sequence[Any]) -> dict[int, Any]:
+def factors(basis: Basis, series: Sequence[_Row]) -> dict[int, _Row]:
     """The rows that the program takes from the activation's Taylor coefficients."""
-    return {own.size + k: term * 0.5 if k == 2 else term for k, term in enumerate(series[1 : own.order + 1])}
+    return {basis.size + k: term * 0.5 if k == 2 else term for k, term in enumerate(series[1 : basis.order + 1])}
 
 
-def evaluated(own: Basis, load: Callable[[int], Any]) -> Iterator[tuple[int, Any]]:
-    """The program on any values with + and *. `load` gives the argument's rows and the `factors`.
+def evaluated(basis: Basis, load: Callable[[int], _Row]) -> Iterator[tuple[int, _Row]]:
+    """Run the program on any values with + and *, and yield each row of the result after its value, with its number.
 
-    Each row of the result but its value comes as soon as it is done, and may then overwrite the argument's.
+    `load` gives the argument's rows and the `factors`. A row that has been yielded may overwrite the argument's.
     """
     # Scratch rows first, then one row at a time from the top, so that few values wait in registers.
-    steps = sorted(program(own)[0], key=lambda step: -min(step.target, own.size))
+    steps = sorted(program(basis)[0], key=lambda step: -min(step.target, basis.size))
     given, last = functools.cache(load), {step.target: k for k, step in enumerate(steps)}
-    rows: dict[int, Any] = {}
+    rows: dict[int, _Row] = {}
     for k, (target, a, b, weight) in enumerate(steps):
         left, right = (rows[row] if row in rows else given(row) for row in (a, b))
         product = (left * weight if weight > 1 else left) * right
         rows[target] = rows[target] + product if weight else product
-        if target < own.size and k == last[target]:
+        if target < basis.size and k == last[target]:
             yield target, rows[target]
 
 
 @functools.cache
-def _runs(own: Basis) -> list[tuple[Step, int]]:
+def _runs(basis: Basis) -> list[tuple[Step, int]]:
     """The program with the steps on neighbouring rows joined: the first of them, and their number."""
     runs: list[tuple[Step, int]] = []
-    for step in program(own)[0]:
+    for step in program(basis)[0]:
         first, count = runs[-1] if runs else (step, 0)
-        if count and step == first._replace(target=first.target + count, b=first.b + count) and step.target != own.size:
+        if (
+            count
+            and step == first._replace(target=first.target + count, b=first.b + count)
+            and step.target != basis.size
+        ):
             runs[-1] = first, count + 1
         else:
             runs.append((step, 1))
     return runs
 
 
-def applied(own: Basis, coefficients: Tensor, series: Sequence[Tensor]) -> Tensor:
+def applied(basis: Basis, coefficients: Tensor, series: Sequence[Tensor]) -> Tensor:
     """The coefficients of the activation of a jet, from the activation's own Taylor coefficients at its value."""
-    rows = coefficients.new_empty(program(own)[1], *coefficients.shape[1:])
-    rows[0], rows[1 : own.size] = series[0], coefficients[1:]
-    for row, values in factors(own, series).items():
+    rows = coefficients.new_empty(program(basis)[1], *coefficients.shape[1:])
+    rows[0], rows[1 : basis.size] = series[0], coefficients[1:]
+    for row, values in factors(basis, series).items():
         rows[row] = values
-    for (target, a, b, weight), count in _runs(own):
+    for (target, a, b, weight), count in _runs(basis):
         if weight:
             rows[target : target + count].addcmul_(rows[a], rows[b : b + count], value=weight)
         else:
             torch.mul(rows[a], rows[b : b + count], out=rows[target : target + count])
-    return rows[: own.size]
+    return rows[: basis.size]
