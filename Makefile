@@ -35,7 +35,7 @@ bench: $(VENV)/.development
 	$(BIN)/python benchmarks/interfaces.py
 
 words: $(VENV)/.installed
-	$(BIN)/python -m egregium.verify.words.reference > docs/words.md
+	$(BIN)/python -m egregium.verify.vocabulary > docs/words.md
 
 clean:
 	rm -rf $(VENV) build *.egg-info

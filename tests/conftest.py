@@ -1,6 +1,8 @@
 import os
+import sys
 import tempfile
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["EGREGIUM_DEBUG"] = "1"
@@ -13,3 +15,19 @@ settings.register_profile(
     "seeded", max_examples=12, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    """Run a reproducer in this process, for its exit code and its output."""
+
+    def outcome(source, *arguments):
+        monkeypatch.setattr(sys, "argv", ["script.py", *map(str, arguments)])
+        monkeypatch.setattr(sys, "path", [*sys.path])
+        for setter in ("setrecursionlimit", "set_int_max_str_digits"):
+            monkeypatch.setattr(sys, setter, lambda limit: None)
+        with pytest.raises(SystemExit) as stop:
+            exec(source, {"__name__": "__main__"})
+        return stop.value.code, capsys.readouterr().out
+
+    return outcome

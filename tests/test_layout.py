@@ -1,4 +1,4 @@
-"""The import rules that keep the two routes independent."""
+"""The rules of the layout: what may import what, and how large a folder may be."""
 
 import ast
 import doctest
@@ -16,6 +16,22 @@ FORBIDDEN = {
     "symbolic": ("egregium.numeric", "egregium.verify", "torch"),
     "numeric": ("egregium.symbolic", "egregium.verify", "sympy", "flint"),
 }
+LAYERS = [
+    "model",
+    "words",
+    "papers",
+    "vocabulary",
+    "search",
+    "engine",
+    "processes",
+    "readers",
+    "report",
+    "explain",
+    "run",
+    "cli",
+]
+"""Each part of verify imports only those before it."""
+MOST_FILES = 12
 
 
 def imports(path):
@@ -35,10 +51,27 @@ def test_a_route_imports_nothing_of_the_other(package):
     assert [name for name in found if name.startswith(FORBIDDEN[package])] == []
 
 
-def test_the_forms_of_one_route_do_not_use_the_other():
-    for name, other in (("exact", "numeric"), ("numeric", "symbolic")):
-        for path in (ROOT / "verify" / "words").glob(f"{name}*.py"):
-            assert not [found for found in imports(path) if found.startswith(f"egregium.{other}")]
+def test_the_evaluations_of_a_word_share_no_mathematics():
+    others = {"exact": ["numeric"], "numeric": ["symbolic"], "textbook": ["numeric", "symbolic"]}
+    for kind, packages in others.items():
+        files = [path for path in (ROOT / "verify").rglob("*.py") if kind in (path.stem, path.parent.name)]
+        files = [path for path in files if path.is_relative_to(ROOT / "verify" / "words") or "papers" in path.parts]
+        assert len(files) > 8
+        for name in (name for path in files for name in imports(path)):
+            assert not name.startswith(tuple(f"egregium.{package}" for package in packages))
+            assert not name.startswith("egregium.verify") or not (others.keys() - {kind}) & {*name.split(".")[3:-1]}
+
+
+def test_imports_in_verify_run_one_way():
+    for path in set((ROOT / "verify").rglob("*.py")) - {ROOT / "verify" / "__init__.py"}:
+        own = LAYERS.index(path.relative_to(ROOT / "verify").parts[0].removesuffix(".py"))
+        used = {name.split(".")[2] for name in imports(path) if name.startswith("egregium.verify.")}
+        assert used <= set(LAYERS[: own + 1]), path
+
+
+def test_a_folder_has_a_dozen_modules_at_most():
+    folders = [path.parent for name in ("symbolic", "numeric", "verify") for path in (ROOT / name).rglob("__init__.py")]
+    assert [folder for folder in folders if len(list(folder.glob("[!_]*.py"))) > MOST_FILES] == []
 
 
 @pytest.mark.parametrize("module", ["egregium.symbolic", "egregium.verify.run.runner"])

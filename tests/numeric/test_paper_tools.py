@@ -6,10 +6,9 @@ from egregium import numeric
 from egregium.numeric import homogeneous
 from egregium.numeric.figures import plot_flow
 from egregium.verify.model.options import Options
-from egregium.verify.papers.ricci_flows import experiments, training
+from egregium.verify.papers.ricci_flows import STATISTICS, experiments, training
 from egregium.verify.readers.loader import load
 from egregium.verify.run.runner import statistics
-from egregium.verify.words.measurement_rules import STATISTICS
 
 POINTS = torch.tensor([[1.0, 0.0], [0.3, -0.6]], dtype=torch.float64)
 

@@ -5,7 +5,10 @@ import itertools
 import numpy as np
 import sympy
 from egregium.symbolic import Metric, flow, pullback
-from egregium.verify.explain.reproduce import numerics, textbook
+from egregium.verify.words.calculus.textbook import jacobian
+from egregium.verify.words.geometry import textbook
+from egregium.verify.words.objects.textbook import compose
+from egregium.verify.words.textbook import numerics
 from einsteinpy.symbolic import ChristoffelSymbols, MetricTensor, RicciTensor, RiemannCurvatureTensor
 from generated import COORDS, fields, maps, metrics
 from hypothesis import given, settings
@@ -61,8 +64,8 @@ def test_curvature_commutes_with_pullback(data):
     coords, matrix = data.draw(metrics(sizes=[2]))
     image = data.draw(maps(len(coords)))
     g = Metric(coords, matrix)
-    there = textbook.compose(sympy.Array(g.riemann.tolist()), coords, image)
-    expected = value(textbook.change_coordinates(there, textbook.jacobian(image, coords), "uddd"))
+    there = compose(sympy.Array(g.riemann.tolist()), coords, image)
+    expected = value(textbook.change_coordinates(there, jacobian(image, coords), "uddd"))
     assert not small(expected)
     assert np.allclose(value(pullback(coords, image, g).riemann), expected, rtol=1e-9, atol=1e-9)
 

@@ -18,7 +18,8 @@ from egregium.verify.engine import investigate
 from egregium.verify.model.deadline import OutOfTime, within
 from egregium.verify.model.options import Options
 from egregium.verify.model.stages import MARKER, Stage
-from egregium.verify.run import examine, runner, workers
+from egregium.verify.processes import workers
+from egregium.verify.run import examine, runner
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the faults are planted through fork")
 POLAR = Path(__file__).parent / "cases" / "polar.toml"

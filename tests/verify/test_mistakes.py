@@ -9,7 +9,7 @@ from claims import HEADER, check_text, claim_file
 from egregium.verify import InputError
 from egregium.verify.model.options import Options
 from egregium.verify.readers import loader
-from egregium.verify.words.vocabulary import WORDS
+from egregium.verify.vocabulary import WORDS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -12,7 +12,9 @@ from xml.etree import ElementTree
 import pytest
 from claims import HEADER, check_text
 from egregium.verify import InputError
+from egregium.verify.model.options import Options
 from egregium.verify.model.record import Attachment, Hint, Witness, to_json
+from egregium.verify.readers.inline import Context, suite_for
 from egregium.verify.report import files, notation
 from egregium.verify.run import runner
 from playwright.sync_api import sync_playwright
@@ -134,13 +136,23 @@ def test_in_a_browser(folder):
 @pytest.mark.parametrize(
     ("text", "latex"),
     [
-        ("a/b*c", r"\frac{{a}}{{b}} \cdot {c}"),
+        ("a/b*c == 0.798", r"\frac{{a}}{{b}} \cdot {c} = 0.798"),
         ("-x^2 <= r(1 - x)", r"{-}{{x}}^{2} \le {r} \cdot (1 - {x})"),
         ("2^(x + 1) == f(θ_1)", r"{2}^{{x} + 1} = {f}({\theta_{1}})"),
+        ("x - (y - 1/3) == 1e-40*-x", r"{x} - \left({y} - \frac{1}{3}\right) = 1{\times}10^{-40} \cdot ({-}{x})"),
+        ("([x] @ [y])*A @ A == 0", r"([{x}] \cdot [{y}]) \cdot {A} \cdot {A} = 0"),
+        ("max(sqrt(h), A[0, 1]) == trace(A)", r"\mathrm{max}(\sqrt{{h}}, {A_{0,1}}) = \mathrm{trace}({A})"),
+        (
+            "metric([x], dx^2)[x, x] == f'",
+            r"{\mathrm{metric}([{x}], {d{x}}^{2})}_{0, 0} = \mathrm{diff}({f}({x}), {x})",
+        ),
     ],
 )
-def test_the_parsed_formula(text, latex):
-    assert notation.typeset(text, {"r"}, {"f"}) == latex
+def test_the_parsed_formula_is_the_tree_that_was_checked(text, latex):
+    names = Context({"f": {"of": ["x"]}, "A": {"shape": [2, 2]}}, {"h": "x^2 + 1"})
+    claim = suite_for(text, names, Options()).claims[0]
+    found = notation.parsed(replace(claim, check="0 == 1"))
+    assert (found.check, found.definitions) == (latex, {"h": "{{x}}^{2} + 1"} if "(h)" in text else {})
 
 
 def test_a_second_run_keeps_edits_and_others_files_and_drops_its_own_stale_ones(folder):

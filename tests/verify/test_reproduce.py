@@ -15,12 +15,12 @@ from egregium.verify import as_field, check_claim
 from egregium.verify.engine.investigate import investigate
 from egregium.verify.explain.reproduce import FIRST_LINE, script
 from egregium.verify.model.findings import Finding, Gap, Status
+from egregium.verify.model.operations import Method
 from egregium.verify.model.options import Options
 from egregium.verify.run import runner
 from egregium.verify.search.space import Case, Space
-from egregium.verify.words.vocabulary import WORDS
-from examples import EXAMPLES, MEASURED, header_for
 from safetensors.torch import save_file
+from scripts import assert_reproduces
 
 
 @pytest.fixture
@@ -34,34 +34,14 @@ def load(tmp_path):
 
 
 @pytest.fixture
-def run(capsys, monkeypatch):
-    def outcome(source, *arguments):
-        monkeypatch.setattr(sys, "argv", ["script.py", *map(str, arguments)])
-        monkeypatch.setattr(sys, "path", [*sys.path])
-        for setter in ("setrecursionlimit", "set_int_max_str_digits"):
-            monkeypatch.setattr(sys, setter, lambda limit: None)
-        with pytest.raises(SystemExit) as stop:
-            exec(source, {"__name__": "__main__"})
-        return stop.value.code, capsys.readouterr().out
-
-    return outcome
-
-
-@pytest.fixture
 def reproduced(load, run):
     def checked(text, *arguments):
         claim, space = load(text)
         witness = investigate(space, Options(exact_only=True)).witness or investigate(space, Options()).witness
         source = script(claim, space, witness)
         assert source.startswith(FIRST_LINE + "\n")
-        assert ("torch" in source) == space.uses("network")
-        code, output = run(source, *arguments)
-        assert code == 0
-        printed = dict(line.split(":", 1) for line in output.splitlines()[:-1])
-        for name in ("left", "right", "difference"):
-            expected = mpmath.mpf(getattr(witness.gap, name))
-            floor = 0 if name == "difference" and expected else 1e-9
-            assert abs(mpmath.mpf(printed[name].strip()) - expected) <= 1e-4 * abs(expected) + floor
+        assert ("torch" in source) == space.uses(Method.NETWORK)
+        assert_reproduces(run(source, *arguments), witness.gap)
         return source, witness
 
     return checked
@@ -82,12 +62,6 @@ def at_point(load):
 
 def shown(output, name):
     return output.split(f"{name}:")[1].split()[0]
-
-
-@pytest.mark.parametrize("word", [word for word in WORDS if word not in MEASURED])
-def test_each_word(word, reproduced):
-    left, _, false = EXAMPLES[word]
-    reproduced(claim_file(f"{left} == {false}", header_for(word)))
 
 
 @pytest.mark.parametrize(

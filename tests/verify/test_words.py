@@ -1,15 +1,25 @@
-"""Each word has a true and a false claim, and both routes evaluate it."""
+"""The conformance test of every declared word, from its own example, and further checks that the routes agree."""
 
+import pickle
+from importlib import resources
 from pathlib import Path
 
 import pytest
-from claims import HEADER, result
-from egregium.verify.words import reference
-from egregium.verify.words.vocabulary import WORDS
-from examples import EXAMPLES, MEASURED, header_for
+from claims import result
+from egregium.verify import vocabulary
+from egregium.verify.model.operations import Method
+from egregium.verify.model.options import Options
+from egregium.verify.model.record import Attachment
+from egregium.verify.model.tree import walk
+from egregium.verify.readers.inline import Context, suite_for
+from egregium.verify.run.examine import examine
 from generated import fields, metrics, text
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scripts import assert_reproduces
+
+NAMES = Context(file=str(resources.files("egregium.verify.words") / "examples.toml"))
+PAGE = (Path(__file__).parents[2] / "docs" / "words.md").read_text(encoding="utf-8")
 
 
 def assert_routes_agree(found):
@@ -18,30 +28,31 @@ def assert_routes_agree(found):
     assert agreement["difference"] < 1e-6
 
 
-EASY = """
-[experiments]
-easy = { data = "circles", coordinates = "polar", noise = 0.01, points = 200, batch = 20, epochs = 9, restarts = 2, seeds = 2 }
-"""
+def examined(check):
+    suite = suite_for(check, NAMES, Options())
+    outcome = examine(suite, 0, Options())
+    assert not outcome.record.fault, outcome.record.reason
+    return suite.claims[0], outcome
 
 
-@pytest.mark.parametrize("word", MEASURED)
-def test_a_measurement_supports_and_never_refutes(word):
-    left, true, false = MEASURED[word]
-    found = result(f"{left} == {true}", header=HEADER + EASY)
-    assert found.verdict == "supported"
-    assert len(found.record["measurements"][0]["values"]) > 1
-    assert result(f"{left} == {false}", header=HEADER + EASY).verdict == "undecided"
-
-
-@pytest.mark.parametrize("word", [word for word in WORDS if word not in MEASURED])
-def test_a_true_and_a_false_claim(word):
-    left, true, false = EXAMPLES[word]
-    assert f"{word}(" in left
-    header = header_for(word)
-    found = result(f"{left} == {true}", header=header)
-    assert found.verdict == "proved"
-    assert_routes_agree(found)
-    assert result(f"{left} == {false}", header=header).verdict == "refuted"
+@pytest.mark.parametrize("name", vocabulary.WORDS)
+def test_a_true_and_a_false_claim(name, run):
+    word = vocabulary.WORDS[name]
+    assert f"| `{word.signature}` | {word.definition} |" in PAGE
+    assert f"{name}(" in word.example.left
+    claim, true = examined(f"{word.example.left} == {word.example.true}")
+    _, false = examined(f"{word.example.left} == {word.example.false}")
+    assert true.record.parsed.check
+    assert pickle.loads(pickle.dumps(claim.statement)) == claim.statement
+    if any(node.op.traits.method is Method.MEASUREMENT for node in walk(claim.statement.nodes)):
+        assert (true.record.verdict, false.record.verdict) == ("supported", "undecided")
+        assert len(true.record.measurements[0].values) > 1
+    else:
+        assert (true.record.verdict, false.record.verdict) == ("proved", "refuted")
+        assert true.record.agreement.points > 0 and true.record.agreement.difference < 1e-6
+        source = false.attached[Attachment.REPRODUCER]
+        assert "torch" not in source
+        assert_reproduces(run(source), false.record.witness)
 
 
 @settings(max_examples=8)
@@ -62,7 +73,7 @@ def test_the_routes_agree_on_generated_flows(field, reading):
 
 
 def test_the_reference_page_is_current():
-    assert (Path(__file__).parents[2] / "docs" / "words.md").read_text(encoding="utf-8") == reference.page() + "\n"
+    assert vocabulary.page() + "\n" == PAGE
 
 
 def test_the_moments_of_a_gaussian():

@@ -17,15 +17,15 @@ from ..model.errors import InputError
 from ..model.findings import Status
 from ..model.options import Options
 from ..model.suite import Statement
-from ..model.syntax import parse
 from ..model.tree import Node
+from ..processes.workers import Lost, guarded
 from ..readers import document
 from ..readers.inline import ID, Context, suite_for
+from ..readers.text.parser import parse
 from ..report import prose
 from ..report.formats import laid_out
 from ..report.formulas import Formulas
 from ..run import runner
-from ..run.workers import Lost, guarded
 from ..search.certified import Side
 from ..search.space import Case, Space
 from ..search.sweep import sweep

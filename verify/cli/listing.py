@@ -8,7 +8,7 @@ import tomllib
 
 from ..model.errors import InputError, suggestion
 from ..papers import built_in
-from ..words.vocabulary import WORDS
+from ..vocabulary import WORDS, by_title
 from . import terminal
 
 _COLUMN = 36
@@ -16,8 +16,7 @@ _COLUMN = 36
 
 def show(topic: str) -> int:
     groups = {"Suites": [(name, tomllib.loads(path.read_text("utf-8"))["title"]) for name, path in built_in().items()]}
-    for word in WORDS.values():
-        groups.setdefault(word.group, []).append((word.signature, word.definition))
+    groups |= {title: [(word.signature, word.definition) for word in words] for title, words in by_title().items()}
     wanted = topic.casefold()
     if wanted == "words":
         del groups["Suites"]

@@ -25,7 +25,7 @@ from .witness import choose_witness
 
 def investigate(space: Space, options: Options, *, thorough: bool = False) -> Evidence:
     """All that the time limit allows to be found out. If `thorough`, the whole exact search runs after a proof too."""
-    state = Investigation(space, options)
+    state = Investigation(space, options, Evidence(space.statement.ranges))
     evidence = state.evidence
     try:
         within(options.timeout, lambda: _run_routes(state, thorough))

@@ -12,10 +12,11 @@ import numpy as np
 
 from ...numeric.jets.taylor import Unsupported
 from ...symbolic.core import balls
-from ...symbolic.core.functions import ELEMENTARY
 from ..model.evidence import Agreement
 from ..model.findings import Case, Finding, Status
-from ..model.tree import Node, walk
+from ..model.operations import Method
+from ..model.suite import NETWORK
+from ..model.tree import NUMBER, Node, data_in, walk
 from ..search import hypothesis_adapter  # noqa: F401 (loaded with this module, outside the time limit)
 from ..search.certified import Side
 from ..search.guided.explorer import Explorer
@@ -25,8 +26,9 @@ from ..search.shrinking import shrink
 from ..search.simple import complexity
 from ..search.space import Space
 from ..search.sweep import extremes, sweep
+from ..words.arrays import ZEROS
 from ..words.exact import ExactRoute
-from ..words.models import reads_time_as_a_float
+from ..words.objects.models import reads_time_as_a_float
 from .state import FIRST, Investigation
 
 _COMPARED, _EDGES, _CONFIRMED = 24, 32, 4
@@ -36,7 +38,6 @@ _HASTY = replace(QUICK, solver=replace(QUICK.solver, patience=25))
 # For a gap far above its error. The tightest solve of a steep field would chase its rounding.
 _FIRM = replace(TIGHT, solver=replace(TIGHT.solver, tolerance=2e-11))
 _NEARBY, _FARTHEST = 1000, 10**150
-_ARITHMETIC = ("number", "symbol", "pi", "add", "mul", "pow", "power", "array", "index")
 
 
 def measure(state: Investigation, sides: Mapping[str, Side]) -> None:
@@ -58,12 +59,12 @@ class _Measurement:
         space, options, evidence = state.space, state.options, state.evidence
         self._space, self._seed, self._evidence, self._sides = space, options.seed, evidence, sides
         self._probe, self._nodes = MeasuredProbe(space, options.seed, options.device), space.sides
-        evidence.empirical, evidence.series = space.uses("order", "statistic"), self._probe.series
+        evidence.empirical, evidence.series = space.uses(Method.MEASUREMENT), self._probe.series
         evidence.inconclusive = _inconclusive(space)
         self._conclusive = not (evidence.inconclusive or evidence.empirical)
 
     def compare(self, cases: list[Case]) -> None:
-        if self._space.uses("flow"):  # a batch is solved at the pace of its wildest trajectory
+        if self._space.uses(Method.FLOW):  # a batch is solved at the pace of its wildest trajectory
             cases = sorted(cases, key=_extent)[: max(4, len(cases) // 2)]
         if cases:
             readings = self._probe.read([*self._nodes.values()], cases, _BRIEF)
@@ -71,7 +72,7 @@ class _Measurement:
 
     def _agree(self, cases: Sequence[Case], readings: Mapping[str, Reading]) -> None:
         """Record how far the readings are from the closed forms. A difference that a tighter solve confirms is a fault."""
-        names = [name for name in self._sides if self._nodes[name].op not in ("zeros", "number")]
+        names = [name for name in self._sides if self._nodes[name].op not in (ZEROS, NUMBER)]
         usable, difference, estimate = np.ones(len(cases), dtype=bool), np.zeros(len(cases)), np.zeros(len(cases))
         for name in names:
             judged, apart, distance, error = self._against(name, cases, readings[name])
@@ -212,10 +213,10 @@ class _Measurement:
 
 def _inconclusive(space: Space) -> str | None:
     """Why the numeric route's values may support the claim, and never contradict it."""
-    if space.uses("limit"):
+    if space.uses(Method.LIMIT):
         return "a few values cannot show what a limit is, and it has no closed form"
-    fields = walk(node.args[0] for node in space.nodes if node.op in ("flow", "integrate", "prodint"))
-    for network in dict.fromkeys(node.data for node in fields if node.op == "network"):
+    fields = walk(node for node in space.nodes if node.op.traits.method in (Method.FLOW, Method.INTEGRAL))
+    for network in data_in(fields, NETWORK):
         if reads_time_as_a_float(network):
             return (
                 f"{network.name} turns its time into a Python float, where a solver could step over a pulse unawares. "
@@ -232,6 +233,6 @@ def _written_out(roots: Iterable[Node]) -> list[Node]:
     """The parts that hold only arithmetic and elementary functions."""
     found: dict[Node, None] = {}
     for node in sorted(walk(roots), key=lambda node: node.depth):
-        if (node.op in _ARITHMETIC or node.op in ELEMENTARY) and all(arg in found for arg in node.args):
+        if node.op.traits.method is Method.ARITHMETIC and all(arg in found for arg in node.args):
             found[node] = None
     return list(found)

@@ -7,6 +7,8 @@ from ...symbolic.core.terms import NoClosedForm
 from ...symbolic.kernel.ring import WORK, TooLarge, Undefined
 from ...symbolic.tactics.coverage import prove_on_domain
 from ...symbolic.tactics.prove import Proof
+from ..model.operations import Smoothness
+from ..model.tree import walk
 from ..search.space import entry_gaps
 from ..words.exact import ExactRoute
 from ..words.general import GeneralRoute
@@ -32,7 +34,7 @@ def attempt_proof(state: Investigation, route: ExactRoute, long: bool) -> Attemp
 
 def _is_general_identity(state: Investigation, route: ExactRoute) -> bool:
     """Whether the claim can be proved with unspecified smooth functions in place of its maps."""
-    if state.space.uses("limit"):  # which takes an unspecified function to be smooth, even where the map is not
+    if any(node.op.traits.smoothness is Smoothness.UNKNOWN for node in walk(state.space.sides.values())):
         return False
     general, relation = GeneralRoute(route, state.space.facts), state.space.statement.relation
     try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeVar
 
 from ..model.deadline import OutOfTime, within
@@ -27,7 +27,7 @@ class Investigation:
 
     space: Space
     options: Options
-    evidence: Evidence = field(default_factory=Evidence)
+    evidence: Evidence
 
     @functools.cached_property
     def simple_cases(self) -> list[Case]:

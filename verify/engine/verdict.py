@@ -4,25 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from decimal import Context
-from enum import StrEnum
 from fractions import Fraction
 
 from ...symbolic.core import balls
 from ...symbolic.core.conditions import Condition, Role
 from ...symbolic.tactics.prove import Proof
-from ..model.evidence import Evidence
+from ..model.evidence import Evidence, Verdict
 from ..model.findings import Finding, Status
 
 LEAST_POINTS = 20
 _LOST_POINTS = 3
-
-
-class Verdict(StrEnum):
-    PROVED = "proved"
-    REFUTED = "refuted"
-    SUPPORTED = "supported"
-    UNDECIDED = "undecided"
-    UNCHECKED = "unchecked"
 
 
 def decide(evidence: Evidence, written: Callable[[Condition], str | None]) -> tuple[Verdict, str]:
@@ -58,7 +49,7 @@ def decide(evidence: Evidence, written: Callable[[Condition], str | None]) -> tu
 
 def _narrowing(evidence: Evidence, advice: str) -> str:
     """Advice to narrow the domain, if it has symbols, and a point at which the claim can be judged."""
-    useful = any("#" not in name for f in evidence.having(Status.HOLDS) for name in f.case.values)
+    useful = evidence.symbols and evidence.having(Status.HOLDS)
     return f" {advice}." if useful else ""
 
 
@@ -70,7 +61,7 @@ def _one_sided(evidence: Evidence, written: Callable[[Condition], str | None]) -
         check = balls.Conditions(conditions)
         if not any(check.unmet(case.values) is None for case in evidence.cases(Status.HOLDS)):
             conditions = []  # they are those of a branch on which the side exists nowhere
-        elif side in evidence.forms and any("#" in name for c in conditions for name in c.term.free - set(c.over)):
+        elif side in evidence.forms and any(c.term.free - {*c.over, *evidence.symbols} for c in conditions):
             conditions = [c for c in evidence.forms[side].conditions if c.role is Role.EXISTS]  # not a stand-in's
         if not evidence.having(Status.HOLDS):
             return f"The {side} side does not exist at any point that was tried where the other does."
@@ -110,7 +101,7 @@ def _doubt(evidence: Evidence, holding: list[Finding]) -> str | None:
         advice = _narrowing(evidence, "Try a smaller domain")
         return f"The sides seem to differ at some points, but not by enough for the accuracy reached there.{advice}"
     if tie := evidence.near_tie:
-        place = ", ".join(f"{name} = {_short(value)}" for name, value in tie.values.items() if "#" not in name)
+        place = ", ".join(f"{name} = {_short(value)}" for name, value in tie.values.items() if name in evidence.symbols)
         return (
             f"The sides seem to be equal near {place or 'one point'}, where a strict inequality would fail. That point is "
             "irrational or has no certified values, so it is no witness. State the inequality with >= or <=, or leave the point out."

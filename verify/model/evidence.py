@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from ...symbolic.core.conditions import Closed, Condition
 from ...symbolic.tactics.prove import Proof
 from .findings import Case, Finding, Status
 from .tree import Node
+
+
+class Verdict(StrEnum):
+    PROVED = "proved"
+    REFUTED = "refuted"
+    SUPPORTED = "supported"
+    UNDECIDED = "undecided"
+    UNCHECKED = "unchecked"
 
 
 @dataclass
@@ -22,6 +32,8 @@ class Agreement:
 
 @dataclass
 class Evidence:
+    symbols: Collection[str] = ()
+    """The user's own. A point may have values for others, such as the coefficients of stand-ins."""
     findings: dict[Case, Finding] = field(default_factory=dict)
     """The best knowledge of each point that was tried."""
     witness: Finding | None = None

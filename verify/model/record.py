@@ -7,12 +7,11 @@ from dataclasses import dataclass, field, fields, is_dataclass, replace
 from enum import Enum
 from typing import Any, Literal, TypeAlias
 
-from ..engine.verdict import Verdict
-from .conventions import Conventions
-from .evidence import Agreement
+from .evidence import Agreement, Verdict
+from .suite import Conventions
 
 Json: TypeAlias = Any  # as the json module reads and writes it
-Rationals: TypeAlias = "str | list[Rationals] | None"  # a fraction as text, or an array of them, which may have gaps
+Rationals: TypeAlias = "str | list[Rationals] | None"  # a fraction as text, or an array of them
 Floats: TypeAlias = "float | list[Floats]"
 HintKind = Literal["factor", "convention", "transpose", "sectional", "condition", "domain"]
 _OPTIONAL = {"optional": True}  # marks a field that has no key in JSON while it has its default value

@@ -3,17 +3,47 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ...symbolic.core.conditions import Condition, Role
 from ...symbolic.core.terms import Term
-from ..readers.text.elaborate import Relation
-from .conventions import OURS, Conventions
-from .tree import Node
+from . import tree
+from .operations import Error, Method, Operation, Smoothness, Traits, Variable
+from .tree import Coords, Node
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Module = Callable[..., "Tensor"]
+Setting = str | int | float
+Nested = float | list["Nested"]
+Argument = Node | str | list["Argument"]
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """The slots are an order of the letters in Γᵏᵢⱼ and Rˡᵢⱼₖ. Each sign is relative to ours, whatever the other is."""
+
+    riemann_sign: int = 1
+    ricci_sign: int = 1
+    riemann_slots: str = "lijk"
+    christoffel_slots: str = "kij"
+
+
+OURS = Conventions()
+
+
+@dataclass(frozen=True)
+class Relation:
+    left: Node
+    relation: str
+    right: Node
+    chart: bool = False
+    """Whether it is the assumption that a named metric is evaluated inside its chart."""
 
 
 @dataclass(frozen=True)
@@ -46,8 +76,12 @@ class Function:
     """An unspecified smooth function."""
 
     name: str
-    variables: tuple[str, ...]
+    variables: Coords
     range: Range
+
+    def applied(self, values: Sequence[Node] = ()) -> Node:
+        """At these values, or else at its own variables."""
+        return tree.make(FUNCTION, self, values or [*map(tree.symbol, self.variables)])
 
 
 @dataclass(frozen=True)
@@ -56,11 +90,11 @@ class Network:
 
     name: str
     role: str
-    coords: tuple[str, ...]
+    coords: Coords
     layers: tuple[int, ...]
     activation: str
-    weights: Path | Mapping[str, Any] | None = field(compare=False)
-    module: tuple[Path, str] | Callable[..., Any] | None
+    weights: Path | Mapping[str, Nested] | None = field(compare=False)
+    module: tuple[Path, str] | Module | None
     """A file and a name in it, or the module that the user holds in Python."""
     digests: tuple[tuple[str, str], ...] = ()
     """The SHA-256 of its weights and of its code."""
@@ -85,13 +119,38 @@ class Statement:
 
     relation: Relation
     assumptions: tuple[Relation, ...]
-    ranges: Mapping[str, Range]
-    """Every symbol that matters, each after those that its range mentions. A matrix has entries such as "A[0,1]"."""
+    ranges: Mapping[Variable, Range]
+    """Every symbol that matters, each after those that its range mentions. An array comes whole."""
     conventions: Conventions = OURS
 
     @property
     def nodes(self) -> list[Node]:
         return [side for relation in (self.relation, *self.assumptions) for side in (relation.left, relation.right)]
+
+    @property
+    def symbols(self) -> dict[str, Node]:
+        return tree.grouped(self.ranges)
+
+
+@dataclass(frozen=True)
+class WordUse:
+    """A word with the arguments that its rule read, each after its keyword or else "". Text is an option or a name."""
+
+    word: str
+    notation: str | None
+    arguments: Sequence[tuple[str, Argument]]
+    names: Mapping[Node, str]
+    """Those that the word brought into scope."""
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """Which names and words the nodes of a claim were made from, so that they can be shown in the author's terms."""
+
+    definitions: dict[str, Node | str] = field(default_factory=dict)
+    """The node of each, or the other name that it only repeats."""
+    names: dict[Node, str] = field(default_factory=dict)
+    uses: dict[Node, WordUse] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -109,6 +168,9 @@ class Claim:
     definitions: Mapping[str, str] = field(default_factory=dict)
     repair: str | None = None
     """The id of the claim that corrects this one."""
+    spelling: Spelling = field(default_factory=Spelling)
+    source: Mapping[str, object] | None = None
+    """The parts of the input on which the statement depends: see readers/statements.py."""
 
     def is_under(self, name: str) -> bool:
         """Whether the name is this id, or the id that it was made from by `each` or `repair`."""
@@ -129,7 +191,17 @@ class Table:
 @dataclass(frozen=True)
 class Experiment:
     name: str
-    settings: tuple[tuple[str, Any], ...]
+    settings: tuple[tuple[str, Setting], ...]
+
+
+# What a declared name can stand for, other than symbols. A name whose declaration has a mistake is unavailable.
+_APPLIED = Traits(Method.FORMULA, Smoothness.SMOOTH, Error.ROUNDING, binds=None, differentiates=None)
+FUNCTION = Operation[Function]("function", __name__, _APPLIED)
+NETWORK = Operation[Network](
+    "network", __name__, replace(_APPLIED, method=Method.NETWORK, smoothness=Smoothness.UNKNOWN)
+)
+EXPERIMENT = Operation[Experiment]("experiment", __name__, replace(NETWORK.traits, method=Method.MEASUREMENT))
+UNAVAILABLE = Operation[str]("unavailable", __name__, EXPERIMENT.traits)
 
 
 @dataclass(frozen=True)

@@ -4,62 +4,77 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import Generic, Literal, TypeGuard
 from weakref import WeakValueDictionary
 
+from typing_extensions import TypeVar
+
 from .errors import InputError
+from .operations import Binding, Error, Method, Operation, Smoothness, Traits, Variable
 from .syntax import DEEPEST
 
 MOST_ENTRIES = 100_000
 _LARGEST_NUMBER_BITS = 10_000
 
+P = TypeVar("P")
+Data = TypeVar("Data", covariant=True, default=object)
+Coords = tuple[Variable, ...]
+Shape = tuple[int, ...]
+Kind = Literal["array", "metric", "map", "field", "algebra", "layers", "experiment"]
+"""A metric, map or field is an array that also has coordinates. Layers are maps that do not make an array."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Node:
-    """An array-valued function of the symbols in `free`. Equal nodes are the same object.
+class Node(Generic[Data]):
+    """An array-valued function of the variables in `free`. Equal nodes are the same object."""
 
-    `kind` is "array", or "metric", "map" or "field" for an array that also has `coords`, or "layers" for a list of maps
-    that do not make an array. `op` is a word of the vocabulary or one of the operations in `routes`.
-    """
-
-    op: str
+    op: Operation[Data]
     args: tuple[Node, ...]
-    data: Any
-    shape: tuple[int, ...]
-    kind: str
-    coords: tuple[str, ...]
-    time: str | None
-    free: frozenset[str]
-    axes: tuple[str, ...]
+    data: Data
+    binders: tuple[Coords, ...]
+    """For each of the first arguments, the variables that are bound in it."""
+    shape: Shape
+    kind: Kind
+    coords: Coords
+    time: Variable | None
+    axes: Coords
     """The coordinates that name the array's indices, if that is known."""
     slots: str | None
     """For a tensor, u for each upper index and d for each lower one."""
     row: bool
     """Whether it is a transposed vector. Only `@` and `kron` tell that from a vector."""
-    depth: int
+    free: frozenset[Variable] = frozenset()
+    depth: int = 0
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _interned, (self._key(self.args, self.free),)
+    def __reduce__(self) -> tuple[object, ...]:
+        return _interned, (self._key(self.args, self.row),)
 
-    def _key(self, args: tuple[Node, ...], free: frozenset[str]) -> tuple[Any, ...]:
-        return (
-            self.op,
-            args,
-            self.data,
-            self.shape,
-            self.kind,
-            self.coords,
-            self.time,
-            free,
-            self.axes,
-            self.slots,
-            self.row,
-        )
+    def _key(self, args: tuple[Node, ...], row: bool) -> tuple[object, ...]:
+        sort = self.shape, self.kind, self.coords, self.time, self.axes, self.slots
+        return self.op, args, self.data, self.binders, *sort, row
+
+    def with_args(self, args: Iterable[Node]) -> Node:
+        return _interned(self._key(tuple(args), self.row))
 
     def as_row(self, row: bool = True) -> Node:
-        return _interned((*self._key(self.args, self.free)[:-1], row))
+        return _interned(self._key(self.args, row))
+
+    def data_of(self, op: Operation[P]) -> P:
+        """The data of a node that is known to have this operation."""
+        assert is_a(self, op)
+        return self.data
+
+    @property
+    def bound(self) -> Coords:
+        return tuple(variable for binder in self.binders for variable in binder)
+
+    @property
+    def varied(self) -> Coords:
+        """The variables that are no mere parameters here: its coordinates and time, and what it binds or differentiates by."""
+        by = self.op.traits.differentiates
+        return *self.coords, *self.bound, *([self.time] if self.time else []), *(by(self) if by else ())
 
     def describe(self) -> str:
         if self.kind == "layers":
@@ -67,139 +82,175 @@ class Node:
         if self.row:
             return f"a row of {self.shape[0]} entries"
         name = self.kind if self.kind != "array" else ("scalar", "vector", "matrix", "array")[min(len(self.shape), 3)]
-        return f"{'an' if name == 'array' else 'a'} {name}" + (f" of shape {list(self.shape)}" if self.shape else "")
+        return f"{'an' if name[0] in 'ae' else 'a'} {name}" + (f" of shape {list(self.shape)}" if self.shape else "")
 
 
-_INTERNED: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
+def is_a(node: Node, op: Operation[P]) -> TypeGuard[Node[P]]:
+    return node.op is op
+
+
+def data_in(nodes: Iterable[Node], op: Operation[P]) -> list[P]:
+    """The data of the nodes with this operation, each once."""
+    return list(dict.fromkeys(node.data for node in nodes if is_a(node, op)))
+
+
+def _values_at(node: Node) -> list[Binding]:
+    return [Binding(node.args[0], dict(zip(node.bound, node.args[1:], strict=True)))]
+
+
+# The operations that every tree needs. Their evaluations stand in words/, as do all the other operations.
+_COPY = Traits(Method.ARITHMETIC, Smoothness.SMOOTH, Error.OPERANDS, binds=None, differentiates=None)
+_ROUNDED = replace(_COPY, error=Error.ROUNDING | Error.OPERANDS)
+NUMBER = Operation[Fraction]("number", __name__, _ROUNDED)
+SYMBOL = Operation[Variable]("symbol", __name__, _COPY)
+ARRAY = Operation[None]("array", __name__, _COPY)
+INDEX = Operation[Shape]("index", __name__, _COPY)
+ADD = Operation[None]("add", __name__, _ROUNDED)
+MUL = Operation[None]("mul", __name__, _ROUNDED)
+POW = Operation[Fraction]("pow", __name__, replace(_ROUNDED, smoothness=Smoothness.KINKS))
+AT = Operation[None](
+    "at", __name__, Traits(Method.FORMULA, Smoothness.SMOOTH, Error.NONE, binds=_values_at, differentiates=None)
+)
+
+_INTERNED: WeakValueDictionary[tuple[object, ...], Node] = WeakValueDictionary()
 
 
 def make(
-    op: str,
-    args: Sequence[Node] = (),
-    shape: tuple[int, ...] = (),
-    data: Any = None,
-    *,
-    kind: str = "array",
-    coords: tuple[str, ...] = (),
-    time: str | None = None,
-    free: Iterable[str] | None = None,
-    axes: tuple[str, ...] = (),
-    slots: str | None = None,
-) -> Node:
-    """`free` defaults to the arguments' free symbols. The coordinates are always free."""
-    names = frozenset(coords).union(*([free] if free is not None else [arg.free for arg in args]))
+    op: Operation[P], data: P, args: Sequence[Node] = (), shape: Shape = (), *, binders: Sequence[Coords] = (),
+    kind: Kind = "array", coords: Coords = (), time: Variable | None = None, axes: Coords = (), slots: str | None = None,
+) -> Node:  # fmt: skip
+    assert bool(binders) == bool(op.traits.binds), f"{op.name} has binders if and only if its traits say what it binds"
     if kind in ("metric", "field"):
         axes, slots = coords, "dd" if kind == "metric" else "u"
-    elif op in ("add", "mul", "at") and shape:
+    elif shape and op in (ADD, MUL, AT):
         like = {(arg.axes, arg.slots) for arg in args if arg.shape}
         axes, slots = like.pop() if len(like) == 1 else ((), None)
     row = any(arg.row and arg.shape == shape for arg in args)  # as in a sum, a multiple or a derivative
-    return _interned((op, tuple(args), data, shape, kind, coords, time, names, axes, slots, row))
+    return _interned((op, tuple(args), data, tuple(binders), shape, kind, coords, time, axes, slots, row))
 
 
-def _interned(key: tuple[Any, ...]) -> Node:
-    found = _INTERNED.get(key)
-    if found is None:
-        _, args, _, shape = key[:4]
-        depth = 1 + max((arg.depth for arg in args), default=0)
-        if depth > DEEPEST:
-            raise InputError(f"the expression is nested more than {DEEPEST} deep")
-        if math.prod(shape) > MOST_ENTRIES:
-            raise InputError(f"an array may have {MOST_ENTRIES:,} entries at most, and this has shape {list(shape)}")
-        found = _INTERNED[key] = Node(*key, depth)  # type: ignore[call-arg]
-    return found
+def _interned(key: tuple[object, ...]) -> Node:
+    """The one node with these fields, in the order of their declaration."""
+    if (found := _INTERNED.get(key)) is not None:
+        return found
+    node: Node = Node(*key)  # type: ignore[arg-type]
+    depth = 1 + max((arg.depth for arg in node.args), default=0)
+    if depth > DEEPEST:
+        raise InputError(f"the expression is nested more than {DEEPEST} deep")
+    if math.prod(node.shape) > MOST_ENTRIES:
+        raise InputError(f"an array may have {MOST_ENTRIES:,} entries at most, and this has shape {list(node.shape)}")
+    inner = [arg.free for arg in node.args]
+    for k, binder in enumerate(node.binders):
+        inner[k] -= set(binder)
+    by = node.op.traits.differentiates
+    own = [node.data] if is_a(node, SYMBOL) else by(node) if by else ()
+    vars(node).update(free=frozenset(node.coords).union(own, *inner), depth=depth)
+    _INTERNED[key] = node
+    return node
 
 
 def number(value: int | Fraction) -> Node:
     value = Fraction(value)
     if max(value.numerator.bit_length(), value.denominator.bit_length()) > _LARGEST_NUMBER_BITS:
         raise InputError("a number may have 3,000 digits at most")
-    return make("number", data=value)
+    return make(NUMBER, value)
 
 
-def symbol(name: str) -> Node:
-    return make("symbol", data=name, free=[name])
+def symbol(variable: Variable) -> Node:
+    return make(SYMBOL, variable)
 
 
-def symbols(name: str, shape: tuple[int, ...], position: tuple[int, ...] = ()) -> Node:
-    """One symbol, or an array of them with names such as "A[0,1]"."""
-    if len(position) == len(shape):
-        return symbol(f"{name}[{','.join(map(str, position))}]" if shape else name)
-    return array([symbols(name, shape, (*position, k)) for k in range(shape[len(position)])])
+def symbols(name: str, shape: Shape, entry: Shape = ()) -> Node:
+    """One of the user's symbols, or an array of them."""
+    if len(entry) == len(shape):
+        return symbol(Variable(name, entry))
+    return array([symbols(name, shape, (*entry, k)) for k in range(shape[len(entry)])])
+
+
+def grouped(variables: Iterable[Variable]) -> dict[str, Node]:
+    """By name, the symbols and the smallest arrays of symbols that hold these variables of the user's."""
+    shapes: dict[str, Shape] = {}
+    for own in variables:
+        shapes[own.name] = tuple(
+            max(k + 1, size) for k, size in zip(own.entry, shapes.get(own.name, own.entry), strict=False)
+        )
+    return {name: symbols(name, shape) for name, shape in shapes.items()}
+
+
+def vector(variables: Iterable[Variable]) -> Node:
+    return array([*map(symbol, variables)])
 
 
 def array(items: Sequence[Node]) -> Node:
-    return make("array", items, (len(items), *items[0].shape))
+    return make(ARRAY, None, items, (len(items), *items[0].shape))
 
 
 def add(*terms: Node) -> Node:
-    if all(t.op == "number" for t in terms):
-        return number(sum(t.data for t in terms))
-    return terms[0] if len(terms) == 1 else make("add", terms, terms[0].shape)
+    if all(term.op is NUMBER for term in terms):
+        return number(sum(term.data_of(NUMBER) for term in terms))
+    return terms[0] if len(terms) == 1 else make(ADD, None, terms, terms[0].shape)
 
 
 def mul(*factors: Node) -> Node:
     """At most one factor is not a scalar."""
-    if all(f.op == "number" for f in factors):
-        product = number(1)
-        for factor in factors:
-            product = number(product.data * factor.data)
-        return product
-    return factors[0] if len(factors) == 1 else make("mul", factors, max(f.shape for f in factors))
+    if all(factor.op is NUMBER for factor in factors):
+        product = Fraction(1)
+        for factor in factors:  # one at a time, so that the limit on digits stops it early
+            product = number(product * factor.data_of(NUMBER)).data_of(NUMBER)
+        return number(product)
+    return factors[0] if len(factors) == 1 else make(MUL, None, factors, max(f.shape for f in factors))
 
 
 def negative(value: Node) -> Node:
     return mul(number(-1), value)
 
 
+def minus(a: Node, b: Node) -> Node:
+    return add(a, negative(b))
+
+
 def power(base: Node, exponent: int | Fraction) -> Node:
-    if base.op == "number" and exponent.denominator == 1 and (base.data or exponent > 0):
+    if is_a(base, NUMBER) and exponent.denominator == 1 and (base.data or exponent > 0):
         bits = max(base.data.numerator.bit_length(), base.data.denominator.bit_length()) - 1
-        if bits * abs(exponent) <= _LARGEST_NUMBER_BITS // 2:
+        if bits * abs(int(exponent)) <= _LARGEST_NUMBER_BITS // 2:
             return number(base.data ** int(exponent))
-    return make("pow", [base], base.shape, Fraction(exponent))
+    return make(POW, Fraction(exponent), [base], base.shape)
 
 
-def at(body: Node, values: Mapping[str, Node]) -> Node:
-    """The body with these symbols bound. It stays a metric, map or field unless its coordinates or time are bound."""
+def at(body: Node, values: Mapping[Variable, Node]) -> Node:
+    """The body with these variables bound. It stays a metric, map or field unless its coordinates or time are bound."""
     values = {name: value for name, value in values.items() if name in body.free and value is not symbol(name)}
     if not values:
         return body
-    free = (body.free - set(values)).union(*(value.free for value in values.values()))
+    args, binders = [body, *values.values()], [tuple(values)]
     time = None if body.time in values else body.time
     captured = time is not None and any(time in value.free for value in values.values())
     if body.kind == "array" or captured or not set(values).isdisjoint(body.coords):
-        return make("at", [body, *values.values()], body.shape, tuple(values), free=free)
-    return make(
-        "at",
-        [body, *values.values()],
-        body.shape,
-        tuple(values),
-        kind=body.kind,
-        coords=body.coords,
-        time=time,
-        free=free,
-    )
+        return make(AT, None, args, body.shape, binders=binders)
+    return make(AT, None, args, body.shape, binders=binders, kind=body.kind, coords=body.coords, time=time)
 
 
-def index(value: Node, position: tuple[int, ...]) -> Node:
-    if value.op == "array" and all(arg.op in ("symbol", "array") or arg.kind == "map" for arg in value.args):
+def assigned(variables: Coords, point: Node) -> dict[Variable, Node]:
+    """The vector's entries as the values of the variables."""
+    return dict(zip(variables, entries(point), strict=False))
+
+
+def is_symbols(node: Node) -> bool:
+    """Whether it is a symbol or an array of symbols."""
+    return all(part.op in (SYMBOL, ARRAY) for part in walk([node]))
+
+
+def index(value: Node, position: Shape) -> Node:
+    if value.op is ARRAY and all(arg.op in (SYMBOL, ARRAY) or arg.kind == "map" for arg in value.args):
         item = value.args[position[0]]
-        if item.kind == "map" or all(part.op in ("symbol", "array") for part in walk([value])):
+        if item.kind == "map" or is_symbols(value):
             return index(item, position[1:]) if position[1:] else item
-    return make("index", [value], value.shape[len(position) :], position, axes=value.axes)
+    return make(INDEX, position, [value], value.shape[len(position) :], axes=value.axes)
 
 
 def entries(value: Node) -> list[Node]:
     """The scalar entries, in row-major order."""
     return [e for k in range(value.shape[0]) for e in entries(index(value, (k,)))] if value.shape else [value]
-
-
-def bound(node: Node) -> tuple[str, ...]:
-    """The symbols that the node binds, apart from its coordinates and time."""
-    if node.op in ("integrate", "prodint", "limit"):
-        return node.data[:1]
-    return node.data if node.op == "at" else node.data.variables if node.op == "function" else ()
 
 
 def walk(roots: Iterable[Node]) -> Iterator[Node]:
@@ -215,14 +266,12 @@ def walk(roots: Iterable[Node]) -> Iterator[Node]:
 
 
 def replaced(root: Node, changes: Mapping[Node, Node]) -> Node:
-    """The tree with some nodes exchanged for others of the same shape. A symbol among them must be bound nowhere."""
+    """The tree with some nodes exchanged for others of the same shape. A symbol among them must be varied nowhere."""
     done = dict(changes)
-    symbols = {old.data: new.free for old, new in changes.items() if old.op == "symbol"}
 
     def visit(node: Node) -> Node:
         if node not in done:
-            free = frozenset().union(*(symbols.get(name, [name]) for name in node.free))
-            done[node] = _interned(node._key(tuple(map(visit, node.args)), free))
+            done[node] = node.with_args(map(visit, node.args))
         return done[node]
 
     return visit(root)

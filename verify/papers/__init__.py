@@ -4,4 +4,4 @@ from pathlib import Path
 
 
 def built_in() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
+    return {path.stem: path for path in sorted(Path(__file__).parent.rglob("*.toml"), key=lambda path: path.name)}

@@ -8,16 +8,15 @@ from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from ..model.errors import InputError, Unavailable, every, suggestion
-from ..model.places import places
-from ..model.suite import Claim, Range, Statement, Table
-from ..model.syntax import names_reached
-from ..model.tree import Node, at, number, walk
-from .declarations import Declarations, definitions, range_of
+from ..model.errors import InputError, Unavailable, suggestion
+from ..model.operations import Variable
+from ..model.suite import Claim, Table
+from ..model.tree import NUMBER, is_a
+from . import statements
+from .declarations import Declarations, definitions
 from .document import Section, checked_name, mistake
-from .networks import UNNAMED_TIME
 from .sanity import Sanity
-from .text.elaborate import Elaborator, Relation, Source, located
+from .text.elaborate import Elaborator, Source, located
 
 MOST_CLAIMS = 20_000
 EXPECTATIONS = ("holds", "proved", "refuted")
@@ -95,59 +94,24 @@ class Reader:
         assume = [section.as_source("assume", item) for item in section.items("assume")]
         claim = replace(claim, check=check.text, assume=tuple(source.text for source in assume))
         try:
-            statement = self._statement(elaborator, check, assume, section, visible)
+            statement = statements.read(self._declared, elaborator, visible, check, assume, section.key)
+            with located((*section.key, "assume")):
+                self._sanity.assumptions(statement)
+            self._sanity.structures(elaborator.structures, statement.assumptions)
         except (InputError, Unavailable) as error:
             if isinstance(error, InputError):
                 self._mistakes.add(error)
             # These may need names that the claim would have bound, so they cannot be read on their own.
-            reached = _reached([check.text, *claim.assume], visible)
+            reached = statements.reached([check.text, *claim.assume], visible)
             self._used.update(visible[name] for name in reached if name in visible)
             return replace(claim, skipped=("undecided", str(error)))
         self._used.update(elaborator.used.values())
         used = {name: source.text for name, source in elaborator.used.items()}
-        stated = (*claim.assume, *dict.fromkeys(_charts(statement.nodes).values()))
-        return replace(claim, statement=statement, definitions=used, assume=stated)
-
-    def _statement(
-        self,
-        elaborator: Elaborator,
-        check: Source,
-        assume: list[Source],
-        section: Section,
-        visible: Mapping[str, Source],
-    ) -> Statement:
-        (relation, *more), *links = every(elaborator.relations, [check, *assume])
-        assumptions: tuple[Relation, ...] = tuple(itertools.chain(*links))
-        if more or relation.relation == "!=":
-            raise mistake(check.key, "a claim has one relation, which is ==, <, <=, > or >=")
-        if any(link.relation == "==" for link in assumptions):
-            raise section.error("assume", 'assume takes inequalities; to fix a value, use let = { x = "1" } or at(...)')
-        assumptions += tuple(_charts(Statement(relation, assumptions, {}).nodes))
-        free = {name for node in Statement(relation, assumptions, {}).nodes for name in node.free}
-        if UNNAMED_TIME in free:
-            raise mistake(
-                check.key,
-                'a module is used here outside a flow, so its time needs a name: add time = "t" to the network',
-            )
-        if loose := sorted(free - self._declared.ranges.keys()):
-            raise mistake(check.key, f"{loose[0]} is not bound here: declare it under [symbols]")
-        with located(check.key):
-            ranges = self._declared.ranges_of(free, lambda own: self._reread(own, elaborator, visible, check))
-        statement = Statement(relation, assumptions, ranges, self._declared.conventions)
-        with located((*section.key, "assume")):
-            self._sanity.assumptions(statement)
-        self._sanity.structures(elaborator.structures, assumptions)
-        return statement
-
-    def _reread(self, own: Range, elaborator: Elaborator, visible: Mapping[str, Source], check: Source) -> Range:
-        """With let = { M = "1" }, the range (2*M, oo) is (2, oo)."""
-        reached = _reached([own.text], visible) if own.text[0] in "([" else []
-        if all(visible.get(name) is self._declared.definitions.get(name) for name in reached):
-            return own
-        found = range_of(Source(own.text, check.key), elaborator)
-        if any(node.op in ("function", "network", "flow") for node in walk(found.ends)):
-            raise InputError(f"with this claim's definitions the range {own.text} has an end without a closed form")
-        return found
+        stated = (*claim.assume, *dict.fromkeys(statements.charts(statement.nodes).values()))
+        source = statements.source(self._declared, elaborator, statement, check, assume)
+        return replace(
+            claim, statement=statement, definitions=used, assume=stated, spelling=elaborator.spelling, source=source
+        )
 
     def matching(self, section: Section, name: str) -> list[Claim]:
         found = [claim for claim in self.claims if claim.is_under(name) and claim.check]
@@ -169,7 +133,7 @@ class Reader:
         at, point = section.section("at"), {}
         for name in at:
             value = Elaborator({}, {}).expression(at.source(name))
-            if value.op != "number" or checked_name(at, name) not in self._declared.ranges:
+            if not is_a(value, NUMBER) or not self._declared.declares(Variable(checked_name(at, name))):
                 raise section.error("at", "at gives a rational number for each declared symbol")
             point[checked_name(at, name)] = value.data
         if not section.items("claims"):
@@ -183,21 +147,6 @@ class Reader:
         return Table(
             section.text("title"), section.optional("says"), headings, tuple(claim.id for claim in rows), point
         )
-
-
-def _charts(roots: list[Node]) -> dict[Relation, str]:
-    """That each named metric is evaluated inside its chart, as assumptions with their texts. An integral has its ends inside."""
-    found = places(roots, lambda node: node.data.inside if node.op == "metric" and node.data else None)
-    return {
-        Relation(at(place.value, dict(zip(place.over, ends, strict=True))), ">", number(0), True): place.part.data.text
-        for place in found
-        if place.value and not place.approached
-        for ends in itertools.product((number(0), number(1)), repeat=len(place.over))
-    }
-
-
-def _reached(texts: list[str], visible: Mapping[str, Source]) -> list[str]:
-    return names_reached(texts, lambda name: visible[name].text if name in visible else "")
 
 
 def _id(section: Section) -> str:

@@ -5,24 +5,24 @@ from __future__ import annotations
 import graphlib
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 from ..model import tree
-from ..model.conventions import OURS, Conventions
 from ..model.errors import InputError, Unavailable, suggestion
+from ..model.operations import Variable
 from ..model.options import Options
-from ..model.suite import End, Function, Range
-from ..model.syntax import DEEPEST, parse, plain
-from ..model.tree import Node
+from ..model.suite import EXPERIMENT, OURS, UNAVAILABLE, Conventions, End, Function, Module, Range
+from ..model.syntax import DEEPEST
+from ..model.tree import Coords, Node, is_a
 from ..words.arguments import LARGEST_DIMENSION
 from . import networks
 from .document import Section, checked_name, mistake
 from .experiments import experiment
 from .text.elaborate import Elaborator, Key, Source, located
+from .text.parser import parse, plain
 
 MOST_SYMBOLS = 20_000
 _SIGNS = {"1": 1, "+1": 1, "+": 1, "-1": -1, "-": -1}
@@ -49,16 +49,26 @@ def definitions(section: Section) -> dict[str, Source]:
     return found
 
 
+@dataclass(frozen=True)
+class _SymbolSource:
+    """An entry of [symbols], with the symbols and the definitions that it uses."""
+
+    spec: Mapping[str, object]
+    symbols: set[str]
+    definitions: Mapping[str, Source]
+
+
 class Declarations:
-    """`nodes` has what each declared name stands for, and `ranges` the range of each scalar symbol.
+    """`nodes` has what each declared name stands for, and `ranges` the range of each symbol or array of symbols.
 
     A name whose declaration has a mistake is unavailable, so that its uses are not mistakes too.
     """
 
-    def __init__(self, root: Section, folder: Path, options: Options, live: Mapping[str, Any]) -> None:
+    def __init__(self, root: Section, folder: Path, options: Options, live: Mapping[str, Module]) -> None:
         self.nodes: dict[str, Node] = {}
         self.ranges: dict[str, Range] = {}
         self.keys: dict[str, Key] = {}
+        self._symbol_sources: dict[str, _SymbolSource] = {}
         self.definitions = definitions(root.section("define"))
         self.conventions = _conventions(root.section("conventions", asdict(OURS)))
         symbols = root.section("symbols")
@@ -74,7 +84,9 @@ class Declarations:
         self._table(root.section("networks"), network)
         self._table(
             root.section("experiments"),
-            lambda name, section, written: tree.make("experiment", data=experiment(name, section, written, self.nodes)),
+            lambda name, section, written: tree.make(
+                EXPERIMENT, experiment(name, section, written, self.nodes), kind="experiment"
+            ),
         )
 
     def _table(self, section: Section, read: Callable[[str, Section, str], Node]) -> None:
@@ -90,7 +102,7 @@ class Declarations:
             try:
                 yield
             except (InputError, Unavailable) as error:
-                self.nodes[name] = tree.make("unavailable", data=str(error))
+                self.nodes[name] = tree.make(UNAVAILABLE, str(error))
                 raise
 
     def _symbols(self, symbols: Section) -> None:
@@ -109,12 +121,14 @@ class Declarations:
         self._table(symbols, read)
         scalars = {name: node for name, node in self.nodes.items() if name not in specs or "of" not in specs[name]}
         for name, spec in specs.items():
-            values = Range("real")
+            values, text, elaborator = Range("real"), "real", Elaborator(scalars, self.definitions)
             with spec.noted(), located(spec.key):
-                text = spec.source("range").text if "range" in spec else "real"
-                values = range_of(Source(text, spec.key), Elaborator(scalars, self.definitions))
+                text = spec.source("range").text if "range" in spec else text
+                values = range_of(Source(text, spec.key), elaborator)
             with self._declaring(name, spec):
-                self._declare(name, spec, values, scalars)
+                form = self._declare(name, spec, values, scalars)
+                needs = {*elaborator.mentioned, *map(str, form.get("of", ()))}
+                self._symbol_sources[name] = _SymbolSource({"range": str(text), **form}, needs, elaborator.used)
         self._order_ranges(symbols)
 
     def _claim_name(self, section: Section, written: str) -> str:
@@ -124,16 +138,18 @@ class Declarations:
         self.keys[name] = (*section.key, written)
         return name
 
-    def _declare(self, name: str, spec: Section, values: Range, scalars: Mapping[str, Node]) -> None:
+    def _declare(
+        self, name: str, spec: Section, values: Range, scalars: Mapping[str, Node]
+    ) -> Mapping[str, Sequence[str | int]]:
+        """Declare a symbol or a function. The result has its `shape` or its `of`, as a file states them."""
         if "of" not in spec:
-            self.ranges.update({entry.data: values for entry in tree.entries(self.nodes[name])})
-        elif "shape" in spec or any(end.free for end in values.ends):
+            self.ranges[name] = values
+            return {"shape": list(shape)} if (shape := self.nodes[name].shape) else {}
+        if "shape" in spec or any(end.free for end in values.ends):
             raise InputError("an unspecified function is a scalar, and the ends of its range are constants")
-        else:
-            variables = _coordinates(spec, "of", scalars)
-            self.nodes[name] = tree.make(
-                "function", [*map(tree.symbol, variables)], data=Function(name, variables, values)
-            )
+        variables = _coordinates(spec, "of", scalars)
+        self.nodes[name] = Function(name, variables, values).applied()
+        return {"of": [*map(str, variables)]}
 
     def _order_ranges(self, symbols: Section) -> None:
         needs = {name: _needs(own) for name, own in self.ranges.items()}
@@ -144,20 +160,41 @@ class Declarations:
             except graphlib.CycleError as error:
                 cycle = error.args[1]
                 message = f"the ranges form a cycle, {' -> '.join(cycle)}: state one of the bounds with assume"
-                symbols.mistakes.add(mistake(self.keys[cycle[0].partition("[")[0]], message))
+                symbols.mistakes.add(mistake(self.keys[cycle[0]], message))
                 needs[cycle[0]], self.ranges[cycle[0]] = [], Range("real")
         depths: dict[str, int] = {}
         for name in order:
             depths[name] = 1 + max((depths[other] for other in needs[name]), default=0)
             if depths[name] > DEEPEST:
-                raise mistake(
-                    self.keys[name.partition("[")[0]], f"ranges may build on each other {DEEPEST} deep at most"
-                )
-        self.ranges = self.ranges_of(self.ranges)
+                raise mistake(self.keys[name], f"ranges may build on each other {DEEPEST} deep at most")
+        self.ranges = self._in_order(self.ranges, lambda own: own)
 
-    def ranges_of(self, names: Iterable[str], reread: Callable[[Range], Range] = lambda own: own) -> dict[str, Range]:
+    def declares(self, variable: Variable) -> bool:
+        return variable.name in self.ranges and variable in self.nodes[variable.name].free
+
+    def ranges_of(
+        self, variables: Iterable[Variable], reread: Callable[[Range], Range] = lambda own: own
+    ) -> dict[Variable, Range]:
         """The ranges of these symbols and of those that they mention, in an order in which they can be drawn."""
-        wanted, found = {name.partition("[")[0] for name in names}, {}  # a matrix comes whole
+        found = self._in_order({own.name for own in variables if self.declares(own)}, reread)
+        return {v: own for name, own in found.items() for v in sorted(self.nodes[name].free, key=lambda v: v.entry)}
+
+    def sources(self, names: Iterable[str]) -> tuple[list[list[object]], dict[str, Source]] | None:
+        """The entries of [symbols], in order, and the definitions that these names need. None if one is not a symbol."""
+        needed, definitions = set(), dict[str, Source]()
+        for name in (pending := list(names)):
+            if name not in self._symbol_sources:
+                return None
+            if name not in needed:
+                needed.add(name)
+                pending += self._symbol_sources[name].symbols
+        order = [name for name in self.ranges if name in needed] + sorted(needed - self.ranges.keys())
+        for name in order:
+            definitions.update(self._symbol_sources[name].definitions)
+        return [[name, self._symbol_sources[name].spec] for name in order], definitions
+
+    def _in_order(self, wanted: Collection[str], reread: Callable[[Range], Range]) -> dict[str, Range]:
+        found: dict[str, Range] = {}
 
         def visit(name: str, path: tuple[str, ...]) -> None:
             if name in path:
@@ -169,21 +206,21 @@ class Declarations:
                 found[name] = own
 
         for name in self.ranges:
-            if name.partition("[")[0] in wanted:
+            if name in wanted:
                 visit(name, ())
         return found
 
 
 def _needs(own: Range) -> list[str]:
-    return sorted({name for end in own.ends for name in end.free})
+    return sorted({name.name for end in own.ends for name in end.free})
 
 
-def _coordinates(spec: Section, key: str, nodes: Mapping[str, Node]) -> tuple[str, ...]:
+def _coordinates(spec: Section, key: str, nodes: Mapping[str, Node]) -> Coords:
     with located((*spec.key, key)):
-        names = tuple(plain(str(name)) for name in spec.items(key))
+        names = tuple(Variable(plain(str(name))) for name in spec.items(key))
     for name in names:
-        if name in nodes and nodes[name].op == "unavailable":
-            raise Unavailable(nodes[name].data)
+        if name in nodes and is_a(node := nodes[name], UNAVAILABLE):
+            raise Unavailable(node.data)
         if nodes.get(name) is not tree.symbol(name):
             raise spec.error(key, f"{name} is not a declared scalar symbol{suggestion(name, nodes)}")
     if not spec[key] or len(set(names)) < len(names) or len(names) > LARGEST_DIMENSION:

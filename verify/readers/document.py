@@ -7,12 +7,16 @@ import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeAlias
 
 from ..model.errors import InputError, Mistakes, closest, suggestion
-from ..model.syntax import plain
+from ..model.syntax import Syntax
 from . import escapes
 from .text.elaborate import Key, Source, located
+from .text.parser import plain
+
+Toml: TypeAlias = Any
+"""A value as tomllib gives it, of a type that only the user's input decides."""
 
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*[\w"'-]{1,64}+[ \t]*){100}""")  # which tomllib reads in quadratic time
 _BARE_NAME = re.compile(rf"(?s){escapes.TEXT}|([\w-]++)(?=[ \t]*=)|[\w-]++")
@@ -31,7 +35,7 @@ def mistake(key: Key, message: str) -> InputError:
     return error
 
 
-def read(text: str) -> dict[str, Any]:
+def read(text: str) -> dict[str, Toml]:
     """A faulty line that stands alone is taken out, to find the next one."""
     if deep := _DEEP_KEY.search(text):
         error = InputError("a key may have 100 parts at most")
@@ -80,11 +84,11 @@ class Section:
     A wrong key is noted in `mistakes`, and read as the key that it resembles.
     """
 
-    def __init__(self, values: Any, key: Key, mistakes: Mistakes, keys: Collection[str] | None = None) -> None:
+    def __init__(self, values: Toml, key: Key, mistakes: Mistakes, keys: Collection[str] | None = None) -> None:
         if not isinstance(values, dict):
             raise mistake(key, f"{key[-1] if isinstance(key[-1], str) else key[-2]} must be a table")
         self.key, self.mistakes = key, mistakes
-        self._values: dict[str, Any] = {}
+        self._values: dict[str, Toml] = {}
         misspelt = {}
         for name, value in values.items():
             own = name if keys is None else name.casefold()
@@ -111,7 +115,7 @@ class Section:
     def __iter__(self) -> Iterator[str]:
         return iter(self._values)
 
-    def __getitem__(self, name: str) -> Any:
+    def __getitem__(self, name: str) -> Toml:
         if name not in self:
             raise mistake(self.key, f"the key {name} is missing here")
         return self._values[name]
@@ -132,7 +136,7 @@ class Section:
                 found.append(Section(value, (*self._path(name), k), self.mistakes, keys))
         return found
 
-    def items(self, name: str) -> list[Any]:
+    def items(self, name: str) -> list[Toml]:
         """A list, where one item may stand alone."""
         value = self._values.get(name, [])
         return value if isinstance(value, list) else [value]
@@ -163,14 +167,16 @@ class Section:
     def source(self, name: str) -> Source:
         return self.as_source(name, self[name])
 
-    def as_source(self, name: str, value: Any) -> Source:
+    def as_source(self, name: str, value: object) -> Source:
         """An expression. A TOML number or array stands for itself."""
 
-        def written(item: Any) -> str:
+        def written(item: object) -> str:
             if isinstance(item, bool) or not isinstance(item, str | int | Decimal | list):
                 raise self.error(name, f"{name} must be an expression in quotes")
             return f"[{', '.join(map(written, item))}]" if isinstance(item, list) else str(item).strip()
 
+        if isinstance(value, Syntax):
+            return Source(str(value), self._path(name), value)
         return Source(written(value), self._path(name))
 
 

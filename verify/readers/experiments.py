@@ -4,26 +4,26 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
 
 from ..model.errors import Unavailable, suggestion
-from ..model.suite import Claim, Experiment, Figure
-from ..model.tree import Node, walk
+from ..model.suite import EXPERIMENT, UNAVAILABLE, Claim, Experiment, Figure, Setting
+from ..model.tree import Node, is_a, walk
+from ..words.measurements import ORDER
 from .document import Section
 
 # A choice, whose first option is its default, or a default with its least and greatest values.
-_SETTINGS: dict[str, tuple[Any, ...]] = {
-    "data": ("spiral", "circles"),
+_SETTINGS: dict[str, list[str] | tuple[float, float, float]] = {
+    "data": ["spiral", "circles"],
     "points": (1000, 20, 20_000),
     "noise": (0.02, 0, 100),
-    "noise_kind": ("gaussian", "uniform"),
-    "coordinates": ("cartesian", "polar"),
+    "noise_kind": ["gaussian", "uniform"],
+    "coordinates": ["cartesian", "polar"],
     "scale": (1.0, 1e-6, 1e6),
     "width": (32, 0, 512),
     "pieces": (1, 1, 100),
     "horizon": (1.0, 1e-6, 1000),
     "steps": (8, 1, 200),
-    "start": ("random", "identity"),
+    "start": ["random", "identity"],
     "gain": (1.0, 0, 100),
     "logit_scale": (1.0, 1e-6, 1000),
     "epochs": (25, 0, 2000),
@@ -41,28 +41,28 @@ _ROWS = ("states", "metric", "strain", "ricci")
 
 def experiment(name: str, table: Section, written: str, earlier: Mapping[str, Node]) -> Experiment:
     section = table.section(written, (*_SETTINGS, "like"))
-    settings = {key: own[0] for key, own in _SETTINGS.items()}
+    settings: dict[str, Setting] = {key: own[0] for key, own in _SETTINGS.items()}
     if "like" in section:
         settings = dict(_named(section, "like", section.text("like"), earlier).settings)
     for key in (key for key in section if key != "like"):
-        if isinstance(_SETTINGS[key][0], str):
-            settings[key] = section.choice(key, _SETTINGS[key])
+        if isinstance(allowed := _SETTINGS[key], list):
+            settings[key] = section.choice(key, allowed)
             continue
-        default, least, most = _SETTINGS[key]
+        default, least, most = allowed
         try:
-            settings[key] = type(default)(section.text(key))
+            settings[key] = value = type(default)(section.text(key))
         except ValueError:
-            settings[key] = None
-        if settings[key] is None or not least <= settings[key] <= most:
+            value = least - 1
+        if not least <= value <= most:
             whole = "whole " * isinstance(default, int)
             section.mistakes.add(section.error(key, f"{key} is a {whole}number from {least:g} to {most:g}"))
     return Experiment(name, tuple(settings.items()))
 
 
 def _named(section: Section, key: str, name: str, declared: Mapping[str, Node]) -> Experiment:
-    known = {own: node.data for own, node in declared.items() if node.op == "experiment"}
-    if name in declared and declared[name].op == "unavailable":
-        raise Unavailable(declared[name].data)
+    known = {own: node.data for own, node in declared.items() if is_a(node, EXPERIMENT)}
+    if name in declared and is_a(node := declared[name], UNAVAILABLE):
+        raise Unavailable(node.data)
     if name not in known:
         raise section.error(key, f"{name} is not an experiment that stands above{suggestion(name, known)}")
     return known[name]
@@ -89,7 +89,7 @@ def _figure(name: str, section: Section, declared: Mapping[str, Node], matching:
     orders: list[str] = []
     for own in map(str, section.items("claims")):
         claims = [c for c in matching(section, own) if c.statement]
-        stated = [c.id for c in claims if c.statement and any(n.op == "order" for n in walk(c.statement.nodes))]
+        stated = [c.id for c in claims if c.statement and any(n.op is ORDER for n in walk(c.statement.nodes))]
         if not stated:
             raise section.error("claims", f"no claim with the id {own} states an order")
         orders += stated

@@ -6,14 +6,14 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from ..model.errors import InputError
 from ..model.options import Options
-from ..model.suite import Suite
-from ..model.syntax import GREEK, names_reached, plain
+from ..model.suite import Module, Suite
+from ..model.syntax import GREEK, Syntax
 from . import document, loader, positions
 from .declarations import Letter
+from .text.parser import names_reached, plain
 
 ID = "claim"
 _LETTER = re.compile(rf"([^\W\d_]|{'|'.join(GREEK)})([0-9]+|_\w+)?", re.IGNORECASE)
@@ -25,15 +25,15 @@ _KEPT = ("symbols", "define", "networks", "experiments", "conventions")
 class Context:
     """What the claim's names mean, in the forms of a claim file. `file` lends its declarations."""
 
-    symbols: Mapping[str, Any] = field(default_factory=dict)
-    let: Mapping[str, Any] = field(default_factory=dict)
-    assume: Sequence[str] = ()
+    symbols: Mapping[str, object] = field(default_factory=dict)
+    let: Mapping[str, object] = field(default_factory=dict)
+    assume: Sequence[str | Syntax] = ()
     file: str | None = None
-    networks: Mapping[str, Any] = field(default_factory=dict)
-    live: Mapping[str, Any] = field(default_factory=dict)
+    networks: Mapping[str, object] = field(default_factory=dict)
+    live: Mapping[str, Module] = field(default_factory=dict)
 
 
-def suite_for(check: str, context: Context, options: Options) -> Suite:
+def suite_for(check: str | Syntax, context: Context, options: Options) -> Suite:
     """A letter that is not declared is a real symbol. Any longer name must be declared, so that a slip is not a symbol."""
     options.check_device()
     path, text, own = Path(ID), "", {*context.symbols, *context.networks}
@@ -47,7 +47,7 @@ def suite_for(check: str, context: Context, options: Options) -> Suite:
         values["networks"].update(context.networks)
         let = {plain(name): value for name, value in context.let.items()}
         meanings = {**values["symbols"], **values["networks"], **values["experiments"], **values["define"], **let}
-        reached = names_reached([check, *context.assume], lambda name: str(meanings.get(name, "")))
+        reached = names_reached(map(str, [check, *context.assume]), lambda name: str(meanings.get(name, "")))
         reached += names_reached(map(str, values["symbols"].values()), lambda name: str(values["define"].get(name, "")))
         for key in ("define", "networks"):
             values[key] = {name: value for name, value in values[key].items() if name in reached}

@@ -7,11 +7,11 @@ import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from ..model.errors import InputError, Mistakes, suggestion
 from ..model.options import STACK, Options
-from ..model.suite import Suite
+from ..model.suite import NETWORK, Module, Suite
+from ..model.tree import data_in
 from ..papers import built_in
 from . import document, positions
 from .claims import Reader
@@ -56,9 +56,8 @@ def text_of(path: Path) -> tuple[str, str]:
         if path.stat().st_size > LARGEST_FILE:
             raise InputError(f"a claim file may have {LARGEST_FILE:,} bytes at most")
         text = path.read_text(encoding="utf-8-sig").translate(_SPACES)
-        return text if text.isascii() else document.with_quoted_names(text), hashlib.sha256(
-            path.read_bytes()
-        ).hexdigest()
+        digest = hashlib.sha256(path.read_bytes()).hexdigest()
+        return text if text.isascii() else document.with_quoted_names(text), digest
     except UnicodeDecodeError:
         raise InputError("the file is not UTF-8 text: save it with that encoding") from None
     except OSError as error:
@@ -66,11 +65,11 @@ def text_of(path: Path) -> tuple[str, str]:
 
 
 def suite_of(
-    values: dict[str, Any],
+    values: Mapping[str, object],
     options: Options,
     path: Path,
     digests: Mapping[str, str],
-    live: Mapping[str, Any] | None = None,
+    live: Mapping[str, Module] | None = None,
 ) -> Suite:
     """`live` has the modules that the user holds in Python, by their names in [networks]."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), STACK))
@@ -81,19 +80,10 @@ def suite_of(
     reader = Reader(declared, root, options.timeout)
     tables, shown = reader.tables(), figures(root, declared.nodes, reader.matching)
     mistakes.check()
-    networks = [node.data for node in declared.nodes.values() if node.op == "network"]
+    networks = data_in(declared.nodes.values(), NETWORK)
     inputs = {f"{part} of {network.name}": digest for network in networks for part, digest in network.digests}
-    files = [n.weights for n in networks if isinstance(n.weights, Path)] + [
-        n.module[0] for n in networks if isinstance(n.module, tuple)
-    ]
+    weights = [network.weights for network in networks if isinstance(network.weights, Path)]
+    files = (path, *weights, *(network.module[0] for network in networks if isinstance(network.module, tuple)))
     return Suite(
-        path.stem,
-        title,
-        says,
-        {**digests, **inputs},
-        (path, *files),
-        declared.conventions,
-        reader.claims,
-        tables,
-        shown,
+        path.stem, title, says, {**digests, **inputs}, files, declared.conventions, reader.claims, tables, shown
     )

@@ -9,26 +9,26 @@ import uuid
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 from ..model import tree
 from ..model.errors import InputError, Unavailable
+from ..model.operations import Origin, Variable
 from ..model.options import Options
-from ..model.suite import Network
-from ..model.tree import Node
-from ..run.workers import Lost, guarded
-from .document import Section, checked_name
+from ..model.suite import NETWORK, Module, Nested, Network
+from ..model.tree import Coords, Node
+from ..processes.workers import Lost, guarded
+from .document import Section, Toml, checked_name
 from .text.elaborate import located
 
 KEYS = ("role", "coords", "layers", "activation", "time", "weights", "module")
 ACTIVATIONS = ("tanh", "sigmoid", "softplus", "silu", "gelu", "sin", "identity", "relu")
-UNNAMED_TIME = "#time"
+UNNAMED_TIME = Variable("time", origin=Origin.TIME)
 _WIDEST, _MOST_DRAWN = 4096, 100_000
 
 
-def declared(name: str, spec: Section, coords: tuple[str, ...], folder: Path, options: Options, live: Any) -> Node:
+def declared(name: str, spec: Section, coords: Coords, folder: Path, options: Options, live: Module | None) -> Node:
     role = spec.choice("role", ("field", "map"))
-    time = checked_name(spec, spec.text("time")) if "time" in spec else None
+    time = Variable(checked_name(spec, spec.text("time"))) if "time" in spec else None
     if time and (role == "map" or time in coords):
         raise spec.error("time", "only a field has a time, and it is not one of the coordinates")
     weights = _weights(spec, folder)
@@ -37,7 +37,7 @@ def declared(name: str, spec: Section, coords: tuple[str, ...], folder: Path, op
         if "layers" in spec or "activation" in spec:
             raise spec.error("module", "give either module, or layers and activation")
         module = _module(spec, folder, options) if live is None else live
-        digests |= {"code": _digest(module[0])} if live is None else {}
+        digests |= {"code": _digest(module[0])} if isinstance(module, tuple) else {}
         network = Network(name, role, coords, (), "", weights, module, (*digests.items(),), uuid.uuid4().hex)
         time = time or (UNNAMED_TIME if role == "field" else None)
     else:
@@ -60,7 +60,15 @@ def declared(name: str, spec: Section, coords: tuple[str, ...], folder: Path, op
             f"a field on {len(coords)} coordinates has {len(coords)} outputs, not {size}",
         )
     inputs = [tree.symbol(own) for own in (*coords, time) if own]
-    return tree.make("network", inputs, (size,), replace(network, afresh=afresh), kind=role, coords=coords, time=time)
+    return tree.make(
+        NETWORK,
+        replace(network, afresh=afresh),
+        inputs,
+        (size,),
+        kind="map" if role == "map" else "field",
+        coords=coords,
+        time=time,
+    )
 
 
 def _inspected(network: Network, options: Options) -> tuple[int, bool]:
@@ -71,7 +79,7 @@ def _inspected(network: Network, options: Options) -> tuple[int, bool]:
         if network.role == "field":
             return len(network.coords), False
         raise Unavailable(f"The module {network.name} needs the numeric route: run without --exact-only.")
-    from ..words.models import inspected
+    from ..words.objects.models import inspected
 
     try:
         return guarded(inspected, network, options) if network.module else inspected(network)
@@ -86,7 +94,7 @@ def _file(spec: Section, key: str, folder: Path, written: str) -> Path:
     return path
 
 
-def _digest(source: Path | dict[str, Any]) -> str:
+def _digest(source: Path | dict[str, Nested]) -> str:
     if not isinstance(source, Path):
         return hashlib.sha256(repr(source).encode()).hexdigest()
     try:
@@ -96,7 +104,7 @@ def _digest(source: Path | dict[str, Any]) -> str:
         raise InputError(f"{source.name} cannot be read: {error.strerror}") from None
 
 
-def _weights(spec: Section, folder: Path) -> Path | dict[str, Any] | None:
+def _weights(spec: Section, folder: Path) -> Path | dict[str, Nested] | None:
     if "weights" not in spec:
         return None
     if isinstance(spec["weights"], dict):
@@ -113,8 +121,8 @@ def _module(spec: Section, folder: Path, options: Options) -> tuple[Path, str]:
     return _file(spec, "module", folder, file), name
 
 
-def _flattened(weights: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    def floats(value: Any) -> Any:
+def _flattened(weights: dict[str, Toml], prefix: str = "") -> dict[str, Nested]:
+    def floats(value: Toml) -> Nested:
         if isinstance(value, list):
             return [floats(item) for item in value]
         return float(value) if isinstance(value, Decimal) else value

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from ..model.errors import InputError
 from .text.elaborate import Key
@@ -54,7 +53,7 @@ def _index(lines: list[str]) -> dict[Key, int]:
     return index
 
 
-def _statements(lines: list[str]) -> Iterator[tuple[int, str, dict[str, Any]]]:
+def _statements(lines: list[str]) -> Iterator[tuple[int, str, dict[str, object]]]:
     pending, first, reread = "", 1, 0
     for number, line in enumerate(lines, 1):
         opened, pending = bool(pending), pending + line + "\n"
@@ -72,7 +71,7 @@ def _statements(lines: list[str]) -> Iterator[tuple[int, str, dict[str, Any]]]:
         pending, first = "", number + 1
 
 
-def _paths(value: Any) -> list[Key]:
+def _paths(value: object) -> list[Key]:
     if isinstance(value, Mapping) and value:
         return [(name, *rest) for name, inner in value.items() for rest in _paths(inner)]
     if isinstance(value, list) and value and isinstance(value[0], Mapping):

@@ -8,21 +8,21 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from ...symbolic.core import balls
-from ...symbolic.core.terms import ONE, ZERO, NoClosedForm, array
-from ...symbolic.geometry import homogeneous
-from ...symbolic.geometry.curvature import Minors
+from ...symbolic.core.terms import ZERO, NoClosedForm
 from ...symbolic.tactics.prove import contradictory, vanishes
 from ..model import tree
 from ..model.deadline import OutOfTime, within
 from ..model.errors import InputError, Mistakes
-from ..model.suite import Range, Statement
-from ..model.tree import Node
+from ..model.operations import Variable
+from ..model.suite import FUNCTION, UNAVAILABLE, Range, Relation, Statement
+from ..model.tree import NUMBER, Node, is_a
 from ..search.hypotheses import uses
 from ..search.space import Case, Space
 from ..search.sweep import sweep
 from ..words.exact import ExactRoute
+from ..words.topic import meaning_of
 from .declarations import Declarations
-from .text.elaborate import Key, Relation, located
+from .text.elaborate import Key, located
 
 _POINTS, _SECONDS = 6, 20.0
 _TRUE = Relation(tree.number(0), "==", tree.number(0))
@@ -33,18 +33,17 @@ class Sanity:
         self._declared, self._mistakes, self._seconds = declared, mistakes, min(timeout, _SECONDS)
         self._seen: set[tuple[Node, tuple[Relation, ...]]] = set()
         for name, node in declared.nodes.items():
-            if node.op not in ("network", "experiment", "unavailable"):
-                own = node.data.range if node.op == "function" else declared.ranges[min(node.free)]
+            if own := node.data.range if is_a(node, FUNCTION) else declared.ranges.get(name):
                 with mistakes.noted(), located(declared.keys[name]):
                     self._range(name, own)
 
     def _range(self, name: str, own: Range) -> None:
-        if not own.ends or all(end.op == "number" for end in own.ends):
+        if all(end.op is NUMBER for end in own.ends):
             low, high = own.low, own.high
-            gap = high.value.data - low.value.data if low and high else 1
+            gap = high.value.data_of(NUMBER) - low.value.data_of(NUMBER) if low and high else 1
             empty = gap < 0 or (gap == 0 and not (low and high and low.closed and high.closed))
         else:
-            ranges = {**self._declared.ranges_of(n for end in own.ends for n in end.free), name: own}
+            ranges = {**self._declared.ranges_of(n for end in own.ends for n in end.free), Variable(name): own}
             try:
                 empty = self._is_empty(Statement(_TRUE, (), ranges))
             except NoClosedForm:
@@ -62,10 +61,10 @@ class Sanity:
 
     def _forget(self, name: str) -> None:
         """Or every use of the symbol would be a mistake as well."""
-        node = self._declared.nodes[name]
-        self._declared.ranges.update(dict.fromkeys(() if node.op == "function" else node.free, Range("real")))
-        if node.op == "function":
-            self._declared.nodes[name] = tree.make("unavailable")
+        if name in self._declared.ranges:
+            self._declared.ranges[name] = Range("real")
+        else:
+            self._declared.nodes[name] = tree.make(UNAVAILABLE, "")
 
     def assumptions(self, statement: Statement) -> None:
         if statement.assumptions and self._is_empty(statement):
@@ -83,30 +82,22 @@ class Sanity:
     def _structure(self, node: Node, assumptions: tuple[Relation, ...]) -> None:
         statement = Statement(Relation(node, "==", node), assumptions, {})
         free = {name for part in statement.nodes for name in part.free}
-        bound = dict.fromkeys(sorted(free - self._declared.ranges.keys()), Range("real"))
+        bound = dict.fromkeys(sorted(name for name in free if not self._declared.declares(name)), Range("real"))
         space = Space(Statement(statement.relation, assumptions, {**self._declared.ranges_of(free), **bound}))
         route = ExactRoute(space.facts, space.stand_ins)
         parts = [route.closed(part) for part in node.args[:2]]
-        values, determinant = [part.value for part in parts], ONE
-        if node.kind == "algebra":
-            laws = {"the brackets break the Jacobi identity": homogeneous.jacobi(values[0])}
-        else:
-            g, determinant = values[-1], Minors(values[-1]).determinant
-            uneven = {
-                f"the metric is not symmetric: its entries [{j}, {i}] and [{i}, {j}] differ": array(g[i, j] - g[j, i])
-                for i in range(len(g))
-                for j in range(i)
-            }
-            laws = {**uneven, **(homogeneous.isotropy(values[0], g) if len(values) > 1 else {})}
-        zeros = [(message, item) for message, law in laws.items() for item in law.flat if item is not ZERO]
+        laws = meaning_of(node).laws
+        assert laws is not None
+        found = laws([part.value for part in parts])
+        zeros = [(message, item) for message, law in found.zeros.items() for item in law.flat if item is not ZERO]
         exists = balls.Conditions([condition for part in parts for condition in part.conditions])
-        enclosure = balls.Enclosure([determinant, *(item for _, item in zeros)])
+        enclosure = balls.Enclosure([found.determinant, *(item for _, item in zeros)])
         cases = [*sweep(space, 0, _POINTS), *(sweep(space, 0, 4 * _POINTS, edges=True) if zeros else ())]
         signs = [[*map(balls.sign, enclosure(case.values))] for case in cases if exists.unmet(case.values) is None]
         for k, (message, _) in enumerate(zeros, 1):
             if any(row[k] for row in signs):
                 raise InputError(message)
-        if signs and not any(row[0] for row in signs) and vanishes(determinant, space.facts):
+        if signs and not any(row[0] for row in signs) and vanishes(found.determinant, space.facts):
             raise InputError("the metric is singular: its determinant is zero everywhere")
 
     def point(self, name: str, statement: Statement, point: Mapping[str, Fraction]) -> None:

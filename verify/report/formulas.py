@@ -18,6 +18,7 @@ from ...symbolic.interop.convert import Translator
 from ...symbolic.kernel.ring import TooLarge, Undefined
 from ...symbolic.tactics.prove import implied
 from ..model.deadline import OutOfTime, within
+from ..model.operations import Variable
 from ..model.record import ClosedForm, Entry
 from ..search.space import Space
 from .notation import typeset_name
@@ -56,12 +57,13 @@ class _Typesetter(LatexPrinter):
     """SymPy's own rules for names can give LaTeX that does not compile."""
 
     def _print_Symbol(self, expression: Expr, style: str = "plain") -> str:
-        return typeset_name(expression.name)
+        return typeset_name(self.variables.get(expression.name, expression.name))
 
     def _hprint_Function(self, func: str) -> str:
         return typeset_name(func) if func in self.own else str(super()._hprint_Function(func))
 
     own: Collection[str] = ()
+    variables: Mapping[str, Variable]
 
 
 def _is_short(condition: Condition) -> bool:
@@ -90,7 +92,7 @@ class Formulas:
         if len(text) > self._longest:
             raise TooLarge
         typesetter = _Typesetter()
-        typesetter.own = self._translator.functions
+        typesetter.own, typesetter.variables = self._translator.functions, self._space.variables
         return Entry(index, text, typesetter.doprint(expression))
 
     def _simple(self, values: Array) -> Array:
@@ -114,7 +116,9 @@ class Formulas:
     def condition(self, condition: Condition) -> str | None:
         """None if it is too long, is about a number, or holds what a claim cannot: a sign, or a stand-in's coefficient."""
         parts, free = postorder([condition.term]), condition.term.free
-        internal = any("#" in name for name in free - set(condition.over)) or any(part.op == "sign" for part in parts)
+        internal = bool(free - {*condition.over, *self._space.statement.ranges}) or any(
+            part.op == "sign" for part in parts
+        )
         constant = not free and not any(part.op == "function" for part in parts)
         text = None if internal or constant or not _is_short(condition) else self.value(condition.term, {})
         return text and f"{text} {condition.relation} 0" + (" for all s in [0, 1]" if condition.over else "")

@@ -11,20 +11,21 @@ from PIL import Image, PngImagePlugin
 from ..model.evidence import Evidence
 from ..model.record import ClaimRecord, Convergence, Statistic
 from ..model.suite import Experiment, Figure
-from ..model.tree import walk
-from ..papers.ricci_flows import experiments
+from ..model.tree import is_a, walk
+from ..papers.ricci_flows import STATISTIC, experiments
 from ..search.space import Space
+from ..words.measurements import STEPS
 
 
 def measurements(space: Space, evidence: Evidence) -> list[Statistic | Convergence]:
     found: list[Statistic | Convergence] = []
     for node in walk(space.statement.nodes):
-        if node.op == "statistic":
+        if is_a(node, STATISTIC):
             experiment, name = node.data
             values = experiments.statistic(experiment.settings, name)
             found.append(Statistic(name, experiment.name, dict(experiment.settings), values))
         elif node in evidence.series:
-            found.append(Convergence(node.data, evidence.series[node]))
+            found.append(Convergence(STEPS, evidence.series[node]))
     return [entry for entry in found if all(map(math.isfinite, entry.values))]
 
 

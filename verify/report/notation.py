@@ -1,14 +1,24 @@
-"""An expression as it was parsed, in LaTeX. Every product, fraction and exponent shows how far it reaches."""
+"""The tree that was checked, in LaTeX. Every product, fraction and exponent shows how far it reaches."""
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Iterable, Mapping
+from decimal import Context, Inexact
+from fractions import Fraction
 
-from ..model.syntax import GREEK, Syntax, parse
-from ..words.vocabulary import ALIASES, WORDS
+from ..model import tree
+from ..model.operations import Origin, Variable
+from ..model.record import Parsed
+from ..model.suite import FUNCTION, Argument, Claim, Spelling, WordUse
+from ..model.syntax import GREEK
+from ..model.tree import MUL, NUMBER, POW, Node, is_a
+from ..words import arrays, calculus, scalars
 
-_LONGEST = 600  # characters of an expression that is typeset
+_LONGEST, _LONGEST_LATEX = 600, 6000  # characters of an expression that is typeset, and of the result
+_SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _CAPITALS = ("Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega")
 _LETTERS = {*GREEK, *_CAPITALS} - {"omicron"}
 _SIGNS = {"==": "=", "<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
@@ -21,93 +31,170 @@ def _upright(text: str) -> str:
 
 
 def typeset_name(name: str) -> str:
-    if name.endswith("'"):
-        return "{" + typeset_name(name.rstrip("'")) + "^{" + r"\prime " * name.count("'") + "}}"
-
     def word(text: str) -> str:
         if text in _LETTERS:
             return rf"\{text} "
         return _upright(text) if len(text) == 1 or re.fullmatch("[0-9,]+", text) else rf"\mathit{{{_upright(text)}}}"
 
-    parts = re.fullmatch(r"([^\W\d_]+)_?([0-9]+)|([^\W_]+)_([^\W_]+)|(\w+)\[([0-9,]+)\]", name)
+    if isinstance(name, Variable) and name.origin is Origin.DIFFERENTIAL:
+        return f"d{typeset_name(Variable(name.name, name.entry))}"
+    parts = re.fullmatch(r"([^\W\d_]+)_?([0-9]+)|([^\W_]+)_([^\W_]+)", name)
     stem, *index = filter(None, parts.groups()) if parts else [name]
-    if len(stem) > 1 and stem not in _LETTERS and "[" not in name:  # log_density has no subscript
+    if isinstance(name, Variable) and name.entry:
+        stem, index = name.name, [",".join(map(str, name.entry))]
+    elif len(stem) > 1 and stem not in _LETTERS:  # log_density has no subscript
         stem, index = name, []
     return f"{{{word(stem).strip()}_{{{word(index[0])}}}}}" if index else f"{{{word(stem).strip()}}}"
 
 
-def typeset(text: str, own: Collection[str], functions: Collection[str]) -> str | None:
-    """`own` are the names that shadow our words, and `functions` those of them that take arguments."""
-    return _Notation(own, functions)(parse(text)) if len(text) <= _LONGEST else None
+def parsed(claim: Claim) -> Parsed:
+    """The claim's relation and its definitions. One that is too long to read is None."""
+    assert claim.statement and claim.check
+    relation, printer = claim.statement.relation, _Printer(claim.spelling)
+
+    def check() -> str:
+        return f"{printer(relation.left)} {_SIGNS.get(relation.relation, relation.relation)} {printer(relation.right)}"
+
+    def definition(name: str) -> str | None:
+        found = claim.spelling.definitions.get(name)
+        return typeset_name(found) if isinstance(found, str) else printer.unnamed(found)[0] if found else None
+
+    definitions = {
+        name: _if_short(text, functools.partial(definition, name)) for name, text in claim.definitions.items()
+    }
+    return Parsed(_if_short(claim.check, check), definitions)
 
 
-class _Notation:
-    def __init__(self, own: Collection[str], functions: Collection[str]) -> None:
-        self._own, self._functions = own, functions
+def _if_short(text: str, typeset: Callable[[], str | None]) -> str | None:
+    with contextlib.suppress(OverflowError):
+        return typeset() if len(text) <= _LONGEST else None
+    return None
 
-    def __call__(self, syntax: Syntax) -> str:
-        parts = syntax.parts
-        match syntax.kind:
-            case "number":
-                digits, _, exponent = syntax.text.lower().partition("e")
-                return rf"{digits}{{\times}}10^{{{int(exponent)}}}" if exponent else digits
-            case "name":
-                differential = syntax.text[0] == "d" and syntax.text[1:] in _LETTERS and syntax.text not in self._own
-                return rf"d\{syntax.text[1:]} " if differential else typeset_name(syntax.text)
-            case "string":
-                return rf"\mathrm{{{_upright(syntax.text)}}}"
-            case "keyword":
-                return f"{typeset_name(syntax.text)} = {self(parts[0])}"
-            case "group":
-                return _bracketed(self._listed(parts))
-            case "list":
-                if all(part.kind == "list" for part in parts) and len(parts) <= 6 >= len(parts[0].parts):
-                    rows = r" \\ ".join(" & ".join(f"{{{self(entry)}}}" for entry in row.parts) for row in parts)
-                    return rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}"
-                return f"[{self._listed(parts)}]"
-            case "signed":
-                return f"{{{syntax.signs[0]}}}{self(parts[0])}"
-            case "adjacent":
-                return r" \, ".join(map(self, parts))
-            case "power":
-                base = self(parts[0])
-                nested = parts[0].kind == "index" or (parts[0].kind == "number" and "^" in base)
-                return f"{_bracketed(base) if nested else f'{{{base}}}'}^{{{self._bare(parts[1])}}}"
-            case "index":
-                return f"{{{self(parts[0])}}}_{{{self._listed(parts[1:])}}}"
-            case "call":
-                return self._call(syntax)
-            case "product":
-                return self._product(syntax)
-        signed = zip(("", *syntax.signs), parts, strict=True)
-        return " ".join(f"{_SIGNS.get(sign, sign)} {self(part)}" for sign, part in signed).strip()
 
-    def _listed(self, parts: tuple[Syntax, ...]) -> str:
-        return ", ".join(map(self, parts))
+def _number(value: Fraction) -> tuple[str, int]:
+    """A number that is not negative: as a fraction, unless it is long and has few decimal digits."""
+    context = Context(prec=17)
+    decimal = context.divide(value.numerator, value.denominator).normalize(context)
+    if context.flags[Inexact] or (value.denominator <= 64 and value.numerator < 10**9):
+        return (
+            str(value) if value.denominator == 1 else rf"\frac{{{value.numerator}}}{{{value.denominator}}}",
+            _ATOM if value.denominator == 1 else _POWER,
+        )
+    digits, _, exponent = f"{decimal:g}".partition("e")
+    return (rf"{digits}{{\times}}10^{{{int(exponent)}}}", _PRODUCT) if exponent else (digits, _ATOM)
 
-    def _bare(self, syntax: Syntax) -> str:
-        return self._listed(syntax.parts) if syntax.kind == "group" else self(syntax)
 
-    def _product(self, syntax: Syntax) -> str:
-        first = syntax.parts[0]
-        found = self._bare(first) if syntax.signs[0] == "/" else self(first)
-        for sign, part in zip(syntax.signs, syntax.parts[1:], strict=True):
-            if sign == "/":
-                found = rf"\frac{{{found}}}{{{self._bare(part)}}}"
+def _negated(node: Node) -> Node | None:
+    """x, if the node is −x or a negative number."""
+    if is_a(node, NUMBER):
+        return tree.number(-node.data) if node.data < 0 else None
+    return node.args[1] if node.op is MUL and len(node.args) == 2 and node.args[0] is tree.number(-1) else None
+
+
+class _Printer:
+    """A part that has a name is shown by it, and one that a word made is shown as that word with its arguments."""
+
+    def __init__(self, spelling: Spelling) -> None:
+        self._names: Mapping[Node, str] = spelling.names
+        self._uses = spelling.uses
+
+    def __call__(self, node: Node, least: int = _SUM) -> str:
+        text, level = (typeset_name(self._names[node]), _ATOM) if node in self._names else self.unnamed(node)
+        return text if level >= least else _bracketed(text)
+
+    def unnamed(self, node: Node) -> tuple[str, int]:
+        text, level = (self._word(node, self._uses[node]), _ATOM) if node in self._uses else self._operation(node)
+        if len(text) > _LONGEST_LATEX:
+            raise OverflowError
+        return text, level
+
+    def _is_plain(self, node: Node) -> bool:
+        return node not in self._names and node not in self._uses
+
+    def _listed(self, nodes: Iterable[Node]) -> str:
+        return ", ".join(map(self, nodes))
+
+    def _word(self, node: Node, use: WordUse) -> str:
+        uses = {other: own for other, own in self._uses.items() if other is not node}  # an argument may hold the node
+        inner = _Printer(Spelling(names={**self._names, **use.names}, uses=uses))
+
+        def shown(given: Argument) -> str:
+            if isinstance(given, list):
+                return f"[{', '.join(map(shown, given))}]"
+            return rf"\mathrm{{{_upright(given)}}}" if isinstance(given, str) else inner(given)
+
+        items = [f"{typeset_name(key)} = " * bool(key) + shown(given) for key, given in use.arguments]
+        if use.notation and not any(key for key, _ in use.arguments):
+            return re.sub(r"#(\d)", lambda slot: items[int(slot[1]) - 1], use.notation)
+        return _applied(use.word, items)
+
+    def _operation(self, node: Node) -> tuple[str, int]:
+        args = node.args
+        if positive := _negated(node):
+            return f"{{-}}{self(positive, _PRODUCT)}", _PRODUCT
+        if is_a(node, NUMBER):
+            return _number(node.data)
+        if is_a(node, tree.SYMBOL):
+            return typeset_name(node.data), _ATOM
+        if constant := {scalars.PI: r"{\pi}", scalars.E: "{e}"}.get(node) or "0" * (node.op is arrays.ZEROS):
+            return constant, _ATOM
+        if node.op is tree.ADD:
+            terms = [(term, _negated(term) if self._is_plain(term) else None) for term in args[1:]]
+            rest = (f" - {self(minus, _PRODUCT)}" if minus else f" + {self._factor(term)}" for term, minus in terms)
+            return self(args[0]) + "".join(rest), _SUM
+        if node.op in (MUL, arrays.MATMUL):
+            return self._product(node), _PRODUCT
+        if is_a(node, POW):
+            return f"{{{self(args[0], _ATOM)}}}^{{{self(tree.number(node.data))}}}", _POWER
+        if node.op in (scalars.POWER, scalars.EXP):
+            return f"{{{self(args[0], _ATOM) if args[1:] else 'e'}}}^{{{self(args[-1])}}}", _POWER
+        if is_a(node, tree.INDEX):
+            return f"{{{self(args[0], _ATOM)}}}_{{{', '.join(map(str, node.data))}}}", _POWER
+        if node.op is tree.ARRAY:
+            if all(row.op is tree.ARRAY and self._is_plain(row) for row in args) and max(node.shape[:2]) <= 6:
+                rows = r" \\ ".join(" & ".join(f"{{{self(entry)}}}" for entry in row.args) for row in args)
+                return rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}", _ATOM
+            return f"[{self._listed(args)}]", _ATOM
+        if is_a(node, FUNCTION):
+            return typeset_name(node.data.name) + _bracketed(self._listed(args)), _ATOM
+        # What no word was written for, such as the derivative that a prime stands for.
+        items = [*map(self, args)]
+        if node.op is tree.AT:
+            items[1:] = [f"{typeset_name(name)} = {value}" for name, value in zip(node.bound, items[1:], strict=True)]
+        elif is_a(node, calculus.DIFF):
+            items.append(typeset_name(node.data))
+        elif isinstance(node.data, str):
+            items.insert(0, rf"\mathrm{{{_upright(node.data)}}}")
+        return _applied(node.op.name, items), _ATOM
+
+    def _factor(self, node: Node) -> str:
+        """After another factor or a plus, where a sign needs brackets."""
+        text = self(node, _PRODUCT)
+        return _bracketed(text) if text.startswith("{-}") else text
+
+    def _product(self, product: Node) -> str:
+        def divisor(node: Node) -> Node | None:
+            if is_a(node, NUMBER) and node.data.numerator == 1 < node.data.denominator <= 64:
+                return tree.number(node.data.denominator)
+            return node.args[0] if is_a(node, POW) and node.data == -1 and self._is_plain(node) else None
+
+        def is_grouped(node: Node) -> bool:  # a product of vectors is not associative
+            return node.op is arrays.MATMUL and self._is_plain(node)
+
+        first, *rest = product.args
+        found = self(
+            first, _SUM if divisor(rest[0]) else _POWER if is_grouped(first) and product.op is MUL else _PRODUCT
+        )
+        for factor in rest:
+            if below := divisor(factor):
+                found = rf"\frac{{{found}}}{{{self(below)}}}"
             else:
-                found += r" \cdot " + (_bracketed(self(part)) if part.kind == "signed" else self(part))
+                found += rf" \cdot {self(factor, _POWER) if is_grouped(factor) else self._factor(factor)}"
         return found
 
-    def _call(self, syntax: Syntax) -> str:
-        name, inside = syntax.text, self._listed(syntax.parts)
-        if name.rstrip("'") in self._functions:
-            return typeset_name(name) + _bracketed(inside)
-        # A definition may use the word that it shadows, and a product has one factor in its brackets.
-        if ALIASES.get(name, name) not in WORDS or (name in self._own and len(syntax.parts) == 1):
-            return rf"{typeset_name(name)} \cdot {_bracketed(inside)}"
-        if name in ("sqrt", "abs"):
-            return rf"\sqrt{{{inside}}}" if name == "sqrt" else rf"\left|{inside}\right|"
-        return rf"\mathrm{{{_upright(name)}}}{_bracketed(inside)}"
+
+def _applied(name: str, items: Iterable[str]) -> str:
+    return rf"\mathrm{{{_upright(name)}}}{_bracketed(', '.join(items))}"
 
 
 def _bracketed(latex: str) -> str:

@@ -5,22 +5,20 @@ from __future__ import annotations
 import math
 import statistics
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import asdict, replace
-
-import numpy as np
 
 from ...symbolic.core.terms import postorder
 from ..engine.verdict import Verdict, decide
 from ..model.evidence import Evidence
 from ..model.findings import Status
-from ..model.record import ClaimRecord, Parsed, Rationals, Search, Witness
-from ..model.suite import Claim
+from ..model.record import ClaimRecord, Rationals, Search, Witness
+from ..model.suite import NETWORK, Claim
+from ..model.tree import SYMBOL, Node, data_in
 from ..search.certified import Side
 from ..search.space import Case, Space
 from ..words.exact import ExactRoute
 from .formulas import Formulas
-from .notation import typeset
+from .notation import parsed
 
 _MEETS = {"holds": ("proved", "supported"), "proved": ("proved",), "refuted": ("refuted",)}
 
@@ -47,10 +45,10 @@ def record(claim: Claim, space: Space, evidence: Evidence, plain: bool) -> Claim
     return replace(
         found,
         caveats=caveats,
-        parsed=_parsed(claim, space),
+        parsed=parsed(claim),
         domain=_domain(claim, space),
         closed_forms=forms,
-        search=_search(evidence),
+        search=_search(space, evidence),
         agreement=evidence.agreement,
         fault=evidence.fault is not None,
         conditions=formulas.conditions(conditions) if proved else (),
@@ -60,7 +58,7 @@ def record(claim: Claim, space: Space, evidence: Evidence, plain: bool) -> Claim
 
 def _caveats(space: Space, evidence: Evidence) -> list[str]:
     """Sentences on weights that are random, or whose rounding the verdict depends on."""
-    afresh = dict.fromkeys(node.data.name for node in space.nodes if node.op == "network" and node.data.afresh)
+    afresh = [network.name for network in data_in(space.nodes, NETWORK) if network.afresh]
     found = [
         f"The module {name} has weights that are not trained ones: they were drawn afresh, at random, when it was built."
         for name in afresh
@@ -72,19 +70,12 @@ def _caveats(space: Space, evidence: Evidence) -> list[str]:
     return found
 
 
-def _parsed(claim: Claim, space: Space) -> Parsed:
-    functions = [function.name for function in space.functions]
-    own = {*claim.definitions, *(name.partition("[")[0] for name in space.statement.ranges)}
-    definitions = {name: typeset(text, own - {name}, functions) for name, text in claim.definitions.items()}
-    return Parsed(typeset(claim.check or "", own, functions), definitions)
-
-
 def _domain(claim: Claim, space: Space) -> list[str]:
     def ranged(subject: str, text: str) -> str:
         return f"{subject} {'in ' * (text[0] in '([')}{text}"
 
     found = [
-        ranged(f"{name.partition('[')[0]}{' with entries' * ('[' in name)}", own.text)
+        ranged(f"{name.name}{' with entries' * bool(name.entry)}", own.text)
         for name, own in space.statement.ranges.items()
     ]
     found += [ranged(f"{f.name}({', '.join(f.variables)}) any smooth function,", f.range.text) for f in space.functions]
@@ -93,27 +84,19 @@ def _domain(claim: Claim, space: Space) -> list[str]:
     return [*dict.fromkeys(found), *claim.assume, *quantified]
 
 
-def _point(case: Case) -> dict[str, Rationals]:
-    """Rationals as text, and a matrix as nested lists."""
-    entries: dict[str, dict[tuple[int, ...], str]] = {}
-    for name, value in case.values.items():
-        stem, _, index = name.rstrip("]").partition("[")
-        if index or "#" not in name:
-            entries.setdefault(stem, {})[tuple(map(int, index.split(","))) if index else ()] = str(value)
-    return {name: _nested(own) for name, own in entries.items()}
+def _point(space: Space, case: Case) -> dict[str, Rationals]:
+    """Rationals as text, and an array as nested lists."""
 
+    def written(node: Node) -> Rationals:
+        return [*map(written, node.args)] if node.shape else str(case.values[node.data_of(SYMBOL)])
 
-def _nested(entries: Mapping[tuple[int, ...], str]) -> Rationals:
-    table = np.full([size + 1 for size in map(max, zip(*entries, strict=True))], None, dtype=object)
-    for index, value in entries.items():
-        table[index] = value
-    return table.tolist()
+    return {name: written(node) for name, node in space.statement.symbols.items()}
 
 
 def _witness(space: Space, formulas: Formulas, evidence: Evidence) -> Witness:
     assert evidence.witness and evidence.witness.gap
     case, gap = evidence.witness.case, evidence.witness.gap
-    coefficients = {name: value for name, value in case.values.items() if "#" in name}
+    coefficients = {name: value for name, value in case.values.items() if name in space.coefficients}
     functions = {
         f"{f.name}({', '.join(f.variables)})": formulas.value(
             ExactRoute().scalar(space.stand_ins[f.name]), coefficients
@@ -127,7 +110,7 @@ def _witness(space: Space, formulas: Formulas, evidence: Evidence) -> Witness:
     }
     return Witness(
         **asdict(gap),
-        point=_point(case),
+        point=_point(space, case),
         functions=functions or None,
         weights={name: case.state_dict(name) for name in case.weights} if space.networks else None,
         left_exact=exact.get("left", ""),
@@ -135,7 +118,7 @@ def _witness(space: Space, formulas: Formulas, evidence: Evidence) -> Witness:
     )
 
 
-def _search(evidence: Evidence) -> Search:
+def _search(space: Space, evidence: Evidence) -> Search:
     findings = [*(evidence.findings | {f.case: f for f in [evidence.witness] if f}).values()]
     holding, failing = ([f for f in findings if f.status is status] for status in (Status.HOLDS, Status.FAILS))
     others = Counter(f.status.value for f in findings if f.status not in (Status.HOLDS, Status.FAILS))
@@ -147,6 +130,6 @@ def _search(evidence: Evidence) -> Search:
         failed=len(failing),
         left_out=dict(others),
         worst_residual=worst.residual if worst else None,
-        worst_point=_point(worst.case) if worst and worst.residual else None,
+        worst_point=_point(space, worst.case) if worst and worst.residual else None,
         resolution=statistics.median(f.resolution for f in holding) if holding else None,
     )

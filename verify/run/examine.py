@@ -13,14 +13,15 @@ from ..model.deadline import Stalled
 from ..model.options import Options, debugging, out_of_memory
 from ..model.record import Attachment, ClaimRecord, Row
 from ..model.stages import MARKER, Stage
-from ..model.suite import Claim, Experiment, Suite
-from ..model.tree import walk
+from ..model.suite import NETWORK, Claim, Suite
+from ..model.tree import data_in, walk
+from ..papers.ricci_flows import STATISTIC, Statistic
+from ..processes.workers import timed
 from ..report import tables
 from ..report.record import outline, record
 from ..report.residuals import residuals
 from ..search.space import Space
 from ..search.survey import survey
-from .workers import timed
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,8 @@ class Outcome:
     """The text of its files. They get their paths when the report is put together."""
 
 
-def statistics(claim: Claim) -> list[tuple[Experiment, str]]:
-    return [node.data for node in walk(claim.statement.nodes if claim.statement else ()) if node.op == "statistic"]
+def statistics(claim: Claim) -> list[Statistic]:
+    return data_in(walk(claim.statement.nodes if claim.statement else ()), STATISTIC)
 
 
 def examine(suite: Suite, position: int, options: Options) -> Outcome:
@@ -104,7 +105,9 @@ def _failing_module(claim: Claim, error: Exception) -> str | None:
     """The user's module, if the error passed through its code."""
     assert claim.statement is not None
     files = {frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)}
-    for network in (node.data for node in walk(claim.statement.nodes) if node.op == "network" and node.data.module):
+    for network in data_in(walk(claim.statement.nodes), NETWORK):
+        if network.module is None:
+            continue
         if callable(network.module):
             code = getattr(getattr(network.module, "forward", network.module), "__code__", None)
             file = code and code.co_filename

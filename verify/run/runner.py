@@ -16,15 +16,15 @@ from ..model.errors import InputError, suggestion
 from ..model.options import DEFAULT_MEMORY, DEFAULT_TIMEOUT, Options, debugging
 from ..model.record import ClaimRecord, FigureRecord, ReportRecord, Run, Subset, TableRecord
 from ..model.stages import Stage
-from ..model.suite import Claim, Figure, Suite
-from ..model.tree import walk
+from ..model.suite import NETWORK, Claim, Figure, Suite
+from ..model.tree import data_in, walk
+from ..processes.workers import Lost, Workers, forks
 from ..readers import loader
 from ..report.files import FIGURE, attachment_paths
 from ..report.prose import UNFINISHED
 from ..report.record import outline
 from .examine import Outcome, examine, statistics
 from .results import Interrupted, Report
-from .workers import Lost, Workers, forks
 
 _LIBRARIES = ("egregium", "sympy", "python-flint", "torch", "torchdiffeq", "hypothesis")
 _SUBJECTS = {
@@ -92,7 +92,7 @@ def workers_for(suite: Suite, options: Options, jobs: int | None) -> Workers[Sui
 def _uses_autograd(claim: Claim) -> bool:
     """Training takes backward passes, and a user's module may."""
     nodes = walk(claim.statement.nodes if claim.statement else ())
-    return any(node.op == "statistic" or (node.op == "network" and node.data.module is not None) for node in nodes)
+    return bool(statistics(claim)) or any(network.module is not None for network in data_in(nodes, NETWORK))
 
 
 def run(

@@ -16,7 +16,7 @@ from ...symbolic.core.kinks import flattened, is_flat
 from ...symbolic.core.terms import Substitution, Term, postorder, term
 from ...symbolic.tactics.prove import implied, vanishes
 from ..model.findings import Case, Finding, Gap, Status
-from ..readers.text.elaborate import Relation
+from ..model.suite import Relation
 from .space import entry_gaps
 
 PRECISIONS = (balls.PRECISION, 1024, 12_000)

@@ -14,23 +14,26 @@ from ...symbolic.core.derivatives import diff
 from ...symbolic.core.terms import ONE, ZERO, NoClosedForm, Substitution, Term, call, fresh, symbol
 from ..model import tree
 from ..model.places import Place, places
-from ..model.suite import End, Function, Range, Statement
-from ..model.tree import Node
-from ..readers.text.elaborate import Relation
+from ..model.suite import FUNCTION, End, Function, Range, Relation, Statement
+from ..model.tree import NUMBER, Node
 from ..words.exact import ExactRoute
 
 _MARGIN = Fraction(1, 10**9)  # a derivative uses the function on both sides of a point
 
 
 def _applications(roots: Sequence[Node]) -> list[Place]:
-    return places(roots, lambda node: tree.array(node.args) if node.op == "function" else None)
+    return places(roots, lambda node: tree.array(node.args) if node.op is FUNCTION else None)
+
+
+def _function(place: Place) -> Function:
+    return place.part.data_of(FUNCTION)
 
 
 def _quantified(assumption: Relation) -> set[Function]:
     """The functions that it applies to their own variables, and otherwise only to expressions in those."""
     found = [] if assumption.chart else _applications([assumption.left, assumption.right])
-    own = {p.part.data for p in found if p.value is tree.array([*map(tree.symbol, p.part.data.variables)])}
-    return own - {p.part.data for p in found if not (p.value and p.value.free <= {*p.part.data.variables})}
+    own = {_function(p) for p in found if p.value is tree.vector(_function(p).variables)}
+    return own - {_function(p) for p in found if not (p.value and p.value.free <= {*_function(p).variables})}
 
 
 def uses(statement: Statement) -> dict[Relation, list[Place]]:
@@ -44,7 +47,7 @@ def uses(statement: Statement) -> dict[Relation, list[Place]]:
         for _ in groups:
             linked = linked.union(*(functions for functions in groups.values() if functions & linked))
         stated = {place.value for place in _applications([assumption.left, assumption.right])}
-        found[assumption] = [place for place in every if place.part.data in linked and place.value not in stated]
+        found[assumption] = [place for place in every if _function(place) in linked and place.value not in stated]
     return {assumption: own for assumption, own in found.items() if own}
 
 
@@ -57,11 +60,11 @@ def ambiguous(statement: Statement) -> list[Function]:
     for assumption in (own for own in statement.assumptions if not own.chart):
         stated = _applications([assumption.left, assumption.right])
         for function in dict.fromkeys(
-            place.part.data for place in stated if place.part.data not in _quantified(assumption)
+            _function(place) for place in stated if _function(place) not in _quantified(assumption)
         ):
-            values = {place.value for place in stated if place.part.data == function}
+            values = {place.value for place in stated if _function(place) == function}
             free = frozenset().union(*(value.free for value in values if value))
-            elsewhere = any(p.part.data == function and p.value not in values for p in _applications(statement.nodes))
+            elsewhere = any(_function(p) == function and p.value not in values for p in _applications(statement.nodes))
             found += [function] * bool(free and free <= {*function.variables} and elsewhere)
     return found
 
@@ -102,19 +105,21 @@ def arguments(use: Place, route: ExactRoute) -> dict[str, Term]:
     """The value of each of the function's variables there. It is empty if they have no closed forms."""
     with contextlib.suppress(NoClosedForm):
         if use.value:
-            return dict(zip(use.part.data.variables, route.closed(use.value).value, strict=True))
+            return dict(zip(map(str, _function(use).variables), route.closed(use.value).value, strict=True))
     return {}
 
 
 def as_range(assumption: Relation, function: Function, old: Range) -> Range | None:
     """The function's range with the assumption in it, if that only compares the function with a number."""
-    turned = assumption.left.op != "function"
+    turned = assumption.left.op is not FUNCTION
     value, bound = (assumption.right, assumption.left) if turned else (assumption.left, assumption.right)
-    own = value.op == "function" and value.data == function
-    if not own or value.args != tuple(map(tree.symbol, function.variables)) or bound.op != "number":
+    if value is not function.applied() or bound.op is not NUMBER:
         return None
-    if assumption.relation == "!=" or old.nonzero or any(end.op != "number" for end in old.ends):
+    if assumption.relation == "!=" or old.nonzero or any(end.op is not NUMBER for end in old.ends):
         return None
     side, end = 1 if (">" in assumption.relation) != turned else -1, End(bound, "=" in assumption.relation)
-    end = max(filter(None, (end, old.low if side > 0 else old.high)), key=lambda e: (side * e.value.data, not e.closed))
+    end = max(
+        filter(None, (end, old.low if side > 0 else old.high)),
+        key=lambda e: (side * e.value.data_of(NUMBER), not e.closed),
+    )
     return replace(old, low=end) if side > 0 else replace(old, high=end)

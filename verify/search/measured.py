@@ -14,8 +14,8 @@ from ...numeric.jets.rounding import ROUNDING, Noise
 from ...numeric.jets.taylor import Jet
 from ...numeric.solvers.ode import Solver
 from ..model.findings import Case, Finding, Floats, Gap, Status
-from ..model.tree import Node
-from ..readers.text.elaborate import Relation
+from ..model.suite import NETWORK, Relation
+from ..model.tree import Node, data_in
 from ..words.numeric import Run, Scope
 from .numeric.conditioning import is_inaccurate, sensitive_parts
 from .space import Space, gap
@@ -84,7 +84,7 @@ class MeasuredProbe:
         self._space, self._seed, self._device = space, seed, torch.device(device)
         self.series: dict[Node, list[float]] = {}
         self._outside: list[torch.Tensor] = []
-        self._stored = any(node.op == "network" and not node.data.drawn for node in space.nodes)
+        self._stored = any(not network.drawn for network in data_in(space.nodes, NETWORK))
         self.allows_rounding = False
         """Whether the rounding of stored weights has explained a gap. Until it has, only a witness is checked for that."""
 

@@ -14,9 +14,9 @@ from ...symbolic.core.derivatives import diff
 from ...symbolic.core.terms import PRINTABLE_BITS, ZERO, NoClosedForm, Term, height, substitute, symbol
 from ...symbolic.tactics.prove import implied
 from ..model.findings import Case, Weights
-from ..model.suite import Network, Statement
-from ..model.tree import Node, walk
-from ..readers.text.elaborate import Relation
+from ..model.operations import Method, Origin
+from ..model.suite import FUNCTION, NETWORK, Relation, Statement
+from ..model.tree import NUMBER, Node, data_in, walk
 from ..words.exact import ExactRoute
 from . import hypotheses
 from .stand_ins import stand_in
@@ -65,9 +65,9 @@ class Space:
         self.statement = statement
         self.sides = {"left": statement.relation.left, "right": statement.relation.right}
         self.nodes = list(walk(statement.nodes))
-        self.functions = list({node.data.name: node.data for node in self.nodes if node.op == "function"}.values())
-        self.networks: list[Network] = list({n.data: None for n in self.nodes if n.op == "network" and n.data.drawn})
-        self.ranges = dict(statement.ranges)
+        self.functions = data_in(self.nodes, FUNCTION)
+        self.networks = [network for network in data_in(self.nodes, NETWORK) if network.drawn]
+        ranges = dict(statement.ranges)
         self._uses = hypotheses.uses(statement) if self.functions else {}
         loose = [own for own, at in self._uses.items() if not all(hypotheses.arguments(p, ExactRoute()) for p in at)]
         self.stand_ins: dict[str, Node] = {}
@@ -77,16 +77,19 @@ class Space:
                 if narrower := hypotheses.as_range(assumption, function, values):
                     values = narrower
                     loose.remove(assumption)
-            integrated = self.uses("integrate", "prodint", "flow")
+            integrated = self.uses(Method.INTEGRAL, Method.FLOW)
             self.stand_ins[function.name], coefficients = stand_in(replace(function, range=values), integrated)
-            self.ranges.update(coefficients)
+            ranges.update(coefficients)
+        self.variables = {str(variable): variable for variable in ranges}  # by the labels that terms hold
+        self.ranges = {str(variable): own for variable, own in ranges.items()}
+        self.coefficients = {own for own in ranges if own.origin is Origin.COEFFICIENT}
         self.unsolved: list[Relation] = []  # assumptions without a closed form, which the numeric route enforces
         concrete = self._conditions(ExactRoute(stand_ins=self.stand_ins))
         self.facts = facts(self._conditions(ExactRoute()) if self.functions or statement.assumptions else concrete)
         loose += [own for own in self.unsolved if own in self._uses]
         self.unenforced = [
-            f"the claim uses {self._uses[own][0].part.data.name} at points without a closed form, where the assumptions on it "
-            "could not be checked. Give the function a range, or write it out"
+            f"the claim uses {self._uses[own][0].part.data_of(FUNCTION).name} at points without a closed form, "
+            "where the assumptions on it could not be checked. Give the function a range, or write it out"
             for own in loose
         ] + [
             f"an assumption on {f.name} may be meant of one point or of all. "
@@ -103,7 +106,7 @@ class Space:
     def _conditions(self, route: ExactRoute) -> list[Condition]:
         """With stand-ins, what a point must meet. Without, what a proof may assume, which may be less."""
         drawing = route.stand_ins is not None
-        ranges = self.ranges if drawing else self.statement.ranges
+        ranges = {name: own for name, own in self.ranges.items() if drawing or name not in self.coefficients}
         found = [c for name, own in ranges.items() for c in own.conditions(symbol(name), route.scalar)]
         for assumption in self.statement.assumptions:
             try:
@@ -128,7 +131,7 @@ class Space:
     @property
     def quantified(self) -> list[str]:
         """The functions that the claim uses beyond the point of an assumption on them."""
-        return list(dict.fromkeys(place.part.data.name for uses in self._uses.values() for place in uses))
+        return list(dict.fromkeys(place.part.data_of(FUNCTION).name for uses in self._uses.values() for place in uses))
 
     def _solved_bounds(self, conditions: list[Condition]) -> dict[str, list[tuple[balls.Enclosure, bool]]]:
         """Each condition that is linear in the last of its symbols to be drawn, as that symbol's slope and offset."""
@@ -146,10 +149,10 @@ class Space:
     @functools.cached_property
     def landmarks(self) -> list[Fraction]:
         """The numbers that the claim mentions: it is likely to break near them."""
-        return sorted({abs(node.data) for node in self.nodes if node.op == "number" and node.data})
+        return sorted({abs(value) for value in data_in(self.nodes, NUMBER) if value})
 
-    def uses(self, *ops: str) -> bool:
-        return any(node.op in ops for node in self.nodes)
+    def uses(self, *methods: Method) -> bool:
+        return any(node.op.traits.method in methods for node in self.nodes)
 
     def contains(self, case: Case) -> bool:
         if any(height(value) > PRINTABLE_BITS for value in case.values.values()):

@@ -29,11 +29,11 @@ def sweep(space: Space, seed: int, count: int, *, edges: bool = False, reach: in
     def choose(
         share: float, scale: float, size: float | None, name: str, interval: Interval, earlier: Mapping[str, Fraction]
     ) -> Fraction:
-        if size and "#" in name:
+        if size and name in space.coefficients:
             return _random_value(rng, interval, size) if rng.random() < 0.25 else Fraction(0)
         if rng.random() < share:
             return _edge_value(rng, interval, space.landmarks or [Fraction(1)], list(earlier.values()), reach)
-        return _random_value(rng, interval, scale * (0.4 if "#" in name else 1.0))
+        return _random_value(rng, interval, scale * (0.4 if name in space.coefficients else 1.0))
 
     found: list[Case] = []
     for attempt in range(_ATTEMPTS * max(count, 40)):

@@ -1,1 +1,11 @@
-"""The words of the claim language, and the two routes that evaluate them."""
+"""The words of the claim language, one folder for each topic, and the two routes that evaluate their operations.
+
+A topic declares its words and operations in __init__.py, and evaluates them in exact.py, numeric.py and textbook.py.
+"""
+
+from . import arrays, calculus, flows, geometry, homogeneous, measurements, named_metrics, objects, scalars
+
+TOPICS = [
+    module.TOPIC
+    for module in (scalars, arrays, calculus, objects, geometry, named_metrics, flows, homogeneous, measurements)
+]

@@ -5,15 +5,14 @@ from __future__ import annotations
 import itertools
 import json
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from ..model import tree
 from ..model.errors import InputError, suggestion
+from ..model.operations import Variable
+from ..model.suite import Argument, WordUse
 from ..model.syntax import Syntax
-from ..model.tree import Node
-
-if TYPE_CHECKING:
-    from ..readers.text.elaborate import Elaborator
+from ..model.tree import ARRAY, NUMBER, SYMBOL, Coords, Kind, Node, data_in, is_a
 
 Bound = frozenset[tuple[str, Node]]
 """Names that an enclosing word has brought into scope."""
@@ -21,11 +20,26 @@ Bound = frozenset[tuple[str, Node]]
 LARGEST_DIMENSION = 32
 
 
+class Reader(Protocol):
+    """What a rule needs of the elaborator, in readers/text/elaborate.py."""
+
+    letters: Collection[str]
+
+    def node(self, syntax: Syntax, bound: Bound) -> Node: ...
+    def value(self, syntax: Syntax, bound: Bound) -> Node: ...
+    def settled(self, node: Node, bound: Bound) -> Node: ...
+    def text(self, syntax: Syntax) -> str: ...
+    def variable(self, syntax: Syntax) -> Node | None: ...
+    def is_bare(self, syntax: Syntax, bound: Bound) -> bool: ...
+    def independent(self) -> list[Variable]: ...
+
+
 class Arguments:
     """In a signature, `name=` is optional, `*name` takes the remaining arguments, and `**name` the remaining keywords."""
 
-    def __init__(self, word: str, signature: str, syntax: Syntax, elaborator: Elaborator, bound: Bound) -> None:
+    def __init__(self, word: str, signature: str, syntax: Syntax, elaborator: Reader, bound: Bound) -> None:
         self.word, self._signature, self._elaborator, self._bound = word, signature, elaborator, bound
+        self._parts, self._read, self._names = syntax.parts, dict[int, Argument](), dict[Node, str]()
         parameters = signature[signature.index("(") + 1 : -1].split(", ")
         names = [p.partition("=")[0] for p in parameters if p[0] != "*"]
         self._defaults = {name: value.strip("'") for name, _, value in (p.partition("=") for p in parameters) if value}
@@ -50,6 +64,23 @@ class Arguments:
     def __contains__(self, name: str) -> bool:
         return name in self._given
 
+    def use(self, notation: str | None) -> WordUse:
+        """The arguments as the rule has read them. One that it read several times is given as it was at first."""
+
+        def shown(part: Syntax) -> Argument:
+            if found := self._read.get(id(part)):
+                return found
+            return [*map(shown, part.parts)] if part.kind == "list" else tree.symbol(Variable(str(part)))
+
+        given = [
+            (part.text, shown(part.parts[0])) if part.kind == "keyword" else ("", shown(part)) for part in self._parts
+        ]
+        return WordUse(self.word, notation, given, self._names)
+
+    def _noted(self, which: str | Syntax, node: Node) -> Node:
+        self._read.setdefault(id(self.syntax(which)), node)
+        return node
+
     def with_rest(self, *names: str) -> list[Syntax]:
         return [*map(self.syntax, names), *self.rest]
 
@@ -65,7 +96,8 @@ class Arguments:
     def value(self, which: str | Syntax, bound: Bound = frozenset()) -> Node:
         names = dict(bound)
         scope = frozenset(item for item in self._bound if item[0] not in names) | bound
-        return self._elaborator.settled(self._elaborator.value(self.syntax(which), scope), scope)
+        self._names.update((node, name) for name, node in bound if node.shape)
+        return self._noted(which, self._elaborator.settled(self._elaborator.value(self.syntax(which), scope), scope))
 
     def scalar(self, which: str | Syntax) -> Node:
         node = self.value(which)
@@ -85,8 +117,8 @@ class Arguments:
             raise self._wrong(which, "a matrix of square shape", node)
         return node
 
-    def of_kind(self, which: str | Syntax, *kinds: str) -> Node:
-        node = self._elaborator.value(self.syntax(which), self._bound)
+    def of_kind(self, which: str | Syntax, *kinds: Kind) -> Node:
+        node = self._noted(which, self._elaborator.value(self.syntax(which), self._bound))
         if node.kind not in kinds:
             raise self._wrong(
                 which, f"a {' or '.join(kinds)}", node, f": give it coordinates with {kinds[0]}([x, y], ...)"
@@ -95,7 +127,7 @@ class Arguments:
 
     def layers(self, which: str) -> list[Node]:
         node = self.node(which)
-        maps = list(node.args) if node.op == "array" else []
+        maps = list(node.args) if node.op is ARRAY else []
         if not maps or any(layer.kind != "map" for layer in maps):
             raise self._wrong(which, "a list of maps", node)
         for k, (inner, outer) in enumerate(itertools.pairwise(maps)):
@@ -105,23 +137,24 @@ class Arguments:
         return maps
 
     def node(self, which: str) -> Node:
-        return self._elaborator.node(self.syntax(which), self._bound)
+        return self._noted(which, self._elaborator.node(self.syntax(which), self._bound))
 
     def count(self, which: str | Syntax, most: int) -> int:
         node = self.value(which)
-        if node.op != "number" or node.data.denominator != 1 or not 1 <= node.data <= most:
+        if not is_a(node, NUMBER) or node.data.denominator != 1 or not 1 <= node.data <= most:
             raise self.error(which, f"{self._signature} needs a whole number from 1 to {most} here")
         return int(node.data)
 
-    def symbols(self, which: str | Syntax) -> tuple[str, ...]:
+    def symbols(self, which: str | Syntax) -> Coords:
         """A symbol or a list of different symbols."""
         node = self.value(which)
-        found = tree.entries(node) if len(node.shape) < 2 else [node]
-        if any(item.op != "symbol" for item in found) or len(set(found)) < len(found):
+        items = tree.entries(node) if len(node.shape) < 2 else [node]
+        found = data_in(items, SYMBOL)
+        if len(found) < len(items):
             raise self.error(which, f"{self._signature} needs different declared symbols here")
         if len(found) > LARGEST_DIMENSION:
             raise self.error(which, f"there may be {LARGEST_DIMENSION} coordinates at most")
-        return tuple(item.data for item in found)
+        return tuple(found)
 
     def binder(self, which: str | Syntax) -> tuple[Node, Bound]:
         """The symbol, or array of symbols, that the word binds, and the names that this brings into scope."""
@@ -129,54 +162,57 @@ class Arguments:
         if syntax.kind not in ("name", "keyword"):
             raise syntax.error(f"{self._signature} needs the name of a variable here")
         known = None if syntax.text in dict(self._bound) else self._elaborator.variable(syntax)
-        return (
-            (known, frozenset())
-            if known
-            else (tree.symbol(syntax.text), frozenset({(syntax.text, tree.symbol(syntax.text))}))
-        )
+        new = tree.symbol(Variable(syntax.text))
+        self._noted(which, known or new)
+        return (known, frozenset()) if known else (new, frozenset({(syntax.text, new)}))
 
-    def variable(self, which: str) -> tuple[str, Bound]:
+    def variable(self, which: str) -> tuple[Variable, Bound]:
         node, bound = self.binder(which)
         if node.shape:
             raise self._wrong(which, "a scalar variable", node)
-        return node.data, bound
+        return node.data_of(SYMBOL), bound
 
-    def varying(self, which: str, node: Node, names: Sequence[str], bare: bool = True) -> Node:
+    def varying(self, which: str, node: Node, names: Sequence[Variable], bare: bool = True, each: bool = False) -> Node:
         """The operand of derivatives by these symbols, unless a constant in it looks meant as their function.
 
-        That is an undeclared letter or, with `bare`, a symbol that stands alone, if a derivative is then zero.
+        That is an undeclared letter or, with `bare`, a symbol that stands alone, if the derivatives are then zero,
+        or with `each`, if one of them is.
         """
-        free = (node.args[0] if node.op in ("map", "field") else node).free - {node.time}
-        own = {name.partition("[")[0] for name in (*names, *node.coords)}
-        constants = sorted(name for name in free if name.partition("[")[0] not in own)
-        vanishes = any(name not in free for name in names) if self.word == "diff" else free.isdisjoint(names)
-        self.unsubscripted(which, constants if vanishes else set(constants) & {*self._elaborator.letters}, names)
+        wraps = node.kind in ("map", "field") and len(node.args) == 1 and node.args[0].shape == node.shape
+        free = (node.args[0] if wraps else node).free - {node.time}  # a map's coordinates are free, used or not
+        own = {name.name for name in (*names, *node.coords)}
+        constants = sorted(name for name in free if name.name not in own)
+        vanishes = any(name not in free for name in names) if each else free.isdisjoint(names)
+        self.unsubscripted(which, constants if vanishes else self._letters(constants), names)
         if vanishes:
             alone = bare and self._elaborator.is_bare(self.syntax(which), self._bound)
-            letters = {*self._elaborator.letters} - {*self._elaborator.independent(self.syntax(which))}
+            letters = {*self._elaborator.letters} - {*self._elaborator.independent()}
             for name in (name for name in constants if alone or name in letters):
                 raise self._constant(which, f"this derivative is zero, because {name}", name, names, not alone)
         return node
 
-    def unsubscripted(self, which: str, constants: Collection[str] | Node, names: Sequence[str]) -> None:
+    def unsubscripted(self, which: str, constants: Collection[Variable] | Node, names: Sequence[Variable]) -> None:
         """Refuse a constant, or an undeclared letter of a node, that has one of the variables in its subscript."""
         if isinstance(constants, Node):
-            constants = constants.free & {*self._elaborator.letters} - {*names}
-        variables = {*names, *self._elaborator.independent(self.syntax(which))} if constants else set()
+            constants = self._letters(constants.free - {*names})
+        variables = {*names, *self._elaborator.independent()} if constants else set()
         for name in sorted(constants):
-            parts = name.partition("[")[0].split("_")[1:]
+            parts = name.name.split("_")[1:]
             parts += [letter for part in parts if set(part) <= variables for letter in part]  # as in u_xy
             if inside := [own for own in names if own in parts]:
                 start = f"although {inside[0]} is in its subscript, {name}"
                 raise self._constant(which, start, name, inside, name in self._elaborator.letters)
 
-    def _constant(self, which: str, start: str, name: str, names: Sequence[str], declarable: bool) -> InputError:
-        variables = [
-            own for own in dict.fromkeys([*names, *self._elaborator.independent(self.syntax(which))]) if own != name
-        ]
+    def _letters(self, variables: Collection[Variable]) -> list[Variable]:
+        return [own for own in variables if own in self._elaborator.letters]
+
+    def _constant(
+        self, which: str, start: str, name: Variable, names: Sequence[Variable], declarable: bool
+    ) -> InputError:
+        variables = [own for own in dict.fromkeys([*names, *self._elaborator.independent()]) if own != name]
         declaration = f"{{ of = {json.dumps(sorted(variables), ensure_ascii=False)} }}"
         advice = f"To make it a function, declare {name} = {declaration} under [symbols], or pass --symbol '{name}={declaration}'"
-        if "[" in "".join([name, *variables]):
+        if any(own.entry for own in (name, *variables)):
             advice = "An unspecified function is a scalar, of scalar symbols: declare one for each entry"
         return self.error(
             which,
@@ -185,7 +221,10 @@ class Arguments:
         )
 
     def text(self, name: str) -> str:
-        return self._elaborator.text(self._given[name]) if name in self else self._defaults[name]
+        if name not in self:
+            return self._defaults[name]
+        self._read[id(self._given[name])] = found = self._elaborator.text(self._given[name])
+        return found
 
     def choice(self, name: str, *options: str) -> str:
         found = self.text(name)

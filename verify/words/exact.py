@@ -10,8 +10,7 @@ from ...symbolic.core.kinks import smoothness
 from ...symbolic.core.terms import Array, Substitution, Term, array
 from ...symbolic.geometry.tensors import Geometry
 from ..model.tree import Node
-from . import exact_forms
-from .vocabulary import form_of
+from .topic import meaning_of
 
 
 class ExactRoute:
@@ -42,7 +41,7 @@ class ExactRoute:
         return self._closed[node]
 
     def _evaluate(self, node: Node) -> Array:
-        return array(getattr(exact_forms, form_of(node.op))(self, node))
+        return array(meaning_of(node).exact(self, node))
 
     def need(self, conditions: Iterable[Condition]) -> None:
         self._needed += conditions

@@ -10,10 +10,9 @@ from collections.abc import Sequence
 
 from ...symbolic.core import terms
 from ...symbolic.core.conditions import Condition
-from ...symbolic.core.derivatives import gradient
-from ...symbolic.geometry.tensors import congruence
 from ..model.tree import Node
 from .exact import ExactRoute
+from .topic import meaning_of
 
 _LARGE = 60
 
@@ -25,18 +24,15 @@ class GeneralRoute(ExactRoute):
         self.replaced: dict[Node, terms.Array] = {}
 
     def _evaluate(self, node: Node) -> terms.Array:
-        if (node.kind != "map" and node.op != "layer_metric") or not self._is_large(node):
+        general = meaning_of(node).general
+        if (node.kind != "map" and not general) or not self._is_large(node):
             return super()._evaluate(node)
-        if node.kind == "map":
-            return self._unspecified(node, node.shape[0])
-        output = node.args[0]  # by the chain rule, this is the pullback by the layers' composition
-        image = self._unspecified(node, output.shape[0])
-        return congruence(gradient(image, node.coords), self.at(output, output.coords, image))
+        return general(self, node) if general else self.unspecified(node, node.shape[0])
 
     def _is_large(self, node: Node) -> bool:
         return len(terms.postorder(self._particular.closed(node).value.flat)) > _LARGE
 
-    def _unspecified(self, node: Node, size: int) -> terms.Array:
-        variables = [terms.symbol(name) for name in sorted(node.free)]
+    def unspecified(self, node: Node, size: int) -> terms.Array:
+        variables = [terms.symbol(str(name)) for name in sorted(node.free)]
         functions = [terms.function(f"map#{len(self.replaced)}.{k}", variables) for k in range(size)]
         return self.replaced.setdefault(node, terms.array(functions))

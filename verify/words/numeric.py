@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -12,9 +12,12 @@ from torch import Tensor
 from ...numeric.jets.rounding import Noise
 from ...numeric.jets.taylor import Jet, stack
 from ...numeric.solvers.ode import Solver, flow
+from ..model.operations import Error
 from ..model.tree import Node
-from . import numeric_forms
-from .vocabulary import form_of
+from .topic import DEFERRED, meaning_of
+
+for _module in DEFERRED:  # now, since a time limit could interrupt a later import
+    importlib.import_module(_module)
 
 
 @dataclass(frozen=True)
@@ -50,14 +53,14 @@ class Scope:
         if self._parent and self._rebound.isdisjoint(node.free):
             return self._parent(node)
         if node not in self._jets:
-            jet = getattr(numeric_forms, form_of(node.op))(self, node)
-            self._jets[node] = jet if node.op in _COPIES else self.rounded(jet)
+            jet = meaning_of(node).numeric(self, node)
+            self._jets[node] = self.rounded(jet) if Error.ROUNDING in node.op.traits.error else jet
         return self._jets[node]
 
     def rounded(self, jet: Jet) -> Jet:
         return self.run.noise(jet) if self.run.noise else jet
 
-    def constant(self, values: Any) -> Jet:
+    def constant(self, values: float | Sequence[float] | Tensor) -> Jet:
         return Jet(torch.as_tensor(values, dtype=torch.float64, device=self.run.device)[None, None])
 
     def bind(self, values: Mapping[str, Jet]) -> Scope:
@@ -68,11 +71,14 @@ class Scope:
             {**{name: state[k] for k, name in enumerate(coords)}, **({time: moment} if time and moment else {})}
         )
 
+    def state(self, coords: Sequence[str]) -> Jet:
+        return stack([self.values[name] for name in coords])
+
     def differentiating(self, coords: Sequence[str], order: int, node: Node) -> tuple[Scope, Callable[[Jet], Jet]]:
         """A scope in which `coords` are the first variables, with `order` more derivatives, and the way back from it."""
         moving = [name for name in sorted(node.free - set(coords)) if self.values[name].basis.variables]
         names = [*coords, *moving]
-        outer = stack([self.values[name] for name in names])
+        outer = self.state(names)
         return self.at(names, Jet.seed(outer.value, outer.basis.order + order)), lambda jet: jet.of(outer)
 
     def selected(self, rows: Tensor) -> Scope:
@@ -91,8 +97,3 @@ class Scope:
         # Two solves can agree by taking the same steps, so the tolerance itself counts as error too.
         slack = self.run.solver.tolerance / 10
         return self.run.noise(found, slack, slack) if self.run.noise else found
-
-
-_COPIES = frozenset(
-    {"symbol", "zeros", "eye", "array", "index", "transpose", "diag", "at", "metric", "map", "field", "compose"}
-)

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 
 from ...symbolic.core import terms
-from ..model.tree import Node, bound, walk
+from ..model.suite import FUNCTION
+from ..model.tree import SYMBOL, Node, data_in, is_a, walk
 from .exact import ExactRoute
 
 
@@ -15,16 +16,12 @@ class SpecialRoute(ExactRoute):
 
     def __init__(self, roots: Iterable[Node], values: Mapping[str, Fraction], stand_ins: Mapping[str, Node]) -> None:
         super().__init__((), stand_ins)
-        varied = {name for node in walk(roots) for name in _varied(node)}
+        nodes = list(walk(roots))
+        varied = {name for node in nodes for name in node.varied}
+        varied.update(name for function in data_in(nodes, FUNCTION) for name in function.variables)
         self._values = {name: value for name, value in values.items() if name not in varied}
 
     def _evaluate(self, node: Node) -> terms.Array:
-        if node.op == "symbol" and node.data in self._values:
+        if is_a(node, SYMBOL) and node.data in self._values:
             return terms.array(terms.term(self._values[node.data]))
         return super()._evaluate(node)
-
-
-def _varied(node: Node) -> list[str]:
-    """The symbols that the node binds, or may be differentiated by."""
-    differentiated = [node.data] if node.op == "diff" else []
-    return [*node.coords, *([node.time] if node.time else []), *bound(node), *differentiated]

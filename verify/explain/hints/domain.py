@@ -11,10 +11,12 @@ from typing import NamedTuple
 from ....symbolic.core import balls
 from ...model import tree
 from ...model.findings import Finding, Status
+from ...model.operations import Smoothness
 from ...model.record import Hint
-from ...model.tree import Node
-from ...readers.text.elaborate import Relation
+from ...model.suite import Relation
+from ...model.tree import POW, Node, is_a
 from ...report.formulas import Formulas
+from ...words.scalars import PERIODIC, PI
 from .trial import HOLDING, Trial, checked
 
 _MOST_SYMBOLS, _MOST_LANDMARKS, _MOST_ARGUMENTS, _MOST_POINTS, _TRIES = 4, 4, 6, 100, 5
@@ -70,14 +72,22 @@ def _guesses(
     return sorted(enough, key=lambda own: -enough[own].bit_count())
 
 
+def _has_kinks(node: Node) -> bool:
+    return node.op.traits.smoothness is Smoothness.KINKS and not (is_a(node, POW) and node.data.denominator == 1)
+
+
 def _comparisons(trial: Trial) -> Iterator[tuple[Node, Node]]:
     """Pairs to compare: symbols and the arguments of abs and roots with 0, and symbols with each other and constants."""
     zero, ranges = tree.number(0), trial.statement.ranges
     free = trial.relation.left.free | trial.relation.right.free
     symbols = [tree.symbol(name) for name in ranges if name in free][:_MOST_SYMBOLS]
     yield from ((own, zero) for own in symbols)
-    kinks = [n.args[0] for n in trial.nodes if n.op == "abs" or (n.op == "pow" and n.data.denominator > 1)]
-    kinks = [own.args[0] if own.op == "pow" and own.data == 2 else own for own in kinks]
+    kinks = [
+        n.args[0]
+        for n in trial.nodes
+        if n.op.traits.smoothness is Smoothness.KINKS and not (is_a(n, POW) and n.data.denominator == 1)
+    ]
+    kinks = [own.args[0] if is_a(own, POW) and own.data == 2 else own for own in kinks]
     usable = [
         own
         for own in dict.fromkeys(kinks)
@@ -86,6 +96,6 @@ def _comparisons(trial: Trial) -> Iterator[tuple[Node, Node]]:
     yield from ((own, zero) for own in usable[:_MOST_ARGUMENTS] if not trial.space.functions)
     yield from itertools.combinations(symbols, 2)
     marks = [*map(tree.number, dict.fromkeys([Fraction(1), *trial.space.landmarks[-_MOST_LANDMARKS:]]))]
-    if trial.space.uses("sin", "cos", "tan"):
-        marks = [tree.mul(tree.number(share), tree.make("pi")) for share in (Fraction(1), Fraction(1, 2))] + marks
+    if any(node.op in PERIODIC for node in trial.space.nodes):
+        marks = [tree.mul(tree.number(share), PI) for share in (Fraction(1), Fraction(1, 2))] + marks
     yield from ((own, end) for own in symbols for mark in marks for end in (mark, tree.negative(mark)))

@@ -16,34 +16,32 @@ from ....symbolic.interop.convert import Translator
 from ....symbolic.tactics.prove import contradictory
 from ...engine.verdict import Verdict
 from ...model import tree
+from ...model.operations import Error, Variable
 from ...model.record import Hint
-from ...model.suite import Range
+from ...model.suite import Range, Relation
 from ...model.tree import Node
-from ...readers.text.elaborate import Relation
 from ...report.formulas import text_of
 from ...search.space import Case, Space
-from ...words.named_metrics import from_sympy
-from ...words.rules import jacobian_of
+from ...words.calculus import JACOBIAN, jacobian_of
+from ...words.objects import FIELD
+from ...words.scalars.from_sympy import from_sympy
 from .slips import matrix_name
 from .trial import HOLDING, NO_VALUE, Trial, changed_in, checked
 
 Solution = dict[sympy.Symbol, sympy.Expr]
 _MOST_PARAMETERS, _MOST_GUESSED, _MOST_SOLUTIONS, _MOST_SHOWN = 32, 6, 24, 3
 _LARGEST_GRAPH, _WORK, _MOST_TERMS = 3000, 200_000, 200
-_WITH_ENDS = ("flow", "integrate", "prodint", "limit", "network_ricci", "ricci_flow")
 
 
 def condition(trial: Trial) -> Hint | None:
     """Equations under which the claim holds. Coordinates, times, and bound or differentiated variables are not parameters."""
     nodes = list(tree.walk(trial.statement.nodes))
-    varying = {name for node in nodes for name in (*node.coords, node.time, node.op == "diff" and node.data)}
-    varying.update(name for node in nodes for arg in node.args for name in arg.free - node.free)
-    varying.update(
-        name for node in nodes if node.op in ("at", *_WITH_ENDS) and isinstance(node.data, tuple) for name in node.data
-    )
-    ends = [arg for node in nodes if node.op in ("function", *_WITH_ENDS) for arg in node.args if arg.op == "symbol"]
+    varying = {name for node in nodes for name in node.varied}
+    inner = [node for node in nodes if Error.OPERANDS not in node.op.traits.error and node.op is not tree.AT]
+    ends = [arg for node in inner for arg in node.args]  # such as the ends of an integral, or a function's arguments
     free = trial.relation.left.free | trial.relation.right.free
-    names = [name for name in trial.statement.ranges if name in free - varying - {end.data for end in ends}]
+    parameters = free - varying - {*tree.data_in(ends, tree.SYMBOL)}
+    names = [name for name in trial.statement.ranges if name in parameters]
     if trial.relation.relation != "==" or not 0 < len(names) <= _MOST_PARAMETERS or len(free) < 2:
         return None
     search = _Search(trial, names)
@@ -51,10 +49,10 @@ def condition(trial: Trial) -> Hint | None:
 
 
 class _Search:
-    def __init__(self, trial: Trial, names: Sequence[str]) -> None:
+    def __init__(self, trial: Trial, names: Sequence[Variable]) -> None:
         self._trial, self._translator = trial, Translator()
-        self._unknowns = [self._translator.write(symbol(name)) for name in names]
-        self._leaves = {unknown: tree.symbol(unknown.name) for unknown in self._unknowns}
+        self._unknowns = [self._translator.write(symbol(str(name))) for name in names]
+        self._leaves = dict(zip(self._unknowns, map(tree.symbol, names), strict=True))
 
     def _written(self, values: Array) -> list[sympy.Expr]:
         if len(postorder(values.flat)) > _LARGEST_GRAPH:
@@ -65,8 +63,8 @@ class _Search:
         """The square matrices in the claim that hold only parameters, and the Jacobians of its linear fields."""
         found: dict[sympy.ImmutableMatrix, str] = {}
         for node in self._trial.nodes:
-            own = jacobian_of(node) if node.op == "field" else node
-            if own.op in ("array", "jacobian") and own.shape in ((2, 2), (3, 3), (4, 4)) and len(found) < 3:
+            own = jacobian_of(node) if node.op is FIELD else node
+            if own.op in (tree.ARRAY, JACOBIAN) and own.shape in ((2, 2), (3, 3), (4, 4)) and len(found) < 3:
                 try:
                     entries = self._written(self._trial.route.closed(own).value)
                 except NO_VALUE:

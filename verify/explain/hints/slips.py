@@ -12,21 +12,23 @@ from fractions import Fraction
 import numpy as np
 
 from ...model import tree
-from ...model.conventions import reordered
 from ...model.record import Hint, HintKind
 from ...model.tree import Node
+from ...words.calculus import JACOBIAN
+from ...words.conventions import applied, reordered
+from ...words.geometry import SCALAR, SECTIONAL, tensor_of
+from ...words.scalars import PI
+from ...words.topic import meaning_of
 from .trial import Trial, changed_in
 
 _LARGEST_FACTOR = 1000
 _LETTERS = "abcd"
-_PI = tree.make("pi")
 _UNITS = {
     "": (1.0, tree.number(1)),
-    "*pi": (math.pi, _PI),
-    "/pi": (1 / math.pi, tree.power(_PI, -1)),
+    "*pi": (math.pi, PI),
+    "/pi": (1 / math.pi, tree.power(PI, -1)),
     **{f"*sqrt({n})": (math.sqrt(n), tree.power(tree.number(n), Fraction(1, 2))) for n in (2, 3)},
 }
-_MADE_OF_JACOBIANS = ("layer_metric", "exp_metric", "change_coordinates")  # which the user did not write
 _RIEMANN_SLOTS = ("lijk", "lkij", "ijkl", "kijl")  # the orders that are in use
 _SETTINGS = ("riemann_slots", "christoffel_slots", "riemann_sign", "ricci_sign")
 
@@ -62,8 +64,7 @@ def factor(trial: Trial) -> Hint | None:
 def convention(trial: Trial) -> Hint | None:
     """The fewest settings of [conventions] under which the claim holds."""
     own = trial.statement.conventions
-    other = replace(own, riemann_sign=-1, ricci_sign=-1, christoffel_slots="ijk")
-    tensors = [node for node in trial.nodes if other.applied(node) is not node]
+    tensors = [node for node in trial.nodes if meaning_of(node).convention]
     if not tensors or not _visibly_fails(trial):
         return None
     riemann, ricci = replace(own, riemann_sign=-own.riemann_sign), replace(own, ricci_sign=-own.ricci_sign)
@@ -71,13 +72,14 @@ def convention(trial: Trial) -> Hint | None:
     guesses += [replace(own, riemann_slots=order) for order in _RIEMANN_SLOTS]
     guesses += [replace(own, christoffel_slots=order) for order in ("kij", "ijk")]
     guesses += [replace(riemann, riemann_slots=order) for order in _RIEMANN_SLOTS]
-    tried = {tuple(map(own.applied, tensors))}
+    stated = tuple(applied(own, node) for node in tensors)
+    tried = {stated}
     for guess in guesses:
-        if (found := tuple(map(guess.applied, tensors))) not in tried:
+        if (found := tuple(applied(guess, node) for node in tensors)) not in tried:
             tried.add(found)
             changed = [key for key in _SETTINGS if getattr(guess, key) != getattr(own, key)]
             text = ", ".join(f"{key} = {json.dumps(getattr(guess, key))}" for key in changed)
-            if hint := _changed(trial, "convention", text, dict(zip(map(own.applied, tensors), found, strict=True))):
+            if hint := _changed(trial, "convention", text, dict(zip(stated, found, strict=True))):
                 return hint
     return None
 
@@ -108,8 +110,8 @@ def transposition(trial: Trial) -> Hint | None:
             if hint := trial.hint("transpose", text, replace(relation, right=turned)):
                 return hint
     square = [node for node in trial.nodes if len(node.shape) == 2 and node.shape[0] == node.shape[1] > 1]
-    inner = {arg for node in trial.nodes if node.op in _MADE_OF_JACOBIANS for arg in node.args}
-    jacobians = {node: _permuted(node, (1, 0)) for node in square if node.op == "jacobian" and node not in inner}
+    inner = {arg for node in trial.nodes if meaning_of(node).adds_jacobians for arg in node.args}
+    jacobians = {node: _permuted(node, (1, 0)) for node in square if node.op is JACOBIAN and node not in inner}
     if jacobians and (hint := _changed(trial, "transpose", "each Jacobian transposed", jacobians)):
         return hint
     for matrix in [node for node in square if matrix_name(node)][:3]:
@@ -125,17 +127,16 @@ def transposition(trial: Trial) -> Hint | None:
 
 def matrix_name(node: Node) -> str | None:
     """The name of a declared matrix of symbols."""
-    name = min(node.free, default="").partition("[")[0]
-    return name if node is tree.symbols(name, node.shape) else None
+    return min(node.free).name if node.free and node is tree.symbols(min(node.free).name, node.shape) else None
 
 
 def sectional(trial: Trial) -> Hint | None:
-    scalars = [node for node in trial.nodes if node.op == "scalar" and node.args[0].shape[0] > 1]
-    planes = [node for node in trial.nodes if node.op == "sectional"]
+    scalars = [node for node in trial.nodes if node.op is SCALAR and node.args[0].shape[0] > 1]
+    planes = [node for node in trial.nodes if node.op is SECTIONAL]
     if not (scalars or planes) or not _visibly_fails(trial):
         return None
     mean = {node: tree.mul(tree.number(Fraction(1, math.perm(node.args[0].shape[0], 2))), node) for node in scalars}
-    whole = {node: tree.make("scalar", node.args[:1], axes=node.args[0].coords, slots="") for node in planes}
+    whole = {node: tensor_of(node.args[0], SCALAR, "") for node in planes}
     text = "the mean sectional curvature, scalar/(n(n - 1)), in place of the scalar curvature"
     if mean and (hint := _changed(trial, "sectional", text, mean)):
         return hint

@@ -18,9 +18,8 @@ from ...model.evidence import Evidence
 from ...model.findings import Finding, Status
 from ...model.options import Options
 from ...model.record import Hint, HintKind
-from ...model.suite import Statement
+from ...model.suite import Relation, Statement
 from ...model.tree import Node, replaced, walk
-from ...readers.text.elaborate import Relation
 from ...search.space import Case, Space, gap
 from ...words.exact import ExactRoute
 

@@ -8,7 +8,7 @@ from typing import Any
 from mpmath import mp
 from sympy import Rational
 
-from .numerics import RUN, Known, NoValue, Unsolved, entries, numbers, real
+from ...words.textbook.numerics import RUN, Known, NoValue, Unsolved, entries, numbers, real
 
 Relation = tuple[Any, str, Any]
 Point = dict[Any, Any]

@@ -9,8 +9,15 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import resources
+from pathlib import Path
 
-_PLAIN, _TORCH = ("textbook", "judgement", "derivatives", "solvers", "numerics"), ("textbook_torch",)
+from ...vocabulary import TOPICS
+from ...words import textbook
+
+_FOLDERS = dict.fromkeys(Path(str(resources.files(topic.package))) for topic in TOPICS)
+_TEXTBOOKS = [file for folder in _FOLDERS if (file := folder / "textbook.py").is_file()]
+_HERE, _BASE = Path(__file__).parent, Path(textbook.__file__).parent
+_SHARED = [_HERE / "judgement.py", _BASE / "derivatives.py", _BASE / "solvers.py", _BASE / "numerics.py"]
 _FROM_SYMPY = ("Array", "Integer", "Rational", "Symbol", "symbols", "pi", "sqrt", "exp", "log", "erf")
 _CIRCULAR = [f"{a}{name}{h}" for name in ("sin", "cos", "tan") for a in ("", "a") for h in ("", "h")]
 _FORMULAS = "# The textbook formulas that the claim uses."
@@ -50,8 +57,8 @@ def _unannotated(source: str) -> str:
 
 
 @functools.cache
-def _statements(module: str) -> dict[str, Item]:
-    text = resources.files(__package__).joinpath(f"{module}.py").read_text(encoding="utf-8")
+def _statements(file: Path) -> dict[str, Item]:
+    text = file.read_text(encoding="utf-8")
     lines, found = text.splitlines(), {}
     for node in ast.parse(text).body:
         if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
@@ -68,8 +75,8 @@ def items(torch: bool) -> dict[str, Item]:
     """Every name that a script may take from us."""
     found = {"sys": Item(module=""), **dict.fromkeys([*_FROM_SYMPY, *_CIRCULAR], Item(module="sympy"))}
     found.update(dict.fromkeys(("device", "inf", "nan") * torch, Item(module="torch")))  # as torch prints values
-    for module in _PLAIN + _TORCH * torch:
-        found.update(_statements(module))
+    for file in _TEXTBOOKS + _SHARED + [_HERE / "textbook_torch.py"] * torch:
+        found.update(_statements(file))
     return found
 
 
@@ -102,6 +109,6 @@ def copied(names: Iterable[str], torch: bool) -> tuple[str, list[str], list[str]
         for standard in (True, False)
     ]
     sources = {name: _read(item)[0] for name, item in known.items() if name in needed and item.source}
-    formulas = [sources.pop(name) for name in _statements("textbook") if name in sources]
+    formulas = [sources.pop(name) for file in _TEXTBOOKS for name in _statements(file) if name in sources]
     definitions = [*[_FORMULAS] * bool(formulas), *formulas, _ARITHMETIC, *sources.values()]
     return "\n\n".join(groups), definitions, sorted({module for _, module in imports if not _is_standard(module)})

@@ -16,8 +16,8 @@ import torch
 from mpmath import mp
 from sympy import Array
 
-from .derivatives import numerical
-from .numerics import RUN, Known, blurred, numbers, real
+from ...words.textbook.derivatives import numerical
+from ...words.textbook.numerics import RUN, Known, blurred, numbers, real
 
 GAUGED = {
     "argument": "tanh sigmoid logsigmoid exp expm1 erf erfc gelu silu mish softplus softmax atan arctan sinh cosh",

@@ -10,20 +10,20 @@ from fractions import Fraction
 import mpmath
 
 from ...model import tree
-from ...model.conventions import OURS
 from ...model.findings import Finding, Gap
-from ...model.suite import Claim, Statement
-from ...model.tree import Node
+from ...model.operations import Method, Origin
+from ...model.suite import FUNCTION, OURS, Claim, Statement
+from ...model.tree import ADD, MUL, SYMBOL, Node, is_a
 from ...search import hypotheses
 from ...search.space import Space
 from . import frame, library
 from .code import Code, Unwritable, literal
-from .names import Names, defined, shapes, spelt, split
+from .names import Names, spelt
 from .networks import Networks
 
 FIRST_LINE = "# Written by Egregium. It does not need Egregium to run."
 _OWN_NAMES = ("main", "left", "right", "point", "domain", "entry")
-_SOLVED = ("flow", "prodint", "integrate", "ricci_flow", "extinction_time", "network")
+_SOLVED = (Method.FLOW, Method.INTEGRAL, Method.NETWORK)
 _MOST_DIGITS, _FORMULA_DIGITS = 8000, 2500
 _CONVENTIONS = "The claim has its own signs or order of indices: main() applies them to the textbook's tensors."
 
@@ -38,27 +38,30 @@ def script(claim: Claim, space: Space, witness: Finding) -> str | None:
 
 def _script(claim: Claim, space: Space, witness: Finding) -> str:
     assert witness.gap is not None
-    statement, values, torch = space.statement, witness.case.values, space.uses("network")
+    statement, values, torch = space.statement, witness.case.values, space.uses(Method.NETWORK)
     formulas = {name: _filled(node, values) for name, node in space.stand_ins.items()}
     roots = [*statement.nodes, *(end for own in statement.ranges.values() for end in own.ends), *formulas.values()]
     nodes = list(tree.walk(roots))
-    sizes = shapes([*statement.ranges, *(name for node in nodes for name in _mentioned(node))])
-    declared = {**{stem: tree.symbols(stem, shape) for stem, shape in sizes.items()}, **dict(_functions(nodes))}
+    mentioned = [name for node in nodes for name in (*node.varied, *sorted(node.free))]
+    mentioned += [name for function in space.functions for name in function.variables]
+    arrays = tree.grouped([*statement.ranges, *(name for name in mentioned if name.origin is Origin.USER)])
+    arrays |= {label: tree.symbol(label) for label in mentioned if label.origin is not Origin.USER}
     names = Names([*library.items(torch), *_OWN_NAMES])
-    symbols = {stem: names.fresh(stem) for stem in sizes}
+    symbols = {stem: names.fresh(stem) for stem in arrays}
     networks = Networks(names, witness.case)
-    titles = defined(claim, declared) | {node: name for name, node in _functions(nodes)}
+    titles = {**claim.spelling.names, **{function.applied(): function.name for function in space.functions}}
     code = Code(
-        roots, names, {declared[stem]: name for stem, name in symbols.items()}, titles, formulas, networks.function
+        roots, names, {arrays[stem]: name for stem, name in symbols.items()}, titles, formulas, networks.function
     )
     relation = statement.relation
     sides = [f"left = {code(relation.left)}", f"right = {code(relation.right)}"]
     domain = ", ".join([*_domain(statement, code, symbols), *_elsewhere(statement, code)])
     entry = f", entry={witness.gap.component}" if witness.gap.component else ""
+    point = ", ".join(f"{symbols[stem]}: {_literals(node, values)}" for stem, node in statement.symbols.items())
     body = [
-        *_declarations(sizes, symbols),
+        *_declarations({stem: node.shape for stem, node in arrays.items()}, symbols),
         "",
-        f"point = {{{', '.join(_point(statement, values, sizes, symbols))}}}  # the counterexample",
+        f"point = {{{point}}}  # the counterexample",
         "",
         *code.lines,
         *sides,
@@ -96,29 +99,17 @@ def _heading(claim: Claim, packages: list[str], files: list[str]) -> str:
     )
 
 
-def _mentioned(node: Node) -> list[str]:
-    return [*node.coords, *tree.bound(node), *sorted(node.free), *([node.time] if node.time else [])]
-
-
-def _functions(nodes: list[Node]) -> Iterator[tuple[str, Node]]:
-    for node in nodes:
-        if node.op == "function":
-            yield node.data.name, tree.make("function", [*map(tree.symbol, node.data.variables)], data=node.data)
-        elif node.op == "network":
-            yield node.data.name, node
-
-
 def _filled(node: Node, values: Mapping[str, Fraction]) -> Node:
     """A stand-in with its coefficients put in, and without the terms that this makes zero."""
     zero = tree.number(0)
-    if node.op == "symbol":
-        return tree.number(values[node.data]) if "#" in node.data else node
+    if is_a(node, SYMBOL):
+        return tree.number(values[node.data]) if node.data.origin is Origin.COEFFICIENT else node
     args = [_filled(arg, values) for arg in node.args]
-    if node.op == "add":
+    if node.op is ADD:
         return tree.add(*[arg for arg in args if arg is not zero])
-    if node.op == "mul":
+    if node.op is MUL:
         return zero if zero in args else tree.mul(*[arg for arg in args if arg is not tree.number(1)])
-    return tree.make(node.op, args, node.shape, node.data) if args else node
+    return node.with_args(args)
 
 
 def _declarations(sizes: Mapping[str, tuple[int, ...]], symbols: Mapping[str, str]) -> Iterator[str]:
@@ -130,21 +121,15 @@ def _declarations(sizes: Mapping[str, tuple[int, ...]], symbols: Mapping[str, st
             yield f'{symbols[stem]} = symbol_array("{shown[stem]}", {", ".join(map(str, shape))})'
 
 
-def _point(
-    statement: Statement,
-    values: Mapping[str, Fraction],
-    sizes: Mapping[str, tuple[int, ...]],
-    symbols: Mapping[str, str],
-) -> Iterator[str]:
-    def written(node: Node) -> str:
-        return f"[{', '.join(map(written, node.args))}]" if node.shape else literal(values.get(node.data, Fraction(0)))
-
-    for stem in shapes(statement.ranges):
-        yield f"{symbols[stem]}: {written(tree.symbols(stem, sizes[stem]))}"
+def _literals(node: Node, values: Mapping[str, Fraction]) -> str:
+    """The values of a symbol or an array of symbols."""
+    if node.shape:
+        return f"[{', '.join(_literals(arg, values) for arg in node.args)}]"
+    return literal(values.get(node.data_of(SYMBOL), Fraction(0)))
 
 
 def _domain(statement: Statement, code: Callable[[Node], str], symbols: Mapping[str, str]) -> Iterator[str]:
-    for stem, own in {split(name)[0]: own for name, own in statement.ranges.items()}.items():
+    for stem, own in {name.name: own for name, own in statement.ranges.items()}.items():
         if own.nonzero:
             yield f'({symbols[stem]}, "!=", 0)'
         for end, sign in ((own.low, ">"), (own.high, "<")):
@@ -160,22 +145,22 @@ def _elsewhere(statement: Statement, code: Code) -> Iterator[str]:
         condition = f'({code(assumption.left)}, "{assumption.relation}", {code(assumption.right)})'
         ends = [
             (
-                use.part.data.variables,
-                tree.replaced(use.value, dict.fromkeys(map(tree.symbol, use.over), tree.number(end))),
+                use.part.data_of(FUNCTION).variables,
+                tree.replaced(use.value, dict.fromkeys(map(tree.symbol, use.over), end)),
             )
             for use in uses
-            for end in (0, 1)
+            for end in (tree.number(0), tree.number(1))
             if use.value
         ]
         for variables, end in dict.fromkeys(ends):
-            yield f"*on_the_way({condition}, {code.coords(variables)}, {code(end)})"
+            yield f"*on_the_way({condition}, {code.item(list(variables))}, {code(end)})"
 
 
 def _settings(space: Space, gap: Gap) -> str:
     """Enough digits to see the witness's gap, and a tolerance between that gap and the error of the arithmetic."""
     left, right, difference = (_magnitude(text) for text in (gap.left, gap.right, gap.difference))
     size, solved = max((side for side in (left, right) if side is not None), default=0), space.uses(*_SOLVED)
-    tolerance = size - (5 if space.uses("network") else 7 if solved else 20)
+    tolerance = size - (5 if space.uses(Method.NETWORK) else 7 if solved else 20)
     if difference is not None:
         tolerance = min(tolerance, difference - (2 if gap.certified else 1))
     digits = min(size - tolerance + (3 if solved else 10), _MOST_DIGITS)

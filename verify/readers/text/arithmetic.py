@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from ...model import tree
 from ...model.errors import InputError
-from ...model.tree import Node
+from ...model.tree import ARRAY, NUMBER, POW, SYMBOL, Node, is_a
+from ...words.arrays import ZEROS
+from ...words.scalars import EXP, POWER, E, applied
 
 LARGEST_EXPONENT = 10_000
 
@@ -32,37 +34,17 @@ def reciprocal(value: Node) -> Node:
     return tree.power(value, -1)
 
 
-def matmul(a: Node, b: Node) -> Node:
-    """A vector is a column beside a row, and otherwise fits on either side."""
-    if any(own.op == "matmul" and not own.shape for own in (a, b)):  # a row times a column, as a 1 × 1 matrix
-        return tree.mul(a, b)
-    if b.row:
-        if a.row or len(a.shape) != 1 or (a.op == "matmul" and len(a.args[0].shape) == 1):
-            raise InputError(
-                "a transposed vector is a row, and only a column can stand before it: write u @ transpose(v) for a "
-                "matrix, transpose(u) @ A @ v for a number, or A @ v for a vector"
-            )
-        return outer(a, b)
-    if not (len(a.shape) in (1, 2) and len(b.shape) in (1, 2) and a.shape[-1] == b.shape[0]):
-        raise InputError(f"cannot multiply {a.describe()} by {b.describe()} with @: the shapes do not fit")
-    return tree.make("matmul", [a, b], a.shape[:-1] + b.shape[1:]).as_row(a.row and len(b.shape) == 2)
-
-
-def outer(u: Node, v: Node) -> Node:
-    return tree.make("einsum", [u, v], u.shape + v.shape, "i,j->ij")
-
-
 def power(base: Node, exponent: Node) -> Node:
     if base.shape:
         raise InputError("a power of an array is ambiguous: write A @ A, inv(A) or transpose(A), or use einsum")
     if exponent.shape:
         raise InputError(f"an exponent must be a scalar, not {exponent.describe()}: the matrix exponential is expm(A)")
-    if base.op == "exp" and base.args[0] is tree.number(1):
-        return tree.make("exp", [exponent])
-    if exponent.op != "number":
-        if not exponent.free and exponent.op == "pow" and exponent.data > 100:
+    if base is E:
+        return applied(EXP, exponent)
+    if not is_a(exponent, NUMBER):
+        if not exponent.free and is_a(exponent, POW) and exponent.data > 100:
             raise InputError(f"an exponent may be {LARGEST_EXPONENT:,} at most")
-        return tree.make("power", [base, exponent])
+        return tree.make(POWER, None, [base, exponent])
     if abs(exponent.data) > LARGEST_EXPONENT:
         raise InputError(f"an exponent may be {LARGEST_EXPONENT:,} at most")
     return tree.power(base, exponent.data)
@@ -75,7 +57,7 @@ def stacked(items: list[Node]) -> Node:
     if odd is None:
         return tree.array(items)
     if all(item.kind == "map" for item in items):
-        return tree.make("array", items, (len(items),), kind="layers")
+        return tree.make(ARRAY, None, items, (len(items),), kind="layers")
     raise InputError(f"a list holds {items[0].describe()} and {odd.describe()}: the shapes differ")
 
 
@@ -84,22 +66,22 @@ def entry(value: Node, indices: list[Node]) -> Node:
         advice = "; to multiply, write * or @" if not value.shape else ""
         raise InputError(f"{value.describe()} cannot take {len(indices)} indices{advice}")
     indices = [
-        tree.number(value.axes.index(i.data)) if i.op == "symbol" and i.data in value.axes else i for i in indices
+        tree.number(value.axes.index(i.data)) if is_a(i, SYMBOL) and i.data in value.axes else i for i in indices
     ]
     for position, size in zip(indices, value.shape, strict=False):
-        if position.op != "number" or position.data.denominator != 1 or not 0 <= position.data < size:
+        if not is_a(position, NUMBER) or position.data.denominator != 1 or not 0 <= position.data < size:
             raise InputError(
                 f"this index must be a whole number from 0 to {size - 1}"
                 + f", or one of {', '.join(value.axes)}" * bool(value.axes)
             )
-    return tree.index(value, tuple(int(position.data) for position in indices))
+    return tree.index(value, tuple(int(position.data_of(NUMBER)) for position in indices))
 
 
 def compared(left: Node, relation: str, right: Node) -> tuple[Node, Node]:
     """The two sides with one shape: a plain 0 stands for an array of zeros."""
     zero = tree.number(0)
     left, right = (
-        tree.make("zeros", shape=b.shape) if a is zero and b.shape else a for a, b in ((left, right), (right, left))
+        tree.make(ZEROS, None, shape=b.shape) if a is zero and b.shape else a for a, b in ((left, right), (right, left))
     )
     if left.shape != right.shape:
         advice = "; take the one entry with [0]" * ({left.shape, right.shape} == {(), (1,)})

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from ...model import tree
-from ...model.conventions import OURS, Conventions
 from ...model.errors import InputError, Unavailable, every, suggestion
-from ...model.syntax import DEEPEST, Syntax, parse
-from ...model.tree import Node
+from ...model.operations import Variable
+from ...model.suite import FUNCTION, OURS, UNAVAILABLE, Conventions, Function, Relation, Spelling
+from ...model.syntax import DEEPEST, Syntax
+from ...model.tree import NUMBER, SYMBOL, Node, is_a
+from ...vocabulary import SPELLINGS, WORDS
+from ...words import arrays, calculus, conventions, scalars
 from ...words.arguments import Arguments, Bound
-from ...words.vocabulary import ALIASES, WORDS
+from ...words.objects.line_elements import has_differentials
+from ...words.topic import Word, meaning_of
 from . import arithmetic
-from .line_elements import has_differentials
+from .parser import parse
 
 Key = tuple[str | int, ...]
 _MOST_STEPS = 100_000
@@ -28,15 +33,12 @@ class Source:
 
     text: str
     key: Key
+    built: Syntax | None = field(default=None, compare=False)
+    """The syntax, if the text was written from it and not by the user."""
 
-
-@dataclass(frozen=True)
-class Relation:
-    left: Node
-    relation: str
-    right: Node
-    chart: bool = False
-    """Whether it is the assumption that a named metric is evaluated inside its chart."""
+    @property
+    def syntax(self) -> Syntax:
+        return self.built or parse(self.text)
 
 
 @contextmanager
@@ -70,9 +72,11 @@ class Elaborator:
         self.letters = letters
         self._expanded: dict[tuple[str, Bound], Node | InputError] = {}
         self._open: list[str] = []
-        self._keys: list[Key] = []
+        self._open_texts: list[tuple[Key, Syntax]] = []
         self._depth = self._steps = 0
         self.used: dict[str, Source] = {}
+        self.mentioned: set[str] = set()  # the declared names that were looked up
+        self.spelling = Spelling()
         self.structures: dict[Node, Key] = {}  # each metric, algebra or homogeneous space that was written, and where
 
     def expression(self, source: Source, bound: Bound = frozenset()) -> Node:
@@ -102,15 +106,14 @@ class Elaborator:
         names = sorted(name for name in node.free if name in self._definitions and name not in dict(bound))
         return tree.at(node, {name: self._variable(name, bound) for name in names})
 
-    def independent(self, syntax: Syntax) -> list[str]:
+    def independent(self) -> list[Variable]:
         """The variables of the functions, and those that the whole expression differentiates by."""
-        found = [name for node in self._declared.values() if node.op == "function" for name in node.data.variables]
-        pending = [parse(syntax.source)]
+        found = [name for function in tree.data_in(self._declared.values(), FUNCTION) for name in function.variables]
+        pending = [self._open_texts[-1][1]]
         for part in pending:
             pending += part.parts
-            found += [
-                own.text for own in part.parts[1:] if (part.kind, part.text, own.kind) == ("call", "diff", "name")
-            ]
+            if (part.kind, part.text) == ("call", calculus.DIFF.name):
+                found += [Variable(own.text) for own in part.parts[1:] if own.kind == "name"]
         return list(dict.fromkeys(found))
 
     def _variable(self, name: str, bound: Bound) -> Node:
@@ -125,23 +128,23 @@ class Elaborator:
             return (
                 syntax.text in self._declared
                 and syntax.text not in {*self._definitions, *dict(bound)}
-                and (self._declared[syntax.text].op in ("symbol", "array"))
+                and self._declared[syntax.text].op in (SYMBOL, tree.ARRAY)
             )
         parts = syntax.parts[:1] if syntax.kind == "index" else syntax.parts
         return syntax.kind in ("group", "list", "index") and all(self.is_bare(part, bound) for part in parts)
 
     @contextmanager
     def _reading(self, source: Source) -> Iterator[Syntax]:
-        self._keys.append(source.key)
-        try:
-            with located(source.key):
-                yield parse(source.text)
-        finally:
-            self._keys.pop()
+        with located(source.key):
+            self._open_texts.append((source.key, syntax := source.syntax))
+            try:
+                yield syntax
+            finally:
+                self._open_texts.pop()
 
     def value(self, syntax: Syntax, bound: Bound) -> Node:
         node = self.node(syntax, bound)
-        if node.op == "experiment":
+        if node.kind == "experiment":
             raise syntax.error(f"an experiment has no value: measure it, as in statistic({syntax}, 'error_rate')")
         if node.kind == "layers":
             raise syntax.error("maps of different sizes do not make an array")
@@ -205,7 +208,7 @@ class Elaborator:
         for (sign, part), value in zip(signed, every(factor, signed), strict=True):
             if sign == "@":
                 with located(syntax=part):
-                    factors = [arithmetic.matmul(arithmetic.product(factors), value)]
+                    factors = [arrays.matmul(arithmetic.product(factors), value)]
             else:
                 factors.append(value)
         return arithmetic.product(factors)
@@ -270,16 +273,26 @@ class Elaborator:
         call = replace(group, kind="call", text=head.text, start=head.start)
         applied = self._call(call, bound)[0]
         own = self._declared.get(head.text)
-        if count.op != "number" or count.data <= 0 or (own is not None and applied is not self._name(head.text, bound)):
+        if (
+            not is_a(count, NUMBER)
+            or count.data <= 0
+            or (own is not None and applied is not self._name(head.text, bound))
+        ):
             inside = ", ".join(map(str, group.parts))
             advice = f"{power}*({inside})" if own else f"a{head.text}({inside}) for an inverse function"
             raise power.error(f"{power}({inside}) is ambiguous: write {head.text}({inside})^{exponent}, or {advice}")
         return arithmetic.power(applied, count)
 
+    def _function(self, name: str, bound: Bound) -> Function | None:
+        """The unspecified function that the name stands for here."""
+        node = None if name in dict(bound) or name in self._definitions else self._declared.get(name)
+        if node is None or not is_a(node, FUNCTION):
+            return None
+        self.mentioned.add(name)
+        return node.data
+
     def _callable(self, name: str, bound: Bound) -> bool:
-        if self._shadowed(name, bound):
-            return name not in dict(bound) and name not in self._definitions and self._declared[name].op == "function"
-        return ALIASES.get(name, name) in WORDS
+        return bool(self._function(name, bound)) if self._shadowed(name, bound) else name in SPELLINGS
 
     def _shadowed(self, name: str, bound: Bound) -> bool:
         return name in dict(bound) or name in self._definitions or name in self._declared
@@ -292,33 +305,27 @@ class Elaborator:
                 raise InputError(f"{name} is a function of one scalar; to multiply, write {name}*(...)")
             if has_differentials(values[0]):
                 return [self._name(name, bound), *values]
-            return [tree.at(derivative, {derivative.data: values[0]})]
-        if (name in self._open or not self._shadowed(name, bound)) and (word := WORDS.get(ALIASES.get(name, name))):
-            node = word.rule(Arguments(word.name, word.signature, syntax, self, bound))
-            if (
-                node.op == "metric"
-                or node.kind == "algebra"
-                or (word.group == "Homogeneous spaces" and node.op != "derivation_defect")
-            ):
-                self.structures.setdefault(node, self._keys[-1])
-            return [self._conventions.applied(node) if node.op == word.name else node]
-        applied = self._callable(name, bound)
-        head = self._declared[name] if applied else self._name(name, bound)
-        values = self._values(syntax.parts, bound)
+            return [tree.at(derivative, {derivative.data_of(calculus.DIFF): values[0]})]
+        if (name in self._open or not self._shadowed(name, bound)) and (word := SPELLINGS.get(name)):
+            return [self._word(word, syntax, bound)]
+        if function := self._function(name, bound):
+            values, count = self._values(syntax.parts, bound), len(function.variables)
+            if len(values) != count or any(value.shape for value in values):
+                raise InputError(f"{name} is a function of {count} scalars; to multiply, write {name}*(...)")
+            return (
+                [self._name(name, bound), *values]
+                if any(map(has_differentials, values))
+                else [function.applied(values)]
+            )
+        head, values = self._name(name, bound), self._values(syntax.parts, bound)
         inside = ", ".join(map(str, syntax.parts))
-        if applied:
-            if len(values) != len(head.args) or any(value.shape for value in values):
-                raise InputError(f"{name} is a function of {len(head.args)} scalars; to multiply, write {name}*(...)")
-            if any(map(has_differentials, values)):
-                return [self._name(name, bound), *values]
-            return [tree.make("function", values, data=head.data)]
         if len(values) != 1 or head.kind != "array":
             raise InputError(
                 f"{name} is not a function: evaluate it with at({name}, x=...), or multiply with {name}*(...)"
             )
         value = values[0]
-        defined = name in self._definitions and name not in dict(bound) and head.op != "symbol" and bool(head.free)
-        looks_applied = defined and (value.op == "number" or not head.free.isdisjoint(value.free))
+        defined = name in self._definitions and name not in dict(bound) and head.op is not SYMBOL and bool(head.free)
+        looks_applied = defined and (value.op is NUMBER or not head.free.isdisjoint(value.free))
         if head.free and not has_differentials(value) and (looks_applied or syntax.parts[0].kind == "name"):
             raise InputError(
                 f"{name}({inside}) is ambiguous: write {name}*({inside}) for a product, at({name}, x=...) for a value, "
@@ -326,41 +333,49 @@ class Elaborator:
             )
         return [head, value]
 
+    def _word(self, word: Word, syntax: Syntax, bound: Bound) -> Node:
+        arguments = Arguments(word.name, word.signature, syntax, self, bound)
+        node = word.rule(arguments)
+        if meaning_of(node).laws:
+            self.structures.setdefault(node, self._open_texts[-1][0])
+        node = conventions.applied(self._conventions, node) if node.op.name == word.name else node
+        use = arguments.use(word.notation)
+        if (node.args or node.shape) and all(node is not given for _, given in use.arguments):
+            self.spelling.uses.setdefault(node, use)
+        return node
+
     def _primed(self, name: str, bound: Bound) -> Node:
         stem = name.rstrip("'")
-        found = (
-            self._declared[stem]
-            if self._shadowed(stem, bound) and self._callable(stem, bound)
-            else self._name(stem, bound)
-        )
-        if not self._callable(stem, bound) or len(found.args) != 1:
+        function = self._function(stem, bound)
+        if not function or len(function.variables) != 1:
+            if not function:
+                self._name(stem, bound)  # which may be a mistake of its own
             raise InputError(
                 f"a prime needs an unspecified function of one variable: write diff({stem}, x), or transpose({stem})"
             )
-        variable = found.args[0].data
-        for _ in name[len(stem) :]:
-            found = tree.make("diff", [found], data=variable, slots=found.slots)
-        return found
+        return functools.reduce(calculus.derivative, function.variables * (len(name) - len(stem)), function.applied())
 
     def _name(self, name: str, bound: Bound) -> Node:
         if name.endswith("'"):
             derivative = self._primed(name, bound)
-            return tree.at(derivative, {derivative.data: self._variable(derivative.data, bound)})
+            variable = derivative.data_of(calculus.DIFF)
+            return tree.at(derivative, {variable: self._variable(variable, bound)})
         local = dict(bound).get(name)
         if local and not (has_differentials(local) and (name in self._definitions or name in self._declared)):
             return local
         if name in self._definitions:
             return self._definition(name, bound)
-        if name in self._declared:
-            if self._declared[name].op == "unavailable":
-                raise Unavailable(self._declared[name].data)
-            if (own := self._declared[name]).op == "function":
-                return tree.make("function", [self._variable(x, bound) for x in own.data.variables], data=own.data)
-            return self._declared[name]
-        if name == "pi":
-            return tree.make("pi")
-        if name == "e":
-            return tree.make("exp", [tree.number(1)])
+        if own := self._declared.get(name):
+            self.mentioned.add(name)
+            if is_a(own, UNAVAILABLE):
+                raise Unavailable(own.data)
+            return (
+                own.data.applied([self._variable(x, bound) for x in own.data.variables])
+                if is_a(own, FUNCTION)
+                else self._named(own, name)
+            )
+        if name in ("pi", "e"):
+            return scalars.PI if name == "pi" else scalars.E
         raise InputError(self._unknown(name, bound))
 
     def _definition(self, name: str, bound: Bound) -> Node:
@@ -379,22 +394,32 @@ class Elaborator:
             self.used[name] = self._definitions[name]
         if isinstance(found := self._expanded[name, bound], InputError):
             raise found.with_traceback(None)
-        return found
+        whole = self._definitions[name].syntax.parts[0]
+        repeats = whole.kind == "name" and found in self.spelling.names
+        self.spelling.definitions.setdefault(name, whole.text if repeats else found)
+        return self._named(found, name)
+
+    def _named(self, node: Node, name: str) -> Node:
+        """An outer definition comes later than an inner one, so the name that the claim uses is the one that stays."""
+        if node.args or node.kind == "experiment":
+            self.spelling.names[node] = name
+        return node
 
     def variable(self, syntax: Syntax) -> Node | None:
         """The symbol, or array of symbols, that a name stands for if it has been declared or defined as one."""
+        self.mentioned.update({syntax.text} & self._declared.keys())
         known = syntax.text in self._declared or (
-            syntax.text in self._definitions and parse(self._definitions[syntax.text].text).parts[0].kind == "name"
+            syntax.text in self._definitions and self._definitions[syntax.text].syntax.parts[0].kind == "name"
         )
         node = self._name(syntax.text, frozenset()) if known else None
-        return node if node and all(part.op in ("symbol", "array") for part in tree.walk([node])) else None
+        return node if node and tree.is_symbols(node) else None
 
     def text(self, syntax: Syntax) -> str:
         """The text of an option: in quotes, bare, or through a definition."""
         for _ in range(DEEPEST):
             if syntax.kind != "name" or syntax.text not in self._definitions:
                 break
-            following = parse(self._definitions[syntax.text].text).parts[0]
+            following = self._definitions[syntax.text].syntax.parts[0]
             if following.kind not in ("name", "string") or following.text == syntax.text:
                 break
             self.used[syntax.text] = self._definitions[syntax.text]
@@ -403,8 +428,8 @@ class Elaborator:
 
     def _unknown(self, name: str, bound: Bound) -> str:
         own = [*self._declared, *self._definitions, *dict(bound), "pi"]
-        if ALIASES.get(name, name) in WORDS:
-            return f"{name} needs its arguments in brackets: {WORDS[ALIASES.get(name, name)].signature}"
+        if name in SPELLINGS:
+            return f"{name} needs its arguments in brackets: {SPELLINGS[name].signature}"
         if name in ("oo", "inf", "infinity"):
             return "infinity can only be the end of a symbol's range: state an integral up to a symbol, or a limit in h = 1/x"
         if pieces := _as_product(name, own):

@@ -159,7 +159,7 @@ class Explorer:
         """Some of the terms' symbols. The coefficients of stand-ins come last."""
         names = sorted(frozenset().union(*(item.free for item in terms)) - self._fixed)
         self._rng.shuffle(names)
-        return sorted(names, key=lambda name: "#" in name)[:count]
+        return sorted(names, key=lambda name: name in self._space.coefficients)[:count]
 
     def _search_lines(self, point: Point) -> Iterator[Case]:
         """Visit the regimes on each coordinate line through the point. Cheap switches go first, in case the budget ends."""

@@ -21,7 +21,7 @@ _STRIDE, _HUGE = 1.0, 1e100
 
 def minimise_over_symbols(space: Space, cases: Sequence[Case], gaps: Objective) -> list[Case]:
     """New cases with lower gaps, by Newton's method with finite differences from the lowest of these."""
-    names = sorted(space.ranges, key=lambda name: "#" in name)[:_MOVED]
+    names = sorted(space.ranges, key=lambda name: name in space.coefficients)[:_MOVED]
     if not names or not cases:
         return []
     found = [cases[k] for k in np.argsort(gaps(cases))[:_STARTS]]
@@ -57,7 +57,7 @@ def minimise_over_weights(groups: Sequence[list[Case]], gaps: Objective) -> list
 
 def centred(space: Space, cases: Sequence[Case]) -> list[Case]:
     """With no biases, and with the networks' inputs at zero: there a network stays steep however large its weights are."""
-    zeros = {name: Fraction(0) for network in space.networks for name in network.coords if name in space.ranges}
+    zeros = {str(name): Fraction(0) for network in space.networks for name in network.coords if name in space.ranges}
     unbiased = ({name: [p * (p.ndim > 1) for p in parts] for name, parts in case.weights.items()} for case in cases)
     found = (Case({**case.values, **zeros}, weights) for case, weights in zip(cases, unbiased, strict=True))
     return [*filter(space.contains, found)]

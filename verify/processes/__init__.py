@@ -1,0 +1,1 @@
+"""Worker processes, and the limits on their time and memory."""

@@ -1,0 +1,71 @@
+"""Arrays on the exact route."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ....symbolic.algebra import matrices
+from ....symbolic.calculus import exponential
+from ....symbolic.core.conditions import Condition
+from ....symbolic.core.terms import Array, Term
+from ....symbolic.geometry.curvature import Minors
+from ...model.tree import Node, Shape
+
+if TYPE_CHECKING:
+    from ..exact import ExactRoute as Route
+
+
+def zeros(route: Route, node: Node) -> Array:
+    return matrices.zeros(*node.shape)
+
+
+def array(route: Route, node: Node) -> Array:
+    return np.stack([route(arg) for arg in node.args])
+
+
+def index(route: Route, node: Node[Shape]) -> Array | Term:
+    return route(node.args[0])[node.data]
+
+
+def matmul(route: Route, node: Node) -> Array:
+    return matrices.matmul(*map(route, node.args))
+
+
+def transpose(route: Route, node: Node) -> Array:
+    return route(node.args[0]).T
+
+
+def inv(route: Route, node: Node) -> Array:
+    matrix = route(node.args[0])
+    route.need(Condition(block, "!=") for block in Minors(matrix).block_determinants)
+    return matrices.inverse(matrix)
+
+
+def det(route: Route, node: Node) -> Term:
+    return Minors(route(node.args[0])).determinant
+
+
+def trace(route: Route, node: Node) -> Array:
+    return matrices.einsum("ii->", route(node.args[0]))
+
+
+def eye(route: Route, node: Node) -> Array:
+    return matrices.identity(node.shape[0])
+
+
+def diag(route: Route, node: Node) -> Array:
+    return matrices.diagonal(route(node.args[0]))
+
+
+def kron(route: Route, node: Node) -> Array:
+    return np.kron(*map(route, node.args))
+
+
+def expm(route: Route, node: Node) -> Array:
+    return route.solved(exponential.expm(route(node.args[0]), known=route.known))
+
+
+def einsum(route: Route, node: Node[str]) -> Array:
+    return matrices.einsum(node.data, *map(route, node.args))

@@ -1,0 +1,72 @@
+"""Arrays on the numeric route."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import torch
+
+from ....numeric.jets import linalg
+from ....numeric.jets import taylor as jets
+from ....numeric.jets.taylor import Jet
+from ...model.tree import Node, Shape
+
+if TYPE_CHECKING:
+    from ..numeric import Scope
+
+
+def whole(jet: Jet) -> Jet:
+    """An array exists only where all of it does, also for an operation that reads a part."""
+    return jets.void(jet, jets.broken(jet))
+
+
+def zeros(scope: Scope, node: Node) -> Jet:
+    return scope.constant(torch.zeros(node.shape))
+
+
+def array(scope: Scope, node: Node) -> Jet:
+    return jets.stack([scope(arg) for arg in node.args])
+
+
+def index(scope: Scope, node: Node[Shape]) -> Jet:
+    return whole(scope(node.args[0]))[node.data]
+
+
+def matmul(scope: Scope, node: Node) -> Jet:
+    return scope(node.args[0]) @ scope(node.args[1])
+
+
+def transpose(scope: Scope, node: Node) -> Jet:
+    return scope(node.args[0]).T
+
+
+def inv(scope: Scope, node: Node) -> Jet:
+    return linalg.inverse(scope(node.args[0]))
+
+
+def det(scope: Scope, node: Node) -> Jet:
+    return linalg.determinant(whole(scope(node.args[0])))
+
+
+def trace(scope: Scope, node: Node) -> Jet:
+    return jets.einsum("ii->", whole(scope(node.args[0])))
+
+
+def eye(scope: Scope, node: Node) -> Jet:
+    return scope.constant(torch.eye(node.shape[0]))
+
+
+def diag(scope: Scope, node: Node) -> Jet:
+    return scope(node.args[0]).map(torch.diag_embed)
+
+
+def kron(scope: Scope, node: Node) -> Jet:
+    return linalg.kron(*map(scope, node.args))
+
+
+def expm(scope: Scope, node: Node) -> Jet:
+    return linalg.expm(scope(node.args[0]))
+
+
+def einsum(scope: Scope, node: Node[str]) -> Jet:
+    return jets.einsum(node.data, *[whole(scope(arg)) for arg in node.args])

@@ -1,0 +1,165 @@
+"""Derivatives, integrals, limits and substitution."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from typing import TYPE_CHECKING
+
+from ...model import places, tree
+from ...model.errors import InputError
+from ...model.operations import Binding, Error, Method, Operation, Smoothness, Traits, Variable
+from ...model.tree import NUMBER, SYMBOL, Coords, Node, make
+from ..arguments import Arguments
+from ..objects import map_of
+from ..topic import Call, Deferred, Example, Meaning, Topic, Word, call, define, operation, with_coords
+from . import exact
+
+if TYPE_CHECKING:
+    from . import numeric
+else:
+    numeric = Deferred(__name__)
+
+
+def _by_coordinates(node: Node) -> Coords:
+    return node.args[0].coords
+
+
+def _by_its_variable(node: Node) -> Coords:
+    return (node.data_of(DIFF),)
+
+
+def _approached(node: Node) -> list[Binding]:
+    return [Binding(node.args[0], {node.bound[0]: node.args[1]}, approached=True)]
+
+
+def _bound_call(node: Node, *options: str) -> Call:
+    return call(node, node.args[0], *node.bound, *node.args[1:], *options)
+
+
+_ALONG = Traits(
+    Method.INTEGRAL, Smoothness.SMOOTH, Error.ROUNDING, binds=lambda x: [places.along(x)], differentiates=None
+)
+define(tree.AT, Meaning[None](exact.at, numeric.at))
+DIFF: Operation[Variable] = operation(
+    "diff", __name__,
+    Traits(Method.FORMULA, Smoothness.SMOOTH, Error.ROUNDING | Error.OPERANDS, binds=None, differentiates=_by_its_variable),
+    Meaning(exact.diff, numeric.diff, lambda x: call(x, *x.args, x.data)),
+)  # fmt: skip
+JACOBIAN = operation(
+    "jacobian", __name__, Traits(Method.FORMULA, Smoothness.SMOOTH, Error.ROUNDING, binds=None, differentiates=_by_coordinates),
+    Meaning(exact.jacobian, numeric.jacobian, lambda x: call(x, *with_coords(x.args[0]))),
+)  # fmt: skip
+INTEGRATE = operation("integrate", __name__, _ALONG, Meaning(exact.integrate, numeric.integrate, _bound_call))
+PRODINT = operation(
+    "prodint", __name__, _ALONG, Meaning(exact.prodint, numeric.prodint, lambda x: _bound_call(x, x.data))
+)
+LIMIT = operation(
+    "limit", __name__, Traits(Method.LIMIT, Smoothness.UNKNOWN, Error.ROUNDING, binds=_approached, differentiates=None),
+    Meaning(exact.limit, numeric.limit, _bound_call),
+)  # fmt: skip
+
+
+def derivative(e: Node, variable: Variable) -> Node:
+    return make(DIFF, variable, [e], e.shape, axes=e.axes, slots=None if variable in e.axes else e.slots)
+
+
+def diff(a: Arguments) -> Node:
+    names: list[Variable] = []
+    for part in a.with_rest("x"):
+        if names and a.value(part).op is NUMBER:
+            names += [names[-1]] * (a.count(part, 20) - 1)
+        else:
+            a.scalar(part)
+            names += a.symbols(part)
+    return functools.reduce(derivative, names, a.varying("e", a.value("e"), list(dict.fromkeys(names)), each=True))
+
+
+def integrate(a: Arguments) -> Node:
+    t, bound = a.variable("t")
+    args = [a.value("e", bound), a.scalar("a"), a.scalar("b")]
+    a.unsubscripted("e", args[0], [t])
+    return make(INTEGRATE, None, args, args[0].shape, binders=[(t,)])
+
+
+def prodint(a: Arguments) -> Node:
+    t, bound = a.variable("t")
+    args, later = [a.square("S", bound), a.scalar("a"), a.scalar("b")], a.choice("later", "left", "right")
+    a.unsubscripted("S", args[0], [t])
+    return make(PRODINT, later, args, args[0].shape, binders=[(t,)])
+
+
+def limit(a: Arguments) -> Node:
+    h, bound = a.variable("h")
+    args = [a.value("e", bound), a.scalar("a")]
+    a.unsubscripted("e", args[0], [h])
+    return make(LIMIT, None, args, args[0].shape, binders=[(h,)])
+
+
+def at(a: Arguments) -> Node:
+    values: dict[Variable, Node] = {}
+    binders = [a.binder(keyword) for keyword in a.keywords]
+    body = a.value("e", frozenset().union(*(bound for _, bound in binders)))
+    for keyword, (target, bound) in zip(a.keywords, binders, strict=True):
+        value = a.value(keyword.parts[0])
+        if value.shape != target.shape:
+            raise keyword.error(
+                f"{keyword.text} is {target.describe()} and its value {value.describe()}: the shapes differ"
+            )
+        if target.free & set(values):
+            raise keyword.error(f"{keyword.text} is given twice")
+        if bound and keyword.text not in body.free:
+            raise keyword.error(f"{keyword.text} is not a declared symbol, and the expression does not use it")
+        values.update(zip(tree.data_in(tree.entries(target), SYMBOL), tree.entries(value), strict=True))
+    if not values:
+        raise InputError("at needs values, as in at(e, x=1)")
+    a.unsubscripted("e", body, list(values))
+    return tree.at(body, values)
+
+
+def jacobian(a: Arguments) -> Node:
+    m = a.of_kind("m", "map", "field")
+    return jacobian_of(a.varying("m", m, m.coords, bare=False))
+
+
+def jacobian_of(m: Node) -> Node:
+    return make(JACOBIAN, None, [m], (m.shape[0], len(m.coords)))
+
+
+def partials(a: Arguments) -> Node:
+    value, coords = a.value("e"), a.symbols("coords")
+    value = a.varying("e", value, coords).as_row(False)
+    if len(value.shape) == 1:
+        return jacobian_of(map_of(coords, value))
+    # One Jacobian of all the entries, so that a flow among them is solved once.
+    slopes = jacobian_of(map_of(coords, tree.array(tree.entries(value))))
+    rows = (tree.index(slopes, (k,)) for k in itertools.count())
+
+    def filled(shape: tuple[int, ...]) -> Node:
+        return tree.array([filled(shape[1:]) for _ in range(shape[0])]) if shape else next(rows)
+
+    return filled(value.shape)
+
+
+def substitute(a: Arguments) -> Node:
+    coords = a.symbols("coords")
+    return tree.at(a.value("e"), tree.assigned(coords, a.vector("point", len(coords))))
+
+
+TOPIC = Topic("Calculus", __name__, [
+    Word("diff(e, x, *more)", diff, "Partial derivative; diff(e, x, y) and diff(e, x, 2) repeat it",
+         Example("diff(x^3*y, x, 2)", "6*x*y", "3*x^2*y")),
+    Word("integrate(e, t, a, b)", integrate, "Integral over t from a to b; e must exist on the closed interval",
+         Example("integrate(r*x, r, 0, y)", "x*y^2/2", "x*y^2")),
+    Word("limit(e, h, a)", limit, "Two-sided limit as h tends to a finite a", Example("limit((exp(x*h) - 1)/h, h, 0)", "x", "1")),
+    Word("at(e, **values)", at, "The value with symbols replaced, all at once: at(e, x=1, y=0)",
+         Example("at(x - y, x=y, y=x)", "y - x", "0")),
+    Word("substitute(e, coords, point)", substitute, "The value with a list of symbols replaced by a vector: substitute(e, [x, y], flow(f, 0, t))",
+         Example("substitute(x - y, [x, y], flow(shear, 0, t))", "x + t*y - y", "x - y")),
+    Word("partials(e, coords)", partials, "The partial derivatives by each of the symbols, as a last index",
+         Example("partials([[x*y], [y^2]], [x, y])", "[[[y, x]], [[0, 2*y]]]", "[[[y, 0]], [[x, 2*y]]]")),
+    Word("jacobian(m)", jacobian, "Derivative of a map or field, as [output, input]",
+         Example("jacobian(shear)", "[[0, 1], [0, 0]]", "[[0, 0], [1, 0]]")),
+    Word("prodint(S, t, a, b, later='left')", prodint, "Ordered exponential, with later factors on the 'left' or 'right'",
+         Example("prodint([[1, r], [0, 0]], r, 0, 1)[0, 1]", "e - 2", "1")),
+])  # fmt: skip

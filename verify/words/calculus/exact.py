@@ -1,0 +1,53 @@
+"""Calculus on the exact route."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ....symbolic.calculus import flows, integrals, limits
+from ....symbolic.core import derivatives, terms
+from ....symbolic.core.conditions import Closed, Path
+from ....symbolic.core.terms import Array, Substitution, Term
+from ...model.operations import Variable
+from ...model.tree import Node
+
+if TYPE_CHECKING:
+    from ..exact import ExactRoute as Route
+
+
+def diff(route: Route, node: Node[Variable]) -> Array:
+    return derivatives.gradient(route.smooth(node.args[0], [node.data]), [node.data])[..., 0]
+
+
+def _body(route: Route, node: Node) -> tuple[Closed, Term]:
+    """The body in a variable of its own, since the ends may mention the symbol that it binds."""
+    variable = terms.fresh(node.bound[0])
+    return route.closed(node.args[0]).substituted(Substitution({node.bound[0]: variable})), variable
+
+
+def _along(route: Route, node: Node) -> tuple[Array, Path]:
+    body, variable = _body(route, node)
+    path = Path(variable, route.scalar(node.args[1]), route.scalar(node.args[2]))
+    route.need(path.throughout(body.conditions))
+    return body.value, path
+
+
+def integrate(route: Route, node: Node) -> Array:
+    return route.solved(integrals.integrate(*_along(route, node)))
+
+
+def prodint(route: Route, node: Node[str]) -> Array:
+    return route.solved(flows.prodint(*_along(route, node), node.data, route.known))
+
+
+def limit(route: Route, node: Node) -> Array:
+    return route.solved(limits.limit(*_body(route, node), route.scalar(node.args[1])))
+
+
+def at(route: Route, node: Node) -> Array:
+    return route.at(node.args[0], node.bound, [route.scalar(arg) for arg in node.args[1:]])
+
+
+def jacobian(route: Route, node: Node) -> Array:
+    m = node.args[0]
+    return derivatives.gradient(route.smooth(m, m.coords), m.coords)

@@ -1,0 +1,70 @@
+"""Calculus by the textbook's formulas, which reproducers copy."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from mpmath import mp
+from sympy import Dummy, Integer, postorder_traversal
+
+from ..arrays.textbook import dot, eye, tensor
+from ..textbook.derivatives import at, diff, each, numerical, symbols_in, without_rule
+from ..textbook.numerics import (
+    RUN,
+    Coords,
+    Known,
+    Unsolved,
+    accuracy,
+    blurred,
+    evaluate,
+    length,
+    more_digits,
+    real,
+)
+from ..textbook.solvers import extrapolation, quadrature, solve
+
+
+def jacobian(m: Any, x: Coords) -> Any:
+    return tensor([len(m), len(x)], lambda i, j: diff(m[i], x[j]))
+
+
+def integrate(value: Any, t: Any, a: Any, b: Any) -> Any:
+    """By quadrature over s from 0 to 1, where t = a + (b - a) s."""
+    s = Dummy("s")
+    return each(lambda e: solve(e, Dummy(), 0, s, quadrature)[0], at(value, {t: a + (b - a) * s}) * (b - a))
+
+
+def limit(value: Any, h: Any, a: Any) -> Any:
+    """The value to either side of h = a, far nearer to it than the finest detail of the formula there."""
+    s = Dummy("s")
+
+    def near(e: Any, known: Known) -> list[Any]:
+        centre = Known({**known, s: Integer(0)})
+        for part in postorder_traversal(e):
+            with suppress(ArithmeticError):
+                evaluate(part, centre)
+        places, earlier = RUN.digits + 2 * max([centre.depth, *map(length, known.values())]), mp.inf
+        for spare in (places * k for k in (1, 2, 4, 8, 16, 32) if places * k < 50_000):  # digits for what cancels
+            with more_digits(spare):
+                steps = [mp.mpf(side) / 10**places for side in (-1, 1)]
+                before, after = (real(evaluate(e, Known({**known, s: step}))) for step in steps)
+            if abs(after - earlier) <= accuracy() * (1 + abs(after)):
+                if abs(after - before) > mp.sqrt(accuracy()) * (1 + abs(after)):
+                    raise ArithmeticError("a limit differs between its two sides")
+                return [blurred((before + after) / 2, after - before)]
+            earlier = after
+        raise Unsolved("a limit does not settle")
+
+    def of(e: Any) -> Any:
+        return numerical(without_rule(lambda known: near(e, known)), [x for x in symbols_in(e) if x != s])[0]
+
+    return each(of, at(value, {h: a + s}))
+
+
+def prodint(generator: Any, t: Any, a: Any, b: Any, later: str) -> Any:
+    """The ordered exponential: Y(b), where Y(a) = I, and Y' = S Y with later factors on the left, or else Y' = Y S."""
+    s, y = Dummy("s"), tensor(generator.shape, lambda i, j: Dummy())
+    generator = at(generator, {t: a + (b - a) * s}) * (b - a)
+    rate = dot(generator, y) if later == "left" else dot(y, generator)
+    return solve(rate, y, eye(y.shape[0]), s, extrapolation).reshape(*y.shape)
