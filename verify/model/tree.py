@@ -150,7 +150,7 @@ def _interned(key: tuple[object, ...]) -> Node:
 
 
 def number(value: int | Fraction) -> Node:
-    value = Fraction(value)
+    value = value if isinstance(value, Fraction) else Fraction(value)
     if max(value.numerator.bit_length(), value.denominator.bit_length()) > _LARGEST_NUMBER_BITS:
         raise InputError("a number may have 3,000 digits at most")
     return make(NUMBER, value)

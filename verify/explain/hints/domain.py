@@ -82,11 +82,7 @@ def _comparisons(trial: Trial) -> Iterator[tuple[Node, Node]]:
     free = trial.relation.left.free | trial.relation.right.free
     symbols = [tree.symbol(name) for name in ranges if name in free][:_MOST_SYMBOLS]
     yield from ((own, zero) for own in symbols)
-    kinks = [
-        n.args[0]
-        for n in trial.nodes
-        if n.op.traits.smoothness is Smoothness.KINKS and not (is_a(n, POW) and n.data.denominator == 1)
-    ]
+    kinks = [node.args[0] for node in trial.nodes if _has_kinks(node)]
     kinks = [own.args[0] if is_a(own, POW) and own.data == 2 else own for own in kinks]
     usable = [
         own

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 from itertools import product
-from typing import Any
 
 from mpmath import mp
-from sympy import Rational
+from sympy import Expr, Rational
 
-from ...words.textbook.numerics import RUN, Known, NoValue, Unsolved, entries, numbers, real
+from ...words.textbook.numerics import RUN, Known, NoValue, Number, Unsolved, Value, entries, numbers, real
 
-Relation = tuple[Any, str, Any]
-Point = dict[Any, Any]
+Relation = tuple[Value, str, Value]
+Point = dict[Value, Value]
+Row = tuple[bool | None, Expr, list[Number], list[Number]]
 
 SIGNS = {"==": [0], "!=": [-1, 1], "<": [-1], "<=": [-1, 0], ">": [1], ">=": [0, 1]}
 
 
-def measure(expressions: list[Any], point: Point, digits: int) -> tuple[list[Any], list[Any], int]:
+def measure(expressions: list[Expr], point: Point, digits: int) -> tuple[list[Number], list[Number], int]:
     """The values, their errors, and the depth. An error is the change from a run with five digits fewer."""
-    runs: list[Any] = []
+    runs: list[list[Number] | Number | None] = []
     rough, fine = Known(), Known()
     for known, count in ((rough, digits), (fine, digits + 5)):
         try:
@@ -36,7 +36,7 @@ def measure(expressions: list[Any], point: Point, digits: int) -> tuple[list[Any
     return b, [abs(real(u) - real(v)) for u, v in zip(a, b, strict=True)], fine.depth
 
 
-def compare(claim: Relation, point: Point, digits: int, most: int, tolerance: Any, ties: bool = True) -> list[Any]:
+def compare(claim: Relation, point: Point, digits: int, most: int, tolerance: Number, ties: bool = True) -> list[Row]:
     """For each entry: whether it holds (or None), its gap, and the values and errors of both sides and of the gap.
 
     The digits are tripled, up to `most`, until an entry fails or all hold. Sides that agree to the last are equal if
@@ -51,7 +51,7 @@ def compare(claim: Relation, point: Point, digits: int, most: int, tolerance: An
         if last or isinstance(error, NoValue | Unsolved):
             raise
         return compare(claim, point, 3 * digits, most, tolerance, ties)
-    rows = []
+    rows: list[Row] = []
     for k in range(0, len(values), 3):
         size, gap, noise, holds = abs(real(values[k])), real(values[k + 2]), errors[k + 2], None
         if abs(gap) > 100 * noise or (isinstance(values[k + 2], Rational) and not noise):
@@ -69,7 +69,7 @@ def compare(claim: Relation, point: Point, digits: int, most: int, tolerance: An
 
 def judge(
     claim: Relation, point: Point, domain: list[Relation], digits: int, most: int, tolerance: str,
-    ties: bool = True, entry: Any = (),
+    ties: bool = True, entry: tuple[int, ...] = (),
 ) -> int:  # fmt: skip
     """Print both sides. Return 0 if the claim fails at the point, 1 if it holds or says nothing there, and else 2."""
     print("point:     ", ", ".join(f"{str(entries(key)[0]).split('[')[0]} = {value}" for key, value in point.items()))

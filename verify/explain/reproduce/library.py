@@ -53,7 +53,7 @@ def _unannotated(source: str) -> str:
         before = data[: starts[note.lineno - 1] + note.col_offset].removesuffix(b": ").removesuffix(b" -> ")
         after = data[starts[note.end_lineno - 1] + note.end_col_offset :]
         data = before + (b"=" + after[3:] if after.startswith(b" = ") and note.lineno in signatures else after)
-    return re.sub(r"\(\n +(.*)\n\):", r"(\1):", re.sub(r"  # (fmt|noqa): .*", "", data.decode()))
+    return re.sub(r"\(\n +(.*)\n *\):", r"(\1):", re.sub(r"  # (fmt|noqa): .*", "", data.decode()))
 
 
 @functools.cache

@@ -6,7 +6,6 @@ import pprint
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from ...model.suite import Network
 from ...search.space import Case
@@ -31,7 +30,7 @@ def _rounding(network: Network) -> str | None:
 
     from .textbook_torch import read_weights
 
-    tensors: list[Any] = []
+    tensors: list[object] = []
     if isinstance(network.weights, Path):
         tensors = [*read_weights(network.weights).values()]
     elif isinstance(network.module, torch.nn.Module):
@@ -96,7 +95,7 @@ class Networks:
         return f"find({path.name!a}, {dict(network.digests)[part]!a})"
 
     def _weights(self, network: Network) -> str | None:
-        state: Mapping[str, Any]
+        state: Mapping[str, object]
         if network.drawn:
             state = self._case.state_dict(network.name)
         elif isinstance(network.weights, Path):

@@ -5,19 +5,23 @@ from __future__ import annotations
 import hashlib
 import runpy
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias, TypeGuard
 from unittest.mock import patch
 
 import torch
 from mpmath import mp
-from sympy import Array
+from sympy import Array, Expr, Symbol
+from torch import Tensor
 
 from ...words.textbook.derivatives import numerical
-from ...words.textbook.numerics import RUN, Known, blurred, numbers, real
+from ...words.textbook.numerics import RUN, Gauges, Known, Number, Value, blurred, numbers, real
+
+Operand: TypeAlias = Any  # what torch passes to one of its functions
+Weights: TypeAlias = Mapping[str, object]
 
 GAUGED = {
     "argument": "tanh sigmoid logsigmoid exp expm1 erf erfc gelu silu mish softplus softmax atan arctan sinh cosh",
@@ -29,11 +33,11 @@ GAUGED = {
 COMPARISONS = "gt ge lt le greater less max min maximum minimum clamp clip clamp_min clamp_max hardtanh"
 
 
-def is_real(x: Any) -> bool:
+def is_real(x: object) -> TypeGuard[Tensor]:
     return isinstance(x, torch.Tensor) and x.is_floating_point()
 
 
-def gauges_of(name: str, args: Sequence[Any]) -> list[tuple[str, Any]]:
+def gauges_of(name: str, args: Sequence[Operand]) -> list[tuple[str, Tensor]]:
     """What a solver must watch in one call of torch."""
     if name in ("__float__", "item") and args[0].requires_grad:
         return [("hidden", 0 * args[0])]
@@ -54,14 +58,14 @@ def gauges_of(name: str, args: Sequence[Any]) -> list[tuple[str, Any]]:
 
 
 @lru_cache(maxsize=1000)
-def shaken(weights: Any, rounding: float, run: int) -> Any:
+def shaken(weights: Tensor, rounding: float, run: int) -> Tensor:
     """Weights that fit in float32, each moved by its rounding. Round numbers such as 1 and 0.25 are meant exactly."""
     movable = (weights * 16 % 1 != 0) & (weights == weights.float()).all()
     signs = 2 * torch.randint(2, weights.shape, generator=torch.Generator().manual_seed(run + weights.numel())) - 1
     return weights * (1 + (signs * movable).double() * rounding) if movable.any() else weights
 
 
-def explained_by_rounding(gap: Any, value: Any, point: dict[Any, Any], digits: int) -> bool:
+def explained_by_rounding(gap: Expr, value: Number, point: dict[Value, Value], digits: int) -> bool:
     """Whether shaking the stored weights moves the gap by a third of its value or more."""
     if not value:  # exactly, as for a state that stays put
         return False
@@ -73,7 +77,7 @@ def explained_by_rounding(gap: Any, value: Any, point: dict[Any, Any], digits: i
         RUN.shaken = False
 
 
-def saturating(name: str, x: Any) -> Any:
+def saturating(name: str, x: Tensor) -> Tensor:
     """tanh or sigmoid with slopes that stay accurate where the value has rounded to 1. Those of torch become 0."""
     side, scale = torch.ones_like(x).copysign(x.detach()), 2 if name == "tanh" else 1
     far = (1 + side) / 2 - side * torch.sigmoid(-side * scale * x)
@@ -83,18 +87,20 @@ def saturating(name: str, x: Any) -> Any:
 class Watcher(torch.overrides.TorchFunctionMode):
     """Runs a model in float64, and notes its gauges in `known`. With a `rounding` it shakes the weights."""
 
-    def __init__(self, name: Any, rounding: float) -> None:
+    def __init__(self, name: Hashable, rounding: float) -> None:
         super().__init__()
         self.name, self.rounding, self.known = name, rounding, Known()
 
-    def operand(self, x: Any) -> Any:
+    def operand(self, x: Operand) -> Operand:
         if type(x) in (list, tuple):
             return type(x)(map(self.operand, x))
         if not is_real(x):
             return torch.float64 if x is torch.float32 else x
         return shaken(x.double(), self.rounding, RUN.number) if self.rounding and not x.requires_grad else x.double()
 
-    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_function__(
+        self, function: Callable[..., Tensor], types: object, args: Operand = (), kwargs: Operand = None
+    ) -> Operand:
         args, kwargs = self.operand(args), {key: self.operand(x) for key, x in (kwargs or {}).items()}
         name = function.__name__.split(".")[0]
         if args and is_real(args[0]):
@@ -108,7 +114,7 @@ class Watcher(torch.overrides.TorchFunctionMode):
         return result.double() if is_real(result) else result
 
 
-def network(function: Callable[[Any], Any], inputs: Sequence[Any], size: int, rounding: float = 0.0) -> Any:
+def network(function: Callable[[Tensor], Tensor], inputs: Sequence[Symbol], size: int, rounding: float = 0.0) -> Array:
     """A torch function of a vector as SymPy functions of the inputs. Their derivatives come from autograd.
 
     `rounding` is the relative precision with which the weights were computed and stored.
@@ -116,21 +122,21 @@ def network(function: Callable[[Any], Any], inputs: Sequence[Any], size: int, ro
     RUN.floor, RUN.explained = 1e-13, explained_by_rounding if rounding else RUN.explained
 
     @lru_cache(maxsize=1000)
-    def variable(run: int, point: tuple[float, ...]) -> tuple[Any, Any, Any]:
+    def variable(run: int, point: tuple[float, ...]) -> tuple[Tensor, Tensor, Gauges]:
         x = torch.tensor(point, dtype=torch.float64, requires_grad=True)
         with Watcher(function, rounding * RUN.shaken) as watcher:
             return x, function(x), watcher.known.gauges
 
-    def derivative(run: int, point: tuple[float, ...], by: tuple[Any, ...]) -> Any:
+    def derivative(run: int, point: tuple[float, ...], by: tuple[Symbol, ...]) -> Tensor:
         return gradients(run, point, by[:-1])[:, inputs.index(by[-1])] if by else variable(run, point)[1]
 
     @lru_cache(maxsize=1000)
-    def gradients(run: int, point: tuple[float, ...], by: tuple[Any, ...]) -> Any:
+    def gradients(run: int, point: tuple[float, ...], by: tuple[Symbol, ...]) -> Tensor:
         x = variable(run, point)[0]
         values = derivative(run, point, by) + 0 * x.sum()  # so that a constant has a gradient too
         return torch.stack([torch.autograd.grad(value, x, create_graph=True)[0] for value in values])
 
-    def values(known: Known, by: tuple[Any, ...]) -> list[Any]:
+    def values(known: Known, by: tuple[Symbol, ...]) -> list[Number]:
         point = tuple(float(known[x]) for x in inputs)
         found, known.gauges = derivative(RUN.number, point, by), variable(RUN.number, point)[2]
         if not found.isfinite().all():
@@ -145,11 +151,11 @@ def network(function: Callable[[Any], Any], inputs: Sequence[Any], size: int, ro
     return Array(numerical(lambda by: lambda known: values(known, by), inputs, size))
 
 
-def perceptron(weights: dict[str, Any], activation: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def perceptron(weights: Weights, activation: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
     """nn.Sequential(Linear, activation, Linear, ...) with this state dict."""
     state = {".".join(key.split(".")[-2:]): torch.as_tensor(w, dtype=torch.float64) for key, w in weights.items()}
 
-    def forward(x: Any) -> Any:
+    def forward(x: Tensor) -> Tensor:
         for k in range(0, 2 * sum(key.endswith("weight") for key in state), 2):
             x = state[f"{k}.weight"] @ (activation(x) if k else x) + state.get(f"{k}.bias", 0)
         return x
@@ -166,7 +172,7 @@ def find(name: str, sha256: str) -> Path:
     raise FileNotFoundError(f"name the folder that holds {name!a}, as it was checked: python SCRIPT FOLDER")
 
 
-def read_weights(path: Path) -> dict[str, Any]:
+def read_weights(path: Path) -> dict[str, Tensor]:
     """Tensors only: nothing in the file is run."""
     if path.suffix.lower() == ".safetensors":
         from safetensors.torch import load_file
@@ -177,7 +183,7 @@ def read_weights(path: Path) -> dict[str, Any]:
     return torch.load(path, map_location="cpu", weights_only=True)
 
 
-def module(path: Path, name: str, role: str, weights: dict[str, Any] | None = None) -> Callable[[Any], Any]:
+def module(path: Path, name: str, role: str, weights: Weights | None = None) -> Callable[[Tensor], Tensor]:
     """The authors' own module, whose file is run."""
     sys.path.insert(0, str(path.parent))
     torch.manual_seed(0)
@@ -189,7 +195,13 @@ def module(path: Path, name: str, role: str, weights: dict[str, Any] | None = No
     return on_a_vector(model, role)
 
 
-def layer_norm(x: Any, normalized_shape: Sequence[int], weight: Any = None, bias: Any = None, eps: float = 1e-5) -> Any:
+def layer_norm(
+    x: Tensor,
+    normalized_shape: Sequence[int],
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+) -> Tensor:
     """Written out, because torch's own has wrong third derivatives."""
     axes = tuple(range(-len(normalized_shape), 0))
     x = x - x.mean(axes, keepdim=True)
@@ -197,10 +209,10 @@ def layer_norm(x: Any, normalized_shape: Sequence[int], weight: Any = None, bias
     return x * (1 if weight is None else weight) + (0 if bias is None else bias)
 
 
-def on_a_vector(model: Any, role: str) -> Callable[[Any], Any]:
+def on_a_vector(model: Callable[..., Tensor], role: str) -> Callable[[Tensor], Tensor]:
     """A model of a batch as a function of one point. A field's time is the last input."""
 
-    def forward(x: Any) -> Any:
+    def forward(x: Tensor) -> Tensor:
         rows = torch.stack([x, x])  # a single row would lose its axis to squeeze()
         with patch.object(torch.nn.functional, "layer_norm", layer_norm):
             return (model(x[-1], rows[:, :-1].contiguous()) if role == "field" else model(rows))[0]

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any
 
-from sympy import Array, Dummy
+from sympy import Array, Dummy, Expr, Symbol
 
 from ...words.arrays.textbook import dot, expm, eye, kron, tensor, transpose
 from ...words.calculus.textbook import jacobian
@@ -20,10 +19,10 @@ from ...words.textbook.numerics import (
 )
 from ...words.textbook.solvers import extrapolation, solve
 
-Layers = Sequence[tuple[Any, Coords]]
+Layers = Sequence[tuple[Array, Coords]]
 
 
-def network_ricci(g: Any, x: Coords, f: Any, reading: str) -> Any:
+def network_ricci(g: Array, x: Coords, f: Array, reading: str) -> Array:
     """The limit of -(JJ - I)g/2h as the step h tends to zero, under one reading of (JJ - I)g."""
     d = jacobian(f, x)
     if reading == "lie":
@@ -31,12 +30,12 @@ def network_ricci(g: Any, x: Coords, f: Any, reading: str) -> Any:
     return -(dot(transpose(d), g) + (dot(g, d) if reading == "tensor" else dot(d, g))) / 2
 
 
-def stepped_network_ricci(g: Any, j: Any, h: Any, reading: str) -> Any:
+def stepped_network_ricci(g: Array, j: Array, h: Expr, reading: str) -> Array:
     """-(JJ - I)g/2h, where J is the Jacobian of the step that reaches this point."""
     return -((dot(transpose(j), g, j) if reading == "tensor" else dot(transpose(j), j, g)) - g) / (2 * h)
 
 
-def through(layers: Layers, g: Any, y: Coords) -> tuple[list[Any], Any]:
+def through(layers: Layers, g: Array, y: Coords) -> tuple[list[Array], Array]:
     """Each layer's Jacobian at its own input, and the output metric at the end. A layer is its components and coordinates."""
     state, jacobians = Array(layers[0][1]), []
     for layer, x in layers:
@@ -45,19 +44,19 @@ def through(layers: Layers, g: Any, y: Coords) -> tuple[list[Any], Any]:
     return jacobians, eye(len(state)) if g is None else compose(g, y, state)
 
 
-def layer_metric(layers: Layers, g: Any = None, y: Coords = ()) -> Any:
+def layer_metric(layers: Layers, g: Array | None = None, y: Coords = ()) -> Array:
     jacobians, g = through(layers, g, y)
     for j in reversed(jacobians):
         g = shared(dot(transpose(j), g, j))
     return g
 
 
-def applied(factor: Any, g: Any, reading: str) -> Any:
+def applied(factor: Array, g: Array, reading: str) -> Array:
     """In the tensor reading the factor acts on the metric as a vector; in the matrix reading it multiplies it."""
     return dot(factor, Array(entries(g))).reshape(*g.shape) if reading == "tensor" else dot(g, factor)
 
 
-def exp_metric(layers: Layers, reading: str, sign: int, combine: str, g: Any = None, y: Coords = ()) -> Any:
+def exp_metric(layers: Layers, reading: str, sign: int, combine: str, g: Array | None = None, y: Coords = ()) -> Array:
     """With S = sign (JJ - I) for each layer: the exponential of the sum of the S, or the product of the I + S."""
     jacobians, g = through(layers, g, y)
     squares = [kron(transpose(j), transpose(j)) if reading == "tensor" else dot(transpose(j), j) for j in jacobians]
@@ -69,9 +68,9 @@ def exp_metric(layers: Layers, reading: str, sign: int, combine: str, g: Any = N
 
 
 def flow_exp_metric(
-    f: Any, x: Coords, t0: Any, t1: Any, reading: str, sign: int, combine: str,
-    g: Any = None, y: Coords = (), time: Any = None,
-) -> Any:  # fmt: skip
+    f: Array, x: Coords, t0: Expr, t1: Expr, reading: str, sign: int, combine: str,
+    g: Array | None = None, y: Coords = (), time: Symbol | None = None,
+) -> Array:  # fmt: skip
     """With S = sign (JJ - I)/h in the limit: the exponential of its integral along the flow, or its ordered exponential."""
     n, d = len(x), transpose(jacobian(f, x))
     generator = (kron(d, eye(n)) + kron(eye(n), d) if reading == "tensor" else d + transpose(d)) * sign

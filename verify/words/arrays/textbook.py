@@ -4,64 +4,65 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import product
-from typing import Any
 
 from mpmath import mp
-from sympy import Add, Array, Matrix, Mul, Symbol
+from sympy import Add, Array, Expr, Matrix, Mul, Symbol
 
-from ..textbook.derivatives import numerical, symbols_in
+from ..textbook.derivatives import Rule, numerical, symbols_in
 from ..textbook.numerics import (
     Known,
+    Number,
+    Value,
     blurred,
     evaluate,
     real,
 )
 
 
-def tensor(shape: Sequence[int], entry: Callable[..., Any]) -> Any:
+def tensor(shape: Sequence[int], entry: Callable[..., Expr]) -> Value:
     values = [entry(*index) for index in product(*map(range, shape))]
     return Array(values, tuple(shape)) if shape else values[0]
 
 
-def symbol_array(name: str, *shape: int) -> Any:
+def symbol_array(name: str, *shape: int) -> Array:
     return tensor(shape, lambda *index: Symbol(f"{name}{list(index)}"))
 
 
-def zeros(*shape: int) -> Any:
+def zeros(*shape: int) -> Array:
     return tensor(shape, lambda *index: 0)
 
 
-def diag(v: Any) -> Any:
+def diag(v: Array) -> Array:
     return tensor([len(v)] * 2, lambda i, j: v[i] if i == j else 0)
 
 
-def eye(n: int) -> Any:
+def eye(n: int) -> Array:
     return tensor([n, n], lambda i, j: int(i == j))
 
 
-def transpose(a: Any) -> Any:
+def transpose(a: Array) -> Array:
     return tensor(a.shape[::-1], lambda i, j: a[j, i])
 
 
-def trace(a: Any) -> Any:
+def trace(a: Array) -> Expr:
     return sum(a[i, i] for i in range(a.shape[0]))
 
 
-def det(a: Any) -> Any:
+def det(a: Array) -> Expr:
     return Matrix(a).det(method="laplace")
 
 
-def inv(a: Any) -> Any:
+def inv(a: Array) -> Array:
     return Array(Matrix(a).adjugate(method="laplace")) / det(a)
 
 
-def einsum(subscripts: str, *arrays: Any) -> Any:
+def einsum(subscripts: str, *arrays: Value) -> Value:
     inputs, output = subscripts.split("->")
     factors = list(zip(inputs.split(","), arrays, strict=True))
     sizes = {letter: a.shape[k] for letters, a in factors for k, letter in enumerate(letters)}
     summed = [letter for letter in sizes if letter not in output]
 
-    def term(*index: int) -> Any:
+    def term(*index: int) -> Expr:
         value = dict(zip([*output, *summed], index, strict=True))
         return Mul(*[a[tuple(map(value.get, letters))] if letters else a for letters, a in factors])
 
@@ -69,28 +70,28 @@ def einsum(subscripts: str, *arrays: Any) -> Any:
     return tensor([sizes[letter] for letter in output], lambda *outer: Add(*[term(*outer, *own) for own in inner]))
 
 
-def dot(a: Any, b: Any, *more: Any) -> Any:
+def dot(a: Array, b: Array, *more: Array) -> Value:
     """The product a @ b @ ... of matrices and vectors."""
     rows, columns = "i" * (a.rank() - 1), "k" * (b.rank() - 1)
     found = einsum(f"{rows}j,j{columns}->{rows}{columns}", a, b)
     return dot(found, *more) if more else found
 
 
-def kron(a: Any, b: Any) -> Any:
+def kron(a: Array, b: Array) -> Array:
     shape = [m * n for m, n in zip(a.shape, b.shape, strict=True)]
     return einsum("i,j->ij" if a.rank() == 1 else "ij,kl->ikjl", a, b).reshape(*shape)
 
 
-def expm(a: Any) -> Any:
+def expm(a: Array) -> Array:
     """By mpmath. The derivative of exp(A) is the upper right block of exp([[A, A'], [0, A]])."""
     n = a.shape[0]
 
-    def partial(by: tuple[Any, ...]) -> Any:
+    def partial(by: tuple[Symbol, ...]) -> Rule:
         m = Matrix(a)
         for variable in by:
             m = m.row_join(m.diff(variable)).col_join((0 * m).row_join(m))
 
-        def values(known: Known) -> list[Any]:
+        def values(known: Known) -> list[Number]:
             rows = mp.matrix([[real(evaluate(e, known)) for e in row] for row in m.tolist()])
             known.watch(m.as_immutable(), "argument", mp.mnorm(rows, 1))
             found = mp.expm(rows)

@@ -21,7 +21,7 @@ else:
     numeric = Deferred(__name__)
 
 
-def _by_coordinates(node: Node) -> Coords:
+def by_coordinates(node: Node) -> Coords:
     return node.args[0].coords
 
 
@@ -47,7 +47,7 @@ DIFF: Operation[Variable] = operation(
     Meaning(exact.diff, numeric.diff, lambda x: call(x, *x.args, x.data)),
 )  # fmt: skip
 JACOBIAN = operation(
-    "jacobian", __name__, Traits(Method.FORMULA, Smoothness.SMOOTH, Error.ROUNDING, binds=None, differentiates=_by_coordinates),
+    "jacobian", __name__, Traits(Method.FORMULA, Smoothness.SMOOTH, Error.ROUNDING, binds=None, differentiates=by_coordinates),
     Meaning(exact.jacobian, numeric.jacobian, lambda x: call(x, *with_coords(x.args[0]))),
 )  # fmt: skip
 INTEGRATE = operation("integrate", __name__, _ALONG, Meaning(exact.integrate, numeric.integrate, _bound_call))

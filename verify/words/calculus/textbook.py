@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import Any
 
 from mpmath import mp
-from sympy import Dummy, Integer, postorder_traversal
+from sympy import Array, Dummy, Expr, Integer, Symbol, postorder_traversal
 
 from ..arrays.textbook import dot, eye, tensor
 from ..textbook.derivatives import at, diff, each, numerical, symbols_in, without_rule
@@ -14,7 +13,9 @@ from ..textbook.numerics import (
     RUN,
     Coords,
     Known,
+    Number,
     Unsolved,
+    Value,
     accuracy,
     blurred,
     evaluate,
@@ -25,21 +26,21 @@ from ..textbook.numerics import (
 from ..textbook.solvers import extrapolation, quadrature, solve
 
 
-def jacobian(m: Any, x: Coords) -> Any:
+def jacobian(m: Array, x: Coords) -> Array:
     return tensor([len(m), len(x)], lambda i, j: diff(m[i], x[j]))
 
 
-def integrate(value: Any, t: Any, a: Any, b: Any) -> Any:
+def integrate(value: Value, t: Symbol, a: Expr, b: Expr) -> Value:
     """By quadrature over s from 0 to 1, where t = a + (b - a) s."""
     s = Dummy("s")
     return each(lambda e: solve(e, Dummy(), 0, s, quadrature)[0], at(value, {t: a + (b - a) * s}) * (b - a))
 
 
-def limit(value: Any, h: Any, a: Any) -> Any:
+def limit(value: Value, h: Symbol, a: Expr) -> Value:
     """The value to either side of h = a, far nearer to it than the finest detail of the formula there."""
     s = Dummy("s")
 
-    def near(e: Any, known: Known) -> list[Any]:
+    def near(e: Expr, known: Known) -> list[Number]:
         centre = Known({**known, s: Integer(0)})
         for part in postorder_traversal(e):
             with suppress(ArithmeticError):
@@ -56,13 +57,13 @@ def limit(value: Any, h: Any, a: Any) -> Any:
             earlier = after
         raise Unsolved("a limit does not settle")
 
-    def of(e: Any) -> Any:
+    def of(e: Expr) -> Expr:
         return numerical(without_rule(lambda known: near(e, known)), [x for x in symbols_in(e) if x != s])[0]
 
     return each(of, at(value, {h: a + s}))
 
 
-def prodint(generator: Any, t: Any, a: Any, b: Any, later: str) -> Any:
+def prodint(generator: Array, t: Symbol, a: Expr, b: Expr, later: str) -> Array:
     """The ordered exponential: Y(b), where Y(a) = I, and Y' = S Y with later factors on the left, or else Y' = Y S."""
     s, y = Dummy("s"), tensor(generator.shape, lambda i, j: Dummy())
     generator = at(generator, {t: a + (b - a) * s}) * (b - a)

@@ -12,7 +12,7 @@ from ...model.operations import Error, Method, Operation, Smoothness, Traits
 from ...model.tree import NUMBER, Coords, Node, is_a, make
 from ..arguments import Arguments
 from ..arrays import identity
-from ..calculus import jacobian_of
+from ..calculus import by_coordinates, jacobian_of
 from ..topic import Call, Deferred, Example, Item, Meaning, Topic, Word, call, operation, with_coords
 from . import exact
 
@@ -20,10 +20,6 @@ if TYPE_CHECKING:
     from . import numeric
 else:
     numeric = Deferred(__name__)
-
-
-def _by_coordinates(node: Node) -> Coords:
-    return node.args[0].coords
 
 
 def _of_a_metric(node: Node, *options: str) -> Call:
@@ -40,7 +36,7 @@ def output_items(g: Node) -> list[Item]:
 
 
 _POINTWISE = Traits(Method.FORMULA, Smoothness.SMOOTH, Error.ROUNDING, binds=None, differentiates=None)
-FIRST_ORDER = replace(_POINTWISE, differentiates=_by_coordinates)
+FIRST_ORDER = replace(_POINTWISE, differentiates=by_coordinates)
 _CONNECTION = replace(FIRST_ORDER, error=Error.ROUNDING | Error.INVERTED)
 _CURVATURE = Meaning[None](exact.curvature, numeric.curvature, _of_a_metric)
 _INDEX = Meaning[int](exact.move_index, numeric.move_index, lambda x: call(x, x.args[1], x.args[0], x.data))

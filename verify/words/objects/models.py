@@ -9,7 +9,6 @@ import importlib.util
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import safetensors.torch
@@ -23,7 +22,7 @@ from ....numeric.models.shadow import observe
 from ....numeric.models.stored import STORED_AS, disturbed, with_disturbed_weights
 from ...model.errors import InputError
 from ...model.options import out_of_memory
-from ...model.suite import Network
+from ...model.suite import Nested, Network
 
 
 def evaluate(
@@ -69,7 +68,7 @@ def _is_drawn_afresh(network: Network, device: torch.device) -> bool:
     if callable(network.module):
         return False
 
-    def held(module: Any) -> list[Any]:
+    def held(module: object) -> list[str]:
         parts = module.modules() if isinstance(module, torch.nn.Module) else ()
         values = [v for part in parts for v in (*part.parameters(False), *part.buffers(False), *vars(part).values())]
         return [repr(v.flatten()[:64].tolist()) for v in values if isinstance(v, Tensor | np.ndarray)]
@@ -111,7 +110,7 @@ def _model(network: Network, device: torch.device, disturbance: int) -> Model:
     )
 
 
-def _state(weights: Path | Mapping[str, Any]) -> dict[str, Tensor]:
+def _state(weights: Path | Mapping[str, Nested]) -> dict[str, Tensor]:
     if not isinstance(weights, Path):
         try:
             return {key: torch.tensor(value, dtype=torch.float64) for key, value in weights.items()}

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from sympy import exp, log
+from sympy import Expr, exp, log
 
 from ..textbook.derivatives import maximum
 
 
-def absolute(x: Any) -> Any:
+def absolute(x: Expr) -> Expr:
     return maximum(x, -x)
 
 
-def minimum(a: Any, b: Any) -> Any:
+def minimum(a: Expr, b: Expr) -> Expr:
     return -maximum(-a, -b)
 
 
-def sigmoid(x: Any) -> Any:
+def sigmoid(x: Expr) -> Expr:
     return 1 / (1 + exp(-x))
 
 
-def softplus(x: Any) -> Any:
+def softplus(x: Expr) -> Expr:
     return log(1 + exp(x))

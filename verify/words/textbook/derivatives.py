@@ -6,58 +6,59 @@ nests in any formula. Where the rule for a derivative does not apply, the deriva
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache, lru_cache
 from itertools import count
-from typing import Any
+from typing import NoReturn, TypeAlias
 
 from mpmath import mp
-from sympy import Add, Array, Function, Integer, Mul, Rational, log, sympify
+from sympy import Add, Array, Expr, Function, Integer, Mul, Rational, Symbol, log, sympify
 
-from .numerics import RUN, Known, accuracy, entries, evaluate, more_digits, real
+from .numerics import RUN, Known, Number, Value, accuracy, entries, evaluate, more_digits, real
 
-Partial = Callable[[tuple[Any, ...]], Callable[[Known], Any]]
+Rule: TypeAlias = Callable[[Known], list[Number]]
+Partial: TypeAlias = Callable[[tuple[Symbol, ...]], Rule]
 
 SERIAL = count()
 
 
-def each(function: Callable[[Any], Any], value: Any) -> Any:
+def each(function: Callable[[Expr], Expr], value: Value) -> Value:
     return value.applyfunc(function) if isinstance(value, Array) else function(sympify(value))
 
 
-def at(value: Any, values: dict[Any, Any]) -> Any:
+def at(value: Value, values: dict[Expr, Expr]) -> Value:
     """With the symbols replaced, all at once."""
     return each(lambda e: e.xreplace({symbol: sympify(new) for symbol, new in values.items()}), value)
 
 
-def symbols_in(*values: Any) -> list[Any]:
+def symbols_in(*values: object) -> list[Symbol]:
     return sorted({symbol for e in entries(values) for symbol in e.free_symbols}, key=str)
 
 
 class maximum(Function):
-    def value(self, known: Known, a: Any, b: Any) -> Any:
+    def value(self, known: Known, a: Number, b: Number) -> Number:
         gap = a - b if isinstance(a, Rational) and isinstance(b, Rational) else real(a) - real(b)
         known.watch(self, "switch", real(gap))
         return a if gap > 0 else b
 
-    def fdiff(self, i: int) -> Any:
+    def fdiff(self, i: int) -> Expr:
         return heaviside(self.args[i - 1] - self.args[2 - i], 0)
 
 
 class heaviside(Function):
     """The unit step of u, differentiated n times. It has no value at 0, or within rounding of 0."""
 
-    def value(self, known: Known, u: Any, n: Any) -> Any:
+    def value(self, known: Known, u: Number, n: Number) -> Number:
         known.watch(self, "switch", real(u))
         if not u or (not isinstance(u, Rational) and mp.mag(u) < 40 - mp.prec):
             raise ArithmeticError("a derivative is taken on a kink")
         return Integer(int(real(u) > 0 and not n))
 
-    def fdiff(self, i: int) -> Any:
+    def fdiff(self, i: int) -> Expr:
         return heaviside(self.args[0], self.args[1] + 1)
 
 
-def chain_rule(e: Any, x: Any) -> Any:
+def chain_rule(e: Expr, x: Symbol) -> Expr:
     inner = [derivative(part, x) for part in e.args]
     if e.is_Add:
         return Add(*inner)
@@ -69,7 +70,7 @@ def chain_rule(e: Any, x: Any) -> Any:
 
 
 @cache
-def derivative(e: Any, x: Any) -> Any:
+def derivative(e: Expr, x: Symbol) -> Expr:
     """Taken only once for a part that occurs in many places."""
     if e.is_Atom:
         return Integer(int(e == x))
@@ -78,15 +79,17 @@ def derivative(e: Any, x: Any) -> Any:
     return chain_rule(named(e) if edged else e, x)
 
 
-def diff(value: Any, *variables: Any) -> Any:
+def diff(value: Value, *variables: Symbol) -> Value:
     return diff(each(lambda e: derivative(e, variables[0]), value), *variables[1:]) if variables else value
 
 
-def difference_quotients(function: Callable[..., Any], by: tuple[int, ...], point: Sequence[Any]) -> list[Any]:
+def difference_quotients(
+    function: Callable[..., tuple[list[Number], Known]], by: tuple[int, ...], point: Sequence[Number]
+) -> list[Number]:
     """The mean of the forward and backward quotients, which must agree. `by` has the positions of the variables."""
     h = max(mp.sqrt(accuracy()), RUN.floor ** (1 / (len(by) + 2))) * RUN.random.uniform(1, 2)
 
-    def quotients(by: tuple[int, ...], where: Sequence[Any], side: int) -> list[Any]:
+    def quotients(by: tuple[int, ...], where: Sequence[Number], side: int) -> list[Number]:
         if not by:
             (values, there), here = function(*where), function(*point)[1]
             for key, u in here.gauges.items():
@@ -107,18 +110,18 @@ def difference_quotients(function: Callable[..., Any], by: tuple[int, ...], poin
         return [(a + b) / 2 for a, b in sides]
 
 
-def numerical(partial: Partial, variables: Sequence[Any], size: int = 1) -> list[Any]:
+def numerical(partial: Partial, variables: Sequence[Symbol], size: int = 1) -> list[Expr]:
     """SymPy functions without a formula. partial(by)(known) lists their values, differentiated by the variables `by`.
 
     Where that raises ArithmeticError for a derivative, difference quotients take its place.
     """
 
     @cache
-    def rule(by: tuple[int, ...]) -> Any:
+    def rule(by: tuple[int, ...]) -> Rule:
         return partial(tuple(variables[i] for i in by))
 
     @lru_cache(typed=True)
-    def computed(settings: Any, by: tuple[int, ...], *point: Any) -> tuple[list[Any], Known]:
+    def computed(settings: Hashable, by: tuple[int, ...], *point: Number) -> tuple[list[Number], Known]:
         known = Known(zip(variables, point, strict=True))
         try:
             return rule(by)(known), known
@@ -129,8 +132,8 @@ def numerical(partial: Partial, variables: Sequence[Any], size: int = 1) -> list
         return difference_quotients(plain, by, point), plain(*point)[1]
 
     @cache
-    def function(by: tuple[int, ...], k: int) -> Any:
-        def value(self: Any, known: Known, *point: Any) -> Any:
+    def function(by: tuple[int, ...], k: int) -> type[Function]:
+        def value(self: Function, known: Known, *point: Number) -> Number:
             values, inner = computed((RUN.number, RUN.digits, mp.dps), by, *point)
             place = tuple(pair for pair in zip(variables, self.args, strict=True) if pair[0] != pair[1])
             known.gauges.update({((place, key) if place else key, kind): u for (key, kind), u in inner.gauges.items()})
@@ -145,25 +148,25 @@ def numerical(partial: Partial, variables: Sequence[Any], size: int = 1) -> list
 
 
 @cache
-def named(e: Any) -> Any:
+def named(e: Expr) -> Expr:
     """The expression as a function of its symbols."""
 
-    def partial(by: tuple[Any, ...]) -> Any:
+    def partial(by: tuple[Symbol, ...]) -> Rule:
         formula = diff(chain_rule(e, by[0]), *by[1:]) if by else e
         return lambda known: [evaluate(formula, known)]
 
     return e if e.is_Atom else numerical(partial, symbols_in(e))[0]
 
 
-def shared(value: Any) -> Any:
+def shared(value: Value) -> Value:
     """The same value, with each long entry behind a name, so that SymPy does not copy it into every formula."""
     return each(named, value)
 
 
-def without_rule(values: Callable[[Known], list[Any]]) -> Partial:
+def without_rule(values: Callable[[Known], list[Number]]) -> Partial:
     """For `numerical`: these values, whose derivatives are difference quotients."""
 
-    def refuse(known: Known) -> None:
+    def refuse(known: Known) -> NoReturn:
         raise ArithmeticError
 
     return lambda by: refuse if by else values

@@ -7,17 +7,20 @@ solver's error, so that lost digits show as a difference between two runs.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from random import Random
 from types import SimpleNamespace
-from typing import Any
+from typing import TypeAlias
 
-from mpmath import mp
-from sympy import Expr, Rational, cosh, exp, flatten, nsimplify, sinh, sympify
+from mpmath import mp, mpf
+from sympy import Array, Expr, Rational, Symbol, cosh, exp, flatten, nsimplify, sinh, sympify
 
-Coords = Sequence[Any]
+Value: TypeAlias = Expr | Array
+Coords: TypeAlias = Sequence[Symbol]
+Number: TypeAlias = Rational | mpf
+Gauges: TypeAlias = dict[tuple[Hashable, str], Number]
 
 RUN = SimpleNamespace(number=0, digits=15, depth=0, floor=0, explained=None, shaken=False, random=Random(0))
 
@@ -37,12 +40,12 @@ class Known(dict):
     `gauges` measure the arguments of functions, in units in which a function has no feature narrower than 1.
     """
 
-    def __init__(self, values: Any = ()) -> None:
+    def __init__(self, values: Mapping[Expr, Number] | Iterable[tuple[Expr, Number]] = ()) -> None:
         super().__init__(values)
-        self.gauges: dict[Any, Any] = {}
+        self.gauges: Gauges = {}
         self.depth = 0
 
-    def watch(self, key: Any, kind: str, u: Any) -> None:
+    def watch(self, key: Hashable, kind: str, u: Number) -> None:
         if kind == "argument":  # of a function that is nearly constant or exponential far from 0
             self.depth, u = max(self.depth, int(min(abs(float(u)), 10**6))), math.asinh(float(u))
         elif kind in ("divisor", "root"):
@@ -51,29 +54,29 @@ class Known(dict):
 
 
 @cache
-def is_exponential(key: Any) -> bool:
+def is_exponential(key: Hashable) -> bool:
     """Such a part may change by any factor without a feature. Its exponent is watched instead."""
     return isinstance(key, Expr) and key.args[0].has(exp, sinh, cosh)
 
 
-def entries(value: Any) -> list[Any]:
+def entries(value: object) -> list[Expr]:
     return [sympify(e) for e in flatten([value])]
 
 
-def real(x: Any) -> Any:
+def real(x: Number) -> Number:
     return mp.mpf(x.p) / x.q if isinstance(x, Rational) else x
 
 
-def length(x: Any) -> int:
+def length(x: Number) -> int:
     """Roughly the digits of a fraction, or the zeros of a float."""
     return (max(abs(x.p), x.q).bit_length() if isinstance(x, Rational) else abs(mp.mag(x or 1))) * 3 // 10
 
 
-def blurred(value: Any, error: Any) -> Any:
+def blurred(value: Number, error: Number) -> Number:
     return value + error * RUN.random.uniform(-1, 1)
 
 
-def accuracy() -> Any:
+def accuracy() -> Number:
     """What a solver aims at. `floor` is the best that it can do with a network in float64."""
     return max(mp.mpf(10) ** -RUN.digits, RUN.floor)
 
@@ -88,7 +91,7 @@ def more_digits(count: int) -> Iterator[None]:
         RUN.digits -= count
 
 
-def evaluate(e: Any, known: Known) -> Any:
+def evaluate(e: Expr, known: Known) -> Number:
     """A SymPy expression as a SymPy fraction or a real mpmath number. `known` gathers the values of its parts."""
     if e not in known:
         parts = [evaluate(part, known) for part in e.args]
@@ -107,7 +110,7 @@ def evaluate(e: Any, known: Known) -> Any:
     return known[e]
 
 
-def watch_arguments(e: Any, known: Known, u: Any, exponent: Any = 1) -> None:
+def watch_arguments(e: Expr, known: Known, u: Number, exponent: Number = 1) -> None:
     name = type(e).__name__
     if name in ("sin", "cos", "tan"):
         known.watch(e, "wave", u / 2)
@@ -121,7 +124,7 @@ def watch_arguments(e: Any, known: Known, u: Any, exponent: Any = 1) -> None:
         known.watch(e, "argument", exponent * mp.log(abs(u)))
 
 
-def exactly(e: Any, parts: list[Any]) -> Any:
+def exactly(e: Expr, parts: list[Number]) -> Number:
     """The value if it is a fraction of moderate length, or else None."""
     if not all(isinstance(part, Rational) for part in parts):
         return None
@@ -133,7 +136,7 @@ def exactly(e: Any, parts: list[Any]) -> Any:
     return value if value.is_Rational else None
 
 
-def rounded(e: Any, parts: list[Any]) -> Any:
+def rounded(e: Expr, parts: list[Number]) -> Number:
     if e.is_Mul:
         return mp.fprod(parts)
     name = type(e).__name__
@@ -152,7 +155,9 @@ def rounded(e: Any, parts: list[Any]) -> Any:
     return blurred(value, mp.ldexp(value, 10 - mp.prec))
 
 
-def numbers(expressions: list[Any], point: dict[Any, Any], digits: int, known: Any = None) -> list[Any]:
+def numbers(
+    expressions: list[Expr], point: dict[Value, Value], digits: int, known: Known | None = None
+) -> list[Number]:
     """One run at the point. The arithmetic has spare digits for the depth that earlier runs have met."""
     known = Known() if known is None else known
     RUN.number, RUN.digits = RUN.number + 1, digits

@@ -7,27 +7,26 @@ argument of every function must change slowly from sample to sample, and a step 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import combinations, pairwise
-from typing import Any
 
 from mpmath import mp
-from sympy import Add, Array, Dummy
+from sympy import Add, Array, Dummy, Expr, Symbol
 
-from .derivatives import derivative, numerical, symbols_in
-from .numerics import RUN, Known, Unsolved, accuracy, blurred, entries, evaluate, length, real
+from .derivatives import Rule, derivative, numerical, symbols_in
+from .numerics import RUN, Gauges, Known, Number, Unsolved, accuracy, blurred, entries, evaluate, length, real
 
-Rate = Callable[[Any, list[Any]], tuple[list[Any], dict[Any, Any]]]
-Samples = list[tuple[Any, dict[Any, Any]]]
-Estimates = Iterator[tuple[list[Any], Samples]]
-Method = Callable[[Rate, list[Any], Any, Any], Estimates]
+Rate = Callable[[Number, list[Number]], tuple[list[Number], Gauges]]
+Samples = list[tuple[Number, Gauges]]
+Estimates = Iterator[tuple[list[Number], Samples]]
+Method = Callable[[Rate, list[Number], Number, Number], Estimates]
 
 
-def extrapolation(rate: Rate, state: list[Any], a: Any, b: Any) -> Estimates:
+def extrapolation(rate: Rate, state: list[Number], a: Number, b: Number) -> Estimates:
     """Ever better values at b by the Gragg-Bulirsch-Stoer method: midpoint steps, extrapolated to step zero."""
-    earlier: list[Any] = []
+    earlier: list[list[Number]] = []
     first = rate(a, state)
     with suppress(ArithmeticError):  # the step is too long
         for k in range(1, int(-mp.log10(accuracy())) // 2 + 5):
@@ -48,7 +47,7 @@ def extrapolation(rate: Rate, state: list[Any], a: Any, b: Any) -> Estimates:
 
 
 @cache
-def chebyshev_rule(n: int, digits: int) -> list[tuple[Any, Any]]:
+def chebyshev_rule(n: int, digits: int) -> list[tuple[Number, Number]]:
     """The nodes and weights of Clenshaw-Curtis quadrature on [0, 1]."""
     cosines = [mp.cospi(mp.mpf(k) / n) for k in range(2 * n)]
     terms = [mp.mpf(1 if j in (0, n) else 2) / (1 - j * j) for j in range(0, n + 1, 2)]
@@ -56,7 +55,7 @@ def chebyshev_rule(n: int, digits: int) -> list[tuple[Any, Any]]:
     return [((1 - cosines[k]) / 2, sums[k] / (2 * n if k in (0, n) else n)) for k in range(n + 1)]
 
 
-def quadrature(rate: Rate, state: list[Any], a: Any, b: Any) -> Estimates:
+def quadrature(rate: Rate, state: list[Number], a: Number, b: Number) -> Estimates:
     """Ever better values at b of a state whose rate does not depend on it."""
     sample = cache(lambda node: rate(a + (b - a) * node, state))
     for level in range(1, max(7, RUN.digits.bit_length() + 2)):
@@ -66,9 +65,9 @@ def quadrature(rate: Rate, state: list[Any], a: Any, b: Any) -> Estimates:
         yield values, [(a + (b - a) * node, sample(node)[1]) for node, _ in rule]
 
 
-def first_kink(samples: Samples) -> list[Any]:
+def first_kink(samples: Samples) -> list[Number]:
     """Times just after and just before the first change of sign of a switch, by linear interpolation."""
-    last: dict[Any, Any] = {}
+    last: dict[tuple[Hashable, str], tuple[Number, Number]] = {}
     for t, gauges in samples:
         now = {key: (t, u) for key, u in gauges.items() if key[1] == "switch" and u}
         pairs = [(*last[key], v) for key, (_, v) in now.items() if key in last and (v > 0) != (last[key][1] > 0)]
@@ -90,7 +89,7 @@ def unresolved(samples: Samples) -> Iterator[str]:
                 yield "switch"  # so bent that it might dip through zero
 
 
-def attempt(estimates: Estimates, state: list[Any], slack: Any) -> tuple[Any, Samples]:
+def attempt(estimates: Estimates, state: list[Number], slack: Number) -> tuple[list[Number] | None, Samples]:
     """The first estimate that is accurate and resolved, or else None, and the samples taken."""
     samples: Samples = []
     earlier = None
@@ -105,11 +104,11 @@ def attempt(estimates: Estimates, state: list[Any], slack: Any) -> tuple[Any, Sa
     return None, samples
 
 
-def march(method: Method, rate: Rate, state: list[Any], known: Known, continuous: list[int]) -> list[Any]:
+def march(method: Method, rate: Rate, state: list[Number], known: Known, continuous: list[int]) -> list[Number]:
     """The state at s = 1 from that at s = 0. A jump in the rate of a `continuous` entry is an ArithmeticError."""
     least = max(accuracy() / 1000 / 10 ** min(known.depth, 300), RUN.floor)
     time, size, growth, stuck, ends = least, mp.one, 1.0, 0, [1 - 2 * least]
-    nearest: dict[Any, Any] = {}
+    nearest: Gauges = {}
     first, from_zero = rate(time, state)[1], not any(state)
     if any(kind == "hidden" for _, kind in first):
         raise Unsolved("a module turns its time into a Python float, where a solver could step over a pulse")
@@ -152,7 +151,9 @@ def march(method: Method, rate: Rate, state: list[Any], known: Known, continuous
     return state
 
 
-def solution(method: Method, system: Sequence[list[Any]], s: Any, known: Known, continuous: list[int]) -> list[Any]:
+def solution(
+    method: Method, system: Sequence[list[Expr]], s: Symbol, known: Known, continuous: list[int]
+) -> list[Number]:
     """The unknowns at s = 1. The system lists them, their rates in s, and their values at s = 0."""
     moved: set[int] = set()
     unknowns, rates, starts = system
@@ -162,7 +163,7 @@ def solution(method: Method, system: Sequence[list[Any]], s: Any, known: Known, 
         again = Known({e: value for e, value in known.items() if e.is_Symbol})
         fixed = {e: evaluate(e, again) for e in constants}
 
-        def rate(time: Any, state: list[Any]) -> tuple[list[Any], dict[Any, Any]]:
+        def rate(time: Number, state: list[Number]) -> tuple[list[Number], Gauges]:
             here = Known({**fixed, s: time, **dict(zip(unknowns, state, strict=True))})
             slopes = [real(evaluate(e, here)) for e in rates]
             moved.update(k for k, slope in enumerate(slopes) if slope)
@@ -172,26 +173,26 @@ def solution(method: Method, system: Sequence[list[Any]], s: Any, known: Known, 
     return [y if k in moved else fixed[starts[k]] for k, y in enumerate(found)]  # what stays put is exact
 
 
-def constant_parts(e: Any, moving: set[Any]) -> list[Any]:
+def constant_parts(e: Expr, moving: set[Symbol]) -> list[Expr]:
     return [e] if moving.isdisjoint(e.free_symbols) else [c for part in e.args for c in constant_parts(part, moving)]
 
 
-def solve(rate: Any, state: Any, initial: Any, s: Any, method: Method) -> Any:
+def solve(rate: object, state: object, initial: object, s: Symbol, method: Method) -> Array:
     """The solution at s = 1 of d state/ds = rate, from `initial` at s = 0.
 
     Its derivatives solve the variational equations, unless a rate jumps on the way: they miss the jump's movement.
     """
     rate, state, initial = entries(rate), entries(state), entries(initial)
     parameters = [symbol for symbol in symbols_in(rate, initial) if symbol != s and symbol not in state]
-    equations: dict[Any, Any] = {(): (state, rate, initial)}
+    equations: dict[tuple[Symbol, ...], tuple[list[Expr], list[Expr], list[Expr]]] = {(): (state, rate, initial)}
 
-    def total_derivative(e: Any, x: Any) -> Any:
+    def total_derivative(e: Expr, x: Symbol) -> Expr:
         orders = [(by, tuple(sorted([*by, x], key=parameters.index))) for by in equations]
         pairs = [zip(equations[low][0], equations[high][0], strict=True) for low, high in orders if high in equations]
         return Add(derivative(e, x), *[derivative(e, y) * dy for pair in pairs for y, dy in pair])
 
     @lru_cache(typed=True)
-    def solved(settings: Any, size: int, *point: Any) -> tuple[dict[Any, Any], Known]:
+    def solved(settings: Hashable, size: int, *point: Number) -> tuple[dict[Symbol, Number], Known]:
         known = Known(zip(parameters, point, strict=True))
         orders = [*equations][:size]
         system = [entries(part) for part in zip(*map(equations.get, orders), strict=True)]
@@ -199,13 +200,13 @@ def solve(rate: Any, state: Any, initial: Any, s: Any, method: Method) -> Any:
         continuous = [k for k in range(len(system[0])) if orders[k // len(state)] in lower]
         return dict(zip(system[0], solution(method, system, s, known, continuous), strict=True)), known
 
-    def partial(by: tuple[Any, ...]) -> Any:
+    def partial(by: tuple[Symbol, ...]) -> Rule:
         for some in (some for n in range(len(by) + 1) for some in combinations(by, n) if some not in equations):
             _, rates, starts = equations[some[:-1]]
             equations[some] = ([Dummy() for _ in state], [], [derivative(e, some[-1]) for e in starts])
             equations[some][1].extend(total_derivative(e, some[-1]) for e in rates)
 
-        def values(known: Known) -> list[Any]:
+        def values(known: Known) -> list[Number]:
             found, inner = solved((RUN.number, RUN.digits), len(equations) if by else 1, *map(known.get, parameters))
             known.gauges, known.depth = inner.gauges, inner.depth
             return [found[y] for y in equations[by][0]]
