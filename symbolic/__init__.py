@@ -2,11 +2,11 @@
 
 from . import catalogue
 from .core.terms import NoClosedForm
-from .interop.expressions import Solution, flow, prodint
-from .interop.metric import Metric, pullback
+from .expressions import Solution, flow, prodint
 from .interop.tensor import Tensor
-from .interop.zero import enclose, is_zero
 from .kernel.ring import TooLarge
+from .metric import Metric, pullback
+from .zero import enclose, is_zero
 
 __all__ = [
     "Metric",

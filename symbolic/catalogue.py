@@ -11,14 +11,14 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import sympy
 from sympy import Matrix, cos, diag, exp, eye, prod, sin
 
-from .interop.metric import Metric
+from .interop.sympy_internals import Expr
+from .metric import Metric
 
-Formula = Callable[..., Any]  # of the list of coordinates, and then the parameters
+Formula = Callable[..., Expr]  # of the list of coordinates, and then the parameters
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,11 @@ class Entry:
         return str(self.matrix.__doc__)
 
     @property
-    def parameters(self) -> dict[str, Any]:
+    def parameters(self) -> dict[str, Expr]:
         """With their defaults. None stands for a symbol of that name, or for a function of time."""
         return {name: p.default for name, p in list(inspect.signature(self.matrix).parameters.items())[1:]}
 
-    def __call__(self, coords: int | Sequence[Any] | None = None, **given: Any) -> Metric:
+    def __call__(self, coords: int | Sequence[Expr] | None = None, **given: Expr) -> Metric:
         if coords is None or isinstance(coords, int):
             size = len(self.letters) if coords is None else coords
             names = self.letters if size == len(self.letters) else [f"{self.letters[0]}{k + 1}" for k in range(size)]
@@ -79,11 +79,11 @@ def _constant(sign: int) -> Formula:
     return lambda x, radius: sign * len(x) * (len(x) - 1) / radius**2
 
 
-def _square(x: Sequence[Any]) -> Any:
+def _square(x: Sequence[Expr]) -> Expr:
     return sum(c**2 for c in x)
 
 
-def _outer(*form: Any) -> Any:
+def _outer(*form: Expr) -> Expr:
     return Matrix(form) * Matrix(form).T
 
 
@@ -93,37 +93,37 @@ _SCOTT = "Scott, The geometries of 3-manifolds (1983)"
 
 
 @_entry("theta phi", _constant(1), "Classical", any_dimension=True)
-def sphere(x: list[Any], radius: Any = 1) -> Any:
+def sphere(x: list[Expr], radius: Expr = 1) -> Expr:
     """The round sphere in polar angles; the last is the longitude"""
     return diag(*[radius**2 * prod(sin(angle) ** 2 for angle in x[:k]) for k in range(len(x))])
 
 
 @_entry("x y", _constant(1), _RIEMANN, any_dimension=True)
-def stereographic_sphere(x: list[Any], radius: Any = 1) -> Any:
+def stereographic_sphere(x: list[Expr], radius: Expr = 1) -> Expr:
     """The round sphere, 4 radius² dx²/(1 + ‖x‖²)²"""
     return eye(len(x)) * 4 * radius**2 / (1 + _square(x)) ** 2
 
 
 @_entry("x y", _constant(-1), _BELTRAMI, any_dimension=True, chart=lambda x: 1 - _square(x))
-def poincare_ball(x: list[Any], radius: Any = 1) -> Any:
+def poincare_ball(x: list[Expr], radius: Expr = 1) -> Expr:
     """Hyperbolic space on ‖x‖ < 1, 4 radius² dx²/(1 − ‖x‖²)²"""
     return eye(len(x)) * 4 * radius**2 / (1 - _square(x)) ** 2
 
 
 @_entry("x y", _constant(-1), _BELTRAMI, any_dimension=True, chart=lambda x: x[-1])
-def half_space(x: list[Any], radius: Any = 1) -> Any:
+def half_space(x: list[Expr], radius: Expr = 1) -> Expr:
     """Hyperbolic space where the last coordinate h is positive, radius² dx²/h²"""
     return eye(len(x)) * radius**2 / x[-1] ** 2
 
 
 @_entry("x y", _constant(-1), _BELTRAMI, any_dimension=True, chart=lambda x: 1 - _square(x))
-def klein_ball(x: list[Any], radius: Any = 1) -> Any:
+def klein_ball(x: list[Expr], radius: Expr = 1) -> Expr:
     """Hyperbolic space on ‖x‖ < 1, with straight geodesics"""
     return radius**2 * (eye(len(x)) / (1 - _square(x)) + _outer(*x) / (1 - _square(x)) ** 2)
 
 
 @_entry("x y", _constant(-1), "Killing, The non-Euclidean space forms in analytic treatment (1885)", any_dimension=True)
-def hyperboloid(x: list[Any], radius: Any = 1) -> Any:
+def hyperboloid(x: list[Expr], radius: Expr = 1) -> Expr:
     """Hyperbolic space as the graph of √(1 + ‖x‖²) in Minkowski space"""
     return radius**2 * (eye(len(x)) - _outer(*x) / (1 + _square(x)))
 
@@ -134,25 +134,25 @@ def hyperboloid(x: list[Any], radius: Any = 1) -> Any:
     "Rao, Information and the accuracy attainable in the estimation of statistical parameters (1945)",
     chart=lambda x: x[1],
 )
-def gaussian_fisher(x: list[Any]) -> Any:
+def gaussian_fisher(x: list[Expr]) -> Expr:
     """The Fisher metric of normal distributions with σ > 0, (dμ² + 2 dσ²)/σ²"""
     return diag(1, 2) / x[1] ** 2
 
 
 @_entry("x y", lambda x: 4 / (1 + _square(x)), "Hamilton, The Ricci flow on surfaces (1988)")
-def cigar(x: list[Any]) -> Any:
+def cigar(x: list[Expr]) -> Expr:
     """The steady soliton (dx² + dy²)/(1 + x² + y²)"""
     return eye(2) / (1 + _square(x))
 
 
 @_entry("x y z", lambda x, A, B, C: -C / (2 * A * B), _SCOTT)
-def nil(x: list[Any], A: Any = 1, B: Any = 1, C: Any = 1) -> Any:
+def nil(x: list[Expr], A: Expr = 1, B: Expr = 1, C: Expr = 1) -> Expr:
     """The Heisenberg group, A dx² + B dy² + C (dz − x dy)²"""
     return diag(A, B, 0) + C * _outer(0, -x[0], 1)
 
 
 @_entry("x y z", lambda x, C: -2 / C, _SCOTT)
-def sol(x: list[Any], C: Any = 1) -> Any:
+def sol(x: list[Expr], C: Expr = 1) -> Expr:
     """exp(2z) dx² + exp(−2z) dy² + C dz²"""
     return diag(exp(2 * x[2]), exp(-2 * x[2]), C)
 
@@ -162,13 +162,13 @@ def sol(x: list[Any], C: Any = 1) -> Any:
     lambda x, A, B: 8 / B - 2 * A / B**2,
     "Berger, Les variétés riemanniennes homogènes normales simplement connexes à courbure strictement positive (1961)",
 )
-def berger(x: list[Any], A: Any = None, B: Any = 1) -> Any:
+def berger(x: list[Expr], A: Expr = None, B: Expr = 1) -> Expr:
     """S³ in Euler angles, with its Hopf fibres scaled by A and its base by B; A = B = 1 is the unit sphere"""
     return (B * diag(1, sin(x[0]) ** 2, 0) + A * _outer(0, cos(x[0]), 1)) / 4
 
 
 @_entry("t r theta phi", lambda x, M: 0, "Schwarzschild, On the gravitational field of a mass point (1916)")
-def schwarzschild(x: list[Any], M: Any = None) -> Any:
+def schwarzschild(x: list[Expr], M: Expr = None) -> Expr:
     """The static black hole of mass M, with signature −+++"""
     _, r, theta, _ = x
     return diag(2 * M / r - 1, 1 / (1 - 2 * M / r), r**2, r**2 * sin(theta) ** 2)
@@ -179,7 +179,7 @@ def schwarzschild(x: list[Any], M: Any = None) -> Any:
     lambda x, M, a: 0,
     "Kerr (1963), in the coordinates of Boyer and Lindquist, Maximal analytic extension of the Kerr metric (1967)",
 )
-def kerr(x: list[Any], M: Any = None, a: Any = None) -> Any:
+def kerr(x: list[Expr], M: Expr = None, a: Expr = None) -> Expr:
     """The black hole of mass M and angular momentum aM, with signature −+++"""
     _, r, theta, _ = x
     sigma, delta, s = r**2 + a**2 * cos(theta) ** 2, r**2 - 2 * M * r + a**2, sin(theta) ** 2
@@ -193,7 +193,7 @@ def kerr(x: list[Any], M: Any = None, a: Any = None) -> Any:
     lambda x, scale, k: 6 * (scale.diff(x[0], 2) / scale + (scale.diff(x[0]) ** 2 + k) / scale**2),
     "Robertson, Kinematics and world-structure (1935)",
 )
-def flrw(x: list[Any], scale: Any = None, k: Any = 0) -> Any:
+def flrw(x: list[Expr], scale: Expr = None, k: Expr = 0) -> Expr:
     """The homogeneous, isotropic universe with a scale factor of t and spatial curvature k"""
     _, r, theta, _ = x
     return diag(-1, scale**2 / (1 - k * r**2), scale**2 * r**2, scale**2 * r**2 * sin(theta) ** 2)

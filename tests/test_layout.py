@@ -21,6 +21,7 @@ LAYERS = [
     "words",
     "papers",
     "vocabulary",
+    "proofs",
     "search",
     "engine",
     "processes",
@@ -31,6 +32,7 @@ LAYERS = [
     "cli",
 ]
 """Each part of verify imports only those before it."""
+SYMBOLIC_LAYERS = ["core", "kernel", "algebra", "calculus", "geometry", "interop", "tactics"]
 MOST_FILES = 12
 
 
@@ -69,6 +71,18 @@ def test_imports_in_verify_run_one_way():
         assert used <= set(LAYERS[: own + 1]), path
 
 
+@pytest.mark.parametrize("own", range(len(SYMBOLIC_LAYERS)), ids=SYMBOLIC_LAYERS)
+def test_imports_in_symbolic_run_one_way(own):
+    found = {name for path in (ROOT / "symbolic" / SYMBOLIC_LAYERS[own]).rglob("*.py") for name in imports(path)}
+    assert {name.split(".")[2] for name in found if name.startswith("egregium.")} <= set(SYMBOLIC_LAYERS[: own + 1])
+
+
+def test_the_kernel_stands_on_flint_alone():
+    paths = [path for part in ("core", "kernel") for path in (ROOT / "symbolic" / part).glob("*.py")]
+    libraries = {name.partition(".")[0] for path in paths for name in imports(path)}
+    assert libraries - sys.stdlib_module_names == {"egregium", "flint", "numpy"}
+
+
 def test_a_folder_has_a_dozen_modules_at_most():
     folders = [path.parent for name in ("symbolic", "numeric", "verify") for path in (ROOT / name).rglob("__init__.py")]
     assert [folder for folder in folders if len(list(folder.glob("[!_]*.py"))) > MOST_FILES] == []
@@ -90,9 +104,9 @@ def test_every_package_is_installed():
 @pytest.mark.parametrize(
     "name",
     [
-        "symbolic.interop.metric",
-        "symbolic.interop.expressions",
-        "symbolic.interop.zero",
+        "symbolic.metric",
+        "symbolic.expressions",
+        "symbolic.zero",
         "symbolic.catalogue",
         "verify.run.live",
     ],

@@ -9,16 +9,29 @@ if TYPE_CHECKING:
     from .engine.verdict import Verdict
     from .model.errors import InputError
     from .run.live import as_field, as_map, check_claim
+    from .run.recheck import recheck
     from .run.results import Interrupted, Report, Result
     from .run.runner import check
 
-__all__ = ["InputError", "Interrupted", "Report", "Result", "Verdict", "as_field", "as_map", "check", "check_claim"]
+__all__ = [
+    "InputError",
+    "Interrupted",
+    "Report",
+    "Result",
+    "Verdict",
+    "as_field",
+    "as_map",
+    "check",
+    "check_claim",
+    "recheck",
+]
 _HOMES = {
     **dict.fromkeys(("Interrupted", "Report", "Result"), "run.results"),
     **dict.fromkeys(("as_field", "as_map", "check_claim"), "run.live"),
     "InputError": "model.errors",
     "Verdict": "engine.verdict",
     "check": "run.runner",
+    "recheck": "run.recheck",
 }
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from ..algebra.minors import Products
 from ..core.derivatives import diff
 from ..core.terms import ONE
-from ..geometry.curvature import Products
 from ..kernel.ring import Poly, Ratio, slots
 from ..kernel.tower import Tower
 
@@ -18,7 +18,7 @@ class DifferentialRing:
         self._slopes: dict[tuple[int, str], Ratio] = {}
         self._factor_slopes: dict[tuple[int, str], Ratio] = {}
 
-    def dot(self, products: Products) -> Ratio:
+    def dot(self, products: Products[Ratio]) -> Ratio:
         return self.ring.dot(products)
 
     def reciprocal(self, value: Ratio) -> Ratio:
@@ -34,7 +34,7 @@ class DifferentialRing:
                 products.append((-n, Ratio(top, {**bottom, k: n + 1}), slope))
         return self.ring.dot(products)
 
-    def _chain(self, poly: Poly, bottom: dict[int, int], name: str) -> Products:
+    def _chain(self, poly: Poly, bottom: dict[int, int], name: str) -> Products[Ratio]:
         products = []
         for slot in slots(poly):
             generator = self._tower.generators[slot]

@@ -6,8 +6,8 @@ import itertools
 
 import numpy as np
 
+from ..algebra.minors import minors
 from ..core.terms import ONE, ZERO, Array, Term, add, array, mul
-from ..geometry.curvature import Minors
 
 
 def zeros(*shape: int) -> Array:
@@ -57,5 +57,5 @@ def matmul(a: Array, b: Array) -> Array:
 
 
 def inverse(matrix: Array) -> Array:
-    minors = Minors(matrix)
-    return array([minors.inverse(*index) for index in np.ndindex(matrix.shape)]).reshape(matrix.shape)
+    own = minors(matrix)
+    return array([own.inverse(*index) for index in np.ndindex(matrix.shape)]).reshape(matrix.shape)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from flint import fmpq
 
 from ..core.functions import exp
-from ..core.terms import Term, add, mul, power, term
+from ..core.terms import Rational, Term, add, mul, power, term
 from ..kernel.generators import fraction
 from ..kernel.ring import Poly, Ratio, slots
 from ..kernel.tower import Tower
@@ -20,8 +20,8 @@ T = TypeVar("T")
 class Builder(Protocol[T]):
     def atom(self, item: Term) -> T: ...
     def power(self, base: T, exponent: int) -> T: ...
-    def product(self, coefficient: int | Fraction, factors: Sequence[T]) -> T: ...
-    def sum(self, monomials: Sequence[tuple[int | Fraction, Sequence[T]]]) -> T: ...
+    def product(self, coefficient: Rational, factors: Sequence[T]) -> T: ...
+    def sum(self, monomials: Sequence[tuple[Rational, Sequence[T]]]) -> T: ...
 
 
 class TermBuilder:
@@ -31,10 +31,10 @@ class TermBuilder:
     def power(self, base: Term, exponent: int) -> Term:
         return power(base, exponent)
 
-    def product(self, coefficient: int | Fraction, factors: Sequence[Term]) -> Term:
+    def product(self, coefficient: Rational, factors: Sequence[Term]) -> Term:
         return mul(term(coefficient), *factors)
 
-    def sum(self, monomials: Sequence[tuple[int | Fraction, Sequence[Term]]]) -> Term:
+    def sum(self, monomials: Sequence[tuple[Rational, Sequence[Term]]]) -> Term:
         return add(*[self.product(*monomial) for monomial in monomials])
 
 
@@ -46,7 +46,7 @@ class Presentation(Generic[T]):
         self._monomials: dict[str, list[T]] = {}
         self._generator_powers: dict[str, T] = {}
         self._factor_powers: dict[tuple[int, int], T] = {}
-        self._parts: dict[int, tuple[Ratio, Fraction, list[T], Poly | None]] = {}
+        self._parts: dict[int, tuple[Ratio, Rational, list[T], Poly | None]] = {}
 
     def __call__(self, ratio: Ratio, sign: int = 1) -> T:
         if id(ratio) not in self._parts:
@@ -56,7 +56,7 @@ class Presentation(Generic[T]):
             return self._polynomial(alone * self._ring.constant(constant * sign).top)
         return self._builder.product(constant if sign > 0 else -constant, factors)
 
-    def _split(self, ratio: Ratio) -> tuple[Fraction, list[T], Poly | None]:
+    def _split(self, ratio: Ratio) -> tuple[Rational, list[T], Poly | None]:
         tower, ring = self._tower, self._ring
         head: list[T] = []
         if tower.has_exponentials:
@@ -122,7 +122,7 @@ class Presentation(Generic[T]):
             )
         return self._generator_powers[text]
 
-    def _shifted(self, poly: Poly, shift: dict[int, int]) -> list[tuple[Any, list[T]]]:
+    def _shifted(self, poly: Poly, shift: dict[int, int]) -> list[tuple[Rational, list[T]]]:
         """The monomials of the polynomial times the powers in `shift`."""
         tower, ring = self._tower, self._ring
         used, monomials = sorted({*slots(poly), *shift}, reverse=True), []

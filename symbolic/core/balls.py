@@ -7,16 +7,15 @@ import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
 import flint
 from flint import arb, arb_mat, fmpq
 
 from .conditions import SIGNS, Condition, continuity
-from .functions import ELEMENTARY
-from .terms import Term, add, call, postorder, rebuild
+from .functions import ELEMENTARY, Ball
+from .terms import Rational, Term, add, call, postorder, rebuild
 
-Ball = Any  # an fmpq, which is exact, or an arb; an arb that is not finite says nothing
+Box = dict[str, tuple[Ball, Ball]]  # the rational ends of each symbol
 Point = Mapping[str, Fraction]
 
 PRECISION = 192
@@ -34,7 +33,7 @@ class Enclosure:
         self.free = frozenset().union(*(root.free for root in roots))
         order = postorder(roots)
         position = {item: k for k, item in enumerate(order)}
-        self._start = [fmpq(t.data.numerator, t.data.denominator) if t.op == "number" else None for t in order]
+        self._start = [fmpq(t.value.numerator, t.value.denominator) if t.op == "number" else None for t in order]
         self._steps = [
             (k, item.op, item, [position[arg] for arg in item.args])
             for k, item in enumerate(order)
@@ -45,9 +44,9 @@ class Enclosure:
     def __len__(self) -> int:
         return len(self._start)
 
-    def __call__(self, point: Mapping[str, Any], precision: int = PRECISION) -> list[Ball]:
+    def __call__(self, point: Mapping[str, Ball], precision: int = PRECISION) -> list[Ball]:
         values: list[Ball] = self._start.copy()
-        exponentials: dict[tuple[Term, ...], Any] = {}
+        exponentials: dict[tuple[Term, ...], Ball] = {}
         with flint.ctx.workprec(precision):
             for place, op, item, args in self._steps:
                 if op == "mul":
@@ -63,21 +62,21 @@ class Enclosure:
                 elif op == "expm":
                     if item.args not in exponentials:
                         exponentials[item.args] = _exponential([values[k] for k in args])
-                    value = exponentials[item.args][item.data]
+                    value = exponentials[item.args][item.entry]
                 else:
                     value = _leaf_or_function(item, [values[k] for k in args], point)
                 values[place] = value
         return [values[k] for k in self._roots]
 
 
-def _leaf_or_function(item: Term, args: list[Ball], point: Mapping[str, Any]) -> Ball:
+def _leaf_or_function(item: Term, args: list[Ball], point: Mapping[str, Ball]) -> Ball:
     if item.op == "symbol":
-        value = point[item.data]
+        value = point[item.name]
         return value if type(value) in (fmpq, arb) else fmpq(value.numerator, value.denominator)
     if item.op == "pi":
         return arb.pi()
     if item.op == "pow":
-        return _power(args[0], item.data)
+        return _power(args[0], item.exponent)
     if item.op == "abs":
         return abs(args[0])
     if item.op not in ELEMENTARY or not arb(args[0]).is_finite():
@@ -85,7 +84,7 @@ def _leaf_or_function(item: Term, args: list[Ball], point: Mapping[str, Any]) ->
     return ELEMENTARY[item.op].ball(arb(args[0]))
 
 
-def _power(base: Ball, exponent: Fraction) -> Ball:
+def _power(base: Ball, exponent: Rational) -> Ball:
     if base == 0:
         return base if exponent > 0 else _UNKNOWN
     if exponent.denominator != 1:
@@ -108,7 +107,7 @@ def _power(base: Ball, exponent: Fraction) -> Ball:
     return base**exponent
 
 
-def _exponential(args: list[Ball]) -> Any:
+def _exponential(args: list[Ball]) -> Ball:
     size = math.isqrt(len(args) - 1)
     return arb_mat(size, size, [args[0] * entry for entry in args[1:]]).exp()
 
@@ -146,7 +145,7 @@ def _concrete(root: Term) -> Term:
     for item in postorder([root]):
         args = [done.get(arg, arg) for arg in item.args]
         if item.op == "function":
-            name, counts = item.data
+            name, counts = item.unspecified
             rng = random.Random(name)
             rates = [[Fraction(rng.randint(5, 40), 23 * side) for _ in args] for side in (1, -1)]
             waves = [
@@ -211,7 +210,7 @@ class Conditions:
         self._values = Enclosure(c.term for c in conditions if not c.over)
         self._paths = {c: Enclosure([c.term]) for c in conditions if c.over}
 
-    def broken(self, box: Mapping[str, Any]) -> bool:
+    def broken(self, box: Mapping[str, Ball]) -> bool:
         """Whether some plain condition fails on the whole of a box of balls."""
         plain = [condition for condition in self._conditions if not condition.over]
         return any(satisfies(value, c.relation) is False for c, value in zip(plain, self._values(box), strict=True))
@@ -237,7 +236,7 @@ class Conditions:
 
 
 def holds_on_box(
-    enclosure: Enclosure, relation: str, box: dict[str, tuple[Any, Any]], point: Point, budget: int = _BOXES,
+    enclosure: Enclosure, relation: str, box: Box, point: Point, budget: int = _BOXES,
     slopes: Enclosure | None = None, walls: Conditions | None = None,
 ) -> bool | None:  # fmt: skip
     """Whether a term keeps its relation to zero on a box, by bisection. Parts that break the `walls` do not count.

@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from .derivatives import diff
+from .derivatives import line
 from .functions import ELEMENTARY
-from .terms import ONE, ZERO, Array, Substitution, Term, fresh, postorder, substitute, symbol
+from .terms import (
+    ONE,
+    ZERO,
+    Array,
+    Rational,
+    Substitution,
+    Term,
+    is_rational_operation,
+    is_root,
+    postorder,
+    substitute,
+    symbol,
+    unused,
+)
 
 SIGNS: dict[str, frozenset[int]] = {
     ">": frozenset({1}),
@@ -16,7 +29,7 @@ SIGNS: dict[str, frozenset[int]] = {
     "!=": frozenset({-1, 1}),
     "==": frozenset({0}),
 }
-_MEROMORPHIC = ("symbol", "add", "mul", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sigmoid", "erf", "expm")
+_MEROMORPHIC = ("symbol", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sigmoid", "erf", "expm")
 
 
 class Role(Enum):
@@ -65,8 +78,7 @@ class Condition:
 
     @property
     def trivial(self) -> bool:
-        value = self.term.data
-        return self.term.op == "number" and (value > 0) - (value < 0) in SIGNS[self.relation]
+        return self.term.op == "number" and (self.term.value > 0) - (self.term.value < 0) in SIGNS[self.relation]
 
 
 @dataclass(frozen=True)
@@ -84,7 +96,7 @@ def distinct(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
     return tuple(condition for condition in dict.fromkeys(conditions) if not condition.trivial)
 
 
-def power_condition(base: Term, exponent: int) -> Condition | None:
+def power_condition(base: Term, exponent: Rational) -> Condition | None:
     """Where a rational power exists."""
     if exponent.denominator == 1:
         return Condition(base, "!=") if exponent < 0 else None
@@ -93,8 +105,8 @@ def power_condition(base: Term, exponent: int) -> Condition | None:
 
 def existence(item: Term) -> Condition | None:
     """Where the term's own operation exists, if not everywhere."""
-    if item.op == "pow":
-        return power_condition(item.args[0], item.data)
+    if item.op == "pow" and not (item.args[0].op == "abs" and item.exponent > 0):
+        return power_condition(item.args[0], item.exponent)
     if item.op == "log" and item.args[0].op == "abs":
         return Condition(item.args[0].args[0], "!=")
     domain = item.op in ELEMENTARY and ELEMENTARY[item.op].domain
@@ -108,15 +120,13 @@ def continuity(roots: Iterable[Term], role: Role = Role.EXISTS) -> tuple[Conditi
 
 def is_kink(item: Term) -> bool:
     """Whether another formula may take over where the term's argument is zero."""
-    return item.op in ("abs", "sign") or (item.op == "pow" and item.data.denominator > 1)
+    return item.op in ("abs", "sign") or is_root(item)
 
 
 def is_meromorphic(item: Term) -> bool:
     """Whether the term is analytic on a connected complex domain. Zero on one open set, it is then zero everywhere."""
     return all(
-        (not part.free and part.op != "function")
-        or part.op in _MEROMORPHIC
-        or (part.op == "pow" and part.data.denominator == 1)
+        (not part.free and part.op != "function") or part.op in _MEROMORPHIC or is_rational_operation(part)
         for part in postorder([item])
     )
 
@@ -126,19 +136,20 @@ def formula_conditions(roots: Iterable[Term], role: Role = Role.VALID) -> tuple[
     return tuple(replace(c, role=Role.GENERIC) if c.relation == "!=" else c for c in continuity(roots, role))
 
 
+@dataclass(frozen=True)
 class Path:
-    """The values of `variable` from `start` to `end`, in either direction."""
+    """The values of the symbol `variable` from `start` to `end`, in either direction."""
 
-    def __init__(self, variable: Term, start: Term, end: Term) -> None:
-        self.variable, self.start, self.end = variable, start, end
-        self._fraction = fresh("s")
+    variable: Term
+    start: Term
+    end: Term
 
     def throughout(self, conditions: Iterable[Condition]) -> tuple[Condition, ...]:
         """The conditions, asked of every point of the path."""
         return distinct(result for condition in conditions for result in self._throughout(condition))
 
     def _throughout(self, condition: Condition) -> Iterator[Condition]:
-        name = self.variable.data
+        name = self.variable.name
         if name not in condition.term.free:
             yield condition
             return
@@ -151,18 +162,14 @@ class Path:
         if condition.role is Role.GENERIC:  # meeting a pole somewhere on a path is not a rare event
             condition = replace(condition, role=Role.VALID)
         first, last = (substitute(condition.term, self.variable, end) for end in (self.start, self.end))
-        if name in diff(condition.term, name).free or _jumps(condition.term, name):
-            inside = self.start + (self.end - self.start) * self._fraction
-            over = (*condition.over, self._fraction.data)
+        if not line(condition.term, name):
+            fraction = next(unused("s#along", [condition.term, self.start, self.end]))
+            inside, over = self.start + (self.end - self.start) * fraction, (*condition.over, fraction.name)
             yield replace(condition, term=substitute(condition.term, self.variable, inside), over=over)
         elif condition.relation == "!=":  # a straight line keeps its sign if its ends agree
             yield replace(condition, term=first * last, relation=">")
         else:
             yield from (replace(condition, term=first), replace(condition, term=last))
-
-
-def _jumps(root: Term, name: str) -> bool:
-    return any(item.op == "sign" for item in postorder([root], lambda t: name not in t.free))
 
 
 def facts(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
@@ -175,6 +182,14 @@ def facts(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
             for end in (ZERO, ONE) if condition.over else ():
                 found.append(replace(condition.substituted(Substitution(dict.fromkeys(condition.over, end))), over=()))
     return distinct(found)
+
+
+def related(terms: Sequence[Term], known: Sequence[Condition]) -> list[Condition]:
+    """The facts that share a symbol with the terms, directly or through other facts."""
+    names = frozenset().union(*(item.free for item in terms))
+    while (wider := names.union(*(c.term.free for c in known if c.term.free & names))) != names:
+        names = wider
+    return [fact for fact in known if fact.term.free <= names]
 
 
 def unit_interval(names: Iterable[str]) -> list[Condition]:

@@ -6,25 +6,23 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-import sympy
 
-from ..interop.convert import Translator
 from .functions import ELEMENTARY
 from .terms import (
     ONE,
     ZERO,
     Array,
-    NoClosedForm,
-    Substitution,
     Term,
+    Unspecified,
     add,
     array,
     each,
-    fresh,
     mul,
     node,
     postorder,
     power,
+    substitute,
+    symbol,
 )
 
 
@@ -37,6 +35,20 @@ def diff(root: Term, name: str) -> Term:
     return root.derivatives[name]
 
 
+def line(item: Term, name: str) -> tuple[Term, Term] | None:
+    """The slope and the offset, if the term is visibly a straight line in the symbol."""
+    slope = diff(item, name)
+    if name in slope.free or any(part.op == "sign" for part in postorder([item], lambda t: name not in t.free)):
+        return None
+    return slope, substitute(item, symbol(name), ZERO)
+
+
+def solved_for(item: Term, name: str, value: Term = ZERO) -> Term | None:
+    """The symbol's value where the term has this one, if the term is a line in it whose slope is a number other than 0."""
+    slope, offset = line(item, name) or (ZERO, ZERO)
+    return (value - offset) / slope if slope.op == "number" and slope is not ZERO else None
+
+
 def gradient(values: Array, names: Sequence[str]) -> Array:
     """The partial derivatives, on a new last axis."""
     return np.stack([each(lambda value, name=name: diff(value, name), values) for name in names], axis=-1)  # type: ignore[misc]
@@ -45,7 +57,7 @@ def gradient(values: Array, names: Sequence[str]) -> Array:
 def exponential_entries(scale: Term, matrix: Array) -> Array:
     """exp(scale·matrix), left as it is. Balls enclose it and `diff` differentiates it."""
     args = (scale, *matrix.flat)
-    return array([node("expm", args, index) for index in np.ndindex(matrix.shape)]).reshape(matrix.shape)
+    return array([node("expm", args, (i, j)) for i, j in np.ndindex(matrix.shape)]).reshape(matrix.shape)
 
 
 def _chain(item: Term, inner: list[Term]) -> Term:
@@ -59,31 +71,21 @@ def _chain(item: Term, inner: list[Term]) -> Term:
         case "mul":
             return add(*[mul(*args[:k], d, *args[k + 1 :]) for k, d in moving])
         case "pow":
-            return power(args[0], item.data - 1) * item.data * inner[0]
+            return power(args[0], item.exponent - 1) * item.exponent * inner[0]
         case "function":
-            name, counts = item.data
+            name, counts = item.unspecified
             bumped = [(*counts[:k], counts[k] + 1, *counts[k + 1 :]) for k in range(len(args))]
-            return add(*[node("function", args, (name, bumped[k])) * d for k, d in moving])
+            return add(*[node("function", args, Unspecified(name, bumped[k])) * d for k, d in moving])
         case "foreign":
-            return add(*[_foreign_partial(item, k) * d for k, d in moving])
+            return add(*[item.foreign.partial(item, k) * d for k, d in moving])
         case "expm":
             return _exponential_derivative(item, inner)
     return ELEMENTARY[item.op].derivative(args[0]) * inner[0]
 
 
-def _foreign_partial(item: Term, position: int) -> Term:
-    translator = Translator()
-    slots = [arg if arg.op == "number" else fresh("z") for arg in item.args]
-    partial = item.data(*map(translator.write, slots)).diff(translator.write(slots[position]))
-    if partial.has(sympy.Derivative):
-        raise NoClosedForm(f"SymPy has no derivative for {item.data.__name__}")
-    values = {slot.data: arg for slot, arg in zip(slots, item.args, strict=True) if slot is not arg}
-    return Substitution(values)(translator.read(partial))
-
-
 def _exponential_derivative(item: Term, inner: list[Term]) -> Term:
     size = math.isqrt(len(inner) - 1)
-    row, column = item.data
+    row, column = item.entry
     matrix, change = array(item.args[1:]).reshape(size, size), array(inner[1:]).reshape(size, size)
     result = inner[0] * (matrix[row] @ exponential_entries(item.args[0], matrix)[:, column])
     if any(entry is not ZERO for entry in change.flat):

@@ -8,26 +8,23 @@ zero of u even where nothing is differentiated.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from fractions import Fraction
 
-from ..tactics.prove import vanishes
 from . import balls
 from .conditions import Closed, Condition, Nearby, Role, distinct, is_kink, is_meromorphic
 from .derivatives import diff
 from .functions import ELEMENTARY
-from .terms import ZERO, Substitution, Term, each, mul, postorder, rebuild, replaced, symbol, term
+from .terms import ZERO, Substitution, Term, each, is_root, mul, postorder, replaced
 
 _SMALL, _HIGHEST_ORDER = 60, 4
-_NEAR = Fraction(1, 10**60)
 
 
 def kink_arguments(roots: Iterable[Term], names: Collection[str]) -> list[Term]:
     """The terms at whose zeros the roots may fail to be smooth in the named symbols. Inner ones come first."""
     found = []
     for item in postorder(roots, lambda t: t.free.isdisjoint(names)):
-        if item.op == "pow" and item.data > 0 and is_kink(item):
+        if is_root(item) and item.exponent > 0:
             found.append(item.args[0])
         elif item.op in ELEMENTARY and (kink := ELEMENTARY[item.op].kink):
             found.append(kink(item.args[0]))
@@ -44,7 +41,7 @@ def smoothness(closed: Closed, names: Collection[str], derived: bool) -> list[Co
         *(replace(c, nearby=c.nearby.moved(names)) for c in closed.conditions if c.nearby),
         *(Condition(u, "!=", Role.GENERIC) for u in arguments if derived),
         *(
-            Condition(u, "!=", Role.SMOOTH, nearby=Nearby(u).moved(names) if _may_be_flat(u, names) else None)
+            Condition(u, "!=", Role.SMOOTH, nearby=Nearby(u).moved(names) if may_be_flat(u, names) else None)
             for u in arguments
         ),
     ]
@@ -58,13 +55,13 @@ def power_parts(item: Term) -> tuple[Term, Term] | None:
     return (last.args[0], mul(*exponent)) if last.op == "log" else None
 
 
-def _argument(item: Term) -> Term | None:
+def kink_argument(item: Term) -> Term | None:
     """Of an absolute value, a sign, a root or a symbolic power."""
     parts = item.args if is_kink(item) else power_parts(item)
     return parts[0] if parts else None
 
 
-def _may_be_flat(argument: Term, names: Collection[str]) -> bool:
+def may_be_flat(argument: Term, names: Collection[str]) -> bool:
     """False if some derivative is a number other than zero, or if it is analytic, not zero, and has no parameter."""
     for name in sorted(argument.free & set(names)) if len(postorder([argument])) <= _SMALL else ():
         slope = argument
@@ -86,7 +83,7 @@ def flat_facts(kink: Condition) -> list[Condition]:
 
 def kinks_of(roots: Iterable[Term], arguments: Collection[Term]) -> list[Term]:
     """The absolute values, signs, roots and powers of these arguments that the terms hold."""
-    return [item for item in postorder(roots) if _argument(item) in arguments]
+    return [item for item in postorder(roots) if kink_argument(item) in arguments]
 
 
 def flattened(closed: Closed, kinks: Sequence[Condition]) -> Closed:
@@ -98,22 +95,3 @@ def flattened(closed: Closed, kinks: Sequence[Condition]) -> Closed:
         each(lambda item: replaced(item, zeros), closed.value),
         distinct(replace(c, term=replaced(c.term, zeros)) for c in others),
     )
-
-
-def is_flat(kink: Condition, point: Mapping[str, Fraction]) -> bool:
-    """Whether the kink's argument is certainly zero all around the point."""
-    assert kink.nearby is not None
-    centre = dict.fromkeys(kink.nearby.offsets, Fraction(0))
-    box = [Condition(_NEAR + side * symbol(offset), ">") for offset in centre for side in (1, -1)]
-    root = Substitution({name: term(value) for name, value in point.items()})(kink.nearby.term)
-    local: dict[Term, Term] = {}  # each part, on the branch that holds around the point
-    for item in postorder([root]):
-        local[item] = rebuild(item, [local[arg] for arg in item.args])
-        if argument := _argument(item):
-            if side := balls.sign(balls.Enclosure([local[argument]])(centre)[0]):
-                local[item] = {"abs": side * local[argument], "sign": term(side)}.get(item.op, local[item])
-            elif vanishes(local[argument], box):
-                local[item] = ZERO
-            else:
-                return False
-    return vanishes(local[root], box)

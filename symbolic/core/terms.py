@@ -7,36 +7,66 @@ SymPy are three readers of the same graph, so a tensor is expanded only if a pro
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[Any]  # of Term
+Array = NDArray[Any]  # of Term: NumPy has no type for the entries of an array of objects
+Rational = int | Fraction
 
 
 class NoClosedForm(Exception):
     """The exact route has no formula for this. The message says for what."""
 
 
+class Unspecified(NamedTuple):
+    """A partial derivative of an unspecified smooth function: `orders` counts the derivatives in each argument."""
+
+    name: str
+    orders: tuple[int, ...]
+
+
+class Foreign(Protocol):
+    """A smooth function that a library defines, and of which only the derivatives are known here."""
+
+    def __hash__(self) -> int: ...
+
+    def partial(self, item: Term, position: int) -> Term: ...
+
+
+Data = Rational | str | Unspecified | Foreign | tuple[int, int] | None
+_FIELDS = {
+    "number": "value", "symbol": "name", "pow": "exponent", "function": "unspecified", "foreign": "foreign", "expm": "entry",
+}  # fmt: skip
+
+
 class Term:
     """One node. Equal nodes are the same object.
 
-    `op` is "number", "symbol", "pi", "add", "mul", "pow" (`data` is the rational exponent), the name of an elementary
-    function, "function" (unspecified; `data` is its name and derivative counts), "foreign" (`data` is a SymPy function
-    class), or "expm" (entry `data` of exp(s·A), with s and then A's entries as arguments).
+    `op` is "number" (with a `value`), "symbol" (a `name`), "pi", "add", "mul", "pow" (a rational `exponent`), the name
+    of an elementary function, "function" (`unspecified`), "foreign", or "expm" (one `entry` of exp(s·A), with s and then
+    A's entries as arguments). `data` is whichever of these the operation has.
     """
 
-    __slots__ = ("__weakref__", "args", "data", "depth", "derivatives", "free", "op")
+    __slots__ = ("__weakref__", "args", "data", "depth", "derivatives", "free", "op", *_FIELDS.values())
     free: frozenset[str]
     depth: int
+    name: str
+    value: Rational
+    exponent: Rational
+    unspecified: Unspecified
+    foreign: Foreign
+    entry: tuple[int, int]
 
-    def __init__(self, op: str, args: tuple[Term, ...], data: Any) -> None:
+    def __init__(self, op: str, args: tuple[Term, ...], data: Data) -> None:
         self.op, self.args, self.data = op, args, data
-        free: frozenset[str] = frozenset((data,)) if op == "symbol" else frozenset()
+        if data is not None:
+            setattr(self, _FIELDS[op], data)
+        free: frozenset[str] = frozenset((self.name,)) if op == "symbol" else frozenset()
         depth = 0
         for arg in args:
             if not arg.free <= free:
@@ -46,10 +76,10 @@ class Term:
         self.free, self.depth = free, depth
         self.derivatives: dict[str, Term] = {}
 
-    def __add__(self, other: Any) -> Term:
+    def __add__(self, other: Term | Rational) -> Term:
         return NotImplemented if isinstance(other, np.ndarray) else add(self, term(other))
 
-    def __mul__(self, other: Any) -> Term:
+    def __mul__(self, other: Term | Rational) -> Term:
         return NotImplemented if isinstance(other, np.ndarray) else mul(self, term(other))
 
     __radd__, __rmul__ = __add__, __mul__
@@ -57,29 +87,29 @@ class Term:
     def __neg__(self) -> Term:
         return mul(MINUS_ONE, self)
 
-    def __sub__(self, other: Any) -> Term:
+    def __sub__(self, other: Term | Rational) -> Term:
         return ZERO if other is self else self + -other
 
-    def __rsub__(self, other: Any) -> Term:
+    def __rsub__(self, other: Term | Rational) -> Term:
         return -self + other
 
-    def __truediv__(self, other: Any) -> Term:
+    def __truediv__(self, other: Term | Rational) -> Term:
         return mul(self, power(term(other), -1))
 
-    def __rtruediv__(self, other: Any) -> Term:
+    def __rtruediv__(self, other: Term | Rational) -> Term:
         return mul(term(other), power(self, -1))
 
-    def __pow__(self, exponent: int | Fraction) -> Term:
+    def __pow__(self, exponent: Rational) -> Term:
         return power(self, exponent)
 
 
-_INTERNED: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
+_INTERNED: WeakValueDictionary[tuple[str, tuple[Term, ...], Data], Term] = WeakValueDictionary()
 _COUNTER = itertools.count()
 PRINTABLE_BITS = 14_000  # Python refuses to print an integer of over 4,300 digits
 _FOLDED_BITS = 6000  # a larger power of a number stays a power
 
 
-def node(op: str, args: tuple[Term, ...] = (), data: Any = None) -> Term:
+def node(op: str, args: tuple[Term, ...] = (), data: Data = None) -> Term:
     key = (op, args, data)
     found = _INTERNED.get(key)
     if found is None:
@@ -87,7 +117,7 @@ def node(op: str, args: tuple[Term, ...] = (), data: Any = None) -> Term:
     return found
 
 
-def term(value: Term | int | Fraction) -> Term:
+def term(value: Term | Rational) -> Term:
     if isinstance(value, Term):
         return value
     return node("number", (), int(value) if value.denominator == 1 else value)
@@ -102,20 +132,27 @@ def fresh(stem: str) -> Term:
     return symbol(f"{stem}#{next(_COUNTER)}")
 
 
+def unused(stem: str, terms: Iterable[Term]) -> Iterator[Term]:
+    """Symbols that the terms do not hold. They are the same in every run, so a certificate can name them."""
+    taken = frozenset().union(*(item.free for item in terms))
+    return (symbol(name) for k in itertools.count() if (name := f"{stem}#new{k}") not in taken)
+
+
 def function(name: str, args: Iterable[Term]) -> Term:
     """An unspecified smooth function, applied."""
     args = tuple(args)
-    return node("function", args, (name, (0,) * len(args)))
+    return node("function", args, Unspecified(name, (0,) * len(args)))
 
 
 ZERO, ONE, MINUS_ONE, HALF, PI = term(0), term(1), term(-1), term(Fraction(1, 2)), node("pi")
 
 
 def add(*terms: Term) -> Term:
-    constant, rest = 0, []
+    constant: Rational = 0
+    rest = []
     for item in terms:
         if item.op == "number":
-            constant += item.data
+            constant += item.value
         else:
             rest.append(item)
     if constant:
@@ -124,12 +161,13 @@ def add(*terms: Term) -> Term:
 
 
 def mul(*terms: Term) -> Term:
-    constant, rest = 1, []
+    constant: Rational = 1
+    rest = []
     for item in terms:
         if item is ZERO:
             return ZERO
         if item.op == "number":
-            constant *= item.data
+            constant *= item.value
         else:
             rest.append(item)
     if constant != 1:
@@ -137,12 +175,12 @@ def mul(*terms: Term) -> Term:
     return node("mul", tuple(rest)) if len(rest) > 1 else rest[0] if rest else ONE
 
 
-def height(value: int | Fraction) -> int:
+def height(value: Rational) -> int:
     """The bits in a rational's numerator and denominator together."""
     return value.numerator.bit_length() + value.denominator.bit_length()
 
 
-def power(base: Term, exponent: int | Fraction) -> Term:
+def power(base: Term, exponent: Rational) -> Term:
     """A rational power. With a fractional exponent it exists only for a base that is not negative."""
     if exponent.denominator == 1:
         exponent = int(exponent)
@@ -150,10 +188,10 @@ def power(base: Term, exponent: int | Fraction) -> Term:
             return ONE
         if exponent == 1:
             return base
-        if base.op == "pow" and base.data.denominator == 1:
-            return power(base.args[0], base.data * exponent)
-        if base.op == "number" and base is not ZERO and abs(exponent) * height(base.data) < _FOLDED_BITS:
-            return term(Fraction(base.data) ** exponent)
+        if base.op == "pow" and base.exponent.denominator == 1:
+            return power(base.args[0], base.exponent * exponent)
+        if base.op == "number" and base is not ZERO and abs(exponent) * height(base.value) < _FOLDED_BITS:
+            return term(Fraction(base.value) ** exponent)
     return base if base is ONE or (base is ZERO and exponent > 0) else node("pow", (base,), exponent)
 
 
@@ -162,11 +200,20 @@ def call(name: str, argument: Term) -> Term:
     return ONE if name == "exp" and argument is ZERO else node(name, (argument,))
 
 
+def is_root(item: Term) -> bool:
+    return item.op == "pow" and item.exponent.denominator > 1
+
+
+def is_rational_operation(item: Term) -> bool:
+    """Whether the term's own operation is a sum, a product or a whole power."""
+    return item.op in ("add", "mul") or (item.op == "pow" and item.exponent.denominator == 1)
+
+
 def postorder(roots: Iterable[Term], known: Callable[[Term], bool] = lambda _: False) -> list[Term]:
     """Each node under `roots` once, after its arguments. Nodes that are `known` are neither listed nor entered."""
     order: list[Term] = []
     seen: set[Term] = set()
-    stack = [(None, iter(roots))]  # type: list[tuple[Term | None, Any]]
+    stack: list[tuple[Term | None, Iterator[Term]]] = [(None, iter(roots))]
     while stack:
         parent, children = stack[-1]
         for child in children:
@@ -181,6 +228,11 @@ def postorder(roots: Iterable[Term], known: Callable[[Term], bool] = lambda _: F
     return order
 
 
+def is_rational(item: Term) -> bool:
+    """Whether the term is a rational function of its symbols."""
+    return all(not t.free or t.op == "symbol" or is_rational_operation(t) for t in postorder([item]))
+
+
 def rebuild(old: Term, args: Iterable[Term]) -> Term:
     """The operation of `old` on other arguments."""
     if old.op == "add":
@@ -188,7 +240,7 @@ def rebuild(old: Term, args: Iterable[Term]) -> Term:
     if old.op == "mul":
         return mul(*args)
     if old.op == "pow":
-        return power(next(iter(args)), old.data)
+        return power(next(iter(args)), old.exponent)
     return node(old.op, tuple(args), old.data)
 
 
@@ -197,7 +249,7 @@ class Substitution:
 
     def __init__(self, values: Mapping[str, Term]) -> None:
         self._done = {symbol(name): value for name, value in values.items() if value is not symbol(name)}
-        self._names = frozenset(key.data for key in self._done)
+        self._names = frozenset(key.name for key in self._done)
 
     def __call__(self, root: Term) -> Term:
         done = self._done
@@ -210,7 +262,7 @@ class Substitution:
 
 
 def substitute(root: Term, variable: Term, value: Term) -> Term:
-    return Substitution({variable.data: value})(root)
+    return Substitution({variable.name: value})(root)
 
 
 def replaced(root: Term, parts: Mapping[Term, Term]) -> Term:
@@ -221,10 +273,10 @@ def replaced(root: Term, parts: Mapping[Term, Term]) -> Term:
     return done[root]
 
 
-def array(values: Any) -> Array:
+def array(values: object) -> Array:
     """An array of terms from a term, or from nested lists of them."""
     return np.asarray(values, dtype=object)
 
 
-def each(operation: Callable[[Term], Any], values: Array) -> Array:
+def each(operation: Callable[[Term], object], values: Array) -> Array:
     return array([operation(value) for value in values.flat]).reshape(values.shape)

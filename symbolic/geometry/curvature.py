@@ -1,128 +1,37 @@
-"""Determinants, inverses and the curvature of a metric, one component at a time, in any exact algebra.
-
-The algebra is that of terms, which are never expanded, or that of a ring, in which every result is a normal form.
-"""
+"""The curvature of a metric, one component at a time, in any exact algebra."""
 
 from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Iterable, Sequence
-from typing import Any, Protocol
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Generic
 
 from flint import fmpq
 
-from ..core.derivatives import diff
-from ..core.terms import ONE, ZERO, NoClosedForm, Term, add, mul, power, term
-from ..kernel.generators import fraction
+from ..algebra.minors import Algebra, Minors, Products, V
 
-Products = list[tuple[Any, Any, Any]]  # a weight, which is an int or an fmpq, and two factors
-Rows = Sequence[Sequence[Any]]
 _HALF, _MINUS_HALF = fmpq(1, 2), fmpq(-1, 2)
-_LARGEST_BLOCK = 10
 
 
-class Algebra(Protocol):
-    """A result that is known to be zero is the object `zero`."""
-
-    zero: Any
-    one: Any
-
-    def dot(self, products: Products) -> Any: ...
-    def reciprocal(self, value: Any) -> Any: ...
-    def diff(self, value: Any, name: str) -> Any: ...
-
-
-class Terms:
-    zero, one = ZERO, ONE
-
-    def dot(self, products: Products) -> Term:
-        return add(
-            *[mul(a, b) if weight == 1 else mul(term(fraction(fmpq(weight))), a, b) for weight, a, b in products]
-        )
-
-    def reciprocal(self, value: Term) -> Term:
-        return power(value, -1)
-
-    def diff(self, value: Term, name: str) -> Term:
-        return diff(value, name)
-
-
-def reachable(linked: Sequence[Sequence[bool]]) -> list[set[int]]:
-    """For each index, itself and all that a chain of links leads to."""
-    reach = [{i, *(j for j, link in enumerate(row) if link)} for i, row in enumerate(linked)]
-    for middle, onward in enumerate(reach):
-        for found in reach:
-            if middle in found:
-                found |= onward
-    return reach
-
-
-class Minors:
-    """Laplace expansion of each diagonal block, with the minors shared. There are no pivots to divide by."""
-
-    def __init__(self, matrix: Any, algebra: Algebra | None = None) -> None:
-        self._rows = rows = [list(row) for row in matrix]
-        self._algebra = algebra or Terms()
-        span, zero = range(len(rows)), self._algebra.zero
-        linked = [[rows[i][j] is not zero or rows[j][i] is not zero for j in span] for i in span]
-        self.block_of = [tuple(sorted(found)) for found in reachable(linked)]
-        self.blocks = list(dict.fromkeys(self.block_of))
-        self._minors: dict[tuple[tuple[int, ...], tuple[int, ...]], Any] = {((), ()): self._algebra.one}
-        self._reciprocals: dict[tuple[int, ...], Any] = {}
-
-    def _minor(self, rows: tuple[int, ...], columns: tuple[int, ...]) -> Any:
-        if len(rows) == 1:
-            return self._rows[rows[0]][columns[0]]
-        if (rows, columns) not in self._minors:
-            if len(rows) > _LARGEST_BLOCK:
-                raise NoClosedForm(f"the determinant of a dense matrix with more than {_LARGEST_BLOCK} rows")
-            self._minors[rows, columns] = self._algebra.dot([
-                ((-1) ** k, entry, self._minor(rows[1:], columns[:k] + columns[k + 1 :]))
-                for k, column in enumerate(columns)
-                if (entry := self._rows[rows[0]][column]) is not self._algebra.zero
-            ])  # fmt: skip
-        return self._minors[rows, columns]
-
-    @property
-    def block_determinants(self) -> list[Any]:
-        return [self._minor(block, block) for block in self.blocks]
-
-    @property
-    def determinant(self) -> Any:
-        return functools.reduce(lambda a, b: self._algebra.dot([(1, a, b)]), self.block_determinants)
-
-    def inverse(self, i: int, j: int) -> Any:
-        block = self.block_of[i]
-        if j not in block:
-            return self._algebra.zero
-        if block not in self._reciprocals:
-            self._reciprocals[block] = self._algebra.reciprocal(self._minor(block, block))
-        if len(block) == 1:
-            return self._reciprocals[block]
-        p, q = block.index(i), block.index(j)
-        minor = self._minor(block[:q] + block[q + 1 :], block[:p] + block[p + 1 :])
-        return self._algebra.dot([((-1) ** (p + q), minor, self._reciprocals[block])])
-
-
-class Curvature:
+class Curvature(Generic[V]):
     """Each component is computed when it is first asked for, from the independent components that it needs."""
 
-    def __init__(self, coords: Sequence[str], g: Rows, algebra: Algebra) -> None:
+    def __init__(self, coords: Sequence[str], g: Sequence[Sequence[V]], algebra: Algebra[V]) -> None:
         self.coords, self.algebra, self._zero = coords, algebra, algebra.zero
         self._span = span = range(len(coords))
         self._g = [[g[min(i, j)][max(i, j)] for j in span] for i in span]
         self.minors = Minors(self._g, algebra)
-        self._known: dict[tuple[Any, ...], Any] = {}
+        self._known: dict[Hashable, V] = {}
 
-    def _sum(self, products: Products) -> Any:
+    def _sum(self, products: Products[V]) -> V:
         zero = self._zero
         products = [p for p in products if p[1] is not zero and p[2] is not zero]
         if len(products) == 1 and products[0][0] == 1 and products[0][2] is self.algebra.one:
             return products[0][1]
         return self.algebra.dot(products) if products else zero
 
-    def _diff(self, value: Any, axis: int) -> Any:
+    def _diff(self, value: V, axis: int) -> V:
         if value is self._zero:
             return value
         name = ("diff", id(value), axis)  # every value is kept, in the metric or in this table
@@ -130,17 +39,17 @@ class Curvature:
             self._known[name] = self.algebra.diff(value, self.coords[axis])
         return self._known[name]
 
-    def metric(self, i: int, j: int) -> Any:
+    def metric(self, i: int, j: int) -> V:
         return self._g[i][j]
 
-    def inverse(self, i: int, j: int) -> Any:
+    def inverse(self, i: int, j: int) -> V:
         name = ("inverse", i, j) if i < j else ("inverse", j, i)
         if name not in self._known:
             self._known[name] = self.minors.inverse(*name[1:])
         return self._known[name]
 
     @functools.cached_property
-    def _first(self) -> list[list[list[Any]]]:
+    def _first(self) -> list[list[list[V]]]:
         """Γ[l][i][j] = ½ (∂ᵢ gⱼₗ + ∂ⱼ gᵢₗ − ∂ₗ gᵢⱼ)."""
         span, one, zero = self._span, self.algebra.one, self._zero
         dg = [[[self._diff(entry, k) for k in span] for entry in row] for row in self._g]
@@ -154,7 +63,7 @@ class Curvature:
                 first[low][i][j] = first[low][j][i] = self._sum([(weight, part, one) for weight, part in parts])
         return first
 
-    def _raised(self, upper: int, lowered: Iterable[tuple[int, Any]]) -> Any:
+    def _raised(self, upper: int, lowered: Iterable[tuple[int, V]]) -> V:
         """Σ gᵘᵐ · sign · value, from a sign and a value for each m in the upper index's block."""
         products = []
         for m, (sign, value) in zip(self.minors.block_of[upper], lowered, strict=True):
@@ -162,13 +71,13 @@ class Curvature:
                 products.append((sign, value, self.inverse(upper, m)))
         return self._sum(products) if products else self._zero
 
-    def christoffel(self, k: int, i: int, j: int) -> Any:
+    def christoffel(self, k: int, i: int, j: int) -> V:
         name = ("christoffel", k, i, j) if i < j else ("christoffel", k, j, i)
         if name not in self._known:
             self._known[name] = self._raised(k, [(1, self._first[m][i][j]) for m in self.minors.block_of[k]])
         return self._known[name]
 
-    def lowered_riemann(self, m: int, i: int, j: int, k: int) -> tuple[int, Any]:
+    def lowered_riemann(self, m: int, i: int, j: int, k: int) -> tuple[int, V]:
         """A sign and a value. Rₘᵢⱼₖ = ∂ᵢ Γₘⱼₖ − ∂ⱼ Γₘᵢₖ + Γₚⱼₘ Γᵖᵢₖ − Γₚᵢₘ Γᵖⱼₖ, in which only g is differentiated."""
         if i == j or k == m:
             return 1, self._zero
@@ -187,7 +96,7 @@ class Curvature:
             self._known[name] = self._sum(products)
         return sign, self._known[name]
 
-    def signed_riemann(self, upper: int, i: int, j: int, k: int) -> tuple[int, Any]:
+    def signed_riemann(self, upper: int, i: int, j: int, k: int) -> tuple[int, V]:
         """A sign and a value, which the two orders of i and j share."""
         name = ("riemann", upper, i, j, k) if i < j else ("riemann", upper, j, i, k)
         if name not in self._known:
@@ -196,7 +105,7 @@ class Curvature:
             )
         return 1 if i < j else -1, self._known[name]
 
-    def ricci(self, i: int, j: int) -> Any:
+    def ricci(self, i: int, j: int) -> V:
         i, j = sorted((i, j))
         name = ("ricci", i, j)
         if name not in self._known:
@@ -204,11 +113,11 @@ class Curvature:
             self._known[name] = self._sum([(sign, value, self.algebra.one) for sign, value in parts])
         return self._known[name]
 
-    def scalar(self) -> Any:
+    def scalar(self) -> V:
         pairs = [(i, j) for i in self._span for j in self.minors.block_of[i] if i <= j]
         return self._sum([(1 if i == j else 2, self.ricci(i, j), self.inverse(i, j)) for i, j in pairs])
 
-    def components(self, tensor: str) -> dict[tuple[int, ...], tuple[int, Any]]:
+    def components(self, tensor: str) -> dict[tuple[int, ...], tuple[int, V]]:
         """The sign and the value of each component of the named tensor that is not known to be zero."""
         span, found = self._span, {}
         if tensor in ("riemann", "lowered_riemann"):

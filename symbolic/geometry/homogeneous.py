@@ -7,17 +7,19 @@ vectors, which span 𝔭, and the others span the isotropy algebra 𝔨.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
 
 from ..algebra.matrices import einsum, identity, inverse, matmul, zeros
-from ..algebra.simplify import Simplifier, simplified
-from ..calculus.exponential import expm
-from ..core.conditions import Closed, Condition, Role, continuity, formula_conditions
-from ..core.derivatives import diff
-from ..core.functions import log
-from ..core.terms import HALF, ZERO, Array, NoClosedForm, Substitution, Term, array, each, fresh
-from ..kernel.ring import Undefined
-from ..tactics.prove import prove
-from .curvature import Minors
+from ..algebra.minors import minors
+from ..calculus.flows import new_symbols
+from ..calculus.integrals import closed_form
+from ..core.conditions import Closed, Condition, Path, Role
+from ..core.terms import HALF, ZERO, Array, NoClosedForm, Substitution, Term, array, unused
+from ..kernel.goals import Goal
+from ..kernel.solutions import InitialValueProblem
+from ..kernel.theorem import Ask
 
 
 def jacobi(c: Array) -> Array:
@@ -47,7 +49,7 @@ def ricci(c: Array, g: Array) -> Closed:
     killing = einsum("kal,lbk->ab", c[:, :m], c[:, :m])
     drift = einsum("bha,h->ab", low, matmul(up, einsum("kbk->b", c[:, :m])))
     value = (own - killing - drift - drift.T) * HALF
-    return Closed(value, tuple(Condition(block, "!=") for block in Minors(g).block_determinants))
+    return Closed(value, tuple(Condition(block, "!=") for block in minors(g).block_determinants))
 
 
 def derivation_defect(c: Array, d: Array) -> Array:
@@ -57,42 +59,61 @@ def derivation_defect(c: Array, d: Array) -> Array:
     return einsum("kp,pij->kij", whole, c) - einsum("kpj,pi->kij", c, whole) - einsum("kip,pj->kij", c, whole)
 
 
-def soliton(c: Array, g: Array) -> tuple[Term, Closed]:
-    """λ and the derivation D with g⁻¹Ric = λI + D. They exist only where the metric is such a soliton.
+def soliton_constant(c: Array, g: Array) -> Closed:
+    """The λ for which g⁻¹Ric − λI is closest to a derivation.
 
     Where the brackets vanish, the metric is flat and λ is 0, which is the limit of this formula.
     """
-    closed, unit = ricci(c, g), identity(len(g))
-    operator = matmul(inverse(g), closed.value)
-    scaling = derivation_defect(c, unit)
-    size = einsum("kij,kij->", scaling, scaling).item()
-    constant = ZERO if size is ZERO else einsum("kij,kij->", derivation_defect(c, operator), scaling).item() / size
-    derivation = operator - unit * constant
-    defect = derivation_defect(c, derivation)
-    conditions = [*closed.conditions, *([] if size is ZERO else [Condition(size, "!=", Role.GENERIC)])]
-    if not prove(list(defect.flat), "=="):
-        conditions.append(Condition(einsum("kij,kij->", defect, defect).item(), "=="))
-    return constant, Closed(derivation, tuple(conditions))
+    closed, scaling = ricci(c, g), derivation_defect(c, identity(len(g)))
+    if (size := einsum("kij,kij->", scaling, scaling).item()) is ZERO:
+        return Closed(array(ZERO), closed.conditions)
+    constant = einsum("kij,kij->", derivation_defect(c, matmul(inverse(g), closed.value)), scaling).item() / size
+    return Closed(array(constant), (*closed.conditions, Condition(size, "!=", Role.GENERIC)))
 
 
-def ricci_flow(c: Array, g: Array, time: Term, known: Sequence[Condition] = ()) -> Closed:
-    """A soliton's flow, g·exp(log(1 − 2λt) g⁻¹Ric/λ), checked against g′ = −2 Ric."""
-    constant, derivation = soliton(c, g)
-    if any(condition.relation == "==" for condition in derivation.conditions):
+def soliton(c: Array, g: Array, ask: Ask) -> tuple[Term, Closed]:
+    """λ and the derivation D with g⁻¹Ric = λI + D. They exist only where the metric is such a soliton."""
+    constant = soliton_constant(c, g)
+    derivation = matmul(inverse(g), ricci(c, g).value) - identity(len(g)) * constant.value.item()
+    defect, conditions = derivation_defect(c, derivation), constant.conditions
+    if not ask(Goal(tuple(dict.fromkeys(defect.flat)), "==")):
+        conditions += (Condition(einsum("kij,kij->", defect, defect).item(), "=="),)
+    return constant.value.item(), Closed(derivation, conditions)
+
+
+@dataclass(frozen=True, eq=False)
+class SolitonFlow(InitialValueProblem):
+    """The Ricci flow from a soliton. Its unknowns are the metric's entries at `places`."""
+
+    algebra: Array
+    places: Sequence[tuple[int, int]]
+
+    def matrix(self, entries: Sequence[Term]) -> Array:
+        return _symmetric(self.places, entries)
+
+
+def _symmetric(places: Sequence[tuple[int, int]], entries: Sequence[Term]) -> Array:
+    matrix = zeros(*[1 + max(map(max, places))] * 2)
+    for (i, j), entry in zip(places, entries, strict=True):
+        matrix[i, j] = matrix[j, i] = entry
+    return matrix
+
+
+def ricci_flow(c: Array, g: Array, time: Term, ask: Ask) -> Closed:
+    """The solution of g′ = −2 Ric from a soliton. Entries that are zero, and whose rates then are, stay zero."""
+    conditions = soliton(c, g, ask)[1].conditions
+    if any(condition.relation == "==" for condition in conditions):
         raise NoClosedForm("the Ricci flow of a metric that is not a soliton")
-    s, conditions = fresh("s"), derivation.conditions
-    try:
-        constant, value = simplified(constant), g
-        if constant is not ZERO:
-            room = 1 - 2 * constant * s
-            rates = Simplifier()(derivation.value / constant + identity(len(g)))
-            factor = expm(rates, log(room), known)
-            conditions = (*conditions, Condition(room, ">"), *formula_conditions(rates.flat), *factor.conditions)
-            value = matmul(g, factor.value)
-    except Undefined:
-        raise NoClosedForm("this Ricci flow") from None
-    residual = each(lambda entry: diff(entry, s.data), value) + ricci(c, value).value * 2
-    start = Substitution({s.data: ZERO}).array(value) - g
-    if not prove([*residual.flat, *start.flat], "==", [*known, *continuity(value.flat)]):
-        raise NoClosedForm("this Ricci flow")
-    return Closed(array(value), conditions).substituted(Substitution({s.data: time}))
+    used, places, moving = [*c.flat, *g.flat, time], list[tuple[int, int]](), [g]
+    while (
+        wider := sorted({(i, j) for m in moving for i, j in np.ndindex(g.shape) if i <= j and m[i, j] is not ZERO})
+    ) != places:
+        places, unknowns = wider, (*new_symbols("g", len(wider), used),)
+        rates = ricci(c, _symmetric(places, unknowns))
+        moving.append(rates.value)
+    path, initial = Path(next(unused("s", used)), ZERO, time), tuple(g[place] for place in places)
+    problem = SolitonFlow(
+        unknowns, (*(-2 * array([rates.value[p] for p in places])),), rates.conditions, initial, path, c, places
+    )
+    found = closed_form(ask, problem, "this Ricci flow").substituted(Substitution({path.variable.name: time}))
+    return Closed(problem.matrix([*found.value]), (*conditions, *found.conditions))

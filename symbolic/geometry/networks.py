@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..algebra.matrices import identity, matmul
-from ..calculus.exponential import expm
-from ..calculus.flows import prodint
+from ..calculus.flows import expm, prodint
 from ..calculus.integrals import integrate
-from ..core.conditions import Closed, Condition, Path
+from ..core.conditions import Closed, Path
 from ..core.derivatives import gradient
 from ..core.terms import HALF, Array, Term
+from ..kernel.theorem import Ask
 from .tensors import congruence, lie, strain
 
 
@@ -36,27 +36,27 @@ def layer_metric(jacobians: Sequence[Array], output: Array) -> Array:
 
 
 def layered_exp_metric(
-    jacobians: Sequence[Array], output: Array, reading: str, sign: int, combine: str, known: Sequence[Condition] = ()
+    jacobians: Sequence[Array], output: Array, reading: str, sign: int, combine: str, ask: Ask
 ) -> Closed:
     squares = [np.kron(j.T, j.T) if reading == "tensor" else matmul(j.T, j) for j in jacobians]
     unit = identity(len(squares[0]))
     generators = [(square - unit) * sign for square in squares]
     if combine == "exp":
-        return _applied(expm(functools.reduce(np.add, generators), known=known), output, reading)
+        return _applied(expm(functools.reduce(np.add, generators), ask), output, reading)
     return _applied(Closed(functools.reduce(matmul, [unit + s for s in generators])), output, reading)
 
 
 def continuous_exp_metric(
-    rate: Array, path: Path, output: Array, reading: str, sign: int, combine: str, known: Sequence[Condition] = ()
+    rate: Array, path: Path, output: Array, reading: str, sign: int, combine: str, ask: Ask
 ) -> Closed:
     """`rate` is the field's Jacobian along the trajectory. In the tensor reading the exponential is a product Y ⊗ Y."""
     generator = (rate.T if reading == "tensor" else rate + rate.T) * sign
     if combine == "exp":
-        total = integrate(generator, path)
-        factor = expm(total.value, known=known)
+        total = integrate(generator, path, ask)
+        factor = expm(total.value, ask)
         factor = Closed(factor.value, total.conditions + factor.conditions)
     else:
-        factor = prodint(generator, path, "right", known)
+        factor = prodint(generator, path, "right", ask)
     value = congruence(factor.value.T, output) if reading == "tensor" else matmul(output, factor.value)
     return Closed(value, factor.conditions)
 

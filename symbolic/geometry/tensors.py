@@ -7,9 +7,10 @@ from functools import cached_property
 from string import ascii_uppercase
 
 from ..algebra.matrices import einsum, inverse, matmul, zeros
+from ..algebra.minors import Terms
 from ..core.derivatives import gradient
 from ..core.terms import HALF, Array, Term, array
-from .curvature import RANKS, Curvature, Terms
+from .curvature import RANKS, Curvature
 
 
 class Geometry:

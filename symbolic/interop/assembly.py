@@ -9,38 +9,31 @@ from __future__ import annotations
 from collections.abc import Sequence
 from fractions import Fraction
 from operator import itemgetter
-from typing import Any
 
 import sympy
-from sympy import Add, Basic, Mul, Pow
-from sympy.core.basic import ordering_of_classes
+from sympy import Add, Mul, Pow
 
 from ..core.terms import Term
 from .convert import Translator
+from .sympy_internals import RANKS, Expr, SortKey, joined, sort_key
 
-Built = tuple[Any, Any]  # the sort key, which is None if the expression may merge with a neighbour, and the expression
+Built = tuple[
+    SortKey, Expr
+]  # the sort key, which is None if the expression may merge with a neighbour, and the expression
 
-_RANKS = {name: (k, "") for k, name in enumerate(ordering_of_classes)}
-_ADD, _MUL, _POW = _RANKS["Add"], _RANKS["Mul"], _RANKS["Pow"]
+_ADD, _MUL, _POW = RANKS["Add"], RANKS["Mul"], RANKS["Pow"]
 _MERGING = (sympy.Abs, sympy.sign, sympy.floor, sympy.ceiling, sympy.Min, sympy.Max)
 _KEY = itemgetter(0)
 
 
-def _key(value: Any) -> Any:
-    if not isinstance(value, Basic):
-        return value
-    name, content = type(value).__name__, value._hashable_content()
-    return (_RANKS.get(name) or (len(_RANKS), name), len(content), *map(_key, content))
+_SMALL_NUMBERS: dict[int | Fraction, Built] = {
+    n: (sort_key(sympy.Integer(n)), sympy.Integer(n)) for n in range(-16, 17)
+}
 
 
-_SMALL_NUMBERS: dict[int | Fraction, Built] = {n: (_key(sympy.Integer(n)), sympy.Integer(n)) for n in range(-16, 17)}
-
-
-def _joined(kind: Any, rank: Any, parts: list[Built]) -> Built:
+def _joined(kind: Expr, rank: SortKey, parts: list[Built]) -> Built:
     keys, args = zip(*parts, strict=True)
-    expression = Basic.__new__(kind, *args)
-    expression.is_commutative = True
-    return (rank, len(keys), *keys), expression
+    return (rank, len(keys), *keys), joined(kind, args)
 
 
 class SympyBuilder:
@@ -48,7 +41,7 @@ class SympyBuilder:
         self._translator = translator
         self._numbers: dict[int | Fraction, Built] = dict(_SMALL_NUMBERS)
         self._atoms: dict[Term, Built] = {}
-        self._seen: set[Any] = set()
+        self._seen: set[Expr] = set()
         self._sorted: dict[int, tuple[Sequence[Built], list[Built] | None]] = {}
 
     def _number(self, value: int | Fraction) -> Built:
@@ -58,7 +51,7 @@ class SympyBuilder:
                 if value.denominator == 1
                 else sympy.Rational(value.numerator, value.denominator)
             )
-            found = self._numbers[value] = _key(number), number
+            found = self._numbers[value] = sort_key(number), number
         return found
 
     def atom(self, item: Term) -> Built:
@@ -68,7 +61,7 @@ class SympyBuilder:
             # Only our exp generators are kept to one in a product.
             inert = inert and e not in self._seen and (item.op == "exp") == isinstance(e, sympy.exp)
             self._seen.add(e)
-            self._atoms[item] = _key(e) if inert else None, e
+            self._atoms[item] = sort_key(e) if inert else None, e
         return self._atoms[item]
 
     def power(self, base: Built, exponent: int) -> Built:

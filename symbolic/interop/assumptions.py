@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 import sympy
 
 from ..core.conditions import Condition, Role
 from ..core.terms import symbol
 from .convert import Translator
+from .sympy_internals import Expr
 
 _DECLARED = (
     ("positive", 1, ">"),
@@ -20,7 +20,7 @@ _DECLARED = (
 )
 
 
-def assumed(translator: Translator, inequalities: Iterable[Any] = ()) -> list[Condition]:
+def assumed(translator: Translator, inequalities: Iterable[Expr] = ()) -> list[Condition]:
     """What the symbols and functions that the translator has read declare about their signs, and the inequalities."""
     stated = []
     for inequality in inequalities:
@@ -41,6 +41,6 @@ def assumed(translator: Translator, inequalities: Iterable[Any] = ()) -> list[Co
     return declared + stated
 
 
-def as_inequality(condition: Condition, translator: Translator) -> Any:
+def as_inequality(condition: Condition, translator: Translator) -> Expr:
     """The condition in SymPy. A dummy symbol in it ranges over [0, 1]."""
     return sympy.Rel(translator.write(condition.term), 0, condition.relation)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 import sympy
 from sympy.core.function import AppliedUndef
 
+from ..core.derivatives import diff
 from ..core.functions import ELEMENTARY, exp, log
 from ..core.terms import (
     ONE,
@@ -22,6 +23,7 @@ from ..core.terms import (
     add,
     array,
     call,
+    fresh,
     function,
     mul,
     node,
@@ -30,10 +32,16 @@ from ..core.terms import (
     symbol,
     term,
 )
+from .sympy_internals import Expr, decimal, unevaluated
 
-_NAMES = {entry.sympy: name for name, entry in ELEMENTARY.items()}
+_IN_SYMPY: dict[str, Expr] = {
+    **{name: getattr(sympy, name) for name in ELEMENTARY if hasattr(sympy, name)},
+    "abs": sympy.Abs,
+    "sigmoid": lambda x: 1 / (1 + sympy.exp(-x)),
+    "softplus": lambda x: sympy.log(1 + sympy.exp(x)),
+}
+_NAMES = {head: name for name, head in _IN_SYMPY.items()}
 _RATIONAL = ("number", "symbol", "add", "mul")
-_ONE_ARGUMENT = sympy.FiniteSet(1)
 _THROUGH_OTHERS = {
     sympy.cot: lambda u: call("cos", u) / call("sin", u),
     sympy.sec: lambda u: 1 / call("cos", u),
@@ -49,30 +57,39 @@ _THROUGH_OTHERS = {
 }
 
 
-def _unevaluated(name: str, argument: Any) -> Any:
-    """Where nothing can evaluate: finding that out takes SymPy longer than a small metric's curvature takes us."""
-    applied = sympy.Basic.__new__(ELEMENTARY[name].sympy, argument)
-    applied.nargs = _ONE_ARGUMENT
-    return applied
-
-
-def _op_of(e: Any) -> str:
+def _op_of(e: Expr) -> str:
     return "symbol" if e.is_Symbol else "function" if isinstance(e, AppliedUndef) else _NAMES.get(e.func, "foreign")
+
+
+@dataclass(frozen=True)
+class _Foreign:
+    """One of SymPy's functions that is not elementary."""
+
+    head: Expr
+
+    def partial(self, item: Term, position: int) -> Term:
+        translator = Translator()
+        slots = [arg if arg.op == "number" else fresh("z") for arg in item.args]
+        found = self.head(*map(translator.write, slots)).diff(translator.write(slots[position]))
+        if found.has(sympy.Derivative):
+            raise NoClosedForm(f"SymPy has no derivative for {self.head.__name__}")
+        values = {slot.name: arg for slot, arg in zip(slots, item.args, strict=True) if slot is not arg}
+        return Substitution(values)(translator.read(found))
 
 
 class Translator:
     """Reads and writes SymPy, and remembers the symbols and functions it has read, with their assumptions."""
 
     def __init__(self) -> None:
-        self.symbols: dict[str, Any] = {}
-        self.applied: dict[Term, Any] = {}  # each use of an unspecified function, with its assumptions
-        self._dummies: dict[Any, str] = {}
-        self.functions: dict[str, Any] = {}
-        self._read: dict[Any, Term] = {}
-        self._written: dict[Term, Any] = {}
+        self.symbols: dict[str, Expr] = {}
+        self.applied: dict[Term, Expr] = {}  # each use of an unspecified function, with its assumptions
+        self._dummies: dict[Expr, str] = {}
+        self.functions: dict[str, Expr] = {}
+        self._read: dict[Expr, Term] = {}
+        self._written: dict[Term, Expr] = {}
         self._faithful = True  # whether what was read can be written as it was: a Float comes back as a fraction
 
-    def read(self, expression: Any) -> Term:
+    def read(self, expression: Expr) -> Term:
         # Strict, because SymPy evaluates a string as Python.
         if not isinstance(expression, sympy.Basic):
             expression = sympy.sympify(expression, strict=True)
@@ -83,7 +100,7 @@ class Translator:
                 self._written.setdefault(found, expression)  # SymPy takes long to build a function again
         return found
 
-    def read_array(self, values: Any) -> Array:
+    def read_array(self, values: Expr) -> Array:
         if isinstance(values, sympy.MatrixBase):
             return array([self.read(entry) for entry in values.flat()]).reshape(values.shape)
         entries = np.array(values.tolist() if hasattr(values, "tolist") else values, dtype=object)
@@ -97,21 +114,21 @@ class Translator:
         for name, head in other.functions.items():
             self._function(name, head)
 
-    def _function(self, name: str, head: Any) -> None:
+    def _function(self, name: str, head: Expr) -> None:
         if self.functions.setdefault(name, head) != head:
             raise ValueError(f"two different functions are named {name}: declare it once and reuse it")
 
-    def name(self, variable: Any) -> str:
+    def name(self, variable: Expr) -> str:
         if not isinstance(variable, sympy.Symbol):
             raise ValueError(f"{variable!r} is not a SymPy symbol")
-        return str(self.read(variable).data)
+        return self.read(variable).name
 
-    def _translate(self, e: Any) -> Term:
+    def _translate(self, e: Expr) -> Term:
         if e.is_Rational:
             return term(e.p if e.q == 1 else Fraction(e.p, e.q))
         if e.is_Float:
             self._faithful = False
-            return term(Fraction(repr(float(e)) if e._prec <= 53 else str(e)))
+            return term(Fraction(decimal(e)))
         if e.is_Symbol:
             return self._symbol(e)
         if e is sympy.pi:
@@ -128,7 +145,7 @@ class Translator:
         if e.is_Mul:
             return mul(*args)
         if e.is_Pow:
-            return power(args[0], args[1].data) if args[1].op == "number" else exp(args[1] * log(args[0]))
+            return power(args[0], args[1].value) if args[1].op == "number" else exp(args[1] * log(args[0]))
         if e.func in _NAMES:
             return call(_NAMES[e.func], *args)
         if e.func in _THROUGH_OTHERS:
@@ -137,9 +154,9 @@ class Translator:
             self._function(e.name, e.func)
             self.applied[function(e.name, args)] = e.func.default_assumptions
             return function(e.name, args)
-        return node("foreign", args, e.func)
+        return node("foreign", args, _Foreign(e.func))
 
-    def _symbol(self, e: Any) -> Term:
+    def _symbol(self, e: Expr) -> Term:
         name = self._dummies.get(e) or f"{e.name}#d{e.dummy_index}" if e.is_Dummy else e.name
         if e.is_real is False or not e.is_commutative:
             raise ValueError(f"{e.name} is declared not to be a real number, and every symbol here is one")
@@ -149,9 +166,7 @@ class Translator:
             )
         return symbol(name)
 
-    def _derivative(self, e: Any) -> Term:
-        from ..core.derivatives import diff  # which asks this module for the derivatives of foreign functions
-
+    def _derivative(self, e: Expr) -> Term:
         body = self.read(e.expr)
         if isinstance(e, sympy.Subs):
             return Substitution({self.name(v): self.read(p) for v, p in zip(e.variables, e.point, strict=True)})(body)
@@ -159,22 +174,22 @@ class Translator:
             body = diff(body, self.name(variable))
         return body
 
-    def write(self, root: Term) -> Any:
+    def write(self, root: Term) -> Expr:
         written = self._written
         for item in postorder([root], written.__contains__):
             written[item] = self._build(item, [written[arg] for arg in item.args])
         return written[root]
 
-    def _build(self, item: Term, args: list[Any]) -> Any:
+    def _build(self, item: Term, args: list[Expr]) -> Expr:
         match item.op:
             case "number":
-                return sympy.Rational(item.data.numerator, item.data.denominator)
+                return sympy.Rational(item.value.numerator, item.value.denominator)
             case "symbol":
-                if item.data not in self.symbols:
-                    stem, bound, _ = item.data.partition("#")
-                    self.symbols[item.data] = (sympy.Dummy if bound else sympy.Symbol)(stem, real=True)
-                    self._dummies[self.symbols[item.data]] = item.data
-                return self.symbols[item.data]
+                if item.name not in self.symbols:
+                    stem, bound, _ = item.name.partition("#")
+                    self.symbols[item.name] = (sympy.Dummy if bound else sympy.Symbol)(stem, real=True)
+                    self._dummies[self.symbols[item.name]] = item.name
+                return self.symbols[item.name]
             case "pi":
                 return sympy.pi
             case "add":
@@ -182,24 +197,24 @@ class Translator:
             case "mul":
                 return sympy.Mul(*args)
             case "pow":
-                return sympy.Pow(args[0], sympy.Rational(item.data.numerator, item.data.denominator))
-            case "foreign":
-                return item.data(*args)
+                return sympy.Pow(args[0], sympy.Rational(item.exponent.numerator, item.exponent.denominator))
+            case "foreign" if isinstance(item.foreign, _Foreign):
+                return item.foreign.head(*args)
             case "function":
-                return self._applied(item.data[0], item.data[1], args)
+                return self._applied(*item.unspecified, args)
             case "expm":
                 size = math.isqrt(len(args) - 1)
                 matrix = sympy.ImmutableMatrix(size, size, [args[0] * entry for entry in args[1:]])
-                return _MatrixExponential(matrix, *item.data)
+                return _MatrixExponential(matrix, *item.entry)
             case "exp" if args[0].is_Mul and len(logs := [f for f in args[0].args if isinstance(f, sympy.log)]) == 1:
                 return sympy.Pow(logs[0].args[0], args[0] / logs[0])
             case "sin" | "cos" | "sinh" | "cosh" if args[0].is_Symbol:
-                return _unevaluated(item.op, args[0])
+                return unevaluated(_IN_SYMPY[item.op], args[0])
             case "exp" if args[0].free_symbols and all(t.op in _RATIONAL for t in postorder(item.args)):
-                return _unevaluated(item.op, args[0])
-        return ELEMENTARY[item.op].sympy(args[0])
+                return unevaluated(_IN_SYMPY[item.op], args[0])
+        return _IN_SYMPY[item.op](args[0])
 
-    def _applied(self, name: str, counts: tuple[int, ...], args: list[Any]) -> Any:
+    def _applied(self, name: str, counts: tuple[int, ...], args: list[Expr]) -> Expr:
         head = self.functions.setdefault(name, sympy.Function(name, real=True))
         if not any(counts):
             return head(*args)
@@ -214,11 +229,11 @@ class _MatrixExponential(sympy.Expr):
 
     is_commutative = True
 
-    def __new__(cls, matrix: Any, row: Any, column: Any) -> _MatrixExponential:
+    def __new__(cls, matrix: Expr, row: Expr, column: Expr) -> _MatrixExponential:
         return sympy.Expr.__new__(cls, matrix, sympy.Integer(row), sympy.Integer(column))
 
-    def _sympystr(self, printer: Any) -> str:
+    def _sympystr(self, printer: Expr) -> str:
         return f"expm({printer.doprint(self.args[0].tolist())})[{self.args[1]}, {self.args[2]}]"
 
-    def _latex(self, printer: Any) -> str:
+    def _latex(self, printer: Expr) -> str:
         return rf"\left(\exp {printer._print(self.args[0])}\right)_{{{self.args[1]} {self.args[2]}}}"

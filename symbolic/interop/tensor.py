@@ -3,55 +3,45 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import sympy
-from sympy import Basic, ImmutableDenseNDimArray, S
+from sympy import ImmutableDenseNDimArray, S
 
-_SIZES = {size: sympy.Integer(size) for size in range(1, 12)}
+from .sympy_internals import Expr, RawArray
 
 
-class Tensor(ImmutableDenseNDimArray):
+class Tensor(RawArray):
     """Indexed by position, coordinate or a coordinate's name. `slots` has u for an upper index and d for a lower one.
 
     It is equal to the plain array of its entries, and arithmetic on it gives plain arrays.
     """
 
-    coords: tuple[Any, ...]
+    coords: tuple[Expr, ...]
     slots: str
     name: str
 
-    def __new__(cls, *args: Any, **options: Any) -> Any:
-        return ImmutableDenseNDimArray(*args, **options)
-
     @classmethod
-    def _new(cls, *args: Any, **options: Any) -> Any:
-        return ImmutableDenseNDimArray._new(*args, **options)
-
-    @classmethod
-    def of(cls, entries: list[Any], coords: tuple[Any, ...], slots: str, name: str) -> Tensor:
-        """From SymPy expressions in row-major order, which SymPy's own constructor would inspect one by one."""
-        shape = Basic.__new__(sympy.Tuple, *[_SIZES.get(len(coords)) or sympy.Integer(len(coords))] * len(slots))
-        self = Basic.__new__(cls, Basic.__new__(sympy.Tuple, *entries), shape)
-        self._shape, self._array, self._rank, self._loop_size = shape, entries, len(slots), len(entries)
+    def of(cls, entries: list[Expr], coords: tuple[Expr, ...], slots: str, name: str) -> Tensor:
+        """From SymPy expressions in row-major order."""
+        self = cls.square(entries, len(coords), len(slots))
         self.coords, self.slots, self.name = coords, slots, name
         return self
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        return Tensor.of, (self._array, self.coords, self.slots, self.name)
+    def __reduce_ex__(self, protocol: object) -> tuple[object, ...]:
+        return Tensor.of, (self.entries, self.coords, self.slots, self.name)
 
     def __hash__(self) -> int:
         return hash(ImmutableDenseNDimArray(self))
 
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: Expr) -> Expr:
         parts = tuple(position(self.coords, part) for part in (index if isinstance(index, tuple) else (index,)))
         return super().__getitem__(parts if isinstance(index, tuple) else parts[0])
 
-    def independent(self) -> dict[tuple[Any, ...], Any]:
+    def independent(self) -> dict[tuple[Expr, ...], Expr]:
         """The components that are not zero, by coordinates, without those that swapping two like indices gives."""
         entries = dict(
-            zip(itertools.product(range(len(self.coords)), repeat=len(self.slots)), self._array, strict=True)
+            zip(itertools.product(range(len(self.coords)), repeat=len(self.slots)), self.entries, strict=True)
         )
         found = {index: value for index, value in entries.items() if value is not S.Zero}
         swaps = [swap for swap in self._swaps() if self._keeps(found, entries, swap)]
@@ -65,11 +55,13 @@ class Tensor(ImmutableDenseNDimArray):
         return swaps + [[1, 0, 3, 2], [2, 3, 0, 1]] * (self.slots == "dddd")
 
     @staticmethod
-    def _keeps(found: dict[Any, Any], entries: dict[Any, Any], swap: list[int]) -> bool:
+    def _keeps(found: dict[tuple[int, ...], Expr], entries: dict[tuple[int, ...], Expr], swap: list[int]) -> bool:
         pairs = [(value, entries[tuple(index[k] for k in swap)]) for index, value in found.items()]
         return all(a == b for a, b in pairs) or all(a == -b for a, b in pairs)
 
-    def _lines(self, write: Any, label: Any) -> list[tuple[str, str]]:
+    def _lines(
+        self, write: Callable[[Expr], str], label: Callable[[list[tuple[str, list[str]]]], str]
+    ) -> list[tuple[str, str]]:
         lines = []
         for index, value in self.independent().items():
             runs = itertools.groupby(zip(self.slots, map(write, index), strict=True), key=lambda pair: pair[0])
@@ -78,7 +70,7 @@ class Tensor(ImmutableDenseNDimArray):
             )
         return lines
 
-    def _sympystr(self, printer: Any) -> str:
+    def _sympystr(self, printer: Expr) -> str:
         def label(runs: list[tuple[str, list[str]]]) -> str:
             return self.name + "".join(
                 mark + (names[0] if len(names) == 1 else f"{{{' '.join(names)}}}") for mark, names in runs
@@ -93,7 +85,7 @@ class Tensor(ImmutableDenseNDimArray):
 
     __repr__ = __str__
 
-    def _latex(self, printer: Any) -> str:
+    def _latex(self, printer: Expr) -> str:
         name = printer._print(sympy.Symbol(self.name))
 
         def label(runs: list[tuple[str, list[str]]]) -> str:
@@ -106,7 +98,7 @@ class Tensor(ImmutableDenseNDimArray):
         return rf"$\displaystyle {sympy.latex(self)}$"
 
 
-def position(coords: Sequence[Any], index: Any) -> Any:
+def position(coords: Sequence[Expr], index: Expr) -> Expr:
     """The position of a coordinate that is given as a symbol or by name. Any other index is left as it is."""
     if isinstance(index, str | sympy.Symbol):
         names = [coordinate.name for coordinate in coords]

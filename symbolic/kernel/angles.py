@@ -1,25 +1,39 @@
-"""Exponentials and angles in a ring: those whose arguments are rational combinations of each other share generators."""
+"""Exponentials and angles in a ring: those whose arguments are rational combinations of each other share generators.
+
+Axioms: exp(a + b) = exp a · exp b and exp(r log u) = uʳ. The addition theorems of sin, cos, sinh and cosh, with
+sin² + cos² = 1 and cosh² − sinh² = 1. The sine and cosine of asin u, of atan u, and of the angles in `_PARTS_OF_PI`.
+"""
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Hashable, Iterable
 from fractions import Fraction
-from typing import Any
 
-import sympy
 from flint import fmpq, fmpq_mat
 
 from ..core.functions import exp, sqrt
-from ..core.terms import ONE, PI, Term, call, power
-from ..interop.convert import Translator
+from ..core.terms import HALF, ONE, PI, ZERO, Rational, Term, call, power, term
 from .generators import Generator, Generators, Replan, fraction
 from .ring import Poly, Ratio, Ring, key, slots
 
 PAIRS = {"sin": ("sin", "cos"), "cos": ("sin", "cos"), "sinh": ("sinh", "cosh"), "cosh": ("sinh", "cosh")}
+_ROOT_2, _ROOT_5 = sqrt(term(2)), sqrt(term(5))
+_PARTS_OF_PI = {  # the sine and cosine of π/n
+    1: (ZERO, -ONE),
+    2: (ONE, ZERO),
+    3: (sqrt(term(3)) / 2, HALF),
+    4: (_ROOT_2 / 2, _ROOT_2 / 2),
+    5: (sqrt(10 - 2 * _ROOT_5) / 4, (1 + _ROOT_5) / 4),
+    8: ((_ROOT_2 - 1) * sqrt(2 + _ROOT_2) / 2, sqrt(2 + _ROOT_2) / 2),
+}
+_SHARES_OF_PI = [[Fraction(k, n) for k in range(count)] for n, count in ((5, 5), (3, 3), (8, 16))]
 
 
 class Angles(Generators):
-    def _multiples(self, family: str, argument: Ratio, special: tuple[str, ...]) -> list[tuple[Any, Fraction]]:
+    def _multiples(
+        self, family: str, argument: Ratio, special: tuple[str, ...]
+    ) -> list[tuple[Generator | int, Rational]]:
         """The argument as rational multiples of `special` generators and whole multiples of the family's bases.
 
         A base is named by its index. Bases are kept linearly independent over the rationals, up to a limit of degree.
@@ -39,10 +53,10 @@ class Angles(Generators):
                 for k, weight in enumerate(whole):
                     if weight.denominator > 1:
                         self._refine((family, k), weight.denominator)
-                owners = [*(self.generators[s] for s in present), *range(len(bases))]
+                owners: list[Generator | int] = [*(self.generators[s] for s in present), *range(len(bases))]
                 return [(owner, w) for owner, w in zip(owners, weights, strict=True) if w]
             self.entangled = True
-        found: list[tuple[Any, Fraction]] = []
+        found: list[tuple[Generator | int, Rational]] = []
         for slot, atom in zip(present, atoms, strict=True):
             if not argument.bottom and (weight := fraction(argument.top[atom.top.monomial(0)])):
                 found.append((self.generators[slot], weight))
@@ -69,21 +83,8 @@ class Angles(Generators):
         """(sin, cos) or (sinh, cosh) of the argument, by the addition theorem."""
         ring, turn = self.ring, -1 if family == "sin" else 1
         sine, cosine = ring.zero, ring.one
-        for owner, weight in self._multiples(family, argument, ("pi", "asin", "atan") if family == "sin" else ()):
-            count = int(weight)
-            if not isinstance(owner, Generator):
-                s, c = self._own_pair(family, owner, self._bases[family][owner])
-            elif known := _known_angle(owner, weight):
-                s, c = map(self._of, known[:2])
-                count = known[2]
-            elif owner.term is PI and self.fine and (parts := self._plan.get("pi", 1)) * weight.denominator <= 400:
-                if parts % weight.denominator:
-                    self._refine("pi", (weight * parts).denominator)
-                s, c = self._own_pair(family, "pi", ring.scale(self._of(PI), Fraction(1, parts)))
-                count = int(weight % 2 * parts)
-            else:
-                angle, count = ring.scale(self._of(owner.term), abs(weight)), 1 if weight > 0 else -1
-                (s, c), self.entangled = self._own_pair(family, key(angle), angle), True
+        multiples = self._multiples(family, argument, ("pi", "asin", "atan") if family == "sin" else ())
+        for s, c, count in (step for multiple in multiples for step in self._steps(family, *multiple)):
             s = ring.scale(s, -1) if count < 0 else s
             if sine is ring.zero and cosine is ring.one:
                 sine, cosine, count = s, c, abs(count) - 1
@@ -94,8 +95,22 @@ class Angles(Generators):
                 )
         return sine, cosine
 
+    def _steps(self, family: str, owner: Generator | int, weight: Rational) -> list[tuple[Ratio, Ratio, int]]:
+        """A multiple of a base or a generator as a sum of steps: the sine and cosine of each, and how often it is taken."""
+        if not isinstance(owner, Generator):
+            return [(*self._own_pair(family, owner, self._bases[family][owner]), int(weight))]
+        if (known := _algebraic_steps(owner, weight)) is not None:
+            return [(self._of(s), self._of(c), count) for s, c, count in known]
+        if owner.term is PI and self.fine and (parts := self._plan.get("pi", 1)) * weight.denominator <= 400:
+            if parts % weight.denominator:
+                self._refine("pi", (weight * parts).denominator)
+            step = self.ring.scale(self._of(PI), Fraction(1, parts))
+            return [(*self._own_pair(family, "pi", step), int(weight % 2 * parts))]
+        angle, self.entangled = self.ring.scale(self._of(owner.term), max(weight, -weight)), True
+        return [(*self._own_pair(family, key(angle), angle), 1 if weight > 0 else -1)]
+
     def _own_pair(self, family: str, name: Hashable, angle: Ratio) -> tuple[Ratio, Ratio]:
-        if (family, name) not in self._made:
+        if (family, name) not in self._pairs:
             flip = ("flip", family, name)
             flipped = flip in self._plan
             kinds, inner = PAIRS[family], self.expanded(angle)
@@ -103,9 +118,9 @@ class Angles(Generators):
             square = self.ring.gens[kept] ** 2
             self.ring.relate(gone, 2, 1 - square if family == "sin" else square - 1 if flipped else square + 1)
             self.partners[gone], self._flips[gone] = kept, flip
-            pair = [Ratio(self.ring.gens[slot], {}) for slot in (kept, gone)]
-            self._made[family, name] = tuple(pair[::-1] if flipped else pair)
-        return self._made[family, name]
+            first, second = (Ratio(self.ring.gens[slot], {}) for slot in (kept, gone))
+            self._pairs[family, name] = (second, first) if flipped else (first, second)
+        return self._pairs[family, name]
 
     def other_way(self, poly: Poly, gone: int) -> Poly:
         """The polynomial with the square of a pair's kept member replaced, in place of the other member's."""
@@ -129,13 +144,13 @@ class Angles(Generators):
                     raise Replan
 
 
-def combination(ring: Ring, target: Ratio, others: Iterable[Ratio]) -> list[Fraction] | None:
+def combination(ring: Ring, target: Ratio, others: Iterable[Ratio]) -> list[Rational] | None:
     """Rational weights that make the target from the others, if there are any."""
     columns = [top.to_dict() for top in ring.over_common_denominator([*others, target])[0]]
     monomials = list(dict.fromkeys(monomial for column in columns[:-1] for monomial in column))
     if not columns[-1].keys() <= set(monomials):
         return None
-    weights = [Fraction(0)] * (len(columns) - 1)
+    weights: list[Rational] = [0] * (len(columns) - 1)
     if columns[-1]:
         reduced, rank = fmpq_mat([[column.get(m, fmpq(0)) for column in columns] for m in monomials]).rref()
         for row in range(rank):
@@ -146,19 +161,16 @@ def combination(ring: Ring, target: Ratio, others: Iterable[Ratio]) -> list[Frac
     return weights
 
 
-def _known_angle(angle: Generator, weight: Fraction) -> tuple[Term, Term, int] | None:
-    """The sine and cosine of a step, and the number of such steps in weight·angle, if they are algebraic."""
+def _algebraic_steps(angle: Generator, weight: Rational) -> list[tuple[Term, Term, int]] | None:
+    """As `Angles._steps`, for an angle whose sine and cosine can be written with roots."""
     if angle.term is PI:
-        if 120 % weight.denominator:
-            return None
-        turn = sympy.pi * sympy.Rational(weight.numerator, weight.denominator)
-        values = sympy.sin(turn), sympy.cos(turn)
-        if any(value.has(sympy.sin, sympy.cos) for value in values):
-            return None
-        return Translator().read(values[0]), Translator().read(values[1]), 1
-    if weight.denominator > 1 or abs(weight) > 32:
+        for parts in itertools.product(*_SHARES_OF_PI) if 120 % weight.denominator == 0 else ():
+            if (sum(parts) - weight) % 2 == 0:
+                return [(*_PARTS_OF_PI[part.denominator], part.numerator) for part in parts if part]
+        return None
+    if weight.denominator > 1 or abs(int(weight)) > 32:
         return None
     u = angle.term.args[0]
     if angle.kind == "asin":
-        return u, sqrt(1 - u**2), int(weight)
-    return u / sqrt(1 + u**2), ONE / sqrt(1 + u**2), int(weight)
+        return [(u, sqrt(1 - u**2), int(weight))]
+    return [(u / sqrt(1 + u**2), ONE / sqrt(1 + u**2), int(weight))]

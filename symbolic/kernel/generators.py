@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 from ..core.conditions import Condition
-from ..core.terms import Term, add, mul, power, term
-from .ring import WORK, Poly, Powers, Ratio, Ring, slots
+from ..core.terms import Rational, Term, add, mul, power, term
+from .ring import WORK, Coefficient, Poly, Powers, Ratio, Ring, slots
 
 
 @dataclass(frozen=True)
@@ -26,10 +25,10 @@ class Replan(Exception):
 
 class Generators(ABC):
     def __init__(
-        self, *, fine: bool = False, signs: Mapping[Term, int] | None = None, work: int = WORK, spare: int = 0
+        self, *, fine: bool = False, nonnegative: Collection[Term] = (), work: int = WORK, spare: int = 0
     ) -> None:
         self.fine, self._spare = fine, spare
-        self._signs = signs or {}
+        self._nonnegative = nonnegative
         self._work = work
         self._plan: dict[Hashable, int] = {}
         self._size = 0
@@ -44,7 +43,11 @@ class Generators(ABC):
         self.has_exponentials = False
         self._values: dict[Term, Ratio] = {}
         self._reciprocals: dict[Term, Ratio] = {}
-        self._made: dict[Hashable, Any] = {}
+        self._made: dict[Hashable, Ratio] = {}
+        self._pairs: dict[Hashable, tuple[Ratio, Ratio]] = {}
+        self._degrees: dict[Hashable, int] = {}  # of the root of each radicand
+        self._radicands: dict[Hashable, int] = {}
+        self._squares: dict[int, tuple[Coefficient, Powers]] = {}
         self._bases: dict[str, list[Ratio]] = {"exp": [], "sin": [], "sinh": []}
         self._flips: dict[int, Hashable] = {}
 
@@ -87,13 +90,17 @@ class Generators(ABC):
         bottom = [power(self.polynomial(self.ring.factors[k]), -n) for k, n in ratio.bottom.items()]
         return mul(self.polynomial(ratio.top), *bottom)
 
-    def split(self, ratio: Ratio, thorough: bool = True) -> tuple[Fraction, Powers]:
+    def factored(self, ratio: Ratio) -> Term:
+        constant, powers = self.split(ratio) if ratio.top else (0, {})
+        return mul(term(constant), *[power(self.polynomial(self.ring.factors[k]), n) for k, n in powers.items()])
+
+    def split(self, ratio: Ratio, thorough: bool = True) -> tuple[Rational, Powers]:
         """As `Ring.split`, with (1 − sin)(1 + sin) put together again as cos²."""
         constant, powers = self.ring.split(ratio, thorough)
         for slot in self.partners if any(len(self.ring.factors[k]) == 2 for k in powers) else ():
-            if ("square", slot) not in self._made:
-                self._made["square", slot] = self.ring.factorise(self.ring.relations[slot].base)
-            unit, parts = self._made["square", slot]
+            if slot not in self._squares:
+                self._squares[slot] = self.ring.factorise(self.ring.relations[slot].base)
+            unit, parts = self._squares[slot]
             counts = [powers.get(k, 0) for k in parts]
             shared = min(counts) if min(counts) > 0 else max(counts) if max(counts) < 0 else 0
             if shared:
@@ -103,6 +110,6 @@ class Generators(ABC):
         return fraction(constant), {k: n for k, n in powers.items() if n}
 
 
-def fraction(value: Any) -> Any:
+def fraction(value: Coefficient) -> Rational:
     """A FLINT rational as an int if it is whole, which is far quicker to hash, and otherwise as a Fraction."""
     return int(value) if value.q == 1 else Fraction(int(value.p), int(value.q))

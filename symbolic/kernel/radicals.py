@@ -1,4 +1,8 @@
-"""Roots, absolute values and logarithms in a ring. A fine ring takes each of them factor by factor."""
+"""Roots, absolute values and logarithms in a ring. A fine ring takes each of them factor by factor.
+
+Axioms: the q-th root of u has the q-th power u. |uv|ʳ = |u|ʳ|v|ʳ and log|uv| = log|u| + log|v|. log|u|ʳ = r log|u|,
+log exp u = u and (exp u)ʳ = exp(ru). |u| = σu with σ² = 1, where σ = sign u if u ≠ 0, and σ = 1 will do if u ≥ 0.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +13,7 @@ from flint import fmpz
 
 from ..core import balls
 from ..core.functions import exp, log
-from ..core.terms import Term, call, power
+from ..core.terms import Rational, Term, call, is_rational_operation, power
 from .generators import Generator, Generators, Replan
 from .ring import Poly, Powers, Ratio, TooLarge, key, slots
 
@@ -18,7 +22,7 @@ _PATIENCE = 100_000
 
 
 class Radicals(Generators):
-    def _root(self, inner: Term, radicand: Ratio, exponent: Fraction) -> Ratio:
+    def _root(self, inner: Term, radicand: Ratio, exponent: Rational) -> Ratio:
         ring = self.ring
         self.entangled = True
         if not radicand.top:
@@ -40,13 +44,13 @@ class Radicals(Generators):
             ):
                 self.ring.after(_PATIENCE, lambda: self._refine("free roots", 1))
 
-    def _radical(self, inner: Term, radicand: Ratio, exponent: Fraction) -> Ratio:
+    def _radical(self, inner: Term, radicand: Ratio, exponent: Rational) -> Ratio:
         """For a radicand n/d the generator is d·(n/d)^(1/q): its q-th power is a polynomial."""
         ring = self.ring
-        name = ("root", self._made.setdefault(("radicand", key(radicand)), len(self._made)))
+        name = ("root", self._radicands.setdefault(key(radicand), len(self._radicands)))
         degree = self._plan.get(name, 1)
         degree = exponent.denominator if name not in self._made and degree == 1 else degree
-        degree = self._made.setdefault(("degree", name), degree)
+        degree = self._degrees.setdefault(name, degree)
         if degree > _LARGEST_ROOT:
             raise TooLarge
         if degree % exponent.denominator:
@@ -80,11 +84,11 @@ class Radicals(Generators):
 
     def _magnitude(self, item: Term) -> Powers:
         """|item| as powers of the absolute values of factors. Primes are factors here."""
-        if item.op == "mul" or (item.op == "pow" and item.data.denominator == 1):
+        if item.op != "add" and is_rational_operation(item):
             # Taken apart as written, because a relation can hide a square: (1 + √x)² expands to 1 + 2√x + x.
             powers: Powers = {}
             for k, n in (pair for arg in item.args for pair in self._magnitude(arg).items()):
-                powers[k] = powers.get(k, 0) + n * (item.data or 1)
+                powers[k] = powers.get(k, 0) + n * (1 if item.op == "mul" else int(item.exponent))
             return powers
         constant, powers = self.split(self.ring.cancel(self._of(item)))
         for number, direction in ((abs(constant.numerator), 1), (constant.denominator, -1)):
@@ -97,12 +101,12 @@ class Radicals(Generators):
         if generator and generator.kind in ("exp", "root", "sign"):
             return Ratio(poly, {}) if generator.kind == "sign" else self.ring.one
         written = self.polynomial(poly)
-        known = self._signs.get(written) if written.free else balls.sign(balls.Enclosure([written])({})[0])
-        if known:
+        known = 1 if written in self._nonnegative else -1 if -written in self._nonnegative else None
+        if known := known or (None if written.free else balls.sign(balls.Enclosure([written])({})[0])):
             return self.ring.constant(known)
         return self._atom(("sign", position), Generator("sign", call("sign", written)), 2, self.ring.one.top)
 
-    def _absolute_power(self, position: int, exponent: Fraction) -> Ratio:
+    def _absolute_power(self, position: int, exponent: Rational) -> Ratio:
         ring, generator = self.ring, self.generator_of(position)
         poly = Ratio(ring.factors[position], {})
         if exponent.denominator == 1 and exponent % 2 == 0:
@@ -112,7 +116,7 @@ class Radicals(Generators):
         if generator and generator.kind in ("exp", "root") and exponent.denominator > 1:
             inner = generator.term.args[0]
             return self._of(
-                exp(inner * exponent) if generator.kind == "exp" else inner ** (generator.term.data * exponent)
+                exp(inner * exponent) if generator.kind == "exp" else inner ** (generator.term.exponent * exponent)
             )
         absolute = ring.mul(self._factor_sign(position), poly)
         if exponent.denominator == 1:
@@ -126,6 +130,6 @@ class Radicals(Generators):
             return self.ring.zero
         if generator and generator.kind in ("exp", "root"):
             inner = generator.term.args[0]
-            return self._of(inner if generator.kind == "exp" else log(inner) * generator.term.data)
+            return self._of(inner if generator.kind == "exp" else log(inner) * generator.term.exponent)
         written = log(call("abs", self.polynomial(poly)))
         return self._atom(("log", position), Generator("log", written, Ratio(poly, {})))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mpoly_ctx
 from flint.utils.flint_exceptions import DomainError
 
 Poly = Any  # an fmpq_mpoly
+Coefficient = Any  # an fmpq, an int or a Fraction
 Powers = dict[int, int]  # exponents, by position in Ring.factors; never changed in place once shared
 
 WORK = 400_000_000
@@ -57,14 +58,14 @@ class Ring:
         self.zero, self.one = self.constant(0), self.constant(1)
         self._positions: dict[str, int] = {}
         self._products: dict[tuple[tuple[int, int], ...], Poly] = {(): self.one.top}
-        self._factored: dict[str | None, tuple[Any, Powers]] = {}
-        self._shown: dict[str | None, tuple[Any, Powers]] = {}
+        self._factored: dict[str | None, tuple[Coefficient, Powers]] = {}
+        self._shown: dict[str | None, tuple[Coefficient, Powers]] = {}
         self._divisors: list[int] = []
         self._bare: dict[int, int] = {}
         self._work, self._alarm, self._on_alarm = work, 0, _give_up  # type: int, int, Callable[[], None]
         self.dormant: list[Poly] = []  # relations that only `vanishes` applies, latest first
 
-    def constant(self, value: Any) -> Ratio:
+    def constant(self, value: Coefficient) -> Ratio:
         return Ratio(self.context.constant(fmpq(value.numerator, value.denominator)), {})
 
     def relate(self, slot: int, degree: int, base: Poly) -> None:
@@ -106,16 +107,16 @@ class Ring:
                 bottom = {**bottom, **{k: n + bottom.get(k, 0) for k, n in other.bottom.items()}}
         return Ratio(self.reduce(top), bottom) if top else self.zero
 
-    def scale(self, ratio: Ratio, factor: Any) -> Ratio:
+    def scale(self, ratio: Ratio, factor: Coefficient) -> Ratio:
         return self.mul(ratio, self.constant(factor))
 
     def add(self, *ratios: Ratio) -> Ratio:
         tops, bottom = self.over_common_denominator(ratios)
         return self.cancel(Ratio(sum(tops[1:], tops[0]), bottom))
 
-    def dot(self, products: Iterable[tuple[Any, Ratio, Ratio]]) -> Ratio:
+    def dot(self, products: Iterable[tuple[Coefficient, Ratio, Ratio]]) -> Ratio:
         """The sum of weight·a·b, reduced and cancelled once. Products over the same denominator are added first."""
-        sums: list[list[Any]] = []
+        sums: list[list[Poly]] = []
         for weight, (top, bottom), other in products:
             if other is not self.one:
                 top = self.times(top, other.top)
@@ -137,7 +138,9 @@ class Ring:
     def sub(self, a: Ratio, b: Ratio) -> Ratio:
         return self.add(a, Ratio(-b.top, b.bottom))
 
-    def over_common_denominator(self, ratios: Sequence[Any], reduced: bool = True) -> tuple[list[Poly], Powers]:
+    def over_common_denominator(
+        self, ratios: Sequence[Sequence[Poly]], reduced: bool = True
+    ) -> tuple[list[Poly], Powers]:
         bottom: Powers = {}
         for _, own in ratios:
             for k, n in own.items():
@@ -200,7 +203,7 @@ class Ring:
                 parts.append(Ratio(self.one.top, {k: n}))
         return self.cancel(self.mul(*parts))
 
-    def factorise(self, poly: Poly, thorough: bool = True) -> tuple[Any, Powers]:
+    def factorise(self, poly: Poly, thorough: bool = True) -> tuple[Coefficient, Powers]:
         """A constant and powers of `factors`, which are irreducible unless they are very large.
 
         For display it is enough to take out the factors that are known already and to factor a short remainder.
@@ -219,13 +222,13 @@ class Ring:
                 (self._factored if thorough else self._shown)[name] = found
         return constant * found[0], {**powers, **found[1]}
 
-    def _irreducible(self, poly: Poly) -> tuple[Any, Powers]:
+    def _irreducible(self, poly: Poly) -> tuple[Coefficient, Powers]:
         if len(poly) > _FACTORED_TERMS or poly.total_degree() > _FACTORED_DEGREE:
             return 1, {self.position(poly): 1}
         unit, pairs = poly.factor()
         return unit, {self.position(factor): int(n) for factor, n in pairs}
 
-    def _quickly(self, poly: Poly) -> tuple[Any, Powers]:
+    def _quickly(self, poly: Poly) -> tuple[Coefficient, Powers]:
         powers: Powers = {}
         for k in self._divisors:
             if len(self.factors[k]) <= len(poly) or len(self.factors[k]) <= 3:
@@ -242,7 +245,7 @@ class Ring:
         unit = unit if coefficients[0] > 0 else -unit
         return unit, {**powers, self.position(poly / unit): 1}
 
-    def split(self, ratio: Ratio, thorough: bool = True) -> tuple[Any, Powers]:
+    def split(self, ratio: Ratio, thorough: bool = True) -> tuple[Coefficient, Powers]:
         """A non-zero ratio as a constant and powers of either sign."""
         constant, powers = self.factorise(ratio.top, thorough)
         for k, n in ratio.bottom.items():
@@ -280,7 +283,7 @@ def slots(poly: Poly) -> list[int]:
     return [slot for slot, degree in enumerate(poly.degrees()) if degree > 0]
 
 
-def key(ratio: Ratio) -> tuple[Any, ...]:
+def key(ratio: Ratio) -> Hashable:
     return str(ratio.top), *sorted(ratio.bottom.items())
 
 

@@ -8,14 +8,13 @@ Every rule holds wherever the term exists, on any domain: √(xy) is √|x|·√
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import TypeVar
 
-import sympy
-
+from ..core import balls
 from ..core.conditions import Condition
 from ..core.functions import ELEMENTARY
-from ..core.terms import Term, call, postorder
-from ..interop.convert import Translator
+from ..core.terms import PI, Term, call, is_rational_operation, postorder, term
 from .angles import PAIRS, Angles
 from .generators import Generator, Replan
 from .radicals import Radicals
@@ -61,7 +60,7 @@ class Tower(Angles, Radicals):
         order = postorder(roots, self._values.__contains__) if self._size else postorder(roots)
         if self._size and not order:
             return
-        atoms = [t for t in order if t.op not in ("number", "add", "mul") and (t.op != "pow" or t.data.denominator > 1)]
+        atoms = [t for t in order if t.op != "number" and not is_rational_operation(t)]
         if not self._size:
             self._start(
                 len(atoms) + sum(t.op in PAIRS or t.op == "tan" for t in atoms) + 1 + 2 * self.fine + self._spare
@@ -93,21 +92,21 @@ class Tower(Angles, Radicals):
         if op == "add":
             return ring.add(*args)
         if op == "number":
-            return ring.constant(item.data)
+            return ring.constant(item.value)
         args = [ring.cancel(arg) for arg in args]
-        if op == "pow" and item.data.denominator == 1:
-            return ring.power(self._reciprocal(item.args[0]) if item.data < 0 else args[0], abs(item.data))
+        if op == "pow" and item.exponent.denominator == 1:
+            return ring.power(self._reciprocal(item.args[0]) if item.exponent < 0 else args[0], abs(int(item.exponent)))
         if op == "expm":
             args = [ring.cancel(ring.mul(args[0], entry)) for entry in args[1:]]
             if not any(entry.top for entry in args):
-                return ring.one if item.data[0] == item.data[1] else ring.zero
+                return ring.one if item.entry[0] == item.entry[1] else ring.zero
         if op in ("pi", "function", "foreign", "expm"):
             self.entangled |= op in ("foreign", "expm")
             return self._atom((op, item.data, *map(key, args)), Generator(op, item))
         if op in ("pow", "log") and item.args[0].op != "abs":
             self.requirements.append(Condition(item.args[0], ">=" if op == "pow" else ">"))
         if op == "pow":
-            return self._root(item.args[0], args[0], item.data)
+            return self._root(item.args[0], args[0], item.exponent)
         return self._function(item, args[0])
 
     def _reciprocal(self, item: Term) -> Ratio:
@@ -135,16 +134,18 @@ class Tower(Angles, Radicals):
             return ring.add(ring.zero, *[ring.scale(self._log(k), n) for k, n in self._magnitude(inner).items()])
         if entry.odd and (mirrored := self._made.get((name, key(Ratio(-argument.top, argument.bottom))))):
             return ring.scale(mirrored, -1)
-        if (not inner.free or argument.top.is_constant()) and (known := _known_value(name, self.expanded(argument))):
+        if (not inner.free or argument.top.is_constant()) and (known := self._known_value(name, argument)):
             return self._of(known)
         return self._atom((name, key(argument)), Generator(name, item, argument))
 
-
-def _known_value(name: str, argument: Term) -> Term | None:
-    """A function at a constant, where SymPy has it in its tables: atan(1), log(1), erf(0)."""
-    if argument.free:
+    def _known_value(self, name: str, argument: Ratio) -> Term | None:
+        """A function at a constant, if a ball gives the value exactly, as for log(1), or suggests an angle that fits."""
+        if (constant := self.expanded(argument)).free:
+            return None
+        value, steps = balls.Enclosure([call(name, constant), call(name, constant) * 120 / PI])({})
+        if (exact := balls.exact(value)) is not None:
+            return term(exact)
+        if (inverts := ELEMENTARY[name].inverts) and steps.rad() < 1e-20 and (whole := steps.unique_fmpz()) is not None:
+            angle = PI * Fraction(int(whole), 120)
+            return None if self._of(inverts(angle, constant)).top else angle
         return None
-    translator = Translator()
-    value = ELEMENTARY[name].sympy(translator.write(argument))
-    simple = value.is_Rational or (value / sympy.pi).is_Rational
-    return translator.read(value) if simple else None

@@ -1,169 +1,110 @@
-"""From a proof about closed forms to one about what they stand for, on the whole domain.
-
-The prover speaks of the points where its terms exist. A closed form also has poles, conditions and flat kinks at which
-the expression exists all the same. Each needs an argument of its own, or stays an *obligation*, and there is no proof.
-"""
+"""The tactic for a comparison of two closed forms on a whole domain."""
 
 from __future__ import annotations
 
 import contextlib
 import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
-from ..algebra.simplify import dependence
 from ..core import balls
-from ..core.conditions import Closed, Condition, Role, facts, is_meromorphic
-from ..core.derivatives import diff
-from ..core.kinks import flat_facts, flattened, kinks_of
-from ..core.terms import ZERO, Term, array, fresh, postorder, replaced
+from ..core.conditions import Condition, Role, facts, is_meromorphic
+from ..core.terms import ZERO, add, postorder, term
+from ..kernel import comparisons, goals
+from ..kernel.comparisons import Comparison, Dense, Flat, Obligation, is_concave, is_open
+from ..kernel.goals import Goal
 from ..kernel.ring import WORK, TooLarge, Undefined
-from .prove import LARGEST_FACT, SIDE_WORK, Proof, contradictory, implied, prove, related
+from ..kernel.theorem import Problem, Theorem, apply
+from .cases import Failure, Proof, termwise
+from .prove import LARGEST_FACT, SIDE_WORK, attempt, implied, prover
+from .simplify import dependence
 
-Sides = Sequence[Sequence[Condition]]
-"""The conditions of each side of a claim."""
-
-_OURS = (Role.GENERIC, Role.VALID)
 _FLAT_CASES = 64
 
 
-def prove_on_domain(
-    gaps: Sequence[Term],
-    relation: str,
-    sides: Sides,
-    domain: Sequence[Condition],
-    points: Sequence[balls.Point] = (),
-    work: int = WORK,
-) -> tuple[Proof, Condition | None]:
-    """A proof that the gaps stand in the relation to zero, and an obligation that it leaves, if any.
+class Coverage:
+    """`points` are a few of the domain's, which serve to show that it has an interior.
 
-    `points` are a few of the domain's. They serve to show that it has an interior.
+    After a failure, either `failure` says why the gaps were not settled, or `obligation` is a condition that is left.
     """
-    conditions = [c for side in sides for c in side]
-    kinks = [c for c in conditions if c.role is Role.SMOOTH and not c.over]
-    # The derivative may exist on a kink after all. There the claim must follow by continuity, or be proved.
-    kinks = [c for c in kinks if relation != ">" and _is_approached(c.term, domain, points)]
-    known = [*domain, *facts(conditions), *kinks]
-    proof, flat = prove(gaps, relation, known, work), [c for c in dict.fromkeys(conditions) if c.nearby]
-    if not proof and flat and contradictory([*known, *flat]):  # some kink is flat all over the domain
-        proof = Proof.CASES
-    if not proof:
-        return proof, None
-    obligation = _unproved(sides, domain, points if relation != ">" else None)
-    if obligation and obligation.role is Role.GENERIC:
-        wider = [c for c in domain if _is_open(c) or _is_concave(c)]
-        if len(wider) < len(domain) and (again := prove_on_domain(gaps, relation, sides, wider, points, work))[0]:
-            return again
-    given = (*domain, *facts(conditions), *(c for c in kinks if not c.nearby))
-    return proof, obligation or _unproved_flat(Closed(array(gaps), given), relation, flat, work)
+
+    def __init__(self, points: Sequence[balls.Point] = (), work: int = WORK) -> None:
+        self._points, self._work = points, work
+        self.failure: Failure | None = None
+        self.obligation: Condition | None = None
+
+    def __call__(self, claim: Comparison) -> Proof:
+        if claim.particular:
+            return apply(comparisons.instance, claim, self)
+        self.failure = self.obligation = None
+        proof = apply(comparisons.continuity, claim, self._premise)
+        kept = [k for k, c in enumerate(claim.domain) if is_open(c) or is_concave(c)]
+        if self.obligation and self.obligation.role is Role.GENERIC and len(kept) < len(claim.domain):
+            return apply(comparisons.wider_domain, claim, Coverage(self._points, self._work), *kept)
+        return proof
+
+    def _premise(self, problem: Problem[bool]) -> Proof:
+        if isinstance(problem, Goal):
+            found = attempt(problem, self._work)
+            self.failure = None if isinstance(found, Theorem) else self.failure if self.failure is not None else found
+            return found if isinstance(found, Theorem) else None
+        if isinstance(problem, Dense):
+            return self._dense(problem)
+        if isinstance(problem, Obligation):
+            proof = apply(comparisons.implied_condition, problem, prover())
+            self.obligation = None if proof else problem.condition
+            return proof
+        assert isinstance(problem, Flat)
+        kinks = _FlatKinks(problem, self._work)
+        proof = kinks(problem) or kinks.whatever_the_signs
+        self.obligation = None if proof else kinks.unproved
+        return proof
+
+    def _dense(self, problem: Dense) -> Proof:
+        points = [[(name, term(value)) for name, value in point.items()] for point in self._points]
+        tried = (apply(comparisons.interior_point, problem, prover(SIDE_WORK // 20), *own) for own in ([], *points))
+        return next(filter(None, tried), None)
 
 
-def _unproved(sides: Sides, domain: Sequence[Condition], points: Sequence[balls.Point] | None) -> Condition | None:
-    """A condition of our own formulas that may fail where the sides exist.
+class _FlatKinks:
+    """Goes through the choices of flat kinks. At the first that the facts allow, it tries to settle all at once."""
 
-    With `points`, continuity may carry the claim onto a removable pole that the rest of the domain approaches.
-    A later condition is written with the earlier formulas, so it cannot vouch for them. Nor can one that holds a flat kink.
-    """
-    flat = {c.term for side in sides for c in side if c.nearby}
-    sides = [[c for c in side if c.role in _OURS or not (flat and kinks_of([c.term], flat))] for side in sides]
-    shared = [*domain, *(c for side in sides for c in facts(itertools.takewhile(lambda c: c.role not in _OURS, side)))]
-    bounds = [*domain, *(c for side in sides for c in side if c.role is Role.EXISTS)]
-    for side in sides:
-        for k, condition in enumerate(side):
-            removable = condition.role is Role.GENERIC and points is not None and is_meromorphic(condition.term)
-            if removable and _is_approached(condition.term, bounds, points or ()):
-                continue
-            if condition.role in _OURS and not implied(condition, [*shared, *facts(side[:k])]):
-                return condition
-    return None
+    def __init__(self, whole: Flat, work: int) -> None:
+        self._whole, self._work, self._count = whole, work, 0
+        self.whatever_the_signs: Proof = None
+        self.unproved = whole.undecided[0]
 
-
-def _is_approached(item: Term, known: Sequence[Condition], points: Sequence[balls.Point]) -> bool:
-    """Whether each point where the facts hold is a limit of inner points, in the term's symbols, and the term is not 0.
-
-    Strict facts leave room around a point. Concave ones do if they all hold strictly somewhere (Slater's condition).
-    """
-    weak = [c for c in related([item], [c for c in known if not _is_open(c)]) if c.term.free]
-    concave = [c for c in weak if _is_concave(c)]
-    inner = [replace(c, relation=">") for c in concave]
-    needed = item.free.union(*(c.term.free for c in inner))
-    inside = balls.Conditions([*inner, Condition(item, "!=")])
-    found = any(needed <= point.keys() and inside.unmet(point) is None for point in points)
-    tame = [*concave, *(c for c in known if _is_open(c) and not c.over)]
-    return (found or balls.somewhere_fails(item, "==", inner)) and all(
-        implied(c, tame, SIDE_WORK // 20) for c in weak if c not in concave
-    )
-
-
-def _is_open(fact: Condition) -> bool:
-    return fact.relation in (">", "!=")
-
-
-def _is_concave(fact: Condition) -> bool:
-    """Whether it says h ≥ 0 of a sum of straight lines and downward parabolas, each in one symbol."""
-    item = fact.term
-    polynomial = all(
-        t.op in ("symbol", "add", "mul") or (t.op == "pow" and t.data in range(3)) or not (t.free or t.op == "function")
-        for t in postorder([item])
-    )
-    if fact.relation != ">=" or fact.over or not polynomial:
-        return False
-    bends = [diff(diff(item, name), name) for name in item.free]
-    return all(diff(item, name).free <= {name} for name in item.free) and all(
-        bend.op == "number" and bend.data <= 0 for bend in bends
-    )
-
-
-def _unproved_flat(gaps: Closed, relation: str, kinks: Sequence[Condition], work: int) -> Condition | None:
-    """A kink whose argument may be flat at a point where the claim is not proved. The gaps' conditions are the facts."""
-    for count, (flat, case) in enumerate(_flat_cases(gaps, kinks, [])):
-        if not count and _holds_whatever_the_signs(gaps, relation, kinks):
+    def __call__(self, case: Flat) -> Proof:
+        if case.flat and (proof := apply(comparisons.flat_reading, case, prover(), True)):
+            return proof
+        if case.undecided:
+            return apply(comparisons.flat_or_not, case, self)
+        self._count, self.unproved = self._count + 1, case.flat[0]
+        if self._count == 1:
+            self.whatever_the_signs = apply(comparisons.any_reading, self._whole, prover())
+        if self.whatever_the_signs or self._count > _FLAT_CASES:
             return None
-        if count == _FLAT_CASES or not _holds_when_flat(case, relation, work):
-            return flat[0]
-    return None
+        return apply(comparisons.flat_reading, case, lambda goal: termwise(goal, self._with_equations), False)
+
+    def _with_equations(self, goal: Goal) -> Proof:
+        """The other tactics make little of an equation. So its term is put to zero, and so is a combination of such."""
+        zeros = [fact.term for fact in goal.known if fact.relation == "==" and fact.term is not ZERO]
+
+        def plainly(part: Goal) -> Proof:
+            return apply(goals.known_zeros, part, prover(self._work))
+
+        with contextlib.suppress(TooLarge, Undefined):
+            if goal.relation in ("==", ">=") and (weights := dependence([*zeros, *goal.terms])) is not None:
+                form = add(*(zero * weight for zero, weight in zip(zeros, weights, strict=True)))
+                return apply(goals.equal_term, goal, lambda part: prover()(part) or plainly(part), form)
+        return plainly(goal)
 
 
-def _holds_when_flat(case: Closed, relation: str, work: int) -> bool:
-    """The prover makes little of an equation. So its term is put to zero, and so is a gap that is a combination of such."""
-    zeros = {fact.term: ZERO for fact in case.conditions if fact.relation == "=="}
-    gaps = list(case.value.flat)
-    with contextlib.suppress(TooLarge, Undefined):
-        gaps = [ZERO if dependence([*zeros, gap]) is not None else gap for gap in gaps]
-    return bool(prove([replaced(gap, zeros) for gap in gaps], relation, case.conditions, work))
-
-
-def _flat_cases(
-    gaps: Closed, kinks: Sequence[Condition], flat: list[Condition]
-) -> Iterator[tuple[list[Condition], Closed]]:
-    """Each choice of flat kinks that the facts allow, other than none, and the gaps and facts in that case."""
-    for k, kink in enumerate(kinks):
-        chosen, narrowed = [*flat, kink], replace(gaps, conditions=(*gaps.conditions, *flat_facts(kink)))
-        if not contradictory(flattened(narrowed, chosen).conditions):
-            yield from _flat_cases(narrowed, kinks[k + 1 :], chosen)
-        gaps = replace(gaps, conditions=(*gaps.conditions, Condition(kink.term, "!=")))
-    if flat and not contradictory((case := flattened(gaps, flat)).conditions):
-        yield flat, case
-
-
-def _holds_whatever_the_signs(gaps: Closed, relation: str, kinks: Sequence[Condition]) -> bool:
-    """Whether the claim holds with a free symbol for each factor that a flat argument turns to zero."""
-    parts = kinks_of(gaps.value.flat, {kink.term for kink in kinks})
-    free = {part: fresh("c") for part in parts if part.op == "sign" or (part.op == "pow" and part.data < 0)}
-    if any(
-        part.op == "exp" for part in parts
-    ):  # a power's derivative also holds the logarithm and the inverse of its base
-        return False
-    plain = [c for c in gaps.conditions if free.keys().isdisjoint(postorder([c.term]))]
-    return bool(prove([replaced(gap, free) for gap in gaps.value.flat], relation, plain, SIDE_WORK))
-
-
-def may_fail_widely(sides: Sides, domain: Sequence[Condition]) -> bool:
+def may_fail_widely(sides: Sequence[Sequence[Condition]], domain: Sequence[Condition]) -> bool:
     """Whether one of two sides may be missing on an open set where the other exists, given that both exist somewhere."""
     for own, other in itertools.permutations(sides):
         known = [*domain, *facts(c for c in other if not c.over)]
         thin = [c for c in own if c.relation == "!=" and not c.over and is_meromorphic(c.term)]
-        lonely = [c for c in own if c.role in (Role.EXISTS, Role.SMOOTH) and c not in other and c not in thin]
-        if not all(len(postorder([c.term])) <= LARGEST_FACT and implied(c, known, SIDE_WORK // 20) for c in lonely):
+        alone = [c for c in own if c.role in (Role.EXISTS, Role.SMOOTH) and c not in other and c not in thin]
+        if not all(len(postorder([c.term])) <= LARGEST_FACT and implied(c, known, SIDE_WORK // 20) for c in alone):
             return True
     return False

@@ -1,114 +1,147 @@
-"""Ways to trade an inequality for simpler ones. Each way is a list of goals, and all the goals of any one suffice."""
+"""Tactics that trade an inequality for simpler ones. Each takes a goal with one term, and a tactic for what is left."""
 
 from __future__ import annotations
 
 import contextlib
 import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
-from ..core.conditions import Condition, continuity
-from ..core.derivatives import diff
-from ..core.functions import ELEMENTARY, exp
-from ..core.terms import ONE, ZERO, Substitution, Term, add, fresh, postorder, replaced, substitute, symbol
-from ..kernel.ring import Undefined
+from ..algebra.straightening import changes
+from ..core import balls
+from ..core.conditions import Condition
+from ..core.derivatives import diff, solved_for
+from ..core.functions import ELEMENTARY
+from ..core.terms import ONE, ZERO, Term, is_rational, postorder, replaced, symbol
+from ..kernel import analysis, goals
+from ..kernel.goals import Goal, absurd, implication
+from ..kernel.ring import TooLarge, Undefined
+from ..kernel.theorem import apply
 from ..kernel.tower import Tower
-from .straightening import straightened
+from .cases import Proof, Tactic
 
-_LARGEST, _ANCHORS, _MOST_ORDERED = 120, 4, 4
-_WORK = 100_000
-
-
-class Goal(NamedTuple):
-    """The term stands in the relation to zero wherever it exists and the facts hold."""
-
-    term: Term
-    relation: str
-    known: Sequence[Condition]
+_LARGEST, _ANCHORS, _ANCHORS_IN_ALL, _MOST_ORDERED = 120, 4, 6, 4
+_DEEPEST_SLOPE, _GOALS, _WORK = 5, 60, 100_000
 
 
-def is_rational(item: Term) -> bool:
-    return all(
-        not t.free or t.op in ("symbol", "add", "mul") or (t.op == "pow" and t.data.denominator == 1)
-        for t in postorder([item])
-    )
+class Calculus:
+    """Proofs from slopes, orders and changes of variable, with a budget of goals for the `plain` tactic."""
+
+    def __init__(self, plain: Tactic) -> None:
+        self._plain, self._left = plain, _GOALS
+
+    def __call__(self, goal: Goal, depth: int = _DEEPEST_SLOPE) -> Proof:
+        with contextlib.suppress(TooLarge, Undefined):
+            if depth == _DEEPEST_SLOPE and (
+                proof := in_free_arguments(goal, lambda other: self._reached(other, depth - 1))
+                or in_straight_arguments(goal, lambda other: self._reached(other, depth - 1))
+                or by_order(goal, self._reached)
+                or by_logarithms(goal, self._reached)
+            ):
+                return proof
+            places = itertools.islice(anchors(goal), _ANCHORS_IN_ALL)
+            return next(filter(None, (self._by_slope(goal, *place, depth) for place in places)), None)
+        return None
+
+    def _reached(self, goal: Goal, depth: int = 0) -> Proof:
+        self._left -= 1
+        if self._left < 0:
+            raise TooLarge
+        return self._plain(goal) or (self(goal, depth) if depth > 0 else None)
+
+    def _by_slope(self, goal: Goal, name: str, anchor: Term, depth: int) -> Proof:
+        distance = Condition(symbol(name) - anchor, "!=")
+        apart = goal.relation == ">" and all(map(self._plain, implication(distance, goal.known)))
+        growth = analysis.slope_premises(goal, name, anchor, apart)[1]
+        if any(balls.somewhere_fails(part.terms[0], part.relation, part.known, 21) for part in growth):
+            return None
+
+        def premise(part: Goal) -> Proof:
+            if impossible := self._plain(absurd(part.known)):
+                return apply(goals.impossible, part, lambda _: impossible)
+            return self._reached(part, depth - 1 if part in growth else 0)
+
+        return apply(analysis.monotonicity, goal, premise, name, anchor, apart)
 
 
-def in_arguments(goal: Goal) -> Iterator[Goal]:
-    """The goal with its functions' arguments as the variables: freely, or by a change of variables. Either suffices."""
-    order = postorder([goal.term])
-    arguments = [t.args[0] for t in order if t.op in ELEMENTARY and t.free and t.args[0].op != "symbol"]
-    if arguments and len(order) <= _LARGEST:
-        freed = replaced(goal.term, {argument: fresh("u") for argument in arguments})
-        if freed.free.isdisjoint(goal.term.free):
-            yield Goal(freed, goal.relation, [])
+def as_written(goal: Goal, leaf: Tactic) -> Proof:
+    """A sum of products whose factors have the right signs. Expanding it would hide that."""
+    (item,) = goal.terms
+    if item.op not in ("add", "mul", "pow") or goal.relation not in (">", ">="):
+        return None
+
+    def factor(part: Goal) -> Proof:
+        return None if part.terms[0] is item else leaf(part) or as_written(part, leaf)
+
+    return apply(goals.sum_of_products, goal, factor)
+
+
+def in_free_arguments(goal: Goal, then: Tactic) -> Proof:
+    """The goal with its functions' arguments as free variables, and no facts."""
+    order = postorder(goal.terms)
+    arguments = dict.fromkeys(t.args[0] for t in order if t.op in ELEMENTARY and t.free and t.args[0].op != "symbol")
+    if (
+        not arguments
+        or len(order) > _LARGEST
+        or replaced(goal.terms[0], dict.fromkeys(arguments, symbol(""))).free - {""}
+    ):
+        return None
+    return apply(goals.using, goal, lambda bare: apply(goals.generalisation, bare, then, *arguments))
+
+
+def in_straight_arguments(goal: Goal, then: Tactic) -> Proof:
+    """The goal in variables that make its functions' arguments simple: without the facts, or with those that bear on it."""
+
+    def short(normal: Goal) -> Proof:
+        own = [k for k, fact in enumerate(normal.known) if fact.term.free <= normal.terms[0].free]
+        return apply(goals.using, normal, then) or apply(goals.using, normal, then, *own)
+
+    order = postorder(goal.terms)
     parts = [t.args[0] for t in order if t.op in ELEMENTARY or t.op == "pow"] if len(order) <= _LARGEST else []
-    changed, _ = straightened([goal.term, *(fact.term for fact in goal.known)], parts)
-    if changed[0] is not goal.term:
-        tower = Tower(work=_WORK)
-        short = tower.expanded(tower.normal([changed[0]])[0])
-        yield Goal(short, goal.relation, [])
-        yield Goal(
-            short,
-            goal.relation,
-            [replace(c, term=t) for c, t in zip(goal.known, changed[1:], strict=True) if t.free <= short.free],
-        )
+    return straightened(goal, parts, lambda changed: apply(goals.normal_form, changed, short, False, False, work=_WORK))
 
 
-def by_order(goal: Goal) -> Iterator[list[Goal]]:
-    """In each order of the symbols, write every one as the last plus an amount that is not negative."""
-    names = sorted(goal.term.free)
-    if 1 < len(names) <= _MOST_ORDERED and is_rational(goal.term):
-        steps = [fresh("d") for _ in names]
-        rising = [Condition(step, ">=") for step in steps[1:]]
-        goals = []
-        for order in itertools.permutations(names):
-            put = Substitution({name: add(*steps[: k + 1]) for k, name in enumerate(order)})
-            known = sorted((c.substituted(put) for c in goal.known), key=lambda c: len(c.term.free))
-            goals.append(Goal(put(goal.term), goal.relation, [*known[:1], *rising, *known[1:]]))
-        yield goals
+def straightened(goal: Goal, parts: Iterable[Term], then: Tactic) -> Proof:
+    """Change the variables so that sums among the parts become symbols, if any can."""
+    steps = [(whole, name) for whole, name, _ in changes(parts)]
+
+    def after(count: int) -> Tactic:
+        if count == len(steps):
+            return then
+        return lambda changed: apply(goals.change_of_variable, changed, after(count + 1), *steps[count])
+
+    return after(0)(goal) if steps else None
 
 
-def by_logarithms(goal: Goal) -> Iterator[list[Goal]]:
-    """A sum of logarithms has the sign of its exponential less one."""
-    if any(t.op in ("log", "softplus") for t in postorder([goal.term])):
-        yield [goal._replace(term=exp(goal.term) - 1, known=[*goal.known, *continuity([goal.term])])]
+def by_order(goal: Goal, then: Tactic) -> Proof:
+    """In each order of the symbols. The facts on the fewest symbols come first, which suits the search for signs."""
+    names = sorted(goal.terms[0].free)
+
+    def ordered(case: Goal) -> Proof:
+        rising = [k for k, fact in enumerate(case.known) if k >= len(goal.known)]
+        old = sorted(range(len(case.known) - len(rising)), key=lambda k: len(case.known[k].term.free))
+        return apply(goals.using, case, then, *old[:1], *rising, *old[1:])
+
+    suited = 1 < len(names) <= _MOST_ORDERED and is_rational(goal.terms[0])
+    return apply(goals.orders, goal, ordered, *names) if suited else None
+
+
+def by_logarithms(goal: Goal, then: Tactic) -> Proof:
+    suited = any(t.op in ("log", "softplus") for t in postorder(goal.terms))
+    return apply(analysis.exponential, goal, then, ONE) if suited else None
 
 
 def anchors(goal: Goal) -> Iterator[tuple[str, Term]]:
     """Where a term may be least in one symbol: at a zero of its slope, at a bound, or at 0 or 1."""
-    order = postorder([goal.term])
-    if len(order) > _LARGEST or is_rational(goal.term) or any(t.op in ("expm", "foreign") for t in order):
+    (item,), order = goal.terms, postorder(goal.terms)
+    if len(order) > _LARGEST or is_rational(item) or any(t.op in ("expm", "foreign") for t in order):
         return
-    for name in sorted(goal.term.free):
+    for name in sorted(item.free):
         parts = [fact.term for fact in goal.known]
         with contextlib.suppress(Undefined):
             tower = Tower(fine=True, work=_WORK)
-            slope = tower.normal([diff(goal.term, name)])[0]
+            slope = tower.normal([diff(item, name)])[0]
             powers = tower.split(slope)[1] if slope.top else {}
             parts = [*(tower.polynomial(tower.ring.factors[k]) for k, n in powers.items() if n > 0), *parts]
-        linear = [p for p in parts if is_rational(p) and diff(p, name).op == "number" and diff(p, name) is not ZERO]
-        places = [-substitute(p, symbol(name), ZERO) / diff(p, name) for p in linear]
-        others = [symbol(other) for other in sorted(goal.term.free - {name})]
+        places = filter(None, (solved_for(part, name) for part in parts if is_rational(part)))
+        others = [symbol(other) for other in sorted(item.free - {name})]
         yield from ((name, place) for place in list(dict.fromkeys([*places, ZERO, ONE, *others]))[:_ANCHORS])
-
-
-def by_slope(goal: Goal, name: str, anchor: Term, relation: str) -> tuple[list[Goal], list[Goal]]:
-    """The mean value theorem between the anchor and the symbol, on either side of it.
-
-    The first goals say that the term is continuous from end to end and has a slope in between. The second say that the
-    slope, taken away from the anchor, stands in `relation` to zero.
-    """
-    x, between = symbol(name), fresh(name)
-    moved = substitute(goal.term, x, between)
-    slope = diff(moved, between.data)
-    given = [*goal.known, *continuity([goal.term])]
-    smooth, rising = [], []
-    for side in (1, -1):
-        inside = [Condition(side * distance, ">") for distance in (x - anchor, between - anchor, x - between)]
-        closed = [inside[0], *(replace(c, relation=">=") for c in inside[1:])]
-        smooth += [Goal(c.term, c.relation, [*given, *closed]) for c in continuity([moved])]
-        smooth += [Goal(c.term, c.relation, [*given, *inside]) for c in continuity([slope])]
-        rising.append(Goal(side * slope, relation, [*given, *inside]))
-    return smooth, rising

@@ -6,43 +6,46 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 
-from ..core.functions import exp
-from ..core.terms import PI, Term, call
+from ..core.terms import Term, add, term
+from ..kernel import analysis, goals
 from ..kernel.generators import fraction
+from ..kernel.goals import Goal
 from ..kernel.ring import Poly, slots
+from ..kernel.theorem import Prover, Theorem, apply
 from ..kernel.tower import Tower
 
-Goals = list[tuple[Term, str]]
 _INVERSES = ("asin", "atan")
 _DEPENDENT = (*_INVERSES, "log", "root")
+_LARGEST_WEIGHT = 32
 
 
-def reductions(tower: Tower, poly: Poly) -> Iterator[Goals]:
-    """The polynomial is zero wherever all the goals of any one list hold."""
+def reductions(goal: Goal, tower: Tower, poly: Poly, then: Prover) -> Iterator[Theorem[bool] | None]:
+    """Attempts at the goal that a term with this normal form is zero."""
     ring, used = tower.ring, slots(poly)
     kinds = {slot: tower.generators[slot].kind for slot in used}
-    if angle := _linear(tower, poly, [slot for slot in used if kinds[slot] in _INVERSES]):
-        # An angle with cosine 1 is a multiple of 2π.
-        yield [(call("cos", angle) - 1, "=="), (2 * PI - angle, ">"), (2 * PI + angle, ">")]
-    if logarithm := _linear(tower, poly, [slot for slot in used if kinds[slot] == "log"]):
-        yield [(exp(logarithm) - 1, "==")]
+    for step, family in ((analysis.angle, _INVERSES), (analysis.exponential, ("log",))):
+        if scale := _whole_multiple(poly, [slot for slot in used if kinds[slot] in family]):
+            yield apply(step, goal, then, scale)
     if (slot := next((slot for slot in used if kinds[slot] == "root"), None)) is not None:
-        parts = [(k, part) for k, part in enumerate(ring.coefficients(poly, slot)) if part]
-        if len(parts) == 2 and parts[0][0] == 0:
-            # a = b if their q-th powers are equal and, for an even q, their signs do not differ.
-            degree, (a, b) = ring.relations[slot].degree, (tower.polynomial(part) for _, part in parts)
-            other = -b * tower.generators[slot].term ** parts[1][0]
-            yield [(a**degree - other**degree, "=="), *([(-a * b, ">=")] if degree % 2 == 0 else [])]
+        parts = ring.coefficients(poly, slot)
+        if parts[0] and sum(map(bool, parts)) == 2:
+            yield apply(analysis.equal_powers, goal, then, tower.polynomial(parts[0]), ring.relations[slot].degree)
     free = [slot for slot in used if kinds[slot] not in _DEPENDENT and kinds[slot] != "pi"]
     if free and set(kinds.values()) & set(_DEPENDENT):
-        yield [(tower.polynomial(part), "==") for part in ring.coefficients(poly, free[-1]) if part]
+        parts, x = ring.coefficients(poly, free[-1]), tower.generators[free[-1]].term
+        form = add(*(tower.polynomial(part) * x**k for k, part in enumerate(parts)))
+
+        def by_coefficients(premise: Goal) -> Theorem[bool] | None:
+            return apply(goals.sum_of_products, premise, then) if premise.terms == (form,) else then(premise)
+
+        yield apply(goals.equal_term, goal, by_coefficients, form)
 
 
-def _linear(tower: Tower, poly: Poly, chosen: list[int]) -> Term | None:
-    """A multiple of the polynomial with coprime whole coefficients on these generators, if those are constants."""
+def _whole_multiple(poly: Poly, chosen: list[int]) -> Term | None:
+    """The factor that gives these generators coprime whole coefficients, if their coefficients are numbers."""
     slopes = [poly.derivative(slot) for slot in chosen]
     if not slopes or not all(slope.is_constant() for slope in slopes):
         return None
     weights = [fraction(slope.leading_coefficient()) for slope in slopes]
     scale = Fraction(math.lcm(*(w.denominator for w in weights)), math.gcd(*(w.numerator for w in weights)))
-    return tower.polynomial(poly) * scale if max(map(abs, weights)) * scale <= 32 else None
+    return term(scale) if max(*weights, -min(weights)) * scale <= _LARGEST_WEIGHT else None

@@ -6,8 +6,10 @@ from egregium.symbolic import Metric, enclose, is_zero
 from egregium.symbolic.core import balls
 from egregium.symbolic.interop.assumptions import assumed
 from egregium.symbolic.interop.convert import Translator
-from egregium.symbolic.tactics import subdivision
-from egregium.symbolic.tactics.prove import prove
+from egregium.symbolic.kernel.analysis import enclosure
+from egregium.symbolic.kernel.goals import Goal
+from egregium.symbolic.kernel.theorem import apply
+from egregium.symbolic.tactics.prove import attempt
 from flint import arb
 from sympy import (
     Abs,
@@ -147,7 +149,7 @@ def test_the_prover_alone_proves_nothing_false(difference, relation, domain):
     """With no search before it, and on claims that hold at its own few probes wherever that can be arranged."""
     translator = Translator()
     item = translator.read(difference)
-    assert not prove([item], relation, assumed(translator, domain))
+    assert not attempt(Goal((item,), relation, tuple(assumed(translator, domain))))
 
 
 @pytest.mark.parametrize("formula", [x**3, x**2 - x, Abs(x) ** Rational(1, 3), sin(x) * x**5], ids=str)
@@ -177,7 +179,7 @@ def test_the_mean_value_theorem_stops_at_a_jump():
     item = translator.read(
         Rational(3, 2) - sympy.sign(x - Rational(3, 10)) + sympy.sign(x - Rational(301, 1000)) + x / 9
     )
-    assert not subdivision.holds(item, ">", assumed(translator, [x >= 0, x <= 1]), 300)
+    assert not apply(enclosure, Goal((item,), ">", tuple(assumed(translator, [x >= 0, x <= 1]))), lambda _: None)
 
 
 def test_a_point_is_put_in_after_derivatives_and_substitutions():

@@ -14,7 +14,7 @@ from egregium.verify.model.tree import walk
 from egregium.verify.papers import built_in
 from egregium.verify.papers.ricci_flows import STATISTIC
 from egregium.verify.readers import loader, sanity
-from egregium.verify.readers.statements import excerpt, statement_of
+from egregium.verify.readers.statements import claim_of
 from egregium.verify.run import live
 
 CASES = Path(__file__).with_name("cases")
@@ -23,7 +23,7 @@ OPTIONS = Options(exact_only=True, allow_code=True)
 
 
 def assert_round_trip(claim):
-    again = statement_of(json.loads(json.dumps(excerpt(claim), sort_keys=True)))
+    again = claim_of(json.loads(json.dumps(claim.excerpt, sort_keys=True))).statement
     assert again == claim.statement
     assert list(again.ranges) == list(claim.statement.ranges)
 
@@ -40,7 +40,7 @@ def test_every_claim_is_read_back(path, monkeypatch):
         if claim.statement and not any(node.op in (NETWORK, STATISTIC) for node in walk(claim.statement.nodes)):
             assert_round_trip(claim)
         else:
-            assert excerpt(claim) is None
+            assert claim.excerpt is None
 
 
 def test_it_holds_what_is_used_and_nothing_else(tmp_path):
@@ -64,7 +64,7 @@ def test_it_holds_what_is_used_and_nothing_else(tmp_path):
     each = { k = [4, 5] }
     """
     claim = only_claim(tmp_path, text)
-    found = excerpt(claim)
+    found = claim.excerpt
     assert (found["let"], found["define"]) == ({"k": "4", "M": "1", "one": "2"}, {"top": "9*M", "one": "1"})
     assert [name for name, _ in found["symbols"]] == ["A", "M", "r", "x", "f"]
     assert "Private" not in json.dumps(found)
@@ -99,9 +99,9 @@ def test_claims_on_sympy_objects_are_read_back(monkeypatch):
 )
 def test_a_bad_excerpt_is_an_input_error(change, tmp_path):
     with pytest.raises(InputError):
-        statement_of({**excerpt(only_claim(tmp_path, claim_file("x < p"))), **change})
+        claim_of({**only_claim(tmp_path, claim_file("x < p")).excerpt, **change})
 
 
 def test_an_excerpt_is_a_table():
     with pytest.raises(InputError, match="must be a table"):
-        statement_of([])
+        claim_of([])

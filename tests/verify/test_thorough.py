@@ -2,7 +2,6 @@
 
 import pytest
 from claims import claim_file
-from egregium.symbolic.tactics.prove import Proof
 from egregium.verify.engine import investigate
 from egregium.verify.engine.verdict import decide
 from egregium.verify.model.options import Options
@@ -27,7 +26,8 @@ def investigated(folder, text, **keywords):
     ],
 )
 def test_a_false_proof_is_a_fault(text, tmp_path, monkeypatch):
-    monkeypatch.setattr(investigate, "attempt_proof", lambda *_: (Proof.NORMAL_FORM, None))
+    stolen = investigated(tmp_path, "x + x == 2*x").proof
+    monkeypatch.setattr(investigate, "attempt_proof", lambda *_: (stolen, None, None))
     assert decide(investigated(tmp_path, text), str)[0] == "proved"
     verdict, reason = decide(investigated(tmp_path, text, thorough=True), str)
     assert verdict == "undecided"

@@ -52,6 +52,7 @@ File = Annotated[
     str | None, typer.Option("--file", metavar="SUITE", help="Use this claim file's symbols and definitions.")
 ]
 Timeout = Annotated[float, typer.Option(metavar="S", help="Seconds of CPU time for each claim.")]
+Memory = Annotated[float, typer.Option(metavar="GB", help="Gigabytes for each claim.")]
 AllowCode = Annotated[bool, typer.Option("--allow-code", help="Run the Python modules that a claim file names.")]
 
 
@@ -125,7 +126,7 @@ def check(
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Seed of the search.")] = 0,
     timeout: Timeout = DEFAULT_TIMEOUT,
-    memory: Annotated[float, typer.Option(metavar="GB", help="Gigabytes for each claim.")] = DEFAULT_MEMORY,
+    memory: Memory = DEFAULT_MEMORY,
     jobs: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Worker processes. By default, as many as pay.")
     ] = None,
@@ -179,6 +180,24 @@ def show(
 
     options = Options(timeout=timeout, allow_code=allow_code, may_spawn=True)
     return formula.show(expression, formula.context(symbol, let, assume, file), options, latex)
+
+
+@app.command()
+@_exiting
+def recheck(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A report's folder.")] = Path("reports"),
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    memory: Memory = DEFAULT_MEMORY,
+) -> int:
+    """Check a report's proofs from its folder alone, with no search.
+
+    Exit 0: every certificate proves the statement that its record shows. 1: one does not. 2: there is no report.
+    """
+    from . import proofs
+
+    return proofs.recheck(
+        Path(expanduser(folder)), Options(timeout=timeout, exact_only=True, memory=memory, may_spawn=True)
+    )
 
 
 @app.command()

@@ -6,12 +6,14 @@ import functools
 import itertools
 from collections.abc import Iterator
 
-from ...symbolic.algebra.simplify import residuals
 from ...symbolic.core.conditions import Role, is_kink
 from ...symbolic.core.terms import Term, postorder
+from ...symbolic.tactics.cases import Failure
 from ...symbolic.tactics.coverage import may_fail_widely
-from ...symbolic.tactics.prove import Proof, implied
+from ...symbolic.tactics.prove import implied
+from ...symbolic.tactics.simplify import residuals
 from ..model.findings import VISIBLE, Case, Status
+from ..model.proof import NORMAL_FORM, Proof
 from ..search.certified import CertifiedProbe
 from ..search.guided.explorer import OPERATIONS, Explorer
 from ..search.simple import complexity
@@ -47,14 +49,14 @@ def _candidates(state: Investigation, probe: CertifiedProbe, normal: list[Term] 
     yield from (*state.random_cases, *sweep(state.space, state.options.seed, _EDGES, edges=True), *state.simple_cases)
     # A normal form that is not zero gets a longer search, which starts at any points where it had the wrong sign.
     leads = sorted(evidence.cases(Status.DOUBTFUL), key=complexity)
-    if leads or (evidence.proof is Proof.DOUBTFUL and not evidence.having(Status.FAILS)):
+    if leads or (evidence.failure is Failure.DOUBTFUL and not evidence.having(Status.FAILS)):
         yield from explore_all().cases(state.random_cases[::-1], leads, 5 * OPERATIONS)
 
 
 def check_existence(state: Investigation, probe: CertifiedProbe, proof: Proof) -> None:
     """Search for a point where both sides exist, and for an open part of the domain where only one does."""
     space, seed, evidence = state.space, state.options.seed, state.evidence
-    if proof is not Proof.NORMAL_FORM:
+    if proof.method != NORMAL_FORM:
         # The values now only check our own algebra, which is not worth a large graph's time.
         look = probe.existence if len(probe) > _SMALL_GRAPH else probe.look
         state.record(look, sweep(space, seed, FIRST, edges=True))

@@ -7,7 +7,7 @@ import functools
 from ...symbolic.core.conditions import Closed, is_kink
 from ...symbolic.core.terms import NoClosedForm, postorder
 from ...symbolic.kernel.ring import TooLarge, Undefined
-from ...symbolic.tactics.prove import Proof
+from ...symbolic.tactics.cases import Failure
 from ..model.deadline import OutOfTime, within
 from ..model.evidence import Evidence
 from ..model.findings import VISIBLE, Status
@@ -80,8 +80,8 @@ def _run_exact(state: Investigation, route: ExactRoute, probe: CertifiedProbe, t
     evidence = state.evidence
 
     def try_proof(long: bool) -> None:
-        proof, evidence.obligation = attempt_proof(state, route, long)
-        if proof and not evidence.obligation:
+        proof, evidence.failure, evidence.obligation = attempt_proof(state, route, long)
+        if proof:
             check_existence(state, probe, proof)
         evidence.proof = proof  # last, since it counts only once it is known where the sides exist
 
@@ -93,7 +93,7 @@ def _run_exact(state: Investigation, route: ExactRoute, probe: CertifiedProbe, t
         evidence.findings.update({found.case: found for found in compared if found.status is Status.FAILS})
     if (thorough or not evidence.proved) and not any(found.fails_by(VISIBLE) for found in evidence.findings.values()):
         search_counterexample(state, probe)
-        if _more_work_may_prove(evidence.proof, probe) and not (evidence.having(Status.FAILS) or evidence.near_tie):
+        if _more_work_may_prove(evidence.failure, probe) and not (evidence.having(Status.FAILS) or evidence.near_tie):
             evidence.searched = _forms_cover_domain(evidence)
             try_proof(long=True)
     if evidence.having(Status.FAILS):
@@ -103,10 +103,10 @@ def _run_exact(state: Investigation, route: ExactRoute, probe: CertifiedProbe, t
     evidence.searched = bool(evidence.witness) or evidence.proved or _forms_cover_domain(evidence)
 
 
-def _more_work_may_prove(outcome: Proof | None, probe: CertifiedProbe) -> bool:
-    if outcome in (Proof.OPEN, Proof.DOUBTFUL):
+def _more_work_may_prove(outcome: Failure | None, probe: CertifiedProbe) -> bool:
+    if outcome in (Failure.OPEN, Failure.DOUBTFUL):
         return any(map(is_kink, postorder(probe.gaps)))
-    return outcome in (Proof.TOO_LARGE, Proof.OPEN_SIGN)
+    return outcome in (Failure.TOO_LARGE, Failure.OPEN_SIGN)
 
 
 def _forms_cover_domain(evidence: Evidence) -> bool:

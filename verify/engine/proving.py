@@ -2,50 +2,51 @@
 
 from __future__ import annotations
 
-from ...symbolic.core.conditions import Closed, Condition
-from ...symbolic.core.terms import NoClosedForm
+import contextlib
+
+from ...symbolic.core.conditions import Condition
+from ...symbolic.core.terms import NoClosedForm, postorder
 from ...symbolic.kernel.ring import WORK, TooLarge, Undefined
-from ...symbolic.tactics.coverage import prove_on_domain
-from ...symbolic.tactics.prove import Proof
-from ..model.operations import Smoothness
-from ..model.tree import walk
-from ..search.space import entry_gaps
+from ...symbolic.kernel.theorem import Ask
+from ...symbolic.tactics.cases import Failure
+from ...symbolic.tactics.coverage import Coverage
+from ..model.proof import Proof
+from ..proofs.comparison import comparison
 from ..words.exact import ExactRoute
 from ..words.general import GeneralRoute
 from .state import Investigation
 
-Attempt = tuple[Proof | None, Condition | None]  # as in `Evidence.proof` and `Evidence.obligation`
-_SHORT_WORK = WORK // 20
+Attempt = tuple[Proof | None, Failure | None, Condition | None]  # as the evidence's proof, failure and obligation
+_SHORT_WORK, _LARGE_MAP = WORK // 20, 60
 
 
 def attempt_proof(state: Investigation, route: ExactRoute, long: bool) -> Attempt:
     """Try the claim as an instance of a general identity, then as it stands. `route` made the evidence's closed forms."""
-    forms = state.evidence.forms
-    if len(forms) < 2:
-        return None, None
+    if len(state.evidence.forms) < 2:
+        return None, None, None
 
     def attempt() -> Attempt:
-        if _is_general_identity(state, route):
-            return Proof.GENERAL, None
-        return _prove(state, forms["left"], forms["right"], WORK if long else _SHORT_WORK)
+        return _as_general_identity(state, route) or _prove(state, route, WORK if long else _SHORT_WORK)
 
-    return state.run_algebra(attempt, 3 if long else 12) or (Proof.TOO_LARGE, None)
+    return state.run_algebra(attempt, 3 if long else 12) or (None, Failure.TOO_LARGE, None)
 
 
-def _is_general_identity(state: Investigation, route: ExactRoute) -> bool:
-    """Whether the claim can be proved with unspecified smooth functions in place of its maps."""
-    if any(node.op.traits.smoothness is Smoothness.UNKNOWN for node in walk(state.space.sides.values())):
-        return False
-    general, relation = GeneralRoute(route, state.space.facts), state.space.statement.relation
-    try:
-        left, right = general.closed(relation.left), general.closed(relation.right)
-    except (NoClosedForm, TooLarge, Undefined):
-        return False
-    proof, obligation = _prove(state, left, right, _SHORT_WORK) if general.replaced else (None, None)
-    return bool(proof) and not obligation
+def _as_general_identity(state: Investigation, route: ExactRoute) -> Attempt | None:
+    """A proof with unspecified smooth functions in place of the large maps."""
+    large = {
+        node
+        for node, closed in route.forms.items()
+        if GeneralRoute.replaces(node) and len(postorder(closed.value.flat)) > _LARGE_MAP
+    }
+    with contextlib.suppress(NoClosedForm, TooLarge, Undefined):
+        if large and (found := _prove(state, GeneralRoute(large, state.space.facts), _SHORT_WORK))[0]:
+            return found
+    return None
 
 
-def _prove(state: Investigation, left: Closed, right: Closed, work: int) -> Attempt:
-    gaps, relation = entry_gaps(state.space.statement.relation, left, right)
-    points = [case.values for case in state.first_cases]
-    return prove_on_domain(gaps, relation, [left.conditions, right.conditions], state.space.facts, points, work)
+def _prove(state: Investigation, route: ExactRoute, work: int) -> Attempt:
+    tactic = Coverage([case.values for case in state.first_cases], work)
+    ask = Ask(tactic)
+    ask(comparison(state.space.statement.relation, route, state.space.facts))
+    theorem, general = ask.answers[0], route.replaced if isinstance(route, GeneralRoute) else ()
+    return Proof(theorem, (*route.ask.answers,), (*general,)) if theorem else None, tactic.failure, tactic.obligation

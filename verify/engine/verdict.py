@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from ...symbolic.core import balls
 from ...symbolic.core.conditions import Condition, Role
-from ...symbolic.tactics.prove import Proof
+from ...symbolic.tactics.cases import Failure
 from ..model.evidence import Evidence, Verdict
 from ..model.findings import Finding, Status
 
@@ -33,7 +33,7 @@ def decide(evidence: Evidence, written: Callable[[Condition], str | None]) -> tu
     if reason := _one_sided(evidence, written):
         return Verdict.UNDECIDED, reason
     if evidence.proof and not evidence.obligation and holding:
-        return Verdict.PROVED, f"On the whole domain, {evidence.proof.value}."
+        return Verdict.PROVED, f"On the whole domain, {evidence.proof.method}."
     if reason := _doubt(evidence, holding):
         return Verdict.UNDECIDED, reason
     if evidence.empirical:
@@ -42,7 +42,7 @@ def decide(evidence: Evidence, written: Callable[[Condition], str | None]) -> tu
         place = written(evidence.obligation)
         why = f"the closed form is known only {f'where {place}' if place else 'on a part of the domain'}"
     else:
-        why = f"no closed form was found for {evidence.no_form}" if evidence.proof is None else evidence.proof.value
+        why = f"no closed form was found for {evidence.no_form}" if evidence.failure is None else evidence.failure.value
     points = f"{len(holding)} point{'s' * (len(holding) > 1)}"
     return Verdict.SUPPORTED, f"No counterexample at {points}. There is no proof, because {why}."
 
@@ -106,8 +106,8 @@ def _doubt(evidence: Evidence, holding: list[Finding]) -> str | None:
             f"The sides seem to be equal near {place or 'one point'}, where a strict inequality would fail. That point is "
             "irrational or has no certified values, so it is no witness. State the inequality with >= or <=, or leave the point out."
         )
-    if evidence.proof is Proof.DOUBTFUL:
-        return f"No counterexample was found, yet {evidence.proof.value}.{_narrowing(evidence, 'Split the domain with assume')}"
+    if evidence.failure is Failure.DOUBTFUL:
+        return f"No counterexample was found, yet {evidence.failure.value}.{_narrowing(evidence, 'Split the domain with assume')}"
     if reason := _lost(evidence, Status.LOST, "The claim has no value"):
         return reason
     generic = [f for f in evidence.having(Status.HOLDS, Status.UNCLEAR, Status.UNCOVERED) if f.case.generic]

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ...symbolic.core.conditions import Closed, Condition
-from ...symbolic.tactics.prove import Proof
+from ...symbolic.tactics.cases import Failure
 from .findings import Case, Finding, Status
+from .proof import Proof
 from .tree import Node
 
 
@@ -40,9 +41,10 @@ class Evidence:
     near_tie: Case | None = None
     """Close to where the sides of a strict inequality seem to meet, at a point that could not serve as a witness."""
     proof: Proof | None = None
-    """The outcome of the attempt, which is false unless it succeeded."""
+    failure: Failure | None = None
+    """Why the attempt at a proof gave up on the difference of the sides."""
     obligation: Condition | None = None
-    """A condition of our own closed form that keeps a successful attempt from covering the domain."""
+    """A condition of our own closed form that keeps a proof from covering the domain."""
     forms: dict[str, Closed] = field(default_factory=dict)
     no_form: str | None = None
     agreement: Agreement | None = None

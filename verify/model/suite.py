@@ -169,7 +169,7 @@ class Claim:
     repair: str | None = None
     """The id of the claim that corrects this one."""
     spelling: Spelling = field(default_factory=Spelling)
-    source: Mapping[str, object] | None = None
+    excerpt: Mapping[str, object] | None = None
     """The parts of the input on which the statement depends: see readers/statements.py."""
 
     def is_under(self, name: str) -> bool:

@@ -94,10 +94,11 @@ class Reader:
         assume = [section.as_source("assume", item) for item in section.items("assume")]
         claim = replace(claim, check=check.text, assume=tuple(source.text for source in assume))
         try:
-            statement = statements.read(self._declared, elaborator, visible, check, assume, section.key)
+            found = statements.claim(claim, self._declared, elaborator, visible, check, assume, section.key)
+            assert found.statement
             with located((*section.key, "assume")):
-                self._sanity.assumptions(statement)
-            self._sanity.structures(elaborator.structures, statement.assumptions)
+                self._sanity.assumptions(found.statement)
+            self._sanity.structures(elaborator.structures, found.statement.assumptions)
         except (InputError, Unavailable) as error:
             if isinstance(error, InputError):
                 self._mistakes.add(error)
@@ -106,12 +107,7 @@ class Reader:
             self._used.update(visible[name] for name in reached if name in visible)
             return replace(claim, skipped=("undecided", str(error)))
         self._used.update(elaborator.used.values())
-        used = {name: source.text for name, source in elaborator.used.items()}
-        stated = (*claim.assume, *dict.fromkeys(statements.charts(statement.nodes).values()))
-        source = statements.source(self._declared, elaborator, statement, check, assume)
-        return replace(
-            claim, statement=statement, definitions=used, assume=stated, spelling=elaborator.spelling, source=source
-        )
+        return found
 
     def matching(self, section: Section, name: str) -> list[Claim]:
         found = [claim for claim in self.claims if claim.is_under(name) and claim.check]

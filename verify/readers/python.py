@@ -12,6 +12,7 @@ import sympy
 from sympy.core.function import AppliedUndef
 
 from ...symbolic import Metric
+from ...symbolic.interop.sympy_internals import decimal
 from ..model.errors import InputError
 from ..model.syntax import Syntax
 from ..vocabulary import WORDS
@@ -148,7 +149,7 @@ class Translator:
         if e.is_Symbol:
             return _name(self.name(e))
         if e.is_Rational or e.is_Float:
-            return _number(float(e) if e.is_Float and e._prec <= 53 else e)
+            return _number(decimal(e) if e.is_Float else e)
         if e in (sympy.pi, sympy.E):
             return _call("exp", _syntax("number", "1", text="1")) if e is sympy.E else _name("pi")
         if e.is_Add or e.is_Mul or e.is_Pow:

@@ -16,7 +16,7 @@ from ..model.errors import InputError, Mistakes
 from ..model.operations import Variable
 from ..model.suite import FUNCTION, UNAVAILABLE, Range, Relation, Statement
 from ..model.tree import NUMBER, Node, is_a
-from ..search.hypotheses import uses
+from ..proofs.hypotheses import uses
 from ..search.space import Case, Space
 from ..search.sweep import sweep
 from ..words.exact import ExactRoute

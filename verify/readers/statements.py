@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import copy
 import itertools
 import sys
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from ..model.errors import InputError, Mistakes, every
@@ -26,17 +25,8 @@ from .text.parser import names_reached
 _KEYS = ("check", "assume", "let", "define", "symbols", "conventions")
 
 
-def excerpt(claim: Claim) -> dict[str, object] | None:
-    """As JSON, the source on which the claim's statement depends. None without a statement, or with a network or experiment.
-
-    `let` has the claim's own definitions, those of `each` included, which hide the file's in `define`. `symbols` lists
-    pairs of a name and its declaration, in the order of the ranges. No other order matters.
-    """
-    return copy.deepcopy(dict(claim.source)) if claim.source else None
-
-
-def statement_of(excerpt: object) -> Statement:
-    """The statement that an excerpt was made from. It reads no file, runs no code, and does not check that the domain has a point."""
+def claim_of(excerpt: object) -> Claim:
+    """The claim that an excerpt was made from. It reads no file, runs no code, and does not check that the domain has a point."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), STACK))
     root = Section(excerpt, ("excerpt",), mistakes := Mistakes(), _KEYS)
     pairs = root.items("symbols")
@@ -53,13 +43,35 @@ def statement_of(excerpt: object) -> Statement:
     except RecursionError:
         raise InputError("the excerpt is nested too deep") from None
     mistakes.check()
-    return read(declared, Elaborator(declared.nodes, visible, declared.conventions), visible, check, assume, root.key)
+    elaborator = Elaborator(declared.nodes, visible, declared.conventions)
+    return claim(Claim("", None, None), declared, elaborator, visible, check, assume, root.key)
 
 
-def source(
+def claim(
+    bare: Claim, declared: Declarations, elaborator: Elaborator, visible: Mapping[str, Source], check: Source,
+    assume: Sequence[Source], key: Key,
+) -> Claim:  # fmt: skip
+    """The bare claim with its statement. `visible` has the elaborator's definitions, and `key` is the claim's."""
+    statement = _statement(declared, elaborator, visible, check, assume, key)
+    return replace(
+        bare,
+        check=check.text,
+        statement=statement,
+        definitions={name: own.text for name, own in elaborator.used.items()},
+        assume=(*(own.text for own in assume), *dict.fromkeys(_charts(statement.nodes).values())),
+        spelling=elaborator.spelling,
+        excerpt=_excerpt(declared, elaborator, statement, check, assume),
+    )
+
+
+def _excerpt(
     declared: Declarations, elaborator: Elaborator, statement: Statement, check: Source, assume: Sequence[Source]
 ) -> dict[str, object] | None:
-    """The excerpt of a statement that this elaborator has just read."""
+    """As JSON, the source on which a statement that was just read depends. None if it names a network or an experiment.
+
+    `let` has the claim's own definitions, those of `each` included, which hide the file's in `define`. `symbols` lists
+    pairs of a name and its declaration, in the order of the ranges. No other order matters.
+    """
     needed = declared.sources([*elaborator.mentioned, *(variable.name for variable in statement.ranges)])
     if needed is None:
         return None
@@ -76,12 +88,10 @@ def source(
     }
 
 
-def read(
+def _statement(
     declared: Declarations, elaborator: Elaborator, visible: Mapping[str, Source], check: Source,
     assume: Sequence[Source], key: Key,
 ) -> Statement:  # fmt: skip
-    """`visible` has the elaborator's definitions, and `key` is the claim's."""
-
     def reread(own: Range) -> Range:
         """With let = { M = "1" }, the range (2*M, oo) is (2, oo)."""
         names = reached([own.text], visible) if own.text[0] in "([" else []
@@ -98,7 +108,7 @@ def read(
         raise mistake(check.key, "a claim has one relation, which is ==, <, <=, > or >=")
     if any(link.relation == "==" for link in assumptions):
         raise mistake((*key, "assume"), 'assume takes inequalities; to fix a value, use let = { x = "1" } or at(...)')
-    assumptions += tuple(charts(Statement(relation, assumptions, {}).nodes))
+    assumptions += tuple(_charts(Statement(relation, assumptions, {}).nodes))
     free = {name for node in Statement(relation, assumptions, {}).nodes for name in node.free}
     if UNNAMED_TIME in free:
         message = 'a module is used here outside a flow, so its time needs a name: add time = "t" to the network'
@@ -109,7 +119,7 @@ def read(
         return Statement(relation, assumptions, declared.ranges_of(free, reread), declared.conventions)
 
 
-def charts(roots: list[Node]) -> dict[Relation, str]:
+def _charts(roots: list[Node]) -> dict[Relation, str]:
     """That each named metric is evaluated inside its chart, as assumptions with their texts. An integral has its ends inside."""
     found = places(roots, lambda node: node.data.inside if is_a(node, METRIC) and node.data else None)
     return {

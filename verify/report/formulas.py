@@ -11,12 +11,12 @@ from sympy import Expr, Rational
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
-from ...symbolic.algebra.simplify import Simplifier
 from ...symbolic.core.conditions import Condition, Role, distinct
 from ...symbolic.core.terms import PRINTABLE_BITS, ZERO, Array, Substitution, Term, array, height, postorder, term
 from ...symbolic.interop.convert import Translator
 from ...symbolic.kernel.ring import TooLarge, Undefined
 from ...symbolic.tactics.prove import implied
+from ...symbolic.tactics.simplify import Simplifier
 from ..model.deadline import OutOfTime, within
 from ..model.operations import Variable
 from ..model.record import ClosedForm, Entry

@@ -46,7 +46,7 @@ def record(claim: Claim, space: Space, evidence: Evidence, plain: bool) -> Claim
         found,
         caveats=caveats,
         parsed=parsed(claim),
-        domain=_domain(claim, space),
+        domain=space.in_words(claim.assume),
         closed_forms=forms,
         search=_search(space, evidence),
         agreement=evidence.agreement,
@@ -68,20 +68,6 @@ def _caveats(space: Space, evidence: Evidence) -> list[str]:
             f"It holds only to within the rounding of the stored weights: the sides differ by up to {max(rounded):.1e}."
         )
     return found
-
-
-def _domain(claim: Claim, space: Space) -> list[str]:
-    def ranged(subject: str, text: str) -> str:
-        return f"{subject} {'in ' * (text[0] in '([')}{text}"
-
-    found = [
-        ranged(f"{name.name}{' with entries' * bool(name.entry)}", own.text)
-        for name, own in space.statement.ranges.items()
-    ]
-    found += [ranged(f"{f.name}({', '.join(f.variables)}) any smooth function,", f.range.text) for f in space.functions]
-    found += [f"{n.name} any {'-'.join(map(str, n.layers))} {n.activation} network" for n in space.networks]
-    quantified = [f"the assumptions on {name} hold wherever it is used" for name in space.quantified]
-    return [*dict.fromkeys(found), *claim.assume, *quantified]
 
 
 def _point(space: Space, case: Case) -> dict[str, Rationals]:

@@ -1,4 +1,4 @@
-"""All the work on one claim, as a worker does it: the evidence, the hints, the record and the reproducer."""
+"""All the work on one claim, as a worker does it: the evidence, the hints, the record, and the certificate or the reproducer."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from ..model.suite import NETWORK, Claim, Suite
 from ..model.tree import data_in, walk
 from ..papers.ricci_flows import STATISTIC, Statistic
 from ..processes.workers import timed
+from ..proofs.certificate import certificate
 from ..report import tables
 from ..report.record import outline, record
 from ..report.residuals import residuals
@@ -70,7 +71,9 @@ def _prepare(claim: Claim) -> None:
 
 
 def _examined(suite: Suite, claim: Claim, space: Space, options: Options) -> Outcome:
-    evidence = investigate(space, options)
+    evidence = investigate(space, options, thorough=claim.excerpt is None)
+    if evidence.proof and claim.excerpt is None:  # a certificate could not state the claim
+        evidence.proof, evidence.no_form = None, "a network that it names"
     advice, points = [], []
     if not evidence.fault and Stage.HINTS not in options.without:
         MARKER.enter(Stage.HINTS)
@@ -89,6 +92,8 @@ def _examined(suite: Suite, claim: Claim, space: Space, options: Options) -> Out
     listing = {k: table for k, table in enumerate(suite.tables) if claim.id in table.claims and not plain}
     rows = {k: tables.row(claim.id, space, evidence, table.point, options) for k, table in listing.items()}
     attached: dict[Attachment, str] = {}
+    if found.verdict == "proved" and claim.excerpt and evidence.proof:
+        attached[Attachment.CERTIFICATE] = certificate(claim.excerpt, space, evidence.proof)
     if found.witness and evidence.witness:
         with _optional():
             if source := script(claim, space, evidence.witness):

@@ -21,6 +21,8 @@ class Result:
     content: ClaimRecord
     reproducer: str | None = None
     """The source of a script that repeats a refutation."""
+    certificate: str | None = None
+    """The JSON of a proof."""
 
     @cached_property
     def record(self) -> Mapping[str, Json]:
@@ -75,7 +77,7 @@ class Report(Mapping[str, Result]):
     def __init__(self, content: ReportRecord, files: Mapping[str, bytes]) -> None:
         self.content, self.files = content, files
         self._results = {
-            claim.id: Result(claim, files[claim.reproducer].decode() if claim.reproducer else None)
+            claim.id: Result(claim, *(path and files[path].decode() for path in (claim.reproducer, claim.certificate)))
             for claim in content.claims
         }
 

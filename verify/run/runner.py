@@ -78,12 +78,16 @@ def select(suite: Suite, only: Sequence[str]) -> Suite:
     return replace(suite, claims=tuple(c for c in suite.claims if any(map(c.is_under, only))), figures=())
 
 
+def cores() -> int:
+    """How many workers pay, at most."""
+    return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, _MOST_WORKERS)
+
+
 def workers_for(suite: Suite, options: Options, jobs: int | None) -> Workers[Suite]:
     """`jobs` workers, or by default one for every few claims, up to the number of cores."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     share = 4 if forks(options) else 20
     load = sum(share if statistics(claim) and not options.exact_only else 1 for claim in suite.claims)
-    count = max(1, min(jobs or (1 if debugging() else min(cores, _MOST_WORKERS, load // share)), len(suite.claims)))
+    count = max(1, min(jobs or (1 if debugging() else min(cores(), load // share)), len(suite.claims)))
     autograd = any(figure.experiments for figure in suite.figures) or any(map(_uses_autograd, suite.claims))
     imports = [] if options.exact_only else ["..engine.measure"]
     return Workers(suite, options, count, len(suite.claims), imports, autograd)

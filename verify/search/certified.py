@@ -12,12 +12,13 @@ from flint import arb, ctx, fmpq
 
 from ...symbolic.core import balls
 from ...symbolic.core.conditions import SIGNS, Closed, Condition, Role
-from ...symbolic.core.kinks import flattened, is_flat
+from ...symbolic.core.kinks import flattened
 from ...symbolic.core.terms import Substitution, Term, postorder, term
+from ...symbolic.tactics.flatness import is_flat
 from ...symbolic.tactics.prove import implied, vanishes
 from ..model.findings import Case, Finding, Gap, Status
 from ..model.suite import Relation
-from .space import entry_gaps
+from ..proofs.comparison import entry_gaps
 
 PRECISIONS = (balls.PRECISION, 1024, 12_000)
 _SHARP = 1e-30

@@ -16,9 +16,10 @@ from ...numeric.solvers.ode import Solver
 from ..model.findings import Case, Finding, Floats, Gap, Status
 from ..model.suite import NETWORK, Relation
 from ..model.tree import Node, data_in
+from ..proofs.comparison import gap
 from ..words.numeric import Run, Scope
 from .numeric.conditioning import is_inaccurate, sensitive_parts
-from .space import Space, gap
+from .space import Space
 
 MARGIN = 1000.0
 """A gap counts once it is this many times the error estimate."""

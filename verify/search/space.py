@@ -6,29 +6,21 @@ import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Protocol, Self, TypeVar
 
 from ...symbolic.core import balls
-from ...symbolic.core.conditions import Closed, Condition, Role, facts
+from ...symbolic.core.conditions import Condition
 from ...symbolic.core.derivatives import diff
-from ...symbolic.core.terms import PRINTABLE_BITS, ZERO, NoClosedForm, Term, height, substitute, symbol
-from ...symbolic.tactics.prove import implied
+from ...symbolic.core.terms import PRINTABLE_BITS, ZERO, Term, height, substitute, symbol
 from ..model.findings import Case, Weights
 from ..model.operations import Method, Origin
-from ..model.suite import FUNCTION, NETWORK, Relation, Statement
-from ..model.tree import NUMBER, Node, data_in, walk
+from ..model.suite import FUNCTION, Statement
+from ..model.tree import NUMBER, Node, data_in
+from ..proofs import hypotheses
+from ..proofs.domain import Domain
 from ..words.exact import ExactRoute
-from . import hypotheses
 from .stand_ins import stand_in
 
 _FINE_PRECISION = 4000
-
-
-class _Subtractable(Protocol):
-    def __sub__(self, other: Self, /) -> Self: ...
-
-
-T = TypeVar("T", bound=_Subtractable)
 
 
 @dataclass(frozen=True)
@@ -47,29 +39,16 @@ class Interval:
 Choose = Callable[[str, Interval, Mapping[str, Fraction]], Fraction]  # from a name, its bounds and earlier values
 
 
-def gap(relation: Relation, left: T, right: T) -> tuple[T, str]:
-    """The difference that the relation compares with zero, and how: ==, !=, > or >=."""
-    return right - left if "<" in relation.relation else left - right, relation.relation.replace("<", ">")
-
-
-def entry_gaps(relation: Relation, left: Closed, right: Closed) -> tuple[list[Term], str]:
-    """The same for two closed forms, entry by entry."""
-    gaps = [gap(relation, a, b) for a, b in zip(left.value.flat, right.value.flat, strict=True)]
-    return [difference for difference, _ in gaps], gaps[0][1]
-
-
-class Space:
-    """A statement with its domain. `ranges` has each symbol to draw, the coefficients of stand-ins included."""
+class Space(Domain):
+    """A domain from which points can be drawn. `ranges` has each symbol to draw, the coefficients of stand-ins included."""
 
     def __init__(self, statement: Statement) -> None:
-        self.statement = statement
+        super().__init__(statement)
         self.sides = {"left": statement.relation.left, "right": statement.relation.right}
-        self.nodes = list(walk(statement.nodes))
-        self.functions = data_in(self.nodes, FUNCTION)
-        self.networks = [network for network in data_in(self.nodes, NETWORK) if network.drawn]
         ranges = dict(statement.ranges)
-        self._uses = hypotheses.uses(statement) if self.functions else {}
-        loose = [own for own, at in self._uses.items() if not all(hypotheses.arguments(p, ExactRoute()) for p in at)]
+        loose = [
+            own for own, at in self.function_uses.items() if not all(hypotheses.arguments(p, ExactRoute()) for p in at)
+        ]
         self.stand_ins: dict[str, Node] = {}
         for function in self.functions:
             values = function.range
@@ -83,12 +62,11 @@ class Space:
         self.variables = {str(variable): variable for variable in ranges}  # by the labels that terms hold
         self.ranges = {str(variable): own for variable, own in ranges.items()}
         self.coefficients = {own for own in ranges if own.origin is Origin.COEFFICIENT}
-        self.unsolved: list[Relation] = []  # assumptions without a closed form, which the numeric route enforces
-        concrete = self._conditions(ExactRoute(stand_ins=self.stand_ins))
-        self.facts = facts(self._conditions(ExactRoute()) if self.functions or statement.assumptions else concrete)
-        loose += [own for own in self.unsolved if own in self._uses]
+        concrete, self.unsolved = self.conditions_on(ExactRoute(stand_ins=self.stand_ins), ranges)
+        """The assumptions without a closed form, which the numeric route enforces."""
+        loose += [own for own in self.unsolved if own in self.function_uses]
         self.unenforced = [
-            f"the claim uses {self._uses[own][0].part.data_of(FUNCTION).name} at points without a closed form, "
+            f"the claim uses {self.function_uses[own][0].part.data_of(FUNCTION).name} at points without a closed form, "
             "where the assumptions on it could not be checked. Give the function a range, or write it out"
             for own in loose
         ] + [
@@ -102,36 +80,6 @@ class Space:
         self._inside = balls.Conditions(concrete)
         self._bounds = self._solved_bounds(concrete)
         self._fixed: dict[str, Interval] = {}
-
-    def _conditions(self, route: ExactRoute) -> list[Condition]:
-        """With stand-ins, what a point must meet. Without, what a proof may assume, which may be less."""
-        drawing = route.stand_ins is not None
-        ranges = {name: own for name, own in self.ranges.items() if drawing or name not in self.coefficients}
-        found = [c for name, own in ranges.items() for c in own.conditions(symbol(name), route.scalar)]
-        for assumption in self.statement.assumptions:
-            try:
-                left, right = route.closed(assumption.left), route.closed(assumption.right)
-                needed = [*left.conditions, *right.conditions]
-                # Where a condition of our own formula fails, the formula cannot tell whether the assumption holds.
-                ours = [c for c in needed if c.nearby or c.role in (Role.GENERIC, Role.VALID)]
-                if not (drawing and assumption.chart) and not all(implied(c, facts(found)) for c in ours):
-                    raise NoClosedForm
-            except NoClosedForm:
-                self.unsolved += [assumption] * drawing
-                continue
-            gaps, relation = entry_gaps(assumption, left, right)
-            stated = [Condition(difference, relation, Role.GIVEN) for difference in gaps]
-            found += needed + stated
-            uses = self._uses.get(assumption, [])
-            if drawing or all(c.role is Role.GIVEN or implied(c, []) for c in needed if uses):
-                found += hypotheses.instances(needed + stated, uses, route)
-            found += hypotheses.on_hull(needed + stated, uses, route) if drawing else []
-        return found
-
-    @property
-    def quantified(self) -> list[str]:
-        """The functions that the claim uses beyond the point of an assumption on them."""
-        return list(dict.fromkeys(place.part.data_of(FUNCTION).name for uses in self._uses.values() for place in uses))
 
     def _solved_bounds(self, conditions: list[Condition]) -> dict[str, list[tuple[balls.Enclosure, bool]]]:
         """Each condition that is linear in the last of its symbols to be drawn, as that symbol's slope and offset."""

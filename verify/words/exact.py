@@ -9,6 +9,8 @@ from ...symbolic.core.conditions import Closed, Condition, Role, distinct
 from ...symbolic.core.kinks import smoothness
 from ...symbolic.core.terms import Array, Substitution, Term, array
 from ...symbolic.geometry.tensors import Geometry
+from ...symbolic.kernel.theorem import Ask, Prover
+from ...symbolic.tactics.solving import Solver
 from ..model.tree import Node
 from .topic import meaning_of
 
@@ -16,12 +18,15 @@ from .topic import meaning_of
 class ExactRoute:
     """Nothing is simplified here, so no condition is lost and no symbol's range can leak into a bound variable.
 
-    With `stand_ins`, each unspecified function is replaced by its concrete one. `known` only chooses between forms.
+    With `stand_ins`, each unspecified function is replaced by its concrete one. Integrals, flows and the like are put
+    to `prover`: by default to the tactics, for which `known` only chooses between forms.
     """
 
-    def __init__(self, known: Sequence[Condition] = (), stand_ins: Mapping[str, Node] | None = None) -> None:
-        self.known, self.stand_ins = known, stand_ins
-        self._closed: dict[Node, Closed] = {}
+    def __init__(
+        self, known: Sequence[Condition] = (), stand_ins: Mapping[str, Node] | None = None, prover: Prover | None = None
+    ) -> None:
+        self.ask, self.stand_ins = Ask(prover or Solver(known)), stand_ins
+        self.forms: dict[Node, Closed] = {}
         self._geometries: dict[Node, Geometry] = {}
         self._trajectories: dict[Node, Trajectory] = {}
         self._needed: list[Condition] = []
@@ -29,16 +34,16 @@ class ExactRoute:
         self._solving = False
 
     def closed(self, node: Node) -> Closed:
-        if node not in self._closed:
+        if node not in self.forms:
             outer, self._needed = self._needed, []
             try:
                 value = self._evaluate(node)
                 if self._solving or not self._derived.isdisjoint(node.args):
                     self._derived.add(node)
-                self._closed[node] = Closed(value, distinct(self._needed))
+                self.forms[node] = Closed(value, distinct(self._needed))
             finally:
                 self._needed, self._solving = outer, False
-        return self._closed[node]
+        return self.forms[node]
 
     def _evaluate(self, node: Node) -> Array:
         return array(meaning_of(node).exact(self, node))
@@ -82,5 +87,5 @@ class ExactRoute:
         f, start, end = flow.args[0], self.scalar(flow.args[1]), self.scalar(flow.args[2])
         field = Field(f.coords, self.closed(f), f.time)
         if flow not in self._trajectories:
-            self._trajectories[flow] = trajectory(field, start, end, self.known)
+            self._trajectories[flow] = trajectory(field, start, end, self.ask)
         return field, self._trajectories[flow]

@@ -6,31 +6,33 @@ that one, and is quick to prove.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ...symbolic.core import terms
 from ...symbolic.core.conditions import Condition
+from ...symbolic.kernel.theorem import Prover
 from ..model.tree import Node
 from .exact import ExactRoute
 from .topic import meaning_of
 
-_LARGE = 60
-
 
 class GeneralRoute(ExactRoute):
-    def __init__(self, particular: ExactRoute, known: Sequence[Condition]) -> None:
-        super().__init__(known)
-        self._particular = particular
+    """The `wanted` nodes are replaced if they can be, and `replaced` has the functions that stand for each."""
+
+    def __init__(self, wanted: Collection[Node], known: Sequence[Condition], prover: Prover | None = None) -> None:
+        super().__init__(known, prover=prover)
+        self._wanted = wanted
         self.replaced: dict[Node, terms.Array] = {}
 
-    def _evaluate(self, node: Node) -> terms.Array:
-        general = meaning_of(node).general
-        if (node.kind != "map" and not general) or not self._is_large(node):
-            return super()._evaluate(node)
-        return general(self, node) if general else self.unspecified(node, node.shape[0])
+    @staticmethod
+    def replaces(node: Node) -> bool:
+        return node.kind == "map" or meaning_of(node).general is not None
 
-    def _is_large(self, node: Node) -> bool:
-        return len(terms.postorder(self._particular.closed(node).value.flat)) > _LARGE
+    def _evaluate(self, node: Node) -> terms.Array:
+        if node not in self._wanted or not self.replaces(node):
+            return super()._evaluate(node)
+        general = meaning_of(node).general
+        return general(self, node) if general else self.unspecified(node, node.shape[0])
 
     def unspecified(self, node: Node, size: int) -> terms.Array:
         variables = [terms.symbol(str(name)) for name in sorted(node.free)]

@@ -10,10 +10,10 @@ from fractions import Fraction
 import numpy as np
 import sympy
 
-from ....symbolic.algebra.simplify import Simplifier
 from ....symbolic.core.terms import Array, array, postorder, symbol
 from ....symbolic.interop.convert import Translator
 from ....symbolic.tactics.prove import contradictory
+from ....symbolic.tactics.simplify import Simplifier
 from ...engine.verdict import Verdict
 from ...model import tree
 from ...model.operations import Error, Variable

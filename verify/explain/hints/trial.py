@@ -20,7 +20,8 @@ from ...model.options import Options
 from ...model.record import Hint, HintKind
 from ...model.suite import Relation, Statement
 from ...model.tree import Node, replaced, walk
-from ...search.space import Case, Space, gap
+from ...proofs.comparison import gap
+from ...search.space import Case, Space
 from ...words.exact import ExactRoute
 
 NO_VALUE = (NoClosedForm, TooLarge, Undefined, InputError)  # the last, where a change passes a limit of size

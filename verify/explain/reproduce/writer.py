@@ -14,7 +14,7 @@ from ...model.findings import Finding, Gap
 from ...model.operations import Method, Origin
 from ...model.suite import FUNCTION, OURS, Claim, Statement
 from ...model.tree import ADD, MUL, SYMBOL, Node, is_a
-from ...search import hypotheses
+from ...proofs import hypotheses
 from ...search.space import Space
 from . import frame, library
 from .code import Code, Unwritable, literal

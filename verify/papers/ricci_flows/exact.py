@@ -53,7 +53,7 @@ def general_layer_metric(route: GeneralRoute, node: Node) -> Array:
 
 def exp_metric(route: Route, node: Node[Exponential]) -> Array:
     slopes, end = _through_layers(route, node)
-    return route.solved(networks.layered_exp_metric(slopes, end, *node.data, route.known))
+    return route.solved(networks.layered_exp_metric(slopes, end, *node.data, route.ask))
 
 
 def flow_exp_metric(route: Route, node: Node[Exponential]) -> Array:
@@ -62,7 +62,7 @@ def flow_exp_metric(route: Route, node: Node[Exponential]) -> Array:
     field, path = route.trajectory(source)
     rate = route.closed(slope).substituted(field.at(path.state, path.path.variable))
     route.need(path.path.throughout(rate.conditions))
-    return route.solved(networks.continuous_exp_metric(rate.value, path.path, end, *node.data, route.known))
+    return route.solved(networks.continuous_exp_metric(rate.value, path.path, end, *node.data, route.ask))
 
 
 def statistic(route: Route, node: Node) -> Array:

@@ -60,7 +60,7 @@ class Explorer:
             *(Switch(gap, Kind.GAP) for gap in self._gaps),
         ]
         self._terms = tuple(switch.term for switch in self._switches)
-        numbers = [item.data for item in postorder(self._terms) if item.op == "number"]
+        numbers = [item.value for item in postorder(self._terms) if item.op == "number"]
         height = max((max(n.numerator.bit_length(), n.denominator.bit_length()) for n in numbers), default=0)
         self._evaluate = Evaluator(min(128 + 2 * height, 2000))
         self._weights: Weights = {}

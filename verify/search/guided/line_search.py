@@ -79,7 +79,7 @@ class Line:
         """The term as a quotient of polynomials in the coordinate, if it is one. Irrational coefficients are rounded."""
         done, one = self._fractions, fmpq_poly([1])
         order = postorder([root], lambda t: t in done or self._name not in t.free)
-        if any(t.op not in ("symbol", "add", "mul") and (t.op != "pow" or t.data.denominator > 1) for t in order):
+        if any(t.op not in ("symbol", "add", "mul") and (t.op != "pow" or t.exponent.denominator > 1) for t in order):
             return None
         fixed = list({arg: None for t in order for arg in t.args if self._name not in arg.free and arg not in done})
         for item, ball in zip(fixed, self._evaluate(fixed, self._point), strict=True):
@@ -155,9 +155,9 @@ def _combined(item: Term, parts: list[tuple[fmpq_poly, fmpq_poly]]) -> tuple[fmp
         return fmpq_poly([0, 1]), fmpq_poly([1])
     top, bottom = parts[0]
     if item.op == "pow":
-        if abs(item.data) > _HIGHEST_DEGREE:
+        if (degree := abs(int(item.exponent))) > _HIGHEST_DEGREE:
             return None
-        top, bottom = (part ** abs(item.data) for part in (parts[0] if item.data > 0 else parts[0][::-1]))
+        top, bottom = (part**degree for part in (parts[0] if item.exponent > 0 else parts[0][::-1]))
     for other_top, other_bottom in parts[1:]:
         top = top * other_bottom + other_top * bottom if item.op == "add" else top * other_top
         bottom = bottom * other_bottom

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ....symbolic.algebra import matrices
-from ....symbolic.calculus import exponential
+from ....symbolic.algebra.minors import minors
+from ....symbolic.calculus import flows
 from ....symbolic.core.conditions import Condition
 from ....symbolic.core.terms import Array, Term
-from ....symbolic.geometry.curvature import Minors
 from ...model.tree import Node, Shape
 
 if TYPE_CHECKING:
@@ -39,12 +39,12 @@ def transpose(route: Route, node: Node) -> Array:
 
 def inv(route: Route, node: Node) -> Array:
     matrix = route(node.args[0])
-    route.need(Condition(block, "!=") for block in Minors(matrix).block_determinants)
+    route.need(Condition(block, "!=") for block in minors(matrix).block_determinants)
     return matrices.inverse(matrix)
 
 
 def det(route: Route, node: Node) -> Term:
-    return Minors(route(node.args[0])).determinant
+    return minors(route(node.args[0])).determinant
 
 
 def trace(route: Route, node: Node) -> Array:
@@ -64,7 +64,7 @@ def kron(route: Route, node: Node) -> Array:
 
 
 def expm(route: Route, node: Node) -> Array:
-    return route.solved(exponential.expm(route(node.args[0]), known=route.known))
+    return route.solved(flows.expm(route(node.args[0]), route.ask))
 
 
 def einsum(route: Route, node: Node[str]) -> Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ....symbolic.calculus import flows, integrals, limits
+from ....symbolic.calculus import flows, integrals
 from ....symbolic.core import derivatives, terms
 from ....symbolic.core.conditions import Closed, Path
 from ....symbolic.core.terms import Array, Substitution, Term
@@ -21,8 +21,10 @@ def diff(route: Route, node: Node[Variable]) -> Array:
 
 def _body(route: Route, node: Node) -> tuple[Closed, Term]:
     """The body in a variable of its own, since the ends may mention the symbol that it binds."""
-    variable = terms.fresh(node.bound[0])
-    return route.closed(node.args[0]).substituted(Substitution({node.bound[0]: variable})), variable
+    parts = [route.closed(arg) for arg in node.args]
+    used = [item for part in parts for item in (*part.value.flat, *(c.term for c in part.conditions))]
+    variable = next(terms.unused(node.bound[0], used))
+    return parts[0].substituted(Substitution({node.bound[0]: variable})), variable
 
 
 def _along(route: Route, node: Node) -> tuple[Array, Path]:
@@ -33,15 +35,15 @@ def _along(route: Route, node: Node) -> tuple[Array, Path]:
 
 
 def integrate(route: Route, node: Node) -> Array:
-    return route.solved(integrals.integrate(*_along(route, node)))
+    return route.solved(integrals.integrate(*_along(route, node), route.ask))
 
 
 def prodint(route: Route, node: Node[str]) -> Array:
-    return route.solved(flows.prodint(*_along(route, node), node.data, route.known))
+    return route.solved(flows.prodint(*_along(route, node), node.data, route.ask))
 
 
 def limit(route: Route, node: Node) -> Array:
-    return route.solved(limits.limit(*_body(route, node), route.scalar(node.args[1])))
+    return route.solved(integrals.limit(*_body(route, node), route.scalar(node.args[1]), route.ask))
 
 
 def at(route: Route, node: Node) -> Array:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ....symbolic.algebra.minors import minors
 from ....symbolic.core import derivatives
 from ....symbolic.core.conditions import Condition
 from ....symbolic.core.terms import Array, Term
 from ....symbolic.geometry import tensors as geometry
-from ....symbolic.geometry.curvature import Minors
 from ...model.tree import Node
 
 if TYPE_CHECKING:
@@ -57,5 +57,5 @@ def geodesic(route: Route, node: Node) -> Array:
 
 def change_coordinates(route: Route, node: Node[str]) -> Array:
     tensor, slope = map(route, node.args)
-    route.need(Condition(block, "!=") for block in Minors(slope).block_determinants)
+    route.need(Condition(block, "!=") for block in minors(slope).block_determinants)
     return geometry.changed_coordinates(tensor, node.data, slope)

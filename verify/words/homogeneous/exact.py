@@ -23,19 +23,19 @@ def homogeneous_ricci(route: Route, node: Node) -> Array:
 
 def ricci_flow(route: Route, node: Node) -> Array:
     algebra, g, time = node.args
-    return route.solved(homogeneous.ricci_flow(route(algebra), route(g), route.scalar(time), route.known))
+    return route.solved(homogeneous.ricci_flow(route(algebra), route(g), route.scalar(time), route.ask))
 
 
 def extinction_time(route: Route, node: Node) -> Term:
     algebra, g = map(route, node.args)
-    homogeneous.ricci_flow(algebra, g, terms.ZERO, route.known)  # only a checked flow tells when it ends
-    constant, derivation = homogeneous.soliton(algebra, g)
+    homogeneous.ricci_flow(algebra, g, terms.ZERO, route.ask)  # only a checked flow tells when it ends
+    constant, derivation = homogeneous.soliton(algebra, g, route.ask)
     route.need([*derivation.conditions, Condition(constant, ">")])
     return 1 / (2 * constant)
 
 
 def soliton(route: Route, node: Node) -> Array | Term:
-    constant, derivation = homogeneous.soliton(*map(route, node.args))
+    constant, derivation = homogeneous.soliton(route(node.args[0]), route(node.args[1]), route.ask)
     route.need(derivation.conditions)
     return derivation.value if node.shape else constant
 

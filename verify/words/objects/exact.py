@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from ....symbolic.algebra.minors import minors
 from ....symbolic.core import terms
 from ....symbolic.core.terms import Array, NoClosedForm
-from ....symbolic.geometry.curvature import Minors
 from ...model.suite import Network
 from ...model.tree import Node
 from ..topic import Laws
@@ -34,4 +34,4 @@ def metric_laws(values: Sequence[Array]) -> Laws:
     g = values[-1]
     message = "the metric is not symmetric: its entries [{1}, {0}] and [{0}, {1}] differ"
     zeros = {message.format(i, j): terms.array(g[i, j] - g[j, i]) for i in range(len(g)) for j in range(i)}
-    return Laws(zeros, Minors(g).determinant)
+    return Laws(zeros, minors(g).determinant)

@@ -4,29 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from sympy import ImmutableDenseNDimArray
 
-from ..algebra.simplify import Simplifier, simplified
-from ..calculus import flows
-from ..core.conditions import Closed, Condition, Path, continuity, distinct
-from ..core.terms import symbol
-from ..tactics.prove import implied
-from .assumptions import as_inequality, assumed
-from .convert import Translator
+from .calculus import flows
+from .core.conditions import Closed, Condition, Path, continuity, distinct
+from .core.terms import symbol
+from .interop.assumptions import as_inequality, assumed
+from .interop.convert import Translator
+from .interop.sympy_internals import Expr
+from .kernel.theorem import Ask
 from .metric import coordinate_names, vector
+from .tactics.prove import implied
+from .tactics.simplify import Simplifier, simplified
+from .tactics.solving import Solver
 
 
 @dataclass(frozen=True)
 class Solution:
     """A closed form, and the inequalities under which it holds. A dummy symbol in one ranges over [0, 1]."""
 
-    value: Any
-    conditions: tuple[Any, ...]
+    value: Expr
+    conditions: tuple[Expr, ...]
 
 
-def flow(coords: Sequence[Any], field: Sequence[Any], start: Any, end: Any, time: Any = None) -> Solution:
+def flow(coords: Sequence[Expr], field: Sequence[Expr], start: Expr, end: Expr, time: Expr = None) -> Solution:
     """The state at `end` of x′ = field, from the state `coords` at `start`. Raises NoClosedForm if none is found.
 
     >>> from sympy import symbols
@@ -40,17 +42,17 @@ def flow(coords: Sequence[Any], field: Sequence[Any], start: Any, end: Any, time
     clock = None if time is None else translator.name(time)
     posed = flows.Field(names, Closed(components, continuity(components)), clock)
     times = translator.read(start), translator.read(end)
-    return _solution(translator, flows.trajectory(posed, *times, assumed(translator)).end)
+    return _solution(translator, flows.trajectory(posed, *times, Ask(Solver(assumed(translator)))).end)
 
 
-def prodint(generator: Any, variable: Any, start: Any, end: Any, later: str = "left") -> Solution:
+def prodint(generator: Expr, variable: Expr, start: Expr, end: Expr, later: str = "left") -> Solution:
     """The ordered exponential of a matrix, with later factors on the "left" or the "right"."""
     translator = Translator()
     matrix = translator.read_array(generator)
     if later not in ("left", "right") or matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError('a product integral takes a square matrix, and later is "left" or "right"')
     path = Path(symbol(translator.name(variable)), translator.read(start), translator.read(end))
-    closed = flows.prodint(matrix, path, later, assumed(translator))
+    closed = flows.prodint(matrix, path, later, Ask(Solver(assumed(translator))))
     return _solution(translator, Closed(closed.value, path.throughout(continuity(matrix.flat)) + closed.conditions))
 
 

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Sequence
-from fractions import Fraction
 
+from ..algebra.presentation import Presentation, TermBuilder
+from ..algebra.straightening import changes, raised_sums
 from ..core.conditions import Condition
-from ..core.terms import ZERO, Array, Term, array, mul, postorder, power, term
+from ..core.terms import ZERO, Array, Rational, Substitution, Term, array, postorder
 from ..kernel.angles import combination
-from ..kernel.ring import WORK, Ratio, TooLarge, Undefined
+from ..kernel.ring import WORK, TooLarge, Undefined
 from ..kernel.tower import Tower
-from ..tactics.prove import is_identically_zero
-from ..tactics.straightening import shortened
-from .presentation import Presentation, TermBuilder
+from .prove import is_identically_zero
 
-_RESIDUAL_WORK, _RESIDUAL_TERMS = 20_000_000, 2000
+_RESIDUAL_WORK, _RESIDUAL_TERMS, _SHORT = 20_000_000, 2000, 1000
 
 
 class Simplifier:
@@ -50,7 +50,7 @@ def factors(item: Term) -> dict[Term, int]:
     return {tower.polynomial(tower.ring.factors[k]): n for k, n in tower.split(ratio)[1].items()}
 
 
-def dependence(terms: Sequence[Term]) -> list[Fraction] | None:
+def dependence(terms: Sequence[Term]) -> list[Rational] | None:
     """Rational weights that make the last term from the others, if there are any."""
     tower = Tower()
     *others, last = tower.normal(terms)
@@ -63,7 +63,7 @@ def residuals(terms: Sequence[Term]) -> list[Term] | None:
         coarse = _short_forms(terms, False, _RESIDUAL_WORK // 10)
     except TooLarge:
         with contextlib.suppress(TooLarge, Undefined):
-            terms = shortened(terms, _RESIDUAL_WORK)
+            terms = _shortened(terms, _RESIDUAL_WORK)
         coarse = None
     found = [coarse] if coarse else []
     for fine in (True,) if coarse else (False, True):
@@ -77,9 +77,20 @@ def _short_forms(terms: Sequence[Term], fine: bool, work: int) -> list[Term]:
     ratios = [ratio for ratio in tower.normal_where_defined(terms) if ratio]
     if len(ratios) < len(terms) or sum(len(ratio.top) for ratio in ratios) > _RESIDUAL_TERMS:
         raise TooLarge
-    return [_factored(tower, ratio) if ratio.top else ZERO for ratio in ratios]
+    return [*map(tower.factored, ratios)]
 
 
-def _factored(tower: Tower, ratio: Ratio) -> Term:
-    constant, powers = tower.split(ratio)
-    return mul(term(constant), *[power(tower.polynomial(tower.ring.factors[k]), n) for k, n in powers.items()])
+def _shortened(terms: Sequence[Term], work: int) -> list[Term]:
+    """Each term, or its normal form if that is short in straightened variables. Raises TooLarge if they do not help."""
+    changed, back = terms, list[Substitution]()
+    for whole, name, put in changes(raised_sums(terms)):
+        changed, back = [*map(put, changed)], [Substitution({name: whole}), *back]
+    if not back:
+        raise TooLarge
+    tower = Tower(work=work)
+    return [
+        functools.reduce(lambda found, put: put(found), back, tower.expanded(ratio))
+        if len(ratio.top) <= _SHORT
+        else item
+        for item, ratio in zip(terms, tower.normal(changed), strict=True)
+    ]

@@ -91,7 +91,7 @@ def on_hull(conditions: Sequence[Condition], at: Sequence[Place], route: ExactRo
     for name, own in values.items():
         if len(set(own)) > 1:
             low, high = (_extreme(own, side) + side * _MARGIN for side in (-1, 1))
-            over.append((share := fresh("s")).data)
+            over.append((share := fresh("s")).name)
             box[name] = low + (high - low) * share
     moved = [c.substituted(Substitution(box)) for c in conditions if not c.term.free.isdisjoint(box)]
     return [replace(c, over=(*c.over, *(s for s in dict.fromkeys(over) if s in c.term.free))) for c in moved]

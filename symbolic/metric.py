@@ -4,28 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import sympy
 
-from ..algebra.differential import DifferentialRing
-from ..algebra.matrices import identity
-from ..algebra.presentation import Presentation, TermBuilder
-from ..algebra.simplify import Simplifier
-from ..core import balls
-from ..core.conditions import Condition, continuity
-from ..core.derivatives import gradient
-from ..core.terms import Array, Substitution, Term, array, mul, postorder
-from ..geometry.curvature import RANKS, Curvature, Minors, Terms
-from ..geometry.tensors import Geometry, changed_coordinates, congruence, lie
-from ..kernel.ring import Ratio, Undefined
-from ..kernel.tower import Tower
-from ..tactics.prove import is_identically_zero, prove
-from .assembly import SympyBuilder
-from .assumptions import assumed
-from .convert import Translator
-from .tensor import Tensor, flat_position, position
+from .algebra.differential import DifferentialRing
+from .algebra.matrices import identity
+from .algebra.minors import Terms, minors
+from .algebra.presentation import Presentation, TermBuilder
+from .core import balls
+from .core.conditions import Condition, continuity
+from .core.derivatives import gradient
+from .core.terms import Array, Substitution, Term, array, mul, postorder
+from .geometry.curvature import RANKS, Curvature
+from .geometry.tensors import Geometry, changed_coordinates, congruence, lie
+from .interop.assembly import SympyBuilder
+from .interop.assumptions import assumed
+from .interop.convert import Translator
+from .interop.sympy_internals import Expr
+from .interop.tensor import Tensor, flat_position, position
+from .kernel.goals import Goal
+from .kernel.ring import WORK, Ratio, Undefined
+from .kernel.tower import Tower
+from .tactics.prove import holds, is_identically_zero
+from .tactics.simplify import Simplifier
 
 T = TypeVar("T")
 _EXPANDED_AT_ONCE, _DEEP_MAP = 3000, 9
@@ -45,7 +48,7 @@ class _Session:
         )
         self.as_sympy = Presentation(tower, SympyBuilder(translator))
         self.as_term = Presentation(tower, TermBuilder())
-        self.written: dict[tuple[int, int], tuple[Ratio, Any]] = {}
+        self.written: dict[tuple[int, int], tuple[Ratio, Expr]] = {}
 
 
 class Metric:
@@ -63,11 +66,11 @@ class Metric:
     Gamma^phi_{theta phi} = cos(theta)/sin(theta)
     """
 
-    def __init__(self, coords: Sequence[Any], matrix: Any, assume: Iterable[Any] = ()) -> None:
+    def __init__(self, coords: Sequence[Expr], matrix: Expr, assume: Iterable[Expr] = ()) -> None:
         translator = Translator()
         self._set_up(coords, translator, translator.read_array(matrix), assume)
 
-    def _set_up(self, coords: Sequence[Any], translator: Translator, entries: Array, assume: Iterable[Any]) -> None:
+    def _set_up(self, coords: Sequence[Expr], translator: Translator, entries: Array, assume: Iterable[Expr]) -> None:
         self.coords, self.assume = tuple(coords), tuple(assume)
         self._translator, self._entries = translator, entries
         self._general: Metric | None = None  # the pullback by unspecified functions, in place of a deep map
@@ -87,12 +90,12 @@ class Metric:
             if row[j] is not self._rows[j][i]
         ]
         known = self._known if self.assume or uneven else []
-        if uneven and not prove(uneven, "==", known):
+        if uneven and not holds(Goal(tuple(uneven), "==", tuple(known)), WORK):
             raise ValueError("the metric is not symmetric")
         # One ball spares a large metric the expansion of its determinant.
         large = len(nodes) > _EXPANDED_AT_ONCE or max(t.depth for t in nodes) > 12 or size > 6
         if not (
-            large and balls.somewhere_fails(mul(*Minors(entries).block_determinants), "==", self._known)
+            large and balls.somewhere_fails(mul(*minors(entries).block_determinants), "==", self._known)
         ) and self._in_ring(self._singular):
             raise ValueError("the metric is singular: its determinant is zero everywhere")
 
@@ -125,17 +128,17 @@ class Metric:
             return not ratio.top
         return is_identically_zero(session.as_term(Ratio(ratio.top, {})), self._known)
 
-    def _expression(self, session: _Session, sign: int, ratio: Ratio) -> Any:
+    def _expression(self, session: _Session, sign: int, ratio: Ratio) -> Expr:
         if (id(ratio), sign) not in session.written:
             other = session.written.get((id(ratio), -sign))
             zero = other[1] is sympy.S.Zero if other else self._is_zero(session, ratio)
             session.written[id(ratio), sign] = ratio, sympy.S.Zero if zero else session.as_sympy(ratio, sign)[1]
         return session.written[id(ratio), sign][1]
 
-    def _tensor(self, entries: list[Any], name: str, slots: str) -> Any:
+    def _tensor(self, entries: list[Expr], name: str, slots: str) -> Expr:
         return Tensor.of(entries, self.coords, slots, name) if slots else entries[0]
 
-    def _named(self, tensor: str) -> Any:
+    def _named(self, tensor: str) -> Expr:
         if self._general and tensor not in ("metric", "inverse", "christoffel"):
             # What is constant for every map is that constant for this one.
             found = self._general._named(tensor)
@@ -144,7 +147,7 @@ class Metric:
         if tensor not in RANKS:
             return self._written(getattr(self._geometry, tensor), *_NAMED[tensor])
 
-        def work(session: _Session) -> list[Any]:
+        def work(session: _Session) -> list[Expr]:
             size = len(self.coords)
             entries = [sympy.S.Zero] * size ** RANKS[tensor]
             for index, (sign, ratio) in session.curvature.components(tensor).items():
@@ -153,23 +156,23 @@ class Metric:
 
         return self._tensor(self._in_ring(work), *_NAMED[tensor])
 
-    def _written(self, values: Array, name: str = "T", slots: str = "") -> Any:
-        def work(session: _Session) -> list[Any]:
+    def _written(self, values: Array, name: str = "T", slots: str = "") -> Expr:
+        def work(session: _Session) -> list[Expr]:
             found = {item: self._expression(session, 1, self._tower.of(item)) for item in dict.fromkeys(values.flat)}
             return [found[item] for item in values.flat]
 
         return self._tensor(self._in_ring(work), name, slots)
 
     @cached_property
-    def matrix(self) -> Any:
+    def matrix(self) -> Expr:
         return sympy.ImmutableMatrix(self._named("metric").tomatrix())
 
     @cached_property
-    def inverse(self) -> Any:
+    def inverse(self) -> Expr:
         return sympy.ImmutableMatrix(self._named("inverse").tomatrix())
 
     @cached_property
-    def determinant(self) -> Any:
+    def determinant(self) -> Expr:
         return self._in_ring(lambda session: self._expression(session, 1, session.curvature.minors.determinant))
 
     @cached_property
@@ -188,7 +191,7 @@ class Metric:
         return self._named("ricci")
 
     @cached_property
-    def scalar(self) -> Any:
+    def scalar(self) -> Expr:
         """gⁱʲ Rᵢⱼ."""
         return self._named("scalar")
 
@@ -203,11 +206,11 @@ class Metric:
         return self._named("weyl")
 
     @cached_property
-    def kretschmann(self) -> Any:
+    def kretschmann(self) -> Expr:
         """The full square of the Riemann tensor."""
         return self._named("kretschmann")
 
-    def component(self, tensor: str, *index: Any) -> Any:
+    def component(self, tensor: str, *index: Expr) -> Expr:
         """One component of the named tensor, by coordinates, names or positions. The others are not computed."""
         if tensor not in _NAMED or len(index) != len(_NAMED[tensor][1]):
             raise ValueError(f"name one of {', '.join(_NAMED)}, and give one index for each of its slots")
@@ -221,10 +224,10 @@ class Metric:
         sign, item = own.signed_riemann(*where) if tensor == "riemann" else (1, getattr(own, tensor)(*where))
         return self._translator.write(Simplifier(self._known)(array(sign * item)).item())
 
-    def _vector(self, components: Any) -> Array:
+    def _vector(self, components: Expr) -> Array:
         return vector(self._translator, components, len(self.coords))
 
-    def _operand(self, tensor: Any, slots: str | None) -> tuple[Array, str]:
+    def _operand(self, tensor: Expr, slots: str | None) -> tuple[Array, str]:
         values = self._entries if tensor is self else self._translator.read_array(tensor)
         if values.shape == (len(self.coords), 1):
             values = values[:, 0]
@@ -235,39 +238,41 @@ class Metric:
             raise ValueError(f"slots needs a u or a d for each index of the array, which has shape {values.shape}")
         return values, slots
 
-    def sectional(self, u: Any, v: Any) -> Any:
+    def sectional(self, u: Expr, v: Expr) -> Expr:
         """The curvature of the plane of two vectors; 1 on the unit sphere."""
         top, area = self._geometry.sectional(self._vector(u), self._vector(v))
         return self._written(array(top / area))
 
-    def lie(self, field: Any) -> Tensor:
+    def lie(self, field: Expr) -> Tensor:
         """The Lie derivative of the metric along the field with these components."""
         return self._written(lie(self._vector(field), self._geometry.g, self._names), "L", "dd")
 
-    def grad(self, h: Any) -> Tensor:
+    def grad(self, h: Expr) -> Tensor:
         return self._written(self._geometry.grad(self._operand(h, "")[0]), "V", "u")
 
-    def hessian(self, h: Any) -> Tensor:
+    def hessian(self, h: Expr) -> Tensor:
         return self._written(self._geometry.hessian(self._operand(h, "")[0]), "H", "dd")
 
-    def laplacian(self, h: Any) -> Any:
+    def laplacian(self, h: Expr) -> Expr:
         return self._written(self._geometry.laplacian(self._operand(h, "")[0]))
 
-    def div(self, field: Any) -> Any:
+    def div(self, field: Expr) -> Expr:
         return self._written(self._geometry.div(self._vector(field)))
 
-    def covariant(self, tensor: Any, slots: str | None = None) -> Tensor:
+    def covariant(self, tensor: Expr, slots: str | None = None) -> Tensor:
         """∇T, with the derivative's index last. A plain array needs `slots`: u for an upper index, d for a lower one."""
         values, slots = self._operand(tensor, slots)
         return self._written(self._geometry.covariant(values, slots), "T", slots + "d")
 
-    def raise_index(self, tensor: Any, slot: int, slots: str | None = None) -> Tensor:
+    def raise_index(self, tensor: Expr, slot: int, slots: str | None = None) -> Tensor:
         return self._moved(self._geometry.raise_index, "u", tensor, slot, slots)
 
-    def lower_index(self, tensor: Any, slot: int, slots: str | None = None) -> Tensor:
+    def lower_index(self, tensor: Expr, slot: int, slots: str | None = None) -> Tensor:
         return self._moved(self._geometry.lower_index, "d", tensor, slot, slots)
 
-    def _moved(self, move: Callable[[Array, int], Array], to: str, tensor: Any, slot: int, slots: str | None) -> Tensor:
+    def _moved(
+        self, move: Callable[[Array, int], Array], to: str, tensor: Expr, slot: int, slots: str | None
+    ) -> Tensor:
         if (
             slots is None
             and tensor is not self
@@ -280,11 +285,11 @@ class Metric:
             raise ValueError(f"slot {slot} of a tensor with slots {slots!r} cannot be moved that way")
         return self._written(move(values, slot), getattr(tensor, "name", "T"), slots[:slot] + to + slots[slot + 1 :])
 
-    def geodesic(self, velocity: Any) -> Tensor:
+    def geodesic(self, velocity: Expr) -> Tensor:
         """The acceleration −Γᵏᵢⱼ vⁱ vʲ of the geodesic that has this velocity."""
         return self._written(self._geometry.geodesic(self._vector(velocity)), "a", "u")
 
-    def geodesic_equations(self, parameter: Any) -> list[Any]:
+    def geodesic_equations(self, parameter: Expr) -> list[Expr]:
         """One equation for each coordinate, as a function of the affine parameter."""
         if not isinstance(parameter, sympy.Symbol) or parameter.name in self._translator.symbols:
             raise ValueError("the affine parameter is a symbol that the metric does not use")
@@ -295,11 +300,11 @@ class Metric:
 
     def change_coordinates(
         self,
-        coords: Sequence[Any],
-        old: Sequence[Any] | Mapping[Any, Any],
-        tensor: Any = None,
+        coords: Sequence[Expr],
+        old: Sequence[Expr] | Mapping[Expr, Expr],
+        tensor: Expr = None,
         slots: str | None = None,
-    ) -> Any:
+    ) -> Expr:
         """The metric, or else `tensor`, in new coordinates. `old` gives the old coordinates in terms of the new."""
         if isinstance(old, Mapping):
             if not set(old) <= set(self.coords):
@@ -327,7 +332,7 @@ class Metric:
 
 
 def pullback(
-    coords: Sequence[Any], components: Sequence[Any], output: Metric | None = None, assume: Iterable[Any] = ()
+    coords: Sequence[Expr], components: Sequence[Expr], output: Metric | None = None, assume: Iterable[Expr] = ()
 ) -> Metric:
     """The pullback of `output`, Euclidean by default, by the map from `coords` to `components`.
 
@@ -354,14 +359,14 @@ def _moved_to(translator: Translator, source: Metric, values: Array, image: Arra
     return Substitution(dict(zip(source._names, image, strict=True))).array(values)
 
 
-def coordinate_names(translator: Translator, coords: Sequence[Any]) -> tuple[str, ...]:
+def coordinate_names(translator: Translator, coords: Sequence[Expr]) -> tuple[str, ...]:
     names = tuple(map(translator.name, coords))
     if not names or len(set(names)) < len(names):
         raise ValueError("coordinates are one or more different symbols")
     return names
 
 
-def vector(translator: Translator, components: Any, size: int) -> Array:
+def vector(translator: Translator, components: Expr, size: int) -> Array:
     values = translator.read_array(components).reshape(-1)
     if len(values) != size:
         raise ValueError(f"expected {size} components, not {len(values)}")

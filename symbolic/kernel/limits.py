@@ -1,35 +1,62 @@
-"""Two-sided limits at a finite point, by l'Hôpital's rule with the zero test."""
+"""The rule for two-sided limits at a finite point."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from ..algebra.simplify import simplified
 from ..core.conditions import Closed, Condition, Role, continuity, distinct
 from ..core.derivatives import diff
 from ..core.kinks import kink_arguments
-from ..core.terms import ONE, NoClosedForm, Term, each, mul, postorder, power, rebuild, substitute
-from ..kernel.ring import TooLarge, Undefined
-from ..tactics.prove import vanishes
+from ..core.terms import (
+    ONE,
+    NoClosedForm,
+    Term,
+    array,
+    is_rational_operation,
+    mul,
+    postorder,
+    power,
+    rebuild,
+    substitute,
+)
+from .goals import Goal
+from .theorem import Ask, Problem, rule
+from .tower import Tower
 
 _HIGHEST_ORDER = 10
 
 
-def limit(body: Closed, variable: Term, point: Term) -> Closed:
-    """The limit of each entry. The body must exist on both sides of the point, though not at it."""
-    finder = _Finder(variable, point)
-    try:
-        for condition in body.conditions:
-            finder.keep_nearby(condition)
-        value = each(finder.limit, body.value)
-    except (TooLarge, Undefined):
-        raise NoClosedForm("this limit") from None
-    return Closed(value, distinct(finder.conditions))
+@dataclass(frozen=True)
+class Limits(Problem[Closed]):
+    """The limit of each term as the variable tends to the point. Their conditions must hold on both sides of it."""
+
+    terms: tuple[Term, ...]
+    conditions: tuple[Condition, ...]
+    variable: Term
+    point: Term
+
+
+@rule(Limits)
+def lhopital(problem: Limits, ask: Ask) -> Closed:
+    """If the first n derivatives of smooth f and g are zero at the point and g's next is not, f/g tends to the next ones'
+    quotient. A limit passes through a function that is continuous at it.
+
+    What is not shown to be zero is taken not to be, and that is a condition of the result.
+    """
+    finder = _Finder(problem.variable, problem.point, ask)
+    for condition in problem.conditions:
+        finder.keep_nearby(condition)
+    return Closed(array([*map(finder.limit, problem.terms)]), distinct(finder.conditions))
+
+
+def _shortened(item: Term) -> Term:
+    tower = Tower()
+    return tower.factored(tower.normal([item])[0])
 
 
 class _Finder:
-    def __init__(self, variable: Term, point: Term) -> None:
-        self._variable, self._point, self._name = variable, point, variable.data
+    def __init__(self, variable: Term, point: Term, ask: Ask) -> None:
+        self._variable, self._point, self._name, self._ask = variable, point, variable.name, ask
         self.conditions: list[Condition] = []
 
     def keep_nearby(self, condition: Condition) -> None:
@@ -52,17 +79,20 @@ class _Finder:
             top, bottom = self._fraction(item)
             order, below = self._vanishing(bottom)
             for _ in range(order):
-                if not vanishes(self._at(top)):
+                if not self._vanishes(self._at(top)):
                     raise NoClosedForm("this limit, which may be infinite")
                 top = diff(top, self._name)
             result = self._at(top) / below
             self.conditions.append(Condition(below, "!=", Role.VALID))
-            return simplified(result)
+            return _shortened(result)
         except _Singular:  # such as exp(log(1 + h)/h): pass the limit through the outer, continuous operation
             del self.conditions[mark:]
             result = rebuild(item, map(self.limit, item.args))
             self.conditions += continuity([result], Role.VALID)
-            return simplified(result)
+            return _shortened(result)
+
+    def _vanishes(self, item: Term) -> bool:
+        return bool(self._ask(Goal((item,), "==")))
 
     def _at(self, item: Term) -> Term:
         return substitute(item, self._variable, self._point)
@@ -73,24 +103,26 @@ class _Finder:
             (m, top), (n, bottom) = map(self._vanishing, self._fraction(item))
         except _Singular:
             return 0, self.limit(item)
-        return m - n, simplified(top * bottom)
+        return m - n, _shortened(top * bottom)
 
     def _vanishing(self, item: Term) -> tuple[int, Term]:
         """The first derivative that is not zero at the point, and its value there."""
         for order in range(_HIGHEST_ORDER):
-            if not vanishes(value := self._at(item)):
-                return order, simplified(value)
+            if not self._vanishes(value := self._at(item)):
+                return order, _shortened(value)
             item = diff(item, self._name)
         raise NoClosedForm("this limit")
 
     def _fraction(self, root: Term) -> tuple[Term, Term]:
         """A numerator and a denominator that are both smooth at the point."""
         parts: dict[Term, tuple[Term, Term]] = {}
-        for item in postorder([root], lambda t: self._name not in t.free or not _rational(t)):
+        for item in postorder([root], lambda t: self._name not in t.free or not is_rational_operation(t)):
             pairs = [parts.get(arg) or self._smooth(arg) for arg in item.args]
             top, bottom = pairs[0]
             if item.op == "pow":
-                top, bottom = (power(part, abs(item.data)) for part in (pairs[0] if item.data > 0 else pairs[0][::-1]))
+                top, bottom = (
+                    power(part, abs(int(item.exponent))) for part in (pairs[0] if item.exponent > 0 else pairs[0][::-1])
+                )
             for other_top, other_bottom in pairs[1:]:
                 if item.op == "add" and other_bottom is bottom:
                     top = top + other_top
@@ -103,7 +135,7 @@ class _Finder:
     def _smooth(self, atom: Term) -> tuple[Term, Term]:
         for condition in (*continuity([atom]), *(Condition(u, "!=") for u in kink_arguments([atom], [self._name]))):
             if self._name in condition.term.free:
-                if vanishes(value := self._at(condition.term)):
+                if self._vanishes(value := self._at(condition.term)):
                     raise _Singular
                 self.conditions.append(Condition(value, "!=" if condition.relation == "!=" else ">", Role.VALID))
         return atom, ONE
@@ -111,7 +143,3 @@ class _Finder:
 
 class _Singular(Exception):
     """A function is not smooth at the point."""
-
-
-def _rational(item: Term) -> bool:
-    return item.op in ("add", "mul") or (item.op == "pow" and item.data.denominator == 1)

@@ -10,25 +10,27 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
 import sympy
 from flint import arb, ctx
 
-from ..core import balls
-from ..core.conditions import Condition, Nearby, Role, continuity, distinct, existence, facts
-from ..core.functions import log
-from ..core.kinks import power_parts
-from ..core.terms import ZERO, Substitution, Term, postorder, power, rebuild
-from ..tactics.coverage import prove_on_domain
-from ..tactics.prove import contradictory
-from .assumptions import assumed
-from .convert import Translator
+from .core import balls
+from .core.conditions import Condition, Nearby, Role, continuity, distinct, existence, facts
+from .core.functions import log
+from .core.kinks import power_parts
+from .core.terms import ZERO, Substitution, Term, postorder, power, rebuild
+from .interop.assumptions import assumed
+from .interop.convert import Translator
+from .interop.sympy_internals import Expr
+from .kernel.comparisons import Comparison
+from .kernel.theorem import Ask
+from .tactics.coverage import Coverage
+from .tactics.prove import contradictory
 
 _SMALL, _MOST_POINTS = (0, 1, -1, 2), 64
 
 
-def is_zero(expression: Any, assume: Iterable[Any] = ()) -> bool | None:
+def is_zero(expression: Expr, assume: Iterable[Expr] = ()) -> bool | None:
     """True if it is proved zero wherever it exists, False if it is certified non-zero at a point, and otherwise None.
 
     >>> from sympy import Symbol, sqrt
@@ -46,8 +48,8 @@ def is_zero(expression: Any, assume: Iterable[Any] = ()) -> bool | None:
     if not discrete and balls.somewhere_fails(item, "==", [*domain, *continuity(roots)], 49):
         return False
     conditions = _conditions(sympy.sympify(expression, strict=True), roots, translator, discrete)
-    proof, obligation = prove_on_domain([item], "==", [conditions], domain)
-    proved = proof and not obligation and not contradictory([*domain, *facts(conditions)])
+    proof = Ask(Coverage())(Comparison((item,), "==", (conditions,), tuple(domain)))
+    proved = proof and not contradictory([*domain, *facts(conditions)])
     if not proved or any(map(power_parts, postorder(roots))):
         points = _small_points(list(translator.symbols.values()), assume)
         if any(balls.sign(enclose(expression, point)) for point in points):
@@ -56,7 +58,7 @@ def is_zero(expression: Any, assume: Iterable[Any] = ()) -> bool | None:
 
 
 def _conditions(
-    expression: Any, roots: Sequence[Term], translator: Translator, discrete: bool
+    expression: Expr, roots: Sequence[Term], translator: Translator, discrete: bool
 ) -> tuple[Condition, ...]:
     """Where the terms exist as SymPy reads them, and where they have SymPy's values."""
     order, written = postorder(roots), {translator.read(own) for own in expression.atoms(sympy.log)}
@@ -74,7 +76,7 @@ def _conditions(
     return distinct(found)
 
 
-def _small_points(symbols: Sequence[Any], assume: Sequence[Any]) -> Iterator[dict[Any, Any]]:
+def _small_points(symbols: Sequence[Expr], assume: Sequence[Expr]) -> Iterator[dict[Expr, Expr]]:
     """Points of small integers that have all the symbols' declared properties, and meet the inequalities."""
     options = [
         [n for n in map(sympy.Integer, _SMALL) if all(getattr(n, f"is_{k}") == v for k, v in s.assumptions0.items())]
@@ -88,7 +90,7 @@ def _small_points(symbols: Sequence[Any], assume: Sequence[Any]) -> Iterator[dic
             yield point
 
 
-def enclose(expression: Any, point: Mapping[Any, Any], precision: int = balls.PRECISION) -> Any:
+def enclose(expression: Expr, point: Mapping[Expr, Expr], precision: int = balls.PRECISION) -> balls.Ball:
     """An Arb ball that holds the value at the point. It is not finite if the value may not exist."""
     translator = Translator()
     root = translator.read(expression)
@@ -108,7 +110,7 @@ def enclose(expression: Any, point: Mapping[Any, Any], precision: int = balls.PR
             elif item.op == "sign" and not differentiated and exactly(item.args[0]) == 0:
                 parts[item] = ZERO
             else:
-                parts[item] = values[item.data] if item.op == "symbol" else rebuild(item, map(at_point, item.args))
+                parts[item] = values[item.name] if item.op == "symbol" else rebuild(item, map(at_point, item.args))
         return parts[item]
 
     found = balls.Enclosure([at_point(root), *parts.values()])({}, precision)

@@ -1,0 +1,133 @@
+"""The rules that accept a proposed closed form for an integral or a differential equation, and find its conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ..core.conditions import Closed, Condition, Path, Role, continuity, distinct, formula_conditions, is_meromorphic
+from ..core.derivatives import diff
+from ..core.kinks import kink_arguments, may_be_flat
+from ..core.terms import Substitution, Term, add, array, postorder, substitute
+from .comparisons import is_open
+from .goals import Goal, follows
+from .theorem import Ask, Problem, rule
+
+_NECESSARY = (Role.GIVEN, Role.EXISTS)
+
+
+@dataclass(frozen=True)
+class Integral(Problem[Closed]):
+    """A closed form for the integral along the path, where the integrand is continuous all along it."""
+
+    integrand: Term
+    path: Path
+
+
+@dataclass(frozen=True)
+class InitialValueProblem(Problem[Closed]):
+    """A closed form, in the path's variable, for the solution of unknowns′ = rates that starts from the initial values.
+
+    `conditions` are those of the rates. They may leave out what does not depend on the unknowns, if the caller asks it
+    of the whole path. The result's conditions are for the whole path.
+    """
+
+    unknowns: tuple[Term, ...]
+    rates: tuple[Term, ...]
+    conditions: tuple[Condition, ...]
+    initial: tuple[Term, ...]
+    path: Path
+
+
+@rule(Integral)
+def fundamental_theorem(integral: Integral, ask: Ask, primitive: Term) -> Closed | None:
+    """If F is continuous on the path, and F′ is the integrand except at single points, the integral is F(b) − F(a)."""
+    item, path = integral.integrand, integral.path
+    known = continuity([item, primitive])
+    if not _is_formula([primitive], [item, path.variable]):
+        return None
+    isolated = _isolated_kinks(ask, [primitive], path, known)
+    if any(c.role is Role.VALID for c in isolated):
+        return None
+    if not ask(Goal((diff(primitive, path.variable.name) - item,), "==", known)):
+        return None
+    value = substitute(primitive, path.variable, path.end) - substitute(primitive, path.variable, path.start)
+    return Closed(array(value), path.throughout([*formula_conditions([primitive]), *isolated]))
+
+
+@rule(InitialValueProblem)
+def uniqueness(
+    problem: InitialValueProblem, ask: Ask, solution: tuple[Term, ...], positive: tuple[Term, ...],
+    barriers: tuple[tuple[Term, Term], ...],
+) -> Closed | None:  # fmt: skip
+    """A continuous formula with the initial values and the right derivative is the solution, off the rates' kinks.
+
+    The formula is offered only where it exists and the terms in `positive` are positive. A *barrier* (b, k) shows that
+    there is no solution otherwise: if b starts positive and b′ = k·b along the formula, for a k that is continuous
+    wherever the rates exist, then b stays positive while the solution lasts.
+    """
+    path, names = problem.path, [y.name for y in problem.unknowns]
+    s, at_start = path.variable.name, Substitution({path.variable.name: path.start})
+    along, first = (Substitution(dict(zip(names, values, strict=True))) for values in (solution, problem.initial))
+    rooms, given = [room for room, _ in barriers], [*problem.rates, *problem.initial, path.variable, path.start]
+    written = [*solution, *positive, *rooms]
+    if not _is_formula(written, given, names) or not _is_formula([k for _, k in barriers], [*given, *problem.unknowns]):
+        return None
+    own = [*problem.conditions, *(Condition(u, "!=", Role.VALID) for u in kink_arguments(problem.rates, names))]
+    moving = [c for c in own if not c.term.free.isdisjoint(names)]
+    before = [c.substituted(at_start).substituted(first) for c in own] + [c for c in own if c not in moving]
+    shown: list[Condition] = []
+    assumed = [c for c in continuity(problem.rates) if c.term.free.isdisjoint(names)]
+
+    def need(conditions: Iterable[Condition], *known: Condition) -> None:
+        """What the barriers so far do not imply is a condition of our formula, and comes before them."""
+        before.extend(c for c in conditions if not follows(ask, c, distinct([*assumed, *before, *shown, *known])))
+
+    for item in positive:
+        need([*formula_conditions([item]), Condition(item, ">", Role.VALID)])
+    for room, growth in barriers:
+        varying = [c for c in continuity([growth]) if not c.term.free.isdisjoint(names)]
+        need(c for c in formula_conditions([room, growth]) if c.term.free.isdisjoint(names))
+        there = [c.substituted(at_start) for c in (*assumed, *before, *shown)]
+        if not follows(ask, Condition(at_start(room), ">"), there):
+            return None
+        if not all(follows(ask, c, [*assumed, *before, *(c for c in moving if c.role in _NECESSARY)]) for c in varying):
+            return None
+        shown.append(Condition(room, ">"))
+    need(formula_conditions(solution))
+    before += _isolated_kinks(ask, [*solution, *rooms], path, [*assumed, *before, *shown])
+    after = [c.substituted(along) for c in moving if c.role in _NECESSARY]
+    ours = [Condition(along(c.term), c.relation, Role.VALID, c.over) for c in moving if c.role not in _NECESSARY]
+    need(ours, *filter(is_open, after))
+    slopes = [diff(y, s) - along(rate) for y, rate in zip(solution, problem.rates, strict=True)]
+    slopes += [diff(room, s) - along(growth) * room for room, growth in barriers]
+    starts = [at_start(y) - value for y, value in zip(solution, problem.initial, strict=True)]
+    known = distinct([*assumed, *before, *shown])
+    if not ask(Goal((*starts,), "==", distinct(c.substituted(at_start) for c in known))):
+        return None
+    if not ask(Goal((*slopes,), "==", (*known, *distinct(after)))):
+        return None
+    return Closed(
+        array(solution), path.throughout([*before, *shown, *(c for c in after if not follows(ask, c, known))])
+    )
+
+
+def _is_formula(terms: Sequence[Term], given: Sequence[Term], barred: Sequence[str] = ()) -> bool:
+    """Whether the terms hold only symbols of the given ones, and no function that we cannot evaluate unless those do."""
+    allowed = frozenset().union(*(item.free for item in given)).difference(barred)
+    used, known = ({t.foreign for t in postorder(roots) if t.op == "foreign"} for roots in (terms, given))
+    return all(item.free <= allowed for item in terms) and used <= known
+
+
+def _isolated_kinks(ask: Ask, terms: Sequence[Term], path: Path, known: Sequence[Condition]) -> list[Condition]:
+    """Conditions under which the terms' kinks are single points of the path. A derivative says nothing at a kink.
+
+    An analytic argument has isolated zeros if it, or one of its first derivatives, is not zero at the start.
+    """
+    s, found = path.variable, []
+    for u in kink_arguments(terms, [s.name]):
+        if may_be_flat(u, [s.name]) and not follows(ask, Condition(u, "!="), known):
+            orders = [u, diff(u, s.name), diff(diff(u, s.name), s.name)]
+            size = add(*(substitute(item, s, path.start) ** 2 for item in orders))
+            found.append(Condition(size, "!=", Role.GENERIC) if is_meromorphic(u) else Condition(u, "!=", Role.VALID))
+    return found

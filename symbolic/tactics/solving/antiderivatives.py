@@ -1,0 +1,99 @@
+"""Guesses at antiderivatives: our own for Gaussians and across a kink, and otherwise SymPy's."""
+
+from __future__ import annotations
+
+import functools
+
+import sympy
+from sympy.polys.polyerrors import BasePolynomialError
+
+from ...core.derivatives import diff, solved_for
+from ...core.functions import sqrt
+from ...core.terms import ONE, PI, ZERO, NoClosedForm, Term, add, call, postorder, rebuild, replaced, substitute
+from ...interop.convert import Translator
+from ...interop.sympy_internals import Expr
+from ...kernel.ring import TooLarge, Undefined
+from ..simplify import simplified
+from .exponential import taylor_coefficients
+
+_MOST_MOMENTS = 9
+
+
+def antiderivative(item: Term, variable: Term) -> Term:
+    if variable.name in item.free:
+        item = simplified(item)
+    if variable.name not in item.free:
+        return item * variable
+    if any(part.op in ("expm", "foreign") for part in postorder([item])):
+        raise NoClosedForm
+    kinks = [part for part in postorder([item]) if part.op == "abs" and variable.name in part.free]
+    primitive = (
+        _across(item, kinks[0], variable) if len(kinks) == 1 else _gaussian(item, variable) or _proposed(item, variable)
+    )
+    if any(part.op == "foreign" for part in postorder([primitive])):
+        raise NoClosedForm
+    return primitive
+
+
+def _across(item: Term, kink: Term, variable: Term) -> Term:
+    """For a straight u, join the antiderivatives of the two sides of |u| where u is zero."""
+    u = kink.args[0]
+    if (zero := solved_for(u, variable.name)) is None:
+        return _proposed(item, variable)
+    above, below = (_proposed(simplified(replaced(item, {kink: side * u})), variable) for side in (1, -1))
+    odd = (above - below) / 2
+    return (above + below) / 2 + kink * simplified((odd - substitute(odd, variable, zero)) / u)
+
+
+def _gaussian(item: Term, variable: Term) -> Term | None:
+    """For a polynomial times the exponential of a quadratic, on which SymPy can take minutes."""
+    name = variable.name
+    exponentials = [part for part in postorder([item]) if part.op == "exp" and name in part.free]
+    if not exponentials:
+        return None
+    try:
+        polynomial = replaced(item, dict.fromkeys(exponentials, ONE))
+        bell = simplified(item / polynomial)
+        slope = taylor_coefficients(simplified(diff(bell, name) / bell), variable, 2)
+        weights = slope and slope[1] is not ZERO and taylor_coefficients(polynomial, variable, _MOST_MOMENTS)
+    except (TooLarge, Undefined):
+        return None
+    if not slope or not weights or (slope[1].op == "number" and slope[1].value > 0):
+        return None
+    offset, curvature = slope
+    peak, width = simplified(-offset / curvature), sqrt(simplified(-curvature / 2))
+    moments = [substitute(bell, variable, peak) * sqrt(PI) / (2 * width) * call("erf", width * (variable - peak))]
+    for n in range(1, max(n for n, weight in enumerate(weights) if weight is not ZERO) + 1):
+        moments.append((variable ** (n - 1) * bell - (n - 1) * moments[n - 2] - offset * moments[n - 1]) / curvature)
+    return add(*(weight * moment for weight, moment in zip(weights, moments, strict=False)))
+
+
+def _proposed(item: Term, variable: Term) -> Term:
+    translator = Translator()
+    x = translator.write(variable)
+    total = sympy.Integer(0)
+    for part in sympy.Add.make_args(sympy.expand(translator.write(item), log=False)):
+        constant, kernel = part.as_independent(x, as_Add=False)
+        total += constant * _propose(sympy.powsimp(kernel, combine="exp").xreplace({x: _X})).xreplace({_X: x})
+    return _with_absolute_logs(translator.read(total), variable)
+
+
+_X = sympy.Dummy("x", real=True)
+
+
+@functools.lru_cache(maxsize=512)
+def _propose(kernel: Expr) -> Expr:
+    try:
+        found = sympy.integrate(kernel, _X, conds="none", meijerg=False)
+    except (BasePolynomialError, NotImplementedError, TypeError, ValueError):
+        raise NoClosedForm from None
+    return found.replace(sympy.Piecewise, lambda *pieces: pieces[0][0])  # one guess among others, and checked too
+
+
+def _with_absolute_logs(root: Term, variable: Term) -> Term:
+    """log|u| has the derivative of log(u), and exists on both sides of zero."""
+    done: dict[Term, Term] = {}
+    for item in postorder([root], lambda t: variable.name not in t.free):
+        args = [done.get(arg, arg) for arg in item.args]
+        done[item] = call("log", call("abs", args[0])) if item.op == "log" else rebuild(item, args)
+    return done.get(root, root)

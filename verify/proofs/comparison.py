@@ -1,0 +1,44 @@
+"""A claim's relation as the kernel's problem: the gaps between the closed forms of its sides."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Protocol, Self, TypeVar
+
+from ...symbolic.core.conditions import Closed, Condition
+from ...symbolic.core.terms import NoClosedForm, Term
+from ...symbolic.kernel.comparisons import Comparison
+from ..model.operations import Smoothness
+from ..model.suite import Relation
+from ..model.tree import walk
+from ..words.exact import ExactRoute
+from ..words.general import GeneralRoute
+
+
+class _Subtractable(Protocol):
+    def __sub__(self, other: Self, /) -> Self: ...
+
+
+T = TypeVar("T", bound=_Subtractable)
+
+
+def gap(relation: Relation, left: T, right: T) -> tuple[T, str]:
+    """The difference that the relation compares with zero, and how: ==, !=, > or >=."""
+    return right - left if "<" in relation.relation else left - right, relation.relation.replace("<", ">")
+
+
+def entry_gaps(relation: Relation, left: Closed, right: Closed) -> tuple[list[Term], str]:
+    """The same for two closed forms, entry by entry."""
+    gaps = [gap(relation, a, b) for a, b in zip(left.value.flat, right.value.flat, strict=True)]
+    return [difference for difference, _ in gaps], gaps[0][1]
+
+
+def comparison(relation: Relation, route: ExactRoute, domain: Sequence[Condition]) -> Comparison:
+    """What the kernel must accept for the relation to hold wherever both of its sides exist in the domain."""
+    sides = relation.left, relation.right
+    left, right = map(route.closed, sides)
+    particular = [f for own in route.replaced.values() for f in own] if isinstance(route, GeneralRoute) else []
+    if particular and any(node.op.traits.smoothness is Smoothness.UNKNOWN for node in walk(sides)):
+        raise NoClosedForm("a map that may not be smooth")
+    gaps, kind = entry_gaps(relation, left, right)
+    return Comparison((*dict.fromkeys(gaps),), kind, (left.conditions, right.conditions), (*domain,), (*particular,))

@@ -1,0 +1,73 @@
+"""A statement's ranges and assumptions as conditions on terms."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from ...symbolic.core.conditions import Condition, Role, facts
+from ...symbolic.core.terms import NoClosedForm, symbol
+from ...symbolic.kernel.goals import follows
+from ...symbolic.kernel.theorem import Prover
+from ..model.operations import Variable
+from ..model.suite import FUNCTION, NETWORK, Range, Relation, Statement
+from ..model.tree import data_in, walk
+from ..words.exact import ExactRoute
+from . import hypotheses
+from .comparison import entry_gaps
+
+
+class Domain:
+    """`facts` are what a proof may assume, and `answers` the theorems that finding them took."""
+
+    def __init__(self, statement: Statement, prover: Prover | None = None) -> None:
+        self.statement, self.nodes = statement, list(walk(statement.nodes))
+        self.functions = data_in(self.nodes, FUNCTION)
+        self.networks = [network for network in data_in(self.nodes, NETWORK) if network.drawn]
+        self.function_uses = hypotheses.uses(statement) if self.functions else {}
+        route = ExactRoute(prover=prover)
+        self.facts, self.answers = facts(self.conditions_on(route, statement.ranges)[0]), route.ask.answers
+
+    def conditions_on(
+        self, route: ExactRoute, ranges: Mapping[Variable, Range]
+    ) -> tuple[list[Condition], list[Relation]]:
+        """The conditions, and the assumptions that are left out for want of a closed form.
+
+        With the route's stand-ins, they are what a point must meet. Without, what a proof may assume, which may be less.
+        """
+        drawing, unsolved = route.stand_ins is not None, []
+        found = [c for name, own in ranges.items() for c in own.conditions(symbol(str(name)), route.scalar)]
+        for assumption in self.statement.assumptions:
+            try:
+                left, right = route.closed(assumption.left), route.closed(assumption.right)
+                needed = [*left.conditions, *right.conditions]
+                # Where a condition of our own formula fails, the formula cannot tell whether the assumption holds.
+                ours = [c for c in needed if c.nearby or c.role in (Role.GENERIC, Role.VALID)]
+                if not (drawing and assumption.chart) and not all(follows(route.ask, c, facts(found)) for c in ours):
+                    raise NoClosedForm
+            except NoClosedForm:
+                unsolved.append(assumption)
+                continue
+            gaps, relation = entry_gaps(assumption, left, right)
+            stated = [Condition(difference, relation, Role.GIVEN) for difference in gaps]
+            found += needed + stated
+            uses = self.function_uses.get(assumption, [])
+            if drawing or all(c.role is Role.GIVEN or follows(route.ask, c, []) for c in needed if uses):
+                found += hypotheses.instances(needed + stated, uses, route)
+            found += hypotheses.on_hull(needed + stated, uses, route) if drawing else []
+        return found, unsolved
+
+    def in_words(self, assume: Sequence[str]) -> list[str]:
+        """The domain as a report shows it, given the text of the assumptions."""
+
+        def ranged(subject: str, text: str) -> str:
+            return f"{subject} {'in ' * (text[0] in '([')}{text}"
+
+        ranges = self.statement.ranges.items()
+        found = [ranged(f"{name.name}{' with entries' * bool(name.entry)}", own.text) for name, own in ranges]
+        found += [
+            ranged(f"{f.name}({', '.join(f.variables)}) any smooth function,", f.range.text) for f in self.functions
+        ]
+        found += [f"{n.name} any {'-'.join(map(str, n.layers))} {n.activation} network" for n in self.networks]
+        used = (place.part.data_of(FUNCTION).name for uses in self.function_uses.values() for place in uses)
+        quantified = [f"the assumptions on {name} hold wherever it is used" for name in dict.fromkeys(used)]
+        return [*dict.fromkeys(found), *assume, *quantified]
