@@ -102,7 +102,7 @@ def verdict(text: str) -> str:
         path.write_text(text, encoding="utf-8")
         statement = runner.prepare(path, options).claims[0].statement
     assert statement is not None
-    evidence = investigate(Space(statement), options)
+    evidence = investigate(Space(statement), options, thorough=True)
     return "fault" if evidence.fault else decide(evidence, str)[0].value
 
 

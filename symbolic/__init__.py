@@ -4,7 +4,7 @@ from . import catalogue
 from .core.terms import NoClosedForm
 from .expressions import Solution, flow, prodint
 from .interop.tensor import Tensor
-from .kernel.ring import TooLarge
+from .kernel.rings.ring import TooLarge
 from .metric import Metric, pullback
 from .zero import enclose, is_zero
 

@@ -25,8 +25,8 @@ from .interop.convert import Translator
 from .interop.sympy_internals import Expr
 from .interop.tensor import Tensor, flat_position, position
 from .kernel.goals import Goal
-from .kernel.ring import WORK, Ratio, Undefined
-from .kernel.tower import Tower
+from .kernel.rings.ring import WORK, Ratio, Undefined
+from .kernel.rings.tower import Tower
 from .tactics.prove import holds, is_identically_zero
 from .tactics.simplify import Simplifier
 

@@ -78,7 +78,7 @@ def test_imports_in_symbolic_run_one_way(own):
 
 
 def test_the_kernel_stands_on_flint_alone():
-    paths = [path for part in ("core", "kernel") for path in (ROOT / "symbolic" / part).glob("*.py")]
+    paths = [path for part in ("core", "kernel") for path in (ROOT / "symbolic" / part).rglob("*.py")]
     libraries = {name.partition(".")[0] for path in paths for name in imports(path)}
     assert libraries - sys.stdlib_module_names == {"egregium", "flint", "numpy"}
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from ..algebra.minors import Products
 from ..core.derivatives import diff
 from ..core.terms import ONE
-from ..kernel.ring import Poly, Ratio, slots
-from ..kernel.tower import Tower
+from ..kernel.rings.ring import Poly, Ratio, slots
+from ..kernel.rings.tower import Tower
 
 
 class DifferentialRing:

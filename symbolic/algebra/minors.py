@@ -13,8 +13,8 @@ from flint import fmpq
 
 from ..core.derivatives import diff
 from ..core.terms import ONE, ZERO, NoClosedForm, Term, add, mul, power, term
-from ..kernel.generators import fraction
-from ..kernel.ring import Coefficient
+from ..kernel.rings.generators import fraction
+from ..kernel.rings.ring import Coefficient
 
 V = TypeVar("V")
 Products = list[tuple[Coefficient, V, V]]  # a weight, which is an int or an fmpq, and two factors

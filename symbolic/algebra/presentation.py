@@ -10,9 +10,9 @@ from flint import fmpq
 
 from ..core.functions import exp
 from ..core.terms import Rational, Term, add, mul, power, term
-from ..kernel.generators import fraction
-from ..kernel.ring import Poly, Ratio, slots
-from ..kernel.tower import Tower
+from ..kernel.rings.generators import fraction
+from ..kernel.rings.ring import Poly, Ratio, slots
+from ..kernel.rings.tower import Tower
 
 T = TypeVar("T")
 

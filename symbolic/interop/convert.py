@@ -215,7 +215,7 @@ class Translator:
         return _IN_SYMPY[item.op](args[0])
 
     def _applied(self, name: str, counts: tuple[int, ...], args: list[Expr]) -> Expr:
-        head = self.functions.setdefault(name, sympy.Function(name, real=True))
+        head: Expr = self.functions.setdefault(name, sympy.Function(name, real=True))
         if not any(counts):
             return head(*args)
         plain = all(arg.is_Symbol for arg in args) and len(set(args)) == len(args)

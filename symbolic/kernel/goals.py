@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from ..core.conditions import SIGNS, Condition, continuity, unit_interval
 from ..core.derivatives import solved_for
 from ..core.terms import ONE, ZERO, Substitution, Term, add, postorder, replaced, symbol, unused
-from .ring import Ratio
+from .rings.ring import Ratio
+from .rings.tower import Tower
 from .theorem import Ask, Problem, rule
-from .tower import Tower
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ from ..core.terms import (
     substitute,
 )
 from .goals import Goal
+from .rings.tower import Tower
 from .theorem import Ask, Problem, rule
-from .tower import Tower
 
 _HIGHEST_ORDER = 10
 

@@ -17,7 +17,7 @@ from ..core.conditions import SIGNS, Condition
 from ..core.functions import ELEMENTARY, ROOT_AXIOMS, Axiom, U
 from ..core.terms import PI, Rational, Term
 from .goals import Goal, exists
-from .ring import Ratio, Undefined, slots
+from .rings.ring import Ratio, Undefined, slots
 from .theorem import Ask, Problem, rule
 
 SignSet = frozenset[int]

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from ..core.terms import Term
-from .ring import WORK
+from .rings.ring import WORK
 
 R = TypeVar("R", covariant=True)
 S = TypeVar("S")

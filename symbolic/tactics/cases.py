@@ -11,9 +11,9 @@ from ..core.derivatives import solved_for
 from ..core.terms import Term, postorder
 from ..kernel import goals, signs
 from ..kernel.goals import Goal
-from ..kernel.ring import Poly, slots
+from ..kernel.rings.ring import Poly, slots
+from ..kernel.rings.tower import Tower
 from ..kernel.theorem import Argument, Prover, Theorem, apply
-from ..kernel.tower import Tower
 from .reductions import reductions
 from .signs import sign_prover
 

@@ -12,7 +12,7 @@ from ..core.terms import ZERO, add, postorder, term
 from ..kernel import comparisons, goals
 from ..kernel.comparisons import Comparison, Dense, Flat, Obligation, is_concave, is_open
 from ..kernel.goals import Goal
-from ..kernel.ring import WORK, TooLarge, Undefined
+from ..kernel.rings.ring import WORK, TooLarge, Undefined
 from ..kernel.theorem import Problem, Theorem, apply
 from .cases import Failure, Proof, termwise
 from .prove import LARGEST_FACT, SIDE_WORK, attempt, implied, prover
@@ -39,7 +39,8 @@ class Coverage:
         proof = apply(comparisons.continuity, claim, self._premise)
         kept = [k for k, c in enumerate(claim.domain) if is_open(c) or is_concave(c)]
         if self.obligation and self.obligation.role is Role.GENERIC and len(kept) < len(claim.domain):
-            return apply(comparisons.wider_domain, claim, Coverage(self._points, self._work), *kept)
+            proof = apply(comparisons.wider_domain, claim, Coverage(self._points, self._work), *kept)
+            self.obligation = None if proof else self.obligation
         return proof
 
     def _premise(self, problem: Problem[bool]) -> Proof:

@@ -14,9 +14,9 @@ from ..core.functions import ELEMENTARY
 from ..core.terms import ONE, ZERO, Term, is_rational, postorder, replaced, symbol
 from ..kernel import analysis, goals
 from ..kernel.goals import Goal, absurd, implication
-from ..kernel.ring import TooLarge, Undefined
+from ..kernel.rings.ring import TooLarge, Undefined
+from ..kernel.rings.tower import Tower
 from ..kernel.theorem import apply
-from ..kernel.tower import Tower
 from .cases import Proof, Tactic
 
 _LARGEST, _ANCHORS, _ANCHORS_IN_ALL, _MOST_ORDERED = 120, 4, 6, 4

@@ -12,7 +12,7 @@ from ..core.derivatives import solved_for
 from ..core.terms import ONE, Term, postorder
 from ..kernel import analysis, goals, signs
 from ..kernel.goals import Goal, absurd, follows
-from ..kernel.ring import WORK, TooLarge, Undefined
+from ..kernel.rings.ring import WORK, TooLarge, Undefined
 from ..kernel.theorem import Ask, Theorem, apply
 from .cases import Cases, Failure, Proof, Tactic, by_equation, continuing, termwise
 from .inequalities import Calculus, as_written, straightened

@@ -8,11 +8,11 @@ from fractions import Fraction
 
 from ..core.terms import Term, add, term
 from ..kernel import analysis, goals
-from ..kernel.generators import fraction
 from ..kernel.goals import Goal
-from ..kernel.ring import Poly, slots
+from ..kernel.rings.generators import fraction
+from ..kernel.rings.ring import Poly, slots
+from ..kernel.rings.tower import Tower
 from ..kernel.theorem import Prover, Theorem, apply
-from ..kernel.tower import Tower
 
 _INVERSES = ("asin", "atan")
 _DEPENDENT = (*_INVERSES, "log", "root")

@@ -13,7 +13,7 @@ from fractions import Fraction
 from ..core.terms import Term, term
 from ..kernel import signs as rules
 from ..kernel.goals import Goal
-from ..kernel.ring import slots
+from ..kernel.rings.ring import slots
 from ..kernel.signs import ANY, Bound, Contradiction, Factor, Facts, Limit, SignSet
 from ..kernel.theorem import Problem, Prover, Theorem, apply
 

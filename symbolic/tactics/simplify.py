@@ -10,9 +10,9 @@ from ..algebra.presentation import Presentation, TermBuilder
 from ..algebra.straightening import changes, raised_sums
 from ..core.conditions import Condition
 from ..core.terms import ZERO, Array, Rational, Substitution, Term, array, postorder
-from ..kernel.angles import combination
-from ..kernel.ring import WORK, TooLarge, Undefined
-from ..kernel.tower import Tower
+from ..kernel.rings.angles import combination
+from ..kernel.rings.ring import WORK, TooLarge, Undefined
+from ..kernel.rings.tower import Tower
 from .prove import is_identically_zero
 
 _RESIDUAL_WORK, _RESIDUAL_TERMS, _SHORT = 20_000_000, 2000, 1000

@@ -139,7 +139,7 @@ def test_a_limit_counts_the_cpu_time_of_its_own_thread():
 
 
 def test_neither_imports_nor_time_without_a_core_count_against_a_claim(monkeypatch):
-    def on_a_busy_machine(space, options):
+    def on_a_busy_machine(space, options, thorough):
         for _ in range(5):
             compute(0.02)
             time.sleep(0.15)
@@ -154,7 +154,7 @@ def test_neither_imports_nor_time_without_a_core_count_against_a_claim(monkeypat
 def test_without_workers_code_that_sleeps_is_stopped(monkeypatch):
     monkeypatch.setattr(workers, "_GRACE", 0.0)
     monkeypatch.setattr(workers, "forks", lambda options: False)
-    monkeypatch.setattr(examine, "investigate", lambda *_: [time.sleep(0.1) for _ in range(100)])
+    monkeypatch.setattr(examine, "investigate", lambda *_, **__: [time.sleep(0.1) for _ in range(100)])
     found = check_text(claim_file("1 == 1", header=""), timeout=0.2, exact_only=True)["c"]
     assert found.verdict == "undecided" and "asleep or deadlocked" in found.reason
 

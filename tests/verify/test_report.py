@@ -161,7 +161,7 @@ def test_a_second_run_keeps_edits_and_others_files_and_drops_its_own_stale_ones(
     (folder / "reproduce" / "mine.py").write_text("1")
     check_text('[[claim]]\nid = "c"\ncheck = "1 == 1"', exact_only=True).write(folder)
     written = snapshot(folder)
-    assert set(written) == {*files.NAMES, "report.edited-1.md", "reproduce/mine.py"}
+    assert set(written) == {*files.NAMES, "report.edited-1.md", "reproduce/mine.py", "proofs/c.json"}
     assert written["report.edited-1.md"] == edited
 
 
@@ -175,6 +175,7 @@ def parts():
 
 def test_a_subset_says_so_in_every_format(parts, tmp_path):
     written = snapshot(parts["b"].write(tmp_path))
+    del written["proofs/b.json"]
     assert json.loads(written.pop("report.json"))["subset"] == {"only": ["b"], "total": 3}
     for text in [*map(bytes.decode, written.values()), repr(parts["b"]), parts["b"]._repr_html_()]:
         assert "subset" in text and "(1 of 3)" in text and "No counterexample to any" not in text
@@ -229,7 +230,7 @@ def test_a_certificate_is_named_kept_and_removed_like_a_script(monkeypatch, tmp_
     report.write(tmp_path)
     monkeypatch.undo()
     plain = check_text('[[claim]]\nid = "c"\ncheck = "1 == 1"', exact_only=True)
-    assert set(snapshot(plain.write(tmp_path))) == {*files.NAMES, "proofs/up.edited-1.json"}
+    assert set(snapshot(plain.write(tmp_path))) == {*files.NAMES, "proofs/up.edited-1.json", "proofs/c.json"}
 
 
 def test_the_record_in_python_is_the_one_in_the_file(report, folder):
@@ -250,7 +251,12 @@ def test_a_record_of_an_earlier_version_is_replaced_without_a_copy(parts, tmp_pa
     path = parts["b"].write(tmp_path) / "report.json"
     record = json.loads(path.read_bytes())
     path.write_text(json.dumps({key: record[key] for key in record if key not in ("digest", "subset")}))
-    assert set(snapshot(parts[""].write(tmp_path))) == {*files.NAMES, "reproduce/a.py"}
+    assert set(snapshot(parts[""].write(tmp_path))) == {
+        *files.NAMES,
+        "reproduce/a.py",
+        "proofs/b.json",
+        "proofs/c.json",
+    }
 
 
 def test_a_failed_write_leaves_the_last_report(folder, monkeypatch):

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...symbolic.core import balls
 from ...symbolic.core.terms import NoClosedForm
-from ...symbolic.kernel.ring import TooLarge, Undefined
+from ...symbolic.kernel.rings.ring import TooLarge, Undefined
 from ..model.errors import InputError
 from ..model.findings import Status
 from ..model.options import Options

@@ -12,8 +12,8 @@ from ...symbolic.tactics.cases import Failure
 from ...symbolic.tactics.coverage import may_fail_widely
 from ...symbolic.tactics.prove import implied
 from ...symbolic.tactics.simplify import residuals
+from ..model.evidence import NORMAL_FORM, Proof
 from ..model.findings import VISIBLE, Case, Status
-from ..model.proof import NORMAL_FORM, Proof
 from ..search.certified import CertifiedProbe
 from ..search.guided.explorer import OPERATIONS, Explorer
 from ..search.simple import complexity

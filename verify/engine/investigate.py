@@ -6,7 +6,7 @@ import functools
 
 from ...symbolic.core.conditions import Closed, is_kink
 from ...symbolic.core.terms import NoClosedForm, postorder
-from ...symbolic.kernel.ring import TooLarge, Undefined
+from ...symbolic.kernel.rings.ring import TooLarge, Undefined
 from ...symbolic.tactics.cases import Failure
 from ..model.deadline import OutOfTime, within
 from ..model.evidence import Evidence

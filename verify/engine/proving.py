@@ -6,11 +6,11 @@ import contextlib
 
 from ...symbolic.core.conditions import Condition
 from ...symbolic.core.terms import NoClosedForm, postorder
-from ...symbolic.kernel.ring import WORK, TooLarge, Undefined
+from ...symbolic.kernel.rings.ring import WORK, TooLarge, Undefined
 from ...symbolic.kernel.theorem import Ask
 from ...symbolic.tactics.cases import Failure
 from ...symbolic.tactics.coverage import Coverage
-from ..model.proof import Proof
+from ..model.evidence import Proof
 from ..proofs.comparison import comparison
 from ..words.exact import ExactRoute
 from ..words.general import GeneralRoute

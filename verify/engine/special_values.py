@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 
 from ...symbolic.core.terms import NoClosedForm
-from ...symbolic.kernel.ring import TooLarge, Undefined
+from ...symbolic.kernel.rings.ring import TooLarge, Undefined
 from ..model.deadline import OutOfTime, within
 from ..model.findings import Case, Finding, Status
 from ..search.certified import CertifiedProbe, Side

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from ...symbolic.kernel.certificate import Reader, Writer
 from ...symbolic.kernel.theorem import Ask, Rejected
-from ..model.proof import Proof
+from ..model.evidence import Proof
 from ..model.record import Json
 from ..model.suite import Statement
 from ..words.general import GeneralRoute

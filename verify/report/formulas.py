@@ -14,7 +14,7 @@ from sympy.printing.str import StrPrinter
 from ...symbolic.core.conditions import Condition, Role, distinct
 from ...symbolic.core.terms import PRINTABLE_BITS, ZERO, Array, Substitution, Term, array, height, postorder, term
 from ...symbolic.interop.convert import Translator
-from ...symbolic.kernel.ring import TooLarge, Undefined
+from ...symbolic.kernel.rings.ring import TooLarge, Undefined
 from ...symbolic.tactics.prove import implied
 from ...symbolic.tactics.simplify import Simplifier
 from ..model.deadline import OutOfTime, within

@@ -12,7 +12,7 @@ from ...geometry.homogeneous import SolitonFlow
 from ...kernel import limits, solutions
 from ...kernel.goals import Goal
 from ...kernel.limits import Limits
-from ...kernel.ring import WORK, TooLarge, Undefined
+from ...kernel.rings.ring import WORK, TooLarge, Undefined
 from ...kernel.solutions import InitialValueProblem, Integral
 from ...kernel.theorem import Problem, Theorem, apply
 from ..prove import SIDE_WORK, prover

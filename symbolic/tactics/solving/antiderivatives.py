@@ -12,7 +12,7 @@ from ...core.functions import sqrt
 from ...core.terms import ONE, PI, ZERO, NoClosedForm, Term, add, call, postorder, rebuild, replaced, substitute
 from ...interop.convert import Translator
 from ...interop.sympy_internals import Expr
-from ...kernel.ring import TooLarge, Undefined
+from ...kernel.rings.ring import TooLarge, Undefined
 from ..simplify import simplified
 from .exponential import taylor_coefficients
 

@@ -36,7 +36,7 @@ from ...core.terms import (
     term,
 )
 from ...geometry.homogeneous import SolitonFlow, ricci, soliton_constant
-from ...kernel.ring import TooLarge, Undefined
+from ...kernel.rings.ring import TooLarge, Undefined
 from ...kernel.solutions import InitialValueProblem
 from ...kernel.theorem import Ask, Prover
 from ..prove import vanishes

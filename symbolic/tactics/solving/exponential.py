@@ -28,7 +28,7 @@ from ...core.terms import (
     power,
     substitute,
 )
-from ...kernel.ring import Undefined
+from ...kernel.rings.ring import Undefined
 from ...kernel.solutions import InitialValueProblem
 from ..prove import implied
 from ..simplify import Simplifier, factors, simplified

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ....symbolic.core import balls
 from ....symbolic.core.terms import NoClosedForm
-from ....symbolic.kernel.ring import TooLarge, Undefined
+from ....symbolic.kernel.rings.ring import TooLarge, Undefined
 from ...engine.investigate import investigate
 from ...engine.verdict import Verdict, decide
 from ...model.errors import InputError

@@ -7,8 +7,8 @@ from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ..core.conditions import Condition
-from ..core.terms import Rational, Term, add, mul, power, term
+from ...core.conditions import Condition
+from ...core.terms import Rational, Term, add, mul, power, term
 from .ring import WORK, Coefficient, Poly, Powers, Ratio, Ring, slots
 
 

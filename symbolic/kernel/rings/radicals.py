@@ -11,9 +11,9 @@ from fractions import Fraction
 
 from flint import fmpz
 
-from ..core import balls
-from ..core.functions import exp, log
-from ..core.terms import Rational, Term, call, is_rational_operation, power
+from ...core import balls
+from ...core.functions import exp, log
+from ...core.terms import Rational, Term, call, is_rational_operation, power
 from .generators import Generator, Generators, Replan
 from .ring import Poly, Powers, Ratio, TooLarge, key, slots
 

@@ -11,10 +11,10 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import TypeVar
 
-from ..core import balls
-from ..core.conditions import Condition
-from ..core.functions import ELEMENTARY
-from ..core.terms import PI, Term, call, is_rational_operation, postorder, term
+from ...core import balls
+from ...core.conditions import Condition
+from ...core.functions import ELEMENTARY
+from ...core.terms import PI, Term, call, is_rational_operation, postorder, term
 from .angles import PAIRS, Angles
 from .generators import Generator, Replan
 from .radicals import Radicals

@@ -12,8 +12,8 @@ from fractions import Fraction
 
 from flint import fmpq, fmpq_mat
 
-from ..core.functions import exp, sqrt
-from ..core.terms import HALF, ONE, PI, ZERO, Rational, Term, call, power, term
+from ...core.functions import exp, sqrt
+from ...core.terms import HALF, ONE, PI, ZERO, Rational, Term, call, power, term
 from .generators import Generator, Generators, Replan, fraction
 from .ring import Poly, Ratio, Ring, key, slots
 

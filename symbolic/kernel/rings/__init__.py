@@ -1,0 +1,1 @@
+"""Normal forms of terms: quotients of polynomials, modulo the axioms of the functions that generate them."""
