@@ -43,6 +43,14 @@ def test_every_claim_is_read_back(path, monkeypatch):
             assert claim.excerpt is None
 
 
+def test_a_named_metric_is_read_alike_whatever_sympy_did_before(monkeypatch):
+    excerpt = {"check": "kerr([t, r, x, y], M, a) == 0", "symbols": [[name, "real"] for name in "trxyMa"]}
+    first = claim_of(excerpt).statement
+    for count in range(10**6 - 6, 10**6):  # the names of dummies then sort against the order of their making
+        monkeypatch.setattr(sp.Dummy, "_count", count)
+        assert claim_of(excerpt).statement == first
+
+
 def test_it_holds_what_is_used_and_nothing_else(tmp_path):
     text = """
     title = "Private"

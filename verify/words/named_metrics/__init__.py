@@ -41,7 +41,8 @@ def rule(a: Arguments) -> Node:
     values += [a.scalar(name) if name in a else tree.number(default) for name, default in entry.parameters.items()]
     if "scale" in a:  # the one parameter that is a function, of the time
         a.varying("scale", a.scalar("scale"), coords[:1], bare=False)
-    slots = [sympy.Dummy() for _ in values]
+    # SymPy orders the terms of a sum by name, and a certificate needs the same tree in every run.
+    slots = [sympy.Symbol(f"slot{k:02}") for k in range(len(values))]
     matrix = entry.matrix(slots[: len(coords)], *slots[len(coords) :])
     leaves = dict(zip(slots, values, strict=True))
     rows = tree.array([tree.array([from_sympy(item, leaves) for item in row]) for row in matrix.tolist()])
