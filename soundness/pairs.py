@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import functools
+import json
 import multiprocessing
 import os
 import random
@@ -19,6 +20,8 @@ from pathlib import Path
 from egregium.verify.engine.investigate import investigate
 from egregium.verify.engine.verdict import decide
 from egregium.verify.model.options import Options
+from egregium.verify.proofs.certificate import certificate, replay
+from egregium.verify.readers.statements import claim_of
 from egregium.verify.run import runner
 from egregium.verify.search.space import Space
 
@@ -95,15 +98,29 @@ def pair(seed: int, number: int) -> Pair:
 
 
 def verdict(text: str) -> str:
-    """With the command's default settings, on both routes."""
+    """With the command's default settings, on both routes. A proof is followed by the whole search, and by its replay."""
     options = Options()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "claim.toml")
         path.write_text(text, encoding="utf-8")
-        statement = runner.prepare(path, options).claims[0].statement
-    assert statement is not None
-    evidence = investigate(Space(statement), options, thorough=True)
+        claim = runner.prepare(path, options).claims[0]
+    assert claim.statement is not None
+    evidence = investigate(space := Space(claim.statement), options, thorough=True)
+    if evidence.proof and claim.excerpt and not _is_replayed(certificate(claim.excerpt, space, evidence.proof)):
+        return "fault"
     return "fault" if evidence.fault else decide(evidence, str)[0].value
+
+
+def _is_replayed(written: str) -> bool:
+    """Whether the certificate proves the statement that it holds, read afresh."""
+    content = json.loads(written)
+    try:
+        statement = claim_of(content["statement"]).statement
+        assert statement is not None
+        replay(content, statement)
+    except Exception:  # as for `egregium recheck`, any error is a rejection
+        return False
+    return True
 
 
 def outcome(seed: int, number: int) -> Outcome:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from claims import result
+from claims import claim_file, result
 
 ROOT = Path(__file__).parents[2]
 
@@ -24,6 +24,14 @@ def test_a_pair_from_each_family(load):
     assert pairs.meets_targets(outcomes)
     assert not pairs.meets_targets([*outcomes * 99, replace(outcomes[0], false="proved")])
     assert not pairs.meets_targets([replace(found, false="supported") for found in outcomes])
+
+
+def test_a_proof_whose_certificate_fails_is_a_fault(load, monkeypatch):
+    pairs, text = load("pairs"), claim_file("x + x == 2*x", '[symbols]\nx = "real"')
+    assert pairs.verdict(text) == "proved"
+    write = pairs.certificate
+    monkeypatch.setattr(pairs, "certificate", lambda *given: write(*given).replace("2*x", "3*x"))
+    assert pairs.verdict(text) == "fault"
 
 
 def test_each_mutant_applies_and_names_tests_that_exist(load):
