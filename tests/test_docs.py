@@ -4,6 +4,7 @@ A block whose first line is a comment with a file's name is saved as that file. 
 command must be in its output, and the exit code is 0 unless an `echo $?` follows.
 """
 
+import json
 import re
 import shlex
 import subprocess
@@ -12,11 +13,17 @@ from pathlib import Path
 
 import pytest
 from claims import check_text
+from egregium.symbolic.core.functions import ELEMENTARY
+from egregium.symbolic.kernel.certificate import RULES
 from egregium.verify.cli.app import app
+from egregium.verify.proofs.certificate import replay
+from egregium.verify.readers.statements import claim_of
 from typer.testing import CliRunner
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SOURCE = ("symbolic", "numeric", "verify", "soundness", "benchmarks", "tests")
+IN_A_REPORT = {"subset/", "interrupted/", "figures/", "reproduce/ID.py"}
 
 
 def blocks(page):
@@ -71,3 +78,40 @@ def test_every_link_leads_somewhere():
             assert not anchor or anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings], (
                 anchor
             )
+
+
+def test_every_source_path_exists():
+    """A path may be given from any folder on the way to it."""
+    paths = [path for name in SOURCE for path in (ROOT / name, *(ROOT / name).rglob("*"))]
+    known = [f"/{path.relative_to(ROOT).as_posix()}{'/' * path.is_dir()}" for path in paths]
+    for page in PAGES:
+        text = page.read_text(encoding="utf-8")
+        named = set(re.findall(r"`([\w/]+(?:\.py|/\w+\.toml|/))[` ]", text)) - IN_A_REPORT
+        assert [name for name in named if not any(own.endswith(f"/{name}") for own in known)] == [], page.name
+        assert named or page.stem != "architecture"
+
+
+def section(title):
+    return (ROOT / "docs" / "verdicts.md").read_text(encoding="utf-8").split(f"\n## {title}\n")[1].split("\n## ")[0]
+
+
+def test_the_rules_are_those_of_the_kernel():
+    assert sorted(re.findall(r"(?m)^\| `(\w+)` \|", section("Rules"))) == sorted(RULES)
+
+
+def test_every_function_has_its_axioms():
+    assert set(re.findall(r"`(\w+)`", section("Axioms"))) == set(ELEMENTARY)
+
+
+def test_the_certificate_shown_is_accepted():
+    content = json.loads(re.search(r"```json\n(.*?)```", section("Certificates"), re.DOTALL)[1])
+    assert replay(content, claim_of(content["statement"]).statement).in_words([]) == ["x real"]
+
+
+def test_a_proved_claim_names_its_certificate_and_the_command(tmp_path, monkeypatch):
+    report = check_text('[[claim]]\nid = "c"\ncheck = "sqrt(4) == 2"', exact_only=True)
+    monkeypatch.chdir(report.write(tmp_path))
+    for name in ("report.html", "report.md", "report.tex"):
+        assert re.search(r"Certificate.*proofs.*c\..*json.*egregium.*recheck", Path(name).read_text(encoding="utf-8"))
+    command = re.search(r"`(egregium recheck.*?)`", Path("report.md").read_text(encoding="utf-8"))[1]
+    assert executed(command) == (0, "  accepted  c\nThe kernel accepts 1 of 1 proofs.\n")

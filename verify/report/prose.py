@@ -24,7 +24,7 @@ from ..model.record import (
 )
 
 MEANINGS = {
-    "proved": "Exact algebra establishes it on the whole domain.",
+    "proved": "A small kernel of proof rules accepted its certificate: it holds wherever both sides exist in the domain.",
     "refuted": "It fails at a stated point of the domain, which was checked again on its own.",
     "supported": "There is no proof, and the search found no counterexample.",
     "undecided": "The check could not tell, for the reason given.",
@@ -32,6 +32,7 @@ MEANINGS = {
 }
 HOLDING = ("proved", "supported")
 SCOPE = ("Domain", "Both sides exist where")
+RECHECK = "egregium recheck ."
 UNFINISHED = "The run was interrupted."
 _NAMED = 6  # claims in one line of the finding
 
