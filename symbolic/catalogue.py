@@ -53,13 +53,10 @@ class Entry:
             coords = [sympy.Symbol(name) for name in names]
         if len(coords) != len(self.letters) and not self.any_dimension:
             raise ValueError(f"{self.name} has {len(self.letters)} coordinates: {', '.join(self.letters)}")
-        free = {
-            name: sympy.Function("a")(coords[0]) if name == "scale" else sympy.Symbol(name) for name in self.parameters
-        }
-        values = {**{name: free[name] if value is None else value for name, value in self.parameters.items()}, **given}
-        return Metric(
-            coords, self.matrix(list(coords), **{k: sympy.sympify(v, strict=True) for k, v in values.items()})
-        )
+        unset = (name for name, default in self.parameters.items() if default is None)
+        free = {name: sympy.Function("a")(coords[0]) if name == "scale" else sympy.Symbol(name) for name in unset}
+        values = {name: sympy.sympify(value, strict=True) for name, value in (self.parameters | free | given).items()}
+        return Metric(coords, self.matrix(list(coords), **values))
 
 
 ENTRIES: dict[str, Entry] = {}

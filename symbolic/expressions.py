@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sympy import ImmutableDenseNDimArray
+from sympy import ImmutableDenseNDimArray, Rel
 
 from .calculus import flows
 from .core.conditions import Closed, Condition, Path, continuity, distinct
 from .core.terms import symbol
-from .interop.assumptions import as_inequality, assumed
+from .interop.assumptions import assumed
 from .interop.convert import Translator
 from .interop.sympy_internals import Expr
 from .kernel.theorem import Ask
@@ -59,6 +59,6 @@ def prodint(generator: Expr, variable: Expr, start: Expr, end: Expr, later: str 
 def _solution(translator: Translator, closed: Closed) -> Solution:
     known = assumed(translator)
     needed = distinct(Condition(simplified(c.term), c.relation, over=c.over) for c in closed.conditions)
-    conditions = tuple(as_inequality(c, translator) for c in needed if not implied(c, known))
+    conditions = tuple(Rel(translator.write(c.term), 0, c.relation) for c in needed if not implied(c, known))
     entries = [translator.write(entry) for entry in Simplifier(known)(closed.value).flat]
     return Solution(ImmutableDenseNDimArray(entries, closed.value.shape), conditions)

@@ -16,14 +16,14 @@ from .algebra.presentation import Presentation, TermBuilder
 from .core import balls
 from .core.conditions import Condition, continuity
 from .core.derivatives import gradient
-from .core.terms import Array, Substitution, Term, array, mul, postorder
+from .core.terms import Array, Substitution, array, mul, postorder
 from .geometry.curvature import RANKS, Curvature
 from .geometry.tensors import Geometry, changed_coordinates, congruence, lie
 from .interop.assembly import SympyBuilder
 from .interop.assumptions import assumed
 from .interop.convert import Translator
 from .interop.sympy_internals import Expr
-from .interop.tensor import Tensor, flat_position, position
+from .interop.tensor import Tensor, position
 from .kernel.goals import Goal
 from .kernel.rings.ring import WORK, Ratio, Undefined
 from .kernel.rings.tower import Tower
@@ -38,14 +38,12 @@ _NAMED = {
 }  # fmt: skip
 
 
-class _Session:
-    """What is kept from one tensor to the next, for as long as the tower keeps its ring."""
+class _RingCache:
+    """The curvature in normal forms and their SymPy expressions, kept for as long as the tower keeps its ring."""
 
-    def __init__(self, tower: Tower, translator: Translator, names: Sequence[str], entries: list[list[Term]]) -> None:
+    def __init__(self, tower: Tower, translator: Translator, names: Sequence[str], entries: Array) -> None:
         self.ring = tower.ring
-        self.curvature = Curvature(
-            names, [[tower.of(entry) for entry in row] for row in entries], DifferentialRing(tower)
-        )
+        self.curvature = Curvature(names, [[*map(tower.of, row)] for row in entries], DifferentialRing(tower))
         self.as_sympy = Presentation(tower, SympyBuilder(translator))
         self.as_term = Presentation(tower, TermBuilder())
         self.written: dict[tuple[int, int], tuple[Ratio, Expr]] = {}
@@ -78,29 +76,23 @@ class Metric:
         size = len(self._names)
         if entries.shape != (size, size):
             raise ValueError(f"{size} coordinates need a matrix of shape {(size, size)}, not {entries.shape}")
-        self._rows: list[list[Term]] = entries.tolist()
         nodes = postorder(entries.flat)
         # Each unspecified function brings its first and second derivatives as generators.
         spare = sum(len(t.args) * (len(t.args) + 3) // 2 for t in nodes if t.op in ("function", "foreign"))
-        self._tower, self._session = Tower(spare=spare), None  # type: Tower, _Session | None
-        uneven = [
-            row[j] - self._rows[j][i]
-            for i, row in enumerate(self._rows)
-            for j in range(i)
-            if row[j] is not self._rows[j][i]
-        ]
-        known = self._known if self.assume or uneven else []
-        if uneven and not holds(Goal(tuple(uneven), "==", tuple(known)), WORK):
+        self._tower, self._cache = Tower(spare=spare), None  # type: Tower, _RingCache | None
+        mirrored = ((entries[i, j], entries[j, i]) for i in range(size) for j in range(i))
+        asymmetry = tuple(a - b for a, b in mirrored if a is not b)
+        known = self._known if self.assume or asymmetry else []
+        if asymmetry and not holds(Goal(asymmetry, "==", tuple(known)), WORK):
             raise ValueError("the metric is not symmetric")
-        # One ball spares a large metric the expansion of its determinant.
+        # A determinant that is certainly non-zero at one point need not be expanded, which is slow for a large metric.
         large = len(nodes) > _EXPANDED_AT_ONCE or max(t.depth for t in nodes) > 12 or size > 6
-        if not (
-            large and balls.somewhere_fails(mul(*minors(entries).block_determinants), "==", self._known)
-        ) and self._in_ring(self._singular):
+        regular = large and balls.somewhere_fails(mul(*minors(entries).block_determinants), "==", self._known)
+        if not regular and self._in_ring(self._singular):
             raise ValueError("the metric is singular: its determinant is zero everywhere")
 
-    def _singular(self, session: _Session) -> bool:
-        return any(self._is_zero(session, block) for block in session.curvature.minors.block_determinants)
+    def _singular(self, cache: _RingCache) -> bool:
+        return any(self._is_zero(cache, block) for block in cache.curvature.minors.block_determinants)
 
     @cached_property
     def _known(self) -> list[Condition]:
@@ -110,30 +102,32 @@ class Metric:
     def _geometry(self) -> Geometry:
         return Geometry(self._names, self._entries)
 
-    def _in_ring(self, work: Callable[[_Session], T]) -> T:
+    def _in_ring(self, work: Callable[[_RingCache], T]) -> T:
+        """The result of `work`, which starts again with a new cache whenever the tower changes its ring."""
+
         def attempt() -> T:
-            if self._session is None or self._session.ring is not self._tower.ring:
-                if self._session:  # the tower has started again, and has forgotten them
-                    self._tower.prepare([entry for row in self._rows for entry in row])
-                self._session = _Session(self._tower, self._translator, self._names, self._rows)
-            return work(self._session)
+            if self._cache is None or self._cache.ring is not self._tower.ring:
+                if self._cache:  # the tower has started again, and has forgotten them
+                    self._tower.prepare([*self._entries.flat])
+                self._cache = _RingCache(self._tower, self._translator, self._names, self._entries)
+            return work(self._cache)
 
         try:
-            return self._tower.attempt([] if self._session else [entry for row in self._rows for entry in row], attempt)
+            return self._tower.attempt([] if self._cache else [*self._entries.flat], attempt)
         except Undefined:
             raise ValueError("this divides by zero everywhere") from None
 
-    def _is_zero(self, session: _Session, ratio: Ratio) -> bool:
+    def _is_zero(self, cache: _RingCache, ratio: Ratio) -> bool:
         if not ratio.top or not self._tower.entangled or ratio.top.is_constant():
             return not ratio.top
-        return is_identically_zero(session.as_term(Ratio(ratio.top, {})), self._known)
+        return is_identically_zero(cache.as_term(Ratio(ratio.top, {})), self._known)
 
-    def _expression(self, session: _Session, sign: int, ratio: Ratio) -> Expr:
-        if (id(ratio), sign) not in session.written:
-            other = session.written.get((id(ratio), -sign))
-            zero = other[1] is sympy.S.Zero if other else self._is_zero(session, ratio)
-            session.written[id(ratio), sign] = ratio, sympy.S.Zero if zero else session.as_sympy(ratio, sign)[1]
-        return session.written[id(ratio), sign][1]
+    def _expression(self, cache: _RingCache, sign: int, ratio: Ratio) -> Expr:
+        if (id(ratio), sign) not in cache.written:
+            other = cache.written.get((id(ratio), -sign))
+            zero = other[1] is sympy.S.Zero if other else self._is_zero(cache, ratio)
+            cache.written[id(ratio), sign] = ratio, sympy.S.Zero if zero else cache.as_sympy(ratio, sign)[1]
+        return cache.written[id(ratio), sign][1]
 
     def _tensor(self, entries: list[Expr], name: str, slots: str) -> Expr:
         return Tensor.of(entries, self.coords, slots, name) if slots else entries[0]
@@ -145,20 +139,19 @@ class Metric:
             if all(entry.is_Number for entry in sympy.flatten([found])):
                 return found
         if tensor not in RANKS:
-            return self._written(getattr(self._geometry, tensor), *_NAMED[tensor])
+            return self._to_sympy(getattr(self._geometry, tensor), *_NAMED[tensor])
 
-        def work(session: _Session) -> list[Expr]:
-            size = len(self.coords)
-            entries = [sympy.S.Zero] * size ** RANKS[tensor]
-            for index, (sign, ratio) in session.curvature.components(tensor).items():
-                entries[flat_position(index, size)] = self._expression(session, sign, ratio)
-            return entries
+        def work(cache: _RingCache) -> list[Expr]:
+            entries = np.full((len(self.coords),) * RANKS[tensor], sympy.S.Zero, dtype=object)
+            for index, (sign, ratio) in cache.curvature.components(tensor).items():
+                entries[index] = self._expression(cache, sign, ratio)
+            return entries.ravel().tolist()
 
         return self._tensor(self._in_ring(work), *_NAMED[tensor])
 
-    def _written(self, values: Array, name: str = "T", slots: str = "") -> Expr:
-        def work(session: _Session) -> list[Expr]:
-            found = {item: self._expression(session, 1, self._tower.of(item)) for item in dict.fromkeys(values.flat)}
+    def _to_sympy(self, values: Array, name: str = "T", slots: str = "") -> Expr:
+        def work(cache: _RingCache) -> list[Expr]:
+            found = {item: self._expression(cache, 1, self._tower.of(item)) for item in dict.fromkeys(values.flat)}
             return [found[item] for item in values.flat]
 
         return self._tensor(self._in_ring(work), name, slots)
@@ -173,7 +166,7 @@ class Metric:
 
     @cached_property
     def determinant(self) -> Expr:
-        return self._in_ring(lambda session: self._expression(session, 1, session.curvature.minors.determinant))
+        return self._in_ring(lambda cache: self._expression(cache, 1, cache.curvature.minors.determinant))
 
     @cached_property
     def christoffel(self) -> Tensor:
@@ -218,9 +211,9 @@ class Metric:
         if not all(k in range(len(self.coords)) for k in where):
             raise ValueError(f"an index is one of the coordinates {self.coords}, or a position among them")
         if tensor not in RANKS:
-            return self._written(array(getattr(self._geometry, tensor)[where]))
+            return self._to_sympy(array(getattr(self._geometry, tensor)[where]))
         # As a term, a component holds only the entries of the metric that it needs.
-        own = Curvature(self._names, self._rows, Terms())
+        own = Curvature(self._names, self._entries.tolist(), Terms())
         sign, item = own.signed_riemann(*where) if tensor == "riemann" else (1, getattr(own, tensor)(*where))
         return self._translator.write(Simplifier(self._known)(array(sign * item)).item())
 
@@ -241,53 +234,48 @@ class Metric:
     def sectional(self, u: Expr, v: Expr) -> Expr:
         """The curvature of the plane of two vectors; 1 on the unit sphere."""
         top, area = self._geometry.sectional(self._vector(u), self._vector(v))
-        return self._written(array(top / area))
+        return self._to_sympy(array(top / area))
 
     def lie(self, field: Expr) -> Tensor:
         """The Lie derivative of the metric along the field with these components."""
-        return self._written(lie(self._vector(field), self._geometry.g, self._names), "L", "dd")
+        return self._to_sympy(lie(self._vector(field), self._geometry.g, self._names), "L", "dd")
 
     def grad(self, h: Expr) -> Tensor:
-        return self._written(self._geometry.grad(self._operand(h, "")[0]), "V", "u")
+        return self._to_sympy(self._geometry.grad(self._operand(h, "")[0]), "V", "u")
 
     def hessian(self, h: Expr) -> Tensor:
-        return self._written(self._geometry.hessian(self._operand(h, "")[0]), "H", "dd")
+        return self._to_sympy(self._geometry.hessian(self._operand(h, "")[0]), "H", "dd")
 
     def laplacian(self, h: Expr) -> Expr:
-        return self._written(self._geometry.laplacian(self._operand(h, "")[0]))
+        return self._to_sympy(self._geometry.laplacian(self._operand(h, "")[0]))
 
     def div(self, field: Expr) -> Expr:
-        return self._written(self._geometry.div(self._vector(field)))
+        return self._to_sympy(self._geometry.div(self._vector(field)))
 
     def covariant(self, tensor: Expr, slots: str | None = None) -> Tensor:
         """∇T, with the derivative's index last. A plain array needs `slots`: u for an upper index, d for a lower one."""
         values, slots = self._operand(tensor, slots)
-        return self._written(self._geometry.covariant(values, slots), "T", slots + "d")
+        return self._to_sympy(self._geometry.covariant(values, slots), "T", slots + "d")
 
     def raise_index(self, tensor: Expr, slot: int, slots: str | None = None) -> Tensor:
-        return self._moved(self._geometry.raise_index, "u", tensor, slot, slots)
+        return self._move_index("u", tensor, slot, slots)
 
     def lower_index(self, tensor: Expr, slot: int, slots: str | None = None) -> Tensor:
-        return self._moved(self._geometry.lower_index, "d", tensor, slot, slots)
+        return self._move_index("d", tensor, slot, slots)
 
-    def _moved(
-        self, move: Callable[[Array, int], Array], to: str, tensor: Expr, slot: int, slots: str | None
-    ) -> Tensor:
-        if (
-            slots is None
-            and tensor is not self
-            and not isinstance(tensor, Tensor)
-            and np.size(tensor) == len(self.coords)
-        ):
+    def _move_index(self, to: str, tensor: Expr, slot: int, slots: str | None) -> Tensor:
+        has_slots = slots is not None or tensor is self or isinstance(tensor, Tensor)
+        if not has_slots and np.size(tensor) == len(self.coords):
             slots = "d" if to == "u" else "u"
         values, slots = self._operand(tensor, slots)
         if slot not in range(len(slots)) or slots[slot] == to:
             raise ValueError(f"slot {slot} of a tensor with slots {slots!r} cannot be moved that way")
-        return self._written(move(values, slot), getattr(tensor, "name", "T"), slots[:slot] + to + slots[slot + 1 :])
+        move = self._geometry.raise_index if to == "u" else self._geometry.lower_index
+        return self._to_sympy(move(values, slot), getattr(tensor, "name", "T"), slots[:slot] + to + slots[slot + 1 :])
 
     def geodesic(self, velocity: Expr) -> Tensor:
         """The acceleration −Γᵏᵢⱼ vⁱ vʲ of the geodesic that has this velocity."""
-        return self._written(self._geometry.geodesic(self._vector(velocity)), "a", "u")
+        return self._to_sympy(self._geometry.geodesic(self._vector(velocity)), "a", "u")
 
     def geodesic_equations(self, parameter: Expr) -> list[Expr]:
         """One equation for each coordinate, as a function of the affine parameter."""
@@ -319,10 +307,9 @@ class Metric:
             return new
         values, slots = self._operand(tensor, slots)
         image = vector(new._translator, old, len(coords))
-        there = _moved_to(new._translator, self, values, image)
-        return new._written(
-            changed_coordinates(there, slots, gradient(image, new._names)), getattr(tensor, "name", "T"), slots
-        )
+        there = _at_image(new._translator, self, values, image)
+        changed = changed_coordinates(there, slots, gradient(image, new._names))
+        return new._to_sympy(changed, getattr(tensor, "name", "T"), slots)
 
     def __repr__(self) -> str:
         return f"Metric({list(self.coords)}, {self.matrix.tolist()})"
@@ -344,7 +331,7 @@ def pullback(
     translator = Translator()
     names = coordinate_names(translator, coords)
     image = vector(translator, components, len(output.coords) if output else len(components))
-    target = _moved_to(translator, output, output._entries, image) if output else identity(len(image))
+    target = _at_image(translator, output, output._entries, image) if output else identity(len(image))
     metric = Metric.__new__(Metric)
     pulled = congruence(gradient(image, names), target)
     metric._set_up(coords, translator, np.where(np.tri(len(names), dtype=bool), pulled.T, pulled), assume)
@@ -353,7 +340,7 @@ def pullback(
     return metric
 
 
-def _moved_to(translator: Translator, source: Metric, values: Array, image: Array) -> Array:
+def _at_image(translator: Translator, source: Metric, values: Array, image: Array) -> Array:
     """Terms in the coordinates of `source`, at the image point. `translator` learns their other symbols."""
     translator.adopt(source._translator, source._names)
     return Substitution(dict(zip(source._names, image, strict=True))).array(values)

@@ -113,7 +113,7 @@ class _Flow:
         self._pullback = Pullback(_joined(maps[::-1]), output)
 
     def _rate(self, interval: int, time: Tensor, x: Jet) -> Jet:
-        """The field. A solver's first call is at the interval's start, and is kept for the Jacobian there."""
+        """The field's jet. The solver's first call is at the interval's start, and is kept for the Jacobian there."""
         found = self._model(x, time)
         if interval not in self._field_jets:
             self._field_jets[interval] = found.on(basis(x.shape[0], 1)).map(torch.clone)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
+from typing import cast
 
 import torch
 from torch import Tensor
@@ -20,10 +21,20 @@ _BLOCK_BYTES = {"cpu": 8_000_000, "cuda": 200_000_000}
 _KEPT_BYTES = 32_000_000
 
 
+def _named(name: str) -> Tensor:
+    """A read-only attribute that gives the result of this name."""
+    return cast(Tensor, property(lambda self: self._result(name)))
+
+
 class Curvature:
     """Tensors at N points, in the slots of docs/conventions.md. A point where the metric is degenerate is NaN."""
 
     _axis = 0  # of the points, in each result
+    metric = _named("metric")
+    christoffel = _named("christoffel")
+    riemann = _named("riemann")
+    ricci = _named("ricci")
+    scalar = _named("scalar")
 
     def __init__(self, source: Source, points: Tensor, names: Sequence[str], entries_per_point: int) -> None:
         self._source, self._names, self._count = source, names, len(points)
@@ -58,26 +69,6 @@ class Curvature:
             self._collect([name])
         return self._found[name]
 
-    @property
-    def metric(self) -> Tensor:
-        return self._result("metric")
-
-    @property
-    def christoffel(self) -> Tensor:
-        return self._result("christoffel")
-
-    @property
-    def riemann(self) -> Tensor:
-        return self._result("riemann")
-
-    @property
-    def ricci(self) -> Tensor:
-        return self._result("ricci")
-
-    @property
-    def scalar(self) -> Tensor:
-        return self._result("scalar")
-
     @cached_property
     def errors(self) -> dict[str, Tensor]:
         """For each result, its error at each point: the largest change in two repeats with noisy rounding and, for a
@@ -103,12 +94,6 @@ class FlowGeometry(Curvature):
     """A flow at K times and N points. Every result has shape (K, N, ...), and is NaN at a point that blew up."""
 
     _axis = 1
-
-    @property
-    def states(self) -> Tensor:
-        return self._result("states")
-
-    @property
-    def network_ricci(self) -> Tensor:
-        """The tensor P, in the tensor reading and the limit δt → 0."""
-        return self._result("network_ricci")
+    states = _named("states")
+    network_ricci = _named("network_ricci")
+    """The tensor P, in the tensor reading and the limit δt → 0."""

@@ -86,11 +86,8 @@ def _runs(basis: Basis) -> list[tuple[Step, int]]:
     runs: list[tuple[Step, int]] = []
     for step in program(basis)[0]:
         first, count = runs[-1] if runs else (step, 0)
-        if (
-            count
-            and step == first._replace(target=first.target + count, b=first.b + count)
-            and step.target != basis.size
-        ):
+        continuation = first._replace(target=first.target + count, b=first.b + count)
+        if count and step == continuation and step.target != basis.size:
             runs[-1] = first, count + 1
         else:
             runs.append((step, 1))

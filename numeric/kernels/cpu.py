@@ -138,13 +138,13 @@ class _KernelWriter:
         return self._code.inttoptr(address, DOUBLE.as_pointer())
 
     def _units(self, stage: _Stage, first: ir.Value) -> list[ir.Value]:
-        """Units beyond the last repeat it. The buffers have room for them, and the next layer does not read them."""
+        """The indices of a block of units. Any past the end repeat the last: the buffers have room, and nothing reads them."""
         return [self._code.clamped(self._code.add(first, INTEGER(u)), stage.units) for u in range(_UNITS)]
 
     def _copy(
         self, buffer: ir.Value, units: ir.Value, start: ir.Value, job: _Job, tensor: tuple[ir.Value, ...], inward: bool
     ) -> None:
-        """Between a buffer and a tensor, given by address and strides. Lanes beyond the last point repeat it."""
+        """Emit a copy between a buffer and a tensor, given by address and strides. Lanes past the last point repeat it."""
         code, tile, rows = self._code, self._tile, self._basis.size
         address, by_row, by_point, by_unit = tensor
         with code.loop(units) as (unit, _):

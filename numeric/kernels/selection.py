@@ -46,7 +46,7 @@ def _on_a_cpu() -> Compiler | None:
 
 @functools.cache
 def _on_a_gpu() -> Compiler | None:
-    """Triton builds its launchers with a C compiler."""
+    """The Triton kernels, if Triton and the C compiler that builds its launchers are installed."""
     if not (importlib.util.find_spec("triton") and ("CC" in os.environ or any(map(shutil.which, ("gcc", "clang"))))):
         return None
     from . import gpu

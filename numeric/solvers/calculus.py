@@ -110,10 +110,8 @@ def observed_order(errors: list[Tensor]) -> Tensor:
     *_, a, b, c = errors
     before, last = torch.log2(a / b), torch.log2(b / c)
     nearest = (2 * last).round() / 2 + 0.0
-    # The last slope is near the order, and the one before it was near too or on its way there.
-    settled = ((last - nearest).abs() < 0.2) & (
-        ((before - nearest).abs() < 0.2) | ((before - last) * (last - nearest) > 0)
-    )
+    approaching = ((before - nearest).abs() < 0.2) | ((before - last) * (last - nearest) > 0)
+    settled = ((last - nearest).abs() < 0.2) & approaching
     return torch.where(settled & (c > 1e-9), nearest, torch.nan)
 
 

@@ -10,19 +10,14 @@ from ..kernel.rings.tower import Tower
 
 
 class DifferentialRing:
-    """Valid for as long as the tower keeps its present ring; use it inside `Tower.attempt`."""
+    """Sums, reciprocals and derivatives of normal forms. Use it inside `Tower.attempt`, where the ring stays the same."""
 
     def __init__(self, tower: Tower) -> None:
         self._tower, self.ring = tower, tower.ring
         self.zero, self.one = self.ring.zero, self.ring.one
+        self.dot, self.reciprocal = self.ring.dot, tower.inverse
         self._slopes: dict[tuple[int, str], Ratio] = {}
         self._factor_slopes: dict[tuple[int, str], Ratio] = {}
-
-    def dot(self, products: Products[Ratio]) -> Ratio:
-        return self.ring.dot(products)
-
-    def reciprocal(self, value: Ratio) -> Ratio:
-        return self._tower.inverse(value)
 
     def diff(self, value: Ratio, name: str) -> Ratio:
         top, bottom = value

@@ -39,7 +39,7 @@ class TermBuilder:
 
 
 class Presentation(Generic[T]):
-    """Builds each distinct polynomial and power once. Valid for as long as the tower keeps its present ring."""
+    """Writes normal forms with a `Builder`, each polynomial and power once. Valid while the tower keeps its ring."""
 
     def __init__(self, tower: Tower, builder: Builder[T]) -> None:
         self._tower, self._ring, self._builder = tower, tower.ring, builder
@@ -51,12 +51,13 @@ class Presentation(Generic[T]):
     def __call__(self, ratio: Ratio, sign: int = 1) -> T:
         if id(ratio) not in self._parts:
             self._parts[id(ratio)] = ratio, *self._split(ratio)
-        _, constant, factors, alone = self._parts[id(ratio)]
-        if alone is not None:  # a number times a single sum is written out, as SymPy would
-            return self._polynomial(alone * self._ring.constant(constant * sign).top)
+        _, constant, factors, single_sum = self._parts[id(ratio)]
+        if single_sum is not None:  # a number times a single sum is written out, as SymPy would
+            return self._polynomial(single_sum * self._ring.constant(constant * sign).top)
         return self._builder.product(constant if sign > 0 else -constant, factors)
 
     def _split(self, ratio: Ratio) -> tuple[Rational, list[T], Poly | None]:
+        """The constant and the built factors or, for a constant times one sum, the constant and that sum."""
         tower, ring = self._tower, self._ring
         head: list[T] = []
         if tower.has_exponentials:
@@ -75,8 +76,8 @@ class Presentation(Generic[T]):
                 else:
                     head = [self._builder.sum(self._shifted(rest, shift))]
         constant, powers = tower.split(ratio, thorough=False)
-        if not head and list(powers.values()) == [1] and len(alone := self._shortest(next(iter(powers)))) > 1:
-            return constant, [], alone
+        if not head and list(powers.values()) == [1] and len(single_sum := self._shortest(next(iter(powers)))) > 1:
+            return constant, [], single_sum
         return constant, head + [self._factor_power(k, n) for k, n in powers.items()], None
 
     def _is_exp(self, slot: int) -> bool:

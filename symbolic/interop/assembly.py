@@ -17,15 +17,11 @@ from ..core.terms import Term
 from .convert import Translator
 from .sympy_internals import RANKS, Expr, SortKey, joined, sort_key
 
-Built = tuple[
-    SortKey, Expr
-]  # the sort key, which is None if the expression may merge with a neighbour, and the expression
+Built = tuple[SortKey, Expr]  # the key is None if the expression may merge with a neighbour
 
 _ADD, _MUL, _POW = RANKS["Add"], RANKS["Mul"], RANKS["Pow"]
 _MERGING = (sympy.Abs, sympy.sign, sympy.floor, sympy.ceiling, sympy.Min, sympy.Max)
 _KEY = itemgetter(0)
-
-
 _SMALL_NUMBERS: dict[int | Fraction, Built] = {
     n: (sort_key(sympy.Integer(n)), sympy.Integer(n)) for n in range(-16, 17)
 }
@@ -46,11 +42,7 @@ class SympyBuilder:
 
     def _number(self, value: int | Fraction) -> Built:
         if (found := self._numbers.get(value)) is None:
-            number = (
-                sympy.Integer(value.numerator)
-                if value.denominator == 1
-                else sympy.Rational(value.numerator, value.denominator)
-            )
+            number = sympy.Integer(value) if isinstance(value, int) else sympy.Rational(*value.as_integer_ratio())
             found = self._numbers[value] = sort_key(number), number
         return found
 

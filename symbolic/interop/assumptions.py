@@ -39,8 +39,3 @@ def assumed(translator: Translator, inequalities: Iterable[Expr] = ()) -> list[C
         if assumptions.get(assumption)
     ]
     return declared + stated
-
-
-def as_inequality(condition: Condition, translator: Translator) -> Expr:
-    """The condition in SymPy. A dummy symbol in it ranges over [0, 1]."""
-    return sympy.Rel(translator.write(condition.term), 0, condition.relation)

@@ -11,27 +11,10 @@ import numpy as np
 import sympy
 from sympy.core.function import AppliedUndef
 
+from ..core import terms
 from ..core.derivatives import diff
 from ..core.functions import ELEMENTARY, exp, log
-from ..core.terms import (
-    ONE,
-    PI,
-    Array,
-    NoClosedForm,
-    Substitution,
-    Term,
-    add,
-    array,
-    call,
-    fresh,
-    function,
-    mul,
-    node,
-    postorder,
-    power,
-    symbol,
-    term,
-)
+from ..core.terms import Array, NoClosedForm, Substitution, Term, call, postorder
 from .sympy_internals import Expr, decimal, unevaluated
 
 _IN_SYMPY: dict[str, Expr] = {
@@ -69,7 +52,7 @@ class _Foreign:
 
     def partial(self, item: Term, position: int) -> Term:
         translator = Translator()
-        slots = [arg if arg.op == "number" else fresh("z") for arg in item.args]
+        slots = [arg if arg.op == "number" else terms.fresh("z") for arg in item.args]
         found = self.head(*map(translator.write, slots)).diff(translator.write(slots[position]))
         if found.has(sympy.Derivative):
             raise NoClosedForm(f"SymPy has no derivative for {self.head.__name__}")
@@ -102,9 +85,9 @@ class Translator:
 
     def read_array(self, values: Expr) -> Array:
         if isinstance(values, sympy.MatrixBase):
-            return array([self.read(entry) for entry in values.flat()]).reshape(values.shape)
+            return terms.array([self.read(entry) for entry in values.flat()]).reshape(values.shape)
         entries = np.array(values.tolist() if hasattr(values, "tolist") else values, dtype=object)
-        return array([self.read(entry) for entry in entries.flat]).reshape(entries.shape)
+        return terms.array([self.read(entry) for entry in entries.flat]).reshape(entries.shape)
 
     def adopt(self, other: Translator, without: Collection[str]) -> None:
         """Take over the other's functions, and its symbols but for those named."""
@@ -125,36 +108,36 @@ class Translator:
 
     def _translate(self, e: Expr) -> Term:
         if e.is_Rational:
-            return term(e.p if e.q == 1 else Fraction(e.p, e.q))
+            return terms.term(e.p if e.q == 1 else Fraction(e.p, e.q))
         if e.is_Float:
             self._faithful = False
-            return term(Fraction(decimal(e)))
+            return terms.term(Fraction(decimal(e)))
         if e.is_Symbol:
             return self._symbol(e)
         if e is sympy.pi:
-            return PI
+            return terms.PI
         if e is sympy.E:
-            return exp(ONE)
+            return exp(terms.ONE)
         if isinstance(e, sympy.Derivative | sympy.Subs):
             return self._derivative(e)
         if not (e.is_Add or e.is_Mul or e.is_Pow or e.is_Function) or isinstance(e, sympy.Piecewise):
             raise NoClosedForm(f"{e} is not a smooth real expression")
         args = tuple(self.read(arg) for arg in e.args)
         if e.is_Add:
-            return add(*args)
+            return terms.add(*args)
         if e.is_Mul:
-            return mul(*args)
+            return terms.mul(*args)
         if e.is_Pow:
-            return power(args[0], args[1].value) if args[1].op == "number" else exp(args[1] * log(args[0]))
+            return terms.power(args[0], args[1].value) if args[1].op == "number" else exp(args[1] * log(args[0]))
         if e.func in _NAMES:
             return call(_NAMES[e.func], *args)
         if e.func in _THROUGH_OTHERS:
             return _THROUGH_OTHERS[e.func](*args)
         if isinstance(e, AppliedUndef):
             self._function(e.name, e.func)
-            self.applied[function(e.name, args)] = e.func.default_assumptions
-            return function(e.name, args)
-        return node("foreign", args, _Foreign(e.func))
+            self.applied[terms.function(e.name, args)] = e.func.default_assumptions
+            return terms.function(e.name, args)
+        return terms.node("foreign", args, _Foreign(e.func))
 
     def _symbol(self, e: Expr) -> Term:
         name = self._dummies.get(e) or f"{e.name}#d{e.dummy_index}" if e.is_Dummy else e.name
@@ -164,7 +147,7 @@ class Translator:
             raise ValueError(
                 f"two different symbols are named {e.name} (their assumptions differ): declare it once and reuse it"
             )
-        return symbol(name)
+        return terms.symbol(name)
 
     def _derivative(self, e: Expr) -> Term:
         body = self.read(e.expr)

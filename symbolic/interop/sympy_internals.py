@@ -35,7 +35,7 @@ def joined(kind: Expr, args: tuple[Expr, ...]) -> Expr:
 
 
 def unevaluated(head: Expr, argument: Expr) -> Expr:
-    """Where nothing can evaluate: finding that out takes SymPy longer than a small metric's curvature takes us."""
+    """head(argument), for an argument at which it does not simplify. SymPy's own check of that is slow."""
     applied = Basic.__new__(head, argument)
     applied.nargs = _ONE_ARGUMENT
     return applied

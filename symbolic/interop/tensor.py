@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 
 import sympy
 from sympy import ImmutableDenseNDimArray, S
@@ -40,11 +40,9 @@ class Tensor(RawArray):
 
     def independent(self) -> dict[tuple[Expr, ...], Expr]:
         """The components that are not zero, by coordinates, without those that swapping two like indices gives."""
-        entries = dict(
-            zip(itertools.product(range(len(self.coords)), repeat=len(self.slots)), self.entries, strict=True)
-        )
-        found = {index: value for index, value in entries.items() if value is not S.Zero}
-        swaps = [swap for swap in self._swaps() if self._keeps(found, entries, swap)]
+        indices = itertools.product(range(len(self.coords)), repeat=len(self.slots))
+        found = {index: value for index, value in zip(indices, self.entries, strict=True) if value is not S.Zero}
+        swaps = [swap for swap in self._swaps() if _is_symmetry(swap, found)]
         kept = (index for index in found if all(index <= tuple(index[k] for k in swap) for swap in swaps))
         return {tuple(self.coords[k] for k in index): found[index] for index in kept}
 
@@ -54,31 +52,18 @@ class Tensor(RawArray):
         swaps = [[b if k == a else a if k == b else k for k in range(rank)] for a, b in pairs]
         return swaps + [[1, 0, 3, 2], [2, 3, 0, 1]] * (self.slots == "dddd")
 
-    @staticmethod
-    def _keeps(found: dict[tuple[int, ...], Expr], entries: dict[tuple[int, ...], Expr], swap: list[int]) -> bool:
-        pairs = [(value, entries[tuple(index[k] for k in swap)]) for index, value in found.items()]
-        return all(a == b for a, b in pairs) or all(a == -b for a, b in pairs)
-
-    def _lines(
-        self, write: Callable[[Expr], str], label: Callable[[list[tuple[str, list[str]]]], str]
-    ) -> list[tuple[str, str]]:
-        lines = []
-        for index, value in self.independent().items():
-            runs = itertools.groupby(zip(self.slots, map(write, index), strict=True), key=lambda pair: pair[0])
-            lines.append(
-                (label([("^" if slot == "u" else "_", [name for _, name in run]) for slot, run in runs]), write(value))
-            )
-        return lines
+    def _indices(self, index: tuple[Expr, ...], printer: Expr, lone: str) -> Iterator[str]:
+        """Each run of upper or lower indices, as ^{a b} or _{a b}. A run of one index has the format `lone`."""
+        for slot, run in itertools.groupby(zip(self.slots, index, strict=True), key=lambda pair: pair[0]):
+            names = [printer._print(coordinate) for _, coordinate in run]
+            yield ("^" if slot == "u" else "_") + (lone if len(names) == 1 else "{%s}") % " ".join(names)
 
     def _sympystr(self, printer: Expr) -> str:
-        def label(runs: list[tuple[str, list[str]]]) -> str:
-            return self.name + "".join(
-                mark + (names[0] if len(names) == 1 else f"{{{' '.join(names)}}}") for mark, names in runs
-            )
-
-        return (
-            "\n".join(f"{left} = {right}" for left, right in self._lines(printer._print, label)) or f"{self.name} = 0"
-        )
+        rows = [
+            f"{self.name}{''.join(self._indices(index, printer, '%s'))} = {printer._print(value)}"
+            for index, value in self.independent().items()
+        ]
+        return "\n".join(rows) or f"{self.name} = 0"
 
     def __str__(self) -> str:
         return str(sympy.sstr(self))
@@ -87,15 +72,20 @@ class Tensor(RawArray):
 
     def _latex(self, printer: Expr) -> str:
         name = printer._print(sympy.Symbol(self.name))
-
-        def label(runs: list[tuple[str, list[str]]]) -> str:
-            return name + "{}".join(f"{mark}{{{' '.join(names)}}}" for mark, names in runs)
-
-        rows = [f"{left} &= {right}" for left, right in self._lines(printer._print, label)]
+        rows = [
+            f"{name}{'{}'.join(self._indices(index, printer, '{%s}'))} &= {printer._print(value)}"
+            for index, value in self.independent().items()
+        ]
         return r"\begin{aligned} " + r" \\ ".join(rows) + r" \end{aligned}" if rows else f"{name} = 0"
 
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {sympy.latex(self)}$"
+
+
+def _is_symmetry(swap: list[int], nonzero: dict[tuple[int, ...], Expr]) -> bool:
+    """Whether a tensor with these components is symmetric or antisymmetric under the permutation of its indices."""
+    pairs = [(value, nonzero.get(tuple(index[k] for k in swap), S.Zero)) for index, value in nonzero.items()]
+    return all(a == b for a, b in pairs) or all(a == -b for a, b in pairs)
 
 
 def position(coords: Sequence[Expr], index: Expr) -> Expr:
@@ -108,10 +98,3 @@ def position(coords: Sequence[Expr], index: Expr) -> Expr:
         if isinstance(index, str):
             raise ValueError(f"{index} is not one of the coordinates {', '.join(names)}")
     return index
-
-
-def flat_position(index: Sequence[int], size: int) -> int:
-    flat = 0
-    for k in index:
-        flat = flat * size + k
-    return flat

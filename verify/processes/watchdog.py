@@ -25,7 +25,7 @@ class Timer(ctypes.Structure):
 
 
 class Watchdog:
-    """`killed` has the cause for each process that it killed."""
+    """Kills a worker whose timed task takes over `seconds` of CPU time or stalls. `killed` has each one's cause."""
 
     def __init__(self, timers: ctypes.Array[Timer], seconds: float) -> None:
         self._timers, self._seconds, self._closed = timers, seconds, threading.Event()

@@ -4,57 +4,37 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from typing import Literal, get_args, get_origin, get_type_hints
 
 from ..model.errors import Unavailable, suggestion
 from ..model.suite import EXPERIMENT, UNAVAILABLE, Claim, Experiment, Figure, Setting
 from ..model.tree import Node, is_a, walk
+from ..papers.ricci_flows.settings import Settings
 from ..words.measurements import ORDER
 from .document import Section
 
-# A choice, whose first option is its default, or a default with its least and greatest values.
-_SETTINGS: dict[str, list[str] | tuple[float, float, float]] = {
-    "data": ["spiral", "circles"],
-    "points": (1000, 20, 20_000),
-    "noise": (0.02, 0, 100),
-    "noise_kind": ["gaussian", "uniform"],
-    "coordinates": ["cartesian", "polar"],
-    "scale": (1.0, 1e-6, 1e6),
-    "width": (32, 0, 512),
-    "pieces": (1, 1, 100),
-    "horizon": (1.0, 1e-6, 1000),
-    "steps": (8, 1, 200),
-    "start": ["random", "identity"],
-    "gain": (1.0, 0, 100),
-    "logit_scale": (1.0, 1e-6, 1000),
-    "epochs": (25, 0, 2000),
-    "batch": (100, 1, 20_000),
-    "rate": (0.01, 1e-9, 10),
-    "beta2": (0.999, 0, 0.999999),
-    "decay": (0.0, 0, 10),
-    "clip": (0.0, 0, 1e6),
-    "restarts": (0, 0, 20),
-    "seeds": (5, 1, 100),
-}
+_SETTINGS = get_type_hints(Settings, include_extras=True)
 Matching = Callable[[Section, str], list[Claim]]
 _ROWS = ("states", "metric", "strain", "ricci")
 
 
 def experiment(name: str, table: Section, written: str, earlier: Mapping[str, Node]) -> Experiment:
     section = table.section(written, (*_SETTINGS, "like"))
-    settings: dict[str, Setting] = {key: own[0] for key, own in _SETTINGS.items()}
+    settings: dict[str, Setting] = asdict(Settings())
     if "like" in section:
         settings = dict(_named(section, "like", section.text("like"), earlier).settings)
     for key in (key for key in section if key != "like"):
-        if isinstance(allowed := _SETTINGS[key], list):
-            settings[key] = section.choice(key, allowed)
+        if get_origin(_SETTINGS[key]) is Literal:
+            settings[key] = section.choice(key, get_args(_SETTINGS[key]))
             continue
-        default, least, most = allowed
+        kind, least, most = get_args(_SETTINGS[key])
         try:
-            settings[key] = value = type(default)(section.text(key))
+            settings[key] = value = kind(section.text(key))
         except ValueError:
             value = least - 1
         if not least <= value <= most:
-            whole = "whole " * isinstance(default, int)
+            whole = "whole " * (kind is int)
             section.mistakes.add(section.error(key, f"{key} is a {whole}number from {least:g} to {most:g}"))
     return Experiment(name, tuple(settings.items()))
 

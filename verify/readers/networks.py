@@ -41,12 +41,10 @@ def declared(name: str, spec: Section, coords: Coords, folder: Path, options: Op
         network = Network(name, role, coords, (), "", weights, module, (*digests.items(),), uuid.uuid4().hex)
         time = time or (UNNAMED_TIME if role == "field" else None)
     else:
-        layers = spec.sizes("layers", _WIDEST)
-        if len(layers) < 2 or layers[0] != len(coords) + bool(time):
+        layers, width = spec.sizes("layers", _WIDEST), len(coords) + bool(time)
+        if len(layers) < 2 or layers[0] != width:
             advice = '; for the time as a last input, add time = "t"' if role == "field" and not time else ""
-            raise spec.error(
-                "layers", f"layers starts with the {len(coords) + bool(time)} inputs and ends with the outputs{advice}"
-            )
+            raise spec.error("layers", f"layers starts with the {width} inputs and ends with the outputs{advice}")
         activation = spec.choice("activation", ACTIVATIONS, "identity" if len(layers) == 2 else None)
         origin = str(weights) if isinstance(weights, Path) else ""
         network = Network(name, role, coords, layers, activation, weights, None, (*digests.items(),), origin)
@@ -55,24 +53,15 @@ def declared(name: str, spec: Section, coords: Coords, folder: Path, options: Op
     with located((*spec.key, "module" if network.module else "weights")):
         size, afresh = _inspected(network, options)
     if role == "field" and size != len(coords):
-        raise spec.error(
-            "module" if network.module else "layers",
-            f"a field on {len(coords)} coordinates has {len(coords)} outputs, not {size}",
-        )
+        key = "module" if network.module else "layers"
+        raise spec.error(key, f"a field on {len(coords)} coordinates has {len(coords)} outputs, not {size}")
     inputs = [tree.symbol(own) for own in (*coords, time) if own]
-    return tree.make(
-        NETWORK,
-        replace(network, afresh=afresh),
-        inputs,
-        (size,),
-        kind="map" if role == "map" else "field",
-        coords=coords,
-        time=time,
-    )
+    kind: tree.Kind = "map" if role == "map" else "field"
+    return tree.make(NETWORK, replace(network, afresh=afresh), inputs, (size,), kind=kind, coords=coords, time=time)
 
 
 def _inspected(network: Network, options: Options) -> tuple[int, bool]:
-    """The user's code runs in a worker, as it does later."""
+    """The number of outputs, and whether building the module draws its weights. A user's module runs in a worker."""
     if network.drawn or (options.exact_only and network.layers):
         return network.layers[-1], False
     if options.exact_only:

@@ -13,7 +13,7 @@ _MOST_REREAD = 2_000_000  # characters
 
 
 def place(error: InputError, text: str) -> InputError:
-    """The same mistakes with their lines, and in that order. One without an expression to show shows its line."""
+    """The error with a line number for each mistake, sorted by it. A mistake that quotes no text quotes its line."""
     lines = text.split("\n")
     index = _index(lines) if any(own.key is not None for own in error.mistakes) else {}
     for own in error.mistakes:

@@ -34,7 +34,7 @@ def as_json(value: Json, indent: str = "") -> str:
 
 
 def _markdown_text(text: str) -> str:
-    """Entities in place of backslashes, which some renderers read as the start of mathematics."""
+    """The text with Markdown's marks escaped as entities: some renderers read a backslash as the start of mathematics."""
     return re.sub(
         r"[\\`*_\[\]<>|&~$#!@]|^[-+=]|(?<=^\d)[.)]|:(?=//)|(?<=www)\.",
         lambda m: f"&#{ord(m[0])};",
@@ -71,7 +71,7 @@ def laid_out(form: ClosedForm) -> list[tuple[str, str]]:
 
 @functools.lru_cache(maxsize=4096)
 def _mathml(latex: str) -> Markup:
-    """The LaTeX is ours or SymPy's, and the only user text in it is names, which are letters and digits."""
+    """The formula as MathML. It is safe as markup, since the only user text in it is names of letters and digits."""
     try:
         return Markup(convert(latex).replace(' xmlns="http://www.w3.org/1998/Math/MathML"', ' displaystyle="true"'))
     except Exception:  # the converter knows only a part of LaTeX, and has no one class for its errors

@@ -30,7 +30,7 @@ def measurements(space: Space, evidence: Evidence) -> list[Statistic | Convergen
 
 
 def picture(figure: Figure, claims: Mapping[str, ClaimRecord]) -> bytes | None:
-    """As a PNG file. A convergence plot has a panel for each first label of its claims' `each`, and a line for the rest."""
+    """The figure as PNG. A convergence plot has a panel for each first label of its claims' `each`, and a line for the rest."""
     from ...numeric.figures import plot_convergence, plot_flows
 
     panels: dict[str, dict[str, tuple[Sequence[int], Sequence[float]]]] = {}
@@ -40,7 +40,8 @@ def picture(figure: Figure, claims: Mapping[str, ClaimRecord]) -> bytes | None:
         for entry in claims[name].measurements:
             if isinstance(entry, Convergence):
                 panels.setdefault(panel, {})[label] = entry.steps, entry.values
-    runs = {_caption(own, figure): experiments.runs(own.settings)[0] for own in figure.experiments}
+    captioned = zip(_captions(figure.experiments), figure.experiments, strict=True)
+    runs = {caption: experiments.runs(own.settings)[0] for caption, own in captioned}
     if not panels and not runs:
         return None
     flows = {name: (run.field, run.points, run.times, run.labels, run.solver) for name, run in runs.items()}
@@ -53,12 +54,10 @@ def picture(figure: Figure, claims: Mapping[str, ClaimRecord]) -> bytes | None:
     return file.getvalue()
 
 
-def _caption(experiment: Experiment, figure: Figure) -> str:
-    """The settings of its data in which it differs from the others in the figure."""
-    keys = ("data", "coordinates", "noise", "noise_kind")
-    varying = [key for key in keys if len({dict(other.settings)[key] for other in figure.experiments}) > 1]
-    captions = {
-        other.name: ", ".join(f"{'noise ' * (key == 'noise')}{dict(other.settings)[key]}" for key in varying)
-        for other in figure.experiments
-    }
-    return captions[experiment.name] if len(set(captions.values())) == len(captions) else experiment.name
+def _captions(shown: Sequence[Experiment]) -> list[str]:
+    """For each experiment, the settings of its data that vary among them. Their names, if that leaves two alike."""
+    settings = [dict(experiment.settings) for experiment in shown]
+    keys = [key for key in ("data", "coordinates", "noise", "noise_kind") if len({own[key] for own in settings}) > 1]
+    captions = [", ".join(f"{'noise ' * (key == 'noise')}{own[key]}" for key in keys) for own in settings]
+    names = [experiment.name for experiment in shown]
+    return captions if len(set(captions)) == len(set(names)) else names

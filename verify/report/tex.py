@@ -50,16 +50,16 @@ def _character(c: str) -> str:
 
 
 def text(value: object) -> str:
-    """On lines that are short enough for TeX's buffer."""
+    """The value as escaped LaTeX text, on lines that are short enough for TeX's buffer."""
     pieces = [*map(_character, unicodedata.normalize("NFC", printable(str(value))))]
     return "%\n{}".join("".join(pieces[start : start + 400]) for start in range(0, len(pieces), 400))
 
 
 def code(value: object) -> str:
-    """A line may break after a comma or an operator."""
+    """The value in typewriter type, where a line may break after a comma or an operator."""
     return r"\texttt{" + r"\allowbreak{}".join(map(text, re.split(r"(?<=[,(*/])(?! )", str(value)))) + "}"
 
 
 def math(latex: str) -> str:
-    """Our own LaTeX, in which a name may hold any letter."""
+    """A formula that we typeset, as inline mathematics. Letters outside ASCII, which names may hold, are escaped."""
     return "$\\displaystyle " + re.sub(r"[^\x00-\x7f]", lambda m: rf"\mbox{{{_character(m[0])}}}", latex) + "$"

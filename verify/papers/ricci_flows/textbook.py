@@ -13,10 +13,7 @@ from ...words.flows.textbook import along
 from ...words.geometry.textbook import lie
 from ...words.objects.textbook import compose
 from ...words.textbook.derivatives import shared
-from ...words.textbook.numerics import (
-    Coords,
-    entries,
-)
+from ...words.textbook.numerics import Coords, entries
 from ...words.textbook.solvers import extrapolation, solve
 
 Layers = Sequence[tuple[Array, Coords]]

@@ -8,9 +8,8 @@ import logging
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
-from typing import Literal
 
 import filelock
 import platformdirs
@@ -21,37 +20,11 @@ from torch.nn import functional
 from torchdiffeq import odeint
 
 from ....numeric.geometry.api import Field
+from .settings import Settings
 
 Weights = dict[str, Tensor]  # each with the seeds first
 FINER = 8  # times as many steps judge a classifier as trained it
 _VERSION = 1  # of the training code, in the cache's key
-
-
-@dataclass(frozen=True)
-class Settings:
-    """An experiment's settings, which docs/experiments.md describes."""
-
-    data: Literal["spiral", "circles"]
-    points: int
-    noise: float
-    noise_kind: Literal["gaussian", "uniform"]
-    coordinates: Literal["cartesian", "polar"]
-    scale: float
-    width: int
-    pieces: int
-    horizon: float
-    steps: int
-    start: Literal["random", "identity"]
-    gain: float
-    logit_scale: float
-    epochs: int
-    batch: int
-    rate: float
-    beta2: float
-    decay: float
-    clip: float
-    restarts: int
-    seeds: int
 
 
 def dataset(s: Settings, seed: int) -> tuple[Tensor, Tensor]:

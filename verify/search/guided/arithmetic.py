@@ -18,7 +18,7 @@ _HUGE_TERM = 2**32
 
 
 class OutOfBudget(Exception):
-    pass
+    """Ends the block of `Evaluator.budget`."""
 
 
 class Evaluator:

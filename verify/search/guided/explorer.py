@@ -22,10 +22,9 @@ from ...model.findings import Case, Weights
 from ..space import Space
 from ..sweep import anywhere
 from .arithmetic import Evaluator, Point, finite, fraction, magnitude, nearby_fraction, rational, short_decimal
-from .line_search import Line
+from .line_search import Line, quarter_turns
 from .newton import descend
 from .switches import Kind, Switch, switches
-from .waves import quarter_turns
 
 OPERATIONS = 60_000
 _LARGEST_SWITCH, _MOST_SWITCHES = 1200, 48

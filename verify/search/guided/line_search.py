@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterator, Sequence
 
 from flint import arb, ctx, fmpq, fmpq_poly
 
 from ....symbolic.core import balls
 from ....symbolic.core.derivatives import diff
 from ....symbolic.core.terms import PI, ZERO, Term, postorder, term
-from .arithmetic import LARGEST_EXPONENT, Evaluator, Point, magnitude, nearby_fraction, rational, short_decimal
+from .arithmetic import LARGEST_EXPONENT, Evaluator, Point, finite, magnitude, nearby_fraction, rational, short_decimal
 from .switches import TURNS, Kind, Switch, factors
 
 _DECADES = (1, 2, 4, 8, 16, 40, 120, 400, 1100)
@@ -22,6 +23,7 @@ _APPROACH = [side * fmpq(10) ** -k for k in (3, 12, 60, 1100) for side in (1, -1
 _LEVELS = {Kind.STEP: [ZERO, term(1), term(-1)], Kind.WAVE: [PI * k / 2 for k in range(1 - TURNS, TURNS)]}
 _HIGHEST_DEGREE, _LARGEST_POLYNOMIAL = 24, 40_000
 _BRACKETS = 10
+_FARTHEST_ANGLE = 10**12
 
 
 class Line:
@@ -138,6 +140,31 @@ class Line:
                 ends[side], values[side], moved = place, arb(value), side
             widths.append(high - low)
         return ends[0]
+
+
+def quarter_turns(
+    evaluate: Evaluator, gap: Term, angle: Term, constraints: Sequence[Term], start: Point, name: str, side: int
+) -> Iterator[tuple[float, Point]]:
+    """The gap and the point at each quarter turn of the angle, along `name` to one side, until the domain ends.
+
+    Waves of unrelated periods are near their extremes together only now and then, so many turns must be tried.
+    """
+    terms, point = (angle, diff(angle, name), gap, *constraints), {**start}
+    value, slope, *_ = evaluate(terms, point, 1)
+    quarter = arb.pi() / 2
+    while abs(value) < _FARTHEST_ANGLE and (direction := balls.sign(slope * side)):
+        turn, before = round(balls.centre(value / quarter)) + direction, point[name]
+        for _ in range(2):  # Newton's method
+            if not balls.sign(slope) or (place := rational(point[name] + (turn * quarter - value) / slope)) is None:
+                return
+            point = {**point, name: place}
+            value, slope, height, *inside = evaluate(terms, point, 1)
+        if not (point[name] - before) * side > 0:  # the angle turns round, so step over that place
+            point = {**point, name: before + side}
+            value, slope, height, *inside = evaluate(terms, point, 1)
+        if not finite(height) or not all(own > 0 for own in inside):
+            return
+        yield balls.centre(height), point
 
 
 def _middle_scale(low: fmpq, high: fmpq) -> fmpq | None:
