@@ -13,16 +13,14 @@ from collections.abc import Callable, MutableSequence, Sequence
 from concurrent.futures import Future
 from typing import Generic, Literal, Self, TypeVar, TypeVarTuple
 
-from pebble import CONSTS, ProcessExpired, ProcessPool
-
 from ..model.deadline import OutOfTime, Stalled, count_all_threads, report_unraisable, unless_stalled
 from ..model.errors import InputError
 from ..model.options import STACK, STOP_SIGNALS, Options, debugging, out_of_memory
 from ..model.stages import MARKER, Stage
 from . import linux
+from .pool import ProcessExpired, ProcessPool
 from .watchdog import Timer, Watchdog
 
-CONSTS.sleep_unit = 0.005  # the one internal setting of Pebble that we change: 0.1 s is longer than a small suite takes
 S = TypeVar("S")
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
