@@ -99,10 +99,17 @@ IDENTITIES = [
 ]
 
 
+def proved_alone(difference, relation, domain):
+    translator = Translator()
+    item = translator.read(difference)
+    return bool(attempt(Goal((item,), relation, tuple(assumed(translator, domain)))))
+
+
 @pytest.mark.parametrize(("left", "right", "domain"), IDENTITIES, ids=lambda value: str(value)[:40])
 def test_an_identity_and_its_neighbour(left, right, domain):
     assert is_zero(left - right, domain) is True
     assert is_zero(left - right + Rational(1, 10**30), domain) is False
+    assert not proved_alone(left - right + Rational(1, 10**30), "==", domain)
 
 
 @pytest.mark.parametrize(
@@ -120,6 +127,7 @@ def test_an_identity_and_its_neighbour(left, right, domain):
 )
 def test_the_wrong_branch_is_never_zero(difference):
     assert is_zero(difference) is not True
+    assert not proved_alone(difference, "==", [])
 
 
 @pytest.mark.parametrize(
@@ -147,9 +155,7 @@ def test_other_functions_get_sympys_own_derivatives(h):
 )
 def test_the_prover_alone_proves_nothing_false(difference, relation, domain):
     """With no search before it, and on claims that hold at its own few probes wherever that can be arranged."""
-    translator = Translator()
-    item = translator.read(difference)
-    assert not attempt(Goal((item,), relation, tuple(assumed(translator, domain))))
+    assert not proved_alone(difference, relation, domain)
 
 
 @pytest.mark.parametrize("formula", [x**3, x**2 - x, Abs(x) ** Rational(1, 3), sin(x) * x**5], ids=str)

@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 from claims import result
 from egregium.verify import check
+from egregium.verify.papers import built_in
+from egregium.verify.readers import loader
+from proofs import OPTIONS, assert_none_is_proved, quick_loading
 
 CASES = Path(__file__).parent / "cases" / "hypotheses"
 REFUSED = {"prodint", "module"}  # a derivative that a moving kink or jump adds to
@@ -16,6 +19,13 @@ def test_each_case_gets_its_verdict(path):
         assert found.met or (name in REFUSED and "would miss the kink or the jump" in found.reason), str(found)
         for hint in found.record["hints"] if name == "with-a-parameter" else ():
             assert hint["value"] not in ("c >= 0", "z == 0", "y >= 0 and y <= 1")
+
+
+def test_the_prover_alone_proves_no_claim_that_a_file_expects_to_be_refuted():
+    paths = [*CASES.glob("*.toml"), *CASES.parent.glob("*.toml"), *built_in().values()]
+    with quick_loading():
+        claims = [claim for path in paths for claim in loader.load(path, OPTIONS).claims]
+    assert_none_is_proved([c for c in claims if c.expect == "refuted" and c.statement], reaching=99, long=False)
 
 
 @pytest.mark.parametrize(

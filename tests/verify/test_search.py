@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import pytest
 from claims import result
+from proofs import assert_none_is_proved, suite_of
 
 TINY = Fraction(1, 10**5)
 
@@ -65,6 +66,10 @@ def test_the_witness_is_where_the_claim_fails(text, place):
 @pytest.mark.parametrize(("text", "place"), NUMERIC, ids=lambda value: value if isinstance(value, str) else "")
 def test_the_numeric_route_is_guided_too(text, place):
     assert place(witness_of(result(text)))
+
+
+def test_the_prover_alone_proves_none_of_them():
+    assert_none_is_proved(suite_of(text for text, _ in EXACT).claims, reaching=len(EXACT))
 
 
 def test_the_least_gap_may_lie_on_a_curved_boundary():

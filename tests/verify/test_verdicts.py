@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import pytest
 from claims import check_text, claim_file, result
+from proofs import assert_none_is_proved, suite_of
 
 PROVED = [
     "at(sqrt(p^2), p=-1) == 1",
@@ -161,6 +162,10 @@ def test_refuted(text):
     found = result(text)
     assert found.verdict == "refuted"
     assert found.witness["left"] != found.witness["right"] or "==" not in text
+
+
+def test_the_prover_alone_proves_no_false_claim():
+    assert_none_is_proved(suite_of(REFUTED + NEVER_PROVED).claims, reaching=33)
 
 
 @pytest.mark.parametrize("text", SUPPORTED)

@@ -16,6 +16,7 @@ from egregium.verify.run.examine import examine
 from generated import fields, metrics, text
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from proofs import proof_of
 from scripts import assert_reproduces
 
 NAMES = Context(file=str(resources.files("egregium.verify.words") / "examples.toml"))
@@ -41,7 +42,7 @@ def test_a_true_and_a_false_claim(name, run):
     assert f"| `{word.signature}` | {word.definition} |" in PAGE
     assert f"{name}(" in word.example.left
     claim, true = examined(f"{word.example.left} == {word.example.true}")
-    _, false = examined(f"{word.example.left} == {word.example.false}")
+    twin, false = examined(f"{word.example.left} == {word.example.false}")
     assert true.record.parsed.check
     assert pickle.loads(pickle.dumps(claim.statement)) == claim.statement
     if any(node.op.traits.method is Method.MEASUREMENT for node in walk(claim.statement.nodes)):
@@ -49,6 +50,7 @@ def test_a_true_and_a_false_claim(name, run):
         assert len(true.record.measurements[0].values) > 1
     else:
         assert (true.record.verdict, false.record.verdict) == ("proved", "refuted")
+        assert proof_of(twin) is None
         assert true.record.agreement.points > 0 and true.record.agreement.difference < 1e-6
         source = false.attached[Attachment.REPRODUCER]
         assert "torch" not in source
