@@ -13,6 +13,7 @@ from fractions import Fraction
 
 from ..core import balls
 from ..core.conditions import Closed, Condition, Role, facts, is_meromorphic, related
+from ..core.conditions import continuity as existence
 from ..core.derivatives import diff
 from ..core.kinks import flat_facts, flattened, kinks_of
 from ..core.terms import Term, array, postorder, replaced, unused
@@ -93,7 +94,10 @@ def continuity(claim: Comparison, ask: Ask) -> bool | None:
     flat = tuple(c for c in dict.fromkeys(conditions) if c.nearby)
     if claim.particular or not (ask(goal.given(kinks)) or (flat and ask(absurd((*goal.known, *kinks, *flat))))):
         return False
-    bounds = (*claim.domain, *(c for c in _off_kinks(conditions, flat) if c.role is Role.EXISTS))
+    # A fact of the domain that shares the symbol of a side's path has served along all of that path.
+    paths = dict.fromkeys(name for c in conditions for name in c.over)
+    along = [replace(c, over=tuple(name for name in paths if name in c.term.free)) for c in claim.domain]
+    bounds = (*along, *(c for c in _off_kinks(conditions, flat) if c.role is Role.EXISTS))
     for obligation in _obligations([_off_kinks(side, flat) for side in claim.sides], claim.domain):
         pole = obligation.condition
         removable = closed and pole.role is Role.GENERIC and is_meromorphic(pole.term)
@@ -126,9 +130,11 @@ def interior_point(problem: Dense, ask: Ask, *point: tuple[str, Term]) -> bool:
     """Strict facts leave room around a point. Concave ones do if they all hold strictly somewhere (Slater's condition).
 
     The term is not zero at that point, which is the given one or else one of a few fixed ones. Every other fact must
-    follow from these.
+    follow from these, and so must the existence of a strict fact's term, which may end at an edge.
     """
-    weak = [c for c in related([problem.term], [c for c in problem.known if not is_open(c)]) if c.term.free]
+    edges = {c: [replace(own, over=c.over) for own in existence([c.term])] for c in problem.known if is_open(c)}
+    closed = [c for c in dict.fromkeys(itertools.chain(problem.known, *edges.values())) if not is_open(c)]
+    weak = [c for c in related([problem.term], closed) if c.term.free]
     concave = [c for c in weak if is_concave(c)]
     inner, values = [replace(c, relation=">") for c in concave], {name: Fraction(t.value) for name, t in point}
     if point:
@@ -136,8 +142,9 @@ def interior_point(problem: Dense, ask: Ask, *point: tuple[str, Term]) -> bool:
         found = whole and balls.Conditions([*inner, Condition(problem.term, "!=")]).unmet(values) is None
     else:
         found = balls.somewhere_fails(problem.term, "==", inner)
-    tame = [*concave, *(c for c in problem.known if is_open(c) and not c.over)]
-    return found and all(follows(ask, c, tame) for c in weak if c not in concave)
+    others = [c for c in weak if c not in concave]
+    tame = [*concave, *(c for c, own in edges.items() if not c.over and set(own).isdisjoint(others))]
+    return found and all(follows(ask, c, tame) for c in others)
 
 
 def is_open(fact: Condition) -> bool:

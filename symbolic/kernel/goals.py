@@ -131,6 +131,8 @@ def equal_term(goal: Goal, ask: Ask, other: Term) -> bool | None:
 @rule(Goal)
 def lemmas(goal: Goal, ask: Ask, relation: str, *terms: Term) -> bool | None:
     """A term that exists, and is shown to stand in the relation to zero, gives a fact."""
+    if relation not in SIGNS:
+        return False
     shown = [Condition(t, relation) for t in terms if exists(goal, ask, t) and ask(goal.about(relation, t))]
     return bool(shown) and ask(goal.given(shown))
 

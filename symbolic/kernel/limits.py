@@ -66,6 +66,8 @@ class _Finder:
             self.conditions.append(replace(condition, role=Role.VALID) if condition.role is Role.GENERIC else condition)
         elif condition.role is not Role.GIVEN:
             order, leading = self._leading(condition.term)
+            if condition.relation == "==":
+                raise NoClosedForm("a limit of something that exists only where an equation holds")
             if condition.relation != "!=" and order % 2:
                 raise NoClosedForm("a limit of something that exists on one side only")
             relation = "!=" if condition.relation == "!=" else ">"

@@ -60,7 +60,8 @@ def uniqueness(
     problem: InitialValueProblem, ask: Ask, solution: tuple[Term, ...], positive: tuple[Term, ...],
     barriers: tuple[tuple[Term, Term], ...],
 ) -> Closed | None:  # fmt: skip
-    """A continuous formula with the initial values and the right derivative is the solution, off the rates' kinks.
+    """A continuous formula with the initial values and the right derivative is the solution, off the rates' kinks
+    and the edge of their domain.
 
     The formula is offered only where it exists and the terms in `positive` are positive. A *barrier* (b, k) shows that
     there is no solution otherwise: if b starts positive and b′ = k·b along the formula, for a k that is continuous
@@ -74,6 +75,8 @@ def uniqueness(
     if not _is_formula(written, given, names) or not _is_formula([k for _, k in barriers], [*given, *problem.unknowns]):
         return None
     own = [*problem.conditions, *(Condition(u, "!=", Role.VALID) for u in kink_arguments(problem.rates, names))]
+    edges = [c for c in own if c.role is Role.EXISTS and not is_open(c) and not c.term.free.isdisjoint(names)]
+    own += [Condition(c.term, "!=", Role.VALID, c.over) for c in edges]
     moving = [c for c in own if not c.term.free.isdisjoint(names)]
     before = [c.substituted(at_start).substituted(first) for c in own] + [c for c in own if c not in moving]
     shown: list[Condition] = []

@@ -10,7 +10,7 @@ from ...symbolic.core.terms import NoClosedForm, Term
 from ...symbolic.kernel.comparisons import Comparison
 from ..model.operations import Smoothness
 from ..model.suite import Relation
-from ..model.tree import walk
+from ..model.tree import Node, walk
 from ..words.exact import ExactRoute
 from ..words.general import GeneralRoute
 
@@ -33,11 +33,20 @@ def entry_gaps(relation: Relation, left: Closed, right: Closed) -> tuple[list[Te
     return [difference for difference, _ in gaps], gaps[0][1]
 
 
+def _has_coordinate_as_parameter(node: Node) -> bool:
+    """Whether a coordinate is free in a later layer, which the chain rule would differentiate by it too."""
+    bound = zip(node.args, node.binders, strict=False)
+    return any(binder and not arg.free.difference(binder).isdisjoint(node.coords) for arg, binder in bound)
+
+
 def comparison(relation: Relation, route: ExactRoute, domain: Sequence[Condition]) -> Comparison:
     """What the kernel must accept for the relation to hold wherever both of its sides exist in the domain."""
     sides = relation.left, relation.right
     left, right = map(route.closed, sides)
-    particular = [f for own in route.replaced.values() for f in own] if isinstance(route, GeneralRoute) else []
+    replaced = route.replaced if isinstance(route, GeneralRoute) else {}
+    particular = [f for own in replaced.values() for f in own]
+    if any(node.kind != "map" and _has_coordinate_as_parameter(node) for node in replaced):
+        raise NoClosedForm("a product of Jacobians that is not that of a composition")
     if particular and any(node.op.traits.smoothness is Smoothness.UNKNOWN for node in walk(sides)):
         raise NoClosedForm("a map that may not be smooth")
     gaps, kind = entry_gaps(relation, left, right)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ...symbolic.core.conditions import Condition, Role, facts
 from ...symbolic.core.terms import NoClosedForm, symbol
@@ -14,6 +14,11 @@ from ..model.tree import data_in, walk
 from ..words.exact import ExactRoute
 from . import hypotheses
 from .comparison import entry_gaps
+
+
+def _ours(conditions: Iterable[Condition]) -> list[Condition]:
+    """Those of our own formulas. Where one fails, the formula says nothing about the expression, which may exist."""
+    return [c for c in conditions if c.nearby or c.role in (Role.GENERIC, Role.VALID)]
 
 
 class Domain:
@@ -34,15 +39,20 @@ class Domain:
 
         With the route's stand-ins, they are what a point must meet. Without, what a proof may assume, which may be less.
         """
-        drawing, unsolved = route.stand_ins is not None, []
-        found = [c for name, own in ranges.items() for c in own.conditions(symbol(str(name)), route.scalar)]
+        drawing, unsolved, found = route.stand_ins is not None, [], list[Condition]()
+
+        def shown(conditions: Iterable[Condition]) -> bool:
+            return all(follows(route.ask, c, facts(found)) for c in conditions if c.role is not Role.GIVEN)
+
+        for name, own in ranges.items():
+            needed = [c for end in own.ends for c in route.closed(end).conditions]
+            if drawing or shown(_ours(needed)):
+                found += needed + own.conditions(symbol(str(name)), route.scalar)
         for assumption in self.statement.assumptions:
             try:
                 left, right = route.closed(assumption.left), route.closed(assumption.right)
                 needed = [*left.conditions, *right.conditions]
-                # Where a condition of our own formula fails, the formula cannot tell whether the assumption holds.
-                ours = [c for c in needed if c.nearby or c.role in (Role.GENERIC, Role.VALID)]
-                if not (drawing and assumption.chart) and not all(follows(route.ask, c, facts(found)) for c in ours):
+                if not (drawing and assumption.chart) and not shown(_ours(needed)):
                     raise NoClosedForm
             except NoClosedForm:
                 unsolved.append(assumption)
@@ -52,7 +62,11 @@ class Domain:
             found += needed + stated
             uses = self.function_uses.get(assumption, [])
             if drawing or all(c.role is Role.GIVEN or follows(route.ask, c, []) for c in needed if uses):
-                found += hypotheses.instances(needed + stated, uses, route)
+                points = {use: hypotheses.closed_form(use, route).conditions for use in uses if not use.over}
+                found += [c for own in points.values() for c in _ours(own)] if drawing else []
+                # The claim's existence says nothing of the point that a limit only approaches.
+                known = [use for use, own in points.items() if drawing or shown(own if use.approached else _ours(own))]
+                found += hypotheses.instances(needed + stated, known, route)
             found += hypotheses.on_hull(needed + stated, uses, route) if drawing else []
         return found, unsolved
 

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from ...symbolic.core.conditions import Condition
+from ...symbolic.core.conditions import Closed, Condition
 from ...symbolic.core.derivatives import diff
-from ...symbolic.core.terms import ONE, ZERO, NoClosedForm, Substitution, Term, call, fresh, symbol
+from ...symbolic.core.terms import ONE, ZERO, NoClosedForm, Substitution, Term, array, call, fresh, symbol
 from ..model import tree
 from ..model.places import Place, places
 from ..model.suite import FUNCTION, End, Function, Range, Relation, Statement
@@ -70,8 +70,8 @@ def ambiguous(statement: Statement) -> list[Function]:
 
 
 def instances(conditions: Sequence[Condition], at: Sequence[Place], route: ExactRoute) -> list[Condition]:
-    """An assumption's conditions at each use that is one point, and at each two that fix different variables."""
-    points = [point for use in at if not use.over and (point := arguments(use, route))]
+    """An assumption's conditions at each use, which is one point, and at each two that fix different variables."""
+    points = [point for use in at if (point := arguments(use, route))]
     points += [a | b for a, b in itertools.combinations(points, 2) if a.keys().isdisjoint(b)]
     return [condition.substituted(put) for put in map(Substitution, points) for condition in conditions]
 
@@ -101,12 +101,17 @@ def _extreme(values: Sequence[Term], side: int) -> Term:
     return functools.reduce(lambda a, b: (a + b + side * call("abs", a - b)) / 2, dict.fromkeys(values))
 
 
-def arguments(use: Place, route: ExactRoute) -> dict[str, Term]:
-    """The value of each of the function's variables there. It is empty if they have no closed forms."""
+def closed_form(use: Place, route: ExactRoute) -> Closed:
+    """The function's arguments there. It is empty if they have no closed forms."""
     with contextlib.suppress(NoClosedForm):
         if use.value:
-            return dict(zip(map(str, _function(use).variables), route.closed(use.value).value, strict=True))
-    return {}
+            return route.closed(use.value)
+    return Closed(array([]))
+
+
+def arguments(use: Place, route: ExactRoute) -> dict[str, Term]:
+    """The same by the function's variables."""
+    return dict(zip(map(str, _function(use).variables), closed_form(use, route).value, strict=False))
 
 
 def as_range(assumption: Relation, function: Function, old: Range) -> Range | None:

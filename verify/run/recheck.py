@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,6 +17,7 @@ from ..model.record import Json
 from ..processes.workers import Lost, Workers, timed
 from ..proofs.certificate import FORMAT, replay
 from ..readers import statements
+from ..report.notation import parsed
 from .runner import cores
 
 _LARGEST_FILE = 200_000_000
@@ -101,12 +103,23 @@ def _check(folder: _Folder, record: Json) -> None:
         raise Rejected(f"{name} is not a certificate of format {FORMAT}")
     claim = statements.claim_of(content["statement"])
     assert claim.statement
+    _check_unshown(content["statement"], claim.definitions)
     shown = {**record, "conventions": folder.conventions}
     stated = {
         "check": claim.check,
         "definitions": claim.definitions,
         "conventions": asdict(claim.statement.conventions),
+        "parsed": asdict(parsed(claim)),
     }
     for key, value in {**stated, "domain": replay(content, claim.statement).in_words(claim.assume)}.items():
         if shown.get(key) != value:
             raise Rejected(f"the certificate is about another statement: it differs from the record in its {key}")
+
+
+def _check_unshown(excerpt: Json, shown: Mapping[str, str]) -> None:
+    """A record omits the definitions that only its ranges use. So none may hide a name that has a meaning without it."""
+    defined = excerpt.get("define", {})
+    for name in (name for name in defined if name not in shown):
+        with contextlib.suppress(InputError):
+            statements.claim_of({**excerpt, "define": {other: defined[other] for other in defined if other != name}})
+            raise Rejected(f"the certificate defines {name}, which its record does not show: give that another name")

@@ -28,7 +28,9 @@ class Radicals(Generators):
         if not radicand.top:
             return ring.power(radicand, exponent.numerator)
         if self.fine or (radicand.top.is_constant() and not radicand.bottom):
-            parts = [self._absolute_power(k, n * exponent) for k, n in self._magnitude(inner).items()]
+            # A coarse ring's generator for a root may be negative, so there only the number is taken apart.
+            magnitude = self._magnitude(inner if self.fine else self.expanded(radicand))
+            parts = [self._absolute_power(k, n * exponent) for k, n in magnitude.items()]
             return ring.cancel(ring.mul(ring.one, *parts))
         return self._radical(inner, radicand, exponent)
 
