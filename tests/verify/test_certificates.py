@@ -171,6 +171,10 @@ def test_with_a_coefficient_changed_or_a_side_condition_removed(case, certificat
         assert not is_accepted(twin), twin["statement"]
 
 
+def test_with_the_conclusion_left_unproved(certificates):
+    assert not is_accepted(pruned({**copy.deepcopy(certificates[CASES[0]]), "proof": [None]}))
+
+
 def test_with_a_coefficient_changed_in_a_term_that_a_step_names(certificates):
     rng, met = random.Random(0), set()
     for original in certificates.values():

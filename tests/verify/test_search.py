@@ -4,6 +4,8 @@ from fractions import Fraction
 
 import pytest
 from claims import result
+from egregium.verify.model.operations import Error
+from egregium.verify.search.numeric.conditioning import sensitive_parts
 from proofs import assert_none_is_proved, suite_of
 
 TINY = Fraction(1, 10**5)
@@ -126,6 +128,11 @@ def test_a_stand_in_has_no_hidden_law():
 
 def test_a_quotient_of_rounding_noise_is_no_witness():
     assert result("0*net[0] + 1/(cosh(40 + w)^2 - sinh(40 + w)^2) == 1").verdict == "undecided"
+
+
+def test_a_divisor_is_examined_inside_a_sum():
+    relation = suite_of(["1 + 2/(x - y) == x - y"]).claims[0].statement.relation
+    assert sensitive_parts([relation.left]) == [(relation.right, Error.DIVISOR)]
 
 
 def test_a_solver_that_steps_over_a_feature_refutes_nothing():

@@ -38,7 +38,8 @@ def test_each_mutant_applies_and_names_tests_that_exist(load):
     for mutant in load("mutants").MUTANTS:
         source = (ROOT / mutant.file).read_text(encoding="utf-8")
         assert source.count(mutant.old) == 1, mutant
-        compile(source.replace(mutant.old, mutant.new), mutant.file, "exec")
+        if mutant.file.endswith(".py"):
+            compile(source.replace(mutant.old, mutant.new), mutant.file, "exec")
         file, _, name = mutant.test.partition("::")
         assert f"def {name.partition('[')[0]}" in (ROOT / file).read_text(encoding="utf-8"), mutant
 

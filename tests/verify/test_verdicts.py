@@ -206,6 +206,11 @@ def test_an_assumption_makes_it_true(text, assume):
     assert result(text).verdict in ("refuted", "undecided")
 
 
+def test_an_extrapolated_limit_refutes_nothing():
+    found = result("limit(0*net[0] + tanh(1e30*h^2), h, 0) == 0")
+    assert found.verdict != "refuted"
+
+
 def test_a_witness_lies_inside_the_domain():
     point = result("x == 0", ["x^2 + y^2 > 50", "y < x", "x < -6"]).witness["point"]
     x, y = Fraction(point["x"]), Fraction(point["y"])
