@@ -105,8 +105,8 @@ def verdict(text: str) -> str:
         path.write_text(text, encoding="utf-8")
         claim = runner.prepare(path, options).claims[0]
     assert claim.statement is not None
-    evidence = investigate(space := Space(claim.statement), options, thorough=True)
-    if evidence.proof and claim.excerpt and not _is_replayed(certificate(claim.excerpt, space, evidence.proof)):
+    evidence = investigate(Space(claim.statement), options, thorough=True)
+    if evidence.proof and claim.excerpt and not _is_replayed(certificate(claim.excerpt, [evidence.proof])):
         return "fault"
     return "fault" if evidence.fault else decide(evidence, str)[0].value
 
@@ -115,9 +115,7 @@ def _is_replayed(written: str) -> bool:
     """Whether the certificate proves the statement that it holds, read afresh."""
     content = json.loads(written)
     try:
-        statement = claim_of(content["statement"]).statement
-        assert statement is not None
-        replay(content, statement)
+        replay(content, claim_of(content["statement"]))
     except Exception:  # as for `egregium recheck`, any error is a rejection
         return False
     return True

@@ -17,6 +17,7 @@ from egregium.symbolic.core.functions import ELEMENTARY
 from egregium.symbolic.kernel.certificate import RULES
 from egregium.verify.cli.app import app
 from egregium.verify.proofs.certificate import replay
+from egregium.verify.proofs.domain import domain_in_words
 from egregium.verify.readers.statements import claim_of
 from typer.testing import CliRunner
 
@@ -105,7 +106,8 @@ def test_every_function_has_its_axioms():
 
 def test_the_certificate_shown_is_accepted():
     content = json.loads(re.search(r"```json\n(.*?)```", section("Certificates"), re.DOTALL)[1])
-    assert replay(content, claim_of(content["statement"]).statement).in_words([]) == ["x real"]
+    replay(content, claim := claim_of(content["statement"]))
+    assert domain_in_words(claim) == ["x real"]
 
 
 def test_a_proved_claim_names_its_certificate_and_the_command(tmp_path, monkeypatch):

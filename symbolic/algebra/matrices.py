@@ -56,6 +56,16 @@ def matmul(a: Array, b: Array) -> Array:
     return einsum(f"{'ij'[2 - a.ndim :]},{'jk'[: b.ndim]}->{'i' * (a.ndim - 1)}{'k' * (b.ndim - 1)}", a, b)
 
 
+def characteristic(matrix: Array) -> Array:
+    """The coefficients of det(matrix + tI) after the leading 1, by the method of Faddeev and LeVerrier."""
+    found, rest = [], identity(len(matrix))
+    for k in range(1, len(matrix) + 1):
+        product = matmul(matrix, rest)
+        found.append(add(*product.diagonal()) / k)
+        rest = identity(len(matrix)) * found[-1] - product
+    return array(found)
+
+
 def inverse(matrix: Array) -> Array:
     own = minors(matrix)
     return array([own.inverse(*index) for index in np.ndindex(matrix.shape)]).reshape(matrix.shape)

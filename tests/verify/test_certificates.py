@@ -15,7 +15,6 @@ from egregium.symbolic.kernel.signs import Bound, Factor
 from egregium.symbolic.kernel.theorem import RULES, Rejected
 from egregium.verify.proofs.certificate import certificate, replay
 from egregium.verify.readers.statements import claim_of
-from egregium.verify.search.space import Space
 from proofs import assert_none_is_proved, proof_of, suite_of
 
 
@@ -80,15 +79,15 @@ def certificates():
     proofs = [*map(proof_of, claims)]
     assert [claim.check for claim, proof in zip(claims, proofs, strict=True) if not proof] == []
     return {
-        case: json.loads(certificate(claim.excerpt, Space(claim.statement), proof))
+        case: json.loads(certificate(claim.excerpt, [proof]))
         for case, claim, proof in zip(CASES, claims, proofs, strict=True)
     }
 
 
 def is_accepted(content):
-    statement = claim_of(content["statement"]).statement
+    claim = claim_of(content["statement"])
     try:
-        replay(content, statement)
+        replay(content, claim)
     except (Rejected, IndexError, NoClosedForm, Undefined):  # a step may name a fact, or use a form, that is gone
         return False
     return True

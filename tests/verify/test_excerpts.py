@@ -94,7 +94,7 @@ def test_claims_on_sympy_objects_are_read_back(monkeypatch):
         {"check": "x + y"},
         {"check": None},
         {"check": "x == unknown"},
-        {"assume": ["x == 1"]},
+        {"assume": ["x + 1"]},
         {"symbols": {"x": "real"}},
         {"symbols": [["x", "real"], ["x", "positive"], ["p", "real"]]},
         {"symbols": [["x", {"shape": [0]}], ["p", "real"]]},

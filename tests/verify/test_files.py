@@ -70,7 +70,7 @@ def test_a_file_as_people_save_it():
         ('[symbols]\ny = "positive"\nx = "(2*y, y)"\n' + CLAIM, 3, "empty"),
         ('[symbols]\nx = "postive"\n' + CLAIM, 2, "did you mean positive"),
         (BASE + CLAIM + 'assume = ["x > 1", "x < 0"]', 7, "empty"),
-        (BASE + CLAIM + 'assume = [\n"x == 1",\n]', 7, "inequalities"),
+        (BASE + CLAIM + 'assume = [\n"x + 1",\n]', 7, "needs a relation"),
         (BASE + CLAIM + 'expect = "true"', 7, "holds"),
         (BASE + CLAIM + 'unchecked = "no"', 6, "takes no check"),
         (BASE + CLAIM + "each = { k = [] }", 7, "empty"),

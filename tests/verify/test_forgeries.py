@@ -100,7 +100,7 @@ def test_a_definition_that_the_record_does_not_show_cannot_hide_a_name(forge, na
         certificate["statement"] |= {"define": {name: value}, "symbols": [["x", {"range": f"(0, {end})"}]]}
 
     text = claim_file("x < 1", '[symbols]\nx = "(0, c)"\n[define]\nc = "1"\n')
-    assert f"defines {name}" in forge(text, rename)
+    assert "in its definitions" in forge(text, rename)
 
 
 def test_the_typeset_statement_is_the_certificates_too(forge):

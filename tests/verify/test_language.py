@@ -72,7 +72,7 @@ def test_as_people_type_it(text):
         ("x == (0", "not closed"),
         ("|x| == 0", "abs"),
         ("x", "relation"),
-        ("x < y < z", "one relation"),
+        ("x < y != z", "has the relations"),
         ("dx == 0", "differential"),
         ("ricci(2*round) == 0", "metric("),
         ("flow(field([x], [t*x]), t, 1) == 0", "ambiguous"),

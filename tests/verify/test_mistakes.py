@@ -51,7 +51,7 @@ def mistakes(text):
 
 def test_every_mistake_is_reported_once_and_none_follows_from_another():
     expected = [
-        (1, "did you mean title"), (3, "did you mean positive"), (4, "empty"), (5, "whole numbers"), (7, "z is not declared"),
+        (1, "did you mean title"), (3, "did you mean positive"), (4, "empty"), (5, "whole number"), (7, "z is not declared"),
         (9, "did you mean field"), (13, "did you mean check"), (13, "did you mean ricci"), (13, "foo"), (13, "bar"),
         (17, "did you mean refuted"), (19, "used twice"), (23, "not closed"), (24, "q is not declared"),
     ]  # fmt: skip

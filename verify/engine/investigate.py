@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 
 from ...symbolic.core.conditions import Closed, is_kink
 from ...symbolic.core.terms import NoClosedForm, postorder
 from ...symbolic.kernel.rings.ring import TooLarge, Undefined
 from ...symbolic.tactics.cases import Failure
 from ..model.deadline import OutOfTime, within
-from ..model.evidence import Evidence
-from ..model.findings import VISIBLE, Status
+from ..model.evidence import Evidence, Proof
+from ..model.findings import VISIBLE, Case, Finding, Status
 from ..model.options import Options
 from ..model.stages import MARKER, Stage
 from ..search.certified import CertifiedProbe, Side
+from ..search.simple import patterns
 from ..search.space import Space
 from ..words.exact import ExactRoute
 from .exact_search import check_existence, search_counterexample
@@ -23,12 +25,18 @@ from .state import NODES_PER_BATCH, Investigation
 from .witness import choose_witness
 
 
-def investigate(space: Space, options: Options, *, thorough: bool = False) -> Evidence:
-    """All that the time limit allows to be found out. If `thorough`, the whole exact search runs after a proof too."""
-    state = Investigation(space, options, Evidence(space.statement.ranges))
+def investigate(
+    space: Space, options: Options, *, thorough: bool = False, brief: bool = False, proof: Proof | None = None,
+    leads: Sequence[Case] = (),
+) -> Evidence:  # fmt: skip
+    """All that the time limit allows to be found out. If `thorough`, the whole exact search runs after a proof too.
+
+    If `brief`, no long proof is tried. `proof` is one of a family that holds this claim, and `leads` are looked at first.
+    """
+    state = Investigation(space, options, Evidence(space.statement.ranges), thorough, brief, proof, leads)
     evidence = state.evidence
     try:
-        within(options.timeout, lambda: _run_routes(state, thorough))
+        within(options.timeout, lambda: _run_routes(state))
     except OutOfTime:
         evidence.obstacle = f"The time limit of {options.timeout:g} s ran out. Raise --timeout, or simplify the claim."
     if evidence.proved and evidence.having(Status.FAILS):
@@ -39,7 +47,20 @@ def investigate(space: Space, options: Options, *, thorough: bool = False) -> Ev
     return evidence
 
 
-def _run_routes(state: Investigation, thorough: bool) -> None:
+def glance(space: Space, options: Options) -> list[Finding]:
+    """What the closed forms show at a few points, up to the first failure. It costs far less than an investigation."""
+    state = Investigation(space, options, Evidence())
+    forms = _closed_forms(state, ExactRoute(space.facts, space.stand_ins))
+    if len(forms) < 2 or space.unsolved:
+        return []
+    probe = CertifiedProbe(space.statement.relation, *(Side(closed, space.conditions) for closed in forms.values()))
+    few = max(1, NODES_PER_BATCH // len(probe) // 4)
+    cases = [*state.first_cases[: min(few, 4)], *patterns(space)[:few]]
+    state.record(probe.look, cases, lambda found: found.status is Status.FAILS)
+    return [*state.evidence.findings.values()]
+
+
+def _run_routes(state: Investigation) -> None:
     space, evidence, route = state.space, state.evidence, ExactRoute(state.space.facts)
     evidence.forms = _closed_forms(state, route)
     concrete = _closed_forms(state, ExactRoute(space.facts, space.stand_ins)) if space.functions else evidence.forms
@@ -47,7 +68,7 @@ def _run_routes(state: Investigation, thorough: bool) -> None:
     if space.unsolved:
         evidence.no_form = evidence.no_form or "an assumption"
     elif len(sides) == 2:
-        _run_exact(state, route, CertifiedProbe(space.statement.relation, sides["left"], sides["right"]), thorough)
+        _run_exact(state, route, CertifiedProbe(space.statement.relation, sides["left"], sides["right"]))
     if not state.options.exact_only and Stage.NUMERIC not in state.options.without:
         from .measure import measure  # which imports torch
 
@@ -75,9 +96,9 @@ def _closed_forms(state: Investigation, route: ExactRoute) -> dict[str, Closed]:
     return found
 
 
-def _run_exact(state: Investigation, route: ExactRoute, probe: CertifiedProbe, thorough: bool) -> None:
+def _run_exact(state: Investigation, route: ExactRoute, probe: CertifiedProbe) -> None:
     """A few points, a short attempt at a proof, the whole search, and only then a long attempt."""
-    evidence = state.evidence
+    evidence, thorough = state.evidence, state.thorough
 
     def try_proof(long: bool) -> None:
         proof, evidence.failure, evidence.obligation = attempt_proof(state, route, long)
@@ -85,7 +106,7 @@ def _run_exact(state: Investigation, route: ExactRoute, probe: CertifiedProbe, t
             check_existence(state, probe, proof)
         evidence.proof = proof  # last, since it counts only once it is known where the sides exist
 
-    state.record(probe.look, state.first_cases[: max(2, NODES_PER_BATCH // len(probe))])
+    state.record(probe.look, [*state.leads, *state.first_cases[: max(2, NODES_PER_BATCH // len(probe))]])
     if not evidence.having(Status.FAILS):
         try_proof(long=False)
     if evidence.proved and thorough:  # at some of these points only the sides' existence was checked
@@ -93,7 +114,9 @@ def _run_exact(state: Investigation, route: ExactRoute, probe: CertifiedProbe, t
         evidence.findings.update({found.case: found for found in compared if found.status is Status.FAILS})
     if (thorough or not evidence.proved) and not any(found.fails_by(VISIBLE) for found in evidence.findings.values()):
         search_counterexample(state, probe)
-        if _more_work_may_prove(evidence.failure, probe) and not (evidence.having(Status.FAILS) or evidence.near_tie):
+        if _more_work_may_prove(evidence.failure, probe) and not (
+            state.brief or evidence.having(Status.FAILS) or evidence.near_tie
+        ):
             evidence.searched = _forms_cover_domain(evidence)
             try_proof(long=True)
     if evidence.having(Status.FAILS):

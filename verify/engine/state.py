@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 from ..model.deadline import OutOfTime, within
-from ..model.evidence import Evidence
+from ..model.evidence import Evidence, Proof
 from ..model.findings import Case, Finding
 from ..model.options import Options
 from ..model.stages import MARKER, Stage
@@ -28,6 +28,10 @@ class Investigation:
     space: Space
     options: Options
     evidence: Evidence
+    thorough: bool = False
+    brief: bool = False
+    general_proof: Proof | None = None
+    leads: Sequence[Case] = ()
 
     @functools.cached_property
     def simple_cases(self) -> list[Case]:

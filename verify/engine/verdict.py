@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Context
 from fractions import Fraction
 
@@ -11,6 +11,7 @@ from ...symbolic.core.conditions import Condition, Role
 from ...symbolic.tactics.cases import Failure
 from ..model.evidence import Evidence, Verdict
 from ..model.findings import Finding, Status
+from .instances import FamilyEvidence, Instance, Values
 
 LEAST_POINTS = 20
 _LOST_POINTS = 3
@@ -45,6 +46,46 @@ def decide(evidence: Evidence, written: Callable[[Condition], str | None]) -> tu
         why = f"no closed form was found for {evidence.no_form}" if evidence.failure is None else evidence.failure.value
     points = f"{len(holding)} point{'s' * (len(holding) > 1)}"
     return Verdict.SUPPORTED, f"No counterexample at {points}. There is no proof, because {why}."
+
+
+def decide_family(found: FamilyEvidence) -> tuple[Verdict, str, Instance | None]:
+    """The verdict on all values of a claim's integers, and the instance that speaks for it.
+
+    Without a reason, the instance's own verdict and reason stand for the family.
+    """
+    searched = [(own, own.evidence) for own in found.instances if own.evidence]
+    verdicts = [(decide(evidence, lambda _: None)[0], own) for own, evidence in searched]
+    doubtful = [(Verdict.UNDECIDED, own) for own, evidence in searched if _speaks_against(evidence)]
+    faults = [(Verdict.UNDECIDED, own) for own, evidence in searched if evidence.fault]
+    if adverse := [*faults, *(pair for pair in verdicts if pair[0] is Verdict.REFUTED), *doubtful]:
+        return adverse[0][0], "", adverse[0][1]
+    if found.proof and (holding := [own for own, evidence in searched if evidence.having(Status.HOLDS)]):
+        values = " and ".join(holding[-1].values)
+        return Verdict.PROVED, f"For every {values}, and on the whole domain, {found.proof.method}.", holding[-1]
+    if not (holding := [own for verdict, own in verdicts if verdict in (Verdict.PROVED, Verdict.SUPPORTED)]):
+        nowhere = "No values of the integers were found at which the claim has a meaning and its assumptions can hold."
+        return (Verdict.UNDECIDED, "", searched[-1][0]) if searched else (Verdict.UNDECIDED, nowhere, None)
+    if any(own.failure for own in found.instances):
+        return Verdict.UNDECIDED, "It seems to fail at some values, and the time ran out. Raise --timeout.", holding[-1]
+    groups = {
+        "It is proved for {}.": [own for verdict, own in verdicts if verdict is Verdict.PROVED],
+        "A search found no counterexample for {}.": [own for verdict, own in verdicts if verdict is Verdict.SUPPORTED],
+        "A few points showed none for {}.": [own for own in found.instances if own.judged and not own.evidence],
+    }
+    told = [sentence.format(in_words([own.values for own in group])) for sentence, group in groups.items() if group]
+    return Verdict.SUPPORTED, f"{' '.join(told)} There is no proof for all, because {found.unproved}.", holding[-1]
+
+
+def in_words(values: Sequence[Values]) -> str:
+    """As in "n = 1, 2" or "(n, m) = (1, 1), (1, 2)"."""
+    names, *rows = (", ".join(map(str, own)) for own in [values[0], *sorted((*own.values(),) for own in values)])
+    return f"{names} = {', '.join(rows)}" if len(values[0]) == 1 else f"({names}) = ({'), ('.join(rows)})"
+
+
+def _speaks_against(evidence: Evidence) -> bool:
+    """Whether an instance may be false, as opposed to having too few points or too little time."""
+    signs = evidence.having(Status.FAILS, Status.DOUBTFUL) or evidence.near_tie or evidence.failure is Failure.DOUBTFUL
+    return bool(signs or _one_sided(evidence, lambda _: None)) and not evidence.witness
 
 
 def _narrowing(evidence: Evidence, advice: str) -> str:

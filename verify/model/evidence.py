@@ -34,25 +34,29 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Proof:
-    """The kernel's theorem, the answers to what the closed `forms` asked, and the `general` parts that stood for any map."""
+    """The kernel's theorems, and the answers to what the `domain` and the closed `forms` asked.
 
-    theorem: Theorem[object]
+    `general` has the positions, among the statement's nodes, of the parts that stood for any smooth map.
+    """
+
+    theorems: tuple[Theorem[object], ...]
+    domain: tuple[Theorem[object] | None, ...]
     forms: tuple[Theorem[object] | None, ...]
-    general: tuple[Node, ...] = ()
+    general: tuple[int, ...] = ()
 
     @property
     def method(self) -> str:
         """How the difference of the sides was settled, for a reader."""
         if self.general:
             return _GENERAL
-        step = self.theorem
+        step = self.theorems[0]
         while isinstance(step.problem, Comparison):
             step = next(own for own in step.premises if own and isinstance(own.problem, Goal | Comparison))
         steps = [step]
         for own in steps:
             steps += [premise for premise in own.premises if premise and isinstance(premise.problem, Goal)]
         rules = {own.rule for own in steps}
-        if isinstance(self.theorem.problem, Comparison) and self.theorem.problem.relation != "==":
+        if isinstance(whole := self.theorems[0].problem, Comparison) and whole.relation != "==":
             calculus = rules & {"monotonicity", "orders", "exponential", "generalisation", "change_of_variable"}
             return _CALCULUS if calculus else _SUBDIVISION if "enclosure" in rules else _SIGNS
         if "normal_form" in rules:

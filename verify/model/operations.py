@@ -3,15 +3,63 @@
 from __future__ import annotations
 
 import importlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum, Flag, auto
-from typing import TYPE_CHECKING, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Generic, NoReturn, Self, TypeVar, cast
+
+from .errors import InputError
 
 if TYPE_CHECKING:
     from .tree import Node
 
 P = TypeVar("P")
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Size:
+    """A polynomial in integer symbols, as pairs of a monomial's names and its coefficient. It stands for an int in a shape.
+
+    Sizes can be added, multiplied and told apart. Whatever needs the number itself raises InputError, and the claim is
+    then read one size at a time.
+    """
+
+    terms: tuple[tuple[tuple[str, ...], int], ...]
+
+    @staticmethod
+    def of(terms: Iterable[tuple[tuple[str, ...], int]]) -> int:
+        total = Counter[tuple[str, ...]]()
+        for names, coefficient in terms:
+            total[(*sorted(names),)] += coefficient
+        found = sorted(((names, c) for names, c in total.items() if c), key=lambda pair: (-len(pair[0]), pair[0]))
+        return cast(int, Size((*found,))) if found and found[0][0] else total[()]
+
+    @staticmethod
+    def terms_of(size: int | Size) -> tuple[tuple[tuple[str, ...], int], ...]:
+        return size.terms if isinstance(size, Size) else (((), size),)
+
+    def __add__(self, other: int) -> int:
+        return Size.of(self.terms + Size.terms_of(other))
+
+    def __mul__(self, other: int) -> int:
+        return Size.of((a + b, c * d) for a, c in self.terms for b, d in Size.terms_of(other))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __index__(self, *_: object) -> NoReturn:
+        raise InputError(f"this needs a fixed size, and not {self}")
+
+    __lt__ = __le__ = __gt__ = __ge__ = __sub__ = __rsub__ = __floordiv__ = __pow__ = __index__
+
+    def __repr__(self) -> str:
+        parts = ("*".join([*[str(c)] * (c != 1 or not names), *names]) for names, c in self.terms)
+        return " + ".join(parts).replace("+ -1*", "- ").replace("+ -", "- ")
+
+
+def is_fixed(shape: Shape) -> bool:
+    return not any(isinstance(size, Size) for size in shape)
 
 
 class Origin(Enum):
@@ -22,28 +70,31 @@ class Origin(Enum):
     DIFFERENTIAL = "d"  # of a coordinate, while a line element is read
     PATH = "p"  # runs through [0, 1] along an integral or a flow
     TIME = "t"  # of a module whose time has no name
+    INDEX = "i"  # runs through the whole numbers of a sum or a product
 
 
 class Variable(str):
-    """A real variable: a scalar with this name, or one `entry` of an array with it.
+    """A real variable: a scalar with this name, one `entry` of an array with it, or a whole array of this `shape`.
 
     It is equal to its label, a unique string by which the exact route's terms and a point's values know it. A label
     is never taken apart.
     """
 
     name: str
-    entry: tuple[int, ...]
+    entry: Shape
     origin: Origin
+    shape: Shape
 
-    def __new__(cls, name: str, entry: tuple[int, ...] = (), origin: Origin = Origin.USER) -> Self:
+    def __new__(cls, name: str, entry: Shape = (), origin: Origin = Origin.USER, shape: Shape = ()) -> Self:
         index = ",".join(map(str, entry))
         label = f"{name}#{origin.value}{index}" if origin.value else f"{name}[{index}]" if entry else name
+        label += f"#{shape}" * bool(shape)
         self = super().__new__(cls, label)
-        self.name, self.entry, self.origin = name, entry, origin
+        self.name, self.entry, self.origin, self.shape = name, entry, origin, shape
         return self
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Variable, (self.name, self.entry, self.origin)
+        return Variable, (self.name, self.entry, self.origin, self.shape)
 
 
 class Method(Enum):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from ...symbolic.core.conditions import Condition, Role
 from ...symbolic.core.terms import Term
 from . import tree
-from .operations import Error, Method, Operation, Smoothness, Traits, Variable
+from .operations import Error, Method, Operation, Shape, Smoothness, Traits, Variable, is_fixed
 from .tree import Coords, Node
 
 if TYPE_CHECKING:
@@ -52,16 +52,41 @@ class End:
     closed: bool
 
 
+def space_of(shape: Shape) -> str:
+    sizes = ", ".join(map(str, shape))
+    return f"R^{sizes}" if sizes.isalnum() else f"R^({sizes})"
+
+
+@dataclass(frozen=True)
+class Member:
+    """That an array of symbols lies in a named set, or is tangent to that set at `base`. The `relations` say so."""
+
+    symbols: Node
+    name: str
+    parameters: tuple[Node, ...]
+    base: Node | None
+    relations: tuple[Relation, ...]
+
+
 @dataclass(frozen=True)
 class Range:
+    """Of a scalar, or of each entry of an array."""
+
     text: str
     low: End | None = None
     high: End | None = None
     nonzero: bool = False
+    member: Member | None = None
 
     @property
     def ends(self) -> list[Node]:
         return [end.value for end in (self.low, self.high) if end]
+
+    def in_words(self, subject: str, shape: Shape = ()) -> str:
+        if shape and not self.member:
+            subject = f"{subject} in {space_of(shape)}"
+            return subject if self.text == "real" else self.in_words(f"{subject} with entries")
+        return f"{subject} {'in ' * bool(self.member or self.text[0] in '([')}{self.text}"
 
     def conditions(self, value: Term, exact: Callable[[Node], Term]) -> list[Condition]:
         found = [Condition(value, "!=", Role.GIVEN)] if self.nonzero else []
@@ -73,15 +98,29 @@ class Range:
 
 @dataclass(frozen=True)
 class Function:
-    """An unspecified smooth function."""
+    """An unspecified smooth function. `written` names it and its arguments as they were declared."""
 
     name: str
     variables: Coords
     range: Range
+    written: str
+    shape: Shape = ()
 
     def applied(self, values: Sequence[Node] = ()) -> Node:
-        """At these values, or else at its own variables."""
-        return tree.make(FUNCTION, self, values or [*map(tree.symbol, self.variables)])
+        """At these values, or else at its own variables. At fixed sizes, each entry is a function of scalars."""
+        own = [tree.symbols(name.name, name.shape) if name.shape else tree.symbol(name) for name in self.variables]
+        shapes = [self.shape, *(node.shape for node in own)]
+        if not any(shapes) or not all(map(is_fixed, shapes)):
+            return tree.make(FUNCTION, self, values or own, self.shape)
+        variables = tuple(name for node in own for name in tree.variables(node))
+        scalars = [entry for value in values or own for entry in tree.entries(value)]
+
+        def part(entry: Shape) -> Node:
+            if len(entry) < len(self.shape):
+                return tree.array([part((*entry, k)) for k in range(self.shape[len(entry)])])
+            return replace(self, name=Variable(self.name, entry), variables=variables, shape=()).applied(scalars)
+
+        return part(())
 
 
 @dataclass(frozen=True)
@@ -154,8 +193,23 @@ class Spelling:
 
 
 @dataclass(frozen=True)
+class Family:
+    """The integers of a claim, each with its least value if it has one. Those in `sizes` stand in shapes.
+
+    `at` reads the claim with a value for each, and raises InputError if it makes no sense there. If the claim is
+    `general`, its own statement is for all values at once. Otherwise that is only one instance.
+    """
+
+    integers: Mapping[str, int | None]
+    sizes: frozenset[str]
+    domain: tuple[str, ...]
+    general: bool
+    at: Callable[[Mapping[str, int]], Claim] = field(compare=False)
+
+
+@dataclass(frozen=True)
 class Claim:
-    """Without a statement, `skipped` is the verdict and its reason."""
+    """Without a statement, `skipped` is the verdict and its reason. In a chain, the statement is the first link."""
 
     id: str
     check: str | None
@@ -171,6 +225,23 @@ class Claim:
     spelling: Spelling = field(default_factory=Spelling)
     excerpt: Mapping[str, object] | None = None
     """The parts of the input on which the statement depends: see readers/statements.py."""
+    further: tuple[Statement, ...] = ()
+    """The other links of a chain such as a <= b <= c."""
+    family: Family | None = None
+
+    @property
+    def links(self) -> list[Claim]:
+        """Each link of the chain as a claim of its own."""
+        return [self._link(k) for k in range(1 + len(self.further))]
+
+    def _link(self, k: int) -> Claim:
+        whole = self.family
+        family = whole and replace(whole, at=lambda values: whole.at(values).links[k])
+        return replace(self, statement=(self.statement, *self.further)[k], further=(), family=family)
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [node for own in (self.statement, *self.further) if own for node in own.nodes]
 
     def is_under(self, name: str) -> bool:
         """Whether the name is this id, or the id that it was made from by `each` or `repair`."""

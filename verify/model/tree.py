@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 from typing_extensions import TypeVar
 
 from .errors import InputError
-from .operations import Binding, Error, Method, Operation, Smoothness, Traits, Variable
+from .operations import Binding, Error, Method, Operation, Origin, Shape, Size, Smoothness, Traits, Variable, is_fixed
 from .syntax import DEEPEST
 
 MOST_ENTRIES = 100_000
@@ -21,9 +21,11 @@ _LARGEST_NUMBER_BITS = 10_000
 P = TypeVar("P")
 Data = TypeVar("Data", covariant=True, default=object)
 Coords = tuple[Variable, ...]
-Shape = tuple[int, ...]
-Kind = Literal["array", "metric", "map", "field", "algebra", "layers", "experiment"]
-"""A metric, map or field is an array that also has coordinates. Layers are maps that do not make an array."""
+Kind = Literal["array", "metric", "map", "field", "algebra", "layers", "experiment", "space"]
+"""A metric, map or field is an array that also has coordinates. Layers are maps that do not make an array.
+
+A space has the shape of its points.
+"""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,6 +105,8 @@ _COPY = Traits(Method.ARITHMETIC, Smoothness.SMOOTH, Error.OPERANDS, binds=None,
 _ROUNDED = replace(_COPY, error=Error.ROUNDING | Error.OPERANDS)
 NUMBER = Operation[Fraction]("number", __name__, _ROUNDED)
 SYMBOL = Operation[Variable]("symbol", __name__, _COPY)
+INTEGER = Operation[str]("integer", __name__, _COPY)
+"""A declared integer. Like a whole array as one symbol, it stands only in a tree that is read for every size."""
 ARRAY = Operation[None]("array", __name__, _COPY)
 INDEX = Operation[Shape]("index", __name__, _COPY)
 ADD = Operation[None]("add", __name__, _ROUNDED)
@@ -137,7 +141,7 @@ def _interned(key: tuple[object, ...]) -> Node:
     depth = 1 + max((arg.depth for arg in node.args), default=0)
     if depth > DEEPEST:
         raise InputError(f"the expression is nested more than {DEEPEST} deep")
-    if math.prod(node.shape) > MOST_ENTRIES:
+    if is_fixed(node.shape) and math.prod(node.shape) > MOST_ENTRIES:
         raise InputError(f"an array may have {MOST_ENTRIES:,} entries at most, and this has shape {list(node.shape)}")
     inner = [arg.free for arg in node.args]
     for k, binder in enumerate(node.binders):
@@ -157,11 +161,38 @@ def number(value: int | Fraction) -> Node:
 
 
 def symbol(variable: Variable) -> Node:
-    return make(SYMBOL, variable)
+    return make(SYMBOL, variable, shape=variable.shape)
+
+
+def from_size(size: int) -> Node:
+    products = ([*(make(INTEGER, name) for name in names), *[number(c)] * (c != 1)] for names, c in Size.terms_of(size))
+    return add(*(mul(*factors) for factors in products))
+
+
+def is_whole(node: Node) -> bool:
+    """Whether it is visibly a whole number: a polynomial in the declared integers and the indices of sums."""
+    if is_a(node, NUMBER) or is_a(node, POW):
+        return node.data.denominator == 1 and not (node.args and node.data < 0) and all(map(is_whole, node.args))
+    if is_a(node, SYMBOL):
+        return node.data.origin is Origin.INDEX
+    return node.op in (INTEGER, ADD, MUL) and all(map(is_whole, node.args))
+
+
+def as_size(node: Node) -> int | None:
+    """The node as a size, if it is a polynomial in the declared integers with whole coefficients."""
+    if is_a(node, NUMBER):
+        return int(node.data) if node.data.denominator == 1 else None
+    if is_a(node, INTEGER):
+        return Size.of([((node.data,), 1)])
+    repeats = int(node.data) if is_a(node, POW) and node.data in range(5) else int(node.op in (ADD, MUL))
+    parts = [own for arg in node.args * repeats if (own := as_size(arg)) is not None]
+    return (sum if node.op is ADD else math.prod)(parts) if repeats and len(parts) == len(node.args) * repeats else None
 
 
 def symbols(name: str, shape: Shape, entry: Shape = ()) -> Node:
     """One of the user's symbols, or an array of them."""
+    if not is_fixed(shape):
+        return symbol(Variable(name, shape=shape))
     if len(entry) == len(shape):
         return symbol(Variable(name, entry))
     return array([symbols(name, shape, (*entry, k)) for k in range(shape[len(entry)])])
@@ -178,7 +209,13 @@ def grouped(variables: Iterable[Variable]) -> dict[str, Node]:
 
 
 def vector(variables: Iterable[Variable]) -> Node:
-    return array([*map(symbol, variables)])
+    """Coordinates as a vector. They are scalars, or else one whole vector."""
+    items = [*map(symbol, variables)]
+    return items[0] if items[0].shape else array(items)
+
+
+def dimension(coords: Coords) -> int:
+    return coords[0].shape[0] if coords and coords[0].shape else len(coords)
 
 
 def array(items: Sequence[Node]) -> Node:
@@ -231,8 +268,13 @@ def at(body: Node, values: Mapping[Variable, Node]) -> Node:
 
 
 def assigned(variables: Coords, point: Node) -> dict[Variable, Node]:
-    """The vector's entries as the values of the variables."""
-    return dict(zip(variables, entries(point), strict=False))
+    """An array as the value of one whole array, or its entries as the values of scalars."""
+    return dict(zip(variables, [point] if variables and variables[0].shape else entries(point), strict=False))
+
+
+def variables(symbols: Node) -> Coords:
+    """Those of a symbol or an array of symbols, in row-major order."""
+    return (symbols.data,) if is_a(symbols, SYMBOL) else tuple(own for arg in symbols.args for own in variables(arg))
 
 
 def is_symbols(node: Node) -> bool:
@@ -263,6 +305,11 @@ def walk(roots: Iterable[Node]) -> Iterator[Node]:
             if arg not in seen:
                 seen.add(arg)
                 pending.append(arg)
+
+
+def is_general(roots: Iterable[Node]) -> bool:
+    """Whether the trees hold a declared integer or a size that is not a number, and so have no value as they stand."""
+    return any(node.op is INTEGER or not is_fixed(node.shape) for node in walk(roots))
 
 
 def replaced(root: Node, changes: Mapping[Node, Node]) -> Node:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ...symbolic.kernel.certificate import Reader, Writer
 from ...symbolic.kernel.theorem import Ask, Rejected
 from ..model.evidence import Proof
 from ..model.record import Json
-from ..model.suite import Statement
+from ..model.suite import Claim
 from ..words.general import GeneralRoute
 from .comparison import comparison
 from .domain import Domain
@@ -17,30 +17,34 @@ from .domain import Domain
 FORMAT = 1
 
 
-def certificate(excerpt: Mapping[str, object], domain: Domain, proof: Proof) -> str:
-    """As JSON, with a line for each step. `excerpt` is the source of the domain's statement."""
+def certificate(excerpt: Mapping[str, object], proofs: Sequence[Proof]) -> str:
+    """As JSON, with a line for each step. `excerpt` is the claim's source, and each link of a chain has a proof."""
     writer = Writer()
-    content = {
-        "generator": "Egregium",
-        "format": FORMAT,
-        "statement": excerpt,
-        "domain": writer.answers(domain.answers),
-        "general": [*map(domain.nodes.index, proof.general)],
-        "forms": writer.answers(proof.forms),
-        "proof": writer.answers([proof.theorem]),
-        "terms": writer.terms,
-    }
+
+    def link(proof: Proof) -> Json:
+        return {
+            "domain": writer.answers(proof.domain),
+            "general": proof.general,
+            "forms": writer.answers(proof.forms),
+            "proof": writer.answers(proof.theorems),
+        }
+
+    first, *further = map(link, proofs)
+    content = {"generator": "Egregium", "format": FORMAT, "statement": excerpt, **first}
+    content |= {**({"further": further} if further else {}), "terms": writer.terms}
     lines = [f'"{key}": {json.dumps(value)}' for key, value in content.items()]
     steps = ",\n".join(f"  {json.dumps(step)}" for step in writer.steps)
     return "{" + ",\n ".join([*lines, f'"steps": [\n{steps}]']) + "}\n"
 
 
-def replay(content: Json, statement: Statement) -> Domain:
-    """The statement's domain, if the certificate's steps prove the statement on it. Otherwise it raises an error."""
+def replay(content: Json, claim: Claim) -> None:
+    """Raise an error unless the certificate's steps prove the claim."""
     reader = Reader(content["terms"], content["steps"])
-    domain = Domain(statement, reader.prover(content["domain"]))
-    route = GeneralRoute([domain.nodes[k] for k in content["general"]], (), reader.prover(content["forms"]))
-    if not Ask(reader.prover(content["proof"]))(comparison(statement.relation, route, domain.facts)):
-        raise Rejected("the last step is missing")
+    for link, part in zip(claim.links, [content, *content.get("further", ())], strict=True):
+        if link.statement is None or link.family:
+            raise Rejected("the statement is not one that a certificate can prove")
+        domain = Domain(link.statement, reader.prover(part["domain"]))
+        route = GeneralRoute([domain.nodes[k] for k in part["general"]], (), reader.prover(part["forms"]))
+        if not Ask(reader.prover(part["proof"]))(comparison(link.statement.relation, route, domain.facts)):
+            raise Rejected("the last step is missing")
     reader.finish()
-    return domain

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from ...symbolic.core.conditions import Condition, Role, facts
 from ...symbolic.core.terms import NoClosedForm, symbol
 from ...symbolic.kernel.goals import follows
 from ...symbolic.kernel.theorem import Prover
 from ..model.operations import Variable
-from ..model.suite import FUNCTION, NETWORK, Range, Relation, Statement
-from ..model.tree import data_in, walk
+from ..model.suite import FUNCTION, NETWORK, Claim, Range, Relation, Statement
+from ..model.tree import data_in, variables, walk
 from ..words.exact import ExactRoute
 from . import hypotheses
 from .comparison import entry_gaps
@@ -70,18 +70,24 @@ class Domain:
             found += hypotheses.on_hull(needed + stated, uses, route) if drawing else []
         return found, unsolved
 
-    def in_words(self, assume: Sequence[str]) -> list[str]:
-        """The domain as a report shows it, given the text of the assumptions."""
 
-        def ranged(subject: str, text: str) -> str:
-            return f"{subject} {'in ' * (text[0] in '([')}{text}"
-
-        ranges = self.statement.ranges.items()
-        found = [ranged(f"{name.name}{' with entries' * bool(name.entry)}", own.text) for name, own in ranges]
-        found += [
-            ranged(f"{f.name}({', '.join(f.variables)}) any smooth function,", f.range.text) for f in self.functions
-        ]
-        found += [f"{n.name} any {'-'.join(map(str, n.layers))} {n.activation} network" for n in self.networks]
-        used = (place.part.data_of(FUNCTION).name for uses in self.function_uses.values() for place in uses)
-        quantified = [f"the assumptions on {name} hold wherever it is used" for name in dict.fromkeys(used)]
-        return [*dict.fromkeys(found), *assume, *quantified]
+def domain_in_words(claim: Claim) -> list[str]:
+    """The domain as a report shows it."""
+    if claim.family:
+        return [*claim.family.domain]
+    statements, nodes = [*filter(None, (claim.statement, *claim.further))], [*walk(claim.nodes)]
+    found = [
+        link.ranges[variables(node)[0]].in_words(name, node.shape)
+        for link in statements
+        for name, node in link.symbols.items()
+    ]
+    found += [f.range.in_words(f"{f.written} any smooth function,") for f in data_in(nodes, FUNCTION)]
+    drawn = [network for network in data_in(nodes, NETWORK) if network.drawn]
+    found += [f"{n.name} any {'-'.join(map(str, n.layers))} {n.activation} network" for n in drawn]
+    places = [place for link in statements for uses in hypotheses.uses(link).values() for place in uses]
+    used = dict.fromkeys(place.part.data_of(FUNCTION).name for place in places)
+    return [
+        *dict.fromkeys(found),
+        *claim.assume,
+        *(f"the assumptions on {name} hold wherever it is used" for name in used),
+    ]

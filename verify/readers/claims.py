@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import math
 from collections import ChainMap
@@ -17,6 +18,7 @@ from .declarations import Declarations, definitions
 from .document import Section, checked_name, mistake
 from .sanity import Sanity
 from .text.elaborate import Elaborator, Source, located
+from .text.ranges import named_set
 
 MOST_CLAIMS = 20_000
 EXPECTATIONS = ("holds", "proved", "refuted")
@@ -48,16 +50,18 @@ class Reader:
             self._mistakes.add(mistake((), "the file has no [[claim]]"))
         self.claims = tuple(found.values())
 
-    def _elaborator(self, visible: Mapping[str, Source]) -> Elaborator:
-        return Elaborator(self._declared.nodes, visible, self._declared.conventions, self._declared.letters)
-
     def _check_unused(self, own: Mapping[str, Source], visible: Mapping[str, Source]) -> None:
-        elaborator = self._elaborator(visible)
-        for name, source in own.items():
-            if source not in self._used:
+        declared = self._declared
+        if not (unused := {name: source for name, source in own.items() if source not in self._used}):
+            return
+        with self._mistakes.noted():
+            declared = declared.instance(declared.unlike_integers, visible) if declared.integers else declared
+        elaborator = Elaborator(declared.nodes, visible, declared.conventions, declared.letters)
+        for name, source in unused.items():
+            if not named_set(source.text, {}, strict=False):
                 with self._mistakes.noted():
                     elaborator.expression(Source(name, source.key))
-        self._sanity.structures(elaborator.structures, ())
+        self._sanity.structures(elaborator.structures, (), declared)
 
     def _expand(self, section: Section, choices: list[dict[str, Source]]) -> Iterator[Claim]:
         name, expect = "", "holds"
@@ -90,15 +94,20 @@ class Reader:
             self._check_unused(own, visible)
 
     def _claim(self, claim: Claim, check: Source, section: Section, visible: Mapping[str, Source]) -> Claim:
-        elaborator = self._elaborator(visible)
         assume = [section.as_source("assume", item) for item in section.items("assume")]
         claim = replace(claim, check=check.text, assume=tuple(source.text for source in assume))
         try:
-            found = statements.claim(claim, self._declared, elaborator, visible, check, assume, section.key)
-            assert found.statement
-            with located((*section.key, "assume")):
-                self._sanity.assumptions(found.statement)
-            self._sanity.structures(elaborator.structures, found.statement.assumptions)
+            source = statements.ClaimSource(self._declared, visible, check, assume, section.key)
+            found, elaborator, _ = reading = source.read(claim)
+            for statement in () if found.family else filter(None, (found.statement, *found.further)):
+                with located((*section.key, "assume")):
+                    self._sanity.assumptions(statement)
+            with contextlib.suppress(InputError):  # a family need not make sense at the size that is tried
+                reading = source.at(claim, dict.fromkeys(found.family.integers, 2)) if found.family else reading
+            assert reading.claim.statement
+            self._sanity.structures(
+                reading.elaborator.structures, reading.claim.statement.assumptions, reading.declared
+            )
         except (InputError, Unavailable) as error:
             if isinstance(error, InputError):
                 self._mistakes.add(error)
@@ -136,6 +145,8 @@ class Reader:
             raise section.error("claims", "claims lists the ids of the table's rows")
         rows = [claim for name in section.items("claims") for claim in self.matching(section, str(name))]
         for claim in rows:
+            if claim.further:
+                raise section.error("claims", f"{claim.id} is a chain, and a table's row has two sides")
             if claim.statement:
                 with located((*section.key, "at")):
                     self._sanity.point(claim.id, claim.statement, point)

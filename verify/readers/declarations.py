@@ -2,37 +2,34 @@
 
 from __future__ import annotations
 
+import copy
 import graphlib
+import itertools
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ..model import tree
-from ..model.errors import InputError, Unavailable, suggestion
-from ..model.operations import Variable
+from ..model.errors import InputError, Mistakes, Unavailable, suggestion
+from ..model.operations import Shape, Variable, is_fixed
 from ..model.options import Options
-from ..model.suite import EXPERIMENT, OURS, UNAVAILABLE, Conventions, End, Function, Module, Range
-from ..model.syntax import DEEPEST
-from ..model.tree import Coords, Node, is_a
+from ..model.suite import EXPERIMENT, FUNCTION, OURS, UNAVAILABLE, Conventions, Function, Module, Range, space_of
+from ..model.syntax import DEEPEST, Syntax
+from ..model.tree import INTEGER, Coords, Node, is_a
 from ..words.arguments import LARGEST_DIMENSION
 from . import networks
 from .document import Section, checked_name, mistake
 from .experiments import experiment
+from .text import ranges
 from .text.elaborate import Elaborator, Key, Source, located
-from .text.parser import parse, plain
+from .text.parser import plain
+from .text.ranges import TANGENT
 
 MOST_SYMBOLS = 20_000
 _SIGNS = {"1": 1, "+1": 1, "+": 1, "-1": -1, "-": -1}
-_NAMED = {
-    "real": "(-oo, oo)",
-    "positive": "(0, oo)",
-    "negative": "(-oo, 0)",
-    "nonnegative": "[0, oo)",
-    "nonpositive": "(-oo, 0]",
-}
 
 
 class Letter(str):
@@ -56,11 +53,30 @@ class _SymbolSource:
     spec: Mapping[str, object]
     symbols: set[str]
     definitions: Mapping[str, Source]
+    words: str
+
+
+@dataclass(frozen=True)
+class _Spec:
+    """An entry of [symbols] as text. Its range is that of the `entries`, or a named `set`, or else gives the `sizes`."""
+
+    key: Key
+    text: str
+    entries: str | None
+    sizes: list[str]
+    set: str | None
+    arguments: tuple[Syntax, ...]
+    of: Section | None
+
+    @property
+    def is_integer(self) -> bool:
+        return ranges.keyword(self.text) in ranges.INTEGERS
 
 
 class Declarations:
     """`nodes` has what each declared name stands for, and `ranges` the range of each symbol or array of symbols.
 
+    `integers` has the least value of each integer symbol, and `sizes` those of them that stand in a shape.
     A name whose declaration has a mistake is unavailable, so that its uses are not mistakes too.
     """
 
@@ -73,7 +89,16 @@ class Declarations:
         self.conventions = _conventions(root.section("conventions", asdict(OURS)))
         symbols = root.section("symbols")
         self.letters = {name for name in symbols if isinstance(symbols[name], Letter)}
-        self._symbols(symbols)
+        self._specs: dict[str, _Spec] = {}
+        for written in symbols:
+            with symbols.noted():
+                name = self._claim_name(symbols, written)
+                with self._declaring(name, symbols.mistakes):
+                    self._specs[name] = _spec(symbols, written, self.definitions)
+        kinds = {name: ranges.keyword(spec.text) for name, spec in self._specs.items() if spec.is_integer}
+        self.integers = {name: ranges.INTEGERS[kind] for name, kind in kinds.items()}
+        self.sizes: set[str] = set()
+        self._symbols(symbols.mistakes, {}, self.definitions)
 
         def network(name: str, section: Section, written: str) -> Node:
             spec = section.section(written, networks.KEYS)
@@ -93,43 +118,77 @@ class Declarations:
         for written in section:
             with section.noted():
                 name = self._claim_name(section, written)
-                with self._declaring(name, section):
+                with self._declaring(name, section.mistakes):
                     self.nodes[name] = read(name, section, written)
 
     @contextmanager
-    def _declaring(self, name: str, section: Section) -> Iterator[None]:
-        with section.noted(), located(self.keys[name]):
+    def _declaring(self, name: str, mistakes: Mistakes) -> Iterator[None]:
+        with mistakes.noted(), located(self.keys[name]):
             try:
                 yield
             except (InputError, Unavailable) as error:
                 self.nodes[name] = tree.make(UNAVAILABLE, str(error))
                 raise
 
-    def _symbols(self, symbols: Section) -> None:
-        specs: dict[str, Section] = {}
-        count = 0
+    @property
+    def unlike_integers(self) -> dict[str, int]:
+        """Values at which no two sizes fit by chance."""
+        return dict(zip(self.integers, itertools.cycle((5, 7, 4, 11, 6, 13)), strict=False))
 
-        def read(name: str, section: Section, written: str) -> Node:
-            nonlocal count
-            spec = _spec(section, written)
-            shape = spec.sizes("shape", LARGEST_DIMENSION) if "shape" in spec else ()
-            if len(shape) > 4 or (count := count + math.prod(shape)) > MOST_SYMBOLS:
-                raise InputError(f"an array of symbols has four indices at most, and a file {MOST_SYMBOLS:,} entries")
-            specs[name] = spec
-            return tree.symbols(name, shape)
+    def instance(
+        self, integers: Mapping[str, int], visible: Mapping[str, Source], only: Collection[str] = ()
+    ) -> Declarations:
+        """With these values of the integers, and with a claim's own definitions in the shapes and the named sets.
 
-        self._table(symbols, read)
-        scalars = {name: node for name, node in self.nodes.items() if name not in specs or "of" not in specs[name]}
-        for name, spec in specs.items():
-            values, text, elaborator = Range("real"), "real", Elaborator(scalars, self.definitions)
-            with spec.noted(), located(spec.key):
-                text = spec.source("range").text if "range" in spec else text
-                values = range_of(Source(text, spec.key), elaborator)
-            with self._declaring(name, spec):
-                form = self._declare(name, spec, values, scalars)
-                needs = {*elaborator.mentioned, *map(str, form.get("of", ()))}
-                self._symbol_sources[name] = _SymbolSource({"range": str(text), **form}, needs, elaborator.used)
-        self._order_ranges(symbols)
+        If `only` has names, no other symbol is declared.
+        """
+        found = copy.copy(self)
+        found._specs = {name: spec for name, spec in self._specs.items() if name in only or not only}
+        found.nodes, found.ranges, found._symbol_sources = dict(self.nodes), {}, {}
+        for name in self._specs.keys() - found._specs.keys():
+            del found.nodes[name]
+        found._symbols(mistakes := Mistakes(), integers, visible)
+        mistakes.check()
+        return found
+
+    def _symbols(self, mistakes: Mistakes, values: Mapping[str, int], visible: Mapping[str, Source]) -> None:
+        """The integers, then the shapes, which may use those, and then the ranges, which may use every symbol."""
+        for name, spec in self._specs.items():
+            if name in self.integers:
+                self.nodes[name] = tree.number(values[name]) if name in values else tree.make(INTEGER, name)
+                self._symbol_sources[name] = _SymbolSource({"range": spec.text}, set(), {}, f"{name} {spec.text}")
+        integers = {name: self.nodes[name] for name in self.integers if name in self._specs}
+        others = {name: spec for name, spec in self._specs.items() if name not in integers}
+        others = dict(sorted(others.items(), key=lambda item: item[1].set == TANGENT))  # after the points
+        sizing, count = {name: Elaborator(integers, visible) for name in others}, 0
+        for name, spec in others.items():
+            with self._declaring(name, mistakes):
+                shape = self._shape(spec, sizing[name])
+                if len(shape) > 4 or (count := count + (math.prod(shape) if is_fixed(shape) else 0)) > MOST_SYMBOLS:
+                    raise InputError(
+                        f"an array of symbols has four indices at most, and a file {MOST_SYMBOLS:,} entries"
+                    )
+                self.nodes[name] = tree.symbols(name, shape)
+        symbols = {name: self.nodes[name] for name, spec in self._specs.items() if spec.of is None}
+        for name, spec in others.items():
+            if self.nodes[name].op is not UNAVAILABLE:
+                with self._declaring(name, mistakes):
+                    elaborator = Elaborator(symbols, visible if spec.set else self.definitions)
+                    self._declare(name, spec, symbols, [elaborator, sizing[name]], mistakes)
+        self._order_ranges(mistakes)
+
+    def _shape(self, spec: _Spec, sizing: Elaborator) -> Shape:
+        if spec.set == TANGENT:
+            point = self._specs.get(name := str(spec.arguments[0]))
+            if not point or point.of is not None or point.set == TANGENT or name in self.integers:
+                raise InputError(f"tangent needs the name of a declared point, not {name}")
+            return self._shape(point, sizing)
+        sizes = [str(spec.arguments[0])] if spec.set else spec.sizes
+        shape = tuple(ranges.size_of(Source(text, spec.key), sizing) for text in sizes)
+        if small := [name for name in sizing.mentioned if self.integers[name] != 1]:
+            raise InputError(f'{min(small)} is a size, so declare it as a "positive integer"')
+        self.sizes.update(sizing.mentioned)
+        return ranges.set_shape(spec.set, shape[0]) if spec.set else shape
 
     def _claim_name(self, section: Section, written: str) -> str:
         name = checked_name(section, written)
@@ -139,19 +198,40 @@ class Declarations:
         return name
 
     def _declare(
-        self, name: str, spec: Section, values: Range, scalars: Mapping[str, Node]
-    ) -> Mapping[str, Sequence[str | int]]:
-        """Declare a symbol or a function. The result has its `shape` or its `of`, as a file states them."""
-        if "of" not in spec:
+        self, name: str, spec: _Spec, symbols: Mapping[str, Node], readers: list[Elaborator], mistakes: Mistakes
+    ) -> None:
+        """Give a symbol its range, or make a function. The first reader is for the range, and the second has read the shape."""
+        node, values = self.nodes[name], Range("real")
+        if spec.set:
+            given = [readers[0].expression(Source(str(part), spec.key)) for part in spec.arguments]
+            base = self.ranges.get(str(spec.arguments[0]), values).member
+            found = ranges.tangent(node, base) if spec.set == TANGENT else ranges.member(node, spec.set, given[1:])
+            values = Range(
+                plain(self.definitions[spec.text].text if spec.text in self.definitions else spec.text), member=found
+            )
+        elif spec.entries:
+            with mistakes.noted(), located(spec.key):
+                values = ranges.range_of(Source(spec.entries, spec.key), readers[0])
+        written: dict[str, object] = {
+            "range": spec.text,
+            **({"shape": spec.sizes} if spec.sizes and spec.entries else {}),
+        }
+        needs = {own for reader in readers for own in reader.mentioned}
+        if spec.of is None:
             self.ranges[name] = values
-            return {"shape": list(shape)} if (shape := self.nodes[name].shape) else {}
-        if "shape" in spec or any(end.free for end in values.ends):
-            raise InputError("an unspecified function is a scalar, and the ends of its range are constants")
-        variables = _coordinates(spec, "of", scalars)
-        self.nodes[name] = Function(name, variables, values).applied()
-        return {"of": [*map(str, variables)]}
+            words = values.in_words(name, node.shape)
+        else:
+            if spec.set or any(end.free for end in values.ends):
+                raise InputError("an unspecified function has a shape and a range, and the ends of that are constants")
+            variables = _arguments(spec.of, "of", symbols)
+            written["of"] = names = [own.name for own in variables]
+            head = f"{name}({', '.join(names)})" + f" in {space_of(node.shape)}" * bool(node.shape)
+            function = Function(name, variables, values, head, node.shape)
+            self.nodes[name] = tree.make(FUNCTION, function, [*map(tree.symbol, variables)], node.shape)
+            needs, words = {*needs, *names}, values.in_words(f"{function.written} any smooth function,")
+        self._symbol_sources[name] = _SymbolSource(written, needs, readers[0].used | readers[1].used, words)
 
-    def _order_ranges(self, symbols: Section) -> None:
+    def _order_ranges(self, mistakes: Mistakes) -> None:
         needs = {name: _needs(own) for name, own in self.ranges.items()}
         while True:
             try:
@@ -160,7 +240,7 @@ class Declarations:
             except graphlib.CycleError as error:
                 cycle = error.args[1]
                 message = f"the ranges form a cycle, {' -> '.join(cycle)}: state one of the bounds with assume"
-                symbols.mistakes.add(mistake(self.keys[cycle[0]], message))
+                mistakes.add(mistake(self.keys[cycle[0]], message))
                 needs[cycle[0]], self.ranges[cycle[0]] = [], Range("real")
         depths: dict[str, int] = {}
         for name in order:
@@ -179,19 +259,24 @@ class Declarations:
         found = self._in_order({own.name for own in variables if self.declares(own)}, reread)
         return {v: own for name, own in found.items() for v in sorted(self.nodes[name].free, key=lambda v: v.entry)}
 
-    def sources(self, names: Iterable[str]) -> tuple[list[list[object]], dict[str, Source]] | None:
-        """The entries of [symbols], in order, and the definitions that these names need. None if one is not a symbol."""
-        needed, definitions = set(), dict[str, Source]()
+    def structural(self) -> set[str]:
+        """The names on which a shape or a named set depends."""
+        own = [
+            self._symbol_sources[name]
+            for name, spec in self._specs.items()
+            if (spec.set or spec.sizes) and name in self._symbol_sources
+        ]
+        return {name for source in own for name in (*source.symbols, *source.definitions)}
+
+    def needed(self, names: Iterable[str]) -> dict[str, _SymbolSource]:
+        """The entries of [symbols] that these names need, the integers first and the others in the order of the ranges."""
+        found = set()
         for name in (pending := list(names)):
-            if name not in self._symbol_sources:
-                return None
-            if name not in needed:
-                needed.add(name)
+            if name in self._symbol_sources and name not in found:
+                found.add(name)
                 pending += self._symbol_sources[name].symbols
-        order = [name for name in self.ranges if name in needed] + sorted(needed - self.ranges.keys())
-        for name in order:
-            definitions.update(self._symbol_sources[name].definitions)
-        return [[name, self._symbol_sources[name].spec] for name in order], definitions
+        order = [name for name in (*self.integers, *self.ranges) if name in found]
+        return {name: self._symbol_sources[name] for name in (*order, *sorted(found - {*order}))}
 
     def _in_order(self, wanted: Collection[str], reread: Callable[[Range], Range]) -> dict[str, Range]:
         found: dict[str, Range] = {}
@@ -212,20 +297,30 @@ class Declarations:
 
 
 def _needs(own: Range) -> list[str]:
-    return sorted({name.name for end in own.ends for name in end.free})
+    parts = [*own.ends, *(filter(None, [own.member.base, *own.member.parameters]) if own.member else ())]
+    return sorted({name.name for part in parts for name in part.free})
 
 
-def _coordinates(spec: Section, key: str, nodes: Mapping[str, Node]) -> Coords:
+def _arguments(spec: Section, key: str, nodes: Mapping[str, Node]) -> Coords:
+    """The listed symbols. An array is one variable."""
     with located((*spec.key, key)):
-        names = tuple(Variable(plain(str(name))) for name in spec.items(key))
+        names = [plain(str(name)) for name in spec.items(key)]
     for name in names:
         if name in nodes and is_a(node := nodes[name], UNAVAILABLE):
             raise Unavailable(node.data)
-        if nodes.get(name) is not tree.symbol(name):
-            raise spec.error(key, f"{name} is not a declared scalar symbol{suggestion(name, nodes)}")
+        if name not in nodes or not tree.is_symbols(nodes[name]):
+            raise spec.error(key, f"{name} is not a declared real symbol{suggestion(name, nodes)}")
     if not spec[key] or len(set(names)) < len(names) or len(names) > LARGEST_DIMENSION:
         raise spec.error(key, f"{key} lists from 1 to {LARGEST_DIMENSION} different symbols")
-    return names
+    return tuple(Variable(name, shape=nodes[name].shape) for name in names)
+
+
+def _coordinates(spec: Section, key: str, nodes: Mapping[str, Node]) -> Coords:
+    """The scalars in the listed symbols."""
+    found = tuple(own for name in _arguments(spec, key, nodes) for own in tree.variables(nodes[name.name]))
+    if any(own.shape for own in found) or len(found) > LARGEST_DIMENSION:
+        raise spec.error(key, f"{key} needs a fixed number of entries, and {LARGEST_DIMENSION} at most")
+    return found
 
 
 def _conventions(section: Section) -> Conventions:
@@ -244,33 +339,24 @@ def _conventions(section: Section) -> Conventions:
     return Conventions(**found)
 
 
-def _spec(symbols: Section, name: str) -> Section:
+def _spec(symbols: Section, name: str, definitions: Mapping[str, Source]) -> _Spec:
+    spec = Section({"range": symbols[name]}, (*symbols.key, name), symbols.mistakes)
     if isinstance(symbols[name], dict):
-        return symbols.section(name, ("shape", "of", "range"))
-    return Section({"range": symbols[name]}, (*symbols.key, name), symbols.mistakes)
-
-
-def range_of(source: Source, elaborator: Elaborator) -> Range:
-    text = plain(source.text)
-    word = re.sub(r"[-\s]", "", text.casefold())
-    if word == "nonzero":
-        return Range(word, nonzero=True)
-    interval = _NAMED.get(word, text)
-    ends = parse(f"[{interval[1:-1]}]").parts[0].parts if re.fullmatch(r"(?s)[(\[].*[)\]]", interval) else ()
-    if len(ends) != 2:
-        names = [*_NAMED, "nonzero"]
-        raise InputError(
-            f'a range is {", ".join(names)} or an interval such as "(0, pi)", not {text!r}{suggestion(text, names)}'
-        )
-    found: list[End | None] = []
-    for end, bracket, side in zip(ends, (interval[0], interval[-1]), "-+", strict=True):
-        if infinite := re.fullmatch(r"(?i)([-+]?)\s*(oo|inf|infinity)", str(end)):
-            if (infinite[1] or "+") != side:
-                raise InputError(f"the range {text} is empty")
-            found.append(None)
-        else:
-            value = elaborator.expression(Source(str(end), source.key))
-            if value.shape:
-                raise InputError(f"the end of a range is a scalar, not {value.describe()}")
-            found.append(End(value, bracket in "[]"))
-    return Range(word if word in _NAMED else text, found[0], found[1])
+        spec = symbols.section(name, ("shape", "of", "range"))
+    text = str(spec.source("range").text) if "range" in spec else "real"
+    sizes, (named, arguments) = ranges.sizes_in(text), ranges.named_set(text, definitions) or (None, ())
+    shape = [spec.as_source("shape", item).text for item in spec.items("shape")]
+    found = _Spec(
+        spec.key,
+        text,
+        None if sizes or named else text,
+        sizes or shape,
+        named,
+        arguments,
+        spec if "of" in spec else None,
+    )
+    if "shape" in spec and not shape:
+        raise spec.error("shape", "shape lists the array's sizes, as in [2, 3]")
+    if (shape and not found.entries) or (found.is_integer and (shape or found.of)):
+        raise InputError(f"{text} takes no {'shape' if shape else 'of'}")
+    return found

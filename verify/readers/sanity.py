@@ -38,6 +38,8 @@ class Sanity:
                     self._range(name, own)
 
     def _range(self, name: str, own: Range) -> None:
+        if tree.is_general(own.ends):
+            return
         if all(end.op is NUMBER for end in own.ends):
             low, high = own.low, own.high
             gap = high.value.data_of(NUMBER) - low.value.data_of(NUMBER) if low and high else 1
@@ -72,18 +74,22 @@ class Sanity:
             message += ", or a named metric's chart" * any(own.chart for own in statement.assumptions)
             raise InputError(message + ". One on a function holds wherever the claim uses it" * bool(uses(statement)))
 
-    def structures(self, structures: Mapping[Node, Key], assumptions: tuple[Relation, ...]) -> None:
+    def structures(
+        self, structures: Mapping[Node, Key], assumptions: tuple[Relation, ...], declared: Declarations
+    ) -> None:
         for node, key in structures.items():
-            if (node, assumptions) not in self._seen:
+            if (node, assumptions) not in self._seen and not tree.is_general([node]):
                 self._seen.add((node, assumptions))
                 with self._mistakes.noted(), located(key), contextlib.suppress(NoClosedForm, OutOfTime):
-                    within(self._seconds, functools.partial(self._structure, node, assumptions))
+                    within(self._seconds, functools.partial(self._structure, node, assumptions, declared))
 
-    def _structure(self, node: Node, assumptions: tuple[Relation, ...]) -> None:
+    def _structure(self, node: Node, assumptions: tuple[Relation, ...], declared: Declarations) -> None:
         statement = Statement(Relation(node, "==", node), assumptions, {})
         free = {name for part in statement.nodes for name in part.free}
-        bound = dict.fromkeys(sorted(name for name in free if not self._declared.declares(name)), Range("real"))
-        space = Space(Statement(statement.relation, assumptions, {**self._declared.ranges_of(free), **bound}))
+        bound = dict.fromkeys(sorted(name for name in free if not declared.declares(name)), Range("real"))
+        ranges = declared.ranges_of(free)
+        members = (own for found in ranges.values() if found.member for own in found.member.relations)
+        space = Space(Statement(statement.relation, (*dict.fromkeys((*members, *assumptions)),), {**ranges, **bound}))
         route = ExactRoute(space.facts, space.stand_ins)
         parts = [route.closed(part) for part in node.args[:2]]
         laws = meaning_of(node).laws
@@ -101,6 +107,8 @@ class Sanity:
             raise InputError("the metric is singular: its determinant is zero everywhere")
 
     def point(self, name: str, statement: Statement, point: Mapping[str, Fraction]) -> None:
+        if tree.is_general(statement.nodes):
+            raise InputError(f"{name} is about every value of an integer, so it has no single value")
         space = Space(statement)
         if space.stand_ins or space.networks:
             raise InputError(f"{name} is about every function or network of a kind, so it has no single value")

@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import sys
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ..model.errors import InputError, Mistakes, every
 from ..model.operations import Method
 from ..model.options import STACK, Options
 from ..model.places import places
-from ..model.suite import FUNCTION, Claim, Range, Relation, Statement
+from ..model.suite import FUNCTION, Claim, Family, Range, Relation, Statement
 from ..model.tree import Node, at, is_a, number, walk
 from ..words.objects import METRIC
-from .declarations import Declarations, definitions, range_of
+from .declarations import Declarations, definitions
 from .document import Section, mistake
 from .networks import UNNAMED_TIME
 from .text.elaborate import Elaborator, Key, Source, located
 from .text.parser import names_reached
+from .text.ranges import range_of
 
 _KEYS = ("check", "assume", "let", "define", "symbols", "conventions")
 
@@ -43,55 +46,111 @@ def claim_of(excerpt: object) -> Claim:
     except RecursionError:
         raise InputError("the excerpt is nested too deep") from None
     mistakes.check()
-    elaborator = Elaborator(declared.nodes, visible, declared.conventions)
-    return claim(Claim("", None, None), declared, elaborator, visible, check, assume, root.key)
+    return ClaimSource(declared, visible, check, assume, root.key).read(Claim("", None, None)).claim
 
 
-def claim(
-    bare: Claim, declared: Declarations, elaborator: Elaborator, visible: Mapping[str, Source], check: Source,
-    assume: Sequence[Source], key: Key,
-) -> Claim:  # fmt: skip
-    """The bare claim with its statement. `visible` has the elaborator's definitions, and `key` is the claim's."""
-    statement = _statement(declared, elaborator, visible, check, assume, key)
-    return replace(
-        bare,
-        check=check.text,
-        statement=statement,
-        definitions={name: own.text for name, own in elaborator.used.items()},
-        assume=(*(own.text for own in assume), *dict.fromkeys(_charts(statement.nodes).values())),
-        spelling=elaborator.spelling,
-        excerpt=_excerpt(declared, elaborator, statement, check, assume),
-    )
+class Reading(NamedTuple):
+    claim: Claim
+    elaborator: Elaborator
+    declared: Declarations
 
 
-def _excerpt(
-    declared: Declarations, elaborator: Elaborator, statement: Statement, check: Source, assume: Sequence[Source]
-) -> dict[str, object] | None:
-    """As JSON, the source on which a statement that was just read depends. None if it names a network or an experiment.
+@dataclass(frozen=True)
+class ClaimSource:
+    """`visible` has the definitions that the claim sees, and `key` is its place in the file."""
 
-    `let` has the claim's own definitions, those of `each` included, which hide the file's in `define`. `symbols` lists
-    pairs of a name and its declaration, in the order of the ranges. No other order matters.
-    """
-    needed = declared.sources([*elaborator.mentioned, *(variable.name for variable in statement.ranges)])
-    if needed is None:
-        return None
-    symbols, in_ranges = needed
-    let = {name: own for name, own in elaborator.used.items() if own is not declared.definitions.get(name)}
-    define = in_ranges | {name: own for name, own in elaborator.used.items() if name not in let}
-    return {
-        "check": check.text,
-        "assume": [own.text for own in assume],
-        "let": {str(name): own.text for name, own in let.items()},
-        "define": {str(name): own.text for name, own in define.items()},
-        "symbols": symbols,
-        "conventions": asdict(declared.conventions),
-    }
+    declared: Declarations
+    visible: Mapping[str, Source]
+    check: Source
+    assume: Sequence[Source]
+    key: Key
+
+    def read(self, bare: Claim) -> Reading:
+        """The bare claim with its statement, for all values of its integers if every word in it allows that."""
+        try:
+            claim, elaborator, declared = self.at(bare, {})
+            general = True
+        except InputError as error:
+            if not self.declared.integers:
+                raise
+            claim, elaborator, declared = self._with_unlike_integers(bare, error)
+            general = False
+        needed = declared.needed(elaborator.mentioned)
+        if integers := {name: least for name, least in declared.integers.items() if name in needed}:
+            domain = (*(own.words for own in needed.values()), *claim.assume)
+            at = functools.partial(self.instance, bare, [*self.declared.needed(elaborator.mentioned), *needed])
+            claim = replace(
+                claim, family=Family(integers, frozenset(declared.sizes & needed.keys()), domain, general, at)
+            )
+        return Reading(claim, elaborator, declared)
+
+    def instance(self, bare: Claim, symbols: Collection[str], integers: Mapping[str, int]) -> Claim:
+        return self.at(bare, integers, symbols).claim
+
+    def _with_unlike_integers(self, bare: Claim, general: InputError) -> Reading:
+        """One instance, in which no sizes fit by chance. A mistake that it shares with the `general` reading is told as that."""
+        values = self.declared.unlike_integers
+        try:
+            return self.at(bare, values)
+        except InputError as error:
+            told = {(own.key, own.column): own.message for own in general.mistakes if "a fixed size" not in own.message}
+            for own in error.mistakes:
+                own.message = told.get((own.key, own.column), own.message)
+            raise
+
+    def at(self, bare: Claim, integers: Mapping[str, int], symbols: Collection[str] = ()) -> Reading:
+        """With these values of the integers. With none, they stay symbols. `symbols` are all that it needs, if known."""
+        declared, visible = self.declared, self.visible
+        own = {name for name in visible if visible[name] is not declared.definitions.get(name)}
+        if integers or (own and own & declared.structural()):
+            declared = declared.instance(integers, visible, symbols)
+        elaborator = Elaborator(declared.nodes, visible, declared.conventions, declared.letters)
+        first, *further = statements = _statements(declared, elaborator, self)
+        elaborator.mentioned.update(variable.name for statement in statements for variable in statement.ranges)
+        in_ranges = declared.needed(elaborator.mentioned).values()
+        for source in in_ranges:
+            elaborator.used.update({name: visible[name] for name in source.definitions if name in own})
+        charts = _charts([node for statement in statements for node in statement.nodes])
+        claim = replace(
+            bare,
+            check=self.check.text,
+            statement=first,
+            further=(*further,),
+            definitions={
+                name: source.text
+                for name, source in ChainMap(elaborator.used, *(dict(own.definitions) for own in in_ranges)).items()
+            },
+            assume=(*(source.text for source in self.assume), *dict.fromkeys(charts.values())),
+            spelling=elaborator.spelling,
+            excerpt=self._excerpt(elaborator, own),
+        )
+        return Reading(claim, elaborator, declared)
+
+    def _excerpt(self, elaborator: Elaborator, own: Collection[str]) -> dict[str, object] | None:
+        """As JSON, the source on which the statement depends. None if it names a network or an experiment.
+
+        `let` has the claim's `own` definitions, those of `each` included, which hide the file's in `define`. `symbols`
+        lists pairs of a name and its declaration, in the order of the ranges. No other order matters.
+        """
+        needed = self.declared.needed(elaborator.mentioned)
+        if not elaborator.mentioned <= needed.keys():
+            return None
+        define = {name: source for entry in needed.values() for name, source in entry.definitions.items()}
+        define |= {name: source for name, source in elaborator.used.items() if name not in own}
+        return {
+            "check": self.check.text,
+            "assume": [source.text for source in self.assume],
+            "let": {str(name): source.text for name, source in elaborator.used.items() if name in own},
+            "define": {str(name): source.text for name, source in define.items()},
+            "symbols": [[name, entry.spec] for name, entry in needed.items()],
+            "conventions": asdict(self.declared.conventions),
+        }
 
 
-def _statement(
-    declared: Declarations, elaborator: Elaborator, visible: Mapping[str, Source], check: Source,
-    assume: Sequence[Source], key: Key,
-) -> Statement:  # fmt: skip
+def _statements(declared: Declarations, elaborator: Elaborator, source: ClaimSource) -> list[Statement]:
+    """One for each link of the chain."""
+    visible, check = source.visible, source.check
+
     def reread(own: Range) -> Range:
         """With let = { M = "1" }, the range (2*M, oo) is (2, oo)."""
         names = reached([own.text], visible) if own.text[0] in "([" else []
@@ -102,21 +161,25 @@ def _statement(
             raise InputError(f"with this claim's definitions the range {own.text} has an end without a closed form")
         return found
 
-    (relation, *more), *links = every(elaborator.relations, [check, *assume])
-    assumptions = tuple(itertools.chain(*links))
-    if more or relation.relation == "!=":
-        raise mistake(check.key, "a claim has one relation, which is ==, <, <=, > or >=")
-    if any(link.relation == "==" for link in assumptions):
-        raise mistake((*key, "assume"), 'assume takes inequalities; to fix a value, use let = { x = "1" } or at(...)')
-    assumptions += tuple(_charts(Statement(relation, assumptions, {}).nodes))
-    free = {name for node in Statement(relation, assumptions, {}).nodes for name in node.free}
-    if UNNAMED_TIME in free:
-        message = 'a module is used here outside a flow, so its time needs a name: add time = "t" to the network'
-        raise mistake(check.key, message)
-    if loose := sorted(name for name in free if not declared.declares(name)):
-        raise mistake(check.key, f"{loose[0]} is not bound here: declare it under [symbols]")
-    with located(check.key):
-        return Statement(relation, assumptions, declared.ranges_of(free, reread), declared.conventions)
+    def statement(relation: Relation) -> Statement:
+        charts = _charts(Statement(relation, stated, {}).nodes)
+        free = {name for node in Statement(relation, (*stated, *charts), {}).nodes for name in node.free}
+        if UNNAMED_TIME in free:
+            message = 'a module is used here outside a flow, so its time needs a name: add time = "t" to the network'
+            raise mistake(check.key, message)
+        if loose := sorted(name for name in free if not declared.declares(name)):
+            raise mistake(check.key, f"{loose[0]} is not bound here: declare it under [symbols]")
+        with located(check.key):
+            ranges = declared.ranges_of(free, reread)
+        members = dict.fromkeys(own.member for own in ranges.values() if own.member)
+        assumptions = (*(own for member in members for own in member.relations), *stated, *charts)
+        return Statement(relation, assumptions, ranges, declared.conventions)
+
+    chain, *links = every(elaborator.relations, [check, *source.assume])
+    stated = tuple(itertools.chain(*links))
+    if any(relation.relation == "!=" for relation in chain):
+        raise mistake(check.key, "a claim has the relations ==, <, <=, > or >=")
+    return [*map(statement, chain)]
 
 
 def _charts(roots: list[Node]) -> dict[Relation, str]:

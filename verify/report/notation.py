@@ -38,6 +38,8 @@ def typeset_name(name: str) -> str:
 
     if isinstance(name, Variable) and name.origin is Origin.DIFFERENTIAL:
         return f"d{typeset_name(Variable(name.name, name.entry))}"
+    if isinstance(name, Variable) and (name.origin is Origin.INDEX or name.shape):
+        return typeset_name(name.name)
     parts = re.fullmatch(r"([^\W\d_]+)_?([0-9]+)|([^\W_]+)_([^\W_]+)", name)
     stem, *index = filter(None, parts.groups()) if parts else [name]
     if isinstance(name, Variable) and name.entry:
@@ -47,13 +49,16 @@ def typeset_name(name: str) -> str:
     return f"{{{word(stem).strip()}_{{{word(index[0])}}}}}" if index else f"{{{word(stem).strip()}}}"
 
 
-def parsed(claim: Claim) -> Parsed:
+def parsed(claim: Claim) -> Parsed | None:
     """The claim's relation and its definitions. One that is too long to read is None."""
     assert claim.statement and claim.check
-    relation, printer = claim.statement.relation, _Printer(claim.spelling)
+    if claim.family and not claim.family.general:  # its tree has a number for each integer
+        return None
+    relations, printer = [own.relation for own in (claim.statement, *claim.further)], _Printer(claim.spelling)
 
     def check() -> str:
-        return f"{printer(relation.left)} {_SIGNS.get(relation.relation, relation.relation)} {printer(relation.right)}"
+        rest = (f" {_SIGNS.get(own.relation, own.relation)} {printer(own.right)}" for own in relations)
+        return printer(relations[0].left) + "".join(rest)
 
     def definition(name: str) -> str | None:
         found = claim.spelling.definitions.get(name)
@@ -124,7 +129,12 @@ class _Printer:
             return rf"\mathrm{{{_upright(given)}}}" if isinstance(given, str) else inner(given)
 
         items = [f"{typeset_name(key)} = " * bool(key) + shown(given) for key, given in use.arguments]
-        if use.notation and not any(key for key, _ in use.arguments):
+        if (
+            use.notation
+            and f"#{len(items)}" in use.notation
+            and f"#{len(items) + 1}" not in use.notation
+            and not any(key for key, _ in use.arguments)
+        ):
             return re.sub(r"#(\d)", lambda slot: items[int(slot[1]) - 1], use.notation)
         return _applied(use.word, items)
 
@@ -134,7 +144,7 @@ class _Printer:
             return f"{{-}}{self(positive, _PRODUCT)}", _PRODUCT
         if is_a(node, NUMBER):
             return _number(node.data)
-        if is_a(node, tree.SYMBOL):
+        if is_a(node, tree.SYMBOL) or is_a(node, tree.INTEGER):
             return typeset_name(node.data), _ATOM
         if constant := {scalars.PI: r"{\pi}", scalars.E: "{e}"}.get(node) or "0" * (node.op is arrays.ZEROS):
             return constant, _ATOM
@@ -150,6 +160,8 @@ class _Printer:
             return f"{{{self(args[0], _ATOM) if args[1:] else 'e'}}}^{{{self(args[-1])}}}", _POWER
         if is_a(node, tree.INDEX):
             return f"{{{self(args[0], _ATOM)}}}_{{{', '.join(map(str, node.data))}}}", _POWER
+        if node.op is arrays.ENTRY:
+            return f"{{{self(args[0], _ATOM)}}}_{{{self._listed(args[1:])}}}", _POWER
         if node.op is tree.ARRAY:
             if all(row.op is tree.ARRAY and self._is_plain(row) for row in args) and max(node.shape[:2]) <= 6:
                 rows = r" \\ ".join(" & ".join(f"{{{self(entry)}}}" for entry in row.args) for row in args)

@@ -14,11 +14,11 @@ from ..model.findings import Status
 from ..model.record import ClaimRecord, Rationals, Search, Witness
 from ..model.suite import NETWORK, Claim
 from ..model.tree import SYMBOL, Node, data_in
+from ..proofs.domain import domain_in_words
 from ..search.certified import Side
 from ..search.space import Case, Space
 from ..words.exact import ExactRoute
 from .formulas import Formulas
-from .notation import parsed
 
 _MEETS = {"holds": ("proved", "supported"), "proved": ("proved",), "refuted": ("refuted",)}
 
@@ -45,8 +45,7 @@ def record(claim: Claim, space: Space, evidence: Evidence, plain: bool) -> Claim
     return replace(
         found,
         caveats=caveats,
-        parsed=parsed(claim),
-        domain=space.in_words(claim.assume),
+        domain=domain_in_words(claim),
         closed_forms=forms,
         search=_search(space, evidence),
         agreement=evidence.agreement,

@@ -6,10 +6,13 @@ import traceback
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
+from ..engine.families import investigate_family
 from ..engine.investigate import investigate
+from ..engine.verdict import decide_family, in_words
 from ..explain.hints import hints
 from ..explain.reproduce import script
 from ..model.deadline import Stalled
+from ..model.evidence import Evidence, Proof, Verdict
 from ..model.options import Options, debugging, out_of_memory
 from ..model.record import Attachment, ClaimRecord, Row
 from ..model.stages import MARKER, Stage
@@ -18,11 +21,15 @@ from ..model.tree import data_in, walk
 from ..papers.ricci_flows import STATISTIC, Statistic
 from ..processes.workers import timed
 from ..proofs.certificate import certificate
+from ..proofs.domain import domain_in_words
 from ..report import tables
+from ..report.notation import parsed
 from ..report.record import outline, record
 from ..report.residuals import residuals
 from ..search.space import Space
 from ..search.survey import survey
+
+_WEAKEST_FIRST = [Verdict.REFUTED, Verdict.UNDECIDED, Verdict.SUPPORTED, Verdict.PROVED]
 
 
 @dataclass(frozen=True)
@@ -35,18 +42,18 @@ class Outcome:
 
 
 def statistics(claim: Claim) -> list[Statistic]:
-    return data_in(walk(claim.statement.nodes if claim.statement else ()), STATISTIC)
+    return data_in(walk(claim.nodes), STATISTIC)
 
 
 def examine(suite: Suite, position: int, options: Options) -> Outcome:
     claim = suite.claims[position]
-    if (statement := claim.statement) is None:
+    if claim.statement is None:
         assert claim.skipped is not None
         return Outcome(outline(claim, *claim.skipped))
     try:
         if not options.exact_only:
             _prepare(claim)
-        return timed(lambda: _examined(suite, claim, Space(statement), options), options)
+        return timed(lambda: _examined(suite, claim, options), options)
     except Stalled:
         raise
     except Exception as error:
@@ -70,10 +77,61 @@ def _prepare(claim: Claim) -> None:
         experiments.statistic(experiment.settings, name)
 
 
-def _examined(suite: Suite, claim: Claim, space: Space, options: Options) -> Outcome:
+def _examined(suite: Suite, claim: Claim, options: Options) -> Outcome:
+    """A chain has the outcome of its weakest link."""
+    options, found = replace(options, timeout=options.timeout / len(claim.links)), []
+    if claim.further:  # a change that mends one link may leave another false
+        options = replace(options, without=options.without | {Stage.HINTS})
+    for link in claim.links:
+        found.append(_of_family(suite, link, options) if link.family else _of_statement(suite, link, options))
+        if found[-1][0].record.verdict is Verdict.REFUTED:
+            break
+    k = min(range(len(found)), key=lambda k: _WEAKEST_FIRST.index(found[k][0].record.verdict))
+    outcome, proofs = found[k][0], [proof for _, proof in found if proof]
+    shown = replace(outcome.record, parsed=parsed(claim))
+    if claim.further:
+        place = "Each link is proved" if shown.verdict is Verdict.PROVED else f"In link {k + 1} of the chain"
+        conditions = dict.fromkeys(text for own, _ in found for text in own.record.conditions)
+        shown = replace(shown, reason=f"{place}: {shown.reason}", domain=domain_in_words(claim))
+        if shown.verdict is Verdict.PROVED:
+            shown = replace(shown, conditions=[*conditions], closed_forms=dict.fromkeys(shown.closed_forms))
+    if shown.verdict is Verdict.PROVED:
+        assert claim.excerpt
+        outcome.attached[Attachment.CERTIFICATE] = certificate(claim.excerpt, proofs)
+    return replace(outcome, record=shown)
+
+
+def _of_statement(suite: Suite, claim: Claim, options: Options) -> tuple[Outcome, Proof | None]:
+    assert claim.statement
+    space = Space(claim.statement)
     evidence = investigate(space, options, thorough=claim.excerpt is None)
     if evidence.proof and claim.excerpt is None:  # a certificate could not state the claim
         evidence.proof, evidence.no_form = None, "a network that it names"
+    return _explained(suite, claim, space, evidence, options), evidence.proof
+
+
+def _of_family(suite: Suite, claim: Claim, options: Options) -> tuple[Outcome, Proof | None]:
+    found = investigate_family(claim, options)
+    verdict, reason, instance = decide_family(found)
+    if not instance or not instance.evidence:
+        return Outcome(replace(outline(claim, verdict, reason), domain=domain_in_words(claim))), None
+    place, without = in_words([instance.values]), options.without | {Stage.HINTS}
+    options = replace(options, without=without | {Stage.FORMULAS} if reason else without)
+    outcome = _explained(
+        suite, replace(instance.claim, check=f"{claim.check}, with {place}"), instance.space, instance.evidence, options
+    )
+    own = outcome.record
+    told = outline(claim, verdict, reason or f"For {place}: {own.reason}")
+    integers = {name: str(value) for name, value in instance.values.items()}
+    shown = replace(
+        own, verdict=verdict, reason=told.reason, met=told.met, check=claim.check, domain=domain_in_words(claim),
+        conditions=["both sides exist"] * bool(own.conditions) if verdict is Verdict.PROVED else (),
+        witness=own.witness and replace(own.witness, point={**integers, **own.witness.point}),
+    )  # fmt: skip
+    return replace(outcome, record=shown), found.proof
+
+
+def _explained(suite: Suite, claim: Claim, space: Space, evidence: Evidence, options: Options) -> Outcome:
     advice, points = [], []
     if not evidence.fault and Stage.HINTS not in options.without:
         MARKER.enter(Stage.HINTS)
@@ -92,8 +150,6 @@ def _examined(suite: Suite, claim: Claim, space: Space, options: Options) -> Out
     listing = {k: table for k, table in enumerate(suite.tables) if claim.id in table.claims and not plain}
     rows = {k: tables.row(claim.id, space, evidence, table.point, options) for k, table in listing.items()}
     attached: dict[Attachment, str] = {}
-    if found.verdict == "proved" and claim.excerpt and evidence.proof:
-        attached[Attachment.CERTIFICATE] = certificate(claim.excerpt, space, evidence.proof)
     if found.witness and evidence.witness:
         with _optional():
             if source := script(claim, space, evidence.witness):
@@ -108,9 +164,8 @@ def _optional() -> AbstractContextManager[None]:
 
 def _failing_module(claim: Claim, error: Exception) -> str | None:
     """The user's module, if the error passed through its code."""
-    assert claim.statement is not None
     files = {frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)}
-    for network in data_in(walk(claim.statement.nodes), NETWORK):
+    for network in data_in(walk(claim.nodes), NETWORK):
         if network.module is None:
             continue
         if callable(network.module):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,9 +12,10 @@ from ...symbolic.kernel.theorem import Rejected
 from ..model.deadline import OutOfTime, within
 from ..model.errors import InputError
 from ..model.options import DEFAULT_MEMORY, DEFAULT_TIMEOUT, Options, out_of_memory
-from ..model.record import Json
+from ..model.record import Json, to_json
 from ..processes.workers import Lost, Workers, timed
 from ..proofs.certificate import FORMAT, replay
+from ..proofs.domain import domain_in_words
 from ..readers import statements
 from ..report.notation import parsed
 from .runner import cores
@@ -103,23 +103,15 @@ def _check(folder: _Folder, record: Json) -> None:
         raise Rejected(f"{name} is not a certificate of format {FORMAT}")
     claim = statements.claim_of(content["statement"])
     assert claim.statement
-    _check_unshown(content["statement"], claim.definitions)
     shown = {**record, "conventions": folder.conventions}
     stated = {
         "check": claim.check,
         "definitions": claim.definitions,
         "conventions": asdict(claim.statement.conventions),
-        "parsed": asdict(parsed(claim)),
+        "parsed": to_json(parsed(claim)),
+        "domain": domain_in_words(claim),
     }
-    for key, value in {**stated, "domain": replay(content, claim.statement).in_words(claim.assume)}.items():
+    replay(content, claim)
+    for key, value in stated.items():
         if shown.get(key) != value:
             raise Rejected(f"the certificate is about another statement: it differs from the record in its {key}")
-
-
-def _check_unshown(excerpt: Json, shown: Mapping[str, str]) -> None:
-    """A record omits the definitions that only its ranges use. So none may hide a name that has a meaning without it."""
-    defined = excerpt.get("define", {})
-    for name in (name for name in defined if name not in shown):
-        with contextlib.suppress(InputError):
-            statements.claim_of({**excerpt, "define": {other: defined[other] for other in defined if other != name}})
-            raise Rejected(f"the certificate defines {name}, which its record does not show: give that another name")

@@ -95,7 +95,7 @@ def workers_for(suite: Suite, options: Options, jobs: int | None) -> Workers[Sui
 
 def _uses_autograd(claim: Claim) -> bool:
     """Training takes backward passes, and a user's module may."""
-    nodes = walk(claim.statement.nodes if claim.statement else ())
+    nodes = walk(claim.nodes)
     return bool(statistics(claim)) or any(network.module is not None for network in data_in(nodes, NETWORK))
 
 

@@ -31,6 +31,17 @@ def simple_cases(space: Space, seed: int, count: int) -> list[Case]:
     return sorted(filter(space.contains, found), key=complexity)
 
 
+def patterns(space: Space) -> list[Case]:
+    """Cases in which all symbols have one simple value, or all but each array's first entry do. Bounds are often tight there."""
+
+    def choose(first: int, rest: int, name: str, interval: Interval, _: Mapping[str, Fraction]) -> Fraction:
+        options = _simple_values(interval)
+        return options[(rest if any(space.variables[name].entry) else first) % len(options)]
+
+    picks = () if space.networks or not space.ranges else ((1, 1), (1, 0), (0, 1), (3, 1), (2, 1), (7, 7))
+    return [*filter(space.contains, (space.build(functools.partial(choose, *own), {}, False) for own in picks))]
+
+
 def _case(space: Space, indices: Sequence[int], numbers: Iterator[int], units: int) -> Case:
     """Each symbol takes the simple value at its index, and the networks take the numbers as their weights."""
     picks = dict(zip(space.ranges, indices, strict=True))

@@ -3,9 +3,9 @@
 A topic declares its words and operations in __init__.py, and evaluates them in exact.py, numeric.py and textbook.py.
 """
 
-from . import arrays, calculus, flows, geometry, homogeneous, measurements, named_metrics, objects, scalars
+from . import arrays, calculus, flows, geometry, homogeneous, measurements, named_metrics, objects, scalars, sums
 
 TOPICS = [
     module.TOPIC
-    for module in (scalars, arrays, calculus, objects, geometry, named_metrics, flows, homogeneous, measurements)
+    for module in (scalars, arrays, sums, calculus, objects, geometry, named_metrics, flows, homogeneous, measurements)
 ]

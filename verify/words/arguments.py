@@ -9,7 +9,7 @@ from typing import Protocol
 
 from ..model import tree
 from ..model.errors import InputError, suggestion
-from ..model.operations import Variable
+from ..model.operations import Origin, Variable, is_fixed
 from ..model.suite import Argument, WordUse
 from ..model.syntax import Syntax
 from ..model.tree import ARRAY, NUMBER, SYMBOL, Coords, Kind, Node, data_in, is_a
@@ -17,7 +17,8 @@ from ..model.tree import ARRAY, NUMBER, SYMBOL, Coords, Kind, Node, data_in, is_
 Bound = frozenset[tuple[str, Node]]
 """Names that an enclosing word has brought into scope."""
 
-LARGEST_DIMENSION = 32
+LARGEST_DIMENSION, LARGEST_SIZE = 32, 1024
+"""Of a list of coordinates, and of an array along one axis."""
 
 
 class Reader(Protocol):
@@ -131,7 +132,7 @@ class Arguments:
         if not maps or any(layer.kind != "map" for layer in maps):
             raise self._wrong(which, "a list of maps", node)
         for k, (inner, outer) in enumerate(itertools.pairwise(maps)):
-            if inner.shape[0] != len(outer.coords):
+            if inner.shape[0] != tree.dimension(outer.coords):
                 message = f"layer {k} has {inner.shape[0]} outputs and the next has {len(outer.coords)} inputs"
                 raise self.error(which, f"{message}: the shapes differ")
         return maps
@@ -145,9 +146,16 @@ class Arguments:
             raise self.error(which, f"{self._signature} needs a whole number from 1 to {most} here")
         return int(node.data)
 
+    def size(self, which: str | Syntax) -> int:
+        """A whole number, or a Size."""
+        found = tree.as_size(self.value(which))
+        return found if found and not is_fixed((found,)) else self.count(which, LARGEST_SIZE)
+
     def symbols(self, which: str | Syntax) -> Coords:
-        """A symbol or a list of different symbols."""
+        """A symbol, a list of different symbols, or one whole vector."""
         node = self.value(which)
+        if is_a(node, SYMBOL) and len(node.shape) == 1:
+            return (node.data,)
         items = tree.entries(node) if len(node.shape) < 2 else [node]
         found = data_in(items, SYMBOL)
         if len(found) < len(items):
@@ -155,6 +163,22 @@ class Arguments:
         if len(found) > LARGEST_DIMENSION:
             raise self.error(which, f"there may be {LARGEST_DIMENSION} coordinates at most")
         return tuple(found)
+
+    def array_of_symbols(self, which: str | Syntax) -> Node:
+        node = self.value(which).as_row(False)
+        if not tree.is_symbols(node) or len(node.free) < len(tree.variables(node)):
+            raise self.error(which, f"{self._signature} needs different declared symbols here")
+        return node
+
+    def index(self, which: str) -> tuple[Variable, Bound]:
+        """A new variable for whole numbers, under this name."""
+        if (syntax := self.syntax(which)).kind != "name":
+            raise syntax.error(f"{self._signature} needs the name of a variable here")
+        depth = max(
+            [0, *(1 + own.entry[0] for _, node in self._bound for own in node.free if own.origin is Origin.INDEX)]
+        )
+        variable = Variable(syntax.text, (depth,), Origin.INDEX)
+        return variable, frozenset({(syntax.text, self._noted(which, tree.symbol(variable)))})
 
     def binder(self, which: str | Syntax) -> tuple[Node, Bound]:
         """The symbol, or array of symbols, that the word binds, and the names that this brings into scope."""
@@ -209,11 +233,12 @@ class Arguments:
     def _constant(
         self, which: str, start: str, name: Variable, names: Sequence[Variable], declarable: bool
     ) -> InputError:
-        variables = [own for own in dict.fromkeys([*names, *self._elaborator.independent()]) if own != name]
+        variables = [
+            own for own in dict.fromkeys(v.name for v in (*names, *self._elaborator.independent())) if own != name.name
+        ]
         declaration = f"{{ of = {json.dumps(sorted(variables), ensure_ascii=False)} }}"
-        advice = f"To make it a function, declare {name} = {declaration} under [symbols], or pass --symbol '{name}={declaration}'"
-        if any(own.entry for own in (name, *variables)):
-            advice = "An unspecified function is a scalar, of scalar symbols: declare one for each entry"
+        own = name.name
+        advice = f"To make it a function, declare {own} = {declaration} under [symbols], or pass --symbol '{own}={declaration}'"
         return self.error(
             which,
             f"{start} is taken for a constant. {advice}"

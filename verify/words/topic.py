@@ -6,9 +6,9 @@ import functools
 import importlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Generic, Literal, NoReturn, TypeVar
 
-from ...symbolic.core.terms import Array, Term
+from ...symbolic.core.terms import Array, NoClosedForm, Term
 from ..model.operations import Operation, Traits
 from ..model.tree import Node
 
@@ -81,6 +81,18 @@ def call(node: Node, *items: Item) -> Call:
     return Call(node.op.name, items or node.args)
 
 
+def by_formula(route: ExactRoute, node: Node[P]) -> Array:
+    """The exact evaluation of an operation that has a `formula`."""
+    formula = meaning_of(node).formula
+    assert formula
+    return route(formula(node))
+
+
+def general_only(_: object, node: Node) -> NoReturn:
+    """Both evaluations of an operation that is written out at each fixed size."""
+    raise NoClosedForm(f"{node.op.name} at one size")
+
+
 def with_coords(node: Node) -> list[Item]:
     """A metric, map or field as the textbook takes it."""
     return [node, list(node.coords)]
@@ -103,6 +115,8 @@ class Meaning(Generic[P]):
     """Of the values of the first two arguments. Breaking one is a mistake in the input."""
     general: Callable[[GeneralRoute, Node[P]], Array] | None = None
     """Its closed form through an unspecified map, for when the true one is too large."""
+    formula: Callable[[Node[P]], Node] | None = None
+    """Its closed form in terms of other operations, which the numeric route does not use."""
     adds_jacobians: bool = False
     """Whether the Jacobians among its arguments were made by its rule, and not written by the user."""
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from ...model import tree
 from ...model.errors import InputError
+from ...model.operations import is_fixed
 from ...model.tree import ARRAY, NUMBER, POW, SYMBOL, Node, is_a
-from ...words.arrays import ZEROS
+from ...words.arrays import ENTRY, ZEROS
 from ...words.scalars import EXP, POWER, E, applied
 
 LARGEST_EXPONENT = 10_000
@@ -69,11 +70,14 @@ def entry(value: Node, indices: list[Node]) -> Node:
         tree.number(value.axes.index(i.data)) if is_a(i, SYMBOL) and i.data in value.axes else i for i in indices
     ]
     for position, size in zip(indices, value.shape, strict=False):
-        if not is_a(position, NUMBER) or position.data.denominator != 1 or not 0 <= position.data < size:
+        outside = is_a(position, NUMBER) and (position.data < 0 or (is_fixed((size,)) and position.data >= size))
+        if outside or not tree.is_whole(position):
             raise InputError(
-                f"this index must be a whole number from 0 to {size - 1}"
+                f"this index must be a whole number from 0 to {size + -1}"
                 + f", or one of {', '.join(value.axes)}" * bool(value.axes)
             )
+    if any(position.op is not NUMBER for position in indices):
+        return tree.make(ENTRY, None, [value, *indices], value.shape[len(indices) :])
     return tree.index(value, tuple(int(position.data_of(NUMBER)) for position in indices))
 
 
@@ -86,7 +90,7 @@ def compared(left: Node, relation: str, right: Node) -> tuple[Node, Node]:
     if left.shape != right.shape:
         advice = "; take the one entry with [0]" * ({left.shape, right.shape} == {(), (1,)})
         raise InputError(f"cannot compare {left.describe()} with {right.describe()}: the shapes differ{advice}")
-    if relation != "==" and len(left.shape) == 2 and left.shape[0] == left.shape[1] > 1:
+    if relation != "==" and len(left.shape) == 2 and left.shape[0] == left.shape[1] != 1:
         raise InputError(
             "an inequality between square matrices is ambiguous: compare entries such as A[0, 1], "
             "or write v @ A @ v for definiteness"

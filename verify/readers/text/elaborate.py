@@ -11,7 +11,7 @@ from fractions import Fraction
 
 from ...model import tree
 from ...model.errors import InputError, Unavailable, every, suggestion
-from ...model.operations import Variable
+from ...model.operations import Origin, Variable
 from ...model.suite import FUNCTION, OURS, UNAVAILABLE, Conventions, Function, Relation, Spelling
 from ...model.syntax import DEEPEST, Syntax
 from ...model.tree import NUMBER, SYMBOL, Node, is_a
@@ -103,7 +103,14 @@ class Elaborator:
 
     def settled(self, node: Node, bound: Bound = frozenset()) -> Node:
         """With the definitions of its free symbols applied. A network mentions its inputs without their names."""
-        names = sorted(name for name in node.free if name in self._definitions and name not in dict(bound))
+        names = sorted(
+            name
+            for name in node.free
+            if not name.entry
+            and name.origin is Origin.USER
+            and name.name in self._definitions
+            and name.name not in dict(bound)
+        )
         return tree.at(node, {name: self._variable(name, bound) for name in names})
 
     def independent(self) -> list[Variable]:
@@ -116,10 +123,12 @@ class Elaborator:
                 found += [Variable(own.text) for own in part.parts[1:] if own.kind == "name"]
         return list(dict.fromkeys(found))
 
-    def _variable(self, name: str, bound: Bound) -> Node:
+    def _variable(self, name: Variable, bound: Bound) -> Node:
         """What a variable of a function or a network stands for here."""
-        if (value := self._name(name, bound)).shape:
-            raise InputError(f"{name} is the variable of a function, so it is a scalar, not {value.describe()}")
+        if (value := self._name(name.name, bound)).shape != name.shape:
+            raise InputError(
+                f"{name.name} is the variable of a function, so it is {tree.symbol(name).describe()}, not {value.describe()}"
+            )
         return value
 
     def is_bare(self, syntax: Syntax, bound: Bound) -> bool:
@@ -146,6 +155,8 @@ class Elaborator:
         node = self.node(syntax, bound)
         if node.kind == "experiment":
             raise syntax.error(f"an experiment has no value: measure it, as in statistic({syntax}, 'error_rate')")
+        if node.kind == "space":
+            raise syntax.error("a space has no value: it can only be the first argument of a word such as distance")
         if node.kind == "layers":
             raise syntax.error("maps of different sizes do not make an array")
         return node
@@ -309,9 +320,14 @@ class Elaborator:
         if (name in self._open or not self._shadowed(name, bound)) and (word := SPELLINGS.get(name)):
             return [self._word(word, syntax, bound)]
         if function := self._function(name, bound):
-            values, count = self._values(syntax.parts, bound), len(function.variables)
-            if len(values) != count or any(value.shape for value in values):
-                raise InputError(f"{name} is a function of {count} scalars; to multiply, write {name}*(...)")
+            values, shapes = self._values(syntax.parts, bound), [own.shape for own in function.variables]
+            if [value.shape for value in values] != shapes:
+                wanted, given = (
+                    " and ".join(own.describe() for own in nodes)
+                    for nodes in (map(tree.symbol, function.variables), values)
+                )
+                takes = f"{wanted}, not of {given}" if any(shapes) else f"{len(shapes)} scalars"
+                raise InputError(f"{name} is a function of {takes}; to multiply, write {name}*(...)")
             return (
                 [self._name(name, bound), *values]
                 if any(map(has_differentials, values))
@@ -347,7 +363,7 @@ class Elaborator:
     def _primed(self, name: str, bound: Bound) -> Node:
         stem = name.rstrip("'")
         function = self._function(stem, bound)
-        if not function or len(function.variables) != 1:
+        if not function or [own.shape for own in function.variables] != [()]:
             if not function:
                 self._name(stem, bound)  # which may be a mistake of its own
             raise InputError(

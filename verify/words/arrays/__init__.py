@@ -13,8 +13,8 @@ from ...model import tree
 from ...model.errors import InputError
 from ...model.operations import Error, Method, Smoothness, Traits
 from ...model.tree import Node, make
-from ..arguments import LARGEST_DIMENSION, Arguments
-from ..topic import Call, Deferred, Example, Meaning, Topic, Word, call, define, operation
+from ..arguments import Arguments
+from ..topic import Call, Deferred, Example, Meaning, Topic, Word, call, define, general_only, operation
 from . import exact
 
 if TYPE_CHECKING:
@@ -35,6 +35,8 @@ _COPY, _ROUNDED, _INNER = map(_traits, (Error.NONE, Error.ROUNDING, Error.ROUNDI
 define(tree.ARRAY, Meaning[None](exact.array, numeric.array))
 define(tree.INDEX, Meaning(exact.index, numeric.index))
 ZEROS = operation("zeros", __name__, _COPY, Meaning(exact.zeros, numeric.zeros, lambda x: call(x, *x.shape)))
+ENTRY = operation("entry", __name__, _COPY, Meaning[None](general_only, general_only))
+"""A part of an array at indices that are not numbers."""
 EYE = operation("eye", __name__, _COPY, Meaning(exact.eye, numeric.eye, lambda x: call(x, x.shape[0])))
 DIAG = operation("diag", __name__, _COPY, Meaning(exact.diag, numeric.diag))
 TRANSPOSE = operation("transpose", __name__, _traits(Error.OPERANDS), Meaning(exact.transpose, numeric.transpose))
@@ -44,6 +46,8 @@ DET = operation("det", __name__, _INNER, Meaning(exact.det, numeric.det, length=
 INV = operation(
     "inv", __name__, _traits(_INNER.error | Error.INVERTED), Meaning(exact.inv, numeric.inv, length=_by_minors)
 )
+DEFINITE = operation("definite", __name__, _INNER, Meaning(exact.definite, numeric.definite))
+"""The coefficients of det(A + tI) but the leading one. A symmetric A is positive definite if all are positive."""
 KRON = operation("kron", __name__, _ROUNDED, Meaning(exact.kron, numeric.kron))
 EXPM = operation("expm", __name__, _ROUNDED, Meaning(exact.expm, numeric.expm, length=lambda *_: 4))
 EINSUM = operation(
@@ -159,13 +163,11 @@ TOPIC = Topic("Arrays", __name__, [
     Word("det(A)", lambda a: make(DET, None, [a.square("A")]), "Determinant", Example("det(2*A)", "4*det(A)", "2*det(A)")),
     Word("trace(A)", lambda a: make(TRACE, None, [a.square("A")]), "Sum of the diagonal",
          Example("trace(A @ B)", "trace(B @ A)", "trace(A)*trace(B)"), aliases=("tr",)),
-    Word("eye(n)", lambda a: identity(a.count("n", LARGEST_DIMENSION**2)), "Identity matrix",
+    Word("eye(n)", lambda a: identity(a.size("n")), "Identity matrix",
          Example("eye(2) @ A", "A", "transpose(A)")),
     Word("diag(a, *more)", diag, "Diagonal matrix of the scalars, or of one vector",
          Example("diag(x, y) @ [1, 2]", "[x, 2*y]", "[2*x, y]")),
     Word("kron(A, B)", kron, "Kronecker product", Example("kron(A, B)[1, 2]", "A[0, 1]*B[1, 0]", "A[1, 0]*B[0, 1]")),
-    Word("sum(v)", lambda a: tree.add(*tree.entries(a.vector("v"))), "The sum of a vector's entries",
-         Example("sum(A[0])", "A[0, 0] + A[0, 1]", "trace(A)")),
     Word("dot(u, v, g=)", dot, "uᵀ g v; g is a matrix or a metric, Euclidean by default",
          Example("dot([1, x], [y, 2], A)", "[y, 2] @ transpose(A) @ [1, x]", "[y, 2] @ A @ [1, x]")),
     Word("norm(v, g=)", norm, "The length sqrt(dot(v, v, g)) of a vector", Example("norm([3*p, 4*p])", "5*p", "7*p")),

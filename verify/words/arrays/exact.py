@@ -47,6 +47,10 @@ def det(route: Route, node: Node) -> Term:
     return minors(route(node.args[0])).determinant
 
 
+def definite(route: Route, node: Node) -> Array:
+    return matrices.characteristic(route(node.args[0]))
+
+
 def trace(route: Route, node: Node) -> Array:
     return matrices.einsum("ii->", route(node.args[0]))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import TYPE_CHECKING
 
 import torch
@@ -46,6 +47,16 @@ def inv(scope: Scope, node: Node) -> Jet:
 
 def det(scope: Scope, node: Node) -> Jet:
     return linalg.determinant(whole(scope(node.args[0])))
+
+
+def definite(scope: Scope, node: Node) -> Jet:
+    """By Newton's identities, from the traces of the powers."""
+    a = whole(scope(node.args[0]))
+    traces = [jets.einsum("ii->", power) for power in itertools.accumulate([a] * node.shape[0], Jet.__matmul__)]
+    found = [scope.constant(1.0)]
+    for k in range(1, len(traces) + 1):
+        found.append(sum((found[k - 1 - i] * traces[i] * ((-1) ** i / k) for i in range(k)), scope.constant(0.0)))
+    return jets.stack(found[1:])
 
 
 def trace(scope: Scope, node: Node) -> Jet:

@@ -52,6 +52,11 @@ def det(a: Array) -> Expr:
     return Matrix(a).det(method="laplace")
 
 
+def definite(a: Array) -> Array:
+    """The coefficients of det(A + tI) after the leading 1. Those of a positive definite matrix are positive."""
+    return Array([(-1) ** k * c for k, c in enumerate(Matrix(a).berkowitz()[-1])][1:])
+
+
 def inv(a: Array) -> Array:
     return Array(Matrix(a).adjugate(method="laplace")) / det(a)
 

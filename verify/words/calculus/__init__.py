@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import functools
-import itertools
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...model import places, tree
 from ...model.errors import InputError
 from ...model.operations import Binding, Error, Method, Operation, Smoothness, Traits, Variable
-from ...model.tree import NUMBER, SYMBOL, Coords, Node, make
+from ...model.tree import NUMBER, Coords, Node, make
 from ..arguments import Arguments
-from ..objects import map_of
 from ..topic import Call, Deferred, Example, Meaning, Topic, Word, call, define, operation, with_coords
 from . import exact
 
@@ -50,6 +49,11 @@ JACOBIAN = operation(
     "jacobian", __name__, Traits(Method.FORMULA, Smoothness.SMOOTH, Error.ROUNDING, binds=None, differentiates=by_coordinates),
     Meaning(exact.jacobian, numeric.jacobian, lambda x: call(x, *with_coords(x.args[0]))),
 )  # fmt: skip
+PARTIALS = operation(
+    "partials", __name__, replace(JACOBIAN.traits, differentiates=lambda x: tree.variables(x.args[1])),
+    Meaning(exact.partials, numeric.partials),
+)  # fmt: skip
+"""The derivatives of the first argument by the second, an array of symbols, on further axes."""
 INTEGRATE = operation("integrate", __name__, _ALONG, Meaning(exact.integrate, numeric.integrate, _bound_call))
 PRODINT = operation(
     "prodint", __name__, _ALONG, Meaning(exact.prodint, numeric.prodint, lambda x: _bound_call(x, x.data))
@@ -110,7 +114,7 @@ def at(a: Arguments) -> Node:
             raise keyword.error(f"{keyword.text} is given twice")
         if bound and keyword.text not in body.free:
             raise keyword.error(f"{keyword.text} is not a declared symbol, and the expression does not use it")
-        values.update(zip(tree.data_in(tree.entries(target), SYMBOL), tree.entries(value), strict=True))
+        values.update(tree.assigned(tree.variables(target), value))
     if not values:
         raise InputError("at needs values, as in at(e, x=1)")
     a.unsubscripted("e", body, list(values))
@@ -118,32 +122,33 @@ def at(a: Arguments) -> Node:
 
 
 def jacobian(a: Arguments) -> Node:
+    if "x" in a:
+        return by_array(a, "m", "x", a.vector("m"))
     m = a.of_kind("m", "map", "field")
     return jacobian_of(a.varying("m", m, m.coords, bare=False))
 
 
 def jacobian_of(m: Node) -> Node:
-    return make(JACOBIAN, None, [m], (m.shape[0], len(m.coords)))
+    return make(JACOBIAN, None, [m], (m.shape[0], tree.dimension(m.coords)))
+
+
+def partials_of(e: Node, x: Node) -> Node:
+    return make(PARTIALS, None, [e.as_row(False), x], e.shape + x.shape)
+
+
+def by_array(a: Arguments, name: str, by: str, e: Node) -> Node:
+    """The partial derivatives of e, which is the argument `name`, by the symbols in another."""
+    x = a.array_of_symbols(by)
+    return partials_of(a.varying(name, e, tree.variables(x)), x if x.shape else tree.array([x]))
 
 
 def partials(a: Arguments) -> Node:
-    value, coords = a.value("e"), a.symbols("coords")
-    value = a.varying("e", value, coords).as_row(False)
-    if len(value.shape) == 1:
-        return jacobian_of(map_of(coords, value))
-    # One Jacobian of all the entries, so that a flow among them is solved once.
-    slopes = jacobian_of(map_of(coords, tree.array(tree.entries(value))))
-    rows = (tree.index(slopes, (k,)) for k in itertools.count())
-
-    def filled(shape: tuple[int, ...]) -> Node:
-        return tree.array([filled(shape[1:]) for _ in range(shape[0])]) if shape else next(rows)
-
-    return filled(value.shape)
+    return by_array(a, "e", "coords", a.value("e"))
 
 
 def substitute(a: Arguments) -> Node:
     coords = a.symbols("coords")
-    return tree.at(a.value("e"), tree.assigned(coords, a.vector("point", len(coords))))
+    return tree.at(a.value("e"), tree.assigned(coords, a.vector("point", tree.dimension(coords))))
 
 
 TOPIC = Topic("Calculus", __name__, [
@@ -156,9 +161,9 @@ TOPIC = Topic("Calculus", __name__, [
          Example("at(x - y, x=y, y=x)", "y - x", "0")),
     Word("substitute(e, coords, point)", substitute, "The value with a list of symbols replaced by a vector: substitute(e, [x, y], flow(f, 0, t))",
          Example("substitute(x - y, [x, y], flow(shear, 0, t))", "x + t*y - y", "x - y")),
-    Word("partials(e, coords)", partials, "The partial derivatives by each of the symbols, as a last index",
+    Word("partials(e, coords)", partials, "The partial derivatives by each of the symbols, on further indices in their shape",
          Example("partials([[x*y], [y^2]], [x, y])", "[[[y, x]], [[0, 2*y]]]", "[[[y, 0]], [[x, 2*y]]]")),
-    Word("jacobian(m)", jacobian, "Derivative of a map or field, as [output, input]",
+    Word("jacobian(m, x=)", jacobian, "Derivative of a map or field, or of a vector by the vector x, as [output, input]",
          Example("jacobian(shear)", "[[0, 1], [0, 0]]", "[[0, 0], [1, 0]]")),
     Word("prodint(S, t, a, b, later='left')", prodint, "Ordered exponential, with later factors on the 'left' or 'right'",
          Example("prodint([[1, r], [0, 0]], r, 0, 1)[0, 1]", "e - 2", "1")),

@@ -9,7 +9,7 @@ from ....symbolic.core import derivatives, terms
 from ....symbolic.core.conditions import Closed, Path
 from ....symbolic.core.terms import Array, Substitution, Term
 from ...model.operations import Variable
-from ...model.tree import Node
+from ...model.tree import Node, variables
 
 if TYPE_CHECKING:
     from ..exact import ExactRoute as Route
@@ -48,6 +48,11 @@ def limit(route: Route, node: Node) -> Array:
 
 def at(route: Route, node: Node) -> Array:
     return route.at(node.args[0], node.bound, [route.scalar(arg) for arg in node.args[1:]])
+
+
+def partials(route: Route, node: Node) -> Array:
+    names = variables(node.args[1])
+    return derivatives.gradient(route.smooth(node.args[0], names), names).reshape(node.shape)
 
 
 def jacobian(route: Route, node: Node) -> Array:

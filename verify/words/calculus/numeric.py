@@ -10,7 +10,7 @@ from ....numeric.jets import taylor as jets
 from ....numeric.jets.taylor import Jet
 from ....numeric.solvers import calculus
 from ...model.operations import Variable
-from ...model.tree import Node
+from ...model.tree import Node, variables
 from ..arrays.numeric import eye
 
 if TYPE_CHECKING:
@@ -56,6 +56,12 @@ def prodint(scope: Scope, node: Node[str]) -> Jet:
 
 def at(scope: Scope, node: Node) -> Jet:
     return scope.bind(dict(zip(node.bound, map(scope, node.args[1:]), strict=True)))(node.args[0])
+
+
+def partials(scope: Scope, node: Node) -> Jet:
+    names = variables(node.args[1])
+    inner, back = scope.differentiating(names, 1, node)
+    return back(inner(node.args[0]).gradient(len(names))).map(lambda c: c.unflatten(-1, node.args[1].shape))
 
 
 def jacobian(scope: Scope, node: Node) -> Jet:

@@ -30,6 +30,12 @@ def jacobian(m: Array, x: Coords) -> Array:
     return tensor([len(m), len(x)], lambda i, j: diff(m[i], x[j]))
 
 
+def partials(value: Value, x: Array) -> Array:
+    shape = getattr(value, "shape", ())
+    rank = len(shape)
+    return tensor([*shape, *x.shape], lambda *index: diff(value[index[:rank]] if rank else value, x[index[rank:]]))
+
+
 def integrate(value: Value, t: Symbol, a: Expr, b: Expr) -> Value:
     """By quadrature over s from 0 to 1, where t = a + (b - a) s."""
     s = Dummy("s")

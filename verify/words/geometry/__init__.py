@@ -11,8 +11,8 @@ from ...model.errors import InputError
 from ...model.operations import Error, Method, Operation, Smoothness, Traits
 from ...model.tree import NUMBER, Coords, Node, is_a, make
 from ..arguments import Arguments
-from ..arrays import identity
-from ..calculus import by_coordinates, jacobian_of
+from ..arrays import EINSUM, TRACE, identity
+from ..calculus import by_array, by_coordinates, jacobian_of, partials_of
 from ..topic import Call, Deferred, Example, Item, Meaning, Topic, Word, call, operation, with_coords
 from . import exact
 
@@ -82,7 +82,7 @@ def tensor(op: Operation[None], slots: str) -> Callable[[Arguments], Node]:
 
 def _slots(a: Arguments, t: Node, coords: Coords) -> str:
     """Which indices of T are upper and which lower, as its word says or as the option does."""
-    if t.axes not in ((), coords) or set(t.shape) - {len(coords)}:
+    if t.axes not in ((), coords) or set(t.shape) - {tree.dimension(coords)}:
         raise a.error(
             "T", f"this is not a tensor in the coordinates [{', '.join(coords)}]: its shape or coordinates differ"
         )
@@ -169,7 +169,9 @@ def pullback(a: Arguments) -> Node:
 
 
 def pulled_back(m: Node, g: Node) -> Node:
-    return make(PULLBACK, None, [m, g], (len(m.coords),) * 2, binders=[(), g.coords], kind="metric", coords=m.coords)
+    return make(
+        PULLBACK, None, [m, g], (tree.dimension(m.coords),) * 2, binders=[(), g.coords], kind="metric", coords=m.coords
+    )
 
 
 def _field_on(a: Arguments) -> list[Node]:
@@ -187,8 +189,25 @@ def lie(a: Arguments) -> Node:
     return make(LIE, None, [g, f], g.shape, axes=g.coords, slots="dd")
 
 
+def _trace(slopes: Node) -> Node:
+    """Of an array's derivatives by one of the same shape."""
+    if len(slopes.shape) == 2:
+        return make(TRACE, None, [slopes])
+    return make(EINSUM, "ijkl"[: len(slopes.shape) // 2] * 2 + "->", [slopes])
+
+
+def div(a: Arguments) -> Node:
+    if not tree.is_symbols(a.value("g")):
+        return make(DIV, None, _field_on(a))
+    return _trace(by_array(a, "f", "g", a.vector("f", tree.dimension(a.symbols("g")))))
+
+
 def of_scalar(op: Operation[object], rank: int) -> Callable[[Arguments], Node]:
     def rule(a: Arguments) -> Node:
+        if tree.is_symbols(a.value("g")):
+            found = by_array(a, "h", "g", a.scalar("h"))
+            found = found if op is GRAD else partials_of(found, found.args[1])
+            return _trace(found) if op is LAPLACIAN else found
         g = a.of_kind("g", "metric")
         h = a.varying("h", a.scalar("h"), g.coords)
         if op is GRAD:
@@ -215,12 +234,12 @@ TOPIC = Topic("Geometry", __name__, [
          Example("pullback(map([x, y], [2*x, y]), round)[0, 0]", "16/(1 + 4*x^2 + y^2)^2", "16/(1 + x^2 + y^2)^2")),
     Word("lie(f, g)", lie, "Lie derivative of the metric along the field",
          Example("lie(field([x, y], [x, y]), round)", "2*round*(1 - x^2 - y^2)/(1 + x^2 + y^2)", "2*round")),
-    Word("grad(h, g)", of_scalar(GRAD, 1), "The field gⁱʲ ∂ⱼh", Example("grad(phi, globe)", "[0, 1/sin(theta)^2]", "[0, 1]")),
-    Word("hessian(h, g)", of_scalar(HESSIAN, 2), "∂ᵢ∂ⱼh − Γᵏᵢⱼ ∂ₖh",
+    Word("grad(h, g)", of_scalar(GRAD, 1), "The field gⁱʲ ∂ⱼh; with a vector or matrix of symbols for g, the partial derivatives in its shape", Example("grad(phi, globe)", "[0, 1/sin(theta)^2]", "[0, 1]")),
+    Word("hessian(h, g)", of_scalar(HESSIAN, 2), "∂ᵢ∂ⱼh − Γᵏᵢⱼ ∂ₖh; g may be a vector of symbols",
          Example("hessian(cos(theta), globe)", "-cos(theta)*globe", "diag(-cos(theta), 0)")),
-    Word("laplacian(h, g)", of_scalar(LAPLACIAN, 0), "The divergence of the gradient",
+    Word("laplacian(h, g)", of_scalar(LAPLACIAN, 0), "The divergence of the gradient; g may be an array of symbols",
          Example("laplacian(cos(theta), globe)", "-2*cos(theta)", "-cos(theta)")),
-    Word("div(f, g)", lambda a: make(DIV, None, _field_on(a)), "∇ᵢfⁱ",
+    Word("div(f, g)", div, "∇ᵢfⁱ; with a vector of symbols for g, ∂ᵢfⁱ",
          Example("div(field([theta, phi], [1, phi]), globe)", "1 + cos(theta)/sin(theta)", "1")),
     Word("covariant(T, g, slots=)", covariant, "∇T, with the derivative's index last. A plain array needs slots, such as 'ud' for an upper and a lower index",
          Example("covariant(lower_index([0, 1], globe, 0), globe)[phi, theta]", "sin(theta)*cos(theta)", "0")),

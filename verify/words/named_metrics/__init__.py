@@ -33,7 +33,7 @@ _EXAMPLES = {
 
 def rule(a: Arguments) -> Node:
     entry, coords = ENTRIES[a.word], a.symbols("coords")
-    if len(coords) != len(entry.letters) and not entry.any_dimension:
+    if coords[0].shape or (len(coords) != len(entry.letters) and not entry.any_dimension):
         raise a.error(
             "coords", f"{entry.name} has {len(entry.letters)} coordinates, in the order {', '.join(entry.letters)}"
         )

@@ -9,7 +9,7 @@ from ...model import places
 from ...model.errors import InputError
 from ...model.operations import Binding, Error, Method, Operation, Smoothness, Traits
 from ...model.suite import NETWORK
-from ...model.tree import Coords, Node, make
+from ...model.tree import Coords, Node, dimension, make
 from ..arguments import Arguments
 from ..topic import Deferred, Example, Meaning, Topic, Word, call, define, operation, with_coords
 from . import exact, line_elements
@@ -46,7 +46,7 @@ define(NETWORK, Meaning(exact.network, numeric.network))
 
 def metric(a: Arguments) -> Node:
     coords = a.symbols("coords")
-    g = a.value("g", frozenset((f"d{name}", line_elements.differential(name)) for name in coords))
+    g = a.value("g", frozenset((f"d{name}", line_elements.differential(name)) for name in coords if not name.shape))
     if not g.shape:
         try:
             g = line_elements.matrix(g, coords)
@@ -54,8 +54,8 @@ def metric(a: Arguments) -> Node:
             raise a.error("g", error.message) from None
     if line_elements.has_differentials(g):
         raise a.error("g", "a metric is a matrix or a quadratic line element, not a matrix of differentials")
-    if g.shape != (len(coords),) * 2:
-        raise a.error("g", f"{len(coords)} coordinates need a matrix of shape {[len(coords)] * 2}, not {g.describe()}")
+    if g.shape != (size := dimension(coords),) * 2:
+        raise a.error("g", f"{size} coordinates need a matrix of shape {[size] * 2}, not {g.describe()}")
     return make(METRIC, None, [g], g.shape, kind="metric", coords=coords)
 
 
@@ -68,7 +68,7 @@ def field(a: Arguments) -> Node:
     time, bound = a.variable("time") if "time" in a else (None, frozenset())
     if time in coords:
         raise a.error("time", f"{time} cannot be both a coordinate and the time")
-    components = a.vector("components", len(coords), bound)
+    components = a.vector("components", dimension(coords), bound)
     a.unsubscripted("components", components, [time] if time else [])
     return make(FIELD, None, [components], components.shape, kind="field", coords=coords, time=time)
 
@@ -76,8 +76,8 @@ def field(a: Arguments) -> Node:
 def compose(a: Arguments) -> Node:
     *outers, result = [a.of_kind(part, "map") for part in a.with_rest("outer", "inner")]
     for outer in reversed(outers):
-        if len(outer.coords) != result.shape[0]:
-            message = f"the inner map has {result.shape[0]} outputs and the outer has {len(outer.coords)} inputs"
+        if dimension(outer.coords) != result.shape[0]:
+            message = f"the inner map has {result.shape[0]} outputs and the outer has {dimension(outer.coords)} inputs"
             raise InputError(f"{message}: the shapes differ")
         result = make(
             COMPOSE, None, [outer, result], outer.shape, binders=[outer.coords], kind="map", coords=result.coords

@@ -12,7 +12,7 @@ from ...model.operations import Error, Method, Operation, Smoothness, Traits
 from ...model.suite import FUNCTION
 from ...model.tree import NUMBER, Node, is_a, make
 from ..arguments import Arguments
-from ..topic import Call, Deferred, Example, Meaning, Topic, Word, define, operation
+from ..topic import Call, Deferred, Example, Meaning, Topic, Word, define, general_only, operation
 from . import exact
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ _PLAIN = Traits(Method.ARITHMETIC, Smoothness.SMOOTH, _ROUNDED, binds=None, diff
 
 define(tree.NUMBER, Meaning(exact.number, numeric.number))
 define(tree.SYMBOL, Meaning(exact.symbol, numeric.symbol))
+define(tree.INTEGER, Meaning[str](general_only, general_only))
 define(tree.ADD, Meaning[None](exact.add, numeric.add))
 define(tree.MUL, Meaning[None](exact.mul, numeric.mul))
 define(tree.POW, Meaning(exact.pow, numeric.pow))
@@ -66,7 +67,7 @@ E = applied(EXP, tree.number(1))
 def _entries(a: Arguments) -> Node:
     """The argument of a function that has another meaning for square matrices."""
     x = a.value("x")
-    if len(x.shape) == 2 and x.shape[0] == x.shape[1] > 1:
+    if len(x.shape) == 2 and x.shape[0] == x.shape[1] != 1:
         advice = "write expm(A) for the matrix exponential" if a.word == "exp" else "apply it to entries or rows"
         raise a.error("x", f"{a.word} of a square matrix is ambiguous: {advice}")
     return x

@@ -1,0 +1,138 @@
+"""A claim with integer symbols: a proof for all their values, and a search from the smallest values up."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...symbolic.core import balls
+from ..model.deadline import OutOfTime, within
+from ..model.errors import InputError
+from ..model.options import Options
+from ..model.stages import MARKER, Stage
+from ..model.suite import Claim, Family
+from ..model.tree import NUMBER, data_in, walk
+from ..search.space import Space
+from .instances import FamilyEvidence, Instance, Values
+from .investigate import glance, investigate
+from .proving import prove_for_every_size
+
+_COMPARED, _SEARCHED, _SMALL, _MOST_READ = 3, 4, 16, 200
+_LARGER_SIZES = (5, 6, 8, 12, 16, 32, 128, 1024)
+_LARGER_INTEGERS = (7, 12, 30, 100, 1000, 10**6)
+_LARGEST_TREE, _GROWTH = 1500, 8
+
+
+def investigate_family(claim: Claim, options: Options, thorough: bool = False) -> FamilyEvidence:
+    """All that the time limit allows to be found out. If `thorough`, the search goes on after a proof too."""
+    search = _Search(claim, options)
+    with contextlib.suppress(OutOfTime):
+        within(options.timeout, lambda: search.run(thorough))
+    return search.found
+
+
+def _small_values(family: Family) -> Iterator[Values]:
+    """Every choice of values, by the sum of their distances from the least ones. Without a least: 0, 1, −1, 2, …"""
+
+    def with_sum(total: int, count: int) -> Iterator[tuple[int, ...]]:
+        for first in range(total + 1) if count > 1 else [total]:
+            yield from ((first, *rest) for rest in (with_sum(total - first, count - 1) if count > 1 else [()]))
+
+    for total in itertools.count():
+        for ranks in with_sum(total, len(family.integers)):
+            pairs = zip(family.integers.items(), ranks, strict=True)
+            yield {
+                name: (-(k // 2) if k % 2 == 0 else k // 2 + 1) if least is None else least + k
+                for (name, least), k in pairs
+            }
+
+
+class _Search:
+    def __init__(self, claim: Claim, options: Options) -> None:
+        assert claim.family
+        self._claim, self._family, self._options = claim, claim.family, options
+        self.found = FamilyEvidence()
+        self._read: dict[tuple[int, ...], Instance | None] = {}
+
+    def run(self, thorough: bool) -> None:
+        small = filter(None, map(self._tried, itertools.islice(_small_values(self._family), _MOST_READ)))
+        first = _until_failure(small, _COMPARED)
+        if not any(own.failure for own in first):
+            self.found.proof, self.found.unproved = prove_for_every_size(self._claim, self._options)
+        if self.found.proof and not thorough:
+            for own in first or _until_failure(self._larger(None), 1):
+                self._investigate(own, exact_only=own is not first[-1] if first else False)
+            return
+        first += [] if any(own.failure for own in first) else _until_failure(small, _SMALL - len(first))
+        failing = next((own for own in first if own.failure), None)
+        for own in first[:_SEARCHED]:
+            if self._investigate(own) or own is failing:
+                return
+        failing = failing or next((own for own in self._larger(first[0] if first else None) if own.failure), None)
+        if failing:
+            self._investigate(self._smallest(failing))
+        elif not first and self.found.instances:
+            self._investigate(self.found.instances[0])
+
+    def _tried(self, values: Values) -> Instance | None:
+        """The instance, tried at a few points. None if the claim makes no sense there, or its assumptions rule it out."""
+        if (key := tuple(values.values())) not in self._read:
+            self._read[key] = None
+            MARKER.enter(Stage.FORMS)
+            with contextlib.suppress(InputError):
+                claim = self._family.at(values)
+                assert claim.statement
+                space = Space(claim.statement)
+                if not balls.Conditions([c for c in space.conditions if not c.term.free]).broken({}):
+                    self._read[key] = own = Instance(values, claim, space, glance(space, self._options))
+                    self.found.instances.append(own)
+        return self._read[key]
+
+    def _investigate(self, own: Instance, exact_only: bool = False) -> bool:
+        """Whether a full search of the instance refutes it."""
+        options = replace(self._options, timeout=self._options.timeout / 4)
+        options = replace(options, exact_only=True) if exact_only else options
+        leads = [own.failure] if own.failure else []
+        own.evidence = investigate(own.space, options, brief=True, proof=self.found.proof, leads=leads)
+        return bool(own.evidence.witness)
+
+    def _larger(self, smallest: Instance | None) -> Iterator[Instance]:
+        """Larger values, for all the integers at once and for each alone, while the instances stay cheap to try."""
+        family, least = self._family, smallest.values if smallest else next(_small_values(self._family))
+        numbers = {
+            int(abs(value)) + k for value in data_in(walk(self._claim.nodes), NUMBER) for k in (0, 1) if abs(value) > 4
+        }
+        for names in dict.fromkeys([(*family.integers,), *((name,) for name in family.integers)]):
+            is_size = not family.sizes.isdisjoint(names)
+            signs = (1, -1) if all(family.integers[name] is None for name in names) else (1,)
+            for value in sorted({*(_LARGER_SIZES if is_size else _LARGER_INTEGERS), *sorted(numbers)[-6:]}):
+                own = None
+                with contextlib.suppress(OutOfTime):
+                    for sign in signs:
+                        values = {**least, **dict.fromkeys(names, sign * value)}
+                        if own := within(self._options.timeout / 120, lambda: self._tried(values)):  # noqa: B023
+                            yield own
+                    if not own or len(own.space.nodes) * _GROWTH < _LARGEST_TREE:
+                        continue
+                break
+
+    def _smallest(self, failing: Instance) -> Instance:
+        """Each integer in turn is brought nearer to zero, by bisection, while the claim fails."""
+        for name, least in self._family.integers.items():
+            low = (least or 0) - (1 if failing.values[name] >= 0 else -1)
+            while abs(failing.values[name] - low) > 1:
+                middle = (low + failing.values[name]) // 2
+                own = self._tried({**failing.values, name: middle})
+                failing, low = (own, low) if own and own.failure else (failing, middle)
+        return failing
+
+
+def _until_failure(instances: Iterator[Instance], most: int) -> list[Instance]:
+    found = []
+    for own in itertools.islice(instances, most):
+        found.append(own)
+        if own.failure:
+            break
+    return found

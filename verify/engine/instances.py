@@ -1,0 +1,41 @@
+"""The evidence on a claim with integer symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ..model.evidence import Evidence, Proof
+from ..model.findings import Case, Finding, Status
+from ..model.suite import Claim
+from ..search.space import Space
+
+Values = Mapping[str, int]
+
+
+@dataclass
+class Instance:
+    """The claim at some values of its integers. Each has had a `glance` at a few points, and some a full search."""
+
+    values: Values
+    claim: Claim
+    space: Space
+    glance: list[Finding]
+    evidence: Evidence | None = None
+
+    @property
+    def failure(self) -> Case | None:
+        return next((found.case for found in self.glance if found.status is Status.FAILS), None)
+
+    @property
+    def judged(self) -> bool:
+        return any(found.status is Status.HOLDS for found in self.glance)
+
+
+@dataclass
+class FamilyEvidence:
+    """`instances` are those that were tried, and `unproved` says why there is no proof for all."""
+
+    instances: list[Instance] = field(default_factory=list)
+    proof: Proof | None = None
+    unproved: str = "an instance fails"

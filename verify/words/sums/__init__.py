@@ -1,0 +1,79 @@
+"""Sums and products over whole numbers. Between numbers they are written out."""
+
+from __future__ import annotations
+
+from ...model import tree
+from ...model.errors import InputError
+from ...model.operations import Binding, Error, Method, Operation, Smoothness, Traits
+from ...model.tree import NUMBER, Node, is_a, make
+from ..arguments import Arguments
+from ..arrays import EINSUM, ZEROS
+from ..topic import Example, Meaning, Topic, Word, general_only, operation
+
+_MOST_TERMS = 10_000
+
+
+def _at_each_index(node: Node) -> list[Binding]:
+    return [Binding(node.args[0], dict.fromkeys(node.bound))]
+
+
+_TRAITS = Traits(Method.FORMULA, Smoothness.SMOOTH, Error.ROUNDING, binds=_at_each_index, differentiates=None)
+SUM = operation("sum", __name__, _TRAITS, Meaning[None](general_only, general_only))
+PROD = operation("prod", __name__, _TRAITS, Meaning[None](general_only, general_only))
+
+
+def total(v: Node) -> Node:
+    """The sum of an array's entries."""
+    return make(EINSUM, "ijkl"[: len(v.shape)] + "->", [v.as_row(False)])
+
+
+def _ranging(a: Arguments, op: Operation[None]) -> Node:
+    """With both ends included. If the end is before the start, there is no term."""
+    if missing := [name for name in "iab" if name not in a]:
+        raise InputError(f"{a.word}(e, i, a, b) needs its argument {missing[0]}")
+    ends = [a.scalar(name) for name in "ab"]
+    for name, end in zip("ab", ends, strict=True):
+        if not tree.is_whole(end):
+            raise a.error(name, f'the ends of {a.word} are whole numbers: declare a symbol in them as "integer"')
+    index, bound = a.index("i")
+    first, last = (int(end.data) if is_a(end, NUMBER) else None for end in ends)
+    if first is None or last is None:
+        body = _term(a, op, bound)
+        return make(op, None, [body, *ends], body.shape, binders=[(index,)])
+    if last - first >= _MOST_TERMS:
+        raise InputError(f"{a.word} may have {_MOST_TERMS:,} terms at most")
+    try:  # the report shows the term as it was read first
+        general: Node | None = _term(a, op, bound)
+    except InputError:
+        general = None
+    terms = [_term(a, op, frozenset({(index.name, tree.number(k))})) for k in range(first, last + 1)]
+    if len({term.shape for term in terms}) > 1:
+        raise a.error("e", f"the terms differ in shape: {terms[0].describe()} and {terms[-1].describe()}")
+    if not terms and (shape := (general or _term(a, op, bound)).shape):
+        return make(ZEROS, None, shape=shape)
+    return (tree.add if op is SUM else tree.mul)(*terms)
+
+
+def _term(a: Arguments, op: Operation[None], bound: frozenset[tuple[str, Node]]) -> Node:
+    found = a.value("e", bound)
+    if op is PROD and found.shape:
+        raise a.error("e", f"prod multiplies scalars, not {found.describe()}")
+    return found
+
+
+def sum_(a: Arguments) -> Node:
+    return _ranging(a, SUM) if "i" in a else total(a.vector("e"))
+
+
+def prod(a: Arguments) -> Node:
+    if "i" in a:
+        return _ranging(a, PROD)
+    return tree.mul(*tree.entries(a.vector("e")))
+
+
+TOPIC = Topic("Sums", __name__, [
+    Word("sum(e, i=, a=, b=)", sum_, "The sum of e for the whole numbers i from a to b, both included; 0 if b < a. sum(v) adds a vector's entries",
+         Example("sum(k*sum(A[k]), k, 0, 1)", "A[1, 0] + A[1, 1]", "trace(A)"), r"\sum_{#2 = #3}^{#4} \left(#1\right)"),
+    Word("prod(e, i=, a=, b=)", prod, "The product, likewise; 1 if b < a",
+         Example("prod(x + k, k, 1, 2)", "x^2 + 3*x + 2", "x + 1"), r"\prod_{#2 = #3}^{#4} \left(#1\right)"),
+])  # fmt: skip
