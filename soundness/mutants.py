@@ -283,7 +283,7 @@ _LANGUAGE = [
         ("let does not reach a network", "{name: self._variable(name, bound) for name in names}", "{}",
             "tests/verify/test_readings.py::test_let_reaches_a_bare_function_or_network"),
     ),
-    *_in("verify/readers/declarations.py", ("A closed range is open", 'bracket in "[]"', "False", _ALONE)),
+    *_in("verify/readers/text/ranges.py", ("A closed range is open", 'bracket in "[]"', "False", _ALONE)),
     *_in("verify/proofs/comparison.py", ("< is >", 'right - left if "<" in relation.relation else ', "", _TYPED)),
     *_in("verify/words/calculus/__init__.py",
         ("Trait: a limit reaches its point", "approached=True", "approached=False",
