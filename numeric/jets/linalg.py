@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 import operator
+from collections.abc import Sequence
 
 import torch
 
 from .sites import Zone, is_wanted, observe
-from .taylor import Jet, Unsupported, broken, einsum, largest, void
+from .taylor import Jet, Unsupported, broken, common, einsum, largest, stack, void
 
 _LARGEST_EXPANSION = 10
 
@@ -42,6 +43,27 @@ def determinant(matrix: Jet) -> Jet:
         return functools.reduce(operator.add, terms)
 
     return minor(tuple(range(size)))
+
+
+def adjugate(matrix: Jet) -> Jet:
+    """The transposed cofactors."""
+    span = range(matrix.shape[0])
+    if len(span) == 1:
+        return matrix.identity(1)
+
+    def cofactor(i: int, j: int) -> Jet:
+        rows, columns = ([k for k in span if k != left_out] for left_out in (i, j))
+        return determinant(matrix.map(lambda c: c[:, :, rows][..., columns])) * (-1) ** (i + j)
+
+    return stack([stack([cofactor(j, i) for j in span]) for i in span])
+
+
+def block(grid: Sequence[Sequence[Jet]]) -> Jet:
+    """One matrix from rows of matrices."""
+    parts = [part for row in grid for part in row]
+    shared, points = common(parts), max(len(part.value) for part in parts)
+    rows = [torch.cat([part.on(shared).coefficients.expand(-1, points, -1, -1) for part in row], 3) for row in grid]
+    return Jet(torch.cat(rows, 2), shared)
 
 
 def expm(matrix: Jet) -> Jet:

@@ -69,3 +69,8 @@ def characteristic(matrix: Array) -> Array:
 def inverse(matrix: Array) -> Array:
     own = minors(matrix)
     return array([own.inverse(*index) for index in np.ndindex(matrix.shape)]).reshape(matrix.shape)
+
+
+def adjugate(matrix: Array) -> Array:
+    own = minors(matrix)
+    return array([own.cofactor(j, i) for i, j in np.ndindex(matrix.shape)]).reshape(matrix.shape)

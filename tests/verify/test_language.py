@@ -61,7 +61,7 @@ def test_as_people_type_it(text):
         ("∂u/∂x² == 0", "diff(u, x)"),
         ("A * B == 0", "A @ B"),
         ("A B == 0", "A @ B"),
-        ("A^2 == 0", "ambiguous"),
+        ("A[0]^2 == 0", "ambiguous"),
         ("exp(A) == 0", "expm"),
         ("A > 0", "ambiguous"),
         ("A + 1 == 0", "shape"),

@@ -3,9 +3,33 @@
 A topic declares its words and operations in __init__.py, and evaluates them in exact.py, numeric.py and textbook.py.
 """
 
-from . import arrays, calculus, flows, geometry, homogeneous, measurements, named_metrics, objects, scalars, sums
+from . import (
+    arrays,
+    calculus,
+    flows,
+    geometry,
+    homogeneous,
+    measurements,
+    named_metrics,
+    objects,
+    scalars,
+    spectra,
+    sums,
+)
 
 TOPICS = [
     module.TOPIC
-    for module in (scalars, arrays, sums, calculus, objects, geometry, named_metrics, flows, homogeneous, measurements)
+    for module in (
+        scalars,
+        arrays,
+        spectra,
+        sums,
+        calculus,
+        objects,
+        geometry,
+        named_metrics,
+        flows,
+        homogeneous,
+        measurements,
+    )
 ]

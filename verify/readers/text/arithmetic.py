@@ -6,14 +6,20 @@ from ...model import tree
 from ...model.errors import InputError
 from ...model.operations import is_fixed
 from ...model.tree import ARRAY, NUMBER, POW, SYMBOL, Node, is_a
-from ...words.arrays import ENTRY, ZEROS
+from ...words.arrays import ENTRY, ZEROS, as_matrix, from_blocks, matrix_power
 from ...words.scalars import EXP, POWER, E, applied
+from ...words.spectra import sqrtm
 
 LARGEST_EXPONENT = 10_000
 
 
+def _alike(operands: list[Node]) -> list[Node]:
+    """Beside a matrix, lists of matrices are block matrices."""
+    return [*map(as_matrix, operands)] if any(len(own.shape) == 2 for own in operands) else operands
+
+
 def total(terms: list[Node]) -> Node:
-    shaped = [t for t in terms if t is not tree.number(0)] or terms
+    shaped = _alike([t for t in terms if t is not tree.number(0)] or terms)
     for other in shaped[1:]:
         if other.shape != shaped[0].shape:
             raise InputError(f"cannot add {shaped[0].describe()} and {other.describe()}: the shapes differ")
@@ -24,7 +30,7 @@ def product(factors: list[Node]) -> Node:
     if sum(bool(factor.shape) for factor in factors) > 1:
         raise InputError(
             "multiplying two arrays this way is ambiguous: write A @ B for the matrix product, "
-            "or einsum('ij,ij->ij', A, B) for the product of entries"
+            "or hadamard(A, B) for the product of entries"
         )
     return tree.mul(*factors)
 
@@ -37,7 +43,7 @@ def reciprocal(value: Node) -> Node:
 
 def power(base: Node, exponent: Node) -> Node:
     if base.shape:
-        raise InputError("a power of an array is ambiguous: write A @ A, inv(A) or transpose(A), or use einsum")
+        return _matrix_power(as_matrix(base), exponent)
     if exponent.shape:
         raise InputError(f"an exponent must be a scalar, not {exponent.describe()}: the matrix exponential is expm(A)")
     if base is E:
@@ -49,6 +55,26 @@ def power(base: Node, exponent: Node) -> Node:
     if abs(exponent.data) > LARGEST_EXPONENT:
         raise InputError(f"an exponent may be {LARGEST_EXPONENT:,} at most")
     return tree.power(base, exponent.data)
+
+
+def _matrix_power(base: Node, exponent: Node) -> Node:
+    if len(base.shape) != 2 or base.shape[0] != base.shape[1]:
+        raise InputError(
+            f"a power of {base.describe()} is ambiguous: write dot(v, v) or transpose(A), or hadamard(A, A) for the entries"
+        )
+    if not is_a(exponent, NUMBER) or exponent.data.denominator > 2:
+        raise InputError("the exponent of a matrix is a whole number or half of one: otherwise write expm(t*logm(A))")
+    if abs(exponent.data) > LARGEST_EXPONENT:
+        raise InputError(f"an exponent may be {LARGEST_EXPONENT:,} at most")
+    return matrix_power(base if exponent.data.denominator == 1 else sqrtm(base), exponent.data.numerator)
+
+
+def table(rows: list[list[Node]]) -> Node:
+    """A list of lists: an array, or a block matrix if it holds a matrix and other shapes too."""
+    shapes = {item.shape for row in rows for item in row}
+    if len(shapes) > 1 and any(len(shape) == 2 for shape in shapes):
+        return from_blocks(rows)
+    return stacked([*map(stacked, rows)])
 
 
 def stacked(items: list[Node]) -> Node:
@@ -83,7 +109,7 @@ def entry(value: Node, indices: list[Node]) -> Node:
 
 def compared(left: Node, relation: str, right: Node) -> tuple[Node, Node]:
     """The two sides with one shape: a plain 0 stands for an array of zeros."""
-    zero = tree.number(0)
+    zero, (left, right) = tree.number(0), _alike([left, right])
     left, right = (
         tree.make(ZEROS, None, shape=b.shape) if a is zero and b.shape else a for a, b in ((left, right), (right, left))
     )

@@ -189,6 +189,8 @@ class Elaborator:
                 if len(parts) != 1:
                     raise InputError("round brackets hold one expression; a list is written [a, b], and decimals 0.5")
                 return self.node(parts[0], bound)
+            case "list" if parts and all(part.kind == "list" for part in parts):
+                return arithmetic.table(every(lambda row: self._values(row.parts, bound), parts))
             case "list":
                 return arithmetic.stacked(self._values(parts, bound))
             case "signed":

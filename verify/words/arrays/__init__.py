@@ -5,17 +5,19 @@ from __future__ import annotations
 import functools
 import math
 import re
+import string
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from ...model import tree
 from ...model.errors import InputError
-from ...model.operations import Error, Method, Smoothness, Traits
+from ...model.operations import Error, Method, Shape, Smoothness, Traits
 from ...model.tree import Node, make
 from ..arguments import Arguments
-from ..topic import Call, Deferred, Example, Meaning, Topic, Word, call, define, general_only, operation
-from . import exact
+from ..scalars import EXP, LOG, applied
+from ..topic import Call, Deferred, Example, Meaning, Topic, Word, by_formula, call, define, general_only, operation
+from . import blocks, exact
 
 if TYPE_CHECKING:
     from . import numeric
@@ -31,10 +33,29 @@ def _by_minors(node: Node, lengths: Sequence[float]) -> float:
     return lengths[0] * math.factorial(min(node.args[0].shape[0], 9)) * 2
 
 
+def _summed(v: Node) -> Node:
+    return make(EINSUM, "i->", [v])
+
+
+def _softmax(node: Node) -> Node:
+    weights = applied(EXP, node.args[0])
+    return tree.mul(weights, tree.power(_summed(weights), -1))
+
+
+def _logsumexp(node: Node) -> Node:
+    return applied(LOG, _summed(applied(EXP, node.args[0])))
+
+
+def _block_call(node: Node[int]) -> Call:
+    grid = blocks.grid_of(node)
+    return call(node, grid, *blocks.layout(grid)) if len(node.shape) == 2 else Call("concatenate", node.args)
+
+
 _COPY, _ROUNDED, _INNER = map(_traits, (Error.NONE, Error.ROUNDING, Error.ROUNDING | Error.OPERANDS))
 define(tree.ARRAY, Meaning[None](exact.array, numeric.array))
 define(tree.INDEX, Meaning(exact.index, numeric.index))
 ZEROS = operation("zeros", __name__, _COPY, Meaning(exact.zeros, numeric.zeros, lambda x: call(x, *x.shape)))
+ONES = operation("ones", __name__, _COPY, Meaning(exact.ones, numeric.ones, lambda x: call(x, *x.shape)))
 ENTRY = operation("entry", __name__, _COPY, Meaning[None](general_only, general_only))
 """A part of an array at indices that are not numbers."""
 EYE = operation("eye", __name__, _COPY, Meaning(exact.eye, numeric.eye, lambda x: call(x, x.shape[0])))
@@ -53,10 +74,56 @@ EXPM = operation("expm", __name__, _ROUNDED, Meaning(exact.expm, numeric.expm, l
 EINSUM = operation(
     "einsum", __name__, _INNER, Meaning(exact.einsum, numeric.einsum, lambda x: call(x, x.data, *x.args))
 )
+VEC = operation("vec", __name__, _traits(Error.OPERANDS), Meaning(exact.vec, numeric.vec))
+ADJUGATE = operation("adjugate", __name__, _INNER, Meaning(exact.adjugate, numeric.adjugate, length=_by_minors))
+BLOCK = operation("block", __name__, _traits(Error.OPERANDS), Meaning(exact.block, numeric.block, _block_call))
+"""The blocks row by row, with their number in a row as data. One column of vectors and scalars makes a vector."""
+SOFTMAX = operation("softmax", __name__, _INNER, Meaning(by_formula, numeric.softmax, _softmax, formula=_softmax))
+LOGSUMEXP = operation(
+    "logsumexp", __name__, _INNER, Meaning(by_formula, numeric.logsumexp, _logsumexp, formula=_logsumexp)
+)
+
+
+def from_blocks(grid: blocks.Grid) -> Node:
+    """A matrix, unless the blocks are one column of vectors and scalars, or one row of rows and scalars."""
+    grid = [[*map(as_matrix, row)] for row in grid]
+    parts = [part for row in grid for part in row]
+    columns = all(len(row) == 1 for row in grid) and all(len(part.shape) < 2 and not part.row for part in parts)
+    if parts and (columns or (len(grid) == 1 and all(part.row or not part.shape for part in parts))):
+        parts = [part.as_row(False) for part in parts]
+        return make(BLOCK, 1, parts, (sum(blocks.extent(part)[0] for part in parts),)).as_row(not columns)
+    heights, widths = blocks.layout(grid)
+    shapes = [(height, width) for height in heights for width in widths]
+    parts = [
+        make(ZEROS, None, shape=shape) if part is tree.number(0) else part
+        for part, shape in zip(parts, shapes, strict=True)
+    ]
+    return make(BLOCK, len(widths), parts, (sum(heights), sum(widths)))
+
+
+def as_matrix(x: Node) -> Node:
+    """Where a matrix is needed, [[A, B], [C, D]] with blocks of one shape is a block matrix, and not an array of four axes."""
+    if not blocks.is_listed(x):
+        return x
+    if x.op is tree.ARRAY:
+        return from_blocks([row.args for row in x.args])
+    return (tree.add if x.op is tree.ADD else tree.mul)(*map(as_matrix, x.args))
+
+
+def matrix(a: Arguments, name: str) -> Node:
+    if len((x := as_matrix(a.value(name))).shape) != 2:
+        raise a.error(name, f"{a.word} needs a matrix here, not {x.describe()}")
+    return x
+
+
+def square(a: Arguments, name: str) -> Node:
+    x = as_matrix(a.value(name))
+    return x if len(x.shape) == 2 and x.shape[0] == x.shape[1] else a.square(name)
 
 
 def matmul(a: Node, b: Node) -> Node:
     """A vector is a column beside a row, and otherwise fits on either side."""
+    a, b = as_matrix(a), as_matrix(b)
     if any(own.op is MATMUL and not own.shape for own in (a, b)):  # a row times a column, as a 1 × 1 matrix
         return tree.mul(a, b)
     if b.row:
@@ -80,7 +147,7 @@ def identity(size: int) -> Node:
 
 
 def transpose(a: Arguments) -> Node:
-    x = a.value("A")
+    x = as_matrix(a.value("A"))
     if len(x.shape) > 2:
         raise a.error("A", f"transpose needs a matrix, not {x.describe()}: use einsum to reorder other shapes")
     if x.row:  # a node of its own, which tells it from v @ A
@@ -88,24 +155,91 @@ def transpose(a: Arguments) -> Node:
     return make(TRANSPOSE, None, [x], x.shape[::-1]) if len(x.shape) == 2 else x.as_row(bool(x.shape))
 
 
-def inv(a: Arguments) -> Node:
-    x = a.square("A")
+def inverse(x: Node) -> Node:
     return make(INV, None, [x], x.shape, axes=x.axes, slots={"dd": "uu", "uu": "dd"}.get(x.slots or ""))
 
 
+def matrix_power(x: Node, exponent: int) -> Node:
+    """By repeated squaring."""
+    if exponent < 0:
+        return matrix_power(inverse(x), -exponent)
+    if exponent < 2:
+        return x if exponent else identity(x.shape[0])
+    half = matrix_power(x, exponent // 2)
+    return functools.reduce(matmul, [half, half, x][: 2 + exponent % 2])
+
+
+def adjugate(a: Arguments) -> Node:
+    x = square(a, "A")
+    return make(ADJUGATE, None, [x], x.shape)
+
+
+def vec(a: Arguments) -> Node:
+    if len(a.value("A").shape) == 1:
+        return a.vector("A")
+    x = matrix(a, "A")
+    return make(VEC, None, [x], (x.shape[0] * x.shape[1],))
+
+
+def block(a: Arguments) -> Node:
+    rows = a.syntax("rows")
+    if rows.kind != "list" or not rows.parts:
+        raise rows.error("block needs a list, as in block([[A, B], [C, D]]) or block([x, y])")
+    if all(row.kind == "list" for row in rows.parts):
+        return from_blocks([[*map(a.value, row.parts)] for row in rows.parts])
+    parts = [*map(a.value, rows.parts)]
+    beside = any(part.row or len(part.shape) > 1 for part in parts)
+    return from_blocks([parts] if beside else [[part] for part in parts])
+
+
+def _shape(a: Arguments) -> Shape:
+    return tuple(a.size(name) for name in "mn" if name in a)
+
+
+def _entrywise(x: Node, y: Node, summed: bool) -> Node:
+    letters = string.ascii_lowercase[8:][: len(x.shape)]
+    subscripts = f"{letters},{letters}->{'' if summed else letters}"
+    return make(EINSUM, subscripts, [x, y], () if summed else x.shape)
+
+
+def hadamard(a: Arguments) -> Node:
+    x, y = (as_matrix(a.value(name)) for name in "AB")
+    if x.shape != y.shape:
+        raise InputError(f"hadamard cannot multiply {x.describe()} by {y.describe()}: the shapes differ")
+    return _entrywise(x.as_row(False), y.as_row(False), summed=False).as_row(x.row) if x.shape else tree.mul(x, y)
+
+
+def frobenius(a: Arguments) -> Node:
+    x = as_matrix(a.value("A")).as_row(False)
+    return tree.power(_entrywise(x, x, summed=True) if x.shape else tree.mul(x, x), Fraction(1, 2))
+
+
+def mean(a: Arguments) -> Node:
+    v = a.vector("v")
+    return tree.mul(_summed(v), tree.power(tree.from_size(v.shape[0]), -1))
+
+
+def softmax(a: Arguments) -> Node:
+    v = a.vector("v")
+    return make(SOFTMAX, None, [v], v.shape).as_row(a.value("v").row)
+
+
 def expm(a: Arguments) -> Node:
-    x = a.square("A")
+    x = square(a, "A")
     return make(EXPM, None, [x], x.shape, axes=x.axes)
 
 
 def diag(a: Arguments) -> Node:
     single = len(a.rest) == 0 and a.value("a").shape
+    if single and len(single) > 1:
+        x = square(a, "a")
+        return make(EINSUM, "ii->i", [x], x.shape[:1])
     x = a.vector("a") if single else tree.array([*map(a.scalar, a.with_rest("a"))])
     return make(DIAG, None, [x], x.shape * 2)
 
 
 def kron(a: Arguments) -> Node:
-    x, y = a.value("A"), a.value("B")
+    x, y = as_matrix(a.value("A")), as_matrix(a.value("B"))
     if len(x.shape) != len(y.shape) or len(x.shape) not in (1, 2):
         raise InputError(f"kron needs two matrices or two vectors, not {x.describe()} and {y.describe()}")
     if x.row != y.row:
@@ -159,14 +293,30 @@ def cross(a: Arguments) -> Node:
 TOPIC = Topic("Arrays", __name__, [
     Word("transpose(A)", transpose, "Rows as columns. A transposed vector is a row: u @ transpose(v) is a matrix, and transpose(u) @ v a number",
          Example("transpose(A @ B)", "transpose(B) @ transpose(A)", "transpose(A) @ transpose(B)")),
-    Word("inv(A)", inv, "Inverse, where the determinant is not zero", Example("inv(A @ B)", "inv(B) @ inv(A)", "inv(A) @ inv(B)")),
-    Word("det(A)", lambda a: make(DET, None, [a.square("A")]), "Determinant", Example("det(2*A)", "4*det(A)", "2*det(A)")),
-    Word("trace(A)", lambda a: make(TRACE, None, [a.square("A")]), "Sum of the diagonal",
+    Word("inv(A)", lambda a: inverse(square(a, "A")), "Inverse, where the determinant is not zero", Example("inv(A @ B)", "inv(B) @ inv(A)", "inv(A) @ inv(B)")),
+    Word("det(A)", lambda a: make(DET, None, [square(a, "A")]), "Determinant", Example("det(2*A)", "4*det(A)", "2*det(A)")),
+    Word("trace(A)", lambda a: make(TRACE, None, [square(a, "A")]), "Sum of the diagonal",
          Example("trace(A @ B)", "trace(B @ A)", "trace(A)*trace(B)"), aliases=("tr",)),
     Word("eye(n)", lambda a: identity(a.size("n")), "Identity matrix",
          Example("eye(2) @ A", "A", "transpose(A)")),
-    Word("diag(a, *more)", diag, "Diagonal matrix of the scalars, or of one vector",
+    Word("diag(a, *more)", diag, "Diagonal matrix of the scalars, or of one vector. Of a square matrix, its diagonal as a vector",
          Example("diag(x, y) @ [1, 2]", "[x, 2*y]", "[2*x, y]")),
+    Word("ones(m, n=)", lambda a: make(ONES, None, shape=_shape(a)), "A vector or a matrix of ones",
+         Example("ones(2) @ A @ ones(2, 1)", "[sum(A)]", "[trace(A)]")),
+    Word("zeros(m, n=)", lambda a: make(ZEROS, None, shape=_shape(a)), "A vector or a matrix of zeros",
+         Example("A + zeros(2, 2)", "A", "zeros(2, 2)")),
+    Word("block(rows)", block, "The block matrix of a list of rows, in which a vector is a column and 0 a block of zeros. block([u, v]) joins vectors",
+         Example("block([[A, [x, y]], [0, 1]]) @ block([A[0], z])", "block([A @ A[0] + z*[x, y], z])", "block([A @ A[0], z])")),
+    Word("vec(A)", vec, "The columns, one below the other", Example("vec(A @ B)", "kron(eye(2), A) @ vec(B)", "kron(A, eye(2)) @ vec(B)")),
+    Word("adjugate(A)", adjugate, "The transposed matrix of cofactors", Example("adjugate(A) @ A", "det(A)*eye(2)", "eye(2)")),
+    Word("hadamard(A, B)", hadamard, "The product entry by entry",
+         Example("hadamard(A, B)[0, 1]", "A[0, 1]*B[0, 1]", "(A @ B)[0, 1]"), r"\left(#1\right) \odot \left(#2\right)"),
+    Word("frobenius(A)", frobenius, "The square root of the sum of the squared entries",
+         Example("frobenius(A)^2", "trace(transpose(A) @ A)", "trace(A @ A)"), r"\left\|#1\right\|_F"),
+    Word("mean(v)", mean, "The mean of a vector's entries", Example("mean([x, y, 2*y])", "x/3 + y", "(x + 3*y)/2")),
+    Word("softmax(v)", softmax, "exp(v)/sum(exp(v))", Example("softmax([x, y])[0]", "sigmoid(x - y)", "sigmoid(y - x)")),
+    Word("logsumexp(v)", lambda a: make(LOGSUMEXP, None, [a.vector("v")]), "log(sum(exp(v)))",
+         Example("diff(logsumexp([x, y]), x)", "softmax([x, y])[0]", "softmax([x, y])[1]")),
     Word("kron(A, B)", kron, "Kronecker product", Example("kron(A, B)[1, 2]", "A[0, 1]*B[1, 0]", "A[1, 0]*B[0, 1]")),
     Word("dot(u, v, g=)", dot, "uᵀ g v; g is a matrix or a metric, Euclidean by default",
          Example("dot([1, x], [y, 2], A)", "[y, 2] @ transpose(A) @ [1, x]", "[y, 2] @ A @ [1, x]")),

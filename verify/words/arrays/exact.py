@@ -10,8 +10,9 @@ from ....symbolic.algebra import matrices
 from ....symbolic.algebra.minors import minors
 from ....symbolic.calculus import flows
 from ....symbolic.core.conditions import Condition
-from ....symbolic.core.terms import Array, Term
+from ....symbolic.core.terms import ONE, Array, Term
 from ...model.tree import Node, Shape
+from .blocks import extent, grid_of
 
 if TYPE_CHECKING:
     from ..exact import ExactRoute as Route
@@ -19,6 +20,22 @@ if TYPE_CHECKING:
 
 def zeros(route: Route, node: Node) -> Array:
     return matrices.zeros(*node.shape)
+
+
+def ones(route: Route, node: Node) -> Array:
+    return np.full(node.shape, ONE, dtype=object)
+
+
+def block(route: Route, node: Node[int]) -> Array:
+    return np.block([[route(part).reshape(extent(part)) for part in row] for row in grid_of(node)]).reshape(node.shape)
+
+
+def vec(route: Route, node: Node) -> Array:
+    return route(node.args[0]).T.reshape(-1)
+
+
+def adjugate(route: Route, node: Node) -> Array:
+    return matrices.adjugate(route(node.args[0]))
 
 
 def array(route: Route, node: Node) -> Array:

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from ....numeric.jets import linalg
+from ....numeric.jets import functions, linalg
 from ....numeric.jets import taylor as jets
+from ....numeric.jets.sites import Zone, observe
 from ....numeric.jets.taylor import Jet
 from ...model.tree import Node, Shape
+from .blocks import extent, grid_of
 
 if TYPE_CHECKING:
     from ..numeric import Scope
@@ -23,6 +25,42 @@ def whole(jet: Jet) -> Jet:
 
 def zeros(scope: Scope, node: Node) -> Jet:
     return scope.constant(torch.zeros(node.shape))
+
+
+def ones(scope: Scope, node: Node) -> Jet:
+    return scope.constant(torch.ones(node.shape))
+
+
+def block(scope: Scope, node: Node[int]) -> Jet:
+    grid = [[scope(part).reshape(*extent(part)) for part in row] for row in grid_of(node)]
+    return linalg.block(grid).reshape(*node.shape)
+
+
+def vec(scope: Scope, node: Node) -> Jet:
+    return scope(node.args[0]).T.reshape(-1)
+
+
+def adjugate(scope: Scope, node: Node) -> Jet:
+    x = scope(node.args[0])
+    return jets.void(linalg.adjugate(x), jets.broken(x))
+
+
+def _weights(v: Jet) -> tuple[Jet, Jet, Jet]:
+    """The greatest entry c, exp(v − c), which cannot overflow, and its sum."""
+    top = Jet.constant(v.value.amax(1))
+    observe(Zone.LEAD, (v - top).value)
+    weights = functions.apply("exp", whole(v) - top)
+    return top, weights, jets.einsum("i->", weights)
+
+
+def softmax(scope: Scope, node: Node) -> Jet:
+    _, weights, total = _weights(scope(node.args[0]))
+    return weights * functions.power(total, -1)
+
+
+def logsumexp(scope: Scope, node: Node) -> Jet:
+    top, _, total = _weights(scope(node.args[0]))
+    return scope.rounded(top) + functions.apply("log", scope.rounded(total))
 
 
 def array(scope: Scope, node: Node) -> Jet:

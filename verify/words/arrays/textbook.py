@@ -14,6 +14,7 @@ from ..textbook.numerics import (
     Number,
     Value,
     blurred,
+    entries,
     evaluate,
     real,
 )
@@ -30,6 +31,26 @@ def symbol_array(name: str, *shape: int) -> Array:
 
 def zeros(*shape: int) -> Array:
     return tensor(shape, lambda *index: 0)
+
+
+def ones(*shape: int) -> Array:
+    return tensor(shape, lambda *index: 1)
+
+
+def concatenate(*parts: Value) -> Array:
+    return Array(entries(parts))
+
+
+def block(grid: list[list[Value]], heights: list[int], widths: list[int]) -> Array:
+    rows = [
+        [Matrix(m, n, entries(part)) for part, n in zip(row, widths, strict=True)]
+        for row, m in zip(grid, heights, strict=True)
+    ]
+    return Array(Matrix.vstack(*[Matrix.hstack(*row) for row in rows]))
+
+
+def vec(a: Array) -> Array:
+    return Array(entries(transpose(a)))
 
 
 def diag(v: Array) -> Array:
@@ -57,8 +78,12 @@ def definite(a: Array) -> Array:
     return Array([(-1) ** k * c for k, c in enumerate(Matrix(a).berkowitz()[-1])][1:])
 
 
+def adjugate(a: Array) -> Array:
+    return Array(Matrix(a).adjugate(method="laplace"))
+
+
 def inv(a: Array) -> Array:
-    return Array(Matrix(a).adjugate(method="laplace")) / det(a)
+    return adjugate(a) / det(a)
 
 
 def einsum(subscripts: str, *arrays: Value) -> Value:

@@ -62,7 +62,7 @@ def _term(a: Arguments, op: Operation[None], bound: frozenset[tuple[str, Node]])
 
 
 def sum_(a: Arguments) -> Node:
-    return _ranging(a, SUM) if "i" in a else total(a.vector("e"))
+    return _ranging(a, SUM) if "i" in a else total(a.value("e") if len(a.value("e").shape) == 2 else a.vector("e"))
 
 
 def prod(a: Arguments) -> Node:
@@ -72,7 +72,7 @@ def prod(a: Arguments) -> Node:
 
 
 TOPIC = Topic("Sums", __name__, [
-    Word("sum(e, i=, a=, b=)", sum_, "The sum of e for the whole numbers i from a to b, both included; 0 if b < a. sum(v) adds a vector's entries",
+    Word("sum(e, i=, a=, b=)", sum_, "The sum of e for the whole numbers i from a to b, both included; 0 if b < a. sum(v) adds the entries of a vector or a matrix",
          Example("sum(k*sum(A[k]), k, 0, 1)", "A[1, 0] + A[1, 1]", "trace(A)"), r"\sum_{#2 = #3}^{#4} \left(#1\right)"),
     Word("prod(e, i=, a=, b=)", prod, "The product, likewise; 1 if b < a",
          Example("prod(x + k, k, 1, 2)", "x^2 + 3*x + 2", "x + 1"), r"\prod_{#2 = #3}^{#4} \left(#1\right)"),
