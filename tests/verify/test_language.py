@@ -55,7 +55,7 @@ def test_as_people_type_it(text):
         ("x 2 == 0", "ambiguous"),
         ("sin^-1(x) == 0", "ambiguous"),
         ("a(t) == 0", "ambiguous"),
-        ("A' == 0", "transpose(A)"),
+        ("A' == 0", "A.T"),
         ("u' == 0", "one variable"),
         ("f'^2(x) == 0", "ambiguous"),
         ("∂u/∂x² == 0", "diff(u, x)"),

@@ -180,6 +180,8 @@ class WordUse:
     arguments: Sequence[tuple[str, Argument]]
     names: Mapping[Node, str]
     """Those that the word brought into scope."""
+    defined: bool = False
+    """Whether it is no word of ours, but a definition with arguments."""
 
 
 @dataclass(frozen=True)
@@ -190,6 +192,8 @@ class Spelling:
     """The node of each, or the other name that it only repeats."""
     names: dict[Node, str] = field(default_factory=dict)
     uses: dict[Node, WordUse] = field(default_factory=dict)
+    functions: dict[str, tuple[Node, Spelling]] = field(default_factory=dict)
+    """The body of each definition with arguments, in terms of its parameters."""
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,10 @@ from ..model.suite import Claim, Table
 from ..model.tree import NUMBER, is_a
 from . import statements
 from .declarations import Declarations, definitions
-from .document import Section, checked_name, mistake
+from .document import Section, checked_name, definition, mistake
 from .sanity import Sanity
 from .text.elaborate import Elaborator, Source, located
+from .text.parser import parse
 from .text.ranges import named_set
 
 MOST_CLAIMS = 20_000
@@ -58,7 +59,10 @@ class Reader:
             declared = declared.instance(declared.unlike_integers, visible) if declared.integers else declared
         elaborator = Elaborator(declared.nodes, visible, declared.conventions, declared.letters)
         for name, source in unused.items():
-            if not named_set(source.text, {}, strict=False):
+            if source.parameters:  # whose shapes only a call tells
+                with self._mistakes.noted(), located(source.key):
+                    parse(source.text)
+            elif not named_set(source.text, {}, strict=False):
                 with self._mistakes.noted():
                     elaborator.expression(Source(name, source.key))
         self._sanity.structures(elaborator.structures, (), declared)
@@ -172,9 +176,7 @@ def _choices(section: Section) -> list[dict[str, Source]]:
             each = section.section("each")
             if math.prod(len(each.items(name)) for name in each) > MOST_CLAIMS:
                 raise section.error("each", _TOO_MANY)
-            options = [
-                [(checked_name(each, name), each.as_source(name, item)) for item in each.items(name)] for name in each
-            ]
+            options = [[definition(each, name, item) for item in each.items(name)] for name in each]
             found = [dict(choice) for choice in itertools.product(*options)]
         if not found:
             raise section.error("each", "each has an empty list, so the claim would never be checked")

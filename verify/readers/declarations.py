@@ -21,7 +21,7 @@ from ..model.syntax import DEEPEST, Syntax
 from ..model.tree import INTEGER, Coords, Node, is_a
 from ..words.arguments import LARGEST_DIMENSION
 from . import networks
-from .document import Section, checked_name, mistake
+from .document import Section, checked_name, definition, mistake
 from .experiments import experiment
 from .text import ranges
 from .text.elaborate import Elaborator, Key, Source, located
@@ -38,11 +38,11 @@ class Letter(str):
 
 def definitions(section: Section) -> dict[str, Source]:
     found: dict[str, Source] = {}
-    for name in section:
+    for key in section:
         with section.noted():
-            source = section.source(name)
-            if found.setdefault(checked_name(section, name), source) is not source:
-                raise section.error(name, f"{name} is defined twice")
+            name, source = definition(section, key, section[key])
+            if found.setdefault(name, source) is not source:
+                raise section.error(key, f"{name} is defined twice")
     return found
 
 

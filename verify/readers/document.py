@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any, TypeAlias
 
@@ -20,7 +21,9 @@ Toml: TypeAlias = Any
 
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*[\w"'-]{1,64}+[ \t]*){100}""")  # which tomllib reads in quadratic time
 _BARE_NAME = re.compile(rf"(?s){escapes.TEXT}|([\w-]++)(?=[ \t]*=)|[\w-]++")
+_NAME = r"[^\W\d]\w*"
 _ADVICE = {
+    "Expected '=' after a key in a key/value pair": ': a key with arguments goes in quotes, as in "f(x)" = "x^2"',
     "Invalid value": ": text goes in straight quotes",
     "Cannot overwrite a value": ": this key is given twice, or a [[claim]] line is missing",
     "Unescaped '\\' in a string": ": put text with backslashes in 'single quotes'",
@@ -180,9 +183,25 @@ class Section:
         return Source(written(value), self._path(name))
 
 
+def head_of(key: str) -> tuple[str, tuple[str, ...]]:
+    """The name and the parameters in a key such as "add(x, y)"."""
+    found = re.fullmatch(r"(?s)(\w+)\s*\((.*)\)", spelt := plain(key))
+    return (found[1], (*(own.strip() for own in found[2].split(",")),)) if found else (spelt, ())
+
+
+def definition(section: Section, key: str, value: object) -> tuple[str, Source]:
+    with located((*section.key, key)):
+        name, parameters = head_of(key)
+    if not parameters:
+        return checked_name(section, key), section.as_source(key, value)
+    if not all(re.fullmatch(_NAME, own) for own in (name, *parameters)) or len({*parameters}) < len(parameters):
+        raise section.error(key, f'{key!r} needs a name and different names as its parameters, as in "add(x, y)"')
+    return name, replace(section.as_source(key, value), parameters=parameters)
+
+
 def checked_name(section: Section, name: str) -> str:
     with located((*section.key, name)):
         spelt = plain(name)
-    if not re.fullmatch(r"[^\W\d]\w*", spelt):
+    if not re.fullmatch(_NAME, spelt):
         raise section.error(name, f"{name!r} cannot be a name: use letters, digits and _, one name to a line")
     return spelt

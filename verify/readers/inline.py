@@ -33,6 +33,10 @@ class Context:
     live: Mapping[str, Module] = field(default_factory=dict)
 
 
+def _name(key: str) -> str:
+    return document.head_of(key)[0]
+
+
 def suite_for(check: str | Syntax, context: Context, options: Options) -> Suite:
     """A letter that is not declared is a real symbol. Any longer name must be declared, so that a slip is not a symbol."""
     options.check_device()
@@ -46,18 +50,21 @@ def suite_for(check: str | Syntax, context: Context, options: Options) -> Suite:
         values["symbols"].update({plain(name): value for name, value in context.symbols.items()})
         values["networks"].update(context.networks)
         let = {plain(name): value for name, value in context.let.items()}
-        meanings = {**values["symbols"], **values["networks"], **values["experiments"], **values["define"], **let}
+        hidden = {*map(_name, let)}
+        values["define"] = {key: value for key, value in values["define"].items() if _name(key) not in hidden}
+        defined = {_name(key): value for key, value in (values["define"] | let).items()}
+        meanings = {**values["symbols"], **values["networks"], **values["experiments"], **defined}
         reached = names_reached(map(str, [check, *context.assume]), lambda name: str(meanings.get(name, "")))
-        reached += names_reached(map(str, values["symbols"].values()), lambda name: str(values["define"].get(name, "")))
+        reached += names_reached(map(str, values["symbols"].values()), lambda name: str(defined.get(name, "")))
         for key in ("define", "networks"):
-            values[key] = {name: value for name, value in values[key].items() if name in reached}
+            values[key] = {name: value for name, value in values[key].items() if _name(name) in reached}
         reached += names_reached(map(str, let.values()), lambda _: "")
         letters = [name for name in reached if _LETTER.fullmatch(name) and name not in (*meanings, *_NOT_SYMBOLS)]
         values["symbols"].update(dict.fromkeys(letters, Letter("real")))
         own.update(letters)
         # A range may use a definition, and only [define] is in its sight.
-        values["define"].update({name: value for name, value in let.items() if name not in values["symbols"]})
-        shadowing = {name: value for name, value in let.items() if name in values["symbols"]}
+        values["define"].update({name: value for name, value in let.items() if _name(name) not in values["symbols"]})
+        shadowing = {name: value for name, value in let.items() if _name(name) in values["symbols"]}
         claim = {"id": ID, "check": check, "assume": [*context.assume], "let": shadowing}
         return loader.suite_of({**values, "claim": [claim]}, options, path, digests, context.live)
     except InputError as error:

@@ -110,6 +110,8 @@ class ClaimSource:
         in_ranges = declared.needed(elaborator.mentioned).values()
         for source in in_ranges:
             elaborator.used.update({name: visible[name] for name in source.definitions if name in own})
+        if not symbols:
+            elaborator.spell_functions()
         charts = _charts([node for statement in statements for node in statement.nodes])
         claim = replace(
             bare,
@@ -117,7 +119,7 @@ class ClaimSource:
             statement=first,
             further=(*further,),
             definitions={
-                name: source.text
+                source.head(name): source.text
                 for name, source in ChainMap(elaborator.used, *(dict(own.definitions) for own in in_ranges)).items()
             },
             assume=(*(source.text for source in self.assume), *dict.fromkeys(charts.values())),
@@ -140,8 +142,8 @@ class ClaimSource:
         return {
             "check": self.check.text,
             "assume": [source.text for source in self.assume],
-            "let": {str(name): source.text for name, source in elaborator.used.items() if name in own},
-            "define": {str(name): source.text for name, source in define.items()},
+            "let": {source.head(name): source.text for name, source in elaborator.used.items() if name in own},
+            "define": {source.head(name): source.text for name, source in define.items()},
             "symbols": [[name, entry.spec] for name, entry in needed.items()],
             "conventions": asdict(self.declared.conventions),
         }

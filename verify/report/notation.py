@@ -61,6 +61,8 @@ def parsed(claim: Claim) -> Parsed | None:
         return printer(relations[0].left) + "".join(rest)
 
     def definition(name: str) -> str | None:
+        if function := claim.spelling.functions.get(name.partition("(")[0]):
+            return _Printer(function[1])(function[0])
         found = claim.spelling.definitions.get(name)
         return typeset_name(found) if isinstance(found, str) else printer.unnamed(found)[0] if found else None
 
@@ -136,6 +138,9 @@ class _Printer:
             and not any(key for key, _ in use.arguments)
         ):
             return re.sub(r"#(\d)", lambda slot: items[int(slot[1]) - 1], use.notation)
+        if use.defined:
+            stem = use.word.rstrip("'")
+            return typeset_name(stem) + use.word[len(stem) :] + _bracketed(", ".join(items))
         return _applied(use.word, items)
 
     def _operation(self, node: Node) -> tuple[str, int]:

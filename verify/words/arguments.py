@@ -30,7 +30,7 @@ class Reader(Protocol):
     def value(self, syntax: Syntax, bound: Bound) -> Node: ...
     def settled(self, node: Node, bound: Bound) -> Node: ...
     def text(self, syntax: Syntax) -> str: ...
-    def variable(self, syntax: Syntax) -> Node | None: ...
+    def variable(self, syntax: Syntax, bound: Bound) -> Node | None: ...
     def is_bare(self, syntax: Syntax, bound: Bound) -> bool: ...
     def independent(self) -> list[Variable]: ...
 
@@ -48,6 +48,7 @@ class Arguments:
         self._given = dict(zip(names, positional, strict=False))
         self.rest = positional[len(names) :]
         self.keywords: list[Syntax] = []
+        self.binders: list[str] = []  # the names that the rule has bound
         if self.rest and not any(p[0] == "*" and p[1] != "*" for p in parameters):
             raise self.rest[0].error(f"too many arguments for {signature}")
         for part in syntax.parts:
@@ -185,10 +186,10 @@ class Arguments:
         syntax = self.syntax(which)
         if syntax.kind not in ("name", "keyword"):
             raise syntax.error(f"{self._signature} needs the name of a variable here")
-        known = None if syntax.text in dict(self._bound) else self._elaborator.variable(syntax)
-        new = tree.symbol(Variable(syntax.text))
-        self._noted(which, known or new)
-        return (known, frozenset()) if known else (new, frozenset({(syntax.text, new)}))
+        known = self._elaborator.variable(syntax, self._bound)
+        node = self._noted(which, known or tree.symbol(Variable(syntax.text)))
+        self.binders.append(syntax.text)
+        return node, frozenset(() if known and syntax.text not in dict(self._bound) else {(syntax.text, node)})
 
     def variable(self, which: str) -> tuple[Variable, Bound]:
         node, bound = self.binder(which)

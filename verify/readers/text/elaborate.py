@@ -5,14 +5,14 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from ...model import tree
 from ...model.errors import InputError, Unavailable, every, suggestion
 from ...model.operations import Origin, Variable
-from ...model.suite import FUNCTION, OURS, UNAVAILABLE, Conventions, Function, Relation, Spelling
+from ...model.suite import FUNCTION, OURS, UNAVAILABLE, Conventions, Function, Relation, Spelling, WordUse
 from ...model.syntax import DEEPEST, Syntax
 from ...model.tree import NUMBER, SYMBOL, Node, is_a
 from ...vocabulary import SPELLINGS, WORDS
@@ -20,7 +20,7 @@ from ...words import arrays, calculus, conventions, scalars
 from ...words.arguments import Arguments, Bound
 from ...words.objects.line_elements import has_differentials
 from ...words.topic import Word, meaning_of
-from . import arithmetic
+from . import arithmetic, parameters
 from .parser import parse
 
 Key = tuple[str | int, ...]
@@ -35,6 +35,11 @@ class Source:
     key: Key
     built: Syntax | None = field(default=None, compare=False)
     """The syntax, if the text was written from it and not by the user."""
+    parameters: tuple[str, ...] = ()
+
+    def head(self, name: str) -> str:
+        """The key that defines the name as this."""
+        return f"{name}({', '.join(self.parameters)})" if self.parameters else str(name)
 
     @property
     def syntax(self) -> Syntax:
@@ -70,7 +75,9 @@ class Elaborator:
     ) -> None:
         self._declared, self._definitions, self._conventions = declared, definitions, conventions
         self.letters = letters
-        self._expanded: dict[tuple[str, Bound], Node | InputError] = {}
+        self._expanded: dict[tuple[str, Bound, tuple[Node, ...]], Node | InputError] = {}
+        self._arguments: Bound = frozenset()  # of the definition that is being read
+        self._hidden: Bound = frozenset()  # the names from outside that its parameters hide
         self._open: list[str] = []
         self._open_texts: list[tuple[Key, Syntax]] = []
         self._depth = self._steps = 0
@@ -201,6 +208,8 @@ class Elaborator:
                 return arithmetic.total([tree.negative(t) if sign == "-" else t for sign, t in terms])
             case "product":
                 return self._product(syntax, bound)
+            case "word":
+                return self._word(WORDS[syntax.text], syntax, bound)
             case "string":
                 raise InputError("text in quotes can only be an option, as in reading='matrix'")
             case "keyword":
@@ -246,11 +255,21 @@ class Elaborator:
                 return self._call(syntax, bound)
             if syntax.kind == "power":
                 *rest, base = self._factors(parts[0], bound)
+                if str(parts[1]).strip("({ })") == "T" and self._transposes(base, bound):
+                    return [self._word(WORDS["transpose"], replace(syntax, parts=parts[:1]), bound)]
                 return [*rest, arithmetic.power(base, self._single(parts[1], bound, "a^(b*c) or (a^b)*c"))]
             if syntax.kind == "index":
                 *rest, base = self._factors(parts[0], bound)
                 return [*rest, arithmetic.entry(base, [self.value(part, bound) for part in parts[1:]])]
         return [self.value(syntax, bound)]
+
+    def _transposes(self, base: Node, bound: Bound) -> bool:
+        """Whether ^T after it is the transpose."""
+        if not self._shadowed("T", bound):
+            return bool(base.shape) or base.op is arrays.MATMUL
+        if base.shape and ("T" not in self.letters or "T" in dict(bound) or "T" in self._definitions):
+            raise InputError("T is declared, so ^T is a power: write A.T for the transpose")
+        return bool(base.shape)
 
     def _adjacent(self, parts: list[Syntax], bound: Bound) -> list[Node]:
         factors: list[Node] = []
@@ -305,13 +324,21 @@ class Elaborator:
         return node.data
 
     def _callable(self, name: str, bound: Bound) -> bool:
-        return bool(self._function(name, bound)) if self._shadowed(name, bound) else name in SPELLINGS
+        if not self._shadowed(name, bound):
+            return name in SPELLINGS
+        return bool(self._function(name, bound) or self._parameters(name, bound))
+
+    def _parameters(self, name: str, bound: Bound) -> tuple[str, ...]:
+        """Those of the definition that the name stands for here."""
+        return self._definitions[name].parameters if name in self._definitions and name not in dict(bound) else ()
 
     def _shadowed(self, name: str, bound: Bound) -> bool:
         return name in dict(bound) or name in self._definitions or name in self._declared
 
     def _call(self, syntax: Syntax, bound: Bound) -> list[Node]:
         name = syntax.text
+        if self._parameters(stem := name.rstrip("'"), bound) and not (stem in self._open and name in SPELLINGS):
+            return [self._applied(stem, syntax, bound)]
         if name.endswith("'"):
             derivative, values = self._primed(name, bound), self._values(syntax.parts, bound)
             if len(values) != 1 or values[0].shape:
@@ -342,16 +369,89 @@ class Elaborator:
                 f"{name} is not a function: evaluate it with at({name}, x=...), or multiply with {name}*(...)"
             )
         value = values[0]
-        defined = name in self._definitions and name not in dict(bound) and head.op is not SYMBOL and bool(head.free)
+        defined = (name in self._definitions and name not in dict(bound)) or (name, head) in self._arguments
+        defined = defined and head.op is not SYMBOL and bool(head.free)
         looks_applied = defined and (value.op is NUMBER or not head.free.isdisjoint(value.free))
         if head.free and not has_differentials(value) and (looks_applied or syntax.parts[0].kind == "name"):
             raise InputError(
                 f"{name}({inside}) is ambiguous: write {name}*({inside}) for a product, at({name}, x=...) for a value, "
-                f'or declare an unspecified function as {name} = {{ of = ["x"] }}'
+                f'define a function as "{name}(x)" = "...", or declare an unspecified one as {name} = {{ of = ["x"] }}'
             )
         return [head, value]
 
+    def _applied(self, name: str, call: Syntax, bound: Bound) -> Node:
+        """A definition with arguments. Each prime after its name is a derivative."""
+        source = self._definitions[name]
+        if (count := len(source.parameters)) != len(call.parts):
+            raise InputError(f"{source.head(name)} takes {count} argument{'s' * (count > 1)}, not {len(call.parts)}")
+        values = (*every(lambda part: self.settled(self.node(part, bound), bound), call.parts),)
+        if primes := len(call.text) - len(name):
+            if count > 1 or values[0].shape:
+                raise InputError(f"a prime needs a function of one scalar: write diff({source.head(name)}, ...)")
+            x = Variable(parameters.primed(source.parameters[0], dict(bound).values()))
+            body = self._expansion(name, bound, (tree.symbol(x),), call)
+            node = tree.at(functools.reduce(calculus.derivative, [x] * primes, body), {x: values[0]})
+        else:
+            node = self._expansion(name, bound, values, call)
+        if node.args and node not in values:
+            self.spelling.uses[node] = WordUse(call.text, None, [("", value) for value in values], {}, defined=True)
+        return node
+
+    def spell_functions(self) -> None:
+        """Note the body of each definition with arguments that was called, with its parameters as symbols if it allows that."""
+        first = {name: (bound, values) for name, bound, values in reversed(self._expanded) if values}
+        for name, (bound, values) in first.items():
+            reader = Elaborator(self._declared, self._definitions, self._conventions, self.letters)
+            given = {
+                own: tree.symbols(own, value.shape).as_row(value.row) if value.kind == "array" else value
+                for own, value in zip(self._definitions[name].parameters, values, strict=True)
+            }
+            with suppress(InputError):
+                body = reader._expansion(name, bound, (*given.values(),))
+                reader.spelling.names.update({value: own for own, value in given.items() if value.args})
+                self.spelling.functions[name] = body, reader.spelling
+
     def _word(self, word: Word, syntax: Syntax, bound: Bound) -> Node:
+        given = dict(self._arguments & bound)
+        if not given or not syntax.parts:
+            return self._by_rule(word, syntax, bound)[0]
+
+        def read(values: parameters.Values) -> Node:
+            outer, self._arguments = self._arguments, frozenset({**dict(self._arguments), **values}.items())
+            try:
+                return self._by_rule(word, syntax, frozenset({**dict(bound), **values}.items()))[0]
+            finally:
+                self._arguments = outer
+
+        first, *rest = syntax.parts
+        scope = dict(bound).values()
+        operand = {name: given[name] for name in self._names_in(first, bound) if name in given}
+        if word.name in parameters.DERIVATIVES:
+            names = [name for part in rest for name in parameters.symbols_in(part)]
+            if first.kind != "name":
+                own = [self._name(name, bound) for name in names if name not in given and self._shadowed(name, bound)]
+                fixed = {name: value for name, value in operand.items() if name not in names}
+                parameters.check_operator([x for node in own if tree.is_symbols(node) for x in node.free], fixed)
+            by = {name: given[name] for name in names if name in given and given[name].kind == "array"}
+            return parameters.derivative(read, by, operand, scope)
+        node, binders = self._by_rule(word, syntax, bound)
+        if not binders or not node.bound:
+            return node
+        named = {name: given[name] for name in binders if name in given}
+        operand = {name: value for name, value in operand.items() if name not in binders}
+        return parameters.uncaptured(read, node, named, operand, scope)
+
+    def _names_in(self, syntax: Syntax, bound: Bound) -> list[str]:
+        """An unspecified function without its arguments mentions its variables."""
+        if syntax.kind != "name":
+            return [syntax.text] * (syntax.kind == "call") + [
+                name for part in syntax.parts for name in self._names_in(part, bound)
+            ]
+        function = self._function(syntax.text.rstrip("'"), bound)
+        return [own.name for own in function.variables] if function else [syntax.text]
+
+    def _by_rule(self, word: Word, syntax: Syntax, bound: Bound) -> tuple[Node, list[str]]:
+        """The word's node, and the names that it binds."""
         arguments = Arguments(word.name, word.signature, syntax, self, bound)
         node = word.rule(arguments)
         if meaning_of(node).laws:
@@ -360,7 +460,7 @@ class Elaborator:
         use = arguments.use(word.notation)
         if (node.args or node.shape) and all(node is not given for _, given in use.arguments):
             self.spelling.uses.setdefault(node, use)
-        return node
+        return node, arguments.binders
 
     def _primed(self, name: str, bound: Bound) -> Node:
         stem = name.rstrip("'")
@@ -369,7 +469,7 @@ class Elaborator:
             if not function:
                 self._name(stem, bound)  # which may be a mistake of its own
             raise InputError(
-                f"a prime needs an unspecified function of one variable: write diff({stem}, x), or transpose({stem})"
+                f"a prime needs an unspecified function of one variable: write diff({stem}, x), or {stem}.T"
             )
         return functools.reduce(calculus.derivative, function.variables * (len(name) - len(stem)), function.applied())
 
@@ -396,22 +496,36 @@ class Elaborator:
             return scalars.PI if name == "pi" else scalars.E
         raise InputError(self._unknown(name, bound))
 
-    def _definition(self, name: str, bound: Bound) -> Node:
+    def _expansion(self, name: str, bound: Bound, values: tuple[Node, ...] = (), call: Syntax | None = None) -> Node:
+        """A definition sees its own parameters and what enclosing words bind, but no parameter of another definition."""
         if name in self._open:
             raise InputError(
                 f"the definitions form a cycle: {' -> '.join([*self._open[self._open.index(name) :], name])}"
             )
-        if (name, bound) not in self._expanded:
+        source, outside = self._definitions[name], dict(self._hidden) | dict(bound - self._arguments)
+        if (key := (name, frozenset(outside.items()), values)) not in self._expanded:
+            given, outer = dict(zip(source.parameters, values, strict=True)), (self._arguments, self._hidden)
+            self._arguments = frozenset(given.items())
+            self._hidden = frozenset(item for item in outside.items() if item[0] in given)
             self._open.append(name)
             try:
-                self._expanded[name, bound] = self.expression(self._definitions[name], bound)
+                self._expanded[key] = self.expression(source, frozenset((outside | given).items()))
             except InputError as error:
-                self._expanded[name, bound] = error
+                self._expanded[key] = error
+                for own in error.mistakes:
+                    own.message += f" (in {call})" * bool(call and own.key == source.key and len(str(call)) < 80)
             finally:
                 self._open.pop()
-            self.used[name] = self._definitions[name]
-        if isinstance(found := self._expanded[name, bound], InputError):
+                self._arguments, self._hidden = outer
+            self.used[name] = source
+        if isinstance(found := self._expanded[key], InputError):
             raise found.with_traceback(None)
+        return found
+
+    def _definition(self, name: str, bound: Bound) -> Node:
+        if self._definitions[name].parameters:
+            raise InputError(f"{name} needs its arguments in brackets: {self._definitions[name].head(name)}")
+        found = self._expansion(name, bound)
         whole = self._definitions[name].syntax.parts[0]
         repeats = whole.kind == "name" and found in self.spelling.names
         self.spelling.definitions.setdefault(name, whole.text if repeats else found)
@@ -423,11 +537,15 @@ class Elaborator:
             self.spelling.names[node] = name
         return node
 
-    def variable(self, syntax: Syntax) -> Node | None:
+    def variable(self, syntax: Syntax, bound: Bound) -> Node | None:
         """The symbol, or array of symbols, that a name stands for if it has been declared or defined as one."""
+        if syntax.text in dict(bound - self._arguments):
+            return None
         self.mentioned.update({syntax.text} & self._declared.keys())
         known = syntax.text in self._declared or (
-            syntax.text in self._definitions and self._definitions[syntax.text].syntax.parts[0].kind == "name"
+            (source := self._definitions.get(syntax.text))
+            and not source.parameters
+            and source.syntax.parts[0].kind == "name"
         )
         node = self._name(syntax.text, frozenset()) if known else None
         return node if node and tree.is_symbols(node) else None
@@ -458,7 +576,7 @@ class Elaborator:
 
 
 def _leftmost(syntax: Syntax) -> Syntax:
-    return _leftmost(syntax.parts[0]) if syntax.kind in ("power", "index") else syntax
+    return _leftmost(syntax.parts[0]) if syntax.parts and syntax.parts[0].start == syntax.start else syntax
 
 
 def _as_product(name: str, known: list[str]) -> list[str] | None:

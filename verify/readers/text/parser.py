@@ -15,6 +15,8 @@ from ...model.errors import InputError
 from ...model.syntax import DEEPEST, GREEK, Syntax
 
 LONGEST_TEXT = 100_000
+_WORDS = ("transpose",)
+"""The rules of the grammar that are notation for a word, whatever the user has given its name to."""
 _SPELLINGS = str.maketrans({
     **{chr(ord("α") + k): name for k, name in enumerate(GREEK)},
     **{chr(ord("Α") + k): name.title() for k, name in enumerate(GREEK)},
@@ -23,6 +25,7 @@ _SPELLINGS = str.maketrans({
     **dict.fromkeys("≤⩽", "<="), **dict.fromkeys("≥⩾", ">="), "≠": "!=", "∞": "oo", "\u2062": " ",
 })  # fmt: skip
 _RAISED = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻]+")
+_TRANSPOSED = re.compile(r"ᵀ|\^?⊤|\^\{⊤\}")
 _FRACTION = re.compile("([0-9]?)([¼-¾⅐-⅞])")
 _OTHER_RAISED = re.compile("[ªºʰ-ʸˠ-ˤᴬ-ᵡᶛ-ᶿⁱⁿ⁽⁾]")
 _PARTIAL = re.compile(r"∂\s*([^\W\d]\w*+)\s*/\s*∂\s*([^\W\d]\w*+)(?!\s*[(\[^∂])")
@@ -32,8 +35,9 @@ _ROOT = re.compile(rf"√\s*(?=\()|√((?:{_OPERAND})(?:\^(?:{_OPERAND}|\([^()]*
 
 def plain(text: str) -> str:
     """Pasted mathematics in our own spelling: θ is theta and r² is r^2."""
+    text = _TRANSPOSED.sub(".T ", text)
     if found := _OTHER_RAISED.search(text):
-        raise InputError(f"write the raised {found[0]} with ^, or as transpose(A)", text=text, column=found.start())
+        raise InputError(f"write the raised {found[0]} with ^", text=text, column=found.start())
     if found := next((m for m in _FRACTION.finditer(text) if m[1]), None):
         raise InputError(f"{found[0]} is ambiguous: write it as a sum or a product", text=text, column=found.start())
     text = _RAISED.sub(lambda m: f"^({m[0]})" if m[0][0] in "⁺⁻" else f"^{m[0]} ", text)
@@ -95,7 +99,7 @@ def _complaint(error: UnexpectedInput, source: str, ended: bool) -> str:
         "∫": "write integrate(e, t, a, b)",
         "∇": "write grad(h, g), div(f, g) or covariant(T, g)",
         "\\": "LaTeX is not read; write sqrt(x), a/b and theta",
-        ".": "write transpose(A) for a transpose and A @ B for a matrix product",
+        ".": "write A.T for a transpose and A @ B for a matrix product",
         "√": "write sqrt(...) with brackets",
         ",": "decimals take a point, and a list takes square brackets",
     }
@@ -113,4 +117,5 @@ def _syntax(tree: Tree[Token], source: str, depth: int) -> Syntax:
     words = [str(token) for token in tokens if token.type in ("NAME", "NUMBER", "STRING")]
     parts = tuple(_syntax(child, source, depth + 1) for child in children if isinstance(child, Tree))
     signs = tuple(str(token) for token in tokens if token.type not in ("NAME", "NUMBER", "STRING"))
-    return Syntax(str(tree.data), parts, "".join(words), signs, source, tree.meta.start_pos, tree.meta.end_pos)
+    kind, text = ("word", str(tree.data)) if tree.data in _WORDS else (str(tree.data), "".join(words))
+    return Syntax(kind, parts, text, signs, source, tree.meta.start_pos, tree.meta.end_pos)

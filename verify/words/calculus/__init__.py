@@ -112,7 +112,7 @@ def at(a: Arguments) -> Node:
             )
         if target.free & set(values):
             raise keyword.error(f"{keyword.text} is given twice")
-        if bound and keyword.text not in body.free:
+        if bound and target.free.isdisjoint(body.free):
             raise keyword.error(f"{keyword.text} is not a declared symbol, and the expression does not use it")
         values.update(tree.assigned(tree.variables(target), value))
     if not values:

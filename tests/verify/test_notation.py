@@ -1,0 +1,126 @@
+"""Definitions with arguments, and the notation that papers use for transposes, lengths and inner products."""
+
+import pytest
+from egregium.verify.model.errors import InputError
+from egregium.verify.model.options import Options
+from egregium.verify.readers.inline import ID, Context, suite_for
+from egregium.verify.readers.statements import claim_of
+from egregium.verify.report.notation import parsed
+from egregium.verify.run.runner import run
+
+OPTIONS = Options(exact_only=True)
+SYMBOLS = {"u": "R^2", "v": "R^2", "A": "R^(2, 2)", "B": "R^(2, 2)", "x": "real", "rho": {"of": ["x"]}}
+LET = {
+    "add(x, y)": "x + y",
+    "h": "x^2",
+    "shifted(x)": "x + h",
+    "twice(x)": "2*rho",
+    "outer_sum(y)": "add(1, 2)*y + inner_sum(y)",
+    "inner_sum(z)": "z + y",
+    "moment(a)": "integrate(a*t, t, 0, 1)",
+    "area(t)": "integrate(t, t, 0, t)",
+    "series(a)": "sum(a*k, k, 1, 2)",
+    "slope(t)": "diff(t^2, t)",
+    "mixed(x, y)": "diff(x^2*y^3, x, y)",
+    "first(x, y)": "diff(x*y^2, x)",
+    "score(u)": "grad(dot(u, u)^2, u)",
+    "D(f)": "diff(f, x)",
+    "by(f, y, k)": "diff(f, y, k)",
+    "value(x)": "at(h, x=x)",
+    "curved(g)": "ricci(g)",
+    "cube(x)": "x^3",
+    "comm(X, Y)": "X @ Y - Y @ X",
+}
+
+
+def suite(check, let=LET, symbols=SYMBOLS):
+    return suite_for(check, Context(symbols, let), OPTIONS)
+
+
+def reading(check, let=LET, symbols=SYMBOLS):
+    return suite(check, let, symbols).claims[0]
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "add(y, add(x, 1)) == x + y + 1",
+        "add(u, v) == v + u",
+        "trace(comm(A, B)) == 0",
+        "shifted(y) == y + x^2",
+        "twice(y + 1) == 2*rho(y + 1)",
+        "outer_sum(x) == 4*x + y",
+        "moment(t) == t/2",
+        "integrate(moment(t^2), t, 0, 1) == 1/6",
+        "area(2*t) == 2*t^2",
+        "sum(series(k), k, 1, 3) == 18",
+        "slope(3) + slope(t^2) + slope(x) == 6 + 2*t^2 + 2*x",
+        "mixed(1, 2) + mixed(y, x) == 24 + 6*y*x^2",
+        "first(x, x) == x^2",
+        "score(2*v) == 32*dot(v, v)*v",
+        "D(D(x^3)) == 6*x",
+        "by(x^3, x, 2) == 6*x",
+        "value(y + 1) == (y + 1)^2",
+        "curved(sphere([x, y])) == sphere([x, y])",
+        "cube''(2*x) + cube^2(x) == 12*x + x^6",
+    ],
+)
+def test_a_definition_with_arguments_is_a_function(check):
+    assert run(suite(check), OPTIONS, 1)[ID].verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("check", "let", "message"),
+    [
+        ("f(1) == 0", {"f(x, y)": "x"}, r"f\(x, y\) takes 2 arguments, not 1"),
+        ("f == 0", {"f(x)": "x"}, "needs its arguments"),
+        ("f(1) == 0", {"f(x)": "g(x)", "g(x)": "f(x + 1)"}, "cycle: f -> g -> f"),
+        ("f(1, 2) == 0", {"f(x, x)": "x"}, "different names"),
+        ("f(1) == 0", {"f(2)": "1"}, "different names"),
+        ("f(u, A) == 0", {"f(x, y)": "x + y"}, r"shapes differ \(in f\(u, A\)\)"),
+        ("f(y) == 0", {"f(x)": "diff(x*h, x)", "h": "x"}, "give that definition an argument"),
+        ("f(x) == 0", {"f(y)": "diff(x*y, x)"}, "make that variable a parameter"),
+        ("f(x^2, x) == 0", {"f(y, x)": "diff(x*y, x)"}, "ambiguous"),
+        ("f(x^2) == 0", {"f(y)": "integrate(y, x, 0, 1)"}, "stays free"),
+        ("f(x^2, x) == 0", {"f(y, t)": "integrate(y, t, 0, 1)"}, "ambiguous"),
+        ("f(x^2) == 0", {"f(g)": "g(x + 1)"}, "ambiguous"),
+        ("f30(x) == 0", {"f0(x)": "x + 1", **{f"f{k + 1}(x)": f"f{k}(f{k}(x))" for k in range(30)}}, "nested"),
+        (
+            "f30(x) == 0",
+            {"f0(x)": "x", **{f"f{k + 1}(x)": f"f{k}(x + 1)*f{k}(2*x)" for k in range(30)}},
+            "parts at most",
+        ),
+    ],
+)
+def test_a_call_that_has_no_one_meaning_is_refused(check, let, message):
+    with pytest.raises(InputError, match=message):
+        suite(check, let)
+
+
+def test_a_call_is_recorded_as_it_was_written():
+    claim = reading("add(x, 2) == slope(y)")
+    assert claim.definitions == {"add(x, y)": "x + y", "slope(t)": "diff(t^2, t)"}
+    assert claim_of(claim.excerpt).statement == claim.statement
+    shown = parsed(claim)
+    assert shown.check == r"{\mathit{add}}({x}, 2) = {\mathit{slope}}({y})"
+    assert shown.definitions["add(x, y)"] == "{x} + {y}"
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [
+        ("A.T", "transpose(A)"),
+        ("inv(A).T @ (A@B).T", "transpose(inv(A)) @ transpose(A @ B)"),
+        ("A[0].T @ u + A.T[0, 1]", "transpose(A[0]) @ u + transpose(A)[0, 1]"),
+        ("A^T + B^⊤ + Aᵀ + B^{T}", "transpose(A) + transpose(B) + transpose(A) + transpose(B)"),
+        ("u @ v^T*x^T", "u @ transpose(v)*x^T"),
+    ],
+)
+def test_notation_stands_for_words(short, long):
+    relation = reading(f"{short} == {long}").statement.relation
+    assert relation.left is relation.right
+
+
+def test_a_declared_t_is_no_transpose():
+    with pytest.raises(InputError, match="T is declared"):
+        reading("A^T == A", symbols={**SYMBOLS, "T": "positive"})
