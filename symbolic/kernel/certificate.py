@@ -14,7 +14,7 @@ from flint import fmpq
 
 from ..core.functions import ELEMENTARY
 from ..core.terms import PI, Term, Unspecified, add, mul, node, postorder, power, symbol, term
-from . import analysis, comparisons, goals, limits, signs, solutions  # noqa: F401  (for their rules)
+from . import analysis, comparisons, equalities, goals, limits, signs, solutions  # noqa: F401  (for their rules)
 from .theorem import RULES, Argument, Problem, Prover, Rejected, Theorem, apply
 
 Json = bool | int | str | None | Sequence["Json"] | dict[str, "Json"]

@@ -73,7 +73,7 @@ def exists(goal: Goal, ask: Ask, *terms: Term) -> bool:
     return all((c.term, c.relation) in stated or ask(goal.about(c.relation, c.term)) for c in needed)
 
 
-def _has_no_sign(item: Term) -> bool:
+def has_no_sign(item: Term) -> bool:
     """The ring's σ has a value where `sign` has none, so a term that is made from it need not exist."""
     return all(part.op != "sign" for part in postorder([item]))
 
@@ -89,8 +89,8 @@ def ring_identity(goal: Goal, ask: Ask, fine: bool) -> bool | None:
     rest = {item: ratio for item, ratio in found.items() if ratio.top or 0 not in SIGNS[goal.relation]}
     if not rest:
         return True
-    met = [c for c in tower.requirements if fine and _has_no_sign(c.term)]
-    generators = [g.term for g in tower.generators.values() if g.term.args and _has_no_sign(g.term)]
+    met = [c for c in tower.requirements if fine and has_no_sign(c.term)]
+    generators = [g.term for g in tower.generators.values() if g.term.args and has_no_sign(g.term)]
     left = goal.given(met).about(goal.relation, *rest)
     return ask(replace(left, existing=(*left.existing, *generators), ring=(tower, [*rest.values()])))
 
@@ -100,7 +100,7 @@ def normal_form(goal: Goal, ask: Ask, fine: bool, factored: bool) -> bool | None
     """Terms may be replaced by their normal forms, which exist wherever they do unless a sign is still open."""
     tower = goal.tower(fine, ask.work)
     forms = [*map(tower.factored if factored else tower.expanded, tower.normal(goal.terms))]
-    return all(map(_has_no_sign, forms)) and ask(goal.about(goal.relation, *forms))
+    return all(map(has_no_sign, forms)) and ask(goal.about(goal.relation, *forms))
 
 
 @rule(Goal)

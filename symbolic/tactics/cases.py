@@ -14,6 +14,7 @@ from ..kernel.goals import Goal
 from ..kernel.rings.ring import Poly, slots
 from ..kernel.rings.tower import Tower
 from ..kernel.theorem import Argument, Prover, Theorem, apply
+from .equalities import by_membership, has_equalities
 from .reductions import reductions
 from .signs import sign_prover
 
@@ -84,7 +85,10 @@ class Cases:
             return self._apply(signs.found_signs, goal, sign_prover(continuing(goal, onward, self)), *inner)
         if goal.relation != "==":
             return self._apply(signs.signs, goal, sign_prover()) or self._failed(Failure.OPEN_SIGN)
-        if any(_is_not_zero(tower, top) for top in tops):
+        if has_equalities(goal):
+            if tower.entangled and (proof := by_membership(goal, True, self._work)):
+                return proof
+        elif any(_is_not_zero(tower, top) for top in tops):
             return self._failed(Failure.DOUBTFUL)
         small = tower.entangled and max(map(len, tops)) <= _LARGEST_REDUCED
         return (small and termwise(goal, self._factored)) or self._failed(Failure.OPEN)

@@ -15,10 +15,20 @@ from ..kernel.goals import Goal, absurd, follows
 from ..kernel.rings.ring import WORK, TooLarge, Undefined
 from ..kernel.theorem import Ask, Theorem, apply
 from .cases import Cases, Failure, Proof, Tactic, by_equation, continuing, termwise
+from .equalities import (
+    by_elimination,
+    by_equal_parts,
+    by_membership,
+    by_reduced_parts,
+    has_equalities,
+    keeping,
+    reduced,
+    without_equalities,
+)
 from .inequalities import Calculus, as_written, straightened
 from .signs import forced_zeros, sign_prover
 
-LARGEST_FACT, SIDE_WORK, _KINKS = 600, 2_000_000, 4
+LARGEST_FACT, SIDE_WORK, _KINKS, _NESTING, _FEW_EQUALITIES = 600, 2_000_000, 4, 4, 6
 
 
 def attempt(goal: Goal, work: int = WORK) -> Theorem[bool] | Failure:
@@ -66,6 +76,47 @@ class _Search:
             return None
 
     def start(self, goal: Goal) -> Proof:
+        if not has_equalities(goal):
+            return self._as_it_stands(goal)
+        if goal.relation == "==" and goal.terms != (ONE,):
+            with contextlib.suppress(TooLarge):
+                if proof := apply(goals.ring_identity, goal, lambda _: None, False, work=SIDE_WORK // 20):
+                    return proof
+        near = set(related(goal.terms, goal.known) if goal.terms != (ONE,) else goal.known)
+        return keeping(goal, near.__contains__, self._with_equalities)
+
+    def _with_equalities(self, goal: Goal) -> Proof:
+        """Elimination may hide a sign that showed before, so a goal with few equalities is also tried as it stands."""
+        reached: list[Goal] = []
+
+        def rest(left: Goal) -> Proof:
+            reached.append(left)
+            return self._modulo(left)
+
+        if proof := self.guarded(lambda own: by_elimination(own, rest, prover(), self._work), goal):
+            return proof
+        few = sum(fact.relation == "==" for fact in goal.known) <= _FEW_EQUALITIES
+        return self._as_it_stands(goal) if few and goal.relation != "==" and reached != [goal] else None
+
+    def _modulo(self, goal: Goal, nesting: int = _NESTING) -> Proof:
+        """With equalities that give no symbol's value."""
+        if not has_equalities(goal):
+            return self._as_it_stands(goal)
+        work, aside = self._work, without_equalities(prover())
+
+        def inside(own: Goal) -> Proof:
+            return by_reduced_parts(own, lambda left: self._modulo(left, nesting - 1), aside, work)
+
+        def whole(own: Goal) -> Proof:
+            return by_equal_parts(own, reduced(own, own.terms, work), self._as_it_stands, aside, work)
+
+        if nesting and (proof := self.guarded(inside, goal)):
+            return proof
+        if goal.relation == "==":
+            return by_membership(goal, False, work) or self._as_it_stands(goal)
+        return self._as_it_stands(goal) or self.guarded(whole, goal)
+
+    def _as_it_stands(self, goal: Goal) -> Proof:
         if goal.relation != "==":
             return self._with_usable_facts(goal)
         if goal.terms == (ONE,):

@@ -36,6 +36,8 @@ CASES = [
     Case("sqrt(p^2) == {1}*p", ranged="p"),
     Case("{1}*abs(x - y) == x - y", ("x >= y",)),
     Case("x == {1}*y", ("x >= y", "x <= y")),
+    Case("exp((1 + a^2)*x) == exp({1} - (1 + a^2)*y)", ("(1 + a^2)*(x + y) == 1",)),
+    Case("sqrt(2 - x^2 - y^2) == {1}", ("x^2 + y^2 == 1",)),
     Case("p^(a + 1) == {1}*p*p^a"),
     Case("sqrt(3 + 2*sqrt(2)) == {1} + sqrt(2)"),
     Case("x*(atan(p) + atan(1/p)) + log(3 + 2*sqrt(2)) == x*pi/2 + {2}*log(1 + sqrt(2))", ranged="p"),
