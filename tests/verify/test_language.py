@@ -70,7 +70,7 @@ def test_as_people_type_it(text):
         ("sin x == 0", "brackets"),
         ("(x == 0", "not expected"),
         ("x == (0", "not closed"),
-        ("|x| == 0", "abs"),
+        ("|x == 0", "pair"),
         ("x", "relation"),
         ("x < y != z", "has the relations"),
         ("dx == 0", "differential"),

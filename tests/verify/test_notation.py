@@ -114,11 +114,57 @@ def test_a_call_is_recorded_as_it_was_written():
         ("A[0].T @ u + A.T[0, 1]", "transpose(A[0]) @ u + transpose(A)[0, 1]"),
         ("A^T + B^⊤ + Aᵀ + B^{T}", "transpose(A) + transpose(B) + transpose(A) + transpose(B)"),
         ("u @ v^T*x^T", "u @ transpose(v)*x^T"),
+        ("|x| - 2|y| + |x||y|", "abs(x) - 2*abs(y) + abs(x)*abs(y)"),
+        ("||x| - |y||", "abs(abs(x) - abs(y))"),
+        ("|x - 2|y||^2", "abs(x - 2*abs(y))^2"),
+        ("|x| |y| |-x|", "abs(x)*abs(y)*abs(-x)"),
+        ("|||u|| - ||v|||", "abs(norm(u) - norm(v))"),
+        ("||u|| ||v|| + ‖u‖‖v‖", "norm(u)*norm(v) + norm(u)*norm(v)"),
+        ("||u/||u|| - |x|*v||", "norm(u/norm(u) - abs(x)*v)"),
+        ("||u||_2^2 + ‖u‖₁ + ‖u‖_∞ + ||u||_A", "norm(u)^2 + sum(abs(u)) + max(abs(u)) + norm(u, A)"),
+        ("||A.T||_F + ||A||_{F}", "frobenius(A.T) + frobenius(A)"),
+        ("2<u, v> + |⟨u, v⟩| + <u, <u, v>v>_A", "2*dot(u, v) + abs(dot(u, v)) + dot(u, dot(u, v)*v, A)"),
+        ("add(<u, v>, |x|)", "dot(u, v) + abs(x)"),
+        ("artanh(x) + arsinh(x) + arcosh(x)", "atanh(x) + asinh(x) + acosh(x)"),
     ],
 )
 def test_notation_stands_for_words(short, long):
     relation = reading(f"{short} == {long}").statement.relation
     assert relation.left is relation.right
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [
+        ("<u, v> <= ||u||*||v||", "dot(u, v) <= norm(u)*norm(v)"),
+        ("|x| < |y|", "abs(x) < abs(y)"),
+        ("0<<u,v><|x|", "0 < dot(u, v) < abs(x)"),
+        ("<u,v>>=-|x|", "dot(u, v) >= -abs(x)"),
+        ("x < y > <u,v>==0", "x < y > dot(u, v) == 0"),
+    ],
+)
+def test_delimiters_stand_beside_relations(short, long):
+    first, second = reading(short), reading(long)
+    assert (first.statement, first.further) == (second.statement, second.further)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("|u|", "for the length"),
+        ("|A|", "det"),
+        ("||A||", "which norm"),
+        ("|||u|||", "three bars"),
+        ("|x|y|x|", "two ways"),
+        ("|x + y", "do not pair"),
+        ("||u||_3", "subscript"),
+        ("|x|_2", "subscript"),
+        ("<u, A>", "vector"),
+    ],
+)
+def test_ambiguous_delimiters_are_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        reading(f"{text} == 0")
 
 
 def test_a_declared_t_is_no_transpose():

@@ -25,6 +25,9 @@ from .parser import parse
 
 Key = tuple[str | int, ...]
 _MOST_STEPS = 100_000
+_MATRIX_NORMS = {"F": ["frobenius"], "2": ["spectral_norm"], "op": ["spectral_norm"]}
+_VECTOR_NORMS = {"1": ["abs", "sum"], "2": ["norm"], "F": ["norm"], "oo": ["abs", "max"], "inf": ["abs", "max"]}
+"""By the subscript, the words that are applied in turn."""
 
 
 @dataclass(frozen=True)
@@ -209,13 +212,45 @@ class Elaborator:
             case "product":
                 return self._product(syntax, bound)
             case "word":
-                return self._word(WORDS[syntax.text], syntax, bound)
+                return self._notation(syntax, bound)
             case "string":
                 raise InputError("text in quotes can only be an option, as in reading='matrix'")
             case "keyword":
                 raise InputError(f"{syntax.text}= can only stand among a word's arguments")
         factors = self._factors(syntax, bound)
         return factors[0] if len(factors) == 1 else arithmetic.product(factors)
+
+    def _notation(self, syntax: Syntax, bound: Bound) -> Node:
+        """A.T, |x|, ||v|| or <u, v>. A subscript is a metric, or names the kind of norm."""
+        word, parts = syntax.text, syntax.parts
+        first = self.value(parts[0], bound)
+        if word == "abs" and first.shape:
+            length = "||v|| for the length" if len(first.shape) == 1 else "det(A), ||A||_F or ||A||_2"
+            raise InputError(
+                f"bars around {first.describe()} are ambiguous: write {length}, or abs(...) for each entry"
+            )
+        kind = (parts[1].text or str(parts[1])) if word == "norm" and parts[1:] else ""
+        if word == "norm" and not first.shape and kind in ("", "1", "2"):
+            return self._of_values("abs", syntax, first)
+        if word == "norm" and len(first.shape) == 2:
+            if kind not in _MATRIX_NORMS:
+                raise InputError(
+                    "say which norm of the matrix: ||A||_F for Frobenius's, or ||A||_2 for the spectral one"
+                )
+            words = _MATRIX_NORMS[kind]
+        elif kind in _VECTOR_NORMS and not self._shadowed(kind, bound):
+            words = _VECTOR_NORMS[kind]
+        elif kind and parts[1].kind == "number":
+            raise parts[1].error("a vector's norm has the subscript 1, 2 or oo, or a matrix or metric")
+        else:
+            return self._of_values(word, syntax, first, *self._values(parts[1:], bound))
+        return functools.reduce(lambda value, name: self._of_values(name, syntax, value), words, first)
+
+    def _of_values(self, word: str, place: Syntax, *values: Node) -> Node:
+        """A word of arguments that have been read already, under names that no text can have."""
+        given = {f"#{k}": value for k, value in enumerate(values)}
+        parts = [replace(place, kind="name", text=name, parts=()) for name in given]
+        return self._by_rule(WORDS[word], replace(place, parts=(*parts,)), frozenset(given.items()))[0]
 
     def _product(self, syntax: Syntax, bound: Bound) -> Node:
         def factor(item: tuple[str, Syntax]) -> Node:
@@ -256,7 +291,7 @@ class Elaborator:
             if syntax.kind == "power":
                 *rest, base = self._factors(parts[0], bound)
                 if str(parts[1]).strip("({ })") == "T" and self._transposes(base, bound):
-                    return [self._word(WORDS["transpose"], replace(syntax, parts=parts[:1]), bound)]
+                    return [*rest, self._of_values("transpose", syntax, base)]
                 return [*rest, arithmetic.power(base, self._single(parts[1], bound, "a^(b*c) or (a^b)*c"))]
             if syntax.kind == "index":
                 *rest, base = self._factors(parts[0], bound)

@@ -9,13 +9,14 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from importlib import resources
 
-from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
 from ...model.errors import InputError
 from ...model.syntax import DEEPEST, GREEK, Syntax
+from .delimiters import marked
 
 LONGEST_TEXT = 100_000
-_WORDS = ("transpose",)
+_WORDS = ("transpose", "abs", "norm", "dot")
 """The rules of the grammar that are notation for a word, whatever the user has given its name to."""
 _SPELLINGS = str.maketrans({
     **{chr(ord("α") + k): name for k, name in enumerate(GREEK)},
@@ -23,6 +24,7 @@ _SPELLINGS = str.maketrans({
     **dict.fromkeys("−–‐‑", "-"), **dict.fromkeys("·⋅∙×∗", "*"), **dict.fromkeys("÷∕⁄", "/"),
     **dict.fromkeys("‘’′", "'"), **dict.fromkeys("“”", '"'), **dict.fromkeys("\u200b\u2060\u2061\ufeff", ""),
     **dict.fromkeys("≤⩽", "<="), **dict.fromkeys("≥⩾", ">="), "≠": "!=", "∞": "oo", "\u2062": " ",
+    "∣": "|", "∥": "‖", "\u3008": "⟨", "\u3009": "⟩",
 })  # fmt: skip
 _RAISED = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻]+")
 _TRANSPOSED = re.compile(r"ᵀ|\^?⊤|\^\{⊤\}")
@@ -41,6 +43,7 @@ def plain(text: str) -> str:
     if found := next((m for m in _FRACTION.finditer(text) if m[1]), None):
         raise InputError(f"{found[0]} is ambiguous: write it as a sum or a product", text=text, column=found.start())
     text = _RAISED.sub(lambda m: f"^({m[0]})" if m[0][0] in "⁺⁻" else f"^{m[0]} ", text)
+    text = re.sub("(?<=[|‖∥])(?=[₁₂])", "_", text)
     text = _FRACTION.sub(r"(\2)", text)
     text = unicodedata.normalize("NFKC", text).translate(_SPELLINGS)
     text = _PARTIAL.sub(r" diff(\1, \2)", text)
@@ -81,7 +84,7 @@ def parse(text: str) -> Syntax:
     if not source:
         raise InputError("the expression is empty")
     try:
-        return _syntax(_parser().parse(source), source, 0)
+        return _syntax(_parser().parse(marked(source)), source, 0)
     except UnexpectedInput as error:
         ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
         column = len(source) if ended else error.pos_in_stream or 0
@@ -90,11 +93,12 @@ def parse(text: str) -> Syntax:
 
 def _complaint(error: UnexpectedInput, source: str, ended: bool) -> str:
     if ended:
-        unclosed = sum(map(source.count, "([{")) > sum(map(source.count, ")]}"))
+        unclosed = sum(map(source.count, "([{⟨")) > sum(map(source.count, ")]}⟩"))
         return "a bracket is not closed" if unclosed else "the expression ends too soon"
-    found = error.char if isinstance(error, UnexpectedCharacters) else str(getattr(error, "token", ""))
+    start = error.pos_in_stream or 0
+    found = source[start : start + (len(error.token) if isinstance(error, UnexpectedToken) else 1)]
     advice = {
-        "|": "write abs(x)",
+        "_": "only a norm or an inner product takes a subscript, as in ||A||_F",
         **dict.fromkeys("'∂", "write a derivative as diff(u, x)"),
         "∫": "write integrate(e, t, a, b)",
         "∇": "write grad(h, g), div(f, g) or covariant(T, g)",
