@@ -13,6 +13,7 @@ from . import (
     named_metrics,
     objects,
     scalars,
+    spaces,
     spectra,
     sums,
 )
@@ -28,6 +29,7 @@ TOPICS = [
         objects,
         geometry,
         named_metrics,
+        spaces,
         flows,
         homogeneous,
         measurements,

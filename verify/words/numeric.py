@@ -93,7 +93,9 @@ class Scope:
 
     def solve(self, start: Node, end: Node, rate: Callable[[Jet, Jet], Jet], state: Jet) -> Jet:
         rate = self.run.noise.frozen(rate) if self.run.noise else rate
-        found = flow(rate, state, self(start), self(end), self.run.solver)
-        # Two solves can agree by taking the same steps, so the tolerance itself counts as error too.
+        return self.solved(flow(rate, state, self(start), self(end), self.run.solver))
+
+    def solved(self, found: Jet) -> Jet:
+        """Two solves can agree by taking the same steps, so the tolerance itself counts as error too."""
         slack = self.run.solver.tolerance / 10
         return self.run.noise(found, slack, slack) if self.run.noise else found

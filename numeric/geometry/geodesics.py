@@ -1,0 +1,149 @@
+"""The exponential map and parallel transport from their differential equations, and the logarithm by shooting."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from ..jets.functions import power
+from ..jets.taylor import CONSTANT, Jet, Unsupported, broken, common, largest, stack, void
+from ..solvers.extrapolation import extrapolate
+from ..solvers.ode import Solver
+
+MOST_UNKNOWNS = 40
+_ROUGH = 1e-5  # the tolerance of a shot that still misses widely
+
+
+class Manifold:
+    """A Riemannian manifold whose points are arrays. `parameters` is a vector, on which the metric may depend."""
+
+    def inner(self, parameters: Jet, x: Jet, u: Jet, v: Jet) -> Jet:
+        raise NotImplementedError
+
+    def connection(self, parameters: Jet, x: Jet, u: Jet, v: Jet) -> Jet:
+        """Γ(u, v): along a curve with velocity u, a parallel field v changes at the rate −Γ(u, v)."""
+        raise NotImplementedError
+
+    def project(self, x: Jet, v: Jet) -> Jet:
+        """A linear projection of arrays on the tangent vectors at x."""
+        return v
+
+    def heading(self, x: Jet, y: Jet) -> Jet:
+        """A tangent vector at x in whose direction y comes nearer. It is y − x to first order."""
+        return self.project(x, y - x)
+
+    def selected(self, rows: Tensor) -> Manifold:
+        """For the points with these indices, if the manifold differs from point to point in more than its parameters."""
+        return self
+
+
+@dataclass(frozen=True)
+class Geodesics:
+    """The maps of a manifold at a batch of points. A point at which a solve fails has NaN."""
+
+    manifold: Manifold
+    parameters: Jet
+    solver: Solver
+
+    def inner(self, x: Jet, u: Jet, v: Jet) -> Jet:
+        return self.manifold.inner(self.parameters, x, u, v)
+
+    def exp_map(self, x: Jet, v: Jet) -> Jet:
+        return self._follow(x, v)[0]
+
+    def distance(self, x: Jet, y: Jet) -> Jet:
+        v = self.log_map(x, y)
+        return power(self.inner(x, v, v), 0.5)
+
+    def transport(self, x: Jet, y: Jet, v: Jet) -> Jet:
+        return self._follow(x, self.log_map(x, y), v)[2]
+
+    def log_map(self, x: Jet, y: Jet) -> Jet:
+        """The velocity that shooting finds. Each correction with its Jacobian then makes one more order right."""
+        if math.prod(x.shape) > MOST_UNKNOWNS:
+            raise Unsupported(f"a geodesic between two points is sought in {MOST_UNKNOWNS} coordinates at most")
+        x, y = self._aligned(x, y)
+        found, inverse = replace(self, parameters=Jet.constant(self.parameters.value))._shoot(x.value, y.value)
+        v = self.manifold.project(x, Jet.constant(found))
+        for _ in range(x.basis.order + bool(x.basis.order)):
+            miss = (y - self.exp_map(x, v)).reshape(-1)
+            v = self.manifold.project(x, v + (Jet.constant(inverse) @ miss).reshape(*x.shape))
+        return v
+
+    def _aligned(self, *jets: Jet) -> list[Jet]:
+        """On one basis and with a row for each point, as the parameters need too."""
+        shared, rows = common([*jets, self.parameters]), max(len(jet.value) for jet in (*jets, self.parameters))
+        return [jet.on(shared).map(lambda c: c.expand(-1, rows, *c.shape[2:])) for jet in jets]
+
+    def _selected(self, rows: Tensor) -> Geodesics:
+        parameters = self.parameters.map(lambda c: c if c.shape[1] == 1 else c[:, rows])
+        return replace(self, manifold=self.manifold.selected(rows), parameters=parameters)
+
+    def _length(self, x: Tensor, v: Tensor) -> Tensor:
+        return self.inner(*map(Jet.constant, (x, v, v))).value.abs().sqrt()
+
+    def _follow(self, x: Jet, v: Jet, *carried: Jet) -> Jet:
+        """The point, the velocity and each parallel vector at time 1."""
+
+        def rate_at(rows: Tensor) -> Callable[[Jet], Jet]:
+            own = self._selected(rows)
+
+            def rate(state: Jet) -> Jet:
+                x, *fields = (state[k] for k in range(state.shape[0]))
+                return stack([fields[0], *(-own.manifold.connection(own.parameters, x, fields[0], u) for u in fields)])
+
+            return rate
+
+        state = stack(self._aligned(x, v, *carried))
+        first = 1.5 / self._length(state[0].value, state[1].value)
+        return extrapolate(rate_at, state, first, self.solver.tolerance, self.solver.patience)
+
+    def _shoot(self, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+        """The velocity from x to y by Newton's method from zero, and the inverse of the exponential map's Jacobian there.
+
+        A step moves the geodesic's end towards y by a length of 1 at most. So the end follows a path from x, and the
+        velocity is the logarithm continued along that path.
+        """
+        count, size = len(x), x[0].numel()
+        v, end, miss = torch.zeros_like(x), x.clone(), torch.ones(count).to(x)
+        inverse = torch.eye(size).to(x).repeat(count, 1, 1)
+        rows, found = torch.arange(count, device=x.device), torch.full_like(x, math.nan)
+        tolerance = self.solver.tolerance
+        for attempt in range(min(40, 10 + self.solver.patience // 3)):
+            own, accuracy = self._selected(rows), tolerance if miss[rows].min() < 0.1 else max(tolerance, _ROUGH)
+            if attempt:
+                end[rows], inverse[rows] = replace(own, solver=replace(self.solver, tolerance=accuracy))._aim(
+                    x[rows], v[rows]
+                )
+            heading = own.manifold.heading(Jet.constant(end[rows]), Jet.constant(y[rows])).value
+            miss[rows] = own._length(end[rows], heading)
+            step = (inverse[rows] @ heading.reshape(-1, size, 1) / miss[rows, None, None].clamp(min=1)).reshape(
+                heading.shape
+            )
+            v[rows] += step
+            # What a step of Newton's method leaves is about the square of what it corrects.
+            gap = torch.maximum(miss[rows], largest(y[rows] - end[rows]) / (1 + largest(y[rows])))
+            done = (torch.maximum(gap, own._length(x[rows], step)) ** 2 < tolerance / 100) & (
+                accuracy == tolerance or not attempt
+            )
+            found[rows[done]] = v[rows[done]]
+            if not len(rows := rows[~done & largest(step).isfinite()]):
+                break
+        return found, inverse
+
+    def _aim(self, x: Tensor, v: Tensor) -> tuple[Tensor, Tensor]:
+        """The geodesic's end, and the matrix that takes a small move of it to the change of velocity that causes it."""
+        start, size = Jet.constant(x), x[0].numel()
+        trial = self.manifold.project(start, Jet.seed(v.reshape(-1, size), 1).reshape(*x.shape[1:]))
+        end = self.exp_map(start, trial)
+        slope, tangent = (jet.reshape(-1).gradient(size).value for jet in (end, trial))
+        # The last term makes the normal equations regular, and leaves tangent solutions as they are.
+        normal = torch.eye(size).to(x) - tangent
+        scale = largest(slope)[:, None, None]
+        system = torch.cat([slope, normal * scale], 1).nan_to_num(0, 0, 0)
+        inverse = torch.linalg.pinv(system, rtol=1e-14)[..., :size]
+        return void(end.on(CONSTANT), broken(end)).value, inverse

@@ -1,0 +1,46 @@
+"""The two operations with which a formula says where it holds. They stand in formulas alone, never in a claim's tree."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ....symbolic.core import balls
+from ....symbolic.core.conditions import Condition, Role
+from ....symbolic.core.terms import ZERO, Array, Term
+from ....symbolic.kernel.goals import Goal
+from ...model.operations import Error, Method, Smoothness, Traits
+from ...model.tree import Node, make
+from ..topic import Meaning, general_only, operation
+
+if TYPE_CHECKING:
+    from ..exact import ExactRoute as Route
+
+
+def _removable(route: Route, node: Node) -> Term:
+    u, body, value = node.args
+    size = route.scalar(u)
+    if size is ZERO or (not balls.somewhere_fails(size, "==") and route.ask(Goal((size,), "==", ()))):
+        return route.scalar(value)
+    route.need([Condition(size, "!=", Role.GENERIC)])
+    return route.scalar(body)
+
+
+def _provided(route: Route, node: Node[str]) -> Array:
+    value, *terms = node.args
+    route.need([Condition(entry, node.data) for own in terms for entry in route(own).flat])
+    return route(value)
+
+
+_TRAITS = Traits(Method.FORMULA, Smoothness.KINKS, Error.OPERANDS, binds=None, differentiates=None)
+REMOVABLE = operation("removable", __name__, _TRAITS, Meaning[None](_removable, general_only))
+"""Of scalars u ≥ 0, body and value: the body where u > 0, and the value where u = 0. It is continuous."""
+PROVIDED = operation("provided", __name__, _TRAITS, Meaning(_provided, general_only))
+"""Its first argument, which exists only where each of the others stands to zero in the relation that is its data."""
+
+
+def removable(u: Node, body: Node, value: Node) -> Node:
+    return make(REMOVABLE, None, [u, body, value])
+
+
+def provided(value: Node, relation: str, *terms: Node) -> Node:
+    return make(PROVIDED, relation, [value, *terms], value.shape)
