@@ -215,6 +215,8 @@ def _inconclusive(space: Space) -> str | None:
     """Why the numeric route's values may support the claim, and never contradict it."""
     if space.uses(Method.LIMIT):
         return "a few values cannot show what a limit is, and it has no closed form"
+    if space.uses(Method.SHOOTING):
+        return "the geodesic that was found between two points need not be the shortest"
     fields = walk(node for node in space.nodes if node.op.traits.method in (Method.FLOW, Method.INTEGRAL))
     for network in data_in(fields, NETWORK):
         if reads_time_as_a_float(network):

@@ -69,6 +69,7 @@ class Origin(Enum):
     COEFFICIENT = "c"  # of the stand-in for an unspecified function
     DIFFERENTIAL = "d"  # of a coordinate, while a line element is read
     PATH = "p"  # runs through [0, 1] along an integral or a flow
+    VELOCITY = "v"  # of a coordinate, along a geodesic
     TIME = "t"  # of a module whose time has no name
     INDEX = "i"  # runs through the whole numbers of a sum or a product
 
@@ -106,6 +107,7 @@ class Method(Enum):
     FLOW = auto()  # a solver follows a trajectory from the point itself, so that far points are slow
     NETWORK = auto()  # torch runs a model, in float64
     LIMIT = auto()  # extrapolated from a few values, which can refute nothing
+    SHOOTING = auto()  # along a geodesic that was found and need not be the shortest, which can refute nothing
     MEASUREMENT = auto()  # an observation, which can neither prove nor refute
 
 

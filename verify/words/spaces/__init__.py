@@ -12,6 +12,7 @@ from ..sets import SETS
 from ..topic import Call, Deferred, Example, Meaning, Topic, Word, general_only, operation
 from . import exact
 from .formulas import FORMULAS
+from .metrics import on_metric
 from .operands import LETTERS, operands
 
 if TYPE_CHECKING:
@@ -42,8 +43,8 @@ def space(a: Arguments) -> Node:
     return make(SPACE, a.word, [a.scalar("c")] if "c" in a else [], shape, kind="space")
 
 
-def _operand(a: Arguments, letter: str, where: Node, shape: tuple[int, ...]) -> Node:
-    found = a.value(letter).as_row(False)
+def _operand(a: Arguments, letter: str, where: Node) -> Node:
+    found, shape = a.value(letter).as_row(False), where.shape[:1] if where.kind == "metric" else where.shape
     if found.shape != shape:
         message = f"the points and tangent vectors of this {where.kind} have shape {list(shape)}"
         raise a.error(letter, f"{message}, and this is {found.describe()}: the shapes differ")
@@ -52,9 +53,11 @@ def _operand(a: Arguments, letter: str, where: Node, shape: tuple[int, ...]) -> 
 
 def rule(a: Arguments) -> Node:
     where = a.node("M")
-    if where.kind != "space":
+    if where.kind not in ("space", "metric"):
         raise a.error("M", f"{a.word} needs a space such as Sphere(n), or a metric, not {where.describe()}")
-    given = [_operand(a, letter, where, where.shape) for letter in "".join(LETTERS[a.word])]
+    given = [_operand(a, letter, where) for letter in "".join(LETTERS[a.word])]
+    if where.kind == "metric":
+        return on_metric(a.word, where, *given)
     shape = () if a.word in ("distance", "inner") else where.shape
     return make(ON_SPACE[a.word], where.data_of(SPACE), [*given, *where.args], shape)
 

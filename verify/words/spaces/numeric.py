@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import torch
+from torch import Tensor
+
 from ....numeric.geometry import spaces
-from ....numeric.geometry.geodesics import Geodesics
-from ....numeric.jets.taylor import Jet, stack, void
+from ....numeric.geometry.geodesics import Geodesics, Manifold
+from ....numeric.geometry.tensors import Geometry
+from ....numeric.jets.taylor import Jet, concatenate, einsum, stack, void
+from ....numeric.solvers import features
 from ...model.tree import Node
 from .operands import operands
 
@@ -28,3 +34,39 @@ def on_space(scope: Scope, node: Node[str]) -> Jet:
     for v in vectors:
         found = void(found, ~space.is_tangent(points[0], v, _OFF * solver.tolerance))
     return found if node.op.name == "inner" else scope.solved(found)
+
+
+@dataclass(frozen=True)
+class _Chart(Manifold):
+    """The metric `g` of a claim. `names` are the other variables in it, whose values are the parameters."""
+
+    scope: Scope
+    g: Node
+    names: list[str]
+
+    def _at(self, parameters: Jet, x: Jet) -> Scope:
+        return self.scope.at([*self.g.coords, *self.names], concatenate([x, parameters]))
+
+    def inner(self, parameters: Jet, x: Jet, u: Jet, v: Jet) -> Jet:
+        return u @ self._at(parameters, x)(self.g) @ v
+
+    def connection(self, parameters: Jet, x: Jet, u: Jet, v: Jet) -> Jet:
+        moving = self.names if parameters.basis.variables else []
+        state = concatenate([x, parameters]) if moving else x
+        near = self._at(parameters, x).at([*self.g.coords, *moving], Jet.seed(state.value, state.basis.order + 1))
+        return einsum("kij,i,j->k", Geometry(near(self.g)).christoffel.of(state), u, v)
+
+    def selected(self, rows: Tensor) -> Manifold:
+        return replace(self, scope=self.scope.selected(rows))
+
+
+def by_shooting(scope: Scope, node: Node[str]) -> Jet:
+    g, *given = node.args
+    names: list[str] = [*sorted(g.free - set(g.coords))]
+    parameters = (scope.state(names) if names else scope.constant([])).map(lambda c: c.expand(-1, scope.rows, -1))
+    plain = scope.selected(torch.arange(scope.rows, device=scope.run.device))
+    plain.run = replace(scope.run, noise=None)  # Newton's method would chase it
+    geodesics, values = Geodesics(_Chart(plain, g, names), parameters, scope.run.solver), [*map(scope, given)]
+    with features.sampling(False):
+        found = getattr(geodesics, node.data)(*values)
+    return scope.solved(found)
