@@ -10,12 +10,13 @@ import torch
 from torch import Tensor
 
 from ..jets.functions import power
-from ..jets.taylor import CONSTANT, Jet, Unsupported, broken, common, largest, stack, void
+from ..jets.taylor import Jet, Unsupported, common, largest, stack
 from ..solvers.extrapolation import extrapolate
 from ..solvers.ode import Solver
 
 MOST_UNKNOWNS = 40
-_ROUGH = 1e-5  # the tolerance of a shot that still misses widely
+_ROUGH = 1e-4  # the tolerance of a shot that still misses widely
+_STALLED = 1e-9  # a heading this short towards a point that is not near has no direction, as at an antipode
 
 
 class Manifold:
@@ -31,10 +32,6 @@ class Manifold:
     def project(self, x: Jet, v: Jet) -> Jet:
         """A linear projection of arrays on the tangent vectors at x."""
         return v
-
-    def heading(self, x: Jet, y: Jet) -> Jet:
-        """A tangent vector at x in whose direction y comes nearer. It is y − x to first order."""
-        return self.project(x, y - x)
 
     def selected(self, rows: Tensor) -> Manifold:
         """For the points with these indices, if the manifold differs from point to point in more than its parameters."""
@@ -86,7 +83,7 @@ class Geodesics:
     def _length(self, x: Tensor, v: Tensor) -> Tensor:
         return self.inner(*map(Jet.constant, (x, v, v))).value.abs().sqrt()
 
-    def _follow(self, x: Jet, v: Jet, *carried: Jet) -> Jet:
+    def _follow(self, x: Jet, v: Jet, *carried: Jet, tolerance: Tensor | None = None) -> Jet:
         """The point, the velocity and each parallel vector at time 1."""
 
         def rate_at(rows: Tensor) -> Callable[[Jet], Jet]:
@@ -99,8 +96,9 @@ class Geodesics:
             return rate
 
         state = stack(self._aligned(x, v, *carried))
-        first = 1.5 / self._length(state[0].value, state[1].value)
-        return extrapolate(rate_at, state, first, self.solver.tolerance, self.solver.patience)
+        length = self._length(state[0].value, state[1].value)
+        tolerance = torch.full_like(length, self.solver.tolerance) if tolerance is None else tolerance
+        return extrapolate(rate_at, state, 6 * tolerance ** (1 / 14) / length, tolerance, self.solver.patience)
 
     def _shoot(self, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
         """The velocity from x to y by Newton's method from zero, and the inverse of the exponential map's Jacobian there.
@@ -109,41 +107,38 @@ class Geodesics:
         velocity is the logarithm continued along that path.
         """
         count, size = len(x), x[0].numel()
-        v, end, miss = torch.zeros_like(x), x.clone(), torch.ones(count).to(x)
-        inverse = torch.eye(size).to(x).repeat(count, 1, 1)
-        rows, found = torch.arange(count, device=x.device), torch.full_like(x, math.nan)
-        tolerance = self.solver.tolerance
-        for attempt in range(min(40, 10 + self.solver.patience // 3)):
-            own, accuracy = self._selected(rows), tolerance if miss[rows].min() < 0.1 else max(tolerance, _ROUGH)
-            if attempt:
-                end[rows], inverse[rows] = replace(own, solver=replace(self.solver, tolerance=accuracy))._aim(
-                    x[rows], v[rows]
-                )
-            heading = own.manifold.heading(Jet.constant(end[rows]), Jet.constant(y[rows])).value
-            miss[rows] = own._length(end[rows], heading)
-            step = (inverse[rows] @ heading.reshape(-1, size, 1) / miss[rows, None, None].clamp(min=1)).reshape(
-                heading.shape
-            )
+        v, found, inverse = torch.zeros_like(x), torch.full_like(x, math.nan), torch.eye(size).to(x).repeat(count, 1, 1)
+        rows, end, tolerance = torch.arange(count, device=x.device), x, self.solver.tolerance
+        own, accuracy = self, torch.zeros(count).to(x)
+        for _ in range(min(40, 10 + self.solver.patience // 3)):
+            heading = own.manifold.project(Jet.constant(end), Jet.constant(y[rows] - end)).value
+            miss = own._length(end, heading)
+            step = (inverse[rows] @ heading.reshape(-1, size, 1)).reshape(heading.shape[0], size)
+            step = (step / miss[:, None].clamp(min=1)).reshape(heading.shape)
             v[rows] += step
-            # What a step of Newton's method leaves is about the square of what it corrects.
-            gap = torch.maximum(miss[rows], largest(y[rows] - end[rows]) / (1 + largest(y[rows])))
-            done = (torch.maximum(gap, own._length(x[rows], step)) ** 2 < tolerance / 100) & (
-                accuracy == tolerance or not attempt
-            )
+            gap = largest(y[rows] - end) / (1 + largest(y[rows]))
+            remaining = miss.maximum(gap).maximum(own._length(x[rows], step)) ** 2  # as Newton's method converges
+            done = (remaining < tolerance / 100) & (accuracy <= tolerance)
             found[rows[done]] = v[rows[done]]
-            if not len(rows := rows[~done & largest(step).isfinite()]):
+            going = ~done & ((miss > _STALLED) | (gap < _ROUGH)) & largest(step).isfinite()
+            if not len(rows := rows[going]):
                 break
+            own, accuracy = (
+                self._selected(rows),
+                (remaining[going] ** 2 / 1000).clamp(tolerance, max(tolerance, _ROUGH)),
+            )
+            end, inverse[rows] = own._aim(x[rows], v[rows], accuracy)
         return found, inverse
 
-    def _aim(self, x: Tensor, v: Tensor) -> tuple[Tensor, Tensor]:
+    def _aim(self, x: Tensor, v: Tensor, tolerance: Tensor) -> tuple[Tensor, Tensor]:
         """The geodesic's end, and the matrix that takes a small move of it to the change of velocity that causes it."""
         start, size = Jet.constant(x), x[0].numel()
         trial = self.manifold.project(start, Jet.seed(v.reshape(-1, size), 1).reshape(*x.shape[1:]))
-        end = self.exp_map(start, trial)
+        end = self._follow(start, trial, tolerance=tolerance)[0]
         slope, tangent = (jet.reshape(-1).gradient(size).value for jet in (end, trial))
         # The last term makes the normal equations regular, and leaves tangent solutions as they are.
         normal = torch.eye(size).to(x) - tangent
         scale = largest(slope)[:, None, None]
         system = torch.cat([slope, normal * scale], 1).nan_to_num(0, 0, 0)
         inverse = torch.linalg.pinv(system, rtol=1e-14)[..., :size]
-        return void(end.on(CONSTANT), broken(end)).value, inverse
+        return end.value, inverse

@@ -28,9 +28,9 @@ _ERROR = _BEST - torch.tensor(_weights(_COUNTS[1:]), dtype=torch.float64)
 
 
 def extrapolate(
-    rate_at: Callable[[Tensor], Callable[[Jet], Jet]], state: Jet, first: Tensor, tolerance: float, most_steps: int
+    rate_at: Callable[[Tensor], Callable[[Jet], Jet]], state: Jet, first: Tensor, tolerance: Tensor, most_steps: int
 ) -> Jet:
-    """The state at time 1, or NaN at a point that needs more steps. `first` has the length of each point's first step.
+    """The state at time 1, or NaN at a point that needs more steps. Each point has its `first` step and its tolerance.
 
     `rate_at(rows)` is the rate for a batch of states that belong to the points with these indices.
     """
@@ -41,7 +41,9 @@ def extrapolate(
             break
         step, start = torch.minimum(size, left)[rows], now[:, rows]
         change, error = _step(rate_at(rows.repeat(len(_COUNTS))), Jet(start, state.basis), step)
-        ratio = (_by_point(error) / (tolerance * _by_point(start.abs() + change.abs()) + 1e-300)).nan_to_num(1e9, 1e9)
+        ratio = (_by_point(error) / (tolerance[rows] * _by_point(start.abs() + change.abs()) + 1e-300)).nan_to_num(
+            1e9, 1e9
+        )
         taken = ratio <= 1
         now[:, rows[taken]] += change[:, taken]
         left[rows] -= step * taken

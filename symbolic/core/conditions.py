@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from .derivatives import line
@@ -72,6 +72,8 @@ class Condition:
     role: Role = Role.EXISTS
     over: tuple[str, ...] = ()
     nearby: Nearby | None = None
+    why: str = field(default="", compare=False)
+    """A sentence for the user on what needs it, if the term alone would not tell."""
 
     def substituted(self, substitution: Substitution) -> Condition:
         return replace(self, term=substitution(self.term), nearby=self.nearby and self.nearby.substituted(substitution))

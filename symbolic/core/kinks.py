@@ -38,6 +38,7 @@ def smoothness(closed: Closed, names: Collection[str], derived: bool) -> list[Co
     """
     arguments = kink_arguments(closed.value.flat, names)
     return [
+        *(own for c in closed.conditions if c.relation == "==" and c.role is Role.EXISTS for own in _kept(c, names)),
         *(replace(c, nearby=c.nearby.moved(names)) for c in closed.conditions if c.nearby),
         *(Condition(u, "!=", Role.GENERIC) for u in arguments if derived),
         *(
@@ -45,6 +46,15 @@ def smoothness(closed: Closed, names: Collection[str], derived: bool) -> list[Co
             for u in arguments
         ),
     ]
+
+
+def _kept(equation: Condition, names: Collection[str]) -> list[Condition]:
+    """That an equation of existence holds to second order as the named symbols move. Off it there is no value."""
+    moving = sorted(equation.term.free.intersection(names))
+    first = [diff(equation.term, name) for name in moving]
+    second = [diff(slope, name) for k, slope in enumerate(first) for name in moving[k:]]
+    why = equation.why and f"{equation.why.removesuffix('.')}, also as a derivative moves it."
+    return [replace(equation, term=item, why=why) for item in first + second]
 
 
 def power_parts(item: Term) -> tuple[Term, Term] | None:

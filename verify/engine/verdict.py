@@ -32,11 +32,11 @@ def decide(evidence: Evidence, written: Callable[[Condition], str | None]) -> tu
             "The measurement has no value: an order did not settle or has no error to measure, or a statistic is undefined.",
         )
     if reason := _one_sided(evidence, written):
-        return Verdict.UNDECIDED, reason
+        return Verdict.UNDECIDED, reason + _unmet(evidence)
     if evidence.proof and not evidence.obligation and holding:
         return Verdict.PROVED, f"On the whole domain, {evidence.proof.method}."
     if reason := _doubt(evidence, holding):
-        return Verdict.UNDECIDED, reason
+        return Verdict.UNDECIDED, reason + _unmet(evidence)
     if evidence.empirical:
         return Verdict.SUPPORTED, "The measured values agree with it. A measurement is never a proof."
     if evidence.obligation:
@@ -86,6 +86,13 @@ def _speaks_against(evidence: Evidence) -> bool:
     """Whether an instance may be false, as opposed to having too few points or too little time."""
     signs = evidence.having(Status.FAILS, Status.DOUBTFUL) or evidence.near_tie or evidence.failure is Failure.DOUBTFUL
     return bool(signs or _one_sided(evidence, lambda _: None)) and not evidence.witness
+
+
+def _unmet(evidence: Evidence) -> str:
+    """What a word needs and does not get at a generic point, if its condition says so."""
+    absent = evidence.having(Status.ONE_SIDED, Status.ABSENT)
+    conditions = (f.missing[1] for f in absent if f.missing and (f.case.generic or f.status is Status.ONE_SIDED))
+    return next((f" {c.why}" for c in conditions if c and c.why), "")
 
 
 def _narrowing(evidence: Evidence, advice: str) -> str:

@@ -16,23 +16,25 @@ from ...model.tree import ADD, MUL, Node
 from ..calculus import DIFF
 from ..sets import SETS
 from ..topic import by_formula
-from .operands import Operands, operands
+from .operands import LETTERS, Operands, operands
 
 if TYPE_CHECKING:
     from ..exact import ExactRoute as Route
 
 
 def on_space(route: Route, node: Node[str]) -> Array:
-    given = operands(node)
-    for x in given.points:
+    given, (points, vectors) = operands(node), LETTERS[node.op.name]
+    named, word = SETS[given.space], f"The word {node.op.name}(M, {', '.join(points + vectors)})"
+    for letter, x in zip(points, given.points, strict=True):
         route(x)
-        if not _is_result(x, given, "exp_map"):
-            for relation in SETS[given.space].holds(x, *given.parameters):
-                kind = relation.relation.replace("<", ">")
-                route.need([Condition(entry, kind) for entry in _gap(route, relation)])
-    for v in given.vectors:
+        for relation in () if _is_result(x, given, "exp_map") else named.holds(x, *given.parameters):
+            why = f"{word} needs {letter} in {named.signature}."
+            kind = relation.relation.replace("<", ">")
+            route.need([Condition(entry, kind, why=why) for entry in _gap(route, relation)])
+    for letter, v in zip(vectors, given.vectors, strict=True):
         route(v)
-        route.need([Condition(entry, "==") for entry in _normal_part(route, given, v).flat])
+        why = f"{word} needs {letter} tangent to {named.signature} at x."
+        route.need([Condition(entry, "==", why=why) for entry in _normal_part(route, given, v).flat])
     return by_formula(route, node)
 
 

@@ -45,7 +45,7 @@ class _Chart(Manifold):
     names: list[str]
 
     def _at(self, parameters: Jet, x: Jet) -> Scope:
-        return self.scope.at([*self.g.coords, *self.names], concatenate([x, parameters]))
+        return self.scope.at(self.names, parameters).at(self.g.coords, x)
 
     def inner(self, parameters: Jet, x: Jet, u: Jet, v: Jet) -> Jet:
         return u @ self._at(parameters, x)(self.g) @ v
