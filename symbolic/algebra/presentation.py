@@ -13,6 +13,7 @@ from ..core.terms import Rational, Term, add, mul, power, term
 from ..kernel.rings.generators import fraction
 from ..kernel.rings.ring import Poly, Ratio, slots
 from ..kernel.rings.tower import Tower
+from .roots import Roots
 
 T = TypeVar("T")
 
@@ -43,6 +44,7 @@ class Presentation(Generic[T]):
 
     def __init__(self, tower: Tower, builder: Builder[T]) -> None:
         self._tower, self._ring, self._builder = tower, tower.ring, builder
+        self._roots = Roots(tower)
         self._monomials: dict[str, list[T]] = {}
         self._generator_powers: dict[str, T] = {}
         self._factor_powers: dict[tuple[int, int], T] = {}
@@ -50,7 +52,7 @@ class Presentation(Generic[T]):
 
     def __call__(self, ratio: Ratio, sign: int = 1) -> T:
         if id(ratio) not in self._parts:
-            self._parts[id(ratio)] = ratio, *self._split(ratio)
+            self._parts[id(ratio)] = ratio, *self._split(self._roots.shortened(ratio))
         _, constant, factors, single_sum = self._parts[id(ratio)]
         if single_sum is not None:  # a number times a single sum is written out, as SymPy would
             return self._polynomial(single_sum * self._ring.constant(constant * sign).top)
@@ -84,7 +86,7 @@ class Presentation(Generic[T]):
         return self._tower.generators[slot].kind == "exp"
 
     def _shortest(self, position: int) -> Poly:
-        poly = self._ring.factors[position]
+        poly = self._roots.shortest(self._ring.factors[position])
         for gone in self._tower.partners if len(poly) > 1 else ():
             poly = min(poly, self._tower.other_way(poly, gone), key=len)
         return poly
