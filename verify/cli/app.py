@@ -44,10 +44,14 @@ def _matches(pattern: str) -> list[str]:
 
 Symbols = Annotated[
     list[str] | None,
-    typer.Option("--symbol", metavar="NAME=RANGE", help="A symbol, as in r=positive. Other letters are real."),
+    typer.Option("--symbol", metavar="NAME=RANGE", help="As in r=positive or x=R^n. Other letters are real."),
 ]
-Definitions = Annotated[list[str] | None, typer.Option("--let", metavar="NAME=EXPR", help="A definition.")]
-Assumptions = Annotated[list[str] | None, typer.Option("--assume", metavar="RELATION", help="An inequality.")]
+Definitions = Annotated[
+    list[str] | None, typer.Option("--let", metavar="NAME=EXPR", help="A definition, as in 'f(x)=x^2'.")
+]
+Assumptions = Annotated[
+    list[str] | None, typer.Option("--assume", metavar="RELATION", help="An inequality or an equality.")
+]
 File = Annotated[
     str | None, typer.Option("--file", metavar="SUITE", help="Use this claim file's symbols and definitions.")
 ]

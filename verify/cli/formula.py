@@ -76,6 +76,9 @@ def show(text: str, names: Context, options: Options, latex: bool) -> int:
         raise InputError("show takes an expression; for a claim, use egregium check")
     suite = suite_for(f"{_SHOWN} == {_SHOWN}", replace(names, let={**names.let, _SHOWN: text}), options)
     claim = suite.claims[0]
+    if claim.family:
+        example = " ".join(f"--let {name}={3 + k}" for k, name in enumerate(claim.family.integers))
+        raise InputError(f"show needs a number for each integer: add {example}, or other values")
     try:
         if claim.statement is None:
             raise _NoValue(claim.skipped and claim.skipped[1])

@@ -25,7 +25,7 @@ from .document import Section, checked_name, definition, mistake
 from .experiments import experiment
 from .text import ranges
 from .text.elaborate import Elaborator, Key, Source, located
-from .text.parser import plain
+from .text.parser import names_reached, plain
 from .text.ranges import TANGENT
 
 MOST_SYMBOLS = 20_000
@@ -184,6 +184,9 @@ class Declarations:
                 raise InputError(f"tangent needs the name of a declared point, not {name}")
             return self._shape(point, sizing)
         sizes = [str(spec.arguments[0])] if spec.set else spec.sizes
+        named = {*names_reached(sizes, lambda _: "")} & self._specs.keys()
+        if real := [name for name in named if name not in self.integers and not sizing.defines(name)]:
+            raise InputError(f'{min(real)} is a size, so declare it as a "positive integer"')
         shape = tuple(ranges.size_of(Source(text, spec.key), sizing) for text in sizes)
         if small := [name for name in sizing.mentioned if self.integers[name] != 1]:
             raise InputError(f'{min(small)} is a size, so declare it as a "positive integer"')

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,13 +12,20 @@ from ..model.errors import InputError
 from ..model.options import Options
 from ..model.suite import Module, Suite
 from ..model.syntax import GREEK, Syntax
+from ..words.sets import SETS
 from . import document, loader, positions
 from .declarations import Letter
-from .text.parser import names_reached, plain
+from .text.parser import names_reached, parse, plain
+from .text.ranges import sizes_in
 
 ID = "claim"
 _LETTER = re.compile(rf"([^\W\d_]|{'|'.join(GREEK)})([0-9]+|_\w+)?", re.IGNORECASE)
 _NOT_SYMBOLS = ("e", "pi", "E", "Pi", "PI", "i", "I")  # constants, and what might be meant as one
+_SIZES = {
+    **dict.fromkeys(SETS, slice(1)),
+    **dict.fromkeys(("eye", "ones", "zeros"), slice(None)),
+    **dict.fromkeys(("sum", "prod"), slice(2, None)),
+}
 _KEPT = ("symbols", "define", "networks", "experiments", "conventions")
 
 
@@ -33,12 +41,33 @@ class Context:
     live: Mapping[str, Module] = field(default_factory=dict)
 
 
+def _sizes(symbols: Iterable[object], expressions: Iterable[object]) -> Iterator[str]:
+    """The texts that stand as sizes or as the ends of sums. Their mistakes are found later, where they have a place."""
+    pending: list[Syntax] = []
+    for spec in symbols:
+        keys = spec if isinstance(spec, dict) else {"range": spec}
+        yield str(keys.get("shape", ""))
+        with contextlib.suppress(InputError):
+            yield from sizes_in(text := str(keys.get("range", ""))) or ()
+            pending.append(parse(text))
+    for own in expressions:
+        with contextlib.suppress(InputError):
+            pending.append(own if isinstance(own, Syntax) else parse(str(own)))
+    for part in pending:
+        pending += part.parts
+        if part.kind == "call" and part.text in _SIZES:
+            yield from map(str, part.parts[_SIZES[part.text]])
+
+
 def _name(key: str) -> str:
     return document.head_of(key)[0]
 
 
 def suite_for(check: str | Syntax, context: Context, options: Options) -> Suite:
-    """A letter that is not declared is a real symbol. Any longer name must be declared, so that a slip is not a symbol."""
+    """A letter that is not declared is a real symbol or, as a size, a positive integer.
+
+    Any longer name must be declared, so that a slip is not a symbol.
+    """
     options.check_device()
     path, text, own = Path(ID), "", {*context.symbols, *context.networks}
     digests = {}
@@ -60,7 +89,9 @@ def suite_for(check: str | Syntax, context: Context, options: Options) -> Suite:
             values[key] = {name: value for name, value in values[key].items() if _name(name) in reached}
         reached += names_reached(map(str, let.values()), lambda _: "")
         letters = [name for name in reached if _LETTER.fullmatch(name) and name not in (*meanings, *_NOT_SYMBOLS)]
-        values["symbols"].update(dict.fromkeys(letters, Letter("real")))
+        texts = [check, *context.assume, *(defined[name] for name in reached if name in defined)]
+        sizes = names_reached(_sizes(values["symbols"].values(), texts), lambda name: str(defined.get(name, "")))
+        values["symbols"].update({name: "positive integer" if name in sizes else Letter("real") for name in letters})
         own.update(letters)
         # A range may use a definition, and only [define] is in its sight.
         values["define"].update({name: value for name, value in let.items() if _name(name) not in values["symbols"]})

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import sympy
 from sympy.core.function import AppliedUndef
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from ...symbolic import Metric
 from ...symbolic.interop.sympy_internals import decimal
@@ -18,9 +21,19 @@ from ..model.syntax import Syntax
 from ..vocabulary import WORDS
 from .text.parser import check_size, parse, plain
 
-Name: TypeAlias = str | sympy.Symbol
-_RANGES = ("positive", "negative", "nonnegative", "nonpositive", "nonzero")
+Name: TypeAlias = str | sympy.Symbol | sympy.MatrixSymbol
+T = TypeVar("T")
+_RANGES = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
 _FUNCTIONS = {"Abs": "abs", "Min": "min", "Max": "max"}
+_OF_A_MATRIX = {
+    "Transpose": "transpose",
+    "Adjoint": "transpose",
+    "Inverse": "inv",
+    "Trace": "trace",
+    "Determinant": "det",
+}
+_OF_MATRICES = {"HadamardProduct": "hadamard", "KroneckerProduct": "kron"}
+_FILLED = {"ZeroMatrix": "zeros", "OneMatrix": "ones"}
 
 
 @dataclass(frozen=True)
@@ -61,6 +74,35 @@ def _joined(kind: str, sign: str, parts: Sequence[Syntax]) -> Syntax:
     return _syntax(kind, sign.join(map(str, parts)), parts, signs=[sign.strip()] * (len(parts) - 1))
 
 
+def _group(inner: Syntax) -> Syntax:
+    return _syntax("group", f"({inner})", [inner])
+
+
+def _sizes(matrix: sympy.Basic) -> list[sympy.Basic]:
+    """A column or a row is a vector, and a 1 × 1 matrix is a scalar."""
+    return [size for size in matrix.shape if size != 1]
+
+
+def _spelt(e: sympy.Basic) -> str:
+    return plain(e.name.translate(str.maketrans("", "", "\\{}")))
+
+
+def _traced(function: Callable[..., object]) -> tuple[list[sympy.Basic], object]:
+    """Placeholders for a Python function's arguments, and its value there. They do not commute, so A*B - B*A stays."""
+    names = [name for name, own in inspect.signature(function).parameters.items() if own.default is own.empty]
+    size = sympy.Dummy("size")
+    scalars = [sympy.Dummy(name, commutative=False) for name in names]
+    for arguments in (scalars, [sympy.MatrixSymbol(name, size, size) for name in names]):
+        try:
+            return arguments, function(*arguments)
+        except Exception as error:
+            cause = error
+    raise InputError(
+        f"the function {function.__name__} does not take SymPy symbols ({type(cause).__name__}). If it computes with "
+        "torch, say what it is, with as_field(function, coords) or as_map(function, coords)"
+    ) from cause
+
+
 def _depth(syntax: Syntax) -> int:
     return 1 + max(map(_depth, syntax.parts), default=-1)
 
@@ -73,28 +115,84 @@ class Translator:
         self.coordinates: set[str] = set()
         self.assumed: list[str | Syntax] = []
         self._owners: dict[str, object] = {}
+        self._local: dict[sympy.Basic, str] = {}  # the parameters and the indices that are in scope
 
     def name(self, variable: Name) -> str:
+        if variable in self._local:
+            return self._local[variable]
+        if isinstance(variable, sympy.MatrixSymbol | sympy.IndexedBase):
+            return self._array(variable)
         if not isinstance(variable, str):
             return self._declare(variable, variable, self._range(variable))
         self.coordinates.add(plain(variable))
         return plain(variable)
 
+    def _array(self, e: sympy.Basic) -> str:
+        if e.shape is None:
+            raise InputError(f"{e} needs a shape, as in IndexedBase('{e}', shape=(n,))")
+        sizes = _sizes(e) if e.is_Matrix else e.shape
+        shape = [str(self._size(size)) for size in sizes]
+        return self._declare(e, e, {"shape": shape} if shape else "real")
+
+    def _size(self, size: sympy.Basic) -> Syntax:
+        if any(own.is_Dummy for own in size.free_symbols):
+            raise InputError(
+                "a Python function cannot read the size of its argument: use a sympy.Lambda of MatrixSymbols"
+            )
+        for own in size.free_symbols:
+            self.declared[self.name(own)] = "positive integer"
+        return self._part(size)
+
+    def definition(self, name: str, value: object) -> tuple[str, str | Syntax]:
+        """The key and the text of a definition. A Lambda or a Python function has arguments."""
+        if not (isinstance(value, sympy.Lambda) or inspect.isfunction(value)):
+            return name, self.whole(value)
+        variables, body = (value.variables, value.expr) if isinstance(value, sympy.Lambda) else _traced(value)
+        if isinstance(body, str):
+            raise InputError(f'a function returns a SymPy expression; text is given as **{{"{name}(x)": "..."}}')
+        local = self._named(variables, sympy.Tuple(*sympy.flatten([body])))
+        return f"{name}({', '.join(local.values())})", self._within(local, lambda: self.whole(body))
+
+    def _named(self, variables: Sequence[sympy.Basic], body: sympy.Basic) -> dict[sympy.Basic, str]:
+        """A name for each bound variable that nothing else in the body has."""
+        atoms = body.atoms(sympy.Symbol, sympy.MatrixSymbol, AppliedUndef) - {*variables}
+        taken, found = {*WORDS, "pi", *self._local.values(), *(_spelt(own) for own in atoms)}, {}
+        for variable in variables:
+            name = _spelt(variable) if _spelt(variable).isidentifier() else "v"
+            while name in taken:
+                name += "_"
+            taken.add(name)
+            found[variable] = name
+        return found
+
+    def _within(self, local: Mapping[sympy.Basic, str], read: Callable[[], T]) -> T:
+        outer, self._local = self._local, {**self._local, **local}
+        try:
+            return read()
+        finally:
+            self._local = outer
+
     def signs(self, given: Iterable[str]) -> list[str]:
         """A symbol that is given a range keeps its sign, which SymPy may have used already."""
-        relations = dict(zip(_RANGES, (">", "<", ">=", "<=", "!="), strict=True))
-        known = {name: str(self.declared.get(name)) for name in given}
-        return [f"{name} {relations[sign]} 0" for name, sign in known.items() if sign in relations]
+        known = {name: str(self.declared.get(name)).removesuffix(" integer") for name in given}
+        return [f"{name} {_RANGES[sign]} 0" for name, sign in known.items() if sign in _RANGES]
 
     def _range(self, e: sympy.Basic) -> str:
         if not isinstance(e, sympy.Symbol | AppliedUndef):
             raise InputError(f"{e} is not a SymPy symbol")
+        sign = next((sign for sign in _RANGES if getattr(e, f"is_{sign}")), "real")
+        if e.is_Symbol and e.is_integer and (e.is_even, e.is_prime, e.is_composite) == (None, None, None):
+            if sign in ("negative", "nonpositive", "nonzero") and _spelt(e) not in self.declared:
+                self.assumed.append(f"{_spelt(e)} {_RANGES[sign]} 0")
+            return f"{sign} integer" if sign in ("positive", "nonnegative") else "integer"
         if e.is_rational or e.is_irrational or e.is_real is False or not e.is_commutative:
-            raise InputError(f"{e} does not range over an interval of real numbers, and every symbol of a claim does")
-        return next((sign for sign in _RANGES if getattr(e, f"is_{sign}")), "real")
+            raise InputError(
+                f"{e} does not range over an interval of real numbers or of integers, as a claim's symbols do"
+            )
+        return sign
 
     def _declare(self, e: sympy.Basic, owner: object, spec: object) -> str:
-        name = plain(e.name.translate(str.maketrans("", "", "\\{}")))
+        name = _spelt(e)
         if not name.isidentifier() or name in WORDS or name == "pi":
             raise InputError(
                 f"{e.name} cannot be a name in a claim: use letters, digits and _, and no word of the language"
@@ -146,6 +244,17 @@ class Translator:
 
     def _expression(self, e: sympy.Basic) -> Syntax:
         head = _FUNCTIONS.get(type(e).__name__, type(e).__name__)
+        if e.is_Matrix or head in _OF_A_MATRIX:
+            return self._matrix(e, head)
+        if isinstance(e, MatrixElement | sympy.Indexed):
+            whole, *indices = e.args
+            if whole.is_Matrix:
+                indices = [own for own, size in zip(indices, whole.shape, strict=True) if size != 1]
+            base = self._part(whole) if whole.is_Matrix else _name(self.name(whole))
+            parts = self._parts(indices)
+            return _syntax("index", f"{base}{_list(parts)}", [base, *parts]) if parts else base
+        if isinstance(e, sympy.Sum | sympy.Product):
+            return self._ranging(e)
         if e.is_Symbol:
             return _name(self.name(e))
         if e.is_Rational or e.is_Float:
@@ -154,8 +263,7 @@ class Translator:
             return _call("exp", _syntax("number", "1", text="1")) if e is sympy.E else _name("pi")
         if e.is_Add or e.is_Mul or e.is_Pow:
             kind, sign = ("sum", " + ") if e.is_Add else ("product", "*") if e.is_Mul else ("power", "^")
-            inner = _joined(kind, sign, self._parts(e.args))
-            return _syntax("group", f"({inner})", [inner])
+            return _group(_joined(kind, sign, self._parts(e.args)))
         if isinstance(e, AppliedUndef):
             slots = [f"{e.name}_{k}" for k in range(len(e.args))]
             plainly = all(arg.is_Symbol for arg in e.args) and len(set(e.args)) == len(e.args)
@@ -163,7 +271,8 @@ class Translator:
             name = self._declare(e, (e.func, len(e.args)), {"of": of, "range": self._range(e)})
             return _call(name, *self._parts(e.args))
         if isinstance(e, sympy.Derivative):
-            return _call("diff", *self._parts([e.expr, *e.variables]))
+            word = "grad" if any(own.is_Matrix for own in e.variables) and len(e.variables) == 1 else "diff"
+            return _call(word, *self._parts([e.expr, *e.variables]))
         if isinstance(e, sympy.Subs):
             values = (_keyword(self.name(v), self._part(p)) for v, p in zip(e.variables, e.point, strict=True))
             return _call("at", self._part(e.expr), *values)
@@ -175,3 +284,44 @@ class Translator:
         if head in WORDS and (e.is_Function or head in _FUNCTIONS.values()):
             return _call(head, *self._parts(e.args))
         raise InputError(f"{e} is not a smooth real expression that the claim language can state")
+
+    def _ranging(self, e: sympy.Basic) -> Syntax:
+        """SymPy's sum from a to b < a - 1 is minus that from b + 1 to a - 1, where ours is 0. Likewise for products."""
+        *inner, (index, start, end) = e.limits
+        body, local = e.func(e.function, *inner) if inner else e.function, self._named([index], e)
+        word, kind, sign = ("sum", "sum", " - ") if isinstance(e, sympy.Sum) else ("prod", "product", "/")
+        term = self._within(local, lambda: self._part(body))
+        forward, backward = (
+            _call(word, term, _name(local[index]), *self._parts(ends)) for ends in ((start, end), (end + 1, start - 1))
+        )
+        sizes = {own for own in e.free_symbols if self.declared.get(_spelt(own)) == "positive integer"}
+        count = (end - start + 1).xreplace({own: sympy.Dummy(positive=True, integer=True) for own in sizes})
+        return forward if count.is_nonnegative else _group(_joined(kind, sign, [forward, backward]))
+
+    def _matrix(self, e: sympy.Basic, head: str) -> Syntax:
+        if isinstance(e, sympy.MatrixSymbol) or head in _FILLED:
+            if head not in _FILLED:
+                found = _name(self.name(e))
+            elif sizes := _sizes(e):
+                found = _call(_FILLED[head], *map(self._size, sizes))
+            else:
+                return _number(e[0, 0])
+            return _call("transpose", found) if e.rows == 1 != e.cols else found
+        if head == "Identity":
+            return _call("eye", self._size(e.rows)) if _sizes(e) else _number(1)
+        if head in _OF_A_MATRIX:
+            if _sizes(e.args[0]):
+                return _call(_OF_A_MATRIX[head], self._part(e.args[0]))
+            return _group(_joined("power", "^", self._parts([e.args[0], -1 if head == "Inverse" else 1])))
+        if head in _OF_MATRICES:
+            return functools.reduce(functools.partial(_call, _OF_MATRICES[head]), self._parts(e.args))
+        if head in ("MatAdd", "MatPow"):
+            return _group(_joined(*(("sum", " + ") if e.is_Add else ("power", "^")), self._parts(e.args)))
+        if head != "MatMul":
+            raise InputError(f"{e} is not a matrix expression that the claim language can state")
+        scalars, (first, *rest) = e.as_coeff_matrices()
+        found = self._part(first)
+        for factor in rest:
+            scales = factor.rows == 1 and 1 in (first.rows, factor.cols)
+            found = _group(_joined("product", "*" if scales else " @ ", [found, self._part(factor)]))
+        return found if scalars == 1 else _group(_joined("product", "*", [self._part(scalars), found]))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
+import re
 import sys
 from collections import ChainMap
 from collections.abc import Collection, Mapping, Sequence
@@ -12,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..model.errors import InputError, Mistakes, every
-from ..model.operations import Method
+from ..model.operations import Method, Size
 from ..model.options import STACK, Options
 from ..model.places import places
 from ..model.suite import FUNCTION, Claim, Family, Range, Relation, Statement
@@ -94,8 +96,16 @@ class ClaimSource:
             return self.at(bare, values)
         except InputError as error:
             told = {(own.key, own.column): own.message for own in general.mistakes if "a fixed size" not in own.message}
+            others = {name: value + 1 + k % 6 for k, (name, value) in enumerate(values.items())}
+            try:
+                again: Sequence[InputError] = ()
+                self.at(bare, others)
+            except InputError as second:
+                again = second.mistakes
+            there = {(own.key, own.column): own.message for own in again}
             for own in error.mistakes:
-                own.message = told.get((own.key, own.column), own.message)
+                place = own.key, own.column
+                own.message = told.get(place) or _in_sizes(own.message, there.get(place, ""), values, others)
             raise
 
     def at(self, bare: Claim, integers: Mapping[str, int], symbols: Collection[str] = ()) -> Reading:
@@ -147,6 +157,23 @@ class ClaimSource:
             "symbols": [[name, entry.spec] for name, entry in needed.items()],
             "conventions": asdict(self.declared.conventions),
         }
+
+
+def _in_sizes(message: str, other: str, values: Mapping[str, int], others: Mapping[str, int]) -> str:
+    """The message with its numbers as sizes, which are told by how they differ in the `other` message at other values."""
+    singles = [Size.of([((name,), 1)]) for name in values]
+    pairs = list(itertools.combinations_with_replacement(singles[:8], 2))
+    sizes = [*singles, *(a + b for a, b in pairs), *(a * b for a, b in pairs)]
+
+    def value(size: int, own: Mapping[str, int]) -> str:
+        return str(sum(c * math.prod(own[name] for name in term) for term, c in Size.terms_of(size)))
+
+    shifted = [size + k for k in (0, -1, 1, -2, 2) for size in sizes]
+    names = {(value(size, values), value(size, others)): size for size in reversed(shifted)}
+    pieces = list(itertools.zip_longest(*(re.split(r"(\d+)", text) for text in (message, other))))
+    if all(a == b or (a, b) in names for a, b in pieces):
+        return "".join(str(names.get((a, b), a)) for a, b in pieces)
+    return f"{message} (for {', '.join(f'{name} = {value}' for name, value in values.items())})"
 
 
 def _statements(declared: Declarations, elaborator: Elaborator, source: ClaimSource) -> list[Statement]:

@@ -9,6 +9,7 @@ import sympy
 from ..model.errors import InputError
 from ..model.options import DEFAULT_MEMORY, DEFAULT_TIMEOUT, Options
 from ..model.suite import Module
+from ..readers.document import head_of
 from ..readers.inline import ID, Context, suite_for
 from ..readers.python import Name, Translator, WithCoords
 from ..readers.text.parser import plain
@@ -55,8 +56,9 @@ def check_claim(
             time = {} if value.time is None else {"time": translator.name(value.time)}
             networks[name] = {"role": value.role, "coords": [*map(translator.name, value.coords)], **time}
             live[plain(name)] = _copy(value.body, options)
-        elif str(meaning := translator.whole(value)) != name:
-            let[name] = meaning
+        else:
+            key, meaning = translator.definition(name, value)
+            let.update({key: meaning} if str(meaning) != key else {})
     if isinstance(claim, bool | sympy.logic.boolalg.BooleanAtom):
         raise InputError(
             f"the claim is already {claim}: write sympy.Eq(left, right, evaluate=False), or pass it as text"
@@ -65,7 +67,7 @@ def check_claim(
         translator.whole(claim),
         [*map(translator.whole, assume if isinstance(assume, list | tuple) else [assume])],
     )
-    if clash := sorted(translator.declared.keys() & {plain(name) for name in (*let, *networks)}):
+    if clash := sorted(translator.declared.keys() & {head_of(name)[0] for name in (*let, *networks)}):
         raise InputError(f"{clash[0]} names both a SymPy symbol and a keyword's object: rename one of them")
     declared = {**dict.fromkeys(translator.coordinates - let.keys(), "real"), **translator.declared, **given}
     context = Context(declared, let, [*translator.assumed, *translator.signs(given), *stated], None, networks, live)

@@ -123,6 +123,9 @@ class Elaborator:
         )
         return tree.at(node, {name: self._variable(name, bound) for name in names})
 
+    def defines(self, name: str) -> bool:
+        return name in self._definitions
+
     def independent(self) -> list[Variable]:
         """The variables of the functions, and those that the whole expression differentiates by."""
         found = [name for function in tree.data_in(self._declared.values(), FUNCTION) for name in function.variables]
