@@ -40,7 +40,7 @@ def test_sympy_objects(claim, names, verdict):
 @pytest.mark.parametrize(
     ("value", "cause"),
     [
-        (sp.Symbol("n", integer=True), "interval"),
+        (sp.Symbol("n", even=True), "interval"),
         (sp.I * x, "real expression"),
         (sp.floor(x), "real expression"),
         (x + sp.Symbol("x", positive=True), "two different symbols"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 from decimal import Context
 from fractions import Fraction
@@ -14,7 +15,7 @@ from ..model.findings import Finding, Status
 from .instances import FamilyEvidence, Instance, Values
 
 LEAST_POINTS = 20
-_LOST_POINTS = 3
+_LOST_POINTS, _LISTED = 3, 4
 
 
 def decide(evidence: Evidence, written: Callable[[Condition], str | None]) -> tuple[Verdict, str]:
@@ -77,9 +78,16 @@ def decide_family(found: FamilyEvidence) -> tuple[Verdict, str, Instance | None]
 
 
 def in_words(values: Sequence[Values]) -> str:
-    """As in "n = 1, 2" or "(n, m) = (1, 1), (1, 2)"."""
-    names, *rows = (", ".join(map(str, own)) for own in [values[0], *sorted((*own.values(),) for own in values)])
-    return f"{names} = {', '.join(rows)}" if len(values[0]) == 1 else f"({names}) = ({'), ('.join(rows)})"
+    """As in "n = 1 to 16, 32" or "(n, m) = (1, 1), (1, 2)". Many choices for several integers are given by their spans."""
+    names, rows = [*values[0]], sorted((*own.values(),) for own in values)
+    if len(names) == 1:
+        runs = [[row[0] for _, row in run] for _, run in itertools.groupby(enumerate(rows), lambda k: k[1][0] - k[0])]
+        parts = (f"{run[0]} to {run[-1]}" if len(run) > 3 else ", ".join(map(str, run)) for run in runs)
+        return f"{names[0]} = {', '.join(parts)}"
+    if len(rows) <= _LISTED:
+        return f"({', '.join(names)}) = {', '.join(map(str, rows))}"
+    spans = (f"{name} from {min(own)} to {max(own)}" for name, *own in zip(names, *rows, strict=True))
+    return f"{len(rows)} choices with {' and '.join(spans)}"
 
 
 def _speaks_against(evidence: Evidence) -> bool:

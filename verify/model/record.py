@@ -13,7 +13,7 @@ from .suite import Conventions
 Json: TypeAlias = Any  # as the json module reads and writes it
 Rationals: TypeAlias = "str | list[Rationals] | None"  # a fraction as text, or an array of them
 Floats: TypeAlias = "float | list[Floats]"
-HintKind = Literal["factor", "convention", "transpose", "sectional", "condition", "domain"]
+HintKind = Literal["factor", "convention", "transpose", "order", "sectional", "condition", "domain"]
 _OPTIONAL = {"optional": True}  # marks a field that has no key in JSON while it has its default value
 
 
@@ -154,6 +154,8 @@ class ClaimRecord:
     fault: bool = False
     reproducer: str | None = None
     certificate: str | None = None
+    instance: Mapping[str, str] | None = field(default=None, metadata=_OPTIONAL)
+    """The values of the integers that the closed forms, the search and the agreement are about."""
 
     def with_paths(self, paths: Mapping[Attachment, str]) -> ClaimRecord:
         return replace(self, reproducer=paths.get(Attachment.REPRODUCER), certificate=paths.get(Attachment.CERTIFICATE))

@@ -34,6 +34,7 @@ HOLDING = ("proved", "supported")
 SCOPE = ("Domain", "Both sides exist where")
 RECHECK = "egregium recheck ."
 UNFINISHED = "The run was interrupted."
+_WRITTEN_OUT = 9  # entries of an array
 _NAMED = 6  # claims in one line of the finding
 
 
@@ -97,7 +98,22 @@ def nested(value: object) -> str:
 
 
 def assignments(point: Mapping[str, Rationals]) -> str:
-    return ", ".join(f"{name} = {nested(value)}" for name, value in point.items())
+    return ", ".join(_assignment(name, value) for name, value in point.items())
+
+
+def _assignment(name: str, value: Rationals) -> str:
+    """A large array that is mostly zero is given by its other entries."""
+
+    def entries(part: Rationals, *index: int) -> list[tuple[str, Rationals]]:
+        if isinstance(part, list):
+            return [pair for k, item in enumerate(part) for pair in entries(item, *index, k)]
+        return [(nested(index), part)]
+
+    every = entries(value)
+    listed = [f"{name}{index} = {entry}" for index, entry in every if entry != "0"]
+    if len(every) <= _WRITTEN_OUT or 4 * len(listed) > len(every):
+        return f"{name} = {nested(value)}"
+    return f"{name} = 0" + f" except {' and '.join(listed)}" * bool(listed)
 
 
 def _rounded(value: Rationals) -> Rationals:
@@ -143,6 +159,7 @@ def hint_sentence(hint: Hint) -> str:
         "factor": "with the opposite sign" if value == "-1" else f"as left = {value} × right",
         "convention": f"under the convention {value}",
         "transpose": f"with {value}",
+        "order": f"with {value}",
         "sectional": f"with {value}",
         "condition": f"when {value}" + (f", that is {', '.join(hint.equations)}" if hint.equations else ""),
         "domain": f"where {value}",
@@ -192,10 +209,14 @@ def details(claim: ClaimRecord) -> list[tuple[str, str]]:
     found += [("Hint", hint_sentence(hint)) for hint in claim.hints]
     found += [("Measured", _measured(entry)) for entry in claim.measurements]
     if claim.search and claim.search.points and not claim.measurements:
-        found.append(("Search", _search(claim.search, claim.verdict)))
+        found.append((f"Search{_instance(claim)}", _search(claim.search, claim.verdict)))
     if agreement := claim.agreement:
-        found.append(("Two routes", _agreement(agreement)))
+        found.append((f"Two routes{_instance(claim)}", _agreement(agreement)))
     return found
+
+
+def _instance(claim: ClaimRecord) -> str:
+    return f" for {assignments(claim.instance)}" if claim.instance else ""
 
 
 def _measured(entry: Statistic | Convergence) -> str:
@@ -240,7 +261,7 @@ def sides(claim: ClaimRecord) -> list[tuple[str, ClosedForm]]:
     """The closed forms that there are, labelled."""
     left, right = claim.closed_forms["left"], claim.closed_forms["right"]
     labelled = {"Both sides": left} if left == right else {"Left side": left, "Right side": right}
-    return [(label, form) for label, form in labelled.items() if form]
+    return [(label + _instance(claim), form) for label, form in labelled.items() if form]
 
 
 def grouped(entries: Iterable[tuple[tuple[int, ...], str]]) -> list[tuple[str, str]]:

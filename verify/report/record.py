@@ -12,7 +12,7 @@ from ..engine.verdict import Verdict, decide
 from ..model.evidence import Evidence
 from ..model.findings import Status
 from ..model.record import ClaimRecord, Rationals, Search, Witness
-from ..model.suite import NETWORK, Claim
+from ..model.suite import NETWORK, Claim, Function
 from ..model.tree import SYMBOL, Node, data_in
 from ..proofs.domain import domain_in_words
 from ..search.certified import Side
@@ -78,12 +78,17 @@ def _point(space: Space, case: Case) -> dict[str, Rationals]:
     return {name: written(node) for name, node in space.statement.symbols.items()}
 
 
+def _arguments(function: Function) -> list[str]:
+    """An array among them is named once, and not entry by entry."""
+    return [*dict.fromkeys(own.name for own in function.variables)]
+
+
 def _witness(space: Space, formulas: Formulas, evidence: Evidence) -> Witness:
     assert evidence.witness and evidence.witness.gap
     case, gap = evidence.witness.case, evidence.witness.gap
     coefficients = {name: value for name, value in case.values.items() if name in space.coefficients}
     functions = {
-        f"{f.name}({', '.join(f.variables)})": formulas.value(
+        f"{f.name}({', '.join(_arguments(f))})": formulas.value(
             ExactRoute().scalar(space.stand_ins[f.name]), coefficients
         )
         for f in space.functions

@@ -10,6 +10,7 @@ from ..engine.families import investigate_family
 from ..engine.investigate import investigate
 from ..engine.verdict import decide_family, in_words
 from ..explain.hints import hints
+from ..explain.hints.family import family_hints
 from ..explain.reproduce import script
 from ..model.deadline import Stalled
 from ..model.evidence import Evidence, Proof, Verdict
@@ -115,7 +116,11 @@ def _of_family(suite: Suite, claim: Claim, options: Options) -> tuple[Outcome, P
     verdict, reason, instance = decide_family(found)
     if not instance or not instance.evidence:
         return Outcome(replace(outline(claim, verdict, reason), domain=domain_in_words(claim))), None
-    place, without = in_words([instance.values]), options.without | {Stage.HINTS}
+    place, without, advice = in_words([instance.values]), options.without | {Stage.HINTS}, []
+    if verdict is Verdict.REFUTED and Stage.HINTS not in options.without:
+        MARKER.enter(Stage.HINTS)
+        with _optional():
+            advice = family_hints(claim, instance, found.instances, options)
     options = replace(options, without=without | {Stage.FORMULAS} if reason else without)
     outcome = _explained(
         suite, replace(instance.claim, check=f"{claim.check}, with {place}"), instance.space, instance.evidence, options
@@ -126,7 +131,9 @@ def _of_family(suite: Suite, claim: Claim, options: Options) -> tuple[Outcome, P
     shown = replace(
         own, verdict=verdict, reason=told.reason, met=told.met, check=claim.check, domain=domain_in_words(claim),
         conditions=["both sides exist"] * bool(own.conditions) if verdict is Verdict.PROVED else (),
-        witness=own.witness and replace(own.witness, point={**integers, **own.witness.point}),
+        witness=own.witness and replace(own.witness, point={**integers, **own.witness.point}), hints=advice,
+        search=own.search and replace(own.search, worst_point=own.search.worst_point and {**integers, **own.search.worst_point}),
+        instance=integers,
     )  # fmt: skip
     return replace(outcome, record=shown), found.proof
 
