@@ -124,7 +124,7 @@ def _factors(sizes: _Sizes) -> Iterator[tuple[Hint, Change]]:
     for (above, below), name in itertools.product(pairs, ratios[0][0]):
         sides = [(ratio * _shape(below, own[name]), _shape(above, own[name])) for own, ratio in ratios]
         scale = sides[-1][0] / (sides[-1][1] or math.nan)
-        number = Fraction(scale).limit_denominator(_LARGEST_FACTOR) if math.isfinite(scale) else 0
+        number = Fraction(scale if math.isfinite(scale) else 0).limit_denominator(_LARGEST_FACTOR)
         if number and all(math.isclose(a, number * b, rel_tol=1e-9, abs_tol=1e-12) for a, b in sides):
             text = _written(number, above, below).replace("#", name)
             yield Hint("factor", text), functools.partial(_scaled, text)

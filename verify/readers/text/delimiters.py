@@ -56,7 +56,7 @@ def marked(source: str) -> str:
         elif token[0] == ",":
             level.comma = True
         elif token[0] == ">" and level.angle is not None and level.comma:
-            text[level.angle], text[position] = _DOT
+            text[level.angle], text[position] = _DOT[0], _DOT[1]
             close()
         elif token[0] in (")", "]", "}", "⟩") and len(levels) > 1:
             close()
