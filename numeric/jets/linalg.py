@@ -8,17 +8,23 @@ from collections.abc import Sequence
 
 import torch
 
+from .functions import power
 from .sites import Zone, is_wanted, observe
-from .taylor import Jet, Unsupported, broken, common, einsum, largest, stack, void
+from .taylor import Jet, broken, common, einsum, largest, stack, void
 
-_LARGEST_EXPANSION = 10
+_LARGEST_EXPANSION = 6
 
 
 def inverse(matrix: Jet) -> Jet:
-    """The inverse, by a geometric series that ends because the offset is nilpotent. A singular point gives NaN."""
-    value, failed = torch.linalg.inv_ex(matrix.value)
+    """The inverse. A singular point gives NaN."""
     if is_wanted():
         observe(Zone.POLE, torch.linalg.det(matrix.value))
+    return unobserved_inverse(matrix)
+
+
+def unobserved_inverse(matrix: Jet) -> Jet:
+    """By a geometric series that ends because the offset is nilpotent. No solver is told of its poles."""
+    value, failed = torch.linalg.inv_ex(matrix.value)
     result = base = Jet.constant(value)
     step = base @ matrix.offset()
     for _ in range(matrix.basis.order):
@@ -32,7 +38,7 @@ def determinant(matrix: Jet) -> Jet:
     if not matrix.basis.order:
         return Jet(torch.linalg.det(matrix.coefficients), matrix.basis)
     if size > _LARGEST_EXPANSION:
-        raise Unsupported(f"derivatives of a determinant are limited to {_LARGEST_EXPANSION} rows")
+        return _by_elimination(matrix)
 
     @functools.cache
     def minor(columns: tuple[int, ...]) -> Jet:
@@ -43,6 +49,16 @@ def determinant(matrix: Jet) -> Jet:
         return functools.reduce(operator.add, terms)
 
     return minor(tuple(range(size)))
+
+
+def _by_elimination(matrix: Jet) -> Jet:
+    """Between its singular vectors the value is diagonal. The larger singular values serve as pivots."""
+    u, _, v = torch.linalg.svd(matrix.value.nan_to_num(0, 0, 0))
+    rest, found = Jet.constant(u.mT) @ matrix @ Jet.constant(v.mT), Jet.constant(torch.linalg.det(u @ v))
+    while rest.shape[0] > _LARGEST_EXPANSION:
+        found = found * rest[0, 0]
+        rest = rest[1:, 1:] - einsum("i,j->ij", rest[1:, 0] * power(rest[0, 0], -1), rest[0, 1:])
+    return found * determinant(rest)
 
 
 def adjugate(matrix: Jet) -> Jet:

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
+from collections.abc import Callable
 
 import numpy as np
 
 from ..algebra.minors import minors
+from ..core.conditions import Closed, Condition
+from ..core.matrix_functions import LARGEST_EXPANSION, applied, cofactor
 from ..core.terms import ONE, ZERO, Array, Term, add, array, mul
+
+_LARGEST_DENSE = 5
 
 
 def zeros(*shape: int) -> Array:
@@ -71,6 +77,40 @@ def inverse(matrix: Array) -> Array:
     return array([own.inverse(*index) for index in np.ndindex(matrix.shape)]).reshape(matrix.shape)
 
 
+def blockwise(matrix: Array, function: Callable[[Array], Closed]) -> Closed:
+    """A function of a matrix that takes each diagonal block on its own."""
+    result, conditions = zeros(*matrix.shape), list[Condition]()
+    for block in minors(matrix).blocks:
+        closed = function(matrix[np.ix_(block, block)])
+        result[np.ix_(block, block)] = closed.value
+        conditions += closed.conditions
+    return Closed(result, (*conditions,))
+
+
+def _is_large(block: Array) -> bool:
+    """Whether it has too many minors to write out. It has few if it is no fuller than a band of three diagonals."""
+    full = sum(entry is not ZERO for entry in block.flat) > 3 * len(block)
+    return len(block) > (_LARGEST_DENSE if full else LARGEST_EXPANSION)
+
+
+def determinant(matrix: Array) -> Term:
+    blocks = [matrix[np.ix_(block, block)] for block in minors(matrix).blocks]
+    found = [applied("det", block).item() if _is_large(block) else minors(block).determinant for block in blocks]
+    return functools.reduce(mul, found)
+
+
+def inverted(matrix: Array) -> Closed:
+    """The inverse with its conditions. That of a large block stays unexpanded."""
+
+    def of_block(block: Array) -> Closed:
+        return Closed(
+            applied("inv", block) if _is_large(block) else inverse(block), (Condition(determinant(block), "!="),)
+        )
+
+    return blockwise(matrix, of_block)
+
+
 def adjugate(matrix: Array) -> Array:
-    own = minors(matrix)
-    return array([own.cofactor(j, i) for i, j in np.ndindex(matrix.shape)]).reshape(matrix.shape)
+    if _is_large(matrix):
+        return applied("adjugate", matrix)
+    return array([cofactor((*map(tuple, matrix),), j, i) for i, j in np.ndindex(matrix.shape)]).reshape(matrix.shape)

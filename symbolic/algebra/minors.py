@@ -92,16 +92,6 @@ class Minors(Generic[V]):
     def determinant(self) -> V:
         return functools.reduce(lambda a, b: self._algebra.dot([(1, a, b)]), self.block_determinants)
 
-    def cofactor(self, i: int, j: int) -> V:
-        block = self.block_of[i]
-        if j not in block:
-            return self._algebra.zero
-        p, q = block.index(i), block.index(j)
-        minor = self._minor(block[:p] + block[p + 1 :], block[:q] + block[q + 1 :])
-        signed = self._algebra.dot([(-1 if (p + q) % 2 else 1, minor, self._algebra.one)])
-        others = (self._minor(other, other) for other in self.blocks if other != block)
-        return functools.reduce(lambda a, b: self._algebra.dot([(1, a, b)]), others, signed)
-
     def inverse(self, i: int, j: int) -> V:
         block = self.block_of[i]
         if j not in block:

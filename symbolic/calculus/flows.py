@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..algebra.matrices import identity, matmul, zeros
-from ..algebra.minors import minors
+from ..algebra.matrices import blockwise, identity, matmul
 from ..core.conditions import Closed, Condition, Path, distinct
-from ..core.derivatives import exponential_entries
 from ..core.functions import exp
+from ..core.matrix_functions import applied
 from ..core.terms import ONE, ZERO, Array, Substitution, Term, array, symbol, unused
 from ..kernel.solutions import InitialValueProblem
 from ..kernel.theorem import Ask
@@ -79,17 +78,14 @@ def prodint(generator: Array, path: Path, later: str, ask: Ask) -> Closed:
 
 def expm(matrix: Array, ask: Ask, scale: Term = ONE) -> Closed:
     """exp(scale·matrix). A block whose eigenvalues have no usable form stays an exact, unexpanded exponential."""
-    result, conditions = zeros(*matrix.shape), list[Condition]()
-    for block in minors(matrix).blocks:
-        part = matrix[np.ix_(block, block)]
+
+    def of_block(part: Array) -> Closed:
+        if len(part) == 1:
+            return Closed(array([[exp(scale * part[0, 0])]]))
         problem = _linear(Exponential, part, Path(next(unused("s", [*part.flat, scale])), ZERO, scale))
-        if len(block) == 1:
-            closed = Closed(array([[exp(scale * part[0, 0])]]))
-        else:
-            closed = _columns(problem, found) if (found := ask(problem)) else Closed(exponential_entries(scale, part))
-        result[np.ix_(block, block)] = closed.value
-        conditions += closed.conditions
-    return Closed(result, tuple(conditions))
+        return _columns(problem, found) if (found := ask(problem)) else Closed(applied("expm", part, scale))
+
+    return blockwise(matrix, of_block)
 
 
 def _linear(kind: type[InitialValueProblem], matrix: Array, path: Path) -> InitialValueProblem:

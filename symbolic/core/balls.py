@@ -9,10 +9,11 @@ from dataclasses import replace
 from fractions import Fraction
 
 import flint
-from flint import arb, arb_mat, fmpq
+from flint import arb, fmpq
 
 from .conditions import SIGNS, Condition, continuity
 from .functions import ELEMENTARY, Ball
+from .matrix_functions import MATRIX_FUNCTIONS
 from .terms import Rational, Term, add, call, postorder, rebuild
 
 Box = dict[str, tuple[Ball, Ball]]  # the rational ends of each symbol
@@ -34,19 +35,26 @@ class Enclosure:
         order = postorder(roots)
         position = {item: k for k, item in enumerate(order)}
         self._start = [fmpq(t.value.numerator, t.value.denominator) if t.op == "number" else None for t in order]
-        self._steps = [
-            (k, item.op, item, [position[arg] for arg in item.args])
-            for k, item in enumerate(order)
-            if item.op != "number"
-        ]
+        self._steps: list[tuple[int, str, Term, list[int]]] = []
+        self._length = len(order)
+        shared: dict[tuple[str, tuple[Term, ...]], list[int]] = {}  # one list for all the entries of a matrix function
+        for k, item in enumerate(order):
+            if item.op in MATRIX_FUNCTIONS:
+                if (key := (item.op, item.args)) not in shared:
+                    shared[key] = [position[arg] for arg in item.args]
+                    self._length += MATRIX_FUNCTIONS[item.op].cost * len(item.args)
+                self._steps.append((k, "matrix", item, shared[key]))
+            elif item.op != "number":
+                self._steps.append((k, item.op, item, [position[arg] for arg in item.args]))
         self._roots = [position[root] for root in roots]
 
     def __len__(self) -> int:
-        return len(self._start)
+        """Roughly what one evaluation costs, in arithmetic operations."""
+        return self._length
 
     def __call__(self, point: Mapping[str, Ball], precision: int = PRECISION) -> list[Ball]:
         values: list[Ball] = self._start.copy()
-        exponentials: dict[tuple[Term, ...], Ball] = {}
+        matrices: dict[int, Sequence[Sequence[Ball]]] = {}
         with flint.ctx.workprec(precision):
             for place, op, item, args in self._steps:
                 if op == "mul":
@@ -59,10 +67,10 @@ class Enclosure:
                     value = values[args[0]]
                     for k in args[1:]:
                         value = value + values[k]
-                elif op == "expm":
-                    if item.args not in exponentials:
-                        exponentials[item.args] = _exponential([values[k] for k in args])
-                    value = exponentials[item.args][item.entry]
+                elif op == "matrix":
+                    if id(args) not in matrices:
+                        matrices[id(args)] = MATRIX_FUNCTIONS[item.op].enclose([values[k] for k in args])
+                    value = matrices[id(args)][item.entry[0]][item.entry[1]]
                 else:
                     value = _leaf_or_function(item, [values[k] for k in args], point)
                 values[place] = value
@@ -105,11 +113,6 @@ def _power(base: Ball, exponent: Rational) -> Ball:
         top = arb(abs(base).upper()) ** exponent
         return top.union(arb(0) if exponent % 2 == 0 else -top)
     return base**exponent
-
-
-def _exponential(args: list[Ball]) -> Ball:
-    size = math.isqrt(len(args) - 1)
-    return arb_mat(size, size, [args[0] * entry for entry in args[1:]]).exp()
 
 
 def sign(value: Ball) -> int | None:

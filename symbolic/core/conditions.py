@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from .derivatives import line
 from .functions import ELEMENTARY
+from .matrix_functions import MATRIX_FUNCTIONS, as_square
 from .terms import (
     ONE,
     ZERO,
@@ -29,7 +31,8 @@ SIGNS: dict[str, frozenset[int]] = {
     "!=": frozenset({-1, 1}),
     "==": frozenset({0}),
 }
-_MEROMORPHIC = ("symbol", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sigmoid", "erf", "expm")
+_MEROMORPHIC: tuple[str, ...] = ("symbol", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sigmoid", "erf")
+_MEROMORPHIC += tuple(name for name, own in MATRIX_FUNCTIONS.items() if own.meromorphic)
 
 
 class Role(Enum):
@@ -111,12 +114,20 @@ def existence(item: Term) -> Condition | None:
         return power_condition(item.args[0], item.exponent)
     if item.op == "log" and item.args[0].op == "abs":
         return Condition(item.args[0].args[0], "!=")
+    if item.op in MATRIX_FUNCTIONS:
+        return _in_domain(item.op, item.args)
     domain = item.op in ELEMENTARY and ELEMENTARY[item.op].domain
     return Condition(*domain(item.args[0])) if domain else None
 
 
+@functools.lru_cache(8)
+def _in_domain(name: str, args: tuple[Term, ...]) -> Condition | None:
+    domain = MATRIX_FUNCTIONS[name].domain
+    return Condition(*domain(as_square(args))) if domain else None
+
+
 def continuity(roots: Iterable[Term], role: Role = Role.EXISTS) -> tuple[Condition, ...]:
-    """Where every operation in the terms exists; they are then continuous. Inner conditions come first."""
+    """Where every operation in the terms exists; they are then continuous, unless one `is_rough`. Inner conditions come first."""
     return distinct(replace(c, role=role) for c in map(existence, postorder(roots)) if c)
 
 

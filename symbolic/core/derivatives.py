@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from .functions import ELEMENTARY
+from .matrix_functions import MATRIX_FUNCTIONS, as_square, scale_derivative
 from .terms import (
     ONE,
     ZERO,
@@ -15,7 +15,6 @@ from .terms import (
     Term,
     Unspecified,
     add,
-    array,
     each,
     mul,
     node,
@@ -54,12 +53,6 @@ def gradient(values: Array, names: Sequence[str]) -> Array:
     return np.stack([each(lambda value, name=name: diff(value, name), values) for name in names], axis=-1)  # type: ignore[misc]
 
 
-def exponential_entries(scale: Term, matrix: Array) -> Array:
-    """exp(scale·matrix), left as it is. Balls enclose it and `diff` differentiates it."""
-    args = (scale, *matrix.flat)
-    return array([node("expm", args, (i, j)) for i, j in np.ndindex(matrix.shape)]).reshape(matrix.shape)
-
-
 def _chain(item: Term, inner: list[Term]) -> Term:
     args = item.args
     moving = [(k, d) for k, d in enumerate(inner) if d is not ZERO]
@@ -78,18 +71,11 @@ def _chain(item: Term, inner: list[Term]) -> Term:
             return add(*[node("function", args, Unspecified(name, bumped[k])) * d for k, d in moving])
         case "foreign":
             return add(*[item.foreign.partial(item, k) * d for k, d in moving])
-        case "expm":
-            return _exponential_derivative(item, inner)
+    if item.op in MATRIX_FUNCTIONS:
+        own, changes = MATRIX_FUNCTIONS[item.op], []
+        if own.scaled and inner[0] is not ZERO:
+            changes.append(inner[0] * scale_derivative(item))
+        if any(k >= own.scaled for k, _ in moving):
+            changes.append(own.derivative(item, as_square(inner)))
+        return add(*changes)
     return ELEMENTARY[item.op].derivative(args[0]) * inner[0]
-
-
-def _exponential_derivative(item: Term, inner: list[Term]) -> Term:
-    size = math.isqrt(len(inner) - 1)
-    row, column = item.entry
-    matrix, change = array(item.args[1:]).reshape(size, size), array(inner[1:]).reshape(size, size)
-    result = inner[0] * (matrix[row] @ exponential_entries(item.args[0], matrix)[:, column])
-    if any(entry is not ZERO for entry in change.flat):
-        # The upper right block of exp [[A, A′], [0, A]] is the derivative of exp A.
-        doubled = np.block([[matrix, change], [matrix * ZERO, matrix]])
-        result += node("expm", (item.args[0], *doubled.flat), (row, size + column))
-    return result

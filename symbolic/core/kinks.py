@@ -15,6 +15,7 @@ from . import balls
 from .conditions import Closed, Condition, Nearby, Role, distinct, is_kink, is_meromorphic
 from .derivatives import diff
 from .functions import ELEMENTARY
+from .matrix_functions import MATRIX_FUNCTIONS
 from .terms import ZERO, Substitution, Term, each, is_root, mul, postorder, replaced
 
 _SMALL, _HIGHEST_ORDER = 60, 4
@@ -31,6 +32,12 @@ def kink_arguments(roots: Iterable[Term], names: Collection[str]) -> list[Term]:
     return list(dict.fromkeys(found))
 
 
+def matrix_kinks(roots: Iterable[Term], names: Collection[str]) -> list[Term]:
+    """The same for matrix functions, whose derivatives' formulas say nothing at such a zero."""
+    parts = (item for item in postorder(roots, lambda t: t.free.isdisjoint(names)) if item.op in MATRIX_FUNCTIONS)
+    return list(dict.fromkeys(kink(item) for item in parts if (kink := MATRIX_FUNCTIONS[item.op].kink)))
+
+
 def smoothness(closed: Closed, names: Collection[str], derived: bool) -> list[Condition]:
     """Where a closed form that exists is also smooth in the named symbols.
 
@@ -45,6 +52,7 @@ def smoothness(closed: Closed, names: Collection[str], derived: bool) -> list[Co
             Condition(u, "!=", Role.SMOOTH, nearby=Nearby(u).moved(names) if may_be_flat(u, names) else None)
             for u in arguments
         ),
+        *(Condition(u, "!=", Role.VALID) for u in matrix_kinks(closed.value.flat, names)),
     ]
 
 

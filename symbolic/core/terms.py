@@ -6,6 +6,7 @@ SymPy are three readers of the same graph, so a tensor is expanded only if a pro
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
@@ -40,19 +41,21 @@ class Foreign(Protocol):
 
 Data = Rational | str | Unspecified | Foreign | tuple[int, int] | None
 _FIELDS = {
-    "number": "value", "symbol": "name", "pow": "exponent", "function": "unspecified", "foreign": "foreign", "expm": "entry",
+    "number": "value", "symbol": "name", "pow": "exponent", "function": "unspecified", "foreign": "foreign",
 }  # fmt: skip
+MANY_ARGUMENTS = 32
+"""The entries of a matrix function share their arguments. From so many on, work on those is done once for all."""
 
 
 class Term:
     """One node. Equal nodes are the same object.
 
     `op` is "number" (with a `value`), "symbol" (a `name`), "pi", "add", "mul", "pow" (a rational `exponent`), the name
-    of an elementary function, "function" (`unspecified`), "foreign", or "expm" (one `entry` of exp(s·A), with s and then
-    A's entries as arguments). `data` is whichever of these the operation has.
+    of an elementary function, "function" (`unspecified`), "foreign", or the name of a matrix function (one `entry` of its
+    value). `data` is whichever of these the operation has.
     """
 
-    __slots__ = ("__weakref__", "args", "data", "depth", "derivatives", "free", "op", *_FIELDS.values())
+    __slots__ = ("__weakref__", "args", "data", "depth", "derivatives", "free", "op", "entry", *_FIELDS.values())
     free: frozenset[str]
     depth: int
     name: str
@@ -63,17 +66,12 @@ class Term:
     entry: tuple[int, int]
 
     def __init__(self, op: str, args: tuple[Term, ...], data: Data) -> None:
-        self.op, self.args, self.data = op, args, data
+        self.op, self.data = op, data
+        self.args, self.free, self.depth = (_summary if len(args) < MANY_ARGUMENTS else _shared_summary)(args)
         if data is not None:
-            setattr(self, _FIELDS[op], data)
-        free: frozenset[str] = frozenset((self.name,)) if op == "symbol" else frozenset()
-        depth = 0
-        for arg in args:
-            if not arg.free <= free:
-                free = free | arg.free if free else arg.free
-            if arg.depth >= depth:
-                depth = arg.depth + 1
-        self.free, self.depth = free, depth
+            setattr(self, _FIELDS.get(op, "entry"), data)
+        if op == "symbol":
+            self.free = frozenset((self.name,))
         self.derivatives: dict[str, Term] = {}
 
     def __add__(self, other: Term | Rational) -> Term:
@@ -103,6 +101,27 @@ class Term:
         return power(self, exponent)
 
 
+def _summary(args: tuple[Term, ...]) -> tuple[tuple[Term, ...], frozenset[str], int]:
+    """The arguments, their symbols, and the depth of a term above them. A set of symbols is shared where it can be."""
+    free: frozenset[str] = frozenset()
+    depth = 0
+    for arg in args:
+        if arg.free is not free:
+            if len(arg.free) >= MANY_ARGUMENTS:
+                free = _union(free, arg.free)
+            elif not arg.free <= free:
+                free = free | arg.free if free else arg.free
+        if arg.depth >= depth:
+            depth = arg.depth + 1
+    return args, free, depth
+
+
+@functools.lru_cache(64)
+def _union(a: frozenset[str], b: frozenset[str]) -> frozenset[str]:
+    return b if a <= b else a if b <= a else a | b
+
+
+_shared_summary = functools.lru_cache(8)(_summary)
 _INTERNED: WeakValueDictionary[tuple[str, tuple[Term, ...], Data], Term] = WeakValueDictionary()
 _COUNTER = itertools.count()
 PRINTABLE_BITS = 14_000  # Python refuses to print an integer of over 4,300 digits
@@ -113,7 +132,8 @@ def node(op: str, args: tuple[Term, ...] = (), data: Data = None) -> Term:
     key = (op, args, data)
     found = _INTERNED.get(key)
     if found is None:
-        found = _INTERNED[key] = Term(op, args, data)
+        found = Term(op, args, data)
+        _INTERNED[op, found.args, data] = found
     return found
 
 
@@ -213,13 +233,18 @@ def postorder(roots: Iterable[Term], known: Callable[[Term], bool] = lambda _: F
     """Each node under `roots` once, after its arguments. Nodes that are `known` are neither listed nor entered."""
     order: list[Term] = []
     seen: set[Term] = set()
+    entered: set[int] = set()
     stack: list[tuple[Term | None, Iterator[Term]]] = [(None, iter(roots))]
     while stack:
         parent, children = stack[-1]
         for child in children:
             if child not in seen and not known(child):
                 seen.add(child)
-                stack.append((child, iter(child.args)))
+                args = child.args
+                if len(args) >= MANY_ARGUMENTS:
+                    args = () if id(args) in entered else args
+                    entered.add(id(child.args))
+                stack.append((child, iter(args)))
                 break
         else:
             stack.pop()

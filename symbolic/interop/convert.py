@@ -10,10 +10,12 @@ from fractions import Fraction
 import numpy as np
 import sympy
 from sympy.core.function import AppliedUndef
+from sympy.core.symbol import Str
 
 from ..core import terms
 from ..core.derivatives import diff
 from ..core.functions import ELEMENTARY, exp, log
+from ..core.matrix_functions import MATRIX_FUNCTIONS
 from ..core.terms import Array, NoClosedForm, Substitution, Term, call, postorder
 from .sympy_internals import Expr, decimal, unevaluated
 
@@ -185,10 +187,11 @@ class Translator:
                 return item.foreign.head(*args)
             case "function":
                 return self._applied(*item.unspecified, args)
-            case "expm":
-                size = math.isqrt(len(args) - 1)
-                matrix = sympy.ImmutableMatrix(size, size, [args[0] * entry for entry in args[1:]])
-                return _MatrixExponential(matrix, *item.entry)
+            case name if name in MATRIX_FUNCTIONS:
+                size = math.isqrt(len(args))
+                entries = [args[0] * entry for entry in args[1:]] if MATRIX_FUNCTIONS[name].scaled else args
+                place = item.entry[: MATRIX_FUNCTIONS[name].rank]
+                return _MatrixEntry(Str(name), sympy.ImmutableMatrix(size, size, entries), *place)
             case "exp" if args[0].is_Mul and len(logs := [f for f in args[0].args if isinstance(f, sympy.log)]) == 1:
                 return sympy.Pow(logs[0].args[0], args[0] / logs[0])
             case "sin" | "cos" | "sinh" | "cosh" if args[0].is_Symbol:
@@ -207,16 +210,19 @@ class Translator:
         return derivative if plain else sympy.Subs(derivative, slots, args)
 
 
-class _MatrixExponential(sympy.Expr):
-    """One entry of a matrix exponential that has no elementary form."""
+class _MatrixEntry(sympy.Expr):
+    """One entry of a function of a matrix that has no elementary form."""
 
     is_commutative = True
 
-    def __new__(cls, matrix: Expr, row: Expr, column: Expr) -> _MatrixExponential:
-        return sympy.Expr.__new__(cls, matrix, sympy.Integer(row), sympy.Integer(column))
+    def __new__(cls, name: Expr, matrix: Expr, *place: Expr) -> _MatrixEntry:
+        return sympy.Expr.__new__(cls, name, matrix, *map(sympy.Integer, place))
 
     def _sympystr(self, printer: Expr) -> str:
-        return f"expm({printer.doprint(self.args[0].tolist())})[{self.args[1]}, {self.args[2]}]"
+        name, matrix, *place = self.args
+        return f"{name.name}({printer.doprint(matrix.tolist())}){place or ''}"
 
     def _latex(self, printer: Expr) -> str:
-        return rf"\left(\exp {printer._print(self.args[0])}\right)_{{{self.args[1]} {self.args[2]}}}"
+        name, matrix, *place = self.args
+        head = r"\exp" if name.name == "expm" else r"\mathrm{" + name.name.replace("_", r"\_") + "}"
+        return rf"\left({head} {printer._print(matrix)}\right)" + f"_{{{' '.join(map(str, place))}}}" * bool(place)

@@ -11,6 +11,7 @@ from ..core import balls
 from ..core.conditions import Condition, continuity, is_meromorphic
 from ..core.derivatives import diff, line
 from ..core.functions import exp
+from ..core.matrix_functions import is_rough
 from ..core.terms import PI, Term, call, postorder, substitute, symbol, unused
 from .goals import Goal, exists, follows
 from .theorem import Ask, rule
@@ -56,7 +57,9 @@ def monotonicity(goal: Goal, ask: Ask, name: str, anchor: Term, apart: bool) -> 
     """
     return (
         goal.relation in (">", ">=")
-        and all(part.op != "foreign" for part in postorder(goal.terms))  # whose poles and jumps we do not know
+        and not any(
+            part.op == "foreign" or is_rough(part) for part in postorder(goal.terms)
+        )  # whose jumps we do not know
         and exists(goal, ask, anchor)
         and (not apart or follows(ask, Condition(symbol(name) - anchor, "!="), goal.known))
         and all(ask(premise) for premises in slope_premises(goal, name, anchor, apart) for premise in premises)

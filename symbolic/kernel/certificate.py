@@ -6,6 +6,7 @@ in which it asks for them. No step says what it proves: that is whatever the ker
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
@@ -13,6 +14,7 @@ from fractions import Fraction
 from flint import fmpq
 
 from ..core.functions import ELEMENTARY
+from ..core.matrix_functions import MATRIX_FUNCTIONS
 from ..core.terms import PI, Term, Unspecified, add, mul, node, postorder, power, symbol, term
 from . import analysis, comparisons, equalities, goals, limits, signs, solutions  # noqa: F401  (for their rules)
 from .theorem import RULES, Argument, Problem, Prover, Rejected, Theorem, apply
@@ -119,9 +121,11 @@ class Reader:
             case ["function", [str(name), list(orders)], *args] if len(orders) == len(args):
                 if len(counts := tuple(n for n in orders if type(n) is int and n >= 0)) == len(args):
                     return node("function", tuple(map(self._row, args)), Unspecified(name, counts))
-            case ["expm", [int(i), int(j)], *args]:
-                if any(n * n + 1 == len(args) and i in range(n) and j in range(n) for n in range(len(args))):
-                    return node("expm", tuple(map(self._row, args)), (i, j))
+            case [str(op), [int(i), int(j)], *args] if op in MATRIX_FUNCTIONS:
+                own, size = MATRIX_FUNCTIONS[op], math.isqrt(len(args))
+                rows, columns = own.shape(size)
+                if size and size * size + own.scaled == len(args) and i in range(rows) and j in range(columns):
+                    return node(op, tuple(map(self._row, args)), (i, j))
             case [str(op), argument] if op in ELEMENTARY:
                 return node(op, (self._row(argument),))
         raise Rejected("a term is malformed")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from ..core.conditions import Closed, Condition, Role, continuity, distinct
 from ..core.derivatives import diff
 from ..core.kinks import kink_arguments
+from ..core.matrix_functions import is_rough
 from ..core.terms import (
     ONE,
     NoClosedForm,
@@ -135,6 +136,8 @@ class _Finder:
         return parts.get(root) or self._smooth(root)
 
     def _smooth(self, atom: Term) -> tuple[Term, Term]:
+        if any(map(is_rough, postorder([atom], lambda t: self._name not in t.free))):
+            raise NoClosedForm("a limit of a function of eigenvalues")
         for condition in (*continuity([atom]), *(Condition(u, "!=") for u in kink_arguments([atom], [self._name]))):
             if self._name in condition.term.free:
                 if self._vanishes(value := self._at(condition.term)):

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from ..core.conditions import Closed, Condition, Path, Role, continuity, distinct, formula_conditions, is_meromorphic
 from ..core.derivatives import diff
-from ..core.kinks import kink_arguments, may_be_flat
+from ..core.kinks import kink_arguments, matrix_kinks, may_be_flat
+from ..core.matrix_functions import is_rough
 from ..core.terms import Substitution, Term, add, array, postorder, substitute
 from .comparisons import is_open
 from .goals import Goal, follows
@@ -74,7 +75,8 @@ def uniqueness(
     written = [*solution, *positive, *rooms]
     if not _is_formula(written, given, names) or not _is_formula([k for _, k in barriers], [*given, *problem.unknowns]):
         return None
-    own = [*problem.conditions, *(Condition(u, "!=", Role.VALID) for u in kink_arguments(problem.rates, names))]
+    kinks = [*kink_arguments(problem.rates, names), *matrix_kinks(problem.rates, names)]
+    own = [*problem.conditions, *(Condition(u, "!=", Role.VALID) for u in kinks)]
     edges = [c for c in own if c.role is Role.EXISTS and not is_open(c) and not c.term.free.isdisjoint(names)]
     own += [Condition(c.term, "!=", Role.VALID, c.over) for c in edges]
     moving = [c for c in own if not c.term.free.isdisjoint(names)]
@@ -116,10 +118,10 @@ def uniqueness(
 
 
 def _is_formula(terms: Sequence[Term], given: Sequence[Term], barred: Sequence[str] = ()) -> bool:
-    """Whether the terms hold only symbols of the given ones, and no function that we cannot evaluate unless those do."""
+    """Whether the terms hold only symbols of the given ones, nothing rough, and no foreign function unless those do."""
     allowed = frozenset().union(*(item.free for item in given)).difference(barred)
     used, known = ({t.foreign for t in postorder(roots) if t.op == "foreign"} for roots in (terms, given))
-    return all(item.free <= allowed for item in terms) and used <= known
+    return all(item.free <= allowed for item in terms) and used <= known and not any(map(is_rough, postorder(terms)))
 
 
 def _isolated_kinks(ask: Ask, terms: Sequence[Term], path: Path, known: Sequence[Condition]) -> list[Condition]:

@@ -11,6 +11,7 @@ from ..core import balls
 from ..core.conditions import Condition
 from ..core.derivatives import diff, solved_for
 from ..core.functions import ELEMENTARY
+from ..core.matrix_functions import MATRIX_FUNCTIONS
 from ..core.terms import ONE, ZERO, Term, is_rational, postorder, replaced, symbol
 from ..kernel import analysis, goals
 from ..kernel.goals import Goal, absurd, implication
@@ -133,7 +134,7 @@ def by_logarithms(goal: Goal, then: Tactic) -> Proof:
 def anchors(goal: Goal) -> Iterator[tuple[str, Term]]:
     """Where a term may be least in one symbol: at a zero of its slope, at a bound, or at 0 or 1."""
     (item,), order = goal.terms, postorder(goal.terms)
-    if len(order) > _LARGEST or is_rational(item) or any(t.op in ("expm", "foreign") for t in order):
+    if len(order) > _LARGEST or is_rational(item) or any(t.op in ("foreign", *MATRIX_FUNCTIONS) for t in order):
         return
     for name in sorted(item.free):
         parts = [fact.term for fact in goal.known]

@@ -126,7 +126,7 @@ def _rounded(value: Rationals) -> Rationals:
 
 def witness_sentence(witness: Witness) -> str:
     def side(digits: str, exact: str | None) -> str:
-        if not exact or len(exact) > 60 or "expm" in exact:
+        if not exact or len(exact) > 60 or "([[" in exact:
             return digits
         return exact if re.fullmatch("[-0-9/]+", exact) else f"{exact} ≈ {digits}"
 

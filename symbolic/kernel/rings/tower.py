@@ -14,6 +14,7 @@ from typing import TypeVar
 from ...core import balls
 from ...core.conditions import Condition
 from ...core.functions import ELEMENTARY
+from ...core.matrix_functions import MATRIX_FUNCTIONS, expansion
 from ...core.terms import PI, Term, call, is_rational_operation, postorder, term
 from .angles import PAIRS, Angles
 from .generators import Generator, Replan
@@ -100,14 +101,21 @@ class Tower(Angles, Radicals):
             args = [ring.cancel(ring.mul(args[0], entry)) for entry in args[1:]]
             if not any(entry.top for entry in args):
                 return ring.one if item.entry[0] == item.entry[1] else ring.zero
-        if op in ("pi", "function", "foreign", "expm"):
-            self.entangled |= op in ("foreign", "expm")
+        if op in MATRIX_FUNCTIONS and (expanded := expansion(item) or self._exact_value(item)):
+            return self._of(expanded)
+        if op in ("pi", "function", "foreign", *MATRIX_FUNCTIONS):
+            self.entangled |= op not in ("pi", "function")
             return self._atom((op, item.data, *map(key, args)), Generator(op, item))
         if op in ("pow", "log") and item.args[0].op != "abs":
             self.requirements.append(Condition(item.args[0], ">=" if op == "pow" else ">"))
         if op == "pow":
             return self._root(item.args[0], args[0], item.exponent)
         return self._function(item, args[0])
+
+    def _exact_value(self, item: Term) -> Term | None:
+        """Of a constant whose ball is a single rational number."""
+        exact = None if item.free else balls.exact(balls.Enclosure([item])({})[0])
+        return None if exact is None else term(exact)
 
     def _reciprocal(self, item: Term) -> Ratio:
         if item not in self._reciprocals:

@@ -9,6 +9,7 @@ from sympy.polys.polyerrors import BasePolynomialError
 
 from ...core.derivatives import diff, solved_for
 from ...core.functions import sqrt
+from ...core.matrix_functions import MATRIX_FUNCTIONS
 from ...core.terms import ONE, PI, ZERO, NoClosedForm, Term, add, call, postorder, rebuild, replaced, substitute
 from ...interop.convert import Translator
 from ...interop.sympy_internals import Expr
@@ -24,7 +25,7 @@ def antiderivative(item: Term, variable: Term) -> Term:
         item = simplified(item)
     if variable.name not in item.free:
         return item * variable
-    if any(part.op in ("expm", "foreign") for part in postorder([item])):
+    if any(part.op in ("foreign", *MATRIX_FUNCTIONS) for part in postorder([item])):
         raise NoClosedForm
     kinks = [part for part in postorder([item]) if part.op == "abs" and variable.name in part.free]
     primitive = (

@@ -9,6 +9,7 @@ from flint import arb, ctx, fmpq, fmpq_poly
 
 from ....symbolic.core import balls
 from ....symbolic.core.derivatives import diff
+from ....symbolic.core.matrix_functions import is_rough
 from ....symbolic.core.terms import PI, ZERO, Term, postorder, term
 from .arithmetic import LARGEST_EXPONENT, Evaluator, Point, finite, magnitude, nearby_fraction, rational, short_decimal
 from .switches import TURNS, Kind, Switch, factors
@@ -46,7 +47,8 @@ class Line:
     def add(self, switch: Switch) -> None:
         if self._name in switch.term.free:
             steep = switch.kind in (Kind.DOMAIN, Kind.POLE, Kind.KINK)
-            self._mark(diff(switch.term, self._name), False)
+            if not any(map(is_rough, postorder([switch.term]))):  # whose derivative is costly
+                self._mark(diff(switch.term, self._name), False)
             for level in _LEVELS.get(switch.kind, [ZERO]):
                 self._mark(switch.term - level, steep)
 

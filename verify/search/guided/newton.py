@@ -8,7 +8,8 @@ from flint import arb, ctx, fmpq
 
 from ....symbolic.core.derivatives import diff
 from ....symbolic.core.functions import log
-from ....symbolic.core.terms import Term, add, symbol
+from ....symbolic.core.matrix_functions import is_rough
+from ....symbolic.core.terms import Term, add, postorder, symbol
 from .arithmetic import Evaluator, Point, finite, rational
 
 _STEPS, _SHORTENINGS = 40, 24
@@ -33,6 +34,8 @@ def descend(evaluate: Evaluator, objective: Term, point: Point, names: Sequence[
 
 def _newton(evaluate: Evaluator, objective: Term, point: Point, names: Sequence[str]) -> Point:
     """Newton steps, until one gains little beside the barrier's weight or, without a barrier, nothing."""
+    if any(map(is_rough, postorder([objective]))):  # its second derivatives cost more than the whole search may
+        return point
     slopes = [diff(objective, name) for name in names]
     derivatives = [*slopes, *(diff(slope, name) for k, slope in enumerate(slopes) for name in names[: k + 1])]
     with ctx.workprec(2 * evaluate.bits):

@@ -30,7 +30,7 @@ def _traits(error: Error) -> Traits:
 
 
 def _by_minors(node: Node, lengths: Sequence[float]) -> float:
-    return lengths[0] * math.factorial(min(node.args[0].shape[0], 9)) * 2
+    return lengths[0] * math.factorial(min(node.args[0].shape[0], 5)) * 2
 
 
 def _summed(v: Node) -> Node:

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ....symbolic.algebra import matrices
-from ....symbolic.algebra.minors import minors
 from ....symbolic.calculus import flows
-from ....symbolic.core.conditions import Condition
 from ....symbolic.core.terms import ONE, Array, Term
 from ...model.tree import Node, Shape
 from .blocks import extent, grid_of
@@ -55,13 +53,11 @@ def transpose(route: Route, node: Node) -> Array:
 
 
 def inv(route: Route, node: Node) -> Array:
-    matrix = route(node.args[0])
-    route.need(Condition(block, "!=") for block in minors(matrix).block_determinants)
-    return matrices.inverse(matrix)
+    return route.take(matrices.inverted(route(node.args[0])))
 
 
 def det(route: Route, node: Node) -> Term:
-    return minors(route(node.args[0])).determinant
+    return matrices.determinant(route(node.args[0]))
 
 
 def definite(route: Route, node: Node) -> Array:

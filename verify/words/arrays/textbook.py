@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from itertools import product
 
 from mpmath import mp
-from sympy import Add, Array, Expr, Matrix, Mul, Symbol
+from sympy import Add, Array, Expr, Matrix, Mul, Rational, Symbol
 
-from ..textbook.derivatives import Rule, numerical, symbols_in
+from ..textbook.derivatives import Rule, numerical, symbols_in, without_rule
 from ..textbook.numerics import (
     Known,
+    NoValue,
     Number,
     Value,
     blurred,
@@ -69,8 +70,38 @@ def trace(a: Array) -> Expr:
     return sum(a[i, i] for i in range(a.shape[0]))
 
 
+def by_numbers(function: Callable[[list[list[Number]]], list[Number]], a: Array, size: int = 1) -> list[Expr]:
+    """A function of a matrix's values, which SymPy does not write out. Its derivatives are difference quotients."""
+    rows = a.tolist()
+    values = lambda known: function([[evaluate(e, known) for e in row] for row in rows])  # noqa: E731
+    return numerical(without_rule(values), symbols_in(a), size)
+
+
+def disturbed(rows: list[list[Number]], bits: int) -> mp.matrix:
+    """With each entry moved at random by as much as the largest would be by rounding to so many bits."""
+    error = mp.ldexp(max(abs(real(x)) for row in rows for x in row), -bits)
+    return mp.matrix([[blurred(real(x), error) for x in row] for row in rows])
+
+
+def eliminated(rows: list[list[Number]], inverse: bool) -> list[Number]:
+    """The determinant, or the entries of the inverse. They are exact for a matrix of fractions."""
+    if not all(isinstance(x, Rational) for row in rows for x in row):
+        m = disturbed(rows, mp.prec - 10)
+        with mp.extraprec(mp.prec):
+            return [*mp.inverse(m)] if inverse else [mp.mpf(mp.det(m))]
+    m = Matrix(rows).to_DM().to_field().to_dense()
+    if not (determinant := m.domain.to_sympy(m.det())) and inverse:
+        raise NoValue(None)
+    return [*m.inv().to_Matrix()] if inverse else [determinant]
+
+
+def is_large(a: Array) -> bool:
+    """Whether it has too many minors to write out."""
+    return a.shape[0] > 5
+
+
 def det(a: Array) -> Expr:
-    return Matrix(a).det(method="laplace")
+    return by_numbers(lambda rows: eliminated(rows, False), a)[0] if is_large(a) else Matrix(a).det(method="laplace")
 
 
 def definite(a: Array) -> Array:
@@ -79,10 +110,13 @@ def definite(a: Array) -> Array:
 
 
 def adjugate(a: Array) -> Array:
-    return Array(Matrix(a).adjugate(method="laplace"))
+    m = Matrix(a)
+    return tensor(a.shape, lambda i, j: (-1) ** (i + j) * det(Array(m.minor_submatrix(j, i))) if m.rows > 1 else 1)
 
 
 def inv(a: Array) -> Array:
+    if is_large(a):
+        return Array(by_numbers(lambda rows: eliminated(rows, True), a, a.shape[0] ** 2), a.shape)
     return adjugate(a) / det(a)
 
 

@@ -1,0 +1,50 @@
+"""Spectra on the exact route."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ....symbolic.algebra import spectra
+from ....symbolic.core.conditions import Condition
+from ....symbolic.core.terms import Array, Term
+from ...model.tree import Node
+from .symmetry import symmetric_if
+
+if TYPE_CHECKING:
+    from ..exact import ExactRoute as Route
+
+
+def sqrtm(route: Route, node: Node) -> Array:
+    return route.take(spectra.sqrtm(route(node.args[0])))
+
+
+def logm(route: Route, node: Node) -> Array:
+    return route.take(spectra.logm(route(node.args[0])))
+
+
+def eigenvalues(route: Route, node: Node) -> Array:
+    """Balls cannot show that irrational entries are equal. So the condition has a factor that is zero if the matrix is
+    symmetric by the way in which it is built, and that leaves its zeros as they are.
+    """
+    matrix, parts = route(node.args[0]), symmetric_if(node.args[0])
+    asymmetry = spectra.asymmetry(matrix)
+    if parts != [*node.args]:
+        asymmetry *= spectra.asymmetry(*map(route, parts))
+    route.need([Condition(asymmetry, "==")])
+    return spectra.eigenvalues(matrix)
+
+
+def singular_values(route: Route, node: Node) -> Array:
+    return spectra.singular_values(route(node.args[0]))
+
+
+def spectral_norm(route: Route, node: Node) -> Array | Term:
+    return singular_values(route, node)[0]
+
+
+def spectral_radius(route: Route, node: Node) -> Term:
+    return spectra.radius(route(node.args[0]))
+
+
+def spectral_abscissa(route: Route, node: Node) -> Term:
+    return spectra.abscissa(route(node.args[0]))
