@@ -22,7 +22,7 @@ def _transposes_if(a: Node, b: Node) -> list[Node] | None:
     if any(x.op is TRANSPOSE and x.args[0] is y for x, y in ((a, b), (b, a))):
         return []
     found = _by_parts(a, b) if a.op is b.op and a.shape == b.shape[::-1] else None
-    return [a] if found is None and a is b else found
+    return [a] if found is None and a is b and a.shape[0] == a.shape[1] else found
 
 
 def _by_parts(a: Node, b: Node) -> list[Node] | None:
