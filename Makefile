@@ -25,11 +25,12 @@ mutants: $(VENV)/.development
 
 # Needs Maxima (Debian: maxima and maxima-share).
 bench: $(VENV)/.development
-	$(BIN)/pip install --quiet jax
+	$(BIN)/pip install --quiet jax geoopt
 	$(BIN)/python benchmarks/networks.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/exact.py
 	$(BIN)/python benchmarks/unseen.py
+	$(BIN)/python benchmarks/manifolds.py
 	$(BIN)/python -m compileall -q symbolic numeric verify
 	$(BIN)/python benchmarks/sizes.py
 	$(BIN)/python benchmarks/interfaces.py

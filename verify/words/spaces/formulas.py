@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Protocol
 
-from ...model.tree import Node, add, minus, mul, negative, number, power
+from ...model.operations import Operation
+from ...model.tree import Node, add, make, minus, mul, negative, number, power
+from ..arrays import DET, EXPM, INV, TRACE, TRANSPOSE, identity
 from ..arrays import matmul as dot
 from ..scalars import ACOS, ACOSH, ATANH, COS, COSH, SIN, SINH, TANH, applied
 from ..sets import minkowski
+from ..spectra import eigenvalues, logm, sqrtm
 from .guards import provided, removable
 
 _ONE, _TWO, _HALF = number(1), number(2), number(Fraction(1, 2))
@@ -116,4 +120,65 @@ class Poincare:
         return mul(power(self._factor(x), 2), dot(u, v))
 
 
-FORMULAS: dict[str, type[Formulas]] = {"Sphere": Sphere, "Poincare": Poincare, "Lorentz": Lorentz}
+def _product(*matrices: Node) -> Node:
+    return functools.reduce(dot, matrices)
+
+
+def _matrix(op: Operation[None], a: Node) -> Node:
+    return make(op, None, [a], a.shape)
+
+
+def _trace(*matrices: Node) -> Node:
+    return make(TRACE, None, [_product(*matrices)])
+
+
+class SPD:
+    """Functions are taken of X⁻¹Y, which is similar to the usual X^(−1/2) Y X^(−1/2) and is rational in X and Y."""
+
+    def exp_map(self, x: Node, v: Node) -> Node:
+        return dot(x, _matrix(EXPM, dot(_matrix(INV, x), v)))
+
+    def log_map(self, x: Node, y: Node) -> Node:
+        return dot(x, logm(dot(_matrix(INV, x), y)))
+
+    def distance(self, x: Node, y: Node) -> Node:
+        log = logm(dot(_matrix(INV, x), y))
+        return _root(_trace(log, log))
+
+    def transport(self, x: Node, y: Node, v: Node) -> Node:
+        root = sqrtm(dot(_matrix(INV, x), y))
+        return _product(_matrix(TRANSPOSE, root), v, root)
+
+    def inner(self, x: Node, u: Node, v: Node) -> Node:
+        return _trace(_matrix(INV, x), u, _matrix(INV, x), v)
+
+
+class SO:
+    def _relative(self, x: Node, y: Node) -> Node:
+        return dot(_matrix(TRANSPOSE, x), y)
+
+    def _margin(self, x: Node, y: Node) -> Node:
+        """Zero on the cut locus, where XᵀY has the eigenvalue −1, and positive elsewhere."""
+        return make(DET, None, [add(identity(x.shape[0]), self._relative(x, y))])
+
+    def exp_map(self, x: Node, v: Node) -> Node:
+        return dot(x, _matrix(EXPM, self._relative(x, v)))
+
+    def log_map(self, x: Node, y: Node) -> Node:
+        return provided(dot(x, logm(self._relative(x, y))), ">", self._margin(x, y))
+
+    def distance(self, x: Node, y: Node) -> Node:
+        """The angles are also those whose cosines are the eigenvalues of the symmetric part, but that form is not smooth."""
+        log = logm(turn := self._relative(x, y))
+        angles = applied(ACOS, eigenvalues(mul(_HALF, add(turn, _matrix(TRANSPOSE, turn)))))
+        return _root(removable(self._margin(x, y), self.inner(x, log, log), dot(angles, angles)))
+
+    def transport(self, x: Node, y: Node, v: Node) -> Node:
+        half = sqrtm(self._relative(x, y))
+        return provided(_product(x, half, self._relative(x, v), half), ">", self._margin(x, y))
+
+    def inner(self, x: Node, u: Node, v: Node) -> Node:
+        return _trace(_matrix(TRANSPOSE, u), v)
+
+
+FORMULAS: dict[str, type[Formulas]] = {own.__name__: own for own in (Sphere, Poincare, Lorentz, SPD, SO)}

@@ -21,7 +21,7 @@ else:
     numeric = Deferred(__package__)
 
 
-def _along_the_geodesic(node: Node[str]) -> list[Binding]:
+def _along_the_geodesic(node: Node) -> list[Binding]:
     """Its ends are the points of it that are known."""
     g, *ends = node.args[:3]
     return [*(Binding(g, tree.assigned(g.coords, end)) for end in ends), Binding(g, dict.fromkeys(g.coords))]

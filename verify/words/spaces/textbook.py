@@ -5,7 +5,8 @@ from __future__ import annotations
 from mpmath import mp
 from sympy import Array, Expr, Function, Rational, acos, acosh, sqrt
 
-from ..arrays.textbook import dot
+from ..arrays.textbook import dot, expm, inv, trace, transpose
+from ..spectra.textbook import eigenvalues, logm, sqrtm
 from ..textbook.numerics import Known, NoValue, Number, blurred, real
 
 
@@ -118,3 +119,47 @@ def poincare_transport(x: Array, y: Array, v: Array, c: Expr) -> Array:
 
 def poincare_inner(x: Array, u: Array, v: Array, c: Expr) -> Expr:
     return conformal_factor(x, c) ** 2 * dot(u, v)
+
+
+def spd_exp_map(x: Array, v: Array) -> Array:
+    return dot(expm(dot(v, inv(x))), x)
+
+
+def spd_log_map(x: Array, y: Array) -> Array:
+    return dot(logm(dot(y, inv(x))), x)
+
+
+def spd_distance(x: Array, y: Array) -> Expr:
+    velocity = spd_log_map(x, y)
+    return sqrt(spd_inner(x, velocity, velocity))
+
+
+def spd_transport(x: Array, y: Array, v: Array) -> Array:
+    root = sqrtm(dot(y, inv(x)))
+    return dot(root, v, transpose(root))
+
+
+def spd_inner(x: Array, u: Array, v: Array) -> Expr:
+    return trace(dot(inv(x), u, inv(x), v))
+
+
+def so_exp_map(x: Array, v: Array) -> Array:
+    return dot(expm(dot(v, transpose(x))), x)
+
+
+def so_log_map(x: Array, y: Array) -> Array:
+    return dot(logm(dot(y, transpose(x))), x)
+
+
+def so_distance(x: Array, y: Array) -> Expr:
+    """Each angle of the rotation from x to y counts twice. Its cosine is an eigenvalue of that rotation's symmetric part."""
+    return sqrt(sum(acos(cosine) ** 2 for cosine in eigenvalues((dot(transpose(x), y) + dot(transpose(y), x)) / 2)))
+
+
+def so_transport(x: Array, y: Array, v: Array) -> Array:
+    half = sqrtm(dot(y, transpose(x)))
+    return dot(half, v, transpose(x), half, x)
+
+
+def so_inner(x: Array, u: Array, v: Array) -> Expr:
+    return trace(dot(transpose(u), v))
