@@ -92,7 +92,7 @@ def timed(work: Callable[[], object]) -> tuple[np.ndarray, float]:
 def compared(name: str, word: str, points: list[dict[str, Matrix]], peer: SimpleNamespace) -> list[float]:
     """Each route's largest difference, relative to the larger of 1 and the value; then both times, and the peer's."""
     letters, square = "".join(LETTERS[word]), points[0]["x"].is_square
-    symbols = {letter: f"R^({SIZE}, {SIZE})" if square else f"R^{SIZE}" for letter in letters}
+    symbols = dict.fromkeys(letters, f"R^({SIZE}, {SIZE})" if square else f"R^{SIZE}")
     claim = suite_for(f"{word}({name}, {', '.join(letters)}) == 0", Context(symbols), Options()).claims[0]
     space, node = Space(claim.statement), claim.statement.relation.left
     cases = [
@@ -113,7 +113,9 @@ def compared(name: str, word: str, points: list[dict[str, Matrix]], peer: Simple
 
 
 def main() -> None:
-    print("| Space | Exact, difference | Numeric, difference | Exact, ms | Numeric, ms | Geoopt, ms |\n|---|---|---|---|---|---|")
+    print(
+        "| Space | Exact, difference | Numeric, difference | Exact, ms | Numeric, ms | Geoopt, ms |\n|---|---|---|---|---|---|"
+    )
     for name, (manifold, draw) in SPACES.items():
         pairs = [(draw(), draw()) for _ in range(POINTS)]
         points = [{"x": x, "y": y, "v": v, "u": v * 2 / 3} for (x, v), (y, _) in pairs]

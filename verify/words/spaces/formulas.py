@@ -13,7 +13,7 @@ from ..arrays import DET, EXPM, INV, TRACE, TRANSPOSE, identity
 from ..arrays import matmul as dot
 from ..scalars import ACOS, ACOSH, ATANH, COS, COSH, SIN, SINH, TANH, applied
 from ..sets import minkowski
-from ..spectra import eigenvalues, logm, sqrtm
+from ..spectra import EIGENVALUES, logm, sqrtm
 from .guards import provided, removable
 
 _ONE, _TWO, _HALF = number(1), number(2), number(Fraction(1, 2))
@@ -170,7 +170,8 @@ class SO:
     def distance(self, x: Node, y: Node) -> Node:
         """The angles are also those whose cosines are the eigenvalues of the symmetric part, but that form is not smooth."""
         log = logm(turn := self._relative(x, y))
-        angles = applied(ACOS, eigenvalues(mul(_HALF, add(turn, _matrix(TRANSPOSE, turn)))))
+        symmetric = mul(_HALF, add(turn, _matrix(TRANSPOSE, turn)))
+        angles = applied(ACOS, make(EIGENVALUES, None, [symmetric], x.shape[:1]))
         return _root(removable(self._margin(x, y), self.inner(x, log, log), dot(angles, angles)))
 
     def transport(self, x: Node, y: Node, v: Node) -> Node:
