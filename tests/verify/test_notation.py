@@ -113,6 +113,7 @@ def test_a_call_is_recorded_as_it_was_written():
         ("inv(A).T @ (A@B).T", "transpose(inv(A)) @ transpose(A @ B)"),
         ("A[0].T @ u + A.T[0, 1]", "transpose(A[0]) @ u + transpose(A)[0, 1]"),
         ("A^T + B^⊤ + Aᵀ + B^{T}", "transpose(A) + transpose(B) + transpose(A) + transpose(B)"),
+        ("A^-T + B^{-⊤}", "inv(A).T + inv(B).T"),
         ("u @ v^T*x^T", "u @ transpose(v)*x^T"),
         ("|x| - 2|y| + |x||y|", "abs(x) - 2*abs(y) + abs(x)*abs(y)"),
         ("||x| - |y||", "abs(abs(x) - abs(y))"),
@@ -151,6 +152,8 @@ def test_delimiters_stand_beside_relations(short, long):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("A^2.T", "ambiguous"),
+        ("A⁻¹ᵀ", "ambiguous"),
         ("|u|", "for the length"),
         ("|A|", "det"),
         ("||A||", "which norm"),

@@ -78,6 +78,8 @@ class Witness:
     weights: Mapping[str, Mapping[str, Floats]] | None = field(default=None, metadata=_OPTIONAL)
     left_exact: str | None = field(default="", metadata=_OPTIONAL)
     right_exact: str | None = field(default="", metadata=_OPTIONAL)
+    link: str | None = field(default=None, metadata=_OPTIONAL)
+    """The relation in a chain that fails."""
 
 
 @dataclass(frozen=True)

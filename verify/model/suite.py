@@ -98,7 +98,7 @@ class Range:
 
 @dataclass(frozen=True)
 class Function:
-    """An unspecified smooth function. `written` names it and its arguments as they were declared."""
+    """An unspecified smooth function. `written` describes it as it was declared."""
 
     name: str
     variables: Coords

@@ -81,7 +81,7 @@ def domain_in_words(claim: Claim) -> list[str]:
         for link in statements
         for name, node in link.symbols.items()
     ]
-    found += [f.range.in_words(f"{f.written} any smooth function,") for f in data_in(nodes, FUNCTION)]
+    found += [f.written for f in data_in(nodes, FUNCTION)]
     drawn = [network for network in data_in(nodes, NETWORK) if network.drawn]
     found += [f"{n.name} any {'-'.join(map(str, n.layers))} {n.activation} network" for n in drawn]
     places = [place for link in statements for uses in hypotheses.uses(link).values() for place in uses]

@@ -16,7 +16,7 @@ from ..model import tree
 from ..model.errors import InputError, Mistakes, Unavailable, suggestion
 from ..model.operations import Shape, Variable, is_fixed
 from ..model.options import Options
-from ..model.suite import EXPERIMENT, FUNCTION, OURS, UNAVAILABLE, Conventions, Function, Module, Range, space_of
+from ..model.suite import EXPERIMENT, FUNCTION, OURS, UNAVAILABLE, Conventions, Function, Module, Range
 from ..model.syntax import DEEPEST, Syntax
 from ..model.tree import INTEGER, Coords, Node, is_a
 from ..words.arguments import LARGEST_DIMENSION
@@ -228,10 +228,10 @@ class Declarations:
                 raise InputError("an unspecified function has a shape and a range, and the ends of that are constants")
             variables = _arguments(spec.of, "of", symbols)
             written["of"] = names = [own.name for own in variables]
-            head = f"{name}({', '.join(names)})" + f" in {space_of(node.shape)}" * bool(node.shape)
-            function = Function(name, variables, values, head, node.shape)
+            words = values.in_words(f"{name}({', '.join(names)}) any smooth function,", node.shape)
+            function = Function(name, variables, values, words, node.shape)
             self.nodes[name] = tree.make(FUNCTION, function, [*map(tree.symbol, variables)], node.shape)
-            needs, words = {*needs, *names}, values.in_words(f"{function.written} any smooth function,")
+            needs |= {*names}
         self._symbol_sources[name] = _SymbolSource(written, needs, readers[0].used | readers[1].used, words)
 
     def _order_ranges(self, mistakes: Mistakes) -> None:

@@ -138,7 +138,8 @@ def witness_sentence(witness: Witness) -> str:
     if witness.left == witness.right and witness.difference != "0":
         entry += f", and they differ by {witness.difference}"
     start = f"At {where}, the" if where else "The"
-    return f"{start} left side is {left} and the right side is {right}{entry}."
+    link = f"The link {witness.link} fails. " * bool(witness.link)
+    return f"{link}{start} left side is {left} and the right side is {right}{entry}."
 
 
 def _weights(name: str, state: Mapping[str, Floats]) -> str:

@@ -23,6 +23,7 @@ from ..papers.ricci_flows import STATISTIC, Statistic
 from ..processes.workers import timed
 from ..proofs.certificate import certificate
 from ..proofs.domain import domain_in_words
+from ..readers.text.parser import parse
 from ..report import tables
 from ..report.notation import parsed
 from ..report.record import outline, record
@@ -91,15 +92,22 @@ def _examined(suite: Suite, claim: Claim, options: Options) -> Outcome:
     outcome, proofs = found[k][0], [proof for _, proof in found if proof]
     shown = replace(outcome.record, parsed=parsed(claim))
     if claim.further:
-        place = "Each link is proved" if shown.verdict is Verdict.PROVED else f"In link {k + 1} of the chain"
+        chain = parse(claim.check or "")
+        text = f"{chain.parts[k]} {chain.signs[k]} {chain.parts[k + 1]}"
+        place = "Each link is proved. For the first" if shown.verdict is Verdict.PROVED else f"For the link {text}"
+        witness = shown.witness and replace(shown.witness, link=text)
         conditions = dict.fromkeys(text for own, _ in found for text in own.record.conditions)
-        shown = replace(shown, reason=f"{place}: {shown.reason}", domain=domain_in_words(claim))
+        shown = replace(shown, reason=_after(f"{place}:", shown.reason), witness=witness, domain=domain_in_words(claim))
         if shown.verdict is Verdict.PROVED:
             shown = replace(shown, conditions=[*conditions], closed_forms=dict.fromkeys(shown.closed_forms))
     if shown.verdict is Verdict.PROVED:
         assert claim.excerpt
         outcome.attached[Attachment.CERTIFICATE] = certificate(claim.excerpt, proofs)
     return replace(outcome, record=shown)
+
+
+def _after(start: str, sentence: str) -> str:
+    return f"{start} {sentence[:1].lower()}{sentence[1:]}"
 
 
 def _of_statement(suite: Suite, claim: Claim, options: Options) -> tuple[Outcome, Proof | None]:
@@ -126,7 +134,7 @@ def _of_family(suite: Suite, claim: Claim, options: Options) -> tuple[Outcome, P
         suite, replace(instance.claim, check=f"{claim.check}, with {place}"), instance.space, instance.evidence, options
     )
     own = outcome.record
-    told = outline(claim, verdict, reason or f"For {place}: {own.reason}")
+    told = outline(claim, verdict, reason or _after(f"For {place},", own.reason))
     integers = {name: str(value) for name, value in instance.values.items()}
     shown = replace(
         own, verdict=verdict, reason=told.reason, met=told.met, check=claim.check, domain=domain_in_words(claim),

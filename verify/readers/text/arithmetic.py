@@ -60,7 +60,7 @@ def power(base: Node, exponent: Node) -> Node:
 def _matrix_power(base: Node, exponent: Node) -> Node:
     if len(base.shape) != 2 or base.shape[0] != base.shape[1]:
         raise InputError(
-            f"a power of {base.describe()} is ambiguous: write dot(v, v) or transpose(A), or hadamard(A, A) for the entries"
+            f"a power of {base.describe()} is ambiguous: write ||v||^2 or A.T, or hadamard(A, A) for the entries"
         )
     if not is_a(exponent, NUMBER) or exponent.data.denominator > 2:
         raise InputError("the exponent of a matrix is a whole number or half of one: otherwise write expm(t*logm(A))")

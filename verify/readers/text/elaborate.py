@@ -293,7 +293,10 @@ class Elaborator:
                 return self._call(syntax, bound)
             if syntax.kind == "power":
                 *rest, base = self._factors(parts[0], bound)
-                if str(parts[1]).strip("({ })") == "T" and self._transposes(base, bound):
+                if (exponent := str(parts[1])).endswith(".T"):
+                    raise parts[1].error("a transpose after an exponent is ambiguous: add brackets, as in (A^2).T")
+                if (raised := re.sub(r"[(){}\s]", "", exponent)) in ("T", "-T") and self._transposes(base, bound):
+                    base = base if raised == "T" else self._of_values("inv", syntax, base)
                     return [*rest, self._of_values("transpose", syntax, base)]
                 return [*rest, arithmetic.power(base, self._single(parts[1], bound, "a^(b*c) or (a^b)*c"))]
             if syntax.kind == "index":
@@ -315,6 +318,8 @@ class Elaborator:
             part = parts.pop(0)
             if parts and _leftmost(parts[0]).kind == "number":
                 raise parts[0].error("a number after another factor is ambiguous: write * or ^ before it")
+            if parts and str(part).endswith(".") and _leftmost(parts[0]).text == "T" and parts[0].start == part.end:
+                raise part.error(f"{part}T is ambiguous: write * for a product, or add brackets, as in (A^2).T")
             if parts and part.kind == "power":
                 if parts[0].kind == "group" and (raised := self._raised_call(part, parts[0], bound)):
                     factors.append(raised)
@@ -404,7 +409,8 @@ class Elaborator:
         inside = ", ".join(map(str, syntax.parts))
         if len(values) != 1 or head.kind != "array":
             raise InputError(
-                f"{name} is not a function: evaluate it with at({name}, x=...), or multiply with {name}*(...)"
+                f'{name} is not a function: define it with arguments, as "{name}(x, y)" = "...", evaluate it with '
+                f"at({name}, x=...), or multiply with {name}*(...)"
             )
         value = values[0]
         defined = (name in self._definitions and name not in dict(bound)) or (name, head) in self._arguments

@@ -28,6 +28,7 @@ _SPELLINGS = str.maketrans({
 })  # fmt: skip
 _RAISED = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻]+")
 _TRANSPOSED = re.compile(r"ᵀ|\^?⊤|\^\{⊤\}")
+_INVERSE_TRANSPOSED = re.compile(r"⁻ᵀ|\^[-−]⊤|\^\{[-−]⊤\}")
 _FRACTION = re.compile("([0-9]?)([¼-¾⅐-⅞])")
 _OTHER_RAISED = re.compile("[ªºʰ-ʸˠ-ˤᴬ-ᵡᶛ-ᶿⁱⁿ⁽⁾]")
 _PARTIAL = re.compile(r"∂\s*([^\W\d]\w*+)\s*/\s*∂\s*([^\W\d]\w*+)(?!\s*[(\[^∂])")
@@ -37,7 +38,7 @@ _ROOT = re.compile(rf"√\s*(?=\()|√((?:{_OPERAND})(?:\^(?:{_OPERAND}|\([^()]*
 
 def plain(text: str) -> str:
     """Pasted mathematics in our own spelling: θ is theta and r² is r^2."""
-    text = _TRANSPOSED.sub(".T ", text)
+    text = _TRANSPOSED.sub(".T ", _INVERSE_TRANSPOSED.sub("^(-T)", text))
     if found := _OTHER_RAISED.search(text):
         raise InputError(f"write the raised {found[0]} with ^", text=text, column=found.start())
     if found := next((m for m in _FRACTION.finditer(text) if m[1]), None):

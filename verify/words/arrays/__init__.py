@@ -129,8 +129,8 @@ def matmul(a: Node, b: Node) -> Node:
     if b.row:
         if a.row or len(a.shape) != 1 or (a.op is MATMUL and len(a.args[0].shape) == 1):
             raise InputError(
-                "a transposed vector is a row, and only a column can stand before it: write u @ transpose(v) for a "
-                "matrix, transpose(u) @ A @ v for a number, or A @ v for a vector"
+                "a transposed vector is a row, and only a column can stand before it: write u @ v.T for a "
+                "matrix, u.T @ A @ v for a number, or A @ v for a vector"
             )
         return outer(a, b)
     if not (len(a.shape) in (1, 2) and len(b.shape) in (1, 2) and a.shape[-1] == b.shape[0]):
