@@ -1,7 +1,8 @@
-"""The maps of the five spaces on both routes, against Geoopt: the largest difference, and the time for all the points."""
+"""The maps of the five spaces on both routes, against Geoopt: the largest difference, and the CPU time for all the points."""
 
 from __future__ import annotations
 
+import functools
 import random
 import time
 from collections.abc import Callable
@@ -27,6 +28,7 @@ from sympy import Matrix, Rational, eye
 SIZE, POINTS, CURVATURE = 3, 24, Rational(7, 10)
 RNG = random.Random(0)
 torch.set_default_dtype(torch.float64)
+torch.set_num_threads(1)
 
 
 def drawn(rows: int, columns: int = 1) -> Matrix:
@@ -65,7 +67,7 @@ def peer_of(manifold: geoopt.Manifold) -> SimpleNamespace:
     """Geoopt's transport is only a projection on the sphere and on SO(n), where it also has no logarithm."""
     peer = SimpleNamespace(
         exp_map=manifold.expmap, log_map=manifold.logmap, distance=manifold.dist, transport=manifold.transp,
-        inner=manifold.inner,
+        inner=functools.partial(manifold.inner, keepdim=True),
     )  # fmt: skip
     if isinstance(manifold, geoopt.Stiefel):
         peer.log_map = lambda x, y: x @ torch.tensor(np.array([scipy.linalg.logm(a).real for a in (x.mT @ y).numpy()]))
@@ -85,8 +87,8 @@ SPACES = {
 
 
 def timed(work: Callable[[], object]) -> tuple[np.ndarray, float]:
-    start = time.perf_counter()
-    return np.array(work(), dtype=float).reshape(POINTS, -1), time.perf_counter() - start
+    start = time.process_time()
+    return np.array(work(), dtype=float).reshape(POINTS, -1), time.process_time() - start
 
 
 def compared(name: str, word: str, points: list[dict[str, Matrix]], peer: SimpleNamespace) -> list[float]:

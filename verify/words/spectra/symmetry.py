@@ -21,6 +21,8 @@ def _transposes_if(a: Node, b: Node) -> list[Node] | None:
     """Matrices whose symmetry makes b the transpose of a, or None if there are none to be seen."""
     if any(x.op is TRANSPOSE and x.args[0] is y for x, y in ((a, b), (b, a))):
         return []
+    if a is b and a.data == "SPD":  # a point or a tangent vector that a map of that space gives
+        return []
     found = _by_parts(a, b) if a.op is b.op and a.shape == b.shape[::-1] else None
     return [a] if found is None and a is b and a.shape[0] == a.shape[1] else found
 
