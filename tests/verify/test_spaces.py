@@ -75,6 +75,15 @@ def test_singular_points(check, verdicts):
     assert judged(check).verdict in verdicts.split()
 
 
+@pytest.mark.parametrize("check", [
+    "inner(SO(3), R @ expm(K), R @ expm(K) @ K, R @ expm(K) @ K)",
+    "inner(SPD(2), sqrtm(S) @ T @ sqrtm(S), logm(T), log_map(SPD(2), S, T))",
+    "distance(Sphere(3), R @ exp_map(Sphere(3), [1, 0, 0], [0, w, t]), [0, 1, 0])",
+])  # fmt: skip
+def test_irrational_arguments_are_known_by_construction(check):
+    assert "ball arithmetic" in judged(f"{check} == -9", exact_only=True).reason
+
+
 def test_a_metric_agrees_with_its_space():
     ball, ends = "poincare_ball([x, y])", "[1/3, 0], [-t/4, w/4], [1, 2]"
     found = judged(f"transport({ball}, {ends}) == transport(Poincare(2, 1), {ends})")

@@ -124,7 +124,7 @@ def _product(*matrices: Node) -> Node:
     return functools.reduce(dot, matrices)
 
 
-def _matrix(op: Operation[None], a: Node) -> Node:
+def _matrix(op: Operation[object], a: Node) -> Node:
     return make(op, None, [a], a.shape)
 
 
