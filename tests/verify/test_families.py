@@ -83,6 +83,10 @@ def test_wrong_shapes_are_told_in_the_users_sizes(claim, message):
         checked(claim)
 
 
+def test_the_domain_has_the_users_sizes_where_a_word_needs_a_number():
+    assert checked("prod(x) == 1").record["domain"] == ["n positive integer", "x in R^n"]
+
+
 def test_a_size_is_a_positive_integer():
     with pytest.raises(InputError, match="n is a size"):
         check_claim("x == x", symbols={"x": "R^n", "n": "real"})

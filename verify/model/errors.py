@@ -94,7 +94,8 @@ def printable(text: str) -> str:
 
 
 def closest(name: str, known: Iterable[str]) -> str | None:
-    by_case = {other.casefold(): other for other in known}
+    alike_last = sorted(known, key=lambda other: other[:1].isupper() == name[:1].isupper())
+    by_case = {other.casefold(): other for other in alike_last}
     close = difflib.get_close_matches(name[:100].casefold(), by_case, n=1, cutoff=0.65)
     return by_case[close[0]] if close else None
 

@@ -79,7 +79,10 @@ class ClaimSource:
             general = False
         needed = declared.needed(elaborator.mentioned)
         if integers := {name: least for name, least in declared.integers.items() if name in needed}:
-            domain = (*(own.words for own in needed.values()), *claim.assume)
+            stated = claim.assume[: None if general else len(self.assume)]
+            charts = ["each named metric is evaluated inside its chart"] * (stated != claim.assume)
+            symbols = needed if general else self._declared({}).needed(elaborator.mentioned)
+            domain = (*(own.words for own in symbols.values()), *stated, *charts)
             at = functools.partial(self.instance, bare, [*self.declared.needed(elaborator.mentioned), *needed])
             claim = replace(
                 claim, family=Family(integers, frozenset(declared.sizes & needed.keys()), domain, general, at)
@@ -108,12 +111,18 @@ class ClaimSource:
                 own.message = told.get(place) or _in_sizes(own.message, there.get(place, ""), values, others)
             raise
 
+    def _own(self) -> set[str]:
+        """The names of the claim's own definitions."""
+        return {name for name, source in self.visible.items() if source is not self.declared.definitions.get(name)}
+
+    def _declared(self, integers: Mapping[str, int], symbols: Collection[str] = ()) -> Declarations:
+        if integers or ((own := self._own()) and own & self.declared.structural()):
+            return self.declared.instance(integers, self.visible, symbols)
+        return self.declared
+
     def at(self, bare: Claim, integers: Mapping[str, int], symbols: Collection[str] = ()) -> Reading:
         """With these values of the integers. With none, they stay symbols. `symbols` are all that it needs, if known."""
-        declared, visible = self.declared, self.visible
-        own = {name for name in visible if visible[name] is not declared.definitions.get(name)}
-        if integers or (own and own & declared.structural()):
-            declared = declared.instance(integers, visible, symbols)
+        declared, visible, own = self._declared(integers, symbols), self.visible, self._own()
         elaborator = Elaborator(declared.nodes, visible, declared.conventions, declared.letters)
         first, *further = statements = _statements(declared, elaborator, self)
         elaborator.mentioned.update(variable.name for statement in statements for variable in statement.ranges)
