@@ -102,9 +102,15 @@ class _FlatKinks:
 
 def may_fail_widely(sides: Sequence[Sequence[Condition]], domain: Sequence[Condition]) -> bool:
     """Whether one of two sides may be missing on an open set where the other exists, given that both exist somewhere."""
+    bound = {name for c in domain if c.relation == "==" for name in c.term.free}
     for own, other in itertools.permutations(sides):
         known = [*domain, *facts(c for c in other if not c.over)]
-        thin = [c for c in own if c.relation == "!=" and not c.over and is_meromorphic(c.term)]
+        # Equalities may have a whole component inside a pole.
+        thin = [
+            c
+            for c in own
+            if c.relation == "!=" and not c.over and is_meromorphic(c.term) and c.term.free.isdisjoint(bound)
+        ]
         alone = [c for c in own if c.role in (Role.EXISTS, Role.SMOOTH) and c not in other and c not in thin]
         if not all(len(postorder([c.term])) <= LARGEST_FACT and implied(c, known, SIDE_WORK // 20) for c in alone):
             return True

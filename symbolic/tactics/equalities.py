@@ -6,9 +6,11 @@ import contextlib
 import functools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 
+from ..core import balls
 from ..core.conditions import Condition, related
-from ..core.terms import Term, is_rational_operation, postorder
+from ..core.terms import Term, add, is_rational_operation, postorder
 from ..kernel import equalities, goals
 from ..kernel.equalities import Equalities
 from ..kernel.goals import Goal, has_no_sign
@@ -19,6 +21,7 @@ Proof = Theorem[bool] | None
 Tactic = Callable[[Goal], Proof]
 
 _LARGEST_SLOPE, _LARGEST_STRICT, _MOST_STRICT, _MOST_ARGUMENTS = 60, 40, 6, 12
+_MULTIPLIERS = [Fraction(n, 2) for n in (1, 2, -1, -2)]
 
 
 def has_equalities(goal: Goal) -> bool:
@@ -129,7 +132,7 @@ def by_reduced_parts(goal: Goal, then: Tactic, aside: Tactic, work: int) -> Proo
     """Reduce the innermost arguments of functions modulo the equalities, so that equal ones look alike, and go on."""
     atoms = [t for t in postorder(goal.terms) if t.args and t.free and not is_rational_operation(t)]
     parts = [*dict.fromkeys(arg for atom in atoms for arg in atom.args if arg.free)]
-    changes = reduced(goal, parts, work) if parts else {}
+    changes = _reduced(goal, parts, work) if parts else {}
     inner = {part: other for part, other in changes.items() if changes.keys().isdisjoint(postorder(part.args))}
     return by_equal_parts(goal, inner, then, aside, work)
 
@@ -148,7 +151,23 @@ def by_equal_parts(goal: Goal, changes: dict[Term, Term], then: Tactic, aside: T
     return apply(equalities.equal_parts, goal, premise, (*changes,), (*changes.values(),)) if changes else None
 
 
-def reduced(goal: Goal, parts: Sequence[Term], work: int) -> dict[Term, Term]:
+def other_forms(goal: Goal, work: int) -> Iterator[dict[Term, Term]]:
+    """Forms of an inequality's terms that may show their signs: the remainders, or with multiples of the equalities added.
+
+    On two spheres, half of each equality makes 1 − ⟨p, q⟩ a sum of squares.
+    """
+    forms = [_reduced(goal, goal.terms, work)]
+    if len(goal.terms) == 1:
+        (item,), zeros = goal.terms, [fact.term for fact in goal.known if fact.relation == "=="]
+        total = add(*(zero for zero in zeros if not zero.free.isdisjoint(item.free)))
+        forms += [{item: item + total * weight} for weight in _MULTIPLIERS if total.free]
+    others = [fact for fact in goal.known if fact.relation != "=="]
+    for form in forms:
+        if not any(balls.somewhere_fails(own, goal.relation, others, 20) for own in form.values()):
+            yield form
+
+
+def _reduced(goal: Goal, parts: Sequence[Term], work: int) -> dict[Term, Term]:
     """For those of the parts that have one, another form modulo the equalities: a remainder, or an earlier part's."""
     system = Equalities(goal, parts, False, work)
     ring, ideal = system.ring, system.ideal().complete()

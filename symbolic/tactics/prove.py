@@ -22,7 +22,7 @@ from .equalities import (
     by_reduced_parts,
     has_equalities,
     keeping,
-    reduced,
+    other_forms,
     without_equalities,
 )
 from .inequalities import Calculus, as_written, straightened
@@ -95,8 +95,8 @@ class _Search:
 
         if proof := self.guarded(lambda own: by_elimination(own, rest, prover(), self._work), goal):
             return proof
-        few = sum(fact.relation == "==" for fact in goal.known) <= _FEW_EQUALITIES
-        return self._as_it_stands(goal) if few and goal.relation != "==" and reached != [goal] else None
+        again = _has_few_equalities(goal) and goal.relation != "==" and reached != [goal]
+        return self._as_it_stands(goal) if again else None
 
     def _modulo(self, goal: Goal, nesting: int = _NESTING) -> Proof:
         """With equalities that give no symbol's value."""
@@ -108,13 +108,18 @@ class _Search:
             return by_reduced_parts(own, lambda left: self._modulo(left, nesting - 1), aside, work)
 
         def whole(own: Goal) -> Proof:
-            return by_equal_parts(own, reduced(own, own.terms, work), self._as_it_stands, aside, work)
+            then = without_equalities(self._as_it_stands)
+            return next(filter(None, (by_equal_parts(own, c, then, aside, work) for c in other_forms(own, work))), None)
 
         if nesting and (proof := self.guarded(inside, goal)):
             return proof
-        if goal.relation == "==":
-            return by_membership(goal, False, work) or self._as_it_stands(goal)
-        return self._as_it_stands(goal) or self.guarded(whole, goal)
+        plainly = self._as_it_stands if _has_few_equalities(goal) else without_equalities(self._as_it_stands)
+        proof = (by_membership(goal, False, work) if goal.relation == "==" else self.guarded(whole, goal)) or plainly(
+            goal
+        )
+        if self.failure is Failure.DOUBTFUL:  # what is zero on no open set may be zero on the equalities
+            self.failure = Failure.OPEN
+        return proof
 
     def _as_it_stands(self, goal: Goal) -> Proof:
         if goal.relation != "==":
@@ -197,6 +202,11 @@ class _Search:
             return apply(goals.lemmas, left, continuing(left, self._by_cases, enclosed), ">", *signed)
 
         return enclosed(goal) or apply(goals.ring_identity, goal, by_factors, False, work=self._work)
+
+
+def _has_few_equalities(goal: Goal) -> bool:
+    """The search for signs learns each fact, at a cost that grows quickly with their count."""
+    return sum(fact.relation == "==" for fact in goal.known) <= _FEW_EQUALITIES
 
 
 def _is_usable(fact: Condition) -> bool:

@@ -15,6 +15,7 @@ from ...symbolic.tactics.simplify import residuals
 from ..model.evidence import NORMAL_FORM, Proof
 from ..model.findings import VISIBLE, Case, Status
 from ..search.certified import CertifiedProbe
+from ..search.equalities.descent import descents
 from ..search.guided.explorer import OPERATIONS, Explorer
 from ..search.simple import complexity
 from ..search.sweep import sweep
@@ -46,6 +47,8 @@ def _candidates(state: Investigation, probe: CertifiedProbe, normal: list[Term] 
     explorer = explore_all()
     yield from explorer.cases(state.random_cases, state.simple_cases)
     evidence.near_tie = explorer.near_tie
+    if state.space.is_projected and probe.relation != "==":
+        yield from descents(state.space, state.options.seed, probe.gaps, state.random_cases)
     yield from (*state.random_cases, *sweep(state.space, state.options.seed, _EDGES, edges=True), *state.simple_cases)
     # A normal form that is not zero gets a longer search, which starts at any points where it had the wrong sign.
     leads = sorted(evidence.cases(Status.DOUBTFUL), key=complexity)

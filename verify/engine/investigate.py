@@ -15,6 +15,7 @@ from ..model.findings import VISIBLE, Case, Finding, Status
 from ..model.options import Options
 from ..model.stages import MARKER, Stage
 from ..search.certified import CertifiedProbe, Side
+from ..search.equalities.scarcity import scarcity
 from ..search.simple import patterns
 from ..search.space import Space
 from ..words.exact import ExactRoute
@@ -39,6 +40,7 @@ def investigate(
         within(options.timeout, lambda: _run_routes(state))
     except OutOfTime:
         evidence.obstacle = f"The time limit of {options.timeout:g} s ran out. Raise --timeout, or simplify the claim."
+    evidence.scarce = scarcity(space, evidence)
     if evidence.proved and evidence.having(Status.FAILS):
         evidence.fault = evidence.fault or "the algebra proves the claim and ball arithmetic refutes it"
     if evidence.witness and space.unenforced:

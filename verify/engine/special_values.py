@@ -50,13 +50,13 @@ def _failure_at(state: Investigation, fixed: Mapping[str, Fraction], missed: Seq
     route = SpecialRoute(space.statement.nodes, fixed, space.stand_ins)
     left, right = (Side(within(seconds, functools.partial(route.closed, node))) for node in space.sides.values())
     probe = CertifiedProbe(space.statement.relation, left, right)
-    cases: Iterable[Case] = [case for case in missed if fixed.items() <= case.values.items()]
+    cases: Iterable[Case] = missed
     if len(fixed) < len(space.ranges):
         rng = random.Random(seed)
-        starts = [anywhere(space, rng).with_values(fixed) for _ in range(FIRST)]
+        starts = [space.settled(anywhere(space, rng).with_values(fixed), k) for k in range(FIRST)]
         explorer = Explorer(space, seed, probe.gaps, probe.conditions, probe.gaps, probe.relation, len(probe), fixed)
         cases = itertools.chain(cases, filter(space.contains, starts), explorer.cases(starts, (), OPERATIONS // 4))
-    for case in cases:
+    for case in (case for case in cases if fixed.items() <= case.values.items()):
         if (found := probe.look(case)).status in (Status.HOLDS, Status.FAILS):
             state.evidence.findings[case] = found
         if found.status is Status.FAILS:

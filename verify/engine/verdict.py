@@ -11,10 +11,9 @@ from ...symbolic.core import balls
 from ...symbolic.core.conditions import Condition, Role
 from ...symbolic.tactics.cases import Failure
 from ..model.evidence import Evidence, Verdict
-from ..model.findings import Finding, Status
+from ..model.findings import LEAST_POINTS, Finding, Status
 from .instances import FamilyEvidence, Instance, Values
 
-LEAST_POINTS = 20
 _LOST_POINTS, _LISTED = 3, 4
 
 
@@ -147,6 +146,8 @@ def _doubt(evidence: Evidence, holding: list[Finding]) -> str | None:
     tried = len(evidence.findings)
     if not evidence.searched:
         return evidence.obstacle or "The search did not finish."
+    if evidence.scarce and not evidence.having(Status.FAILS, Status.DOUBTFUL):
+        return evidence.scarce
     if not tried:
         return "No point of the domain was found. Check that the assumptions can hold together."
     if evidence.having(Status.FAILS, Status.DOUBTFUL):

@@ -5,10 +5,10 @@ from __future__ import annotations
 from ..model.findings import VISIBLE, Case, Status
 from ..search.certified import CertifiedProbe
 from ..search.shrinking import shrink
-from ..search.simple import complexity
+from ..search.simple import complexity, has_many_entries
 from .state import NODES_PER_BATCH, Investigation
 
-_SHRINK_BUDGET = 300
+_SHRINK_BUDGET, _NODES_FOR_BLOCKS = 300, 10 * NODES_PER_BATCH
 
 
 def choose_witness(state: Investigation, probe: CertifiedProbe) -> None:
@@ -18,6 +18,8 @@ def choose_witness(state: Investigation, probe: CertifiedProbe) -> None:
     least = min(VISIBLE, evidence.witness.failure_size / 1e6)
     budget = max(8, min(_SHRINK_BUDGET, 2 * NODES_PER_BATCH // len(probe)))
     state.record(probe.look, state.simple_cases[: budget // 4], lambda found: found.fails_by(least))
+    if has_many_entries(state.space):
+        budget = max(budget, min(_SHRINK_BUDGET, _NODES_FOR_BLOCKS // len(probe)))
     failures = [found for found in evidence.findings.values() if found.fails_by(least)]
     evidence.witness = simplest = min(failures, key=lambda found: complexity(found.case))
     finest = probe.violation(simplest.case) is None

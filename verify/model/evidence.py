@@ -18,6 +18,7 @@ NORMAL_FORM = "the difference reduces to zero in a polynomial ring"
 _REWRITING = "the difference reduces to zero once exponentials, roots and logarithms are split into their factors"
 _CASES = "the difference reduces to zero in each case of the signs that the domain allows"
 _REDUCTION = "the difference reduces to zero once inverse functions and nested roots are undone, within their ranges"
+_EQUALITIES = "the difference reduces to zero modulo the equalities that are assumed"
 _SIGNS = "the signs of the difference's factors are fixed on the domain"
 _SUBDIVISION = "ball arithmetic fixes the sign of the difference on every part of a subdivision"
 _CALCULUS = "it follows from the signs of slopes, or in each order of its symbols, or on taking exponentials"
@@ -59,6 +60,8 @@ class Proof:
         if isinstance(whole := self.theorems[0].problem, Comparison) and whole.relation != "==":
             calculus = rules & {"monotonicity", "orders", "exponential", "generalisation", "change_of_variable"}
             return _CALCULUS if calculus else _SUBDIVISION if "enclosure" in rules else _SIGNS
+        if rules & {"elimination", "ideal_membership", "equal_parts"}:
+            return _EQUALITIES
         if "normal_form" in rules:
             return _REDUCTION
         if rules - {"ring_identity", "using", "change_of_variable"}:
@@ -97,6 +100,8 @@ class Evidence:
     """Whether the search ran to its end, on a route that reaches the whole domain."""
     inconclusive: str | None = None
     """Why a difference on the numeric route refutes nothing."""
+    scarce: str | None = None
+    """Why the points that were found on the domain's equalities cannot stand for all of it."""
     empirical: bool = False
     series: dict[Node, list[float]] = field(default_factory=dict)
     obstacle: str | None = None

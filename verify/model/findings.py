@@ -17,16 +17,21 @@ from ...symbolic.core.conditions import Condition
 Floats = NDArray[np.float64]
 NestedFloats: TypeAlias = "float | list[NestedFloats]"
 Weights = Mapping[str, list[Floats]]  # for each drawn network: weight, bias, weight, bias, …
+LEAST_POINTS = 20  # that must be judged before a claim is supported
 VISIBLE = 1e-36  # the search goes on after a smaller failure, in the hope of one that a reader can see
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One point of the domain. A `generic` one was drawn at random, so what holds there holds on an open set."""
+    """One point of the domain. A `generic` one was drawn at random, so what holds there holds on an open set.
+
+    If it was moved onto the domain's equalities, `source` has the values as they were drawn, and the choice of the way.
+    """
 
     values: Mapping[str, Fraction]
     weights: Weights = field(default_factory=dict)
     generic: bool = False
+    source: tuple[Mapping[str, Fraction], int] | None = None
 
     def with_values(self, values: Mapping[str, Fraction]) -> Case:
         return Case({**self.values, **values}, self.weights)

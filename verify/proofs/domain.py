@@ -12,6 +12,7 @@ from ..model.operations import Variable
 from ..model.suite import FUNCTION, NETWORK, Claim, Range, Relation, Statement
 from ..model.tree import data_in, variables, walk
 from ..words.exact import ExactRoute
+from ..words.sets import is_bulky
 from . import hypotheses
 from .comparison import entry_gaps
 
@@ -29,6 +30,9 @@ class Domain:
         self.functions = data_in(self.nodes, FUNCTION)
         self.networks = [network for network in data_in(self.nodes, NETWORK) if network.drawn]
         self.function_uses = hypotheses.uses(statement) if self.functions else {}
+        self.members = [*{own.member.symbols: own.member for own in statement.ranges.values() if own.member}.values()]
+        self.bulky = {own for member in self.members for own in member.relations if is_bulky(own)}
+        """The relations that are no conditions. Whether a point meets them is computed from its matrices."""
         route = ExactRoute(prover=prover)
         self.facts, self.answers = facts(self.conditions_on(route, statement.ranges)[0]), route.ask.answers
 
@@ -48,7 +52,7 @@ class Domain:
             needed = [c for end in own.ends for c in route.closed(end).conditions]
             if drawing or shown(_ours(needed)):
                 found += needed + own.conditions(symbol(str(name)), route.scalar)
-        for assumption in self.statement.assumptions:
+        for assumption in (own for own in self.statement.assumptions if own not in self.bulky):
             try:
                 left, right = route.closed(assumption.left), route.closed(assumption.right)
                 needed = [*left.conditions, *right.conditions]

@@ -29,7 +29,7 @@ def _function(place: Place) -> Function:
     return place.part.data_of(FUNCTION)
 
 
-def _quantified(assumption: Relation) -> set[Function]:
+def quantified(assumption: Relation) -> set[Function]:
     """The functions that it applies to their own variables, and otherwise only to expressions in those."""
     found = [] if assumption.chart else _applications([assumption.left, assumption.right])
     own = {_function(p) for p in found if p.value is tree.vector(_function(p).variables)}
@@ -41,7 +41,7 @@ def uses(statement: Statement) -> dict[Relation, list[Place]]:
 
     With f > g, a use of f is one of g as well.
     """
-    groups = {own: functions for own in statement.assumptions if (functions := _quantified(own))}
+    groups = {own: functions for own in statement.assumptions if (functions := quantified(own))}
     every, found = _applications(statement.nodes) if groups else [], {}
     for assumption, linked in groups.items():
         for _ in groups:
@@ -60,7 +60,7 @@ def ambiguous(statement: Statement) -> list[Function]:
     for assumption in (own for own in statement.assumptions if not own.chart):
         stated = _applications([assumption.left, assumption.right])
         for function in dict.fromkeys(
-            _function(place) for place in stated if _function(place) not in _quantified(assumption)
+            _function(place) for place in stated if _function(place) not in quantified(assumption)
         ):
             values = {place.value for place in stated if _function(place) == function}
             free = frozenset().union(*(value.free for value in values if value))

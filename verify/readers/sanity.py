@@ -56,8 +56,12 @@ class Sanity:
             raise InputError(f"the range {own.text} of {name} is empty")
 
     def _is_empty(self, statement: Statement) -> bool:
+        def is_empty() -> bool:
+            space = Space(statement)
+            return not (space.is_projected and sweep(space, 0, 1)) and contradictory(space.facts)
+
         try:
-            return within(self._seconds, lambda: contradictory(Space(statement).facts))
+            return within(self._seconds, is_empty)
         except OutOfTime:
             return False
 

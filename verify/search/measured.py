@@ -160,6 +160,7 @@ class MeasuredProbe:
             for assumption, a, b in zip(assumptions, others[::2], others[1::2], strict=True):
                 difference, kind = gap(assumption, a.values, b.values)
                 inside = ((abs(difference) if kind == "!=" else difference) > MARGIN * (a.errors + b.errors)).all(1)
+                inside &= kind != "=="  # floats cannot show that it holds
                 for k in np.flatnonzero(~inside).tolist():
                     lost = cases[k].generic and not (absent[k] or (a.exists[k] and b.exists[k]))
                     found[k] = Finding(cases[k], Status.LOST if lost else Status.ABSENT)

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import partial
 
 import numpy as np
 
 from ..model.findings import Case
-from .simple import SIMPLE_NUMBERS, narrow_shapes, padded, roundings
+from .simple import SIMPLE_NUMBERS, complexity, has_many_entries, narrow_shapes, padded, roundings, simple_values
 from .space import Interval, Space
 
 Edit = Callable[[Case], Case]
 _FEW_WEIGHTS, _FEW_COMBINATIONS, _MOST_CHOICES = 24, 100, 200
+_DIGITS = (0, 1, 2, 3, 5, 8)
 
 
 def shrink(space: Space, case: Case, fails: Callable[[Case], bool], seed: int, budget: int) -> Case:
     """A simpler case that still fails, found with at most `budget` calls of `fails`."""
+    if not space.networks and (space.is_projected or has_many_entries(space)):
+        return _by_blocks(space, case, fails, budget)
     from .hypothesis_adapter import least_picks  # which imports Hypothesis, and a proof does without
 
     for edits in [*_value_edits(space, case)][: budget // 2]:  # most symbols do not matter at all
@@ -49,6 +52,49 @@ def shrink(space: Space, case: Case, fails: Callable[[Case], bool], seed: int, b
     if math.prod(sizes) <= min(budget, _FEW_COMBINATIONS):  # trying them all is quicker than starting Hypothesis
         return edited(next(filter(failing, sorted(itertools.product(*map(range, sizes)), key=sum))))
     return edited(picks) if (picks := least_picks(sizes, failing, seed, budget)) else case
+
+
+def _by_blocks(space: Space, case: Case, fails: Callable[[Case], bool], budget: int) -> Case:
+    """Simplify ever smaller blocks of the values as they were drawn, then each value that is left. Each trial is settled."""
+    drawn, choice = case.source or (case.values, 0)
+    best, known = case, {(*case.values.values(),): True}
+
+    def accepts(changes: Mapping[str, Fraction]) -> bool:
+        nonlocal drawn, best, budget
+        if budget <= 0 or changes.items() <= drawn.items():
+            return budget > 0
+        trial = space.settled(Case({**drawn, **changes}), choice)
+        if (values := (*trial.values.values(),)) not in known:
+            budget -= 1
+            known[values] = space.contains(trial) and fails(trial)
+        if known[values]:
+            drawn, best = {**drawn, **changes}, min(trial, best, key=complexity)
+        return known[values]
+
+    def by_halves(targets: Mapping[str, Fraction], smallest: int = 1) -> None:
+        names = [name for name in targets if drawn[name] != targets[name]]
+        if not accepts(targets) and len(names) > smallest and budget > 0:
+            for half in (names[len(names) // 2 :], names[: len(names) // 2]):
+                by_halves({name: targets[name] for name in half}, smallest)
+
+    intervals = {name: space.interval(name, drawn) for name in space.ranges}
+    first = {name: simple_values(own)[0] for name, own in intervals.items()}
+    second = {name: simple_values(own)[:2][-1] for name, own in intervals.items()}
+    # Short values make every later trial cheap, and stand if the budget runs out.
+    for digits, values in itertools.product(_DIGITS, (drawn, case.values)):
+        rounded = {name: round(value, digits) for name, value in values.items()}
+        if accepts({name: own if own in intervals[name] else values[name] for name, own in rounded.items()}):
+            break
+    by_halves(first, 1 + len(first) // 16)
+    accepts({name: second[name] for name in first if drawn[name] != first[name]})
+    before = None
+    while drawn != before:
+        before = drawn
+        by_halves(first)
+        by_halves({name: second[name] for name in first if drawn[name] != first[name]})
+        for name in (name for name in first if drawn[name] not in (first[name], second[name])):
+            any(accepts({name: value}) for value in _simpler(drawn[name], intervals[name]))
+    return best
 
 
 def _simpler(value: Fraction, interval: Interval) -> list[Fraction]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import math
+import random
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
@@ -16,35 +17,58 @@ from .space import Interval, Space
 
 _SIZES = [*map(Fraction, ["1", "2", "3", "1/2", "4", "5", "3/2", "1/4", "3/4", "1/3", "1/10", "10"])]
 SIMPLE_NUMBERS = [Fraction(0), *(side * size for size in _SIZES for side in (1, -1))]
+_FEW_ENTRIES = 6
 _RANKS = {value: rank for rank, value in enumerate(SIMPLE_NUMBERS)}
 
 
 def simple_cases(space: Space, seed: int, count: int) -> list[Case]:
     """Up to `count` cases, simplest first. A network has one, two or three units in use in each hidden layer."""
-    from .hypothesis_adapter import draws  # which imports Hypothesis, and a proof does without
-
     weights = sum(math.prod(shape) for network in space.networks for shape in narrow_shapes(network, 3))
     if not 0 < len(space.ranges) + weights <= 1000:
         return []
-    drawn = draws(len(space.ranges), len(SIMPLE_NUMBERS) + 3, weights, seed, count)
-    found = [_case(space, indices, iter(numbers), 1 + k % 3) for k, (indices, numbers) in enumerate(drawn)]
+    if has_many_entries(space) and not weights:
+        drawn = _sparse_draws(space, seed, count)
+    else:
+        from .hypothesis_adapter import draws  # which imports Hypothesis, and a proof does without
+
+        drawn = draws(len(space.ranges), len(SIMPLE_NUMBERS) + 3, weights, seed, count)
+    found = [_case(space, indices, iter(numbers), k) for k, (indices, numbers) in enumerate(drawn)]
     return sorted(filter(space.contains, found), key=complexity)
+
+
+def has_many_entries(space: Space) -> bool:
+    return sum(bool(variable.entry) for variable in space.statement.ranges) > _FEW_ENTRIES
+
+
+def _sparse_draws(space: Space, seed: int, count: int) -> list[tuple[list[int], list[int]]]:
+    """As Hypothesis's draws, but in most of them only the entries at a few indices of each array are not the simplest."""
+    rng, variables = random.Random(f"{seed} sparse"), space.variables.values()
+    largest, found = max(max(own.entry, default=0) for own in variables), []
+    for k in range(count):
+        indices = {0, 1, largest, rng.randint(0, largest)} if k % 3 else {0, 1} if k % 2 == 0 else {*range(largest + 1)}
+        picks = [rng.choice((0, 0, 1, 1, 2, rng.randint(0, 8))) * indices.issuperset(own.entry) for own in variables]
+        found.append((picks if k else [0] * len(picks), list[int]()))
+    return found
 
 
 def patterns(space: Space) -> list[Case]:
     """Cases in which all symbols have one simple value, or all but each array's first entry do. Bounds are often tight there."""
 
     def choose(first: int, rest: int, name: str, interval: Interval, _: Mapping[str, Fraction]) -> Fraction:
-        options = _simple_values(interval)
+        options = simple_values(interval)
         return options[(rest if any(space.variables[name].entry) else first) % len(options)]
 
     picks = () if space.networks or not space.ranges else ((1, 1), (1, 0), (0, 1), (3, 1), (2, 1), (7, 7))
-    return [*filter(space.contains, (space.build(functools.partial(choose, *own), {}, False) for own in picks))]
+    return [
+        *filter(
+            space.contains, (space.build(functools.partial(choose, *own), {}, False, k) for k, own in enumerate(picks))
+        )
+    ]
 
 
-def _case(space: Space, indices: Sequence[int], numbers: Iterator[int], units: int) -> Case:
+def _case(space: Space, indices: Sequence[int], numbers: Iterator[int], choice: int) -> Case:
     """Each symbol takes the simple value at its index, and the networks take the numbers as their weights."""
-    picks = dict(zip(space.ranges, indices, strict=True))
+    picks, units = dict(zip(space.ranges, indices, strict=True)), 1 + choice % 3
     weights = {
         network.name: [
             padded(np.fromiter(numbers, float, math.prod(own)).reshape(own), shape)
@@ -54,14 +78,14 @@ def _case(space: Space, indices: Sequence[int], numbers: Iterator[int], units: i
     }
 
     def choose(name: str, interval: Interval, earlier: Mapping[str, Fraction]) -> Fraction:
-        options = _simple_values(interval)
+        options = simple_values(interval)
         return options[picks[name] % len(options)]
 
-    return space.build(choose, weights, generic=False)
+    return space.build(choose, weights, False, choice)
 
 
 @functools.lru_cache(maxsize=1024)
-def _simple_values(interval: Interval) -> list[Fraction]:
+def simple_values(interval: Interval) -> list[Fraction]:
     """Values in the interval, simplest first."""
     low, high = interval.low, interval.high
     near = [] if low is None else [Fraction(math.floor(low) + k) for k in (1, 2)]

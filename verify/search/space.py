@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from flint import fmpq
+
 from ...symbolic.core import balls
-from ...symbolic.core.conditions import Condition
+from ...symbolic.core.conditions import Condition, Role, distinct
 from ...symbolic.core.derivatives import diff
-from ...symbolic.core.terms import PRINTABLE_BITS, ZERO, Term, height, substitute, symbol
+from ...symbolic.core.terms import PRINTABLE_BITS, ZERO, Substitution, Term, height, substitute, symbol, term
+from ...symbolic.kernel.rings.ring import TooLarge, Undefined
+from ...symbolic.tactics.prove import vanishes
 from ..model.findings import Case, Weights
 from ..model.operations import Method, Origin
 from ..model.suite import FUNCTION, Statement
-from ..model.tree import NUMBER, Node, data_in
+from ..model.tree import NUMBER, Node, data_in, walk
 from ..proofs import hypotheses
+from ..proofs.comparison import entry_gaps
 from ..proofs.domain import Domain
 from ..words.exact import ExactRoute
+from .equalities.equations import coefficients
+from .equalities.linear import NoPoint, Point
+from .equalities.members import BallMember, MatrixMember
+from .equalities.projection import Projection
 from .stand_ins import stand_in
 
 _FINE_PRECISION = 4000
@@ -57,12 +67,13 @@ class Space(Domain):
                     values = narrower
                     loose.remove(assumption)
             integrated = self.uses(Method.INTEGRAL, Method.FLOW)
-            self.stand_ins[function.name], coefficients = stand_in(replace(function, range=values), integrated)
-            ranges.update(coefficients)
+            self.stand_ins[function.name], drawn = stand_in(replace(function, range=values), integrated)
+            ranges.update(drawn)
         self.variables = {str(variable): variable for variable in ranges}  # by the labels that terms hold
         self.ranges = {str(variable): own for variable, own in ranges.items()}
         self.coefficients = {own for own in ranges if own.origin is Origin.COEFFICIENT}
-        concrete, self.unsolved = self.conditions_on(ExactRoute(stand_ins=self.stand_ins), ranges)
+        route = ExactRoute(stand_ins=self.stand_ins)
+        concrete, self.unsolved = self.conditions_on(route, ranges)
         """The assumptions without a closed form, which the numeric route enforces."""
         loose += [own for own in self.unsolved if own in self.function_uses]
         self.unenforced = [
@@ -75,11 +86,68 @@ class Space(Domain):
             for f in (hypotheses.ambiguous(statement) if self.functions else ())
         ]
         """Why no point can be a witness, if an assumption on a function is not enforced everywhere."""
-        self.conditions = concrete
+        self.conditions = self._with_identities(concrete, route) if self.functions else concrete
         """Of the domain, with the stand-ins in place of unspecified functions."""
-        self._inside = balls.Conditions(concrete)
-        self._bounds = self._solved_bounds(concrete)
+        self.equations = [c.term for c in distinct(self.conditions) if c.relation == "==" and not c.over]
+        others = [c for c in self.conditions if c.relation != "==" or c.over]
+        self._inside, self._residuals = balls.Conditions(others), balls.Enclosure(self.equations)
+        members = [own for own in self.members if own.base is None]
+        self._matrices = [MatrixMember(own) for own in members if own.name in MatrixMember.NAMES]
+        self._balls = [BallMember(own) for own in members if own.name == "Poincare"]
+        made = {name for own in self._matrices for name in own.names}
+        self._bounds = self._solved_bounds([c for c in others if len(c.term.free) == 1 or not c.term.free <= made])
         self._fixed: dict[str, Interval] = {}
+        self.is_projected = bool(self.equations or self._matrices or self._balls)
+        """Whether `settled` may move a point."""
+
+    def _with_identities(self, conditions: list[Condition], route: ExactRoute) -> list[Condition]:
+        """A stand-in must obey an equation in its own variables for all their values, since derivatives look nearby."""
+        found = [c for c in conditions if c.relation != "==" or c.term.free.isdisjoint(self.coefficients)]
+        for own in self.statement.assumptions:
+            if own.relation == "==" and own not in self.unsolved and data_in(walk([own.left, own.right]), FUNCTION):
+                names = {str(name) for function in hypotheses.quantified(own) for name in function.variables}
+                for gap in entry_gaps(own, route.closed(own.left), route.closed(own.right))[0]:
+                    try:
+                        found += [Condition(part, "==", Role.GIVEN) for part in coefficients(gap, names)]
+                    except (TooLarge, Undefined):
+                        self.unsolved.append(own)
+                        break
+        return found
+
+    @functools.cached_property
+    def projection(self) -> Projection | None:
+        terms = [item for item in self.equations if item.free]
+        signed = (name for name, own in self._bounds.items() if own and not any(line.free for line, _ in own))
+        cones = {name: [name] for name in signed if self.interval(name, {}).low == 0}
+        cones |= {name: own.names for own in self._matrices if own.is_cone for name in own.names}
+        return Projection(terms, self.variables, cones, self._in_sets) if terms else None
+
+    def _in_sets(self, point: Point, deficiency: int = 0) -> Point:
+        members: list[MatrixMember | BallMember] = [*self._matrices, *self._balls]
+        return functools.reduce(lambda found, own: own.moved(found, deficiency), members, point)
+
+    def settled(self, case: Case, choice: int = 0) -> Case:
+        """The case moved into its named sets and onto the equalities, if a way is found. It may lie outside the domain.
+
+        The choice picks among the ways, which lead to different components, and to lower ranks unless it is generic.
+        """
+        with contextlib.suppress(NoPoint):
+            if self.is_projected:
+                point, generic = self._in_sets(_point(case), 0 if case.generic else choice), case.generic
+                if self.projection and not self._solves(point):
+                    point, typical = self.projection(point, choice)
+                    generic &= typical
+                values = {name: Fraction(int(value.p), int(value.q)) for name, value in point.items()}
+                return Case(values, case.weights, generic, (case.values, choice))
+        return case
+
+    def _solves(self, point: Point) -> bool:
+        """Whether the equalities hold exactly. Where balls cannot tell, as for sqrt(2) - sqrt(2), algebra is tried."""
+        signs = [*map(balls.sign, self._residuals(point))]
+        if any(signs) or None not in signs:
+            return not any(signs)
+        put = Substitution({name: term(Fraction(int(value.p), int(value.q))) for name, value in point.items()})
+        return all(vanishes(put(item)) for item, sign in zip(self.equations, signs, strict=True) if sign is None)
 
     def _solved_bounds(self, conditions: list[Condition]) -> dict[str, list[tuple[balls.Enclosure, bool]]]:
         """Each condition that is linear in the last of its symbols to be drawn, as that symbol's slope and offset."""
@@ -106,7 +174,10 @@ class Space(Domain):
         if any(height(value) > PRINTABLE_BITS for value in case.values.values()):
             return False
         unmet = self._inside.unmet(case.values)
-        return unmet is None or (unmet[1] is None and self._inside.unmet(case.values, _FINE_PRECISION) is None)
+        if unmet and (unmet[1] is not None or self._inside.unmet(case.values, _FINE_PRECISION)):
+            return False
+        point = _point(case) if self.is_projected else {}
+        return all(own.contains(point) for own in self._matrices) and self._solves(point)
 
     def interval(self, name: str, earlier: Mapping[str, Fraction]) -> Interval:
         """The symbol's bounds, given the values of those that are drawn before it."""
@@ -130,9 +201,13 @@ class Space(Domain):
         lowest, highest = max(lows, default=None), min(highs, default=None)
         return Interval(lowest, highest, tuple(end for end in ends if end in (lowest, highest)))
 
-    def build(self, choose: Choose, weights: Weights, generic: bool) -> Case:
-        """A case from one choice for each symbol. It may lie outside the domain."""
+    def build(self, choose: Choose, weights: Weights, generic: bool, choice: int = 0) -> Case:
+        """A case from one value for each symbol, settled by the choice. It may lie outside the domain."""
         values: dict[str, Fraction] = {}
         for name in self.ranges:
             values[name] = choose(name, self.interval(name, values), values)
-        return Case(values, weights, generic)
+        return self.settled(Case(values, weights, generic), choice)
+
+
+def _point(case: Case) -> Point:
+    return {name: fmpq(*value.as_integer_ratio()) for name, value in case.values.items()}

@@ -7,6 +7,7 @@ import itertools
 import math
 import random
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from ..model.findings import Case, Floats, Weights
 from .space import Interval, Space
 
-_ATTEMPTS = 25
+_ATTEMPTS, _PROJECTIONS = 25, 100
 _SIZES = (0.001, 0.03, 1.0, 30.0)
 _FAR, _MOVED = (300, 2000, 10**6), 4
 _GAINS = (4, 10, 100, 10**4, 10**8) * 4
@@ -36,16 +37,21 @@ def sweep(space: Space, seed: int, count: int, *, edges: bool = False, reach: in
         return _random_value(rng, interval, scale * (0.4 if name in space.coefficients else 1.0))
 
     found: list[Case] = []
+    seen, smallest = set(), min(0.1, 0.5 / math.sqrt(1 + len(space.ranges)))
     for attempt in range(_ATTEMPTS * max(count, 40)):
+        if space.equations and attempt > _PROJECTIONS + _ATTEMPTS * len(found):
+            break
         # If the domain is hard to hit, look at more scales.
         share = rng.choice((0.3, 0.6, 1.0)) if edges else 0.7 * (attempt % 2 and attempt > 5 * len(found) + 40)
-        scale = 1.0 if edges or attempt <= 2 * len(found) + 10 else rng.choice((1.0, 0.3, 0.1, 3.0))
+        scale = 1.0 if edges or attempt <= 2 * len(found) + 10 else rng.choice((1.0, 0.3, smallest, 3.0))
         # A stand-in with few terms, all of one size, obeys more assumptions far from the point.
         size = rng.choice(_SIZES) if edges and space.functions and attempt % 2 else None
 
-        case = space.build(functools.partial(choose, share, scale, size), {}, generic=not share)
-        if space.contains(case):
-            found.append(Case(case.values, _weights(space, rng), case.generic))
+        case = space.build(functools.partial(choose, share, scale, size), {}, not share, attempt)
+        values = (*case.values.values(),) if space.equations and not space.networks else attempt
+        if values not in seen and space.contains(case):
+            seen.add(values)
+            found.append(replace(case, weights=_weights(space, rng)))
             if len(found) == count:
                 break
     return found
@@ -58,7 +64,7 @@ def extremes(space: Space, seed: int, starts: Sequence[Case]) -> list[Case]:
     names = rng.sample(sorted(space.statement.ranges), len(space.statement.ranges))
     for size, side in itertools.product(_FAR, (1, -1)):
         far = side * size * _fraction(rng.uniform(1, 2))
-        moved = ([start.with_values({name: far}) for start in starts[:3]] for name in names)
+        moved = ([space.settled(start.with_values({name: far})) for start in starts[:3]] for name in names)
         found += itertools.islice(filter(None, (next(filter(space.contains, own), None) for own in moved)), _MOVED)
     for start, gain in zip(starts if space.networks else (), _GAINS, strict=False):
         weights = {name: [part * rng.choice((1, gain)) for part in parts] for name, parts in start.weights.items()}

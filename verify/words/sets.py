@@ -23,6 +23,12 @@ class NamedSet:
     tangent: Callable[[Node, Node], Sequence[Relation]] | None = None
 
 
+def is_bulky(relation: Relation) -> bool:
+    """Whether it is a member's relation whose closed form is far too large to serve a proof at a fixed size."""
+    largest = {DEFINITE: 4, DET: 7}.get(relation.left.op)
+    return largest is not None and isinstance(size := relation.left.args[0].shape[0], int) and size > largest
+
+
 def _zero(left: Node, relation: str = "==") -> Relation:
     return Relation(left, relation, make(ZEROS, None, shape=left.shape) if left.shape else number(0))
 

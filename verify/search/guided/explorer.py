@@ -17,8 +17,9 @@ from flint import arb, ctx, fmpq
 
 from ....symbolic.core import balls
 from ....symbolic.core.conditions import SIGNS, Condition, Role
-from ....symbolic.core.terms import Term, add, postorder, term
+from ....symbolic.core.terms import Substitution, Term, add, postorder, term
 from ...model.findings import Case, Weights
+from ..equalities.projection import PLANS
 from ..space import Space
 from ..sweep import anywhere
 from .arithmetic import Evaluator, Point, finite, fraction, magnitude, nearby_fraction, rational, short_decimal
@@ -29,7 +30,7 @@ from .switches import Kind, Switch, switches
 OPERATIONS = 60_000
 _LARGEST_SWITCH, _MOST_SWITCHES = 1200, 48
 _LINES, _MOVED, _DESCENTS = 12, 9, 8
-_NEWTON_SIZE = 12_000
+_NEWTON_SIZE, _SETTLING = 12_000, 30
 _REPEATS = 24  # until this many cases are out, one from a known cell is proposed too
 _WAVES, _WAVE_EFFORT = 2, 4
 _SCALES = (1, 7, 31, 53, 97, 211, 401, 997, 9973)
@@ -49,7 +50,14 @@ class Explorer:
     ) -> None:  # fmt: skip
         self._space, self._rng, self._relation, self._cost = space, random.Random(seed), relation, cost
         self._fixed = frozenset(fixed)
-        self._domain = [c for c in space.conditions if c.term.free and not c.over]
+        # Along a coordinate line the symbols that linear equalities determine must move too.
+        self._eliminated = space.projection.eliminated if space.projection and not fixed else {}
+        self._determined, put = balls.Enclosure(self._eliminated.values()), Substitution(self._eliminated)
+        domain = [c for c in space.conditions if not c.over and c.relation != "=="]
+        if self._eliminated:
+            terms, gaps = [*map(put, terms)], [*map(put, gaps)]
+            domain, conditions = ([c.substituted(put) for c in own] for own in (domain, conditions))
+        self._domain = [c for c in domain if c.term.free]
         self._exists = [c for c in conditions if c.role is Role.EXISTS and not c.over and self._is_searchable(c.term)]
         self._gaps = [gap for gap in dict.fromkeys(gaps) if self._is_searchable(gap)][:_MOST_SWITCHES]
         own = dict.fromkeys([*switches(gaps), *switches(terms, conditions), *switches(c.term for c in self._domain)])
@@ -132,6 +140,9 @@ class Explorer:
 
     def _visit(self, point: Point, always: bool = False) -> Iterator[Case]:
         """Queue the point if its cell is new, and yield it if it is in the domain and wanted."""
+        if self._space.is_projected:
+            self._evaluate.charge(_SETTLING * (len(point) + len(self._space.equations)))
+            point = _point(self._space.settled(self._case(point), self._rng.randrange(PLANS)))
         cell = self._cell(point)
         new, outside = cell not in self._cells, self._violations(cell)
         rare = [k for k, state in enumerate(cell) if self._is_rare(k, state)]
@@ -149,6 +160,9 @@ class Explorer:
             self._evaluate.charge(self._cost)
 
     def _case(self, point: Point) -> Case:
+        if self._eliminated:
+            found = zip(self._eliminated, self._determined(point), strict=True)
+            point = {**point, **{name: rational(value) or fmpq(0) for name, value in found}}
         return Case({name: fraction(value) for name, value in point.items()}, self._weights)
 
     def _simplified(self, point: Point) -> Point:

@@ -1,0 +1,1 @@
+"""Rational points that satisfy the equalities of a domain exactly."""
