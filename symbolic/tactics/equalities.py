@@ -20,7 +20,7 @@ from ..kernel.theorem import Theorem, apply
 Proof = Theorem[bool] | None
 Tactic = Callable[[Goal], Proof]
 
-_LARGEST_SLOPE, _LARGEST_STRICT, _MOST_STRICT, _MOST_ARGUMENTS = 60, 40, 6, 12
+_LARGEST_SLOPE, _LARGEST_STRICT, _LARGEST_WEAK, _MOST_STRICT, _MOST_ARGUMENTS = 60, 40, 12, 6, 12
 _MULTIPLIERS = [Fraction(n, 2) for n in (1, 2, -1, -2)]
 
 
@@ -40,7 +40,11 @@ def without_equalities(then: Tactic) -> Tactic:
 
 def by_elimination(goal: Goal, then: Tactic, aside: Tactic, work: int) -> Proof:
     """Replace the symbols that the equalities determine, and go on. `aside` shows that slopes are not zero."""
-    side = functools.cache(without_equalities(lambda own: apply(equalities.existence, own, aside)))
+
+    def briefly(own: Goal) -> Proof:
+        return keeping(own, lambda fact: fact.relation != ">=" or len(postorder([fact.term])) <= _LARGEST_WEAK, aside)
+
+    side = functools.cache(without_equalities(lambda own: apply(equalities.existence, own, briefly)))
     system = Equalities(goal, [], False, work)
     pivots = dict(_pivots(system, lambda factor: bool(side(goal.about("!=", factor)))))
     if not pivots:
