@@ -54,7 +54,7 @@ class Equalities:
         if len(parts := self.ring.coefficients(self.rows[position], self.symbols[name])) != 2:
             return None
         unit, powers = self.ring.factorise(parts[1])
-        return self.tower.expanded(self.ring.cancel(Ratio(-parts[0] / unit, powers)))
+        return self.tower.expanded(Ratio(-parts[0] / unit, powers))
 
     def ideal(self, nonzero: Sequence[Poly] = ()) -> Ideal:
         """Of the rows and the ring's relations, at the points where these polynomials are not zero."""

@@ -36,7 +36,8 @@ class Linear:
 
     def __init__(self, terms: Sequence[Term], names: Sequence[str], cones: Cones) -> None:
         self._terms, self._rank, self._cones = terms, {name: k for k, name in enumerate(names)}, cones
-        self._order = postorder(terms, lambda t, own=frozenset(names): own.isdisjoint(t.free))  # type: ignore[misc]
+        unknown = frozenset(names)
+        self._order = postorder(terms, lambda t: unknown.isdisjoint(t.free))
         inner = set(self._order)
         self._given = [*dict.fromkeys(arg for item in self._order for arg in item.args if arg not in inner)]
         self._values = balls.Enclosure(self._given)
@@ -64,7 +65,7 @@ class Linear:
             if item.op == "symbol":
                 found[item] = {item.name: fmpq(1)}
             elif item.op == "mul":
-                form, scale = {}, fmpq(1)
+                form, scale = Form(), fmpq(1)
                 for arg in item.args:
                     form, scale = (form, scale * given[arg]) if arg in given else (found[arg], scale)
                 found[item] = {name: slope * scale for name, slope in form.items()}

@@ -24,7 +24,8 @@ from .quadrics import Quadric
 
 Step = Callable[[Point], Point]
 Plan = tuple[Step, ...]
-Names, Terms = tuple[str, ...], tuple[Term, ...]
+Names = tuple[str, ...]
+Terms = tuple[Term, ...]
 PLANS, _FEW_EQUATIONS, _ANCHORS, _SMALL_DRAWS = 12, 16, 6, 60
 
 
