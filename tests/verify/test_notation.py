@@ -28,6 +28,8 @@ LET = {
     "by(f, y, k)": "diff(f, y, k)",
     "value(x)": "at(h, x=x)",
     "curved(g)": "ricci(g)",
+    "plane(x, y)": "metric([x, y], dx^2 + x^2*dy^2)",
+    "doubled(a)": "substitute(a*x, [x], [2])",
     "cube(x)": "x^3",
     "comm(X, Y)": "X @ Y - Y @ X",
 }
@@ -62,6 +64,8 @@ def reading(check, let=LET, symbols=SYMBOLS):
         "by(x^3, x, 2) == 6*x",
         "value(y + 1) == (y + 1)^2",
         "curved(sphere([x, y])) == sphere([x, y])",
+        "plane(y, x) == diag(1, y^2)",
+        "doubled(x) == 2*x",
         "cube''(2*x) + cube^2(x) == 12*x + x^6",
     ],
 )
@@ -82,6 +86,8 @@ def test_a_definition_with_arguments_is_a_function(check):
         ("f(x) == 0", {"f(y)": "diff(x*y, x)"}, "make that variable a parameter"),
         ("f(x^2, x) == 0", {"f(y, x)": "diff(x*y, x)"}, "ambiguous"),
         ("f(x^2) == 0", {"f(y)": "integrate(y, x, 0, 1)"}, "stays free"),
+        ("f(x^2) == 0", {"f(y)": "at(y, x=0)"}, "stays free"),
+        ("f(x) == 0", {"f(a)": "map([x], [a*x])"}, "make that variable a parameter"),
         ("f(x^2, x) == 0", {"f(y, t)": "integrate(y, t, 0, 1)"}, "ambiguous"),
         ("f(x^2) == 0", {"f(g)": "g(x + 1)"}, "ambiguous"),
         ("f30(x) == 0", {"f0(x)": "x + 1", **{f"f{k + 1}(x)": f"f{k}(f{k}(x))" for k in range(30)}}, "nested"),

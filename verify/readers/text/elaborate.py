@@ -18,7 +18,7 @@ from ...model.tree import NUMBER, SYMBOL, Node, is_a
 from ...vocabulary import SPELLINGS, WORDS
 from ...words import arrays, calculus, conventions, scalars
 from ...words.arguments import Arguments, Bound
-from ...words.objects.line_elements import has_differentials
+from ...words.objects.line_elements import differential, has_differentials
 from ...words.topic import Word, meaning_of
 from . import arithmetic, parameters
 from .parser import parse
@@ -479,7 +479,11 @@ class Elaborator:
             by = {name: given[name] for name in names if name in given and given[name].kind == "array"}
             return parameters.derivative(read, by, operand, scope)
         node, binders = self._by_rule(word, syntax, bound)
-        if not binders or not node.bound:
+        if node.kind in ("metric", "map", "field"):
+            written = [name for part in rest if part.kind != "keyword" for name in self._names_in(part, bound)]
+            shared = [own for own in (*node.coords, node.time) if own and own.name in written and own.name not in given]
+            parameters.check_operator(shared, {name: given[name] for name in written if name in given})
+        if not node.bound or not (binders or word.name == "substitute"):
             return node
         named = {name: given[name] for name in binders if name in given}
         operand = {name: value for name, value in operand.items() if name not in binders}
@@ -523,6 +527,9 @@ class Elaborator:
             variable = derivative.data_of(calculus.DIFF)
             return tree.at(derivative, {variable: self._variable(variable, bound)})
         local = dict(bound).get(name)
+        coordinate = dict(self._arguments & bound).get(name[1:]) if name[0] == "d" else None
+        if coordinate and is_a(coordinate, SYMBOL) and (not local or has_differentials(local)):
+            local = next((own for _, own in bound if own is differential(coordinate.data)), local)
         if local and not (has_differentials(local) and (name in self._definitions or name in self._declared)):
             return local
         if name in self._definitions:

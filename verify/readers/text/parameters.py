@@ -78,7 +78,7 @@ def check_operator(variables: Collection[Variable], operand: Values) -> None:
     for name, value in operand.items():
         if tree.is_symbols(value) and not value.free.isdisjoint(variables):
             raise InputError(
-                f"this derivative is ambiguous, because the argument for {name} is its own variable: "
+                f"this is ambiguous, because the argument for {name} is a variable of the word that it stands in: "
                 "make that variable a parameter too"
             )
 
@@ -98,8 +98,9 @@ def uncaptured(read: Reread, node: Node, named: Values, operand: Values, scope: 
         return node
     renamed = {own: Variable(primed(own.name, scope), own.entry, shape=own.shape) for own in sorted(captured)}
     forth = {own: tree.symbol(other) for own, other in renamed.items()}
-    found = read({name: tree.at(value, forth) for name, value in operand.items()})
-    if found.op is not node.op or found.bound != node.bound or captured.isdisjoint(found.args[0].free):
+    found = read(values := {name: tree.at(value, forth) for name, value in operand.items()})
+    binds = found.op is node.op and found not in values.values()
+    if not binds or {own.name for own in captured}.isdisjoint(own.name for own in found.args[0].free):
         name = min(captured).name
         raise InputError(
             f"this binds {name}, which only an argument uses, and an argument's {name} stays free. {advice}"
