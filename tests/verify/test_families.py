@@ -41,6 +41,7 @@ def checked(claim, **names):
             [("transpose", "A transposed on the right side"), ("condition", "A is symmetric")],
         ),
         ("(A @ B).T == A.T @ B.T", [("order", "A and B exchanged on the right side")]),
+        ("(A + B) @ (A - B) == A @ A - B @ B", [("condition", "A and B commute")]),
         # At the smallest size, a factor mends each of these.
         ("trace(A)^2 == 2*trace(A @ A)", []),
         ("det(A) == -trace(A)", []),
@@ -49,7 +50,7 @@ def checked(claim, **names):
 def test_a_hint_holds_at_every_size(claim, hints):
     found = checked(claim)
     assert found.verdict == "refuted"
-    assert [(own["kind"], own["value"]) for own in found.record["hints"] if "commute" not in own["value"]] == hints
+    assert [(own["kind"], own["value"]) for own in found.record["hints"]] == hints
 
 
 def test_a_witness_has_its_sizes_and_functions():

@@ -42,7 +42,7 @@ class _Unfit(Exception):
 
 
 def family_hints(claim: Claim, failing: Instance, tried: Sequence[Instance], options: Options) -> list[Hint]:
-    """The first slip that explains the claim, and unless that is a factor, the first property of its matrices that does."""
+    """The first slip that explains the claim, or else a property of its matrices. A transposition may have both."""
     found: list[Hint] = []
     seconds = min(options.timeout / 6, _MOST_SECONDS)
 
@@ -51,7 +51,7 @@ def family_hints(claim: Claim, failing: Instance, tried: Sequence[Instance], opt
         for guesses in (_factors, _slips, _properties):
             with contextlib.suppress(*NO_VALUE):
                 found.extend(itertools.islice(filter(None, itertools.starmap(sizes.checked, guesses(sizes))), 1))
-            if found and found[0].kind == "factor":
+            if found and found[0].kind != "transpose":
                 return
 
     assert claim.statement

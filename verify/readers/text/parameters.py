@@ -79,7 +79,7 @@ def check_operator(variables: Collection[Variable], operand: Values) -> None:
         if tree.is_symbols(value) and not value.free.isdisjoint(variables):
             raise InputError(
                 f"this is ambiguous, because the argument for {name} is a variable of the word that it stands in: "
-                "make that variable a parameter too"
+                "pass a different symbol, and replace it afterwards with at(...)"
             )
 
 
