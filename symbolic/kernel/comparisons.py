@@ -130,25 +130,33 @@ def interior_point(problem: Dense, ask: Ask, *point: tuple[str, Term]) -> bool:
     """Strict facts leave room around a point. Concave ones do if they all hold strictly somewhere (Slater's condition).
 
     The term is not zero at that point, which is the given one or else one of a few fixed ones. Every other fact must
-    follow from these, and so must the existence of a strict fact's term, which may end at an edge.
+    follow from these, and so must the existence of a strict fact's term, which may end at an edge. For a meromorphic
+    term, all this may be said within the solutions of linear equalities.
     """
     edges = {c: [replace(own, over=c.over) for own in existence([c.term])] for c in problem.known if is_open(c)}
     closed = [c for c in dict.fromkeys(itertools.chain(problem.known, *edges.values())) if not is_open(c)]
     weak = [c for c in related([problem.term], closed) if c.term.free]
     concave = [c for c in weak if is_concave(c)]
-    inner, values = [replace(c, relation=">") for c in concave], {name: Fraction(t.value) for name, t in point}
+    linear = [c for c in weak if _is_linear_equality(c) and is_meromorphic(problem.term)]
+    inner = [*(replace(c, relation=">") for c in concave), *linear]
+    values = {name: Fraction(t.value) for name, t in point}
     if point:
         whole = problem.term.free.union(*(c.term.free for c in inner)) <= values.keys()
         found = whole and balls.Conditions([*inner, Condition(problem.term, "!=")]).unmet(values) is None
     else:
         found = balls.somewhere_fails(problem.term, "==", inner)
-    others = [c for c in weak if c not in concave]
-    tame = [*concave, *(c for c, own in edges.items() if not c.over and set(own).isdisjoint(others))]
+    others = [c for c in weak if c not in concave and c not in linear]
+    tame = [*concave, *linear, *(c for c, own in edges.items() if not c.over and set(own).isdisjoint(others))]
     return found and all(follows(ask, c, tame) for c in others)
 
 
 def is_open(fact: Condition) -> bool:
     return fact.relation in (">", "!=")
+
+
+def _is_linear_equality(fact: Condition) -> bool:
+    halves = (replace(fact, term=item, relation=">=") for item in (fact.term, -fact.term))
+    return fact.relation == "==" and all(map(is_concave, halves))
 
 
 def is_concave(fact: Condition) -> bool:

@@ -21,6 +21,7 @@ Proof = Theorem[bool] | None
 Tactic = Callable[[Goal], Proof]
 
 _LARGEST_SLOPE, _LARGEST_STRICT, _LARGEST_WEAK, _MOST_STRICT, _MOST_ARGUMENTS = 60, 40, 12, 6, 12
+_MOST_ALONE = 2  # of the equalities in exactly the terms' symbols, each of which is first tried alone
 _MULTIPLIERS = [Fraction(n, 2) for n in (1, 2, -1, -2)]
 
 
@@ -111,7 +112,13 @@ def by_membership(goal: Goal, fine: bool, work: int) -> Proof:
     near = related(goal.terms, goal.known) if names else goal.known
     zeros = [fact for fact in near if fact.relation == "=="]
     tried: set[frozenset[Condition]] = {frozenset()}
-    for chosen in ([f for f in zeros if f.term.free <= names], [f for f in zeros if f.term.free & names], zeros):
+    alike = [[fact] for fact in zeros if fact.term.free == names][:_MOST_ALONE]
+    for chosen in (
+        *alike,
+        [f for f in zeros if f.term.free <= names],
+        [f for f in zeros if f.term.free & names],
+        zeros,
+    ):
         if frozenset(chosen) not in tried:
             tried.add(frozenset(chosen))
             kept = {*chosen, *_strict(near, chosen), *(f for f in near if f.relation == ">=")}

@@ -91,7 +91,7 @@ class _Search:
 
         def rest(left: Goal) -> Proof:
             reached.append(left)
-            return self._modulo(left)
+            return self._modulo(left) or (None if left is goal else apply(goals.impossible, left, prover()))
 
         if proof := self.guarded(lambda own: by_elimination(own, rest, prover(), self._work), goal):
             return proof

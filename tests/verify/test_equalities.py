@@ -1,8 +1,12 @@
 """Claims under equalities and on the named sets: their verdicts, and witnesses that are exact and small."""
 
+import random
+from fractions import Fraction
+
 import pytest
+from egregium.symbolic.core.balls import Enclosure, exact
 from egregium.symbolic.core.conditions import Condition
-from egregium.symbolic.core.terms import call, symbol
+from egregium.symbolic.core.terms import add, call, mul, symbol, term
 from egregium.symbolic.kernel import equalities
 from egregium.symbolic.kernel.goals import Goal
 from egregium.symbolic.kernel.theorem import apply
@@ -21,14 +25,14 @@ RANGES = {
     "Q": "Orthogonal(N)", "R": "SO(N)", "m": "Simplex(N)", "p q": "Sphere(N)", "w": "tangent(p)", "a": "Lorentz(N)",
     "h": "tangent(a)", "b": "Poincare(N, c)",
 }  # fmt: skip
-CIRCLE = "x^2 + y^2 == 1"
+CIRCLE, TRIALS = "x^2 + y^2 == 1", 30
 PROVED = [
     ("sqrt(2 - x^2 - y^2) == 1", CIRCLE),
     ("x + y <= 3/2", CIRCLE),
     ("x*y == x + y", "1/x + 1/y == 1"),
     ("abs(x + y) == abs(x) + abs(y)", "x*y == 0"),
     ("log(y) == x", "y == exp(x)"),
-    ("x*integrate(exp(x*t), t, 0, 1) == exp(x) - 1", "x + y == 1"),
+    ("x*integrate(exp(x*t), t, 0, 1) == (exp(x) - 1)*(x + y)", "x + y == 1"),
     ("(A + B) @ (A - B) == A @ A - B @ B", "A @ B == B @ A"),
     ("det(A @ A) == 1", "det(A) == 1"),
     ("A @ A @ A == A", "A @ A == A"),
@@ -104,6 +108,29 @@ def test_undecided(row):
 def test_the_prover_alone_proves_no_false_claim():
     rows = [row for row in REFUTED if "limit" not in row[0]]
     assert_none_is_proved(claims_of(rows), reaching=len(rows), long=False)
+
+
+def test_a_pole_that_holds_all_solutions_is_not_passed_by_continuity():
+    check = "integrate(exp(x*t), t, 0, 1) == 2"
+    rows = [(check, "x == 0"), (check, "x*y == 0", "y > 0"), (check, "x + y == 1", "x >= 0", "y >= 1")]
+    assert_none_is_proved(claims_of(rows), reaching=3)
+
+
+def test_the_prover_proves_nothing_that_fails_at_a_solution():
+    rng, names = random.Random(0), [*map(symbol, "abcd")]
+
+    def drawn():
+        item = add(*(mul(term(rng.randint(-2, 2)), *rng.choices(names, k=rng.randint(1, 2))) for _ in range(2)))
+        return rng.choice([item, item, item, call("abs", item), item / (1 + rng.choice(names) ** 2)])
+
+    for _ in range(TRIALS):
+        point = {own.name: Fraction(rng.choice((0, 0, 1, -1, 2))) for own in names}
+        items = [drawn() for _ in range(5)]
+        values = [exact(own) for own in Enclosure(items)(point)]
+        known = [Condition(item - value, "==") for item, value in zip(items[:3], values, strict=False)]
+        known.append(Condition(items[3] * (values[3] or 1), ">" if values[3] else ">="))
+        gap = items[4] - values[4] - rng.choice((1, 2))
+        assert not holds(Goal((gap,), rng.choice(("==", ">=")), tuple(rng.sample(known, rng.randint(2, 4)))))
 
 
 def test_a_true_claim_without_a_proof_is_supported():

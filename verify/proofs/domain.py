@@ -30,7 +30,9 @@ class Domain:
         self.functions = data_in(self.nodes, FUNCTION)
         self.networks = [network for network in data_in(self.nodes, NETWORK) if network.drawn]
         self.function_uses = hypotheses.uses(statement) if self.functions else {}
-        self.members = [*{own.member.symbols: own.member for own in statement.ranges.values() if own.member}.values()]
+        declared = {own.member.symbols: own.member for own in statement.ranges.values() if own.member}
+        # A hint may have put values into a member's relations.
+        self.members = [own for own in declared.values() if {*own.relations} <= {*statement.assumptions}]
         self.bulky = {own for member in self.members for own in member.relations if is_bulky(own)}
         """The relations that are no conditions. Whether a point meets them is computed from its matrices."""
         route = ExactRoute(prover=prover)
