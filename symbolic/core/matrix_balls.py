@@ -114,20 +114,26 @@ def _joined(discs: list[acb], positions: Sequence[int]) -> list[acb]:
     return [whole if k in positions else disc for k, disc in enumerate(discs)]
 
 
+def _diagonal(entries: Sequence[Any]) -> Matrix:
+    return acb_mat([[x if i == j else 0 for j in range(len(entries))] for i, x in enumerate(entries)])
+
+
 def _gershgorin(a: Matrix) -> list[Eigenvalue]:
     """Gershgorin's discs in a basis of approximate eigenvectors. Discs that meet hold their eigenvalues in common.
 
     The basis is that of a generic matrix nearby, which has one even if `a` is defective.
     """
-    span, rng = range(a.nrows()), random.Random(0)
-    shift = (_norm(a) * arb(2) ** -ctx.prec + _norm(a - a.mid())).mid()
+    span, rng, norm = range(a.nrows()), random.Random(0), _norm(a)
+    if norm == 0:
+        return [fmpq(0) for _ in span]
+    shift = arb(2) ** -ctx.prec + _norm(a - a.mid()) / norm
     with ctx.workprec(ctx.prec + _GUARD_BITS):
-        nearby = a.mid() + arb_mat([[rng.uniform(-1, 1) for _ in span] for _ in span]) * shift
+        nearby = a.mid() / norm + arb_mat([[rng.uniform(-1, 1) for _ in span] for _ in span]) * shift.mid()
         centres, vectors = acb_mat(nearby.mid()).eig(right=True, algorithm="approx")
-        centres, vectors = [centre.mid() for centre in centres], vectors.mid()
-        diagonal = acb_mat([[centres[i] if i == j else 0 for j in span] for i in span])
-        rest = vectors.solve(acb_mat(a) * vectors - vectors * diagonal).tolist()
-        radii = [sum(x.abs_upper() for x in row).upper() for row in rest]
+        centres = [(centre * norm).mid() for centre in centres]
+        vectors = (vectors * _diagonal([1 / sum(map(abs, column)) for column in vectors.transpose().tolist()])).mid()
+        rest = vectors.inv() * (acb_mat(a) * vectors - vectors * _diagonal(centres))
+        radii = [sum(x.abs_upper() for x in row).upper() for row in rest.tolist()]
         discs = [centre + acb(arb(0, r), arb(0, r)) for centre, r in zip(centres, radii, strict=True)]
         if not all(disc.is_finite() for disc in discs):
             raise Unenclosed
@@ -244,6 +250,16 @@ def _root(a: Matrix) -> Matrix:
 
 
 def _logarithm(a: Matrix) -> Matrix:
+    """In a basis of eigenvectors, if that is well conditioned, since it is far quicker than the series."""
+    with contextlib.suppress(ValueError):
+        values, left, right = acb_mat(a).eig(left=True, right=True, maxiter=_MOST_STEPS // 4)
+        found = (right * _diagonal([value.log() for value in values]) * left).real
+        if _norm(found - found.mid()) < arb(2) ** (2 * _GUARD_BITS - ctx.prec):
+            return found
+    return _by_series(a)
+
+
+def _by_series(a: Matrix) -> Matrix:
     """Square roots until the matrix is near the identity, and then the series of 2 atanh((a − I)/(a + I))."""
     unit, nearness = _identity(a.nrows()), math.isqrt(ctx.prec) // 6 + 2
     for roots in range(_MOST_STEPS):

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from flint import arb, arb_mat
+from flint import arb, arb_mat, ctx
 
 from . import matrix_balls as enclosed
 from .functions import Ball
@@ -17,6 +17,7 @@ from .matrix_balls import Matrix
 from .terms import ONE, ZERO, Array, Term, add, array, mul, node, power
 
 LARGEST_EXPANSION = 10
+_MOST_BITS = 2048  # for eigenvalues: beyond it, one defective matrix takes seconds
 _Rows = tuple[tuple[Term, ...], ...]
 
 
@@ -47,7 +48,8 @@ class MatrixFunction:
 
     def enclose(self, args: Sequence[Ball]) -> Sequence[Sequence[Ball]]:
         try:
-            found = self.ball(enclosed.as_matrix([args[0] * x for x in args[1:]] if self.scaled else args))
+            with ctx.workprec(ctx.prec if self.meromorphic else min(ctx.prec, _MOST_BITS)):
+                found = self.ball(enclosed.as_matrix([args[0] * x for x in args[1:]] if self.scaled else args))
         except (enclosed.Unenclosed, ZeroDivisionError):
             return [[arb("nan")] * len(args)] * len(args)
         return found.tolist() if self.rank == 2 else [[x] for x in found] if self.rank else [[found]]
@@ -73,6 +75,11 @@ def as_square(entries: Sequence[Term]) -> Array:
 def is_rough(item: Term) -> bool:
     """Whether it is an entry of a matrix function that may have kinks or jumps."""
     return item.op in MATRIX_FUNCTIONS and not MATRIX_FUNCTIONS[item.op].meromorphic
+
+
+def is_unwieldy(item: Term) -> bool:
+    """Whether it is a function of a matrix that is too large to expand. An exponential needs no expansion to be of use."""
+    return item.op in MATRIX_FUNCTIONS and item.op != "expm" and len(item.args) > LARGEST_EXPANSION**2
 
 
 def expansion(item: Term) -> Term | None:
@@ -206,7 +213,7 @@ MATRIX_FUNCTIONS: dict[str, MatrixFunction] = {
         cost=40,
     ),
     "logm": MatrixFunction(
-        2, enclosed.logarithm, _by_doubling, domain=lambda a: (_entry("logm_margin", a), ">"), cost=150
+        2, enclosed.logarithm, _by_doubling, domain=lambda a: (_entry("logm_margin", a), ">"), cost=60
     ),
     "eigenvalues": MatrixFunction(1, enclosed.eigenvalues, _of_eigenvalue, kink=_separation, cost=20),
     "spectral_radius": MatrixFunction(0, enclosed.radius, _of_eigenvalue, kink=_separation, cost=20),

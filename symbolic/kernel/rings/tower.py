@@ -14,7 +14,7 @@ from typing import TypeVar
 from ...core import balls
 from ...core.conditions import Condition
 from ...core.functions import ELEMENTARY
-from ...core.matrix_functions import MATRIX_FUNCTIONS, expansion
+from ...core.matrix_functions import MATRIX_FUNCTIONS, expansion, is_unwieldy
 from ...core.terms import PI, Term, call, is_rational_operation, postorder, term
 from .angles import PAIRS, Angles
 from .generators import Generator, Replan
@@ -62,6 +62,8 @@ class Tower(Angles, Radicals):
         if self._size and not order:
             return
         atoms = [t for t in order if t.op != "number" and not is_rational_operation(t)]
+        if any(t.free and is_unwieldy(t) for t in atoms):
+            raise TooLarge
         if not self._size:
             self._start(
                 len(atoms) + sum(t.op in PAIRS or t.op == "tan" for t in atoms) + 1 + 2 * self.fine + self._spare
