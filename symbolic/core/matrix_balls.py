@@ -38,8 +38,7 @@ def _is_moderate(x: arb) -> bool:
     return x.is_finite() and abs(x.man_exp()[1]) < _EXACT_BITS
 
 
-@functools.cache
-def _identity(size: int, kind: type[Matrix] = arb_mat) -> Matrix:
+def _identity(size: int, kind: Matrix = arb_mat) -> Matrix:
     return kind(size, size, [int(i == j) for i in range(size) for j in range(size)])
 
 
@@ -129,11 +128,11 @@ def _gershgorin(a: Matrix) -> list[Eigenvalue]:
     shift = arb(2) ** -ctx.prec + _norm(a - a.mid()) / norm
     with ctx.workprec(ctx.prec + _GUARD_BITS):
         nearby = a.mid() / norm + arb_mat([[rng.uniform(-1, 1) for _ in span] for _ in span]) * shift.mid()
-        centres, vectors = acb_mat(nearby.mid()).eig(right=True, algorithm="approx")
+        centres, vectors = acb_mat(nearby.mid()).eig(right=True, algorithm="approx", maxiter=ctx.prec // 2)
         centres = [(centre * norm).mid() for centre in centres]
         vectors = (vectors * _diagonal([1 / sum(map(abs, column)) for column in vectors.transpose().tolist()])).mid()
         rest = vectors.inv() * (acb_mat(a) * vectors - vectors * _diagonal(centres))
-        radii = [sum(x.abs_upper() for x in row).upper() for row in rest.tolist()]
+        radii = [sum((x.abs_upper() for x in row), arb(0)).upper() for row in rest.tolist()]
         discs = [centre + acb(arb(0, r), arb(0, r)) for centre, r in zip(centres, radii, strict=True)]
         if not all(disc.is_finite() for disc in discs):
             raise Unenclosed

@@ -58,7 +58,7 @@ class MatrixFunction:
 def applied(name: str, matrix: Array, *scale: Term) -> Array:
     """The function's value, as entries that balls enclose and `diff` differentiates."""
     own, args = MATRIX_FUNCTIONS[name], (*scale, *matrix.flat)
-    entries = [node(name, args, place) for place in itertools.product(*map(range, own.shape(len(matrix))))]
+    entries = [node(name, args, (i, j)) for i, j in itertools.product(*map(range, own.shape(len(matrix))))]
     return array(entries).reshape(matrix.shape[: own.rank])
 
 
