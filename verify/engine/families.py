@@ -65,7 +65,10 @@ class _Search:
             for own in first or _until_failure(self._larger(None), 1):
                 self._investigate(own, exact_only=own is not first[-1] if first else False)
             return
-        first += [] if any(own.failure for own in first) else _until_failure(small, _SMALL - len(first))
+        if not any(own.failure for own in first):
+            with contextlib.suppress(OutOfTime):  # a claim about matrices may be costly long before the last of them
+                within(self._options.timeout / 30, lambda: _until_failure(small, _SMALL - len(first)))
+            first = [*self.found.instances]
         failing = next((own for own in first if own.failure), None)
         for own in first[:_SEARCHED]:
             if self._investigate(own) or own is failing:
