@@ -93,7 +93,10 @@ def spectrum(a: Matrix) -> list[Eigenvalue]:
     rational = [-p[0] / p[1] for p, count in factors if p.degree() == 1 for _ in range(count)]
     others = [(p, count) for p, count in factors if p.degree() > 1]
     # Isolating roots is slow where they cluster, which takes long coefficients. Discs are wide at a defective eigenvalue.
-    if all(p.numer().height_bits() <= _SHORT_BITS for p, _ in others) or _is_defective(a):
+    short = all(p.numer().height_bits() <= _SHORT_BITS for p, _ in others)
+    if short or (
+        len(factors) < sum(count for _, count in factors) and not _annihilates(math.prod(p for p, _ in factors), a)
+    ):
         return rational + [root for p, count in others for root, _ in p.complex_roots() * count]
     discs = _gershgorin(arb_mat(a))
     for value in rational:
@@ -103,9 +106,9 @@ def spectrum(a: Matrix) -> list[Eigenvalue]:
     return rational + discs
 
 
-def _is_defective(a: Matrix) -> bool:
-    least = a.minpoly()
-    return bool(least.gcd(least.derivative()).degree() > 0)
+def _annihilates(p: fmpq_poly, a: Matrix) -> bool:
+    """FLINT's minimal polynomial cannot serve for this: that of diag(10¹⁹, 0, 0) comes out wrong."""
+    return not any(_horner(p.coeffs(), a, _identity(a.nrows(), fmpq_mat)).entries())
 
 
 def _joined(discs: list[acb], positions: Sequence[int]) -> list[acb]:
@@ -191,9 +194,11 @@ def _horner(coefficients: Sequence[Ball], x: Any, unit: Any) -> Any:
 
 def _kernel_projector(a: Matrix) -> Matrix:
     """Along the range, if 0 is an eigenvalue without a Jordan block. Otherwise, and for balls, it is zero."""
-    least = a.minpoly() if type(a) is fmpq_mat and a.det() == 0 else fmpq_poly([0])
     unit = _identity(a.nrows(), type(a))
-    return _horner(least.coeffs()[1:], a, unit) / least[1] if least[1] else unit * 0
+    if type(a) is not fmpq_mat or a.det():
+        return unit * 0
+    rest = [*itertools.dropwhile(lambda c: not c, a.charpoly().coeffs())]
+    return _horner(rest, a, unit) / rest[0] if _annihilates(fmpq_poly([0, *rest]), a) else unit * 0
 
 
 def has_root(a: Matrix) -> Ball:

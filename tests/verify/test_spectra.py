@@ -57,12 +57,19 @@ def checked(text, **options):
         ("spectral_radius(eye(3) + s*K) >= 1", "supported"),
         ("eigenvalues(outer(v, v))[0] < 0", "refuted"),
         ("sum(eigenvalues(sqrtm(S) @ V @ sqrtm(S))) == trace(S)*trace(V)", "refuted"),
-        ("sum(eigenvalues(N)) == trace(N)", "undecided"),
-        ("sqrtm(-S)^2 == -S", "undecided"),
     ],
 )
 def test_verdicts(text, verdict):
     assert checked(text, exact_only=True).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [("sum(eigenvalues(N)) == trace(N)", "needs a symmetric"), ("sqrtm(-S)^2 == -S", "no negative eigenvalue")],
+)
+def test_a_side_that_does_not_exist(text, reason):
+    found = checked(text, exact_only=True)
+    assert found.verdict == "undecided" and reason in found.record["reason"]
 
 
 @pytest.mark.parametrize(
@@ -162,6 +169,12 @@ def test_where_roots_and_logarithms_exist(rows, root, logarithm):
     a = mixed(rows)
     assert (enclosed("has_sqrtm", a)[0, 0] > 0) == enclosed("sqrtm", a)[0, 0].is_finite() == root
     assert (enclosed("logm_margin", a)[0, 0] > 0) == enclosed("logm", a)[0, 0].is_finite() == logarithm
+
+
+def test_the_root_of_a_singular_matrix_with_entries_beyond_one_machine_word():
+    for exponent in range(1, 60):
+        root = enclosed("sqrtm", fmpq_mat(3, 3, [10**exponent, *[0] * 8]))
+        assert (root * root)[0, 0].contains(10**exponent)
 
 
 def along(matrix, direction, order=1):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ....symbolic.algebra import spectra
-from ....symbolic.core.conditions import Condition
+from ....symbolic.core.conditions import Closed, Condition
 from ....symbolic.core.terms import Array, Term
 from ...model.tree import Node
 from .symmetry import symmetric_if
@@ -13,13 +14,22 @@ from .symmetry import symmetric_if
 if TYPE_CHECKING:
     from ..exact import ExactRoute as Route
 
+_NOT_SYMMETRIC = "eigenvalues needs a symmetric matrix: for any other there are spectral_radius and spectral_abscissa."
+_NO_ROOT = "sqrtm needs a matrix with no negative eigenvalue, and no Jordan block at 0."
+_NO_LOGARITHM = "logm needs a matrix with no eigenvalue that is negative or 0."
+
+
+def _taken(route: Route, closed: Closed, why: str) -> Array:
+    route.need(replace(c, why=why) for c in closed.conditions)
+    return closed.value
+
 
 def sqrtm(route: Route, node: Node) -> Array:
-    return route.take(spectra.sqrtm(route(node.args[0])))
+    return _taken(route, spectra.sqrtm(route(node.args[0])), _NO_ROOT)
 
 
 def logm(route: Route, node: Node) -> Array:
-    return route.take(spectra.logm(route(node.args[0])))
+    return _taken(route, spectra.logm(route(node.args[0])), _NO_LOGARITHM)
 
 
 def eigenvalues(route: Route, node: Node) -> Array:
@@ -30,7 +40,7 @@ def eigenvalues(route: Route, node: Node) -> Array:
     asymmetry = spectra.asymmetry(matrix)
     if parts != [*node.args]:
         asymmetry *= spectra.asymmetry(*map(route, parts))
-    route.need([Condition(asymmetry, "==")])
+    route.need([Condition(asymmetry, "==", why=_NOT_SYMMETRIC)])
     return spectra.eigenvalues(matrix)
 
 
