@@ -13,7 +13,7 @@ from .goals import Goal, exists, has_no_sign
 from .rings.ring import Poly, Ratio, slots
 from .theorem import Ask, rule
 
-_BASIS_LIMITS = (48, 300, 400)  # polynomials, terms of each, and bits of a coefficient
+_BASIS_LIMITS = (128, 300, 400)  # polynomials, terms of each, and bits of a coefficient
 
 
 class Equalities:

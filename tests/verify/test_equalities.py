@@ -35,6 +35,7 @@ PROVED = [
     ("x*integrate(exp(x*t), t, 0, 1) == (exp(x) - 1)*(x + y)", "x + y == 1"),
     ("(A + B) @ (A - B) == A @ A - B @ B", "A @ B == B @ A"),
     ("det(A @ A) == 1", "det(A) == 1"),
+    ("A @ A.T == eye(3)", "A.T @ A == eye(3)"),
     ("A @ A @ A == A", "A @ A == A"),
     ("dot(u + v, u - v) == 0", "norm(u) == norm(v)"),
     ("norm(Q @ u) == norm(u)",),

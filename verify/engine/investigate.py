@@ -16,7 +16,7 @@ from ..model.options import Options
 from ..model.stages import MARKER, Stage
 from ..search.certified import CertifiedProbe, Side
 from ..search.equalities.scarcity import scarcity
-from ..search.simple import patterns
+from ..search.simple import has_many_entries, patterns
 from ..search.space import Space
 from ..words.exact import ExactRoute
 from .exact_search import check_existence, search_counterexample
@@ -109,6 +109,8 @@ def _run_exact(state: Investigation, route: ExactRoute, probe: CertifiedProbe) -
         evidence.proof = proof  # last, since it counts only once it is known where the sides exist
 
     state.record(probe.look, [*state.leads, *state.first_cases[: max(2, NODES_PER_BATCH // len(probe))]])
+    if probe.relation != "==" and has_many_entries(state.space) and not evidence.having(Status.FAILS):
+        state.record(probe.look, patterns(state.space)[: NODES_PER_BATCH // len(probe)])  # cheaper than a failed proof
     if not evidence.having(Status.FAILS):
         try_proof(long=False)
     if evidence.proved and thorough:  # at some of these points only the sides' existence was checked
