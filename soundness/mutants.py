@@ -59,6 +59,7 @@ _UNSOUND = "tests/symbolic/test_zero.py::test_the_prover_alone_proves_nothing_fa
 _BALLS = "tests/symbolic/test_zero.py::test_a_wide_ball_holds_every_value"
 _SEARCH = "tests/verify/test_search.py::test_the_witness_is_where_the_claim_fails"
 _LIES = "tests/verify/test_liars.py::test_a_tactic_that_lies_proves_nothing_false[coverage.Coverage.__call__]"
+_EQUALITIES = "tests/verify/test_equalities.py::test_the_rules_check_their_hypotheses"
 _RULE = "tests/symbolic/test_premises.py::test_a_rule_proves_nothing_false"
 _SIGNS = "tests/symbolic/test_premises.py::test_the_rules_for_signs_prove_nothing_false"
 _COVERS = "tests/symbolic/test_premises.py::test_a_comparison_covers_the_whole_domain"
@@ -172,6 +173,14 @@ _KERNEL = [
         ("sum_of_products: a square is positive", 'relation == ">=" or ask(goal.about("!=", factor.args[0]))', "True",
             _RULE),
         ("sum_of_products: an odd power", " and factor.exponent % 2 == 0", "", _RULE),
+    ),
+    *_in("symbolic/kernel/equalities.py",
+        ("elimination: a slope that may be zero", "exists(goal, ask, *brought) and ", "", _EQUALITIES),
+        ("equal_parts: they need not be equal", "for part, other in changes.items())))", "for part, other in ())))",
+            _EQUALITIES),
+        ("ideal_membership: zero is positive", 'goal.relation in ("==", ">=") and ', "", _EQUALITIES),
+        ("Equalities: a weak inequality is one", 'if fact.relation == "=="}', 'if fact.relation in ("==", ">=")}',
+            _EQUALITIES),
     ),
     *_in("symbolic/kernel/analysis.py",
         ("exponential: a negative scale", "return _is_positive(scale) and ask(", "return ask(", _RULE),

@@ -138,7 +138,7 @@ def interior_point(problem: Dense, ask: Ask, *point: tuple[str, Term]) -> bool:
     weak = [c for c in related([problem.term], closed) if c.term.free]
     concave = [c for c in weak if is_concave(c)]
     linear = [c for c in weak if _is_linear_equality(c) and is_meromorphic(problem.term)]
-    inner = [*(replace(c, relation=">") for c in concave), *linear]
+    inner = [replace(c, relation=">") for c in concave] + linear
     values = {name: Fraction(t.value) for name, t in point}
     if point:
         whole = problem.term.free.union(*(c.term.free for c in inner)) <= values.keys()
