@@ -90,10 +90,16 @@ class Space(Domain):
         """Of the domain, with the stand-ins in place of unspecified functions."""
         self.equations = [c.term for c in distinct(self.conditions) if c.relation == "==" and not c.over]
         others = [c for c in self.conditions if c.relation != "==" or c.over]
-        self._inside, self._residuals = balls.Conditions(others), balls.Enclosure(self.equations)
+        self._inside = balls.Conditions(others)
         members = [own for own in self.members if own.base is None]
         self._matrices = [MatrixMember(own) for own in members if own.name in MatrixMember.NAMES]
         self._balls = [BallMember(own) for own in members if own.name == "Poincare"]
+        # A matrix is checked against its set as a whole, which is far quicker than entry by entry.
+        whole = {r for own in members if own.name in MatrixMember.NAMES for r in own.relations}
+        equal = [r for r in whole - self.bulky if r.relation == "=="]
+        checked = {gap for r in equal for gap in entry_gaps(r, route.closed(r.left), route.closed(r.right))[0]}
+        self._unchecked = [item for item in self.equations if item not in checked]
+        self._residuals = balls.Enclosure(self._unchecked)
         made = {name for own in self._matrices for name in own.names}
         self._bounds = self._solved_bounds([c for c in others if len(c.term.free) == 1 or not c.term.free <= made])
         self._fixed: dict[str, Interval] = {}
@@ -142,12 +148,12 @@ class Space(Domain):
         return case
 
     def _solves(self, point: Point) -> bool:
-        """Whether the equalities hold exactly. Where balls cannot tell, as for sqrt(2) - sqrt(2), algebra is tried."""
+        """Whether the equalities hold exactly, if each matrix is in its set. Where balls cannot tell, algebra is tried."""
         signs = [*map(balls.sign, self._residuals(point))]
         if any(signs) or None not in signs:
             return not any(signs)
         put = Substitution({name: term(Fraction(int(value.p), int(value.q))) for name, value in point.items()})
-        return all(vanishes(put(item)) for item, sign in zip(self.equations, signs, strict=True) if sign is None)
+        return all(vanishes(put(item)) for item, sign in zip(self._unchecked, signs, strict=True) if sign is None)
 
     def _solved_bounds(self, conditions: list[Condition]) -> dict[str, list[tuple[balls.Enclosure, bool]]]:
         """Each condition that is linear in the last of its symbols to be drawn, as that symbol's slope and offset."""
