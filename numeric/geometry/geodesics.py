@@ -110,7 +110,7 @@ class Geodesics:
         v, found, inverse = torch.zeros_like(x), torch.full_like(x, math.nan), torch.eye(size).to(x).repeat(count, 1, 1)
         rows, end, tolerance = torch.arange(count, device=x.device), x, self.solver.tolerance
         own, accuracy = self, torch.zeros(count).to(x)
-        for _ in range(min(40, 10 + self.solver.patience // 3)):
+        for _ in range(min(40, 8 + self.solver.patience // 7)):
             heading = own.manifold.project(Jet.constant(end), Jet.constant(y[rows] - end)).value
             miss = own._length(end, heading)
             step = (inverse[rows] @ heading.reshape(-1, size, 1)).reshape(heading.shape[0], size)

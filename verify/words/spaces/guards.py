@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ....symbolic.core import balls
 from ....symbolic.core.conditions import Condition, Role
-from ....symbolic.core.terms import ZERO, Array, Term
+from ....symbolic.core.terms import ZERO, Array, Term, is_rational
 from ....symbolic.kernel.goals import Goal
 from ...model.operations import Error, Method, Smoothness, Traits
 from ...model.tree import Node, make
@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 def _removable(route: Route, node: Node) -> Term:
     u, body, value = node.args
     size = route.scalar(u)
-    if size is ZERO or (not balls.somewhere_fails(size, "==") and route.ask(Goal((size,), "==", ()))):
+    # Any other term may not exist at the points that are tried, and its normal form may be huge.
+    may_vanish = is_rational(size) and not balls.somewhere_fails(size, "==")
+    if size is ZERO or (may_vanish and route.ask(Goal((size,), "==", ()))):
         return route.scalar(value)
     route.need([Condition(size, "!=", Role.GENERIC)])
     return route.scalar(body)
