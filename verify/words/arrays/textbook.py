@@ -97,7 +97,7 @@ def eliminated(rows: list[list[Number]], inverse: bool) -> list[Number]:
 
 def is_large(a: Array) -> bool:
     """Whether it has too many minors to write out."""
-    return a.shape[0] > 5
+    return a.shape[0] > 5 and sum(e != 0 for e in entries(a)) > 3 * a.shape[0]
 
 
 def det(a: Array) -> Expr:
