@@ -208,11 +208,15 @@ def has_root(a: Matrix) -> Ball:
 
 
 def square_root(a: Matrix) -> Matrix:
+    if type(a) is fmpq_mat and a * a == a:
+        return a
     projector = _kernel_projector(a)
     return _principal(a + projector, _root, lambda norm: 1 / (2 * norm.sqrt())) - projector
 
 
 def logarithm(a: Matrix) -> Matrix:
+    if type(a) is fmpq_mat and a == _identity(a.nrows(), fmpq_mat):
+        return a * 0
     return _principal(a, _logarithm, lambda norm: 1 / norm)
 
 

@@ -219,6 +219,6 @@ MATRIX_FUNCTIONS: dict[str, MatrixFunction] = {
     "spectral_radius": MatrixFunction(0, enclosed.radius, _of_eigenvalue, kink=_separation, cost=20),
     "spectral_abscissa": MatrixFunction(0, enclosed.abscissa, _of_eigenvalue, kink=_separation, cost=20),
     # These two stand only in conditions.
-    "has_sqrtm": MatrixFunction(0, enclosed.has_root, _undefined),
+    "has_sqrtm": MatrixFunction(0, enclosed.has_root, _undefined, kink=_determinant),
     "logm_margin": MatrixFunction(0, enclosed.margin, _undefined),
 }

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ..core.conditions import Closed, Condition, Role, continuity, distinct
 from ..core.derivatives import diff
-from ..core.kinks import kink_arguments
+from ..core.kinks import kink_arguments, matrix_kinks
 from ..core.matrix_functions import is_rough
 from ..core.terms import (
     ONE,
@@ -89,6 +89,8 @@ class _Finder:
             self.conditions.append(Condition(below, "!=", Role.VALID))
             return _shortened(result)
         except _Singular:  # such as exp(log(1 + h)/h): pass the limit through the outer, continuous operation
+            if is_rough(item):
+                raise NoClosedForm("a limit at a kink of a matrix function") from None
             del self.conditions[mark:]
             result = rebuild(item, map(self.limit, item.args))
             self.conditions += continuity([result], Role.VALID)
@@ -136,8 +138,10 @@ class _Finder:
         return parts.get(root) or self._smooth(root)
 
     def _smooth(self, atom: Term) -> tuple[Term, Term]:
-        if any(map(is_rough, postorder([atom], lambda t: self._name not in t.free))):
-            raise NoClosedForm("a limit of a function of eigenvalues")
+        for kink in map(self._at, matrix_kinks([atom], [self._name])):
+            if self._vanishes(kink):
+                raise NoClosedForm("a limit at a kink of a matrix function")
+            self.conditions.append(Condition(kink, "!=", Role.VALID))
         for condition in (*continuity([atom]), *(Condition(u, "!=") for u in kink_arguments([atom], [self._name]))):
             if self._name in condition.term.free:
                 if self._vanishes(value := self._at(condition.term)):
