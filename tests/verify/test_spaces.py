@@ -84,6 +84,12 @@ def test_irrational_arguments_are_known_by_construction(check):
     assert "ball arithmetic" in judged(f"{check} == -9", exact_only=True).reason
 
 
+def test_declared_members_of_any_size():
+    names = '[symbols]\nn = "positive integer"\np = "Sphere(n)"\nv = "tangent(p)"\n[define]\nM = "Sphere(n)"'
+    found = result("distance(M, p, exp_map(M, p, v)) == norm(v)", header=names, exact_only=True)
+    assert found.verdict == "refuted" and found.witness["point"]["n"] == "2"
+
+
 def test_a_metric_agrees_with_its_space():
     ball, ends = "poincare_ball([x, y])", "[1/3, 0], [-t/4, w/4], [1, 2]"
     found = judged(f"transport({ball}, {ends}) == transport(Poincare(2, 1), {ends})")
