@@ -72,7 +72,7 @@ def rule(kind: type) -> Callable[[F], F]:
     """Admit a function of the kernel as a rule for problems of this kind. It returns None or False if it does not apply."""
 
     def admit(function: F) -> F:
-        if function.__module__.rpartition(".")[0] != __package__:
+        if not function.__module__.startswith(f"{__package__}."):
             raise Rejected("only the kernel has rules")
         RULES[function.__name__] = function, kind
         return function

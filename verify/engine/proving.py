@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+import math
+from collections.abc import Mapping
 
 from ...symbolic.core.conditions import Condition
 from ...symbolic.core.terms import NoClosedForm, postorder
@@ -10,32 +13,69 @@ from ...symbolic.kernel.rings.ring import WORK, TooLarge, Undefined
 from ...symbolic.kernel.theorem import Ask
 from ...symbolic.tactics.cases import Failure
 from ...symbolic.tactics.coverage import Coverage
+from ...symbolic.tactics.tensors import TensorTactic
+from ..model.deadline import OutOfTime, within
 from ..model.evidence import Proof
 from ..model.options import Options
-from ..model.suite import Claim
+from ..model.stages import MARKER, Stage
+from ..model.suite import Claim, Statement
 from ..proofs.comparison import comparison
+from ..proofs.sizes import holds_at_every_size
 from ..words.exact import ExactRoute
 from ..words.general import GeneralRoute
 from .state import Investigation
 
 Attempt = tuple[Proof | None, Failure | None, Condition | None]  # as the evidence's proof, failure and obligation
-_SHORT_WORK, _LARGE_MAP = WORK // 20, 60
+_SHORT_WORK, _LARGE_MAP, _FEW_ENTRIES = WORK // 20, 60, 4
 
 
 def attempt_proof(state: Investigation, route: ExactRoute, long: bool) -> Attempt:
-    """Try the claim as an instance of a general identity, then as it stands. `route` made the evidence's closed forms."""
+    """Try the claim as an instance of a general identity, then as it stands. `route` made the evidence's closed forms.
+
+    A claim on large arrays is first tried as for every size, and one on small arrays last.
+    """
     if state.general_proof or len(state.evidence.forms) < 2:
         return state.general_proof, None, None
 
-    def attempt() -> Attempt:
+    def by_entries() -> Attempt:
         return _as_general_identity(state, route) or _prove(state, route, WORK if long else _SHORT_WORK)
 
-    return state.run_algebra(attempt, 3 if long else 12) or (None, Failure.TOO_LARGE, None)
+    def as_arrays() -> Attempt | None:
+        found = state.run_algebra(lambda: _in_index_notation(statement, {})[0], 30) if most and not long else None
+        return (found, None, None) if found else None
+
+    statement = state.space.statement
+    most = max((math.prod(own.shape) for own in statement.symbols.values() if own.shape), default=0)
+    if most > _FEW_ENTRIES and (found := as_arrays()):
+        return found
+    found = state.run_algebra(by_entries, 3 if long else 12) or (None, Failure.TOO_LARGE, None)
+    return found if found[0] or most > _FEW_ENTRIES else as_arrays() or found
 
 
 def prove_for_every_size(claim: Claim, options: Options) -> tuple[Proof | None, str]:
     """A proof of a claim with integer symbols for all their values, or else why there is none."""
-    return None, "a word in it can be read only one size at a time"
+    assert claim.statement and claim.family
+    if not claim.family.general or not claim.excerpt:
+        return None, "a part of it can be read only one size at a time"
+    if Stage.PROOF not in options.without:
+        MARKER.enter(Stage.PROOF)
+        with contextlib.suppress(OutOfTime):
+            return within(
+                options.timeout / 40, functools.partial(_in_index_notation, claim.statement, claim.family.integers)
+            )
+    return None, Failure.TOO_LARGE.value
+
+
+def _in_index_notation(statement: Statement, integers: Mapping[str, int | None]) -> tuple[Proof | None, str]:
+    forms, proof = Ask(TensorTactic()), Ask(TensorTactic(_SHORT_WORK, thorough=True))
+    try:
+        if holds_at_every_size(statement, integers, forms, proof):
+            return Proof((*filter(None, proof.answers),), (), (*forms.answers,), indexed=True), ""
+    except NoClosedForm as error:
+        return None, f"no closed form was found for {error}"
+    except (TooLarge, Undefined):
+        return None, Failure.TOO_LARGE.value
+    return None, "the laws of arrays and sums that were tried do not give it"
 
 
 def _as_general_identity(state: Investigation, route: ExactRoute) -> Attempt | None:

@@ -22,6 +22,7 @@ _EQUALITIES = "the difference reduces to zero modulo the equalities that are ass
 _SIGNS = "the signs of the difference's factors are fixed on the domain"
 _SUBDIVISION = "ball arithmetic fixes the sign of the difference on every part of a subdivision"
 _CALCULUS = "it follows from the signs of slopes, or in each order of its symbols, or on taking exponentials"
+_INDEXED = "it follows in index notation from the laws of sums, matrices and scalars"
 _GENERAL = "it is an identity for unspecified smooth functions, and so holds for this map too"
 
 
@@ -37,19 +38,21 @@ class Verdict(StrEnum):
 class Proof:
     """The kernel's theorems, and the answers to what the `domain` and the closed `forms` asked.
 
-    `general` has the positions, among the statement's nodes, of the parts that stood for any smooth map.
+    `general` has the positions, among the statement's nodes, of the parts that stood for any smooth map. An `indexed`
+    proof is in index notation, where sizes do not matter, and has a theorem for each case of its formulas.
     """
 
     theorems: tuple[Theorem[object], ...]
     domain: tuple[Theorem[object] | None, ...]
     forms: tuple[Theorem[object] | None, ...]
     general: tuple[int, ...] = ()
+    indexed: bool = False
 
     @property
     def method(self) -> str:
         """How the difference of the sides was settled, for a reader."""
-        if self.general:
-            return _GENERAL
+        if self.general or self.indexed:
+            return _INDEXED if self.indexed else _GENERAL
         step = self.theorems[0]
         while isinstance(step.problem, Comparison):
             step = next(own for own in step.premises if own and isinstance(own.problem, Goal | Comparison))

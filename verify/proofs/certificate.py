@@ -13,6 +13,7 @@ from ..model.suite import Claim
 from ..words.general import GeneralRoute
 from .comparison import comparison
 from .domain import Domain
+from .sizes import holds_at_every_size
 
 FORMAT = 1
 
@@ -27,6 +28,7 @@ def certificate(excerpt: Mapping[str, object], proofs: Sequence[Proof]) -> str:
             "general": proof.general,
             "forms": writer.answers(proof.forms),
             "proof": writer.answers(proof.theorems),
+            **({"indexed": True} if proof.indexed else {}),
         }
 
     first, *further = map(link, proofs)
@@ -41,10 +43,16 @@ def replay(content: Json, claim: Claim) -> None:
     """Raise an error unless the certificate's steps prove the claim."""
     reader = Reader(content["terms"], content["steps"])
     for link, part in zip(claim.links, [content, *content.get("further", ())], strict=True):
-        if link.statement is None or link.family:
-            raise Rejected("the statement is not one that a certificate can prove")
-        domain = Domain(link.statement, reader.prover(part["domain"]))
-        route = GeneralRoute([domain.nodes[k] for k in part["general"]], (), reader.prover(part["forms"]))
-        if not Ask(reader.prover(part["proof"]))(comparison(link.statement.relation, route, domain.facts)):
+        statement, family = link.statement, link.family
+        forms, proof = reader.prover(part["forms"]), Ask(reader.prover(part["proof"]))
+        if statement is None or (family and not (family.general and part.get("indexed"))):
+            raise Rejected("the steps are not for every size")
+        if part.get("indexed"):
+            proved = holds_at_every_size(statement, family.integers if family else {}, Ask(forms), proof)
+        else:
+            domain = Domain(statement, reader.prover(part["domain"]))
+            route = GeneralRoute([domain.nodes[k] for k in part["general"]], (), forms)
+            proved = bool(proof(comparison(statement.relation, route, domain.facts)))
+        if not proved:
             raise Rejected("the last step is missing")
     reader.finish()

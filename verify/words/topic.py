@@ -14,9 +14,11 @@ from ..model.tree import Node
 
 if TYPE_CHECKING:
     from ...numeric.jets.taylor import Jet
+    from ...symbolic.kernel.tensors.networks import Indexed
     from .arguments import Arguments
     from .exact import ExactRoute
     from .general import GeneralRoute
+    from .indexed import IndexedRoute
     from .numeric import Scope
 
 P = TypeVar("P")
@@ -115,6 +117,8 @@ class Meaning(Generic[P]):
     """Of the values of the first two arguments. Breaking one is a mistake in the input."""
     general: Callable[[GeneralRoute, Node[P]], Array] | None = None
     """Its closed form through an unspecified map, for when the true one is too large."""
+    indexed: Callable[[IndexedRoute, Node[P]], Indexed | Term] | None = None
+    """Its closed form for every size. Without one or a `formula`, a claim that holds it is proved one size at a time."""
     formula: Callable[[Node[P]], Node] | None = None
     """Its closed form in terms of other operations, which the numeric route does not use."""
     adds_jacobians: bool = False

@@ -17,7 +17,7 @@ from ...model.tree import Node, make
 from ..arguments import Arguments
 from ..scalars import EXP, LOG, applied
 from ..topic import Call, Deferred, Example, Meaning, Topic, Word, by_formula, call, define, general_only, operation
-from . import blocks, exact
+from . import blocks, exact, indexed
 
 if TYPE_CHECKING:
     from . import numeric
@@ -52,31 +52,59 @@ def _block_call(node: Node[int]) -> Call:
 
 
 _COPY, _ROUNDED, _INNER = map(_traits, (Error.NONE, Error.ROUNDING, Error.ROUNDING | Error.OPERANDS))
-define(tree.ARRAY, Meaning[None](exact.array, numeric.array))
-define(tree.INDEX, Meaning(exact.index, numeric.index))
-ZEROS = operation("zeros", __name__, _COPY, Meaning(exact.zeros, numeric.zeros, lambda x: call(x, *x.shape)))
-ONES = operation("ones", __name__, _COPY, Meaning(exact.ones, numeric.ones, lambda x: call(x, *x.shape)))
-ENTRY = operation("entry", __name__, _COPY, Meaning[None](general_only, general_only))
+define(tree.ARRAY, Meaning[None](exact.array, numeric.array, indexed=indexed.array))
+define(tree.INDEX, Meaning(exact.index, numeric.index, indexed=indexed.index))
+ZEROS = operation(
+    "zeros", __name__, _COPY, Meaning(exact.zeros, numeric.zeros, lambda x: call(x, *x.shape), indexed=indexed.zeros)
+)
+ONES = operation(
+    "ones", __name__, _COPY, Meaning(exact.ones, numeric.ones, lambda x: call(x, *x.shape), indexed=indexed.ones)
+)
+ENTRY = operation("entry", __name__, _COPY, Meaning[None](general_only, general_only, indexed=indexed.entry))
 """A part of an array at indices that are not numbers."""
-EYE = operation("eye", __name__, _COPY, Meaning(exact.eye, numeric.eye, lambda x: call(x, x.shape[0])))
-DIAG = operation("diag", __name__, _COPY, Meaning(exact.diag, numeric.diag))
-TRANSPOSE = operation("transpose", __name__, _traits(Error.OPERANDS), Meaning(exact.transpose, numeric.transpose))
-MATMUL = operation("matmul", __name__, _INNER, Meaning(exact.matmul, numeric.matmul, lambda x: Call("dot", x.args)))
-TRACE = operation("trace", __name__, _INNER, Meaning(exact.trace, numeric.trace))
-DET = operation("det", __name__, _INNER, Meaning(exact.det, numeric.det, length=_by_minors))
+EYE = operation(
+    "eye", __name__, _COPY, Meaning(exact.eye, numeric.eye, lambda x: call(x, x.shape[0]), indexed=indexed.eye)
+)
+DIAG = operation("diag", __name__, _COPY, Meaning(exact.diag, numeric.diag, indexed=indexed.diag))
+TRANSPOSE = operation(
+    "transpose",
+    __name__,
+    _traits(Error.OPERANDS),
+    Meaning(exact.transpose, numeric.transpose, indexed=indexed.transpose),
+)
+MATMUL = operation(
+    "matmul",
+    __name__,
+    _INNER,
+    Meaning(exact.matmul, numeric.matmul, lambda x: Call("dot", x.args), indexed=indexed.matmul),
+)
+TRACE = operation("trace", __name__, _INNER, Meaning(exact.trace, numeric.trace, indexed=indexed.trace))
+DET = operation("det", __name__, _INNER, Meaning(exact.det, numeric.det, length=_by_minors, indexed=indexed.det))
 INV = operation(
-    "inv", __name__, _traits(_INNER.error | Error.INVERTED), Meaning(exact.inv, numeric.inv, length=_by_minors)
+    "inv",
+    __name__,
+    _traits(_INNER.error | Error.INVERTED),
+    Meaning(exact.inv, numeric.inv, length=_by_minors, indexed=indexed.inv),
 )
 DEFINITE = operation("definite", __name__, _INNER, Meaning(exact.definite, numeric.definite))
 """The coefficients of det(A + tI) but the leading one. A symmetric A is positive definite if all are positive."""
-KRON = operation("kron", __name__, _ROUNDED, Meaning(exact.kron, numeric.kron))
-EXPM = operation("expm", __name__, _ROUNDED, Meaning(exact.expm, numeric.expm, length=lambda *_: 4))
-EINSUM = operation(
-    "einsum", __name__, _INNER, Meaning(exact.einsum, numeric.einsum, lambda x: call(x, x.data, *x.args))
+KRON = operation("kron", __name__, _ROUNDED, Meaning(exact.kron, numeric.kron, indexed=indexed.kron))
+EXPM = operation(
+    "expm", __name__, _ROUNDED, Meaning(exact.expm, numeric.expm, length=lambda *_: 4, indexed=indexed.expm)
 )
-VEC = operation("vec", __name__, _traits(Error.OPERANDS), Meaning(exact.vec, numeric.vec))
-ADJUGATE = operation("adjugate", __name__, _INNER, Meaning(exact.adjugate, numeric.adjugate, length=_by_minors))
-BLOCK = operation("block", __name__, _traits(Error.OPERANDS), Meaning(exact.block, numeric.block, _block_call))
+EINSUM = operation(
+    "einsum",
+    __name__,
+    _INNER,
+    Meaning(exact.einsum, numeric.einsum, lambda x: call(x, x.data, *x.args), indexed=indexed.einsum),
+)
+VEC = operation("vec", __name__, _traits(Error.OPERANDS), Meaning(exact.vec, numeric.vec, indexed=indexed.vec))
+ADJUGATE = operation(
+    "adjugate", __name__, _INNER, Meaning(exact.adjugate, numeric.adjugate, length=_by_minors, indexed=indexed.adjugate)
+)
+BLOCK = operation(
+    "block", __name__, _traits(Error.OPERANDS), Meaning(exact.block, numeric.block, _block_call, indexed=indexed.block)
+)
 """The blocks row by row, with their number in a row as data. One column of vectors and scalars makes a vector."""
 SOFTMAX = operation("softmax", __name__, _INNER, Meaning(by_formula, numeric.softmax, _softmax, formula=_softmax))
 LOGSUMEXP = operation(

@@ -12,7 +12,7 @@ from ...model.operations import Binding, Error, Method, Operation, Smoothness, T
 from ...model.tree import NUMBER, Coords, Node, make
 from ..arguments import Arguments
 from ..topic import Call, Deferred, Example, Meaning, Topic, Word, call, define, operation, with_coords
-from . import exact
+from . import exact, indexed
 
 if TYPE_CHECKING:
     from . import numeric
@@ -39,19 +39,19 @@ def _bound_call(node: Node, *options: str) -> Call:
 _ALONG = Traits(
     Method.INTEGRAL, Smoothness.SMOOTH, Error.ROUNDING, binds=lambda x: [places.along(x)], differentiates=None
 )
-define(tree.AT, Meaning[None](exact.at, numeric.at))
+define(tree.AT, Meaning[None](exact.at, numeric.at, indexed=indexed.at))
 DIFF: Operation[Variable] = operation(
     "diff", __name__,
     Traits(Method.FORMULA, Smoothness.SMOOTH, Error.ROUNDING | Error.OPERANDS, binds=None, differentiates=_by_its_variable),
-    Meaning(exact.diff, numeric.diff, lambda x: call(x, *x.args, x.data)),
+    Meaning(exact.diff, numeric.diff, lambda x: call(x, *x.args, x.data), indexed=indexed.diff),
 )  # fmt: skip
 JACOBIAN = operation(
     "jacobian", __name__, Traits(Method.FORMULA, Smoothness.SMOOTH, Error.ROUNDING, binds=None, differentiates=by_coordinates),
-    Meaning(exact.jacobian, numeric.jacobian, lambda x: call(x, *with_coords(x.args[0]))),
+    Meaning(exact.jacobian, numeric.jacobian, lambda x: call(x, *with_coords(x.args[0])), indexed=indexed.jacobian),
 )  # fmt: skip
 PARTIALS = operation(
     "partials", __name__, replace(JACOBIAN.traits, differentiates=lambda x: tree.variables(x.args[1])),
-    Meaning(exact.partials, numeric.partials),
+    Meaning(exact.partials, numeric.partials, indexed=indexed.partials),
 )  # fmt: skip
 """The derivatives of the first argument by the second, an array of symbols, on further axes."""
 INTEGRATE = operation("integrate", __name__, _ALONG, Meaning(exact.integrate, numeric.integrate, _bound_call))

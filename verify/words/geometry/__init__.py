@@ -15,6 +15,7 @@ from ..arrays import EINSUM, TRACE, identity
 from ..calculus import by_array, by_coordinates, jacobian_of, partials_of
 from ..topic import Call, Deferred, Example, Item, Meaning, Topic, Word, call, operation, with_coords
 from . import exact
+from .formulas import formula
 
 if TYPE_CHECKING:
     from . import numeric
@@ -38,7 +39,7 @@ def output_items(g: Node) -> list[Item]:
 _POINTWISE = Traits(Method.FORMULA, Smoothness.SMOOTH, Error.ROUNDING, binds=None, differentiates=None)
 FIRST_ORDER = replace(_POINTWISE, differentiates=by_coordinates)
 _CONNECTION = replace(FIRST_ORDER, error=Error.ROUNDING | Error.INVERTED)
-_CURVATURE = Meaning[None](exact.curvature, numeric.curvature, _of_a_metric)
+_CURVATURE = Meaning[None](exact.curvature, numeric.curvature, _of_a_metric, formula=formula)
 _INDEX = Meaning[int](exact.move_index, numeric.move_index, lambda x: call(x, x.args[1], x.args[0], x.data))
 
 CHRISTOFFEL = operation("christoffel", __name__, _CONNECTION, replace(_CURVATURE, convention="christoffel"))
@@ -50,11 +51,15 @@ RICCI, SCALAR, EINSTEIN = (
     for name in ("ricci", "scalar", "einstein")
 )
 KRETSCHMANN = operation("kretschmann", __name__, _CONNECTION, _CURVATURE)
-SECTIONAL = operation("sectional", __name__, _CONNECTION, Meaning(exact.sectional, numeric.sectional, _of_a_metric))
-GEODESIC = operation("geodesic", __name__, _CONNECTION, Meaning(exact.geodesic, numeric.geodesic, _of_a_metric))
-LIE = operation("lie", __name__, FIRST_ORDER, Meaning(exact.lie, numeric.lie, _of_a_metric))
+SECTIONAL = operation(
+    "sectional", __name__, _CONNECTION, Meaning(exact.sectional, numeric.sectional, _of_a_metric, formula=formula)
+)
+GEODESIC = operation(
+    "geodesic", __name__, _CONNECTION, Meaning(exact.geodesic, numeric.geodesic, _of_a_metric, formula=formula)
+)
+LIE = operation("lie", __name__, FIRST_ORDER, Meaning(exact.lie, numeric.lie, _of_a_metric, formula=formula))
 GRAD, HESSIAN, LAPLACIAN, DIV = (
-    operation(name, __name__, _CONNECTION, Meaning(exact.operator, numeric.operator, _of_a_metric))
+    operation(name, __name__, _CONNECTION, Meaning(exact.operator, numeric.operator, _of_a_metric, formula=formula))
     for name in ("grad", "hessian", "laplacian", "div")
 )
 COVARIANT = operation(
@@ -64,7 +69,7 @@ RAISE_INDEX = operation("raise_index", __name__, replace(_POINTWISE, error=_CONN
 LOWER_INDEX = operation("lower_index", __name__, _POINTWISE, _INDEX)
 PULLBACK = operation(
     "pullback", __name__, replace(FIRST_ORDER, binds=lambda x: [places.at_image(x.args[1], x.args[0])]),
-    Meaning(exact.pullback, numeric.pullback, _pulled_call),
+    Meaning(exact.pullback, numeric.pullback, _pulled_call, formula=formula),
 )  # fmt: skip
 CHANGE_COORDINATES = operation(
     "change_coordinates", __name__, _POINTWISE,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from ...model import tree
@@ -27,13 +26,7 @@ def order(a: Arguments) -> Node:
     return make(ORDER, None, [a.value("e", frozenset({(name, tree.number(n))})) for n in STEPS])
 
 
-def mean(a: Arguments) -> Node:
-    entries = tree.entries(a.vector("v"))
-    return tree.mul(tree.number(Fraction(1, len(entries))), tree.add(*entries))
-
-
 TOPIC = Topic("Measurements", __name__, [
     Word("order(e, n)", order, "The order at which e tends to zero, measured at n = 4, 8, 16 and 32 and rounded to a half; 0 if it does not",
          Example("order((1 + 1/k)^k - e + e/(2*k), k)", "2", "1"), r"\mathrm{order}({(#1)}_{#2 = 4}, \ldots)"),
-    Word("mean(v)", mean, "The mean of a vector's entries", Example("mean([x, y, 0])", "(x + y)/3", "(x + y)/2")),
 ])  # fmt: skip

@@ -8,10 +8,19 @@ from ....symbolic.catalogue import ENTRIES, Entry
 from ...model import tree
 from ...model.tree import Node
 from ..arguments import Arguments
+from ..arrays import ENTRY, identity, matmul, outer
 from ..objects import METRIC, Chart
 from ..scalars.from_sympy import from_sympy
 from ..topic import Example, Topic, Word
 
+_VECTOR_FORMS = {
+    "stereographic_sphere": True,
+    "poincare_ball": True,
+    "klein_ball": True,
+    "hyperboloid": True,
+    "half_space": False,
+}
+"""The metrics that can be written for a vector of any size, and whether each is radial or depends on the last entry."""
 _EXAMPLES = {
     "sphere": Example("scalar(sphere([theta, w, phi], p))", "6/p^2", "6/p"),
     "stereographic_sphere": Example("stereographic_sphere([x, y])", "round", "round/4"),
@@ -33,12 +42,16 @@ _EXAMPLES = {
 
 def rule(a: Arguments) -> Node:
     entry, coords = ENTRIES[a.word], a.symbols("coords")
-    if coords[0].shape or (len(coords) != len(entry.letters) and not entry.any_dimension):
+    if (coords[0].shape and entry.name not in _VECTOR_FORMS) or not (
+        entry.any_dimension or len(coords) == len(entry.letters)
+    ):
         raise a.error(
             "coords", f"{entry.name} has {len(entry.letters)} coordinates, in the order {', '.join(entry.letters)}"
         )
     values = [*map(tree.symbol, coords)]
     values += [a.scalar(name) if name in a else tree.number(default) for name, default in entry.parameters.items()]
+    if coords[0].shape:
+        return _in_any_dimension(entry, *values)
     if "scale" in a:  # the one parameter that is a function, of the time
         a.varying("scale", a.scalar("scale"), coords[:1], bare=False)
     # SymPy orders the terms of a sum by name, and a certificate needs the same tree in every run.
@@ -52,6 +65,26 @@ def rule(a: Arguments) -> Node:
         inside = from_sympy(entry.chart(slots[: len(coords)]), leaves)
         chart = Chart(inside, f"{written} > 0 wherever {entry.name} is evaluated")
     return tree.make(METRIC, chart, [rows], rows.shape, kind="metric", coords=coords)
+
+
+def _in_any_dimension(entry: Entry, x: Node, *parameters: Node) -> Node:
+    """The metric as a·I + b·xxᵀ, where a and b depend on one number, and are read off the plane's metric along an axis."""
+    u, *slots = (sympy.Symbol(f"slot{k:02}", positive=True) for k in range(1 + len(parameters)))
+    if radial := _VECTOR_FORMS[entry.name]:
+        point, number = [sympy.Integer(0), sympy.sqrt(u)], matmul(x, x)
+    else:
+        point, number = [sympy.Integer(0), u], tree.make(ENTRY, None, [x, tree.from_size(x.shape[0] + -1)])
+    plane, leaves = entry.matrix(point, *slots), dict(zip([u, *slots], [number, *parameters], strict=True))
+    across, along = (from_sympy(own, leaves) for own in (plane[0, 0], sympy.factor((plane[1, 1] - plane[0, 0]) / u)))
+    rows = tree.add(tree.mul(across, identity(x.shape[0])), tree.mul(along, outer(x, x)))
+    chart = None
+    if entry.chart:
+        name = tree.variables(x)[0].name
+        written = str(entry.chart(point)).replace(
+            str(u), f"dot({name}, {name})" if radial else f"{name}[{x.shape[0] + -1}]"
+        )
+        chart = Chart(from_sympy(entry.chart(point), leaves), f"{written} > 0 wherever {entry.name} is evaluated")
+    return tree.make(METRIC, chart, [rows], rows.shape, kind="metric", coords=tree.variables(x))
 
 
 def _word(entry: Entry) -> Word:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from ...model import places
+from ...model import places, tree
 from ...model.errors import InputError
 from ...model.operations import Binding, Error, Method, Operation, Smoothness, Traits
 from ...model.suite import NETWORK
@@ -28,18 +28,31 @@ class Chart:
     text: str
 
 
+def _components(node: Node) -> Node:
+    return node.args[0]
+
+
+def _at_inner(node: Node) -> Node:
+    return tree.at(node.args[0], tree.assigned(node.args[0].coords, node.args[1]))
+
+
 def _composed(node: Node) -> list[Binding]:
     return [places.at_image(*node.args)]
 
 
 COPY = Traits(Method.FORMULA, Smoothness.SMOOTH, Error.NONE, binds=None, differentiates=None)
-COMPONENTS = Meaning[object](exact.components, numeric.components, lambda node: node.args[0])
+COMPONENTS = Meaning[object](exact.components, numeric.components, _components, formula=_components)
 METRIC = Operation[Chart | None]("metric", __name__, replace(COPY, error=Error.OPERANDS))
-define(METRIC, Meaning[Chart | None](exact.components, numeric.components, COMPONENTS.textbook, laws=exact.metric_laws))
+define(
+    METRIC,
+    Meaning[Chart | None](
+        exact.components, numeric.components, _components, formula=_components, laws=exact.metric_laws
+    ),
+)
 MAP, FIELD = (operation(name, __name__, COPY, COMPONENTS) for name in ("map", "field"))
 COMPOSE = operation(
     "compose", __name__, replace(COPY, binds=_composed),
-    Meaning(exact.compose, numeric.compose, lambda x: call(x, *with_coords(x.args[0]), x.args[1])),
+    Meaning(exact.compose, numeric.compose, lambda x: call(x, *with_coords(x.args[0]), x.args[1]), formula=_at_inner),
 )  # fmt: skip
 define(NETWORK, Meaning(exact.network, numeric.network))
 

@@ -13,7 +13,7 @@ from ...model.suite import FUNCTION
 from ...model.tree import NUMBER, Node, is_a, make
 from ..arguments import Arguments
 from ..topic import Call, Deferred, Example, Meaning, Topic, Word, define, general_only, operation
-from . import exact
+from . import exact, indexed
 
 if TYPE_CHECKING:
     from . import numeric
@@ -25,15 +25,20 @@ _HALF = Fraction(1, 2)
 _ROUNDED = Error.ROUNDING | Error.OPERANDS
 _PLAIN = Traits(Method.ARITHMETIC, Smoothness.SMOOTH, _ROUNDED, binds=None, differentiates=None)
 
-define(tree.NUMBER, Meaning(exact.number, numeric.number))
-define(tree.SYMBOL, Meaning(exact.symbol, numeric.symbol))
-define(tree.INTEGER, Meaning[str](general_only, general_only))
-define(tree.ADD, Meaning[None](exact.add, numeric.add))
-define(tree.MUL, Meaning[None](exact.mul, numeric.mul))
-define(tree.POW, Meaning(exact.pow, numeric.pow))
-define(FUNCTION, Meaning(exact.function, numeric.function))
-PI = make(operation("pi", __name__, _PLAIN, Meaning(exact.pi, numeric.pi)), None)
-POWER = operation("power", __name__, replace(_PLAIN, smoothness=Smoothness.KINKS), Meaning(exact.power, numeric.power))
+define(tree.NUMBER, Meaning(exact.number, numeric.number, indexed=indexed.number))
+define(tree.SYMBOL, Meaning(exact.symbol, numeric.symbol, indexed=indexed.symbol))
+define(tree.INTEGER, Meaning(general_only, general_only, indexed=indexed.integer))
+define(tree.ADD, Meaning[None](exact.add, numeric.add, indexed=indexed.add))
+define(tree.MUL, Meaning[None](exact.mul, numeric.mul, indexed=indexed.mul))
+define(tree.POW, Meaning(exact.pow, numeric.pow, indexed=indexed.pow))
+define(FUNCTION, Meaning(exact.function, numeric.function, indexed=indexed.function))
+PI = make(operation("pi", __name__, _PLAIN, Meaning(exact.pi, numeric.pi, indexed=indexed.pi)), None)
+POWER = operation(
+    "power",
+    __name__,
+    replace(_PLAIN, smoothness=Smoothness.KINKS),
+    Meaning(exact.power, numeric.power, indexed=indexed.power),
+)
 """With an exponent that is not a rational number."""
 
 
@@ -42,7 +47,10 @@ def _elementary(
 ) -> Operation[None]:
     traits = Traits(Method.ARITHMETIC, smoothness, _ROUNDED | error, binds=None, differentiates=None)
     meaning = Meaning[None](
-        exact.elementary, numeric.elementary, lambda x: Call(textbook or name, x.args, entrywise=True)
+        exact.elementary,
+        numeric.elementary,
+        lambda x: Call(textbook or name, x.args, entrywise=True),
+        indexed=indexed.elementary,
     )
     return operation(name, __name__, traits, meaning)
 

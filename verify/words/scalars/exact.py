@@ -49,10 +49,10 @@ def _entrywise(operation: Callable[..., Term], route: Route, node: Node) -> Arra
 def pow(route: Route, node: Node[Fraction]) -> Array:
     base = route(node.args[0])
     route.need(c for entry in base.flat if (c := power_condition(entry, node.data)))
-    return terms.each(functools.partial(_raised, node.data), base)
+    return terms.each(functools.partial(raised, node.data), base)
 
 
-def _raised(exponent: Fraction, base: Term) -> Term:
+def raised(exponent: Fraction, base: Term) -> Term:
     """The square of a norm or of an absolute value has no kink."""
     if exponent % 2 == 0 and (base.op == "abs" or (base.op == "pow" and base.exponent == Fraction(1, 2))):
         return terms.power(base.args[0], exponent if base.op == "abs" else exponent / 2)

@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING
 
 from ....symbolic.core import balls
 from ....symbolic.core.conditions import Condition, Role
-from ....symbolic.core.terms import ZERO, Array, Term, is_rational
+from ....symbolic.core.terms import ZERO, Array, NoClosedForm, Term, is_rational
 from ....symbolic.kernel.goals import Goal
 from ...model.operations import Error, Method, Smoothness, Traits
 from ...model.tree import Node, make
 from ..topic import Meaning, general_only, operation
 
 if TYPE_CHECKING:
+    from ....symbolic.kernel.tensors.networks import Indexed
     from ..exact import ExactRoute as Route
+    from ..indexed import IndexedRoute
 
 
 def _removable(route: Route, node: Node) -> Term:
@@ -33,10 +35,26 @@ def _provided(route: Route, node: Node[str]) -> Array:
     return route(value)
 
 
+def _by_cases(route: IndexedRoute, node: Node) -> Term:
+    u, body, value = node.args
+    knowledge, size = route.knowledge, route.scalar(u)
+    route.need([Condition(size, ">=")])
+    if knowledge.decide(Condition(size, ">"), Condition(size, "==")):
+        return route.scalar(body)
+    if any(name in route.algebra.mentions(size) for name, _ in knowledge.moving):
+        raise NoClosedForm("a derivative of a space's map where a length may be zero")
+    return route.scalar(value)
+
+
+def _given(route: IndexedRoute, node: Node[str]) -> Indexed:
+    route.need([Condition(route(own).entry, node.data) for own in node.args[1:]])
+    return route(node.args[0])
+
+
 _TRAITS = Traits(Method.FORMULA, Smoothness.KINKS, Error.OPERANDS, binds=None, differentiates=None)
-REMOVABLE = operation("removable", __name__, _TRAITS, Meaning[None](_removable, general_only))
+REMOVABLE = operation("removable", __name__, _TRAITS, Meaning[None](_removable, general_only, indexed=_by_cases))
 """Of scalars u ≥ 0, body and value: the body where u > 0, and the value where u = 0. It is continuous."""
-PROVIDED = operation("provided", __name__, _TRAITS, Meaning(_provided, general_only))
+PROVIDED = operation("provided", __name__, _TRAITS, Meaning(_provided, general_only, indexed=_given))
 """Its first argument, which exists only where each of the others stands to zero in the relation that is its data."""
 
 

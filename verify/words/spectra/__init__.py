@@ -10,7 +10,7 @@ from ...model.tree import Node, make
 from ..arguments import Arguments
 from ..arrays import matrix, square
 from ..topic import Deferred, Example, Meaning, Topic, Word, operation
-from . import exact
+from . import exact, indexed
 
 if TYPE_CHECKING:
     from . import numeric
@@ -22,7 +22,9 @@ def _spectral(name: str, error: Error = Error.NONE) -> Operation[None]:
     traits = Traits(
         Method.FORMULA, Smoothness.KINKS, error | Error.ROUNDING | Error.OPERANDS, binds=None, differentiates=None
     )
-    meaning = Meaning[None](getattr(exact, name), getattr(numeric, name), length=lambda *_: 4)
+    meaning = Meaning[None](
+        getattr(exact, name), getattr(numeric, name), length=lambda *_: 4, indexed=getattr(indexed, name, None)
+    )
     return operation(name, __name__, traits, meaning)
 
 

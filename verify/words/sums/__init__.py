@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from ...model import tree
 from ...model.errors import InputError
-from ...model.operations import Binding, Error, Method, Operation, Smoothness, Traits
+from ...model.operations import Binding, Error, Method, Operation, Origin, Smoothness, Traits, Variable, is_fixed
 from ...model.tree import NUMBER, Node, is_a, make
 from ..arguments import Arguments
-from ..arrays import EINSUM, ZEROS
+from ..arrays import EINSUM, ENTRY, ZEROS
 from ..topic import Example, Meaning, Topic, Word, general_only, operation
+from . import indexed
 
 _MOST_TERMS = 10_000
 
@@ -18,8 +19,8 @@ def _at_each_index(node: Node) -> list[Binding]:
 
 
 _TRAITS = Traits(Method.FORMULA, Smoothness.SMOOTH, Error.ROUNDING, binds=_at_each_index, differentiates=None)
-SUM = operation("sum", __name__, _TRAITS, Meaning[None](general_only, general_only))
-PROD = operation("prod", __name__, _TRAITS, Meaning[None](general_only, general_only))
+SUM = operation("sum", __name__, _TRAITS, Meaning[None](general_only, general_only, indexed=indexed.sum_))
+PROD = operation("prod", __name__, _TRAITS, Meaning[None](general_only, general_only, indexed=indexed.prod))
 
 
 def total(v: Node) -> Node:
@@ -68,7 +69,11 @@ def sum_(a: Arguments) -> Node:
 def prod(a: Arguments) -> Node:
     if "i" in a:
         return _ranging(a, PROD)
-    return tree.mul(*tree.entries(a.vector("e")))
+    if is_fixed((v := a.vector("e")).shape):
+        return tree.mul(*tree.entries(v))
+    index = tree.symbol(name := Variable("i", (-1,), Origin.INDEX))
+    ends = [tree.number(0), tree.from_size(v.shape[0] + -1)]
+    return make(PROD, None, [make(ENTRY, None, [v, index]), *ends], binders=[(name,)])
 
 
 TOPIC = Topic("Sums", __name__, [

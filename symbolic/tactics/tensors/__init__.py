@@ -1,0 +1,172 @@
+"""The tactic for goals about arrays of every size: add facts about their atoms until the scalar tactics succeed."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+
+from ...core.derivatives import solved_for
+from ...core.terms import NoClosedForm, Term, add, symbol
+from ...kernel import goals
+from ...kernel.goals import Goal
+from ...kernel.rings.ring import TooLarge, Undefined
+from ...kernel.tensors import matrices, rules
+from ...kernel.tensors.rules import ForAll, NotShown
+from ...kernel.theorem import Argument, Prover, Theorem, apply
+from ..prove import SIDE_WORK, prover
+from . import determinants, relations, sums
+from .spelling import Step, atoms, places
+
+Proof = Theorem[bool] | None
+Facts = Callable[[ForAll], Iterator[list[Step]]]  # batches of steps, each on top of those before
+_MOST_INSTANCES = 24
+
+
+class TensorTactic:
+    """With `work`, the limit of each scalar proof. If not `thorough`, it tries only what settles most side conditions."""
+
+    def __init__(self, work: int = SIDE_WORK, thorough: bool = False) -> None:
+        self._scalar, self._thorough = prover(work), thorough
+
+    def __call__(self, problem: ForAll) -> Proof:
+        with contextlib.suppress(TooLarge, Undefined, NoClosedForm):
+            if proof := self._entries(problem):
+                return proof
+            if not self._thorough:
+                return self._with(problem, sums.signs(problem)) if problem.goal.relation != "==" else None
+            if proof := self._times_inverted(problem):
+                return proof
+            algebraic: list[Facts] = [sums.powers, relations.combinations, determinants.identities]
+            order = [*algebraic, sums.signs] if problem.goal.relation == "==" else [sums.signs, *algebraic]
+            return (
+                self._with(problem, itertools.chain.from_iterable(own(problem) for own in order))
+                or next(
+                    filter(None, (self._chain(problem, steps, self._entries) for steps in sums.termwise(problem))), None
+                )
+                or self._on_integers(problem)
+                or self._by_exponentials(problem)
+                or apply(rules.entries, problem, lambda goal: apply(goals.impossible, goal, self._scalar))
+            )
+        return None
+
+    def _with(self, problem: ForAll, batches: Iterator[list[Step]]) -> Proof:
+        """Add the next batch of facts, try the scalar tactics, and go on."""
+        steps = next(filter(None, batches), None)
+        return (
+            self._chain(
+                problem,
+                steps,
+                lambda wider: self._entries(wider) or self._with(wider, batches),
+                lambda: self._with(problem, batches),
+            )
+            if steps
+            else None
+        )
+
+    def _chain(
+        self,
+        problem: ForAll,
+        steps: Sequence[Step],
+        then: Callable[[ForAll], Proof],
+        otherwise: Callable[[], Proof] = lambda: None,
+    ) -> Proof:
+        """Add the facts of those steps whose premises are proved, and go on. If there is none, do `otherwise`."""
+        for k, (rule, arguments) in enumerate(steps):
+            reached: list[ForAll] = []
+
+            def premise(asked: ForAll, rest: Sequence[Step] = steps[k + 1 :], reached: list[ForAll] = reached) -> Proof:
+                if (asked.goal.terms, asked.goal.existing) != (problem.goal.terms, problem.goal.existing):
+                    return TensorTactic()._entries(asked)
+                reached.append(asked)
+                return self._chain(asked, rest, then, lambda: then(asked))
+
+            with contextlib.suppress(NotShown):
+                if (proof := apply(rule, problem, premise, *arguments)) or reached:
+                    return proof
+        return otherwise()
+
+    def _entries(self, problem: ForAll) -> Proof:
+        """With the laws that bear on the goal, and in each case of its Kronecker deltas."""
+        algebra = problem.algebra
+        if proof := apply(
+            rules.entries, problem, self._scalar, *itertools.islice(_instances(problem), _MOST_INSTANCES)
+        ):
+            return proof
+        for _, network in atoms(problem, problem.goal.terms):
+            (head, slots), *others = network.factors
+            if algebra.is_delta(head) and not others and not network.sizes:
+                i, j = sorted((own for own in slots if isinstance(own, Term)), key=lambda own: own not in problem.scope)
+                with contextlib.suppress(NotShown):
+                    return apply(rules.equal_indices, problem, self._entries, i, j)
+        return None
+
+    def _times_inverted(self, problem: ForAll) -> Proof:
+        """Of a goal that gives a formula for an inverse."""
+
+        def premise(asked: ForAll) -> Proof:
+            return self._entries(asked) or self._with(asked, relations.combinations(asked))
+
+        for _, (sizes, ((head, slots), *others)) in atoms(problem, problem.goal.terms):
+            if head.kind is matrices.INVERSE and not (sizes or others) and {*slots} == {*problem.scope}:
+                with contextlib.suppress(NotShown):
+                    return apply(
+                        rules.invertible_factor, problem, premise, head.key, problem.scope[0], slots != problem.scope
+                    )
+        return None
+
+    def _by_exponentials(self, problem: ForAll) -> Proof:
+        """With the laws of exponentials whose arguments commute with one another, or with a matrix in the goal."""
+        for step in relations.exponentials(problem):
+
+            def premise(asked: ForAll) -> Proof:
+                return self._entries(asked) or self._with(asked, relations.combinations(asked))
+
+            with contextlib.suppress(NotShown):
+                if proof := apply(step[0], problem, premise, *step[1]):
+                    return proof
+        return None
+
+    def _inductive(self, goal: Goal) -> Proof:
+        """An inequality's step may follow from the hypothesis, which is the last fact, and the sign of the change."""
+        if (proof := self._scalar(goal)) or goal.relation == "==" or not goal.known or len(goal.terms) > 1:
+            return proof
+        form = add(goal.known[-1].term, goal.terms[0] - goal.known[-1].term)
+
+        def premise(asked: Goal) -> Proof:
+            return apply(goals.sum_of_products, asked, self._scalar) if asked.terms == (form,) else self._scalar(asked)
+
+        return apply(goals.equal_term, goal, premise, form)
+
+    def _on_integers(self, problem: ForAll) -> Proof:
+        """By induction from an integer's stated least value, or on either side of the gap between 0 and 1."""
+        names = sorted(problem.integers & problem.algebra.mentions(*problem.goal.terms))
+        attempts: list[tuple[Callable[..., object], Prover, tuple[Argument, ...]]] = []
+        for name in names:
+            ends = [
+                solved_for(c.term, name) for c in problem.goal.known if c.relation == ">=" and c.term.free == {name}
+            ]
+            least = sorted({int(end.value) for end in ends if end and end.op == "number"}, reverse=True)
+            attempts += [(rules.induction, self._inductive, (name, own)) for own in least]
+        gaps = [symbol(name) - k for name in names for k in (0, -1, 1)] + [
+            symbol(a) - symbol(b) for a, b in itertools.permutations(names, 2)
+        ]
+        attempts += [(rules.whole_numbers, self._entries, (own,)) for own in gaps if problem.goal.relation != "=="]
+        for rule, then, arguments in attempts:
+            with contextlib.suppress(NotShown):
+                if proof := apply(rule, problem, then, *arguments):
+                    return proof
+        return None
+
+
+def _instances(problem: ForAll) -> Iterator[tuple[int, tuple[Term, ...]]]:
+    """Each law without indices, and each other at the positions where the goal holds all of its atoms."""
+    algebra, held = problem.algebra, frozenset().union(*(own.free for own in problem.goal.everything))
+    for k, law in enumerate(problem.laws):
+        indices = algebra.indices(law.term)
+        for positions in itertools.product(
+            *([own for own, size in places(problem) if size is algebra.sizes[i.name]] for i in indices)
+        ):
+            found = algebra.substitute(law.term, {i.name: own for i, own in zip(indices, positions, strict=True)}).free
+            if found & held and (law.relation != "==" or not indices or found & algebra.atoms.keys() <= held):
+                yield k, positions

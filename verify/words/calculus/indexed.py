@@ -1,0 +1,34 @@
+"""Derivatives and substitution for every size."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ....symbolic.core.terms import ONE
+from ....symbolic.kernel.tensors.networks import Indexed
+from ...model import tree
+from ...model.operations import Variable
+from ...model.tree import Node
+
+if TYPE_CHECKING:
+    from ..indexed import IndexedRoute as Route
+
+
+def diff(route: Route, node: Node[Variable]) -> Indexed:
+    return route.derivative(node.args[0], (node.data,))
+
+
+def partials(route: Route, node: Node) -> Indexed:
+    found = route.derivative(node.args[0], tree.variables(node.args[1]))
+    return Indexed((*found.axes, *map(route.algebra.index, route.shape(node.shape[len(found.axes) :]))), found.entry)
+
+
+def jacobian(route: Route, node: Node) -> Indexed:
+    found = route.derivative(m := node.args[0], m.coords)
+    return Indexed((*found.axes, route.algebra.index(ONE))[:2], found.entry)
+
+
+def at(route: Route, node: Node) -> Indexed:
+    return route.bind(
+        {route.name((name,)): route(value) for name, value in zip(node.bound, node.args[1:], strict=True)}
+    )(node.args[0])

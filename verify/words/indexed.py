@@ -1,0 +1,197 @@
+"""The exact route for every size: a tree as the entry at any indices, with what its existence implies.
+
+It takes both sides to exist. So each condition of existence is a fact, and whatever else a formula needs must be shown
+on the spot, from the facts so far.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ...symbolic.core.conditions import Condition, continuity
+from ...symbolic.core.terms import ZERO, NoClosedForm, Term, add, is_rational, is_root, mul, postorder, symbol, term
+from ...symbolic.kernel.goals import Goal
+from ...symbolic.kernel.tensors.algebra import Algebra
+from ...symbolic.kernel.tensors.expansion import canonical, expand, lowest_terms, product
+from ...symbolic.kernel.tensors.networks import Indexed
+from ...symbolic.kernel.tensors.rules import ForAll
+from ...symbolic.kernel.theorem import Ask
+from ..model import tree
+from ..model.operations import Size, Variable
+from ..model.tree import Coords, Node
+from .topic import meaning_of
+
+_LARGE = 20
+
+
+@dataclass
+class Knowledge:
+    """What is known in one case of a claim. The `choices` select the case, and are extended when they run out.
+
+    With `dense`, the claim passes to limits and its domain is the closure of its inside, so a thin kink may be left out.
+    """
+
+    ask: Ask
+    symbols: frozenset[str]
+    integers: frozenset[str]
+    choices: list[bool]
+    dense: bool
+    known: dict[Condition, None] = field(default_factory=dict)
+    moving: list[tuple[str, Term | Indexed]] = field(default_factory=list)  # each derivative's variable, and its value
+    perhaps_unused: bool = False  # whether the part at hand stands in a sum that may be empty
+    _chosen: int = 0
+
+    def __post_init__(self) -> None:
+        self.algebra = Algebra(self.shown)
+
+    def _at_the_point(self, item: Term) -> Term:
+        for name, value in reversed(self.moving):
+            item = self.algebra.substitute(item, {name: value})
+        return item
+
+    def need(self, conditions: Iterable[Condition]) -> None:
+        """The part at hand exists only if they hold."""
+        for own in (own for own in conditions if not own.trivial):
+            if self.perhaps_unused:
+                self.require(own, "a sum that may be empty, of terms that may not exist")
+            elif is_root(own.term) and own.relation in (">", "!="):
+                self.need([Condition(own.term.args[0], ">")])
+            elif not (fact := Condition(self._at_the_point(own.term), own.relation)).trivial:
+                (self.algebra.laws if self.algebra.indices(fact.term) else self.known)[fact] = None
+
+    def require(self, condition: Condition, what: str) -> None:
+        if not self.shown(condition):
+            raise NoClosedForm(what)
+
+    def shown(self, condition: Condition) -> bool:
+        """Whether it follows from the facts, for all values of its indices. Its term must exist."""
+        own = Condition(self._at_the_point(condition.term), condition.relation)
+        return own.trivial or own in self.known or self.put(self.ask, own)
+
+    def put(self, ask: Ask, condition: Condition) -> bool:
+        algebra = self.algebra
+        problem = ForAll(Goal((), "==", (*self.known,)), algebra, (*algebra.laws,), self.symbols, self.integers)
+        indices, renamed = algebra.indices(condition.term), dict[str, Term]()
+        for index in indices:
+            indices += [own for own in algebra.indices(algebra.sizes[index.name]) if own not in indices]
+        for index in sorted(indices, key=lambda own: own.name):
+            problem = problem.inside([canonical(algebra.substitute(algebra.sizes[index.name], renamed))])
+            renamed[index.name] = problem.scope[-1]
+        problem = problem.about(condition.relation, algebra.substitute(condition.term, renamed))
+        with algebra.lent():
+            return bool(ask(problem))
+
+    def decide(self, first: Condition, second: Condition) -> bool:
+        """Whether the first holds in this case. One of the two must, and they have the same indices."""
+        if (found := self.shown(first)) or self.shown(second):
+            return found
+        if self.perhaps_unused or self.algebra.indices(self._at_the_point(first.term)):
+            raise NoClosedForm("a formula with a case for each index")
+        self.choices += [True] * (self._chosen == len(self.choices))
+        self._chosen += 1
+        self.need([first if self.choices[self._chosen - 1] else second])
+        return self.choices[self._chosen - 1]
+
+    @contextlib.contextmanager
+    def in_sum(self, may_be_empty: bool) -> Iterator[None]:
+        before, self.perhaps_unused = self.perhaps_unused, self.perhaps_unused or may_be_empty
+        try:
+            yield
+        finally:
+            self.perhaps_unused = before
+
+
+class IndexedRoute:
+    """`values` has what each symbol stands for, by its name, and `arrays` the trees of the declared arrays of fixed size."""
+
+    def __init__(
+        self, knowledge: Knowledge, values: Mapping[str, Indexed], arrays: Mapping[Node, str],
+        parent: IndexedRoute | None = None, rebound: Iterable[str] = (), put_in: frozenset[str] = frozenset(),
+    ) -> None:  # fmt: skip
+        self.knowledge, self.algebra, self.values, self.arrays = knowledge, knowledge.algebra, values, arrays
+        self.need, self._parent, self._rebound, self._put_in = knowledge.need, parent, frozenset(rebound), put_in
+        self.forms: dict[Node, Indexed] = {}
+
+    def __call__(self, node: Node) -> Indexed:
+        if self._parent and self._rebound.isdisjoint(map(name_of, node.free)):
+            return self._parent(node)
+        if node not in self.forms:
+            meaning = meaning_of(node)
+            if not (meaning.indexed or meaning.formula):
+                raise NoClosedForm(f"{node.op.name} at every size")
+            found = meaning.indexed(self, node) if meaning.indexed else self(meaning.formula(node))  # type: ignore[misc]
+            self.forms[node] = found if isinstance(found, Indexed) else Indexed((), found)
+        return self.forms[node]
+
+    def scalar(self, node: Node) -> Term:
+        return self(node).entry
+
+    def shape(self, sizes: Iterable[int]) -> list[Term]:
+        found = [
+            canonical(add(*(mul(term(c), *map(symbol, names)) for names, c in Size.terms_of(own)))) for own in sizes
+        ]
+        self.need(Condition(canonical(size - 1), ">=") for size in found if size.args)
+        return found
+
+    def entrywise(self, operation: Callable[..., Term], nodes: Sequence[Node]) -> Indexed:
+        """Of arrays of one shape, and scalars."""
+        parts = [*map(self, nodes)]
+        axes = max((part.axes for part in parts), key=len)
+        return Indexed(axes, operation(*(self.algebra.at(part, *axes[: len(part.axes)]) for part in parts)))
+
+    def cancelled(self, value: Indexed) -> Indexed:
+        """A scalar or a vector with its coefficients in lowest terms, if it is large. Much cancels in nested formulas."""
+        if len(value.axes) > 1 or len(postorder([value.entry])) < _LARGE:
+            return value
+        parts = expand(value.entry, self.algebra.holding(value.entry, (axis.name for axis in value.axes)))
+        return Indexed(value.axes, add(*(lowest_terms(weight) * product(own) for own, weight in parts.items())))
+
+    def bind(self, values: Mapping[str, Indexed], moving: bool = False) -> IndexedRoute:
+        put_in = self._put_in if moving else self._put_in.union(values)
+        return IndexedRoute(self.knowledge, {**self.values, **values}, self.arrays, self, values, put_in)
+
+    def name(self, variables: Coords) -> str:
+        """That of the one symbol, or the one whole array, that these variables are."""
+        own = variables[0]
+        if len(variables) == 1 and (own.origin.value or not own.entry):
+            return name_of(own)
+        if any(tree.variables(array) == variables for array, name in self.arrays.items() if name == own.name):
+            return own.name
+        raise NoClosedForm("coordinates that are not one declared array")
+
+    def derivative(self, node: Node, variables: Coords) -> Indexed:
+        """With the variable's axes last. The variable is first set free of all that is known of its value."""
+        knowledge, algebra, name = self.knowledge, self.algebra, self.name(variables)
+        value, free = self.values[name], f"#moving {algebra.index(ZERO).name}"
+        variable = algebra.constant(free, algebra.shape(value)) if value.axes else Indexed((), symbol(free))
+        knowledge.moving.append((free, value if value.axes else value.entry))
+        try:
+            body, axes = self.bind({name: variable}, moving=True)(node), [*map(algebra.index, algebra.shape(value))]
+            algebra.kinks = []
+            slope = algebra.diff(body.entry, free, axes)
+            for kink in dict.fromkeys(algebra.kinks):
+                if not knowledge.shown(Condition(kink, "!=")):
+                    self._leave_out(kink, free, algebra.shape(value), not self._put_in)
+            return Indexed((*body.axes, *axes), algebra.substitute(slope, dict(knowledge.moving[-1:])))
+        finally:
+            knowledge.moving.pop()
+            algebra.forget(free)
+
+    def _leave_out(self, kink: Term, name: str, shape: Sequence[Term], plain: bool) -> None:
+        """No derivative is taken on a kink that is thin: a polynomial whose first or second derivatives are not all zero."""
+        algebra, slope, axes = self.algebra, kink, list[Term]()
+        heads = [head for own in kink.free & algebra.atoms.keys() for head, _ in algebra.atoms[own].factors]
+        polynomial = is_rational(kink) and not continuity([kink]) and not any(head.kind for head in heads)
+        for _ in range(2 * (plain and polynomial and self.knowledge.dense)):
+            axes += (new := [*map(algebra.index, shape)])
+            slope = algebra.diff(slope, name, new)
+            if self.knowledge.shown(Condition(algebra.total(slope**2, *axes), ">")):
+                return self.need([Condition(kink, "!=")])
+        raise NoClosedForm("a derivative where the argument of a root or of abs may be zero")
+
+
+def name_of(variable: Variable) -> str:
+    """Of the symbol or the array that the variable is, or is an entry of."""
+    return str(variable) if variable.origin.value else variable.name
