@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import random
 import time
 from collections.abc import Callable
@@ -87,6 +88,7 @@ SPACES = {
 
 
 def timed(work: Callable[[], object]) -> tuple[np.ndarray, float]:
+    gc.collect()
     start = time.process_time()
     return np.array(work(), dtype=float).reshape(POINTS, -1), time.process_time() - start
 
