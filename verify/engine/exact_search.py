@@ -21,19 +21,20 @@ from ..search.simple import complexity
 from ..search.sweep import sweep
 from .state import FIRST, NODES_PER_BATCH, Investigation
 
-_EDGES, _SMALL_GRAPH = 64, 400
+_EDGES, _SMALL_GRAPH, _FEWEST = 64, 400, 24
 
 
 def search_counterexample(state: Investigation, probe: CertifiedProbe) -> None:
     """Judge points until one fails visibly. If none does, judge three again at the highest precision."""
     normal_forms = state.run_algebra(lambda: residuals(probe.gaps), 20)
     probe.sharpen(normal_forms)
-    if not state.record(probe.look, _candidates(state, probe, normal_forms), lambda found: found.fails_by(VISIBLE)):
-        for case in sorted(state.evidence.cases(Status.HOLDS), key=lambda case: not case.generic)[:3]:
+    is_hasty = state.brief and len(probe) > _SMALL_GRAPH
+    if not state.record(probe.look, _candidates(state, probe, normal_forms, is_hasty), lambda found: found.fails_by(VISIBLE)):
+        for case in sorted(state.evidence.cases(Status.HOLDS), key=lambda case: not case.generic)[: 1 if is_hasty else 3]:
             state.evidence.findings[case] = probe.look(case, finest=True)
 
 
-def _candidates(state: Investigation, probe: CertifiedProbe, normal: list[Term] | None) -> Iterator[Case]:
+def _candidates(state: Investigation, probe: CertifiedProbe, normal: list[Term] | None, is_hasty: bool) -> Iterator[Case]:
     """A few simple and random points, those of the guided search, then the rest. `normal` has the gaps' normal forms."""
     evidence, explore = state.evidence, functools.partial(Explorer, state.space, state.options.seed)
     few = max(2, NODES_PER_BATCH // len(probe) // 8)
@@ -49,11 +50,19 @@ def _candidates(state: Investigation, probe: CertifiedProbe, normal: list[Term] 
     evidence.near_tie = explorer.near_tie
     if state.space.is_projected and probe.relation != "==":
         yield from descents(state.space, state.options.seed, probe.gaps, state.random_cases)
-    yield from (*state.random_cases, *sweep(state.space, state.options.seed, _EDGES, edges=True), *state.simple_cases)
+    rest = state.random_cases, sweep(state.space, state.options.seed, _EDGES, edges=True), state.simple_cases
+    yield from (case for own in rest for case in own[: max(_FEWEST, 8 * few) if is_hasty else None])
     # A normal form that is not zero gets a longer search, which starts at any points where it had the wrong sign.
     leads = sorted(evidence.cases(Status.DOUBTFUL), key=complexity)
     if leads or (evidence.failure is Failure.DOUBTFUL and not evidence.having(Status.FAILS)):
         yield from explore_all().cases(state.random_cases[::-1], leads, 5 * OPERATIONS)
+
+
+def _may_fail_widely(state: Investigation, probe: CertifiedProbe) -> bool:
+    """In a family's instance, a search costs less than a long attempt to show that none is needed."""
+    if state.brief and probe.existence_size > _SMALL_GRAPH // 8:
+        return set(probe.sides[0]) != set(probe.sides[1])
+    return may_fail_widely(probe.sides, state.space.conditions)
 
 
 def check_existence(state: Investigation, probe: CertifiedProbe, proof: Proof) -> None:
@@ -64,7 +73,7 @@ def check_existence(state: Investigation, probe: CertifiedProbe, proof: Proof) -
         look = probe.existence if len(probe) > _SMALL_GRAPH else probe.look
         state.record(look, sweep(space, seed, FIRST, edges=True))
     doubtful = any(found.status is not Status.HOLDS for found in evidence.findings.values() if found.case.generic)
-    if doubtful or not evidence.having(Status.HOLDS) or may_fail_widely(probe.sides, space.conditions):
+    if doubtful or not evidence.having(Status.HOLDS) or _may_fail_widely(state, probe):
         rest = [*state.random_cases, *state.simple_cases, *sweep(space, seed, _EDGES // 2, edges=True)]
         stride = 1 + len(rest) * probe.existence_size // (NODES_PER_BATCH // 2)
         explorer = Explorer(space, seed, [], probe.conditions, cost=probe.existence_size)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 
 from ...symbolic.core import balls
 from ..model.deadline import OutOfTime, within
 from ..model.errors import InputError
+from ..model.findings import Status
 from ..model.options import Options
 from ..model.stages import MARKER, Stage
 from ..model.suite import Claim, Family
@@ -54,6 +56,7 @@ class _Search:
         assert claim.family
         self._claim, self._family, self._options = claim, claim.family, options
         self.found = FamilyEvidence()
+        self._patience = options.timeout / 120  # seconds, after which no larger instance of one kind is begun
         self._read: dict[tuple[int, ...], Instance | None] = {}
 
     def run(self, thorough: bool) -> None:
@@ -62,22 +65,37 @@ class _Search:
         if not any(own.failure for own in first):
             self.found.proof, self.found.unproved = prove_for_every_size(self._claim, self._options)
         if self.found.proof and not thorough:
-            for own in first or _until_failure(self._larger(None), 1):
-                self._investigate(own, exact_only=own is not first[-1] if first else False)
-            return
+            return self._check_proof(first, small)
         if not any(own.failure for own in first):
             with contextlib.suppress(OutOfTime):  # a claim about matrices may be costly long before the last of them
-                within(self._options.timeout / 30, lambda: _until_failure(small, _SMALL - len(first)))
+                within(self._patience, lambda: _until_failure(small, _SMALL - len(first)))
             first = [*self.found.instances]
-        failing = next((own for own in first if own.failure), None)
+        failing, start = next((own for own in first if own.failure), None), time.process_time()
         for own in first[:_SEARCHED]:
             if self._investigate(own) or own is failing:
-                return
+                return None
+            if self._is_typical(own) and time.process_time() - start > self._patience / 2:
+                break
         failing = failing or next((own for own in self._larger(first[0] if first else None) if own.failure), None)
         if failing:
             self._investigate(self._smallest(failing))
         elif not first and self.found.instances:
             self._investigate(self.found.instances[0])
+        return None
+
+    def _is_typical(self, own: Instance) -> bool:
+        """Whether no size is 1, and it has points as far as a glance can tell."""
+        return (own.judged or not own.glance) and all(own.values[name] > 1 for name in self._family.sizes)
+
+    def _check_proof(self, first: list[Instance], more: Iterator[Instance]) -> None:
+        """Find a point, and search for a side that is missing: in one typical instance, and wherever a glance saw a sign of it."""
+        others = itertools.chain(itertools.islice(more, _SMALL), self._larger(None))
+        typical = next(filter(self._is_typical, itertools.chain(first, itertools.islice(others, _SEARCHED))), None)
+        judged = itertools.chain(self.found.instances, others)
+        chosen = typical or next((own for own in judged if own.judged), None) or next(iter(self.found.instances[::-1]), None)
+        for own in self.found.instances:
+            if own is chosen or any(found.status not in (Status.HOLDS, Status.ABSENT) for found in own.glance):
+                self._investigate(own, exact_only=own is not chosen)
 
     def _tried(self, values: Values) -> Instance | None:
         """The instance, tried at a few points. None if the claim makes no sense there, or its assumptions rule it out."""
@@ -115,7 +133,7 @@ class _Search:
                 with contextlib.suppress(OutOfTime):
                     for sign in signs:
                         values = {**least, **dict.fromkeys(names, sign * value)}
-                        if own := within(self._options.timeout / 120, lambda: self._tried(values)):  # noqa: B023
+                        if own := within(self._patience / 2, lambda: self._tried(values)):  # noqa: B023
                             yield own
                     if not own or len(own.space.nodes) * _GROWTH < _LARGEST_TREE:
                         continue

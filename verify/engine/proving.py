@@ -41,7 +41,7 @@ def attempt_proof(state: Investigation, route: ExactRoute, long: bool) -> Attemp
         return _as_general_identity(state, route) or _prove(state, route, WORK if long else _SHORT_WORK)
 
     def as_arrays() -> Attempt | None:
-        found = state.run_algebra(lambda: _in_index_notation(statement, {})[0], 30) if most and not long else None
+        found = state.run_algebra(lambda: _in_index_notation(statement, {})[0], 30) if most and not (long or state.brief) else None
         return (found, None, None) if found else None
 
     statement = state.space.statement
@@ -61,7 +61,7 @@ def prove_for_every_size(claim: Claim, options: Options) -> tuple[Proof | None, 
         MARKER.enter(Stage.PROOF)
         with contextlib.suppress(OutOfTime):
             return within(
-                options.timeout / 40, functools.partial(_in_index_notation, claim.statement, claim.family.integers)
+                options.timeout / 60, functools.partial(_in_index_notation, claim.statement, claim.family.integers)
             )
     return None, Failure.TOO_LARGE.value
 

@@ -17,7 +17,7 @@ from ..search.space import Space
 from ..search.sweep import sweep
 
 T = TypeVar("T")
-FIRST, _RANDOM, _SIMPLE = 8, 96, 24
+FIRST, _RANDOM, _SIMPLE, _BRIEFER = 8, 96, 24, 10
 NODES_PER_BATCH = 40_000  # graph nodes to evaluate, so a batch has fewer points the larger the claim is
 
 
@@ -64,7 +64,7 @@ class Investigation:
             return None
         MARKER.enter(Stage.PROOF)
         try:
-            result = within(self.options.timeout / share, work)
+            result = within(self.options.timeout / share / (_BRIEFER if self.brief else 1), work)
         except OutOfTime:
             result = None
         MARKER.enter(Stage.FORMS)
