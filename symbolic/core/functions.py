@@ -112,7 +112,7 @@ ELEMENTARY: dict[str, Elementary] = {
         kink=lambda u: 1 - u**2,
         odd=True,
         inverts=lambda angle, u: call("sin", angle) - u,
-        axioms=(_SIGN_OF_ARGUMENT, *_between(PI / 2, weak=True)),
+        axioms=(_SIGN_OF_ARGUMENT, Axiom(-PI / 2, U + 1), Axiom(PI / 2, U - 1), *_between(PI / 2, weak=True)),
     ),
     "acos": Elementary(
         lambda u: -_inverse_root(1 - u**2),

@@ -29,12 +29,18 @@ def search_counterexample(state: Investigation, probe: CertifiedProbe) -> None:
     normal_forms = state.run_algebra(lambda: residuals(probe.gaps), 20)
     probe.sharpen(normal_forms)
     is_hasty = state.brief and len(probe) > _SMALL_GRAPH
-    if not state.record(probe.look, _candidates(state, probe, normal_forms, is_hasty), lambda found: found.fails_by(VISIBLE)):
-        for case in sorted(state.evidence.cases(Status.HOLDS), key=lambda case: not case.generic)[: 1 if is_hasty else 3]:
+    if not state.record(
+        probe.look, _candidates(state, probe, normal_forms, is_hasty), lambda found: found.fails_by(VISIBLE)
+    ):
+        for case in sorted(state.evidence.cases(Status.HOLDS), key=lambda case: not case.generic)[
+            : 1 if is_hasty else 3
+        ]:
             state.evidence.findings[case] = probe.look(case, finest=True)
 
 
-def _candidates(state: Investigation, probe: CertifiedProbe, normal: list[Term] | None, is_hasty: bool) -> Iterator[Case]:
+def _candidates(
+    state: Investigation, probe: CertifiedProbe, normal: list[Term] | None, is_hasty: bool
+) -> Iterator[Case]:
     """A few simple and random points, those of the guided search, then the rest. `normal` has the gaps' normal forms."""
     evidence, explore = state.evidence, functools.partial(Explorer, state.space, state.options.seed)
     few = max(2, NODES_PER_BATCH // len(probe) // 8)

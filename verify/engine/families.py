@@ -92,7 +92,9 @@ class _Search:
         others = itertools.chain(itertools.islice(more, _SMALL), self._larger(None))
         typical = next(filter(self._is_typical, itertools.chain(first, itertools.islice(others, _SEARCHED))), None)
         judged = itertools.chain(self.found.instances, others)
-        chosen = typical or next((own for own in judged if own.judged), None) or next(iter(self.found.instances[::-1]), None)
+        chosen = (
+            typical or next((own for own in judged if own.judged), None) or next(iter(self.found.instances[::-1]), None)
+        )
         for own in self.found.instances:
             if own is chosen or any(found.status not in (Status.HOLDS, Status.ABSENT) for found in own.glance):
                 self._investigate(own, exact_only=own is not chosen)

@@ -41,7 +41,11 @@ def attempt_proof(state: Investigation, route: ExactRoute, long: bool) -> Attemp
         return _as_general_identity(state, route) or _prove(state, route, WORK if long else _SHORT_WORK)
 
     def as_arrays() -> Attempt | None:
-        found = state.run_algebra(lambda: _in_index_notation(statement, {})[0], 30) if most and not (long or state.brief) else None
+        found = (
+            state.run_algebra(lambda: _in_index_notation(statement, {})[0], 30)
+            if most and not (long or state.brief)
+            else None
+        )
         return (found, None, None) if found else None
 
     statement = state.space.statement

@@ -134,7 +134,15 @@ class Algebra:
             options.append((f"@{kind.name} {shortened(';'.join(parts))}", plain, order))
         key, plain, order = min(options, key=lambda option: option[0])
         depends = self.mentions(*(arg.entry for arg in plain), *(size for arg in plain for size in self.shape(arg)))
-        head = Head(key, shape, depends.difference(self.sizes), symmetries, kind, plain, parameters)
+        head = Head(
+            key,
+            shape,
+            frozenset(name for name in depends if name not in self.sizes),
+            symmetries,
+            kind,
+            plain,
+            parameters,
+        )
         return self.heads.setdefault(key, head), order
 
     def standard(self, array: Indexed, renamed: Mapping[Term, Term] | None = None) -> Indexed:
@@ -212,7 +220,7 @@ class Algebra:
 
     def matches(self, atom: Term, network: Network) -> Iterable[Match]:
         """Those of the atom as a pattern, in which each of its indices stands for any."""
-        return matches(self.atoms[atom.name], self.mentions(atom).intersection(self.sizes), network)
+        return matches(self.atoms[atom.name], frozenset(own.name for own in self.indices(atom)), network)
 
     def context(self, network: Network, match: Match) -> tuple[list[Term], Term, dict[str, Term]]:
         """What stands around a matched part: the indices still summed over, the other factors, and the part's indices."""

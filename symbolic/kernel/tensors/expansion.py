@@ -142,11 +142,27 @@ def _merged(a: Monomial, b: Monomial) -> Monomial:
 
 
 def factors(item: Term) -> dict[Term, int]:
-    """A number and the irreducible factors of the term, as a rational function of its other parts, with their exponents."""
+    """A number and the irreducible factors of the term, with their exponents. A root's even powers are its radicand's."""
+    found = _factors(item)
+    if squared := {own: n for own, n in found.items() if _is_square_root(own) and own.args[0].args and abs(n) > 1}:
+        halves = (own.args[0] ** int(n / 2) * own ** (n - 2 * int(n / 2)) for own, n in squared.items())
+        return _factors(mul(*halves, *(own**n for own, n in found.items() if own not in squared)))
+    return found
+
+
+def _is_square_root(item: Term) -> bool:
+    return item.op == "pow" and item.exponent * 2 == 1
+
+
+def _factors(item: Term) -> dict[Term, int]:
+    """As a rational function of its other parts. A symbol whose square root is among them is the square of that."""
     parts = [arg for own in postorder([item], lambda t: not is_rational_operation(t)) for arg in own.args] or [item]
     opaque = {own: symbol(text(own)) for own in parts if own.op != "number" and not is_rational_operation(own)}
+    squares = {
+        own.args[0]: name**2 for own, name in opaque.items() if _is_square_root(own) and own.args[0].op == "symbol"
+    }
     tower, back = Tower(work=_WORK), Substitution({name.name: own for own, name in opaque.items()})
-    if not (ratio := tower.normal([*sorted(opaque.values(), key=text), replaced(item, opaque)])[-1]).top:
+    if not (ratio := tower.normal([*sorted(opaque.values(), key=text), replaced(item, opaque | squares)])[-1]).top:
         return {ZERO: 1}
     constant, powers = tower.split(ratio)
     found = {back(tower.polynomial(tower.ring.factors[k])): n for k, n in powers.items()}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 
@@ -17,6 +18,7 @@ from ...kernel.theorem import Argument, Prover, Theorem, apply
 from ..prove import SIDE_WORK, prover
 from . import determinants, relations, sums
 from .spelling import Step, atoms, places
+from .structure import by_structure
 
 Proof = Theorem[bool] | None
 Facts = Callable[[ForAll], Iterator[list[Step]]]  # batches of steps, each on top of those before
@@ -27,7 +29,7 @@ class TensorTactic:
     """With `work`, the limit of each scalar proof. If not `thorough`, it tries only what settles most side conditions."""
 
     def __init__(self, work: int = SIDE_WORK, thorough: bool = False) -> None:
-        self._scalar, self._thorough = prover(work), thorough
+        self._scalar, self._thorough = functools.partial(by_structure, scalar=prover(work)), thorough
 
     def __call__(self, problem: ForAll) -> Proof:
         with contextlib.suppress(TooLarge, Undefined, NoClosedForm):
