@@ -42,6 +42,7 @@ class Truth:
     define: Mapping[str, str] = field(default_factory=dict)
     declared: str = ""
     """More TOML, which continues [symbols]."""
+    assume: Sequence[str] = ()
 
     @property
     def right(self) -> str:
@@ -49,6 +50,7 @@ class Truth:
 
     def file(self, relation: str, right: str) -> str:
         claim = table({"id": "claim", "check": f"{self.left} {relation} {right}"})
+        claim += table({"assume": self.assume} if self.assume else {})
         return f"[symbols]\n{table(self.ranges)}{self.declared}\n[define]\n{table(self.define)}\n[[claim]]\n{claim}"
 
 

@@ -12,25 +12,30 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from egregium.verify.engine.families import investigate_family
 from egregium.verify.engine.investigate import investigate
-from egregium.verify.engine.verdict import decide
+from egregium.verify.engine.proving import prove_for_every_size
+from egregium.verify.engine.verdict import decide, decide_family
+from egregium.verify.model.evidence import Proof
 from egregium.verify.model.options import Options
+from egregium.verify.model.suite import Claim
 from egregium.verify.proofs.certificate import certificate, replay
 from egregium.verify.readers.statements import claim_of
 from egregium.verify.run import runner
 from egregium.verify.search.space import Space
 
-from . import elementary, errors, flows, geometries
+from . import elementary, errors, flows, geometries, sizes
 from .claims import Truth
 from .traps import TRAPS
 
 TARGET = 0.99
 _PAIRS_PER_LADDER = _PAIRS_PER_TRAP = 100
+_PAIRS_PER_SIZED = 4
 _DECADES = range(3, 14)
 
 
@@ -83,7 +88,11 @@ class Outcome:
 
     @property
     def missed(self) -> bool:
-        return self.true != ("proved" if FAMILIES[self.pair.family].exact else "supported") or self.false != "refuted"
+        return self.true != _wanted(self.pair.family) or self.false != "refuted"
+
+
+def _wanted(family: str) -> str:
+    return "proved" if family in sizes.FAMILIES or FAMILIES[family].exact else "supported"
 
 
 def pair(seed: int, number: int) -> Pair:
@@ -104,11 +113,23 @@ def verdict(text: str) -> str:
         path = Path(folder, "claim.toml")
         path.write_text(text, encoding="utf-8")
         claim = runner.prepare(path, options).claims[0]
+    found, proof = (_of_family if claim.family else _of_statement)(claim, options)
+    return "fault" if proof and claim.excerpt and not _is_replayed(certificate(claim.excerpt, [proof])) else found
+
+
+def _of_statement(claim: Claim, options: Options) -> tuple[str, Proof | None]:
     assert claim.statement is not None
     evidence = investigate(Space(claim.statement), options, thorough=True)
-    if evidence.proof and claim.excerpt and not _is_replayed(certificate(claim.excerpt, [evidence.proof])):
-        return "fault"
-    return "fault" if evidence.fault else decide(evidence, str)[0].value
+    return "fault" if evidence.fault else decide(evidence, str)[0].value, evidence.proof
+
+
+def _of_family(claim: Claim, options: Options) -> tuple[str, Proof | None]:
+    """A claim that fails at a small size never reaches the prover, so it is put to it here."""
+    evidence = investigate_family(claim, options, thorough=True)
+    found = decide_family(evidence)[0].value
+    fault = any(own.evidence and own.evidence.fault for own in evidence.instances)
+    fault = fault or (found == "refuted" and bool(prove_for_every_size(claim, options)[0]))
+    return "fault" if fault else found, evidence.proof
 
 
 def _is_replayed(written: str) -> bool:
@@ -123,6 +144,21 @@ def _is_replayed(written: str) -> bool:
 
 def outcome(seed: int, number: int) -> Outcome:
     start, drawn = time.process_time(), pair(seed, number)
+    return Outcome(drawn, *map(verdict, drawn.files), time.process_time() - start)
+
+
+def sized_pair(seed: int, number: int) -> Pair:
+    rng, name = random.Random(f"{seed} sizes {number}"), [*sizes.FAMILIES][number % len(sizes.FAMILIES)]
+    while True:
+        kind = rng.choice(list(sizes.KINDS))
+        for _ in range(4):
+            truth = sizes.FAMILIES[name](rng)
+            if twin := sizes.KINDS[kind](rng, truth):
+                return Pair(number, name, kind, (truth.file(truth.relation, truth.right), twin))
+
+
+def sized_outcome(seed: int, number: int) -> Outcome:
+    start, drawn = time.process_time(), sized_pair(seed, number)
     return Outcome(drawn, *map(verdict, drawn.files), time.process_time() - start)
 
 
@@ -166,12 +202,12 @@ def _share(outcomes: Iterable[Outcome], side: str, wanted: str) -> str:
     return f"{sum(found)}/{len(found)}" if found else "–"
 
 
-def table(outcomes: Sequence[Outcome]) -> str:
-    rows = [["Family", "True: proved or supported", *errors.KINDS, "CPU s"], ["---"] * (len(errors.KINDS) + 3)]
-    for name, family in FAMILIES.items():
+def table(outcomes: Sequence[Outcome], families: Iterable[str], kinds: Collection[str]) -> str:
+    rows = [["Family", "True: proved or supported", *kinds, "CPU s"], ["---"] * (len(kinds) + 3)]
+    for name in families:
         own = [found for found in outcomes if found.pair.family == name]
-        wanted = "proved" if family.exact else "supported"
-        refuted = [_share((f for f in own if f.pair.kind == kind), "false", "refuted") for kind in errors.KINDS]
+        wanted = _wanted(name)
+        refuted = [_share((f for f in own if f.pair.kind == kind), "false", "refuted") for kind in kinds]
         rows.append([name, f"{_share(own, 'true', wanted)} {wanted}", *refuted, f"{sum(f.seconds for f in own):.0f}"])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
@@ -187,6 +223,9 @@ def main() -> int:
     parser.add_argument("--pairs", type=int, default=2000)
     parser.add_argument(
         "--traps", type=int, metavar="N", help="pairs of each trap; by default one for every 100 others"
+    )
+    parser.add_argument(
+        "--sizes", type=int, metavar="N", help="pairs for every size; by default one for every 4 others"
     )
     parser.add_argument("--seed", type=int, default=11)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
@@ -206,7 +245,15 @@ def main() -> int:
                     f"{'WRONG' if found.wrong else 'Missed'}: {label}: {found.true}, and its twin {found.false}",
                     flush=True,
                 )
-        print(table(outcomes), flush=True)
+        print(table(outcomes, FAMILIES, errors.KINDS), flush=True)
+        sized = []
+        count = args.pairs // _PAIRS_PER_SIZED if args.sizes is None else args.sizes
+        for found in pool.map(functools.partial(sized_outcome, args.seed), range(count)):
+            sized.append(found)
+            if found.missed:
+                label = f"{'WRONG' if found.wrong else 'Missed'}: {found.true}, and its twin {found.false}:"
+                print(label, *found.pair.files, sep="\n", flush=True)
+        print(f"\n{table(sized, sizes.FAMILIES, sizes.KINDS)}", flush=True)
         count = len(TRAPS) * (args.pairs // _PAIRS_PER_TRAP if args.traps is None else args.traps)
         trapped = [*pool.map(functools.partial(trap_outcome, args.seed), range(count))]
         for found in filter(is_trapped, trapped):
@@ -217,6 +264,7 @@ def main() -> int:
         )
     exact = [found for found in outcomes if FAMILIES[found.pair.family].exact]
     print(f"\nWrong verdicts: {sum(found.wrong for found in outcomes)} in {len(outcomes)} pairs.")
+    print(f"Wrong verdicts for every size: {sum(found.wrong for found in sized)} in {len(sized)} pairs.")
     print(f"Wrong verdicts in the traps: {sum(map(is_trapped, trapped))} in {len(trapped)} pairs.")
     print(
         f"Closed forms: {_share(exact, 'true', 'proved')} proved, {_share(exact, 'false', 'refuted')} errors refuted."
@@ -225,7 +273,7 @@ def main() -> int:
         print(
             f"Networks, relative error 1e-{decade}: {sum(n for d, n in decades.items() if d >= decade)}/{decades.total()} refuted."
         )
-    return int(not meets_targets(outcomes) or any(map(is_trapped, trapped)))
+    return int(not meets_targets(outcomes) or any(map(is_trapped, trapped)) or any(found.wrong for found in sized))
 
 
 if __name__ == "__main__":

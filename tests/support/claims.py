@@ -40,6 +40,63 @@ coords = ["x", "y"]
 layers = [2, 3, 2]
 activation = "tanh"
 """
+SIZED = """
+[symbols]
+n = "positive integer"
+m = "positive integer"
+k = "nonnegative integer"
+l = "integer"
+c = "positive"
+x = "R^n"
+y = "R^n"
+z = "R^n"
+r = "R^m"
+A = "R^(n, n)"
+B = "R^(n, n)"
+C = "R^(n, n)"
+X = "R^(n, n)"
+W = "R^(m, n)"
+U = "R^(n, m)"
+M = "R^(m, m)"
+S = "SPD(n)"
+V = "SPD(n)"
+P = "PSD(n)"
+H = "Symmetric(n)"
+D = "Diagonal(n)"
+K = "Skew(n)"
+Q = "Orthogonal(n)"
+R = "SO(n)"
+p = "Simplex(n)"
+q = "Simplex(n)"
+u = "Sphere(n)"
+u2 = "Sphere(n)"
+w = "tangent(u)"
+w2 = "tangent(u)"
+a = "Lorentz(n)"
+b = "Lorentz(n)"
+h = "tangent(a)"
+bx = "Poincare(n, c)"
+by = "Poincare(n, c)"
+bz = "Poincare(n, c)"
+d = { shape = ["n"], range = "positive" }
+t = "real"
+t2 = "real"
+s = "positive"
+f = { of = ["x", "t"], shape = ["n"] }
+F = { of = ["x"], shape = ["n"] }
+G = { of = ["x"], shape = ["m"] }
+phi = { of = ["x"] }
+psi = { of = ["x"] }
+g = { of = ["t"] }
+
+[define]
+"add(x, y)" = "((1 + 2*c*dot(x, y) + c*dot(y, y))*x + (1 - c*dot(x, x))*y)/(1 + 2*c*dot(x, y) + c^2*dot(x, x)*dot(y, y))"
+"scale(r, x)" = "tanh(r*atanh(sqrt(c)*norm(x)))*x/(sqrt(c)*norm(x))"
+"lam(x)" = "2/(1 - c*dot(x, x))"
+"mink(a, b)" = "dot(a, b) - 2*a[0]*b[0]"
+"gyr(a, b, w)" = "add(-add(a, b), add(a, add(b, w)))"
+I = "eye(n)"
+"""
 
 
 def claim_file(text, header=HEADER, **keys):

@@ -1,16 +1,19 @@
 """The prover on its own: no counterexample is looked for first, so it alone stands between a false claim and a proof."""
 
 import contextlib
+import json
 from pathlib import Path
 from unittest import mock
 
 from claims import HEADER
 from egregium.symbolic.core.terms import NoClosedForm
-from egregium.verify.engine.proving import attempt_proof
+from egregium.verify.engine.proving import attempt_proof, prove_for_every_size
 from egregium.verify.engine.state import Investigation
 from egregium.verify.model.evidence import Evidence
 from egregium.verify.model.options import Options
+from egregium.verify.proofs.certificate import replay
 from egregium.verify.readers import document, loader, sanity
+from egregium.verify.readers.statements import claim_of
 from egregium.verify.search.space import Space
 from egregium.verify.words.exact import ExactRoute
 
@@ -32,10 +35,19 @@ def suite_of(rows, header=HEADER):
 
 def proof_of(claim, long=True):
     """The proof that is found, or None. NoClosedForm is raised if the claim never reaches the prover."""
+    if claim.family:
+        return prove_for_every_size(claim, OPTIONS)[0]
     space = Space(claim.statement)
     state, route = Investigation(space, OPTIONS, Evidence(claim.statement.ranges)), ExactRoute(space.facts)
     state.evidence.forms = {name: route.closed(node) for name, node in space.sides.items()}
     return attempt_proof(state, route, long)[0]
+
+
+def replayed(written):
+    """The content of a certificate, once the kernel has accepted it for the statement that it holds."""
+    content = json.loads(written)
+    replay(content, claim_of(content["statement"]))
+    return content
 
 
 def assert_none_is_proved(claims, reaching, long=True):

@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import pytest
+from claims import SIZED
 from egregium.symbolic.core.terms import NoClosedForm
 from egregium.symbolic.kernel.comparisons import Dense
 from egregium.symbolic.kernel.rings.ring import Undefined
@@ -19,19 +20,22 @@ from proofs import assert_none_is_proved, proof_of, suite_of
 
 
 class Case(NamedTuple):
-    """A true claim. It is false with a larger {coefficient}, without any one in `assume`, or with a `ranged` symbol real."""
+    """A true claim. It is false with a larger {coefficient}, without any one in `assume`, or with a `ranged` symbol
+    real, or `widened` from its set to all vectors or matrices.
+    """
 
     text: str
     assume: tuple[str, ...] = ()
     ranged: str = ""
     needless: tuple[str, ...] = ()
+    widened: tuple[tuple[str, str], ...] = ()
 
     def check(self, excess=0):
         return re.sub("{(.*?)}", lambda found: f"({Fraction(found[1]) + excess})", self.text)
 
 
 LAYERS = ", ".join(f"map([x, y], [x + tanh(y/{k + 2} - x/9), y + tanh(x/{k + 3})])" for k in range(6))
-CASES = [
+FIXED = [
     Case("sin(3*x) == {3}*sin(x) - 4*sin(x)^3"),
     Case("sqrt(p^2) == {1}*p", ranged="p"),
     Case("{1}*abs(x - y) == x - y", ("x >= y",)),
@@ -66,6 +70,22 @@ CASES = [
     Case("scalar(metric([x, y], exp(2*f)*(dx^2 + dy^2))) == -{2}*exp(-2*f)*f''"),
     Case(f"scalar(pullback(compose({LAYERS}), round)) == {{2}}"),
 ]
+MATRICES = "R^(n, n)"
+EVERY_SIZE = [
+    Case("inv(inv(A) + inv(B)) == {1}*A@inv(A + B)@B"),
+    Case("A@A@A == {1}*A", ("A@A == A",)),
+    Case("det(I + x@y.T) == {1} + dot(x, y)"),
+    Case("det(Q)^2 == {1}", widened=(("Q", MATRICES),)),
+    Case("log(det(diag(d))) == {1}*sum(log(d))"),
+    Case("diff(expm(t*A), t) == {1}*expm(t*A)@A"),
+    Case("n*dot(x, x) >= {1}*sum(x)^2"),
+    Case("dot(x, x) >= {1}*x[0]^2"),
+    Case("trace(A.T@P@A) >= {0}", widened=(("P", MATRICES),)),
+    Case("sum(1/(i*(i + 1)), i, 1, k) == {1}*k/(k + 1)"),
+    Case("l^2 >= {1}*l", ranged="l"),
+    Case("laplacian(norm(x)^(2 - n), x) == {0}", needless=("norm(x) > 0",)),
+]
+CASES = [*FIXED, *EVERY_SIZE]
 ROOTS = ("domain", "forms", "proof")
 DRAWS = 3
 # With a multiple of one of their terms, these rules ask for something false. Others name a cut or a point, which is free.
@@ -77,7 +97,8 @@ each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.text[:4
 
 @pytest.fixture(scope="module")
 def certificates():
-    claims = suite_of([(case.check(), *case.assume, *case.needless) for case in CASES]).claims
+    rows = [(case.check(), *case.assume, *case.needless) for case in CASES]
+    claims = [*suite_of(rows[: len(FIXED)]).claims, *suite_of(rows[len(FIXED) :], SIZED).claims]
     proofs = [*map(proof_of, claims)]
     assert [claim.check for claim, proof in zip(claims, proofs, strict=True) if not proof] == []
     return {
@@ -128,8 +149,8 @@ def false_twins(case, content):
         yield restated(content, check=case.check(excess))
     for dropped in case.assume:
         yield restated(content, assume=[own for own in case.assume if own != dropped])
-    for widened in case.ranged:
-        yield restated(content, symbols=[[name, "real" if name == widened else own] for name, own in symbols])
+    for widened, wider in (*((name, "real") for name in case.ranged), *case.widened):
+        yield restated(content, symbols=[[name, wider if name == widened else own] for name, own in symbols])
 
 
 def test_they_use_every_rule(certificates):
@@ -174,6 +195,11 @@ def test_with_a_coefficient_changed_or_a_side_condition_removed(case, certificat
 
 def test_with_the_conclusion_left_unproved(certificates):
     assert not is_accepted(pruned({**copy.deepcopy(certificates[CASES[0]]), "proof": [None]}))
+
+
+def test_steps_for_one_size_are_not_those_for_all(certificates):
+    content = certificates[Case("l^2 >= {1}*l", ranged="l")]
+    assert content["indexed"] and not is_accepted({**content, "indexed": False})
 
 
 def test_with_a_coefficient_changed_in_a_term_that_a_step_names(certificates):

@@ -19,6 +19,7 @@ from egregium.verify.run import live
 
 CASES = Path(__file__).with_name("cases")
 FILES = [*built_in().values(), *sorted(CASES.glob("*.toml")), *sorted(CASES.glob("hypotheses/*.toml"))]
+FILES += sorted(CASES.glob("sizes/*.toml"))
 OPTIONS = Options(exact_only=True, allow_code=True)
 
 

@@ -15,10 +15,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import sympy
+from claims import SIZED
 from egregium.symbolic import is_zero, tactics
 from egregium.symbolic.core.terms import ZERO, NoClosedForm, Term, each
 from egregium.symbolic.kernel.goals import Goal, ring_identity
 from egregium.symbolic.kernel.signs import Bound, Factor, Limit
+from egregium.symbolic.kernel.tensors.networks import Network
 from egregium.symbolic.kernel.theorem import Problem, Rejected, Theorem, apply
 from egregium.verify.run.examine import examine
 from proofs import OPTIONS, proof_of, suite_of
@@ -119,15 +121,18 @@ def scaled(value, factor):
         return value * factor
     if isinstance(value, np.ndarray):
         return each(lambda item: item * factor, value)
+    if isinstance(value, Network):
+        return value._replace(sizes=value.sizes * factor)
     if dataclasses.is_dataclass(value):
-        return dataclasses.replace(value, solution=scaled(value.solution, factor))
+        name = "solution" if hasattr(value, "solution") else "context"
+        return dataclasses.replace(value, **{name: scaled(getattr(value, name), factor)})
     if isinstance(value, dict):
         return {item * factor: count for item, count in value.items()}
     if isinstance(value, Iterator):
         return (scaled(own, factor) for own in value)
     if isinstance(value, list | tuple):
         return type(value)(scaled(own, factor) for own in value)
-    if value is None or isinstance(value, str):
+    if value is None or isinstance(value, str) or inspect.isfunction(value):
         return value
     pytest.fail(f"there is no lie yet for a {type(value).__name__}")
 
@@ -167,6 +172,15 @@ FALSE = [
     "expm([[0, -x], [x, 0]]) == 2*[[cos(x), -sin(x)], [sin(x), cos(x)]]",
     "ricci_flow(lie_algebra([X, Y], [X, Y, Y]), eye(2), t) == 2*(1 + 2*t)*eye(2)",
 ]
+FALSE_AT_SOME_SIZE = [
+    "inv(A + I) == I",
+    "det(I + x@y.T) == 1 + 2*dot(x, y)",
+    ("A@A == 2*A", "A@A == A"),
+    "expm(H) == H",
+    "sum(x)^2 <= dot(x, x)",
+    "x.T@S@y >= 0",
+    "sum(1/i, i, 1, n) <= 1000",
+]
 SEARCHED = ["x < 1000000", "diff(abs(a*x), x)^2 > 0"]
 X = sympy.Symbol("x")
 WRONG_ANSWERS = [(abs(X - 10**9) + X - 10**9, True), (sympy.sin(X) ** 2 + sympy.cos(X) ** 2 - 1, False)]
@@ -180,9 +194,9 @@ def is_proved(claim):
 
 def trials():
     """Claims for the prover alone, claims for the whole check, and expressions for the zero test."""
-    suite = suite_of(SEARCHED)
+    suite, alone = suite_of(SEARCHED), [*suite_of(FALSE).claims, *suite_of(FALSE_AT_SOME_SIZE, SIZED).claims]
     return [
-        {claim.check: functools.partial(is_proved, claim) for claim in suite_of(FALSE).claims},
+        {claim.check: functools.partial(is_proved, claim) for claim in alone},
         {text: lambda k=k: examine(suite, k, OPTIONS).record.verdict == "proved" for k, text in enumerate(SEARCHED)},
         {str(e): lambda e=e, wrong=wrong: is_zero(e) is wrong for e, wrong in WRONG_ANSWERS},
     ]

@@ -34,6 +34,21 @@ def test_a_proof_whose_certificate_fails_is_a_fault(load, monkeypatch):
     assert pairs.verdict(text) == "fault"
 
 
+def test_a_pair_from_each_family_for_every_size(load):
+    pairs = load("pairs")
+    outcomes = [pairs.sized_outcome(3, number) for number in range(len(pairs.sizes.FAMILIES))]
+    assert {found.pair.family for found in outcomes} == set(pairs.sizes.FAMILIES)
+    assert [found.pair for found in outcomes if found.missed] == []
+
+
+def test_a_false_family_is_put_to_the_prover_and_a_true_one_replayed(load, monkeypatch):
+    pairs, header = load("pairs"), '[symbols]\nn = "positive integer"\nx = "R^n"'
+    write = pairs.certificate
+    monkeypatch.setattr(pairs, "certificate", lambda *given: write(*given).replace("2*x", "3*x"))
+    monkeypatch.setattr(pairs, "prove_for_every_size", lambda *_: (True, ""))
+    assert [pairs.verdict(claim_file(f"x + x == {k}*x", header)) for k in (2, 3)] == ["fault", "fault"]
+
+
 def test_each_mutant_applies_and_names_tests_that_exist(load):
     for mutant in load("mutants").MUTANTS:
         source = (ROOT / mutant.file).read_text(encoding="utf-8")
