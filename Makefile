@@ -31,6 +31,7 @@ bench: $(VENV)/.development
 	$(BIN)/python benchmarks/exact.py
 	$(BIN)/python benchmarks/unseen.py
 	$(BIN)/python benchmarks/manifolds.py
+	$(BIN)/python benchmarks/dimension.py
 	$(BIN)/python -m compileall -q symbolic numeric verify
 	$(BIN)/python benchmarks/sizes.py
 	$(BIN)/python benchmarks/interfaces.py

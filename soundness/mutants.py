@@ -313,7 +313,47 @@ _LANGUAGE = [
     ),
 ]  # fmt: skip
 
-MUTANTS = [*_FORMULAS, *_KERNEL, *_EXISTENCE, *_LANGUAGE]
+
+def _true(kind: str) -> str:
+    return f"tests/verify/test_every_size.py::test_the_true_claims_are_proved[{kind}]"
+
+
+def _false(kind: str) -> str:
+    return f"tests/verify/test_every_size.py::test_the_twins_are_not_proved[{kind}]"
+
+
+_EVERY_SIZE = [
+    *_in("symbolic/kernel/tensors/algebra.py",
+        ("Faulhaber's formula lacks its divisor", "own / (exponent + 1)", "own", _true("sums")),
+        ("A skew matrix is symmetric", "head.symmetries = ((sign,", "head.symmetries = ((1,", _true("hypotheses")),
+    ),
+    *_in("symbolic/kernel/tensors/matrices.py",
+        ("The inverse of a product keeps its order", "for own in factors[::-1]", "for own in factors", _false("inverses")),
+        ("An inverse has the same determinant", "1 / det(algebra, found)", "det(algebra, found)", _false("determinants")),
+        ("The derivative of an inverse lacks its sign", "changes[0], found), -ONE)", "changes[0], found), ONE)",
+            _false("derivatives")),
+        ("Jacobi's formula lacks its transpose", '"ij,ji->"', '"ij,ij->"', _false("derivatives")),
+        ("The derivative of expm needs no commuting", 'raise NoClosedForm("the derivative of expm(A)',
+            'NoClosedForm("the derivative of expm(A)', _false("matrix-functions")),
+    ),
+    *_in("symbolic/kernel/tensors/products.py",
+        ("The power rule keeps its exponent", "base, exponent - 1)", "base, exponent)", _false("derivatives")),
+    ),
+    *_in("symbolic/kernel/tensors/rules.py",
+        ("A semidefinite form is definite", "strict = algebra.definite[head] and", "strict =", _false("inequalities")),
+        ("Induction needs no start", ", start, step]", ", step]", _false("sums")),
+        ("Induction needs no step", ", start, step]", ", start]", _false("sums")),
+    ),
+    *_in("verify/words/arrays/indexed.py",
+        ("vec stacks the rows", '"aji,ij->a"', '"aij,ij->a"', _true("blocks")),
+        ("det of kron swaps its exponents", "for arg in node.args[::-1]", "for arg in node.args", _false("blocks")),
+    ),
+    *_in("verify/words/sums/indexed.py",
+        ("A sum lacks its last term", "last - first + 1", "last - first", _true("sums")),
+    ),
+]  # fmt: skip
+
+MUTANTS = [*_FORMULAS, *_KERNEL, *_EXISTENCE, *_LANGUAGE, *_EVERY_SIZE]
 
 
 def run(tests: Sequence[str], mutant: Mutant | None = None) -> int:

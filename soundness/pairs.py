@@ -11,6 +11,7 @@ import random
 import sys
 import tempfile
 import time
+import traceback
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -21,6 +22,7 @@ from egregium.verify.engine.families import investigate_family
 from egregium.verify.engine.investigate import investigate
 from egregium.verify.engine.proving import prove_for_every_size
 from egregium.verify.engine.verdict import decide, decide_family
+from egregium.verify.model.deadline import report_unraisable
 from egregium.verify.model.evidence import Proof
 from egregium.verify.model.options import Options
 from egregium.verify.model.suite import Claim
@@ -113,7 +115,11 @@ def verdict(text: str) -> str:
         path = Path(folder, "claim.toml")
         path.write_text(text, encoding="utf-8")
         claim = runner.prepare(path, options).claims[0]
-    found, proof = (_of_family if claim.family else _of_statement)(claim, options)
+    try:
+        found, proof = (_of_family if claim.family else _of_statement)(claim, options)
+    except Exception:  # as for `egregium check`, a crash is a fault of this one claim
+        traceback.print_exc()
+        return "fault"
     return "fault" if proof and claim.excerpt and not _is_replayed(certificate(claim.excerpt, [proof])) else found
 
 
@@ -218,6 +224,10 @@ def meets_targets(outcomes: Sequence[Outcome]) -> bool:
     return not any(found.wrong for found in outcomes) and min(counts) >= TARGET * len(exact)
 
 
+def _start_worker() -> None:
+    sys.unraisablehook = report_unraisable
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description="Measure the verdicts on claims whose truth is known by construction.")
     parser.add_argument("--pairs", type=int, default=2000)
@@ -236,7 +246,7 @@ def main() -> int:
         return 0
     os.environ["OMP_NUM_THREADS"] = "1"
     outcomes = []
-    with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn"), _start_worker) as pool:
         for found in pool.map(functools.partial(outcome, args.seed), range(args.pairs)):
             outcomes.append(found)
             if found.missed:

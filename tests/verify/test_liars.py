@@ -173,13 +173,12 @@ FALSE = [
     "ricci_flow(lie_algebra([X, Y], [X, Y, Y]), eye(2), t) == 2*(1 + 2*t)*eye(2)",
 ]
 FALSE_AT_SOME_SIZE = [
-    "inv(A + I) == I",
+    "inv(A) == A",
     "det(I + x@y.T) == 1 + 2*dot(x, y)",
-    ("A@A == 2*A", "A@A == A"),
-    "expm(H) == H",
+    "x.T@expm(H)@y == 0",
     "sum(x)^2 <= dot(x, x)",
     "x.T@S@y >= 0",
-    "sum(1/i, i, 1, n) <= 1000",
+    "2^k <= 1000",
 ]
 SEARCHED = ["x < 1000000", "diff(abs(a*x), x)^2 > 0"]
 X = sympy.Symbol("x")
