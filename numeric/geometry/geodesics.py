@@ -16,6 +16,7 @@ from ..solvers.ode import Solver
 
 MOST_UNKNOWNS = 40
 _ROUGH = 1e-4  # the tolerance of a shot that still misses widely
+_STRETCHES = 6  # of a geodesic, in each of which a conjugate point is sought
 _STALLED = 1e-9  # a heading this short towards a point that is not near has no direction, as at an antipode
 
 
@@ -45,6 +46,8 @@ class Geodesics:
     manifold: Manifold
     parameters: Jet
     solver: Solver
+    may_overshoot: bool = False
+    """Whether shooting may pass a conjugate point, as in a chart that winds around a sphere."""
 
     def inner(self, x: Jet, u: Jet, v: Jet) -> Jet:
         return self.manifold.inner(self.parameters, x, u, v)
@@ -64,7 +67,10 @@ class Geodesics:
         if math.prod(x.shape) > MOST_UNKNOWNS:
             raise Unsupported(f"a geodesic between two points is sought in {MOST_UNKNOWNS} coordinates at most")
         x, y = self._aligned(x, y)
-        found, inverse = replace(self, parameters=Jet.constant(self.parameters.value))._shoot(x.value, y.value)
+        plain = replace(self, parameters=Jet.constant(self.parameters.value))
+        found, inverse = plain._shoot(x.value, y.value)
+        if self.may_overshoot and len(rows := found.isfinite().all(1).nonzero()[:, 0]):
+            found[rows[plain._selected(rows)._passes_conjugate_point(x.value[rows], found[rows])]] = math.nan
         v = self.manifold.project(x, Jet.constant(found))
         for _ in range(x.basis.order + bool(x.basis.order)):
             miss = (y - self.exp_map(x, v)).reshape(-1)
@@ -129,6 +135,22 @@ class Geodesics:
             )
             end, inverse[rows] = own._aim(x[rows], v[rows], accuracy)
         return found, inverse
+
+    def _passes_conjugate_point(self, x: Tensor, v: Tensor) -> Tensor:
+        """Whether a Jacobi field that starts at zero turns round on the way, so that the geodesic is not the shortest.
+
+        In a parallel frame, the fields at one time then become those at the next by a matrix with a negative eigenvalue.
+        """
+        count, size = x.shape
+        rows = torch.arange(count, device=x.device).repeat(_STRETCHES)
+        times = torch.arange(1, _STRETCHES + 1).to(x).repeat_interleave(count)[:, None] / _STRETCHES
+        basis = [Jet.constant(unit.expand(len(rows), size)) for unit in torch.eye(size).to(x)]
+        start, trial, rough = Jet.constant(x[rows]), Jet.seed(v[rows] * times, 1), torch.full_like(times[:, 0], _ROUGH)
+        state = self._selected(rows)._follow(start, trial, *basis, tolerance=rough)
+        fields = torch.linalg.solve_ex(state.value[:, 2:].mT, state[0].gradient(size).value).result
+        before = torch.cat([torch.eye(size).to(x).expand(count, size, size), fields[:-count]])
+        change = torch.linalg.solve_ex(before, fields).result.nan_to_num(0, 0, 0)
+        return (torch.linalg.eigvals(change).real < 0).reshape(_STRETCHES, count, size).any(2).any(0)
 
     def _aim(self, x: Tensor, v: Tensor, tolerance: Tensor) -> tuple[Tensor, Tensor]:
         """The geodesic's end, and the matrix that takes a small move of it to the change of velocity that causes it."""

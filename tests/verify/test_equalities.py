@@ -11,6 +11,7 @@ from egregium.symbolic.kernel import equalities
 from egregium.symbolic.kernel.goals import Goal
 from egregium.symbolic.kernel.theorem import apply
 from egregium.symbolic.tactics.prove import holds, prover
+from egregium.verify import check_claim
 from egregium.verify.engine.investigate import investigate
 from egregium.verify.engine.verdict import decide
 from egregium.verify.model.errors import InputError
@@ -136,6 +137,12 @@ def test_the_prover_proves_nothing_that_fails_at_a_solution():
 
 def test_a_true_claim_without_a_proof_is_supported():
     assert judged(("trace(R) >= -1",))[0] == "supported"
+
+
+def test_equalities_in_a_part_of_a_matrix():
+    """The search for hints puts values in place of some entries."""
+    found = check_claim("det(Q) == 1", symbols={"Q": "Orthogonal(2)"}, assume=["Q == Q.T"], exact_only=True)
+    assert found.verdict == "refuted" and found.record["hints"]
 
 
 def test_contradictory_equalities_are_a_mistake():

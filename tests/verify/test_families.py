@@ -61,6 +61,38 @@ def test_a_witness_has_its_sizes_and_functions():
     assert found.record["domain"] == ["n positive integer", "x in R^n", "f(x) any smooth function, in R^n"]
 
 
+@pytest.mark.parametrize(
+    ("claim", "assume", "instance"),
+    [
+        ("max(x) == x[8]", ["n >= 9"], {"n": "9"}),
+        ("max(x)*eye(n - 6) == eye(n - 6)", [], {"n": "7"}),
+        ("max(z) == z[0]", [], {"n": "8"}),
+        ("n == m", ["n >= 20", "m >= 30"], {"n": "20", "m": "30"}),
+        ("cos(pi*n/170) > -1", [], {"n": "170"}),
+        ("n^2 - 40*n + 390 > 0", [], {"n": "17"}),
+    ],
+)
+def test_failures_beyond_the_small_values(claim, assume, instance):
+    symbols = {**dict.fromkeys("nm", "positive integer"), "x": "R^n", "z": "R^(n - 6)"}
+    assert check_claim(claim, symbols=symbols, assume=assume, exact_only=True).record["instance"] == instance
+
+
+def test_an_index_that_is_never_in_range_is_named():
+    with pytest.raises(InputError, match="from 0 to n - 1"):
+        checked("max(x) == x[n]")
+
+
+def test_a_side_that_is_missing_at_larger_values_is_not_supported():
+    found = check_claim("log(10 - n) < 10", symbols={"n": "positive integer"}, exact_only=True)
+    assert found.verdict == "undecided" and found.reason.startswith("For n = 10, the left side does not exist")
+
+
+@pytest.mark.parametrize("size", ["n", "2"])
+def test_no_hint_asks_a_skew_matrix_to_be_symmetric(size):
+    found = check_claim("det(K) == 0", symbols={"K": f"Skew({size})"}, exact_only=True)
+    assert found.verdict == "refuted" and "K is symmetric" not in [own["value"] for own in found.record["hints"]]
+
+
 def test_a_refuted_chain_names_its_link():
     assert checked("0 <= ||x|| <= <x, x>").witness["link"] == "||x|| <= <x, x>"
 

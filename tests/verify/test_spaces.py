@@ -104,9 +104,13 @@ def test_the_exponential_map_of_a_metric_refutes(run):
 
 
 def test_a_geodesic_that_was_found_refutes_nothing():
-    """Along the equator from 0 to 4 and beyond, the way round the back is shorter."""
-    found = judged("distance(sphere, [pi/2, 0], [pi/2, 4 + w]) == 2*pi - 4 - w")
+    found = judged("distance(sphere, [pi/2, 0], [pi/2, 1]) == 2")
     assert found.verdict == "undecided" and "need not be the shortest" in found.reason
+
+
+def test_a_geodesic_past_a_conjugate_point_is_no_distance():
+    """Along the equator from 0 to 4, the way round the back is shorter."""
+    assert judged("distance(sphere, [pi/2, 0], [pi/2, 4]) == 4").verdict == "undecided"
 
 
 @pytest.mark.parametrize(("check", "words"), [

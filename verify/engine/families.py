@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ...symbolic.core import balls
@@ -21,7 +21,7 @@ from .instances import FamilyEvidence, Instance, Values
 from .investigate import glance, investigate
 from .proving import prove_for_every_size
 
-_COMPARED, _SEARCHED, _SMALL, _MOST_READ = 3, 4, 16, 200
+_COMPARED, _SEARCHED, _SMALL_SIZES, _SMALL_INTEGERS, _MOST_READ = 3, 4, 16, 64, 200
 _LARGER_SIZES = (5, 6, 8, 12, 16, 32, 128, 1024)
 _LARGER_INTEGERS = (7, 12, 30, 100, 1000, 10**6)
 _LARGEST_TREE, _GROWTH = 1500, 8
@@ -35,8 +35,9 @@ def investigate_family(claim: Claim, options: Options, thorough: bool = False) -
     return search.found
 
 
-def _small_values(family: Family) -> Iterator[Values]:
-    """Every choice of values, by the sum of their distances from the least ones. Without a least: 0, 1, −1, 2, …"""
+def _small_values(family: Family, start: Values | None = None) -> Iterator[Values]:
+    """Every choice of values, by the sum of their distances from `start` or the least. Without a least: 0, 1, −1, 2, …"""
+    start = start or {name: least or 0 for name, least in family.integers.items()}
 
     def with_sum(total: int, count: int) -> Iterator[tuple[int, ...]]:
         for first in range(total + 1) if count > 1 else [total]:
@@ -46,7 +47,7 @@ def _small_values(family: Family) -> Iterator[Values]:
         for ranks in with_sum(total, len(family.integers)):
             pairs = zip(family.integers.items(), ranks, strict=True)
             yield {
-                name: (-(k // 2) if k % 2 == 0 else k // 2 + 1) if least is None else least + k
+                name: start[name] + (k if least is not None else -(k // 2) if k % 2 == 0 else k // 2 + 1)
                 for (name, least), k in pairs
             }
 
@@ -58,18 +59,21 @@ class _Search:
         self.found = FamilyEvidence()
         self._patience = options.timeout / 120  # seconds, after which no larger instance of one kind is begun
         self._read: dict[tuple[int, ...], Instance | None] = {}
+        self._in_order: list[Instance] = []  # of the small values
 
     def run(self, thorough: bool) -> None:
-        small = filter(None, map(self._tried, itertools.islice(_small_values(self._family), _MOST_READ)))
-        first = _until_failure(small, _COMPARED)
+        first = _until_failure(small := self._small(), _COMPARED)
+        if not first and (admitted := next(self._larger(None), None)):  # the assumptions rule out all small values
+            first = _until_failure(small := self._small(self._smallest(admitted, bool).values), _COMPARED)
         if not any(own.failure for own in first):
             self.found.proof, self.found.unproved = prove_for_every_size(self._claim, self._options)
         if self.found.proof and not thorough:
             return self._check_proof(first, small)
         if not any(own.failure for own in first):
+            count = _SMALL_SIZES if self._family.sizes else _SMALL_INTEGERS
             with contextlib.suppress(OutOfTime):  # a claim about matrices may be costly long before the last of them
-                within(self._patience, lambda: _until_failure(small, _SMALL - len(first)))
-            first = [*self.found.instances]
+                within(self._patience, lambda: _until_failure(small, count - len(first)))
+            first = [*self._in_order]
         failing, start = next((own for own in first if own.failure), None), time.process_time()
         for own in first[:_SEARCHED]:
             if self._investigate(own) or own is failing:
@@ -78,10 +82,16 @@ class _Search:
                 break
         failing = failing or next((own for own in self._larger(first[0] if first else None) if own.failure), None)
         if failing:
-            self._investigate(self._smallest(failing))
-        elif not first and self.found.instances:
-            self._investigate(self.found.instances[0])
+            self._investigate(self._smallest(failing, lambda own: bool(own.failure)))
+        elif partial := next((own for own in self.found.instances if own.one_sided and not own.evidence), None):
+            self._investigate(partial)
         return None
+
+    def _small(self, start: Values | None = None) -> Iterator[Instance]:
+        for values in itertools.islice(_small_values(self._family, start), _MOST_READ):
+            if own := self._tried(values):
+                self._in_order.append(own)
+                yield own
 
     def _is_typical(self, own: Instance) -> bool:
         """Whether no size is 1, and it has points as far as a glance can tell."""
@@ -89,7 +99,7 @@ class _Search:
 
     def _check_proof(self, first: list[Instance], more: Iterator[Instance]) -> None:
         """Find a point, and search for a side that is missing: in one typical instance, and wherever a glance saw a sign of it."""
-        others = itertools.chain(itertools.islice(more, _SMALL), self._larger(None))
+        others = itertools.chain(itertools.islice(more, _SMALL_SIZES), self._larger(None))
         typical = next(filter(self._is_typical, itertools.chain(first, itertools.islice(others, _SEARCHED))), None)
         judged = itertools.chain(self.found.instances, others)
         chosen = (
@@ -104,13 +114,15 @@ class _Search:
         if (key := tuple(values.values())) not in self._read:
             self._read[key] = None
             MARKER.enter(Stage.FORMS)
-            with contextlib.suppress(InputError):
+            try:
                 claim = self._family.at(values)
                 assert claim.statement
                 space = Space(claim.statement)
                 if not balls.Conditions([c for c in space.conditions if not c.term.free]).broken({}):
                     self._read[key] = own = Instance(values, claim, space, glance(space, self._options))
                     self.found.instances.append(own)
+            except InputError as error:
+                self.found.mistake = self.found.mistake or (values, error.message)
         return self._read[key]
 
     def _investigate(self, own: Instance, exact_only: bool = False) -> bool:
@@ -124,9 +136,8 @@ class _Search:
     def _larger(self, smallest: Instance | None) -> Iterator[Instance]:
         """Larger values, for all the integers at once and for each alone, while the instances stay cheap to try."""
         family, least = self._family, smallest.values if smallest else next(_small_values(self._family))
-        numbers = {
-            int(abs(value)) + k for value in data_in(walk(self._claim.nodes), NUMBER) for k in (0, 1) if abs(value) > 4
-        }
+        sizes = (max(abs(value), 1 / abs(value)) for value in data_in(walk(self._claim.nodes), NUMBER) if value)
+        numbers = {int(size) + k for size in sizes for k in (0, 1) if size > 4}
         for names in dict.fromkeys([(*family.integers,), *((name,) for name in family.integers)]):
             is_size = not family.sizes.isdisjoint(names)
             signs = (1, -1) if all(family.integers[name] is None for name in names) else (1,)
@@ -141,15 +152,15 @@ class _Search:
                         continue
                 break
 
-    def _smallest(self, failing: Instance) -> Instance:
-        """Each integer in turn is brought nearer to zero, by bisection, while the claim fails."""
+    def _smallest(self, found: Instance, wanted: Callable[[Instance], bool]) -> Instance:
+        """Each integer in turn is brought nearer to zero, by bisection, while there is an instance that is wanted."""
         for name, least in self._family.integers.items():
-            low = (least or 0) - (1 if failing.values[name] >= 0 else -1)
-            while abs(failing.values[name] - low) > 1:
-                middle = (low + failing.values[name]) // 2
-                own = self._tried({**failing.values, name: middle})
-                failing, low = (own, low) if own and own.failure else (failing, middle)
-        return failing
+            low = (least or 0) - (1 if found.values[name] >= 0 else -1)
+            while abs(found.values[name] - low) > 1:
+                middle = (low + found.values[name]) // 2
+                own = self._tried({**found.values, name: middle})
+                found, low = (own, low) if own and wanted(own) else (found, middle)
+        return found
 
 
 def _until_failure(instances: Iterator[Instance], most: int) -> list[Instance]:

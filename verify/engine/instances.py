@@ -28,6 +28,13 @@ class Instance:
         return next((found.case for found in self.glance if found.status is Status.FAILS), None)
 
     @property
+    def one_sided(self) -> bool:
+        """Whether, at each point, one side exists and the other breaks a condition."""
+        return {own.status is Status.ONE_SIDED and bool(own.missing and own.missing[1]) for own in self.glance} == {
+            True
+        }
+
+    @property
     def judged(self) -> bool:
         return any(found.status is Status.HOLDS for found in self.glance)
 
@@ -39,3 +46,5 @@ class FamilyEvidence:
     instances: list[Instance] = field(default_factory=list)
     proof: Proof | None = None
     unproved: str = "an instance fails"
+    mistake: tuple[Values, str] | None = None
+    """The first values at which the claim could not be read, and why."""

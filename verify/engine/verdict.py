@@ -64,6 +64,7 @@ def decide_family(found: FamilyEvidence) -> tuple[Verdict, str, Instance | None]
         return Verdict.PROVED, f"For every {values}, and on the whole domain, {found.proof.method}.", holding[-1]
     if not (holding := [own for verdict, own in verdicts if verdict in (Verdict.PROVED, Verdict.SUPPORTED)]):
         nowhere = "No values of the integers were found at which the claim has a meaning and its assumptions can hold."
+        nowhere += f" For {in_words([found.mistake[0]])}: {found.mistake[1]}." if found.mistake else ""
         return (Verdict.UNDECIDED, "", searched[-1][0]) if searched else (Verdict.UNDECIDED, nowhere, None)
     if any(own.failure for own in found.instances):
         return Verdict.UNDECIDED, "It seems to fail at some values, and the time ran out. Raise --timeout.", holding[-1]

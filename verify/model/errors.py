@@ -39,6 +39,14 @@ class InputError(Exception):
         return "\n".join(mistake.described() for mistake in self.mistakes)
 
 
+class OutOfRange(InputError):
+    """An index or a size that is too large or too small, and may be right at other values of the claim's integers."""
+
+
+def is_out_of_range(error: InputError) -> bool:
+    return all(isinstance(own, OutOfRange) for own in error.mistakes)
+
+
 class Unavailable(Exception):
     """An expression uses a name that has no value: its declaration has a mistake, or its module did not run."""
 

@@ -25,8 +25,8 @@ class Syntax:
     start: int
     end: int
 
-    def error(self, message: str) -> InputError:
-        return InputError(message, text=self.source, column=self.start)
+    def error(self, message: str, kind: type[InputError] = InputError) -> InputError:
+        return kind(message, text=self.source, column=self.start)
 
     def __str__(self) -> str:
         return self.source[self.start : self.end]

@@ -9,7 +9,7 @@ from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from ..model.errors import InputError, Unavailable, suggestion
+from ..model.errors import InputError, Unavailable, is_out_of_range, suggestion
 from ..model.operations import Variable
 from ..model.suite import Claim, Table
 from ..model.tree import NUMBER, is_a
@@ -55,7 +55,7 @@ class Reader:
         declared = self._declared
         if not (unused := {name: source for name, source in own.items() if source not in self._used}):
             return
-        with self._mistakes.noted():
+        with self._at_trial_sizes():
             declared = declared.instance(declared.unlike_integers, visible) if declared.integers else declared
         elaborator = Elaborator(declared.nodes, visible, declared.conventions, declared.letters)
         for name, source in unused.items():
@@ -63,9 +63,19 @@ class Reader:
                 with self._mistakes.noted(), located(source.key):
                     parse(source.text)
             elif not named_set(source.text, {}, strict=False):
-                with self._mistakes.noted():
+                with self._at_trial_sizes():
                     elaborator.expression(Source(name, source.key))
         self._sanity.structures(elaborator.structures, (), declared)
+
+    @contextlib.contextmanager
+    def _at_trial_sizes(self) -> Iterator[None]:
+        """Note the mistakes, unless other values of the integers may mend them."""
+        with self._mistakes.noted():
+            try:
+                yield
+            except InputError as error:
+                if not (self._declared.integers and is_out_of_range(error)):
+                    raise
 
     def _expand(self, section: Section, choices: list[dict[str, Source]]) -> Iterator[Claim]:
         name, expect = "", "holds"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 import math
@@ -13,7 +14,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ..model.errors import InputError, Mistakes, every
+from ..model.errors import InputError, Mistakes, every, is_out_of_range
 from ..model.operations import Method, Size
 from ..model.options import STACK, Options
 from ..model.places import places
@@ -28,6 +29,7 @@ from .text.parser import names_reached
 from .text.ranges import range_of
 
 _KEYS = ("check", "assume", "let", "define", "symbols", "conventions")
+_RAISES = (8, 32, 128, 1000)
 
 
 def claim_of(excerpt: object) -> Claim:
@@ -98,6 +100,8 @@ class ClaimSource:
         try:
             return self.at(bare, values)
         except InputError as error:
+            if is_out_of_range(error) and (found := self._with_larger_integers(bare, values)):
+                return found
             told = {(own.key, own.column): own.message for own in general.mistakes if "a fixed size" not in own.message}
             others = {name: value + 1 + k % 6 for k, (name, value) in enumerate(values.items())}
             try:
@@ -110,6 +114,16 @@ class ClaimSource:
                 place = own.key, own.column
                 own.message = told.get(place) or _in_sizes(own.message, there.get(place, ""), values, others)
             raise
+
+    def _with_larger_integers(self, bare: Claim, values: Mapping[str, int]) -> Reading | None:
+        """An instance in which every index is in range, with all the integers raised or one of them."""
+        texts = [self.check.text, *(source.text for source in self.assume), *self._own()]
+        symbols = self.declared.needed(reached(texts, self.visible))
+        own = [name for name in values if name in symbols]
+        for step, names in itertools.product(_RAISES, dict.fromkeys([(*own,), *((name,) for name in own)])):
+            with contextlib.suppress(InputError):
+                return self.at(bare, {name: value + step * (name in names) for name, value in values.items()}, symbols)
+        return None
 
     def _own(self) -> set[str]:
         """The names of the claim's own definitions."""

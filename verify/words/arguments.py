@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from typing import Protocol
 
 from ..model import tree
-from ..model.errors import InputError, suggestion
+from ..model.errors import InputError, OutOfRange, suggestion
 from ..model.operations import Origin, Variable, is_fixed
 from ..model.suite import Argument, WordUse
 from ..model.syntax import Syntax
@@ -144,7 +144,8 @@ class Arguments:
     def count(self, which: str | Syntax, most: int) -> int:
         node = self.value(which)
         if not is_a(node, NUMBER) or node.data.denominator != 1 or not 1 <= node.data <= most:
-            raise self.error(which, f"{self._signature} needs a whole number from 1 to {most} here")
+            kind = OutOfRange if node.op is NUMBER else InputError
+            raise self.syntax(which).error(f"{self._signature} needs a whole number from 1 to {most} here", kind)
         return int(node.data)
 
     def size(self, which: str | Syntax) -> int:

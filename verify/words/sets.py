@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..model import tree
-from ..model.suite import Relation
+from ..model.suite import Relation, Statement
 from ..model.tree import Node, make, number
 from .arrays import DEFINITE, DET, DIAG, EINSUM, TRANSPOSE, ZEROS, identity, matmul
 from .sums import total
@@ -21,6 +21,12 @@ class NamedSet:
     rank: int
     holds: Callable[..., Sequence[Relation]]
     tangent: Callable[[Node, Node], Sequence[Relation]] | None = None
+
+
+def has_symmetry(statement: Statement, name: str) -> bool:
+    """Whether the matrix is declared symmetric or skew. To be the other as well, it would have to be zero."""
+    sets = {own.member.name for variable, own in statement.ranges.items() if own.member and variable.name == name}
+    return not sets.isdisjoint(("Symmetric", "Skew", "Diagonal", "SPD", "PSD"))
 
 
 def is_bulky(relation: Relation) -> bool:

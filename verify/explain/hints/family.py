@@ -27,6 +27,7 @@ from ...search.space import Space
 from ...search.sweep import sweep
 from ...words.arrays import TRANSPOSE, ZEROS, matmul
 from ...words.exact import ExactRoute
+from ...words.sets import has_symmetry
 from .trial import HOLDING, NO_VALUE
 
 Change = Callable[[Statement, Mapping[str, Node]], Statement]
@@ -225,7 +226,7 @@ def _properties(sizes: _Sizes) -> Iterator[tuple[Hint, Change]]:
         hint = Hint("condition", f"{a} and {b} commute", equations=(f"{a} @ {b} == {b} @ {a}",))
         if sizes.at_a_glance(functools.partial(_special_case, [a, b])):
             yield hint, functools.partial(_assuming, [a, b])
-    for a in square:
+    for a in (name for name in square if not has_symmetry(sizes.instances[0][1], name)):
         hint = Hint("condition", f"{a} is symmetric", equations=(f"{a} == {a}.T",))
         if sizes.at_a_glance(functools.partial(_special_case, [a])):
             yield hint, functools.partial(_assuming, [a])

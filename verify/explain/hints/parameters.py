@@ -25,6 +25,7 @@ from ...search.space import Case, Space
 from ...words.calculus import JACOBIAN, jacobian_of
 from ...words.objects import FIELD
 from ...words.scalars.from_sympy import from_sympy
+from ...words.sets import has_symmetry
 from .slips import matrix_name
 from .trial import HOLDING, NO_VALUE, Trial, changed_in, checked
 
@@ -90,8 +91,9 @@ class _Search:
             yield f"{name} has trace zero", [a.trace()]
             yield f"{name} is singular", [a.det()] * (a.rows == 2)
             yield f"{name} is normal", a * a.T - a.T * a
-            yield f"{name} is symmetric", a - a.T
-            yield f"{name} is antisymmetric", a + a.T
+            if not has_symmetry(self._trial.statement, name):
+                yield f"{name} is symmetric", a - a.T
+                yield f"{name} is antisymmetric", a + a.T
             yield f"{name} is diagonal", a - sympy.diag(*a.diagonal())
 
     def by_matrix_property(self) -> Hint | None:

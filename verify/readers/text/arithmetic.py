@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...model import tree
-from ...model.errors import InputError
+from ...model.errors import InputError, OutOfRange
 from ...model.operations import is_fixed
 from ...model.tree import ARRAY, NUMBER, POW, SYMBOL, Node, is_a
 from ...words.arrays import ENTRY, ZEROS, as_matrix, from_blocks, matrix_power
@@ -98,7 +98,7 @@ def entry(value: Node, indices: list[Node]) -> Node:
     for position, size in zip(indices, value.shape, strict=False):
         outside = is_a(position, NUMBER) and (position.data < 0 or (is_fixed((size,)) and position.data >= size))
         if outside or not tree.is_whole(position):
-            raise InputError(
+            raise (OutOfRange if tree.is_whole(position) else InputError)(
                 f"this index must be a whole number from 0 to {size + -1}"
                 + f", or one of {', '.join(value.axes)}" * bool(value.axes)
             )

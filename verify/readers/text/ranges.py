@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 
 from ...model import tree
-from ...model.errors import InputError, suggestion
+from ...model.errors import InputError, OutOfRange, suggestion
 from ...model.operations import Shape, is_fixed
 from ...model.suite import End, Member, Range
 from ...model.syntax import Syntax
@@ -46,7 +46,8 @@ def sizes_in(text: str) -> list[str] | None:
 def size_of(source: Source, elaborator: Elaborator) -> int:
     size = tree.as_size(elaborator.expression(source))
     if size is None or (is_fixed((size,)) and not 1 <= size <= LARGEST_SIZE):
-        raise InputError(f'a size is a whole number from 1 to {LARGEST_SIZE}, or a symbol that is a "positive integer"')
+        message = f'a size is a whole number from 1 to {LARGEST_SIZE}, or a symbol that is a "positive integer"'
+        raise InputError(message) if size is None else OutOfRange(message)
     return size
 
 

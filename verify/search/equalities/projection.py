@@ -117,7 +117,9 @@ class Projection:
         if len(curved) == 1 and found[curved[0]] == 2:
             return Quadric(curved[0], [item for item in terms if found[item] == 1], names)
         if len(last.entry) == 2 and names == self._groups[last.name]:
-            return Classical(terms, names, (last.entry[0] + 1, last.entry[1] + 1))
+            rows, columns = last.entry[0] + 1, last.entry[1] + 1
+            if len(names) == rows * columns:  # a hint may have put values in place of some entries
+                return Classical(terms, names, (rows, columns))
         return None
 
     def _solves_a_random_point(self, plan: Plan) -> bool:

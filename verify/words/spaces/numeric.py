@@ -66,7 +66,8 @@ def by_shooting(scope: Scope, node: Node[str]) -> Jet:
     parameters = (scope.state(names) if names else scope.constant([])).map(lambda c: c.expand(-1, scope.rows, -1))
     plain = scope.selected(torch.arange(scope.rows, device=scope.run.device))
     plain.run = replace(scope.run, noise=None)  # Newton's method would chase it
-    geodesics, values = Geodesics(_Chart(plain, g, names), parameters, scope.run.solver), [*map(scope, given)]
+    geodesics = Geodesics(_Chart(plain, g, names), parameters, scope.run.solver, may_overshoot=True)
+    values = [*map(scope, given)]
     with features.sampling(False):
         found = getattr(geodesics, node.data)(*values)
     return scope.solved(found)
