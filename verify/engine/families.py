@@ -70,7 +70,7 @@ class _Search:
         if self.found.proof and not thorough:
             return self._check_proof(first, small)
         if not any(own.failure for own in first):
-            count = _SMALL_SIZES if self._family.sizes else _SMALL_INTEGERS
+            count = _SMALL_SIZES if any(node.shape for node in walk(self._claim.nodes)) else _SMALL_INTEGERS
             with contextlib.suppress(OutOfTime):  # a claim about matrices may be costly long before the last of them
                 within(self._patience, lambda: _until_failure(small, count - len(first)))
             first = [*self._in_order]

@@ -33,6 +33,7 @@ _OF_A_MATRIX = {
     "Determinant": "det",
 }
 _OF_MATRICES = {"HadamardProduct": "hadamard", "KroneckerProduct": "kron"}
+_MOST_FACTORS = 100
 _FILLED = {"ZeroMatrix": "zeros", "OneMatrix": "ones"}
 
 
@@ -181,7 +182,7 @@ class Translator:
         if not isinstance(e, sympy.Symbol | AppliedUndef):
             raise InputError(f"{e} is not a SymPy symbol")
         sign = next((sign for sign in _RANGES if getattr(e, f"is_{sign}")), "real")
-        if e.is_Symbol and e.is_integer and (e.is_even, e.is_prime, e.is_composite) == (None, None, None):
+        if e.is_Symbol and e.assumptions0 == sympy.Dummy(integer=True, **{sign: True}).assumptions0:
             if sign in ("negative", "nonpositive", "nonzero") and _spelt(e) not in self.declared:
                 self.assumed.append(f"{_spelt(e)} {_RANGES[sign]} 0")
             return f"{sign} integer" if sign in ("positive", "nonnegative") else "integer"
@@ -313,8 +314,12 @@ class Translator:
             if _sizes(e.args[0]):
                 return _call(_OF_A_MATRIX[head], self._part(e.args[0]))
             return _group(_joined("power", "^", self._parts([e.args[0], -1 if head == "Inverse" else 1])))
+        if head == "HadamardPower" and e.exp.is_Integer and 0 < e.exp <= _MOST_FACTORS:  # SymPy's form of A ∘ A
+            return self._matrix(sympy.HadamardProduct(*[e.base] * e.exp, evaluate=False), "HadamardProduct")
         if head in _OF_MATRICES:
-            return functools.reduce(functools.partial(_call, _OF_MATRICES[head]), self._parts(e.args))
+            factors, arrays = (self._parts(own for own in e.args if bool(_sizes(own)) is big) for big in (False, True))
+            factors += [functools.reduce(functools.partial(_call, _OF_MATRICES[head]), arrays)] if arrays else []
+            return _group(_joined("product", "*", factors))
         if head in ("MatAdd", "MatPow"):
             return _group(_joined(*(("sum", " + ") if e.is_Add else ("power", "^")), self._parts(e.args)))
         if head != "MatMul":
