@@ -103,6 +103,16 @@ def test_the_exponential_map_of_a_metric_refutes(run):
     assert_reproduces(run(found.reproducer), type("Sides", (), found.witness))
 
 
+@pytest.mark.parametrize("arguments", [
+    "SO(3), eye(3), [[0, 1, 0], [1, 0, 0], [0, 0, -1]]",
+    "Sphere(2), [cos(1), sin(1)], -[cos(1), sin(1)]",
+    "Lorentz(2), [cosh(1), sinh(1)], [cosh(1), sinh(1)]",
+])  # fmt: skip
+def test_the_reproducer_has_the_least_and_the_greatest_distance(arguments, run):
+    found = judged(f"distance({arguments}) == 1", exact_only=True)
+    assert_reproduces(run(found.reproducer), type("Sides", (), found.witness))
+
+
 def test_a_geodesic_that_was_found_refutes_nothing():
     found = judged("distance(sphere, [pi/2, 0], [pi/2, 1]) == 2")
     assert found.verdict == "undecided" and "need not be the shortest" in found.reason

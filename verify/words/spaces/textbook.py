@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from mpmath import mp
-from sympy import Array, Expr, Function, Rational, acos, acosh, sqrt
+from sympy import Array, Expr, Function, Rational, acosh, asinh, atan, pi, sqrt
 
-from ..arrays.textbook import dot, expm, inv, trace, transpose
-from ..spectra.textbook import eigenvalues, logm, sqrtm
+from ..arrays.textbook import by_numbers, disturbed, dot, expm, inv, trace, transpose
+from ..spectra.textbook import logm, sqrtm
 from ..textbook.numerics import Known, NoValue, Number, blurred, real
 
 
@@ -49,7 +49,9 @@ def sphere_log_map(x: Array, y: Array) -> Array:
 
 
 def sphere_distance(x: Array, y: Array) -> Expr:
-    return acos(dot(x, y))
+    """From the chords to y and to -y, since rounding can take x.y out of the domain of acos."""
+    near, far = sqrt(dot(x - y, x - y)), sqrt(dot(x + y, x + y))
+    return pi / 2 + 2 * atan((near - far) / (near + far))
 
 
 def sphere_transport(x: Array, y: Array, v: Array) -> Array:
@@ -74,7 +76,7 @@ def lorentz_log_map(x: Array, y: Array) -> Array:
 
 
 def lorentz_distance(x: Array, y: Array) -> Expr:
-    return acosh(-minkowski(x, y))
+    return 2 * asinh(sqrt(minkowski(x - y, x - y)) / 2)
 
 
 def lorentz_transport(x: Array, y: Array, v: Array) -> Array:
@@ -152,8 +154,13 @@ def so_log_map(x: Array, y: Array) -> Array:
 
 
 def so_distance(x: Array, y: Array) -> Expr:
-    """Each angle of the rotation from x to y counts twice. Its cosine is an eigenvalue of that rotation's symmetric part."""
-    return sqrt(sum(acos(cosine) ** 2 for cosine in eigenvalues((dot(transpose(x), y) + dot(transpose(y), x)) / 2)))
+    """The arguments of the eigenvalues of the rotation from x to y are its angles, each twice."""
+
+    def squared(rows: list[list[Number]]) -> list[Number]:
+        m = disturbed(rows, mp.prec - 10)
+        return [mp.fsum(mp.arg(value) ** 2 for value in (mp.eig(m, right=False) if m.rows > 1 else [m[0, 0]]))]
+
+    return sqrt(by_numbers(squared, dot(transpose(x), y))[0])
 
 
 def so_transport(x: Array, y: Array, v: Array) -> Array:
