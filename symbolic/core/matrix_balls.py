@@ -75,6 +75,42 @@ def inverse(a: Matrix) -> Matrix:
         return a.inv()
 
 
+def _bases(a: Matrix) -> tuple[Matrix, Matrix]:
+    """Matrices whose columns are bases of the column space and of the row space.
+
+    Balls must certainly have full rank, apart from their rows and columns of exact zeros.
+    """
+    size = a.nrows()
+
+    def columns(m: Matrix, chosen: Sequence[int]) -> Matrix:
+        return type(m)(size, len(chosen), [m[i, k] for i in range(size) for k in chosen])
+
+    def independent(m: Matrix) -> list[int]:
+        if type(m) is fmpq_mat:
+            return [next(k for k, x in enumerate(row) if x != 0) for row in m.rref()[0].tolist() if any(row)]
+        return [k for k in range(size) if not all(m[i, k] == 0 for i in range(size))]
+
+    own, other = independent(a), independent(a.transpose())
+    if type(a) is fmpq_mat:
+        return columns(a, own), columns(a.transpose(), other)
+    if len(other) < len(own):
+        return _bases(a.transpose())[::-1]
+    basis = columns(a, own)
+    if not (basis.transpose() * basis).det() > 0:
+        raise Unenclosed
+    return basis, columns(_identity(size), own)
+
+
+def rank(a: Matrix) -> Ball:
+    return fmpq(_bases(a)[0].ncols())
+
+
+def pseudoinverse(a: Matrix) -> Matrix:
+    """R(CᵀAR)⁻¹Cᵀ, for bases C and R of the column space and the row space."""
+    c, r = _bases(a)
+    return r * (c.transpose() * a * r).inv() * c.transpose() if c.ncols() else a
+
+
 def adjugate(a: Matrix) -> Matrix:
     """By the method of Faddeev and LeVerrier, which divides by no entry."""
     a = _affordable(a)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from flint import arb, arb_mat, ctx
 from . import matrix_balls as enclosed
 from .functions import Ball
 from .matrix_balls import Matrix
-from .terms import ONE, ZERO, Array, Term, add, array, mul, node, power
+from .terms import ONE, ZERO, Array, Term, add, array, mul, node, postorder, power
 
 LARGEST_EXPANSION = 10
 _MOST_BITS = 2048  # for eigenvalues: beyond it, one defective matrix takes seconds
@@ -42,6 +42,8 @@ class MatrixFunction:
     """Of an enclosure, in arithmetic operations for each argument. It only limits searches."""
     scaled: bool = False
     """Whether a factor of the matrix comes before its entries."""
+    jumps: bool = False
+    """Whether it may be discontinuous at a zero of `kink`. A ball that holds a jump must have no enclosure."""
 
     def shape(self, size: int) -> tuple[int, int]:
         return size if self.rank else 1, size if self.rank == 2 else 1
@@ -75,6 +77,11 @@ def as_square(entries: Sequence[Term]) -> Array:
 def is_rough(item: Term) -> bool:
     """Whether it is an entry of a matrix function that may have kinks or jumps."""
     return item.op in MATRIX_FUNCTIONS and not MATRIX_FUNCTIONS[item.op].meromorphic
+
+
+def may_jump(roots: Iterable[Term]) -> bool:
+    """Whether the terms hold a function that is not continuous wherever it exists."""
+    return any(item.op in MATRIX_FUNCTIONS and MATRIX_FUNCTIONS[item.op].jumps for item in postorder(roots))
 
 
 def is_unwieldy(item: Term) -> bool:
@@ -176,6 +183,23 @@ def _of_eigenvalue(item: Term, change: Array) -> Term:
     return _jacobi(shifted, moved) / (_jacobi(shifted, _unit(shifted)) * rate)
 
 
+def _of_pseudoinverse(item: Term, change: Array) -> Term:
+    """Golub and Pereyra's formula, which holds where the rank is constant."""
+    (i, j), a = item.entry, as_square(item.args)
+    p = applied("pinv", a)
+    left, right = _unit(a)[i] - p[i] @ a, _unit(a)[j] - a @ p[:, j]
+    row, column = p @ p[i], p[:, j] @ p
+    return add(*[x * (row[m] * right[k] + left[m] * column[k] - p[i, k] * p[m, j]) for k, m, x in _moving(change)])
+
+
+def _gram_determinant(item: Term) -> Term:
+    """It is not zero where the rank is as great as the rows and columns of zeros allow, and so is constant nearby."""
+    a = as_square(item.args)
+    used = np.array([[x is not ZERO for x in row] for row in a])
+    a = a[np.ix_(used.any(1), used.any(0))]
+    return _entry("det", a if len(a) == len(a.T) else a @ a.T if len(a) < len(a.T) else a.T @ a) if a.size else ONE
+
+
 def _undefined(item: Term, change: Array) -> Term:
     return item * power(ZERO, -1)
 
@@ -218,6 +242,8 @@ MATRIX_FUNCTIONS: dict[str, MatrixFunction] = {
     "eigenvalues": MatrixFunction(1, enclosed.eigenvalues, _of_eigenvalue, kink=_separation, cost=20),
     "spectral_radius": MatrixFunction(0, enclosed.radius, _of_eigenvalue, kink=_separation, cost=20),
     "spectral_abscissa": MatrixFunction(0, enclosed.abscissa, _of_eigenvalue, kink=_separation, cost=20),
+    "rank": MatrixFunction(0, enclosed.rank, lambda *_: ZERO, kink=_gram_determinant, cost=2, jumps=True),
+    "pinv": MatrixFunction(2, enclosed.pseudoinverse, _of_pseudoinverse, kink=_gram_determinant, cost=5, jumps=True),
     # These two stand only in conditions.
     "has_sqrtm": MatrixFunction(0, enclosed.has_root, _undefined, kink=_determinant),
     "logm_margin": MatrixFunction(0, enclosed.margin, _undefined),

@@ -16,6 +16,7 @@ from ..core.conditions import Closed, Condition, Role, facts, is_meromorphic, re
 from ..core.conditions import continuity as existence
 from ..core.derivatives import diff
 from ..core.kinks import flat_facts, flattened, kinks_of
+from ..core.matrix_functions import may_jump
 from ..core.terms import Term, array, postorder, replaced, unused
 from .goals import Goal, absurd, follows
 from .theorem import Ask, Problem, rule
@@ -84,9 +85,10 @@ def continuity(claim: Comparison, ask: Ask) -> bool | None:
     """The claim holds if the gaps satisfy it where they exist, our formulas' conditions hold, and flat kinks are covered.
 
     A relation that allows zero passes to limits. So it may leave out a kink, and a removable pole that is meromorphic,
-    if the rest of the domain comes arbitrarily close to it.
+    if the rest of the domain comes arbitrarily close to it, and nothing in the claim jumps.
     """
     conditions, closed = [c for side in claim.sides for c in side], claim.relation in ("==", ">=")
+    closed = closed and not may_jump([*claim.gaps, *(c.term for c in (*conditions, *claim.domain))])
     # The derivative may exist on a kink after all. There the claim must follow by continuity, or be proved.
     kinks = [c for c in dict.fromkeys(conditions) if closed and c.role is Role.SMOOTH and not c.over]
     kinks = [c for c in kinks if ask(Dense(c.term, claim.domain))]

@@ -12,6 +12,7 @@ from ...symbolic.kernel.tensors.expansion import canonical
 from ...symbolic.kernel.tensors.networks import Indexed
 from ...symbolic.kernel.theorem import Ask
 from ..model import tree
+from ..model.operations import Smoothness
 from ..model.suite import Relation, Statement
 from ..words.arrays import DEFINITE
 from ..words.indexed import IndexedRoute, Knowledge
@@ -51,6 +52,8 @@ def _in_domain(statement: Statement, integers: Mapping[str, int | None], ask: As
     shapes = {name: variable.shape or statement.symbols[name].shape for name, (variable, _) in ranges.items()}
     weak = [own for own in statement.assumptions if own.relation in ("==", "<=", ">=") and not _is_on_integers(own)]
     dense = statement.relation.relation in ("==", "<=", ">=") and not weak
+    stated = [side for own in (statement.relation, *statement.assumptions) for side in (own.left, own.right)]
+    dense = dense and all(node.op.traits.smoothness is not Smoothness.UNKNOWN for node in tree.walk(stated))
     scalars = frozenset(name for name, shape in shapes.items() if not shape).union(integers)
     knowledge, values = Knowledge(ask, scalars, frozenset(integers), choices, dense), dict[str, Indexed]()
     route = IndexedRoute(

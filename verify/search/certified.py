@@ -13,6 +13,7 @@ from flint import arb, ctx, fmpq
 from ...symbolic.core import balls
 from ...symbolic.core.conditions import SIGNS, Closed, Condition, Role
 from ...symbolic.core.kinks import flattened
+from ...symbolic.core.matrix_functions import may_jump
 from ...symbolic.core.terms import Substitution, Term, postorder, term
 from ...symbolic.tactics.flatness import is_flat
 from ...symbolic.tactics.prove import implied, vanishes
@@ -69,7 +70,8 @@ class Side:
             condition, sign = unmet
             if sign is not None:
                 ours = condition.role in (Role.GENERIC, Role.VALID) or condition.nearby
-                return Status.UNCOVERED if ours else Status.ABSENT, condition, bool(sign) or case.generic
+                persists = bool(sign) and not may_jump([condition.term])
+                return Status.UNCOVERED if ours else Status.ABSENT, condition, persists or case.generic
             if condition.over:
                 return Status.UNCOVERED, condition, False
         return Status.UNCLEAR, None, False

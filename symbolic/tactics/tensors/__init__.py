@@ -16,7 +16,7 @@ from ...kernel.tensors import matrices, rules
 from ...kernel.tensors.rules import ForAll, NotShown
 from ...kernel.theorem import Argument, Prover, Theorem, apply
 from ..prove import SIDE_WORK, prover
-from . import determinants, relations, sums
+from . import determinants, pseudoinverse, relations, sums
 from .spelling import Step, atoms, places
 from .structure import by_structure
 
@@ -47,7 +47,8 @@ class TensorTactic:
                     filter(None, (self._chain(problem, steps, self._entries) for steps in sums.termwise(problem))), None
                 )
                 or self._on_integers(problem)
-                or self._by_exponentials(problem)
+                or self._by_any(problem, relations.exponentials(problem))
+                or self._by_any(problem, pseudoinverse.candidates(problem))
                 or apply(rules.entries, problem, lambda goal: apply(goals.impossible, goal, self._scalar))
             )
         return None
@@ -117,9 +118,9 @@ class TensorTactic:
                     )
         return None
 
-    def _by_exponentials(self, problem: ForAll) -> Proof:
-        """With the laws of exponentials whose arguments commute with one another, or with a matrix in the goal."""
-        for step in relations.exponentials(problem):
+    def _by_any(self, problem: ForAll, steps: Iterator[Step]) -> Proof:
+        """By the first of the steps whose premises all follow from the equations between arrays."""
+        for step in steps:
 
             def premise(asked: ForAll) -> Proof:
                 return self._entries(asked) or self._with(asked, relations.combinations(asked))
