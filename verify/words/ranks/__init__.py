@@ -46,7 +46,7 @@ def pinv(a: Arguments) -> Node:
 
 TOPIC = Topic("Ranks", __name__, [
     Word("rank(A)", lambda a: make(RANK, None, [_operand(a)]), "The number of linearly independent columns of a matrix. That of a vector is 1 or 0",
-         Example("rank([[p, x, y], [0, q, z]])", "2", "3")),
+         Example("rank(A)", "rank(A.T)", "1")),
     Word("pinv(A)", pinv, "The Moore–Penrose pseudo-inverse of any matrix. That of a vector is a row",
-         Example("pinv([[p, 0], [x, 0], [0, q]])", "[[p/(p^2 + x^2), x/(p^2 + x^2), 0], [0, 0, 1/q]]", "[[1/p, 0, 0], [0, 0, 1/q]]"), r"\left(#1\right)^{+}"),
+         Example("A @ pinv(A) @ A", "A", "A.T"), r"\left(#1\right)^{+}"),
 ])  # fmt: skip
