@@ -328,6 +328,11 @@ class Algebra:
             self.laws[Condition(gap, "==")] = None
         self._contracted.clear()
 
+    def rewrite(self, atom: Term, value: Term) -> None:
+        """Learn that an atom equals a term with fewer factors, for all values of its indices."""
+        self.rewrites[atom] = value
+        self._contracted.clear()
+
     def _weight(self, name: str) -> tuple[int, int]:
         return len(self.atoms[name].factors), len(self.atoms[name].sizes)
 

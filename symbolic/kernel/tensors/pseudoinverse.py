@@ -37,9 +37,24 @@ def pseudoinverse(algebra: Algebra, a: Indexed) -> Indexed:
             return matmul(algebra, found, transposed(found))
     count = len(algebra.heads)
     found = algebra.applied(PSEUDOINVERSE, [a], algebra.shape(a)[::-1], ((1, (1, 0)),) * (own == other))
-    for gap in _penrose(algebra, a, found) if len(algebra.heads) > count else ():
-        algebra.equate(gap.entry)
+    if len(algebra.heads) > count:
+        for gap in _penrose(algebra, a, found):
+            algebra.equate(gap.entry)
+        _shorten(algebra, a, found)
     return found
+
+
+def _shorten(algebra: Algebra, a: Indexed, x: Indexed) -> None:
+    """Rewrite AXA, XᵀAᵀA and AAᵀXᵀ as A, and likewise with A and X exchanged, where such a product is one atom."""
+    products = [
+        (matmul(algebra, *factors), p)
+        for p, q in ((a, x), (x, a))
+        for factors in ((p, q, p), (transposed(q), transposed(p), p), (p, transposed(p), transposed(q)))
+    ]
+    for long, short in products if a.entry.op == "symbol" and head_of(algebra, x) else ():
+        value = algebra.at(short, *long.axes)
+        if long.entry.op == "symbol" and (network := algebra.atoms.get(long.entry.name)) and network.sizes:
+            algebra.rewrite(long.entry, value)
 
 
 @rule(ForAll)
