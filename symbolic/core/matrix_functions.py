@@ -14,7 +14,7 @@ from flint import arb, arb_mat, ctx
 from . import matrix_balls as enclosed
 from .functions import Ball
 from .matrix_balls import Matrix
-from .terms import ONE, ZERO, Array, Term, add, array, mul, node, postorder, power
+from .terms import ONE, ZERO, Array, Term, add, array, mul, node, postorder, power, term
 
 LARGEST_EXPANSION = 10
 _MOST_BITS = 2048  # for eigenvalues: beyond it, one defective matrix takes seconds
@@ -192,12 +192,35 @@ def _of_pseudoinverse(item: Term, change: Array) -> Term:
     return add(*[x * (row[m] * right[k] + left[m] * column[k] - p[i, k] * p[m, j]) for k, m, x in _moving(change)])
 
 
-def _gram_determinant(item: Term) -> Term:
-    """It is not zero where the rank is as great as the rows and columns of zeros allow, and so is constant nearby."""
+def _without_zeros(item: Term) -> tuple[Array, list[int], list[int]]:
+    """The matrix without its rows and columns of zeros, and the positions of the rows and columns that are left."""
     a = as_square(item.args)
-    used = np.array([[x is not ZERO for x in row] for row in a])
-    a = a[np.ix_(used.any(1), used.any(0))]
-    return _entry("det", a if len(a) == len(a.T) else a @ a.T if len(a) < len(a.T) else a.T @ a) if a.size else ONE
+    rows, columns = ([k for k, line in enumerate(m) if any(x is not ZERO for x in line)] for m in (a, a.T))
+    return a[np.ix_(rows, columns)], rows, columns
+
+
+def _gram(a: Array) -> Array:
+    """A square matrix that is invertible exactly where the rank is full."""
+    return a if len(a) == len(a.T) else a @ a.T if len(a) < len(a.T) else a.T @ a
+
+
+def gram_determinant(item: Term) -> Term:
+    """It is not zero where the rank is as great as the rows and columns of zeros allow, and so is constant nearby."""
+    a = _without_zeros(item)[0]
+    return _entry("det", _gram(a)) if a.size else ONE
+
+
+def at_full_rank(item: Term) -> Term:
+    """A rank or an entry of a pseudo-inverse, where its `gram_determinant` is not zero."""
+    a, rows, columns = _without_zeros(item)
+    if item.op == "rank":
+        return term(min(a.shape))
+    if item.entry[0] not in columns or item.entry[1] not in rows:
+        return ZERO
+    i, j, inverse = columns.index(item.entry[0]), rows.index(item.entry[1]), applied("inv", _gram(a))
+    if len(rows) == len(columns):
+        return inverse.item(i, j)
+    return add(*(a[:, i] * inverse[:, j] if len(rows) < len(columns) else inverse[i] * a[j]))
 
 
 def _undefined(item: Term, change: Array) -> Term:
@@ -242,8 +265,8 @@ MATRIX_FUNCTIONS: dict[str, MatrixFunction] = {
     "eigenvalues": MatrixFunction(1, enclosed.eigenvalues, _of_eigenvalue, kink=_separation, cost=20),
     "spectral_radius": MatrixFunction(0, enclosed.radius, _of_eigenvalue, kink=_separation, cost=20),
     "spectral_abscissa": MatrixFunction(0, enclosed.abscissa, _of_eigenvalue, kink=_separation, cost=20),
-    "rank": MatrixFunction(0, enclosed.rank, lambda *_: ZERO, kink=_gram_determinant, cost=2, jumps=True),
-    "pinv": MatrixFunction(2, enclosed.pseudoinverse, _of_pseudoinverse, kink=_gram_determinant, cost=5, jumps=True),
+    "rank": MatrixFunction(0, enclosed.rank, lambda *_: ZERO, kink=gram_determinant, cost=2, jumps=True),
+    "pinv": MatrixFunction(2, enclosed.pseudoinverse, _of_pseudoinverse, kink=gram_determinant, cost=5, jumps=True),
     # These two stand only in conditions.
     "has_sqrtm": MatrixFunction(0, enclosed.has_root, _undefined, kink=_determinant),
     "logm_margin": MatrixFunction(0, enclosed.margin, _undefined),

@@ -29,6 +29,7 @@ from .inequalities import Calculus, as_written, straightened
 from .signs import forced_zeros, sign_prover
 
 LARGEST_FACT, SIDE_WORK, _KINKS, _NESTING, _FEW_EQUALITIES = 600, 2_000_000, 4, 4, 6
+_FEW_ENTRIES = 16
 
 
 def attempt(goal: Goal, work: int = WORK) -> Theorem[bool] | Failure:
@@ -76,6 +77,9 @@ class _Search:
             return None
 
     def start(self, goal: Goal) -> Proof:
+        for item in _small_ranks(goal):
+            if proof := apply(analysis.full_rank, goal, prover(), item):
+                return proof
         if not has_equalities(goal):
             return self._as_it_stands(goal)
         if goal.relation == "==" and goal.terms != (ONE,):
@@ -202,6 +206,11 @@ class _Search:
             return apply(goals.lemmas, left, continuing(left, self._by_cases, enclosed), ">", *signed)
 
         return enclosed(goal) or apply(goals.ring_identity, goal, by_factors, False, work=self._work)
+
+
+def _small_ranks(goal: Goal) -> list[Term]:
+    """The first rank or pseudo-inverse in the goal, if its matrix is small enough to expand."""
+    return [t for t in postorder(goal.terms) if t.op in ("rank", "pinv") and len(t.args) <= _FEW_ENTRIES][:1]
 
 
 def _has_few_equalities(goal: Goal) -> bool:

@@ -67,6 +67,7 @@ FIXED = [
     Case("limit((sqrt(p + h) - sqrt(p))/h, h, 0) == 1/({2}*sqrt(p))"),
     Case("flow(field([w], [w^2]), 0, 1)[0] == {1}*w/(1 - w)"),
     Case("expm([[0, -x], [x, 0]])[1, 0] == {1}*sin(x)"),
+    Case("pinv([[p, x]])[0, 0] == {1}*p/(p^2 + x^2)"),
     Case("scalar(metric([x, y], exp(2*f)*(dx^2 + dy^2))) == -{2}*exp(-2*f)*f''"),
     Case(f"scalar(pullback(compose({LAYERS}), round)) == {{2}}"),
 ]
@@ -78,6 +79,7 @@ EVERY_SIZE = [
     Case("det(Q)^2 == {1}", widened=(("Q", MATRICES),)),
     Case("log(det(diag(d))) == {1}*sum(log(d))"),
     Case("diff(expm(t*A), t) == {1}*expm(t*A)@A"),
+    Case("pinv(Q) == {1}*Q.T", widened=(("Q", MATRICES),)),
     Case("n*dot(x, x) >= {1}*sum(x)^2"),
     Case("dot(x, x) >= {1}*x[0]^2"),
     Case("trace(A.T@P@A) >= {0}", widened=(("P", MATRICES),)),

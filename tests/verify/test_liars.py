@@ -174,6 +174,7 @@ FALSE = [
 ]
 FALSE_AT_SOME_SIZE = [
     "inv(A) == A",
+    "pinv(A) == 2*A",
     "det(I + x@y.T) == 1 + 2*dot(x, y)",
     "x.T@expm(H)@y == 0",
     "sum(x)^2 <= dot(x, x)",

@@ -51,10 +51,10 @@ def _shorten(algebra: Algebra, a: Indexed, x: Indexed) -> None:
         for p, q in ((a, x), (x, a))
         for factors in ((p, q, p), (transposed(q), transposed(p), p), (p, transposed(p), transposed(q)))
     ]
-    for long, short in products if a.entry.op == "symbol" and head_of(algebra, x) else ():
-        value = algebra.at(short, *long.axes)
-        if long.entry.op == "symbol" and (network := algebra.atoms.get(long.entry.name)) and network.sizes:
-            algebra.rewrite(long.entry, value)
+    for long, short in products if a.entry.op == "symbol" and (head := head_of(algebra, x)) else ():
+        network = algebra.atoms.get(long.entry.name) if long.entry.op == "symbol" else None
+        if network and network.sizes and head in dict(network.factors):
+            algebra.rewrite(long.entry, algebra.at(short, *long.axes))
 
 
 @rule(ForAll)

@@ -34,7 +34,7 @@ def candidates(problem: ForAll) -> Iterator[Step]:
     for head in (own for own in heads if own.kind is PSEUDOINVERSE):
         found += [(head, matrices.transposed(own)) for own in algebra.arguments(head, [], {}) + inverses]
         found += [(head, own) for own in inverses]
-    for head, value in found:
-        if algebra.shape(value) == head.shape and not head.parameters:
-            renamed = algebra.array(head.shape, functools.partial(algebra.at, value))
+    for head, candidate in found:
+        if algebra.shape(candidate) == head.shape and not head.parameters:
+            renamed = algebra.array(head.shape, functools.partial(algebra.at, candidate))
             yield penrose_conditions, (head.key, *array(problem, renamed))
