@@ -26,10 +26,11 @@ CASES = Path(__file__).parents[1] / "tests" / "verify" / "cases" / "sizes"
 SYMPY_SECONDS = 20
 
 n, m = sp.symbols("n m", positive=True, integer=True)
-i, s, c, t = sp.Symbol("i", integer=True), *sp.symbols("s c t", positive=True)
-A, B, C, S, V, K, Q = (sp.MatrixSymbol(name, n, n) for name in "ABCSVKQ")
+i, j, c = *sp.symbols("i j", integer=True), sp.Symbol("c", positive=True)
+A, B, C, S, K, Q = (sp.MatrixSymbol(name, n, n) for name in "ABCSKQ")
 x, y, u, p = (sp.MatrixSymbol(name, n, 1) for name in "xyup")
 W, r, one, eye = sp.MatrixSymbol("W", m, n), sp.MatrixSymbol("r", m, 1), sp.OneMatrix(n, 1), sp.Identity(n)
+SQUARE = sp.Sum(x[j, 0] ** 2, (j, 0, n - 1))
 
 
 def dot(a: sp.MatrixExpr, b: sp.MatrixExpr) -> sp.Expr:
@@ -40,8 +41,9 @@ def norm(a: sp.MatrixExpr) -> sp.Expr:
     return sp.sqrt(dot(a, a))
 
 
-def laplacian(f: sp.Expr) -> sp.Expr:
-    return sp.Sum(f.diff(x).doit()[i, 0].diff(x[i, 0]), (i, 0, n - 1))
+def laplacian(f: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
+    """Of a function of |x|², by entries, since a function of a trace has no derivative by a vector."""
+    return sp.Sum(f(SQUARE).diff(x[i, 0], 2), (i, 0, n - 1))
 
 
 def softmax() -> sp.MatrixExpr:
@@ -62,8 +64,8 @@ FOR_SYMPY: dict[str, Callable[[], tuple]] = {
     "sherman-morrison": lambda: ((A + x * y.T).I, A.I - A.I * x * y.T * A.I / (1 + dot(y, A.I * x))),
     "sylvester": lambda: (det(eye + W.T * W), det(sp.Identity(m) + W * W.T)),
     "outer-is-not-symmetric": lambda: (x * y.T, y * x.T),
-    "log-det": lambda: (sp.log(det(A)).diff(A), A.I.T),
-    "log-det-no-transpose": lambda: (sp.log(det(A)).diff(A), A.I),
+    "log-det": lambda: (det(A).diff(A) / det(A), A.I.T),
+    "log-det-no-transpose": lambda: (det(A).diff(A) / det(A), A.I),
     "least-squares": lambda: (((W * x - r).T * (W * x - r)).diff(x), 2 * W.T * (W * x - r)),
     "quadratic-form": lambda: ((x.T * A * x).diff(x), 2 * A * x),
     "softmax": lambda: (softmax().diff(x), sp.DiagMatrix(softmax()) - softmax() * softmax().T),
@@ -72,8 +74,8 @@ FOR_SYMPY: dict[str, Callable[[], tuple]] = {
         sp.Sum(x[i, 0] ** 2, (i, 0, n - 1)) - n * sp.Symbol("mean") ** 2,
         {sp.Sum(x[i, 0], (i, 0, n - 1)): n * sp.Symbol("mean")},
     ),
-    "gaussian-laplacian": lambda: (laplacian(sp.exp(-dot(x, x) / 2)), (dot(x, x) - n) * sp.exp(-dot(x, x) / 2)),
-    "harmonic-only-in-the-plane": lambda: (laplacian(sp.log(norm(x))), sp.S.Zero),
+    "gaussian-laplacian": lambda: (laplacian(lambda q: sp.exp(-q / 2)), (SQUARE - n) * sp.exp(-SQUARE / 2)),
+    "harmonic-only-in-the-plane": lambda: (laplacian(lambda q: sp.log(q) / 2), sp.S.Zero),
     "skew-form": lambda: (dot(x, K * x), sp.S.Zero, {K.T: -K}),
     "isometry": lambda: (norm(Q * x), norm(x), has.orthogonal(Q)),
     "positive-form": lambda: (sp.Abs(dot(x, S * x)), dot(x, S * x), has.positive_definite(S)),
@@ -91,11 +93,20 @@ FOR_SYMPY: dict[str, Callable[[], tuple]] = {
     "cancellation": lambda: (mobius(-x, mobius(x, y)), y),
     "not-commutative": lambda: (mobius(x, y), mobius(y, x)),
 }
-STEPS = (lambda e: e.doit(), lambda e: e.expand().doit(), sp.simplify, lambda e: sp.simplify(e.expand()))
+STEPS = (
+    lambda e: e.doit(),
+    lambda e: e.replace(lambda own: isinstance(own, trace), trace._normalize),
+    lambda e: e.expand().doit(),
+    sp.simplify,
+    lambda e: sp.simplify(e.expand()),
+)
 
 
 def by_sympy(build: Callable[[], tuple]) -> bool | None:
-    """True if some step reduces the difference to zero, and otherwise the answer of `equals`. An error is no answer."""
+    """True if some step reduces the difference to zero, and otherwise the answer of `equals`, which takes no hypotheses.
+
+    An error is no answer.
+    """
     with contextlib.suppress(Exception):
         left, right, *given = build()
         gap = left - right
@@ -106,7 +117,7 @@ def by_sympy(build: Callable[[], tuple]) -> bool | None:
                     gap = (gap.subs(own) if isinstance(own, dict) else sp.refine(gap, own)).doit()
                 if gap == 0 or getattr(gap, "is_ZeroMatrix", False):
                     return True
-        return left.equals(right)
+        return None if given else left.equals(right)
     return None
 
 
