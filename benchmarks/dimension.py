@@ -95,10 +95,10 @@ FOR_SYMPY: dict[str, Callable[[], tuple]] = {
 }
 STEPS = (
     lambda e: e.doit(),
-    lambda e: e.replace(lambda own: isinstance(own, trace), trace._normalize),
     lambda e: e.expand().doit(),
     sp.simplify,
     lambda e: sp.simplify(e.expand()),
+    lambda e: e.replace(lambda own: isinstance(own, trace), trace._normalize),  # `simplify` does not rotate a trace
 )
 
 

@@ -15,7 +15,7 @@ import traceback
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from egregium.verify.engine.families import investigate_family
@@ -38,6 +38,7 @@ from .traps import TRAPS
 TARGET = 0.99
 _PAIRS_PER_LADDER = _PAIRS_PER_TRAP = 100
 _PAIRS_PER_SIZED = 4
+_FAMILY_SECONDS = 15  # the search over sizes spends fixed shares of the limit, also on a claim that is proved
 _DECADES = range(3, 14)
 
 
@@ -109,7 +110,7 @@ def pair(seed: int, number: int) -> Pair:
 
 
 def verdict(text: str) -> str:
-    """With the command's default settings, on both routes. A proof is followed by the whole search, and by its replay."""
+    """On both routes. A proof is followed by the whole search, and by its replay."""
     options = Options()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "claim.toml")
@@ -131,7 +132,7 @@ def _of_statement(claim: Claim, options: Options) -> tuple[str, Proof | None]:
 
 def _of_family(claim: Claim, options: Options) -> tuple[str, Proof | None]:
     """A claim that fails at a small size never reaches the prover, so it is put to it here."""
-    evidence = investigate_family(claim, options, thorough=True)
+    evidence = investigate_family(claim, replace(options, timeout=_FAMILY_SECONDS), thorough=True)
     found = decide_family(evidence)[0].value
     fault = any(own.evidence and own.evidence.fault for own in evidence.instances)
     fault = fault or (found == "refuted" and bool(prove_for_every_size(claim, options)[0]))

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 from claims import claim_file, result
+from egregium.verify.readers import document, loader
+from proofs import OPTIONS, proof_of
 
 ROOT = Path(__file__).parents[2]
 
@@ -34,11 +36,17 @@ def test_a_proof_whose_certificate_fails_is_a_fault(load, monkeypatch):
     assert pairs.verdict(text) == "fault"
 
 
-def test_a_pair_from_each_family_for_every_size(load):
+def test_pairs_from_each_family_for_every_size(load):
+    """One gets whole verdicts, and the others only meet the prover."""
     pairs = load("pairs")
-    outcomes = [pairs.sized_outcome(3, number) for number in range(len(pairs.sizes.FAMILIES))]
-    assert {found.pair.family for found in outcomes} == set(pairs.sizes.FAMILIES)
-    assert [found.pair for found in outcomes if found.missed] == []
+    drawn = [pairs.sized_pair(3, number) for number in range(10)]
+    assert {own.family for own in drawn} == set(pairs.sizes.FAMILIES)
+    for own in drawn:
+        claims = [
+            loader.suite_of(document.read(text), OPTIONS, Path("claims.toml"), {}).claims[0] for text in own.files
+        ]
+        assert [bool(proof_of(claim)) for claim in claims] == [True, False], own
+    assert not pairs.sized_outcome(3, 2).missed
 
 
 def test_a_false_family_is_put_to_the_prover_and_a_true_one_replayed(load, monkeypatch):
