@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import ctypes
 import functools
 import sys
@@ -97,7 +98,8 @@ def _interruptible(
 
     try:
         try:
-            threading.Thread(target=watch, daemon=True).start()
+            # An outer limit's exception can reach the new thread as it starts, and Thread.start would then wait for ever.
+            _thread.start_new_thread(watch, ())
             return work()
         finally:
             with lock:
