@@ -218,6 +218,11 @@ def test_the_twins_are_not_proved(kind):
     assert [twin.check for twin in twins if proof_of(twin)] == []
 
 
+@pytest.mark.xfail(raises=TypeError, reason="`factors` fails on a constant that is a Fraction")
+def test_a_root_with_a_fraction_in_it():
+    assert proof_of(claims_of("dot(exp_map(Sphere(n), u, w/5), u) == cos(norm(w)/5)")[0])
+
+
 @functools.cache
 def operations():
     return claims_of(OPERATIONS)

@@ -39,7 +39,7 @@ def test_a_proof_whose_certificate_fails_is_a_fault(load, monkeypatch):
 def test_pairs_from_each_family_for_every_size(load):
     """One gets whole verdicts, and the others only meet the prover."""
     pairs = load("pairs")
-    drawn = [pairs.sized_pair(3, number) for number in range(10)]
+    drawn = [pairs.sized_pair(3, number) for number in range(len(pairs.sizes.FAMILIES))]
     assert {own.family for own in drawn} == set(pairs.sizes.FAMILIES)
     for own in drawn:
         claims = [
