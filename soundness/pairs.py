@@ -131,12 +131,12 @@ def _of_statement(claim: Claim, options: Options) -> tuple[str, Proof | None]:
 
 
 def _of_family(claim: Claim, options: Options) -> tuple[str, Proof | None]:
-    """A claim that fails at a small size never reaches the prover, so it is put to it here."""
+    """A claim that fails at a small size never reaches the prover, so it is put to it here, with the default limit."""
     evidence = investigate_family(claim, replace(options, timeout=_FAMILY_SECONDS), thorough=True)
+    evidence.proof = evidence.proof or prove_for_every_size(claim, options)[0]
     found = decide_family(evidence)[0].value
     fault = any(own.evidence and own.evidence.fault for own in evidence.instances)
-    fault = fault or (found == "refuted" and bool(prove_for_every_size(claim, options)[0]))
-    return "fault" if fault else found, evidence.proof
+    return "fault" if fault or (found == "refuted" and evidence.proof) else found, evidence.proof
 
 
 def _is_replayed(written: str) -> bool:

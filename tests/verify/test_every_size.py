@@ -154,6 +154,7 @@ OPERATIONS = f"""
     einsum('ij,kj->ki', A, B) + diag(x)@A == B@A.T + hadamard(outer(x, ones(n)), A)
     dot([t, s], [1, 2])*x + zeros(n) == (t + 2*s)*x
     A@adjugate(A) == det(A)*I
+    rank(A)*pinv(A)@inv(A) == n*inv(A@A)
     det(expm(A)) == exp(trace(A))
     trace(logm(S)) + sum(eigenvalues(H)) + trace(sqrtm(S)@sqrtm(S)) == log(det(S)) + trace(H + S)
     vec(A@X@B) == kron(B.T, A)@vec(X)

@@ -53,8 +53,11 @@ def test_a_false_family_is_put_to_the_prover_and_a_true_one_replayed(load, monke
     pairs, header = load("pairs"), '[symbols]\nn = "positive integer"\nx = "R^n"'
     write = pairs.certificate
     monkeypatch.setattr(pairs, "certificate", lambda *given: write(*given).replace("2*x", "3*x"))
+    assert pairs.verdict(claim_file("x + x == 2*x", header)) == "fault"
     monkeypatch.setattr(pairs, "prove_for_every_size", lambda *_: (True, ""))
-    assert [pairs.verdict(claim_file(f"x + x == {k}*x", header)) for k in (2, 3)] == ["fault", "fault"]
+    monkeypatch.setattr(pairs, "certificate", lambda *_: "")
+    monkeypatch.setattr(pairs, "_is_replayed", lambda _: True)
+    assert pairs.verdict(claim_file("x + x == 3*x", header)) == "fault"
 
 
 def test_each_mutant_applies_and_names_tests_that_exist(load):
