@@ -79,9 +79,13 @@ def is_rough(item: Term) -> bool:
     return item.op in MATRIX_FUNCTIONS and not MATRIX_FUNCTIONS[item.op].meromorphic
 
 
+def is_jump(item: Term) -> bool:
+    """Whether it is a rank or an entry of a pseudo-inverse, which jump where the rank changes."""
+    return item.op in MATRIX_FUNCTIONS and MATRIX_FUNCTIONS[item.op].jumps
+
+
 def may_jump(roots: Iterable[Term]) -> bool:
-    """Whether the terms hold a function that is not continuous wherever it exists."""
-    return any(item.op in MATRIX_FUNCTIONS and MATRIX_FUNCTIONS[item.op].jumps for item in postorder(roots))
+    return any(map(is_jump, postorder(roots)))
 
 
 def is_unwieldy(item: Term) -> bool:

@@ -11,7 +11,7 @@ from ..core import balls
 from ..core.conditions import Condition, continuity, is_meromorphic
 from ..core.derivatives import diff, line
 from ..core.functions import exp
-from ..core.matrix_functions import at_full_rank, gram_determinant, is_rough
+from ..core.matrix_functions import at_full_rank, gram_determinant, is_jump, is_rough
 from ..core.terms import PI, Term, call, postorder, replaced, substitute, symbol, unused
 from .goals import Goal, exists, follows
 from .theorem import Ask, rule
@@ -51,7 +51,7 @@ def equal_powers(goal: Goal, ask: Ask, a: Term, degree: int) -> bool:
 @rule(Goal)
 def full_rank(goal: Goal, ask: Ask, item: Term) -> bool | None:
     """If AᵀA is invertible, the rank of A is its number of columns and A⁺ = (AᵀA)⁻¹Aᵀ. Likewise for rows."""
-    parts = [own for own in postorder(goal.terms) if own.op in ("rank", "pinv") and own.args == item.args]
+    parts = [own for own in postorder(goal.terms) if is_jump(own) and own.args == item.args]
     if item not in parts or not ask(goal.about("!=", determinant := gram_determinant(item))):
         return False
     values = {own: at_full_rank(own) for own in parts}

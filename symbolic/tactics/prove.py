@@ -9,6 +9,7 @@ from ..algebra.straightening import raised_sums
 from ..core import balls
 from ..core.conditions import Condition, is_kink, related
 from ..core.derivatives import solved_for
+from ..core.matrix_functions import is_jump
 from ..core.terms import ONE, Term, postorder
 from ..kernel import analysis, goals, signs
 from ..kernel.goals import Goal, absurd, follows
@@ -210,7 +211,7 @@ class _Search:
 
 def _small_ranks(goal: Goal) -> list[Term]:
     """The first rank or pseudo-inverse in the goal, if its matrix is small enough to expand."""
-    return [t for t in postorder(goal.terms) if t.op in ("rank", "pinv") and len(t.args) <= _FEW_ENTRIES][:1]
+    return [t for t in postorder(goal.terms) if is_jump(t) and len(t.args) <= _FEW_ENTRIES][:1]
 
 
 def _has_few_equalities(goal: Goal) -> bool:

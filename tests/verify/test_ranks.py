@@ -27,11 +27,10 @@ T = "R^(2, 2, 2)"
 @pytest.mark.parametrize(
     ("text", "verdict"),
     [
-        ("pinv(A@B) == pinv(B)@pinv(A)", "refuted"),
         ("rank(A) == 2", "refuted"),
         ("rank(A + B) == rank(A) + rank(B)", "refuted"),
         ("pinv(v)@v == 1", "refuted"),
-        ("rank([[3*t - 1]]) == 1", "refuted"),
+        ("rank([[t, 7, 14], [13, 23, 46]]) == 2", "refuted"),
         ("rank([[1, 1], [1, 1 + s/10^40]]) == 2", "proved"),
         ("pinv([[1, 2], [2, 4]]) == [[1, 2], [2, 4]]/25", "proved"),
         ("pinv([[s, 0], [t, 0], [0, 0]]) == [[s, t, 0], [0, 0, 0]]/(s^2 + t^2)", "proved"),
@@ -43,6 +42,11 @@ T = "R^(2, 2, 2)"
 )
 def test_verdicts(text, verdict):
     assert result(text, header=HEADER).verdict == verdict
+
+
+def test_no_smaller_domain_is_guessed_for_a_claim_that_fails_at_singular_matrices():
+    found = result("pinv(A@B) == pinv(B)@pinv(A)", header=HEADER)
+    assert (found.verdict, [*found.hints]) == ("refuted", [])
 
 
 def test_an_array_of_three_axes_is_an_input_error():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 
+from ....symbolic.core.matrix_functions import may_jump
 from ...model.deadline import OutOfTime, within
 from ...model.evidence import Evidence
 from ...model.findings import Finding
@@ -25,7 +26,9 @@ def hints(space: Space, evidence: Evidence, points: list[Finding], options: Opti
 
     def search() -> None:
         trial = Trial(space, evidence, points, options, seconds / 2)
-        for kinds in ((factor, convention, transposition, sectional), (condition, smaller_domain)):
+        # A claim that jumps may fail only on a thin set, so the search's silence on a smaller domain says little.
+        jumps = may_jump(item for form in evidence.forms.values() for item in form.value.flat)
+        for kinds in ((factor, convention, transposition, sectional), () if jumps else (condition, smaller_domain)):
             for kind in () if any(hint.kind != "transpose" for hint in found) else kinds:
                 with contextlib.suppress(*NO_VALUE):
                     found.extend(filter(None, [kind(trial)]))

@@ -9,10 +9,12 @@ from enum import IntEnum
 
 from ....symbolic.core import balls
 from ....symbolic.core.conditions import Condition, Role, continuity, facts, is_kink
+from ....symbolic.core.matrix_functions import expansion, gram_determinant, is_jump
 from ....symbolic.core.terms import Term, postorder
 
 _STEPS = ("exp", "sinh", "cosh", "tanh", "sigmoid", "softplus", "erf", "atan", "asinh")
 _WAVES = ("sin", "cos", "tan")
+_MOST_ENTRIES = 25
 TURNS = 5
 """Quarter turns of an angle that are told apart, on either side of zero."""
 
@@ -53,10 +55,19 @@ def switches(terms: Iterable[Term], conditions: Iterable[Condition] = ()) -> lis
             found += [Switch(factor, Kind.KINK) for factor in factors(item.args[0])]
         elif item.op in _STEPS + _WAVES:
             found.append(Switch(item.args[0], Kind.STEP if item.op in _STEPS else Kind.WAVE))
+    for item in {own.args: own for own in order if is_jump(own)}.values():
+        found += [Switch(factor, Kind.KINK) for own in _rank_changes(item) for factor in factors(own)]
     kinks = {switch.term for switch in found if switch.kind is Kind.KINK}
     poles = [factor for item in [*(c.term for c in continuity(order)), *stated] for factor in factors(item)]
     found += [Switch(factor, Kind.POLE) for factor in poles if factor not in kinks]
     return sorted(dict.fromkeys(switch for switch in found if switch.term.free), key=lambda switch: switch.kind)
+
+
+def _rank_changes(item: Term) -> list[Term]:
+    """The determinant that is zero where the rank of a small matrix drops, written out, and then the entries."""
+    if len(item.args) > _MOST_ENTRIES or (determinant := gram_determinant(item)).op != "det":
+        return []
+    return [expansion(determinant) or determinant, *item.args]
 
 
 def factors(item: Term) -> Iterator[Term]:
