@@ -15,7 +15,7 @@ from ..model import tree
 from ..model.operations import Smoothness
 from ..model.suite import Relation, Statement
 from ..words.arrays import DEFINITE
-from ..words.indexed import IndexedRoute, Knowledge
+from ..words.indexed import Choices, IndexedRoute, Knowledge
 from .comparison import gap
 
 _MOST_CASES = 64
@@ -23,14 +23,17 @@ _MOST_CASES = 64
 
 def holds_at_every_size(statement: Statement, integers: Mapping[str, int | None], forms: Ask, proof: Ask) -> bool:
     """Whether `proof` settles the relation in each case of its formulas. They put their own questions to `forms`."""
-    pending: list[list[bool]] = [[]]
+    pending: list[Choices] = [{}]
     for given in pending:
         if len(pending) > _MOST_CASES:
             raise NoClosedForm("so many cases")
-        route = _in_domain(statement, integers, forms, choices := [*given])
+        route = _in_domain(statement, integers, forms, choices := dict(given))
         if not route.knowledge.put(proof, _compared(route, statement.relation)):
             return False
-        pending += [[*choices[:k], False] for k in range(len(given), len(choices))]
+        if not route.knowledge.is_dense():
+            raise NoClosedForm("a derivative where the argument of a root or of abs may be zero")
+        made = [*choices.items()]
+        pending += [dict(made[:k]) | {made[k][0]: False} for k in range(len(given), len(made))]
     return True
 
 
@@ -46,7 +49,7 @@ def _compared(route: IndexedRoute, relation: Relation) -> Condition:
     return Condition(found.entry, gap(relation, 0, 0)[1])
 
 
-def _in_domain(statement: Statement, integers: Mapping[str, int | None], ask: Ask, choices: list[bool]) -> IndexedRoute:
+def _in_domain(statement: Statement, integers: Mapping[str, int | None], ask: Ask, choices: Choices) -> IndexedRoute:
     """A route that knows the ranges, and those of the assumptions that it can read."""
     ranges = {variable.name: (variable, own) for variable, own in statement.ranges.items()}
     shapes = {name: variable.shape or statement.symbols[name].shape for name, (variable, _) in ranges.items()}
@@ -97,7 +100,7 @@ def _assume(route: IndexedRoute, assumption: Relation) -> None:
         return route.need([Condition(matrices.det(algebra, matrix), assumption.relation)])
     found = _compared(route, assumption)
     if found.relation == "==":
-        algebra.equate(_without_roots(found.term))
+        algebra.equate(_without_roots(found.term), assumed=True)
         return route.forms.clear()
     is_sharpened = found.relation == ">" and _is_on_integers(assumption)
     return route.need([Condition(canonical(found.term - 1), ">=") if is_sharpened else found])

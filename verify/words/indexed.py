@@ -23,25 +23,28 @@ from ..model.operations import Size, Variable
 from ..model.tree import Coords, Node
 from .topic import meaning_of
 
+Choices = dict[tuple[Condition, Condition], bool]  # for each alternative, whether its first condition holds
 _LARGE = 20
 
 
 @dataclass
 class Knowledge:
-    """What is known in one case of a claim. The `choices` select the case, and are extended when they run out.
+    """What is known in one case of a claim. The `choices` select the case, and gain each alternative that is new.
 
-    With `dense`, the claim passes to limits and its domain is the closure of its inside, so a thin kink may be left out.
+    With `dense`, the claim passes to limits and no equation confines it, so a thin kink may be left out.
     """
 
     ask: Ask
     symbols: frozenset[str]
     integers: frozenset[str]
-    choices: list[bool]
+    choices: Choices
     dense: bool
     known: dict[Condition, None] = field(default_factory=dict)
     moving: list[tuple[str, Term | Indexed]] = field(default_factory=list)  # each derivative's variable, and its value
     perhaps_unused: bool = False  # whether the part at hand stands in a sum that may be empty
-    _chosen: int = 0
+    perhaps_zero: set[Term] = field(default_factory=lambda: {ZERO})  # the sizes that may be zero
+    left_out: set[str] = field(default_factory=set)  # the symbols in which a kink was left out
+    _weak: list[tuple[Condition, ForAll]] = field(default_factory=list)  # each weak fact, and what was known before it
 
     def __post_init__(self) -> None:
         self.algebra = Algebra(self.shown)
@@ -51,28 +54,44 @@ class Knowledge:
             item = self.algebra.substitute(item, {name: value})
         return item
 
-    def need(self, conditions: Iterable[Condition]) -> None:
-        """The part at hand exists only if they hold."""
+    def need(self, conditions: Iterable[Condition], everywhere: bool = False) -> None:
+        """The part at hand exists only if they hold. Those that hold `everywhere` do not confine it."""
         for own in (own for own in conditions if not own.trivial):
             if self.perhaps_unused:
                 self.require(own, "a sum that may be empty, of terms that may not exist")
             elif is_root(own.term) and own.relation in (">", "!="):
                 self.need([Condition(own.term.args[0], ">")])
             elif not (fact := Condition(self._at_the_point(own.term), own.relation)).trivial:
-                (self.algebra.laws if self.algebra.indices(fact.term) else self.known)[fact] = None
+                facts = self.algebra.laws if self.algebra.indices(fact.term) else self.known
+                if fact.relation in (">=", "==") and fact not in facts and not everywhere:
+                    self._weak.append((fact, self._problem()))
+                facts[fact] = None
+
+    def is_dense(self) -> bool:
+        """Whether the domain is open in the symbols whose kinks were left out, so that the rest of it is dense."""
+        confining = (own for own in self._weak if self.left_out & self.algebra.mentions(own[0].term))
+        return not self.left_out or (self.dense and all(self.put(self.ask, *own) for own in confining))
 
     def require(self, condition: Condition, what: str) -> None:
         if not self.shown(condition):
             raise NoClosedForm(what)
 
-    def shown(self, condition: Condition) -> bool:
-        """Whether it follows from the facts, for all values of its indices. Its term must exist."""
-        own = Condition(self._at_the_point(condition.term), condition.relation)
+    def shown(self, condition: Condition, in_range: bool = False) -> bool:
+        """Whether it follows from the facts, for all values of its indices. Its term must exist.
+
+        An index whose range may be empty has no upper end, unless `in_range`: a factor may leave its sum, and must exist.
+        """
+        own, algebra = Condition(self._at_the_point(condition.term), condition.relation), self.algebra
+        sizes = {index.name: algebra.sizes[index.name] for index in algebra.indices(own.term) if not in_range}
+        endless = {name: algebra.index(symbol("#any")) for name, size in sizes.items() if size in self.perhaps_zero}
+        own = Condition(algebra.substitute(own.term, endless), own.relation)
         return own.trivial or own in self.known or self.put(self.ask, own)
 
-    def put(self, ask: Ask, condition: Condition) -> bool:
-        algebra = self.algebra
-        problem = ForAll(Goal((), "==", (*self.known,)), algebra, (*algebra.laws,), self.symbols, self.integers)
+    def _problem(self) -> ForAll:
+        return ForAll(Goal((), "==", (*self.known,)), self.algebra, (*self.algebra.laws,), self.symbols, self.integers)
+
+    def put(self, ask: Ask, condition: Condition, problem: ForAll | None = None) -> bool:
+        algebra, problem = self.algebra, problem or self._problem()
         indices, renamed = algebra.indices(condition.term), dict[str, Term]()
         for index in indices:
             indices += [own for own in algebra.indices(algebra.sizes[index.name]) if own not in indices]
@@ -85,14 +104,13 @@ class Knowledge:
 
     def decide(self, first: Condition, second: Condition) -> bool:
         """Whether the first holds in this case. One of the two must, and they have the same indices."""
-        if (found := self.shown(first)) or self.shown(second):
+        if (found := self.shown(first, in_range=True)) or self.shown(second, in_range=True):
             return found
         if self.perhaps_unused or self.algebra.indices(self._at_the_point(first.term)):
             raise NoClosedForm("a formula with a case for each index")
-        self.choices += [True] * (self._chosen == len(self.choices))
-        self._chosen += 1
-        self.need([first if self.choices[self._chosen - 1] else second])
-        return self.choices[self._chosen - 1]
+        a, b = (Condition(self._at_the_point(own.term), own.relation) for own in (first, second))
+        self.need([first if self.choices.setdefault((a, b), True) else second])
+        return self.choices[a, b]
 
     @contextlib.contextmanager
     def in_sum(self, may_be_empty: bool) -> Iterator[None]:
@@ -174,6 +192,7 @@ class IndexedRoute:
             for kink in dict.fromkeys(algebra.kinks):
                 if not knowledge.shown(Condition(kink, "!=")):
                     self._leave_out(kink, free, algebra.shape(value), not self._put_in)
+                    knowledge.left_out.add(name)
             return Indexed((*body.axes, *axes), algebra.substitute(slope, dict(knowledge.moving[-1:])))
         finally:
             knowledge.moving.pop()

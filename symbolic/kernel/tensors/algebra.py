@@ -126,12 +126,13 @@ class Algebra:
         """The head, and the indices that its parameters stand for. Those take the order that gives the least key."""
         if self.indices(*(size for arg in args for size in self.shape(arg))):
             raise NoClosedForm("a product whose length depends on another's index")
+        args = [Indexed(arg.axes, canonical(arg.entry)) for arg in args]
         free = dict.fromkeys(own for arg in args for own in self.indices(arg.entry) if own not in arg.axes)
         parameters, options = tuple(self.index(ZERO, f"#p{k}") for k in range(len(free))), []
         for order in itertools.permutations(free) if len(free) <= _MOST_PARAMETERS else [(*free,)]:
             plain = tuple(self.standard(arg, dict(zip(order, parameters, strict=True))) for arg in args)
             parts = (f"{'·'.join(map(text, arg.axes))}↦{text(arg.entry)}" for arg in plain)
-            options.append((f"@{kind.name} {shortened(';'.join(parts))}", plain, order))
+            options.append((f"@{kind.name} {shortened(';'.join(parts))}/{len(free)}", plain, order))
         key, plain, order = min(options, key=lambda option: option[0])
         depends = self.mentions(*(arg.entry for arg in plain), *(size for arg in plain for size in self.shape(arg)))
         head = Head(
@@ -240,7 +241,8 @@ class Algebra:
         slots = [indices[k] if isinstance(k, int) else self.substitute(k, values) for k in factor[1]]
         if isinstance(given := values.get(head.key), Indexed):
             return self.at(given, *slots)
-        if head.kind is None or (not head.parameters and head.depends.isdisjoint(values)):
+        distinct = {own for own in slots[len(head.shape) :] if head.shape and own.op == "symbol" and self.indices(own)}
+        if head.kind is None or (len(distinct) == len(head.parameters) and head.depends.isdisjoint(values)):
             return self.entry(head, *slots)
         return self.at(head.kind.build(self, self.arguments(head, slots, values)), *slots[: len(head.shape)])
 
@@ -311,8 +313,8 @@ class Algebra:
             *(derivatives.diff(item, own) * (of_atom(self.atoms[own]) if own != name else ONE) for own in moving)
         )
 
-    def equate(self, gap: Term) -> None:
-        """Learn that a term is zero, for all values of its indices."""
+    def equate(self, gap: Term, assumed: bool = False) -> None:
+        """Learn that a term is zero, for all values of its indices. Unless `assumed`, it is so wherever it exists."""
         indices = self.indices(gap := canonical(gap))
         if gap is ZERO or any(index.name.startswith("#p") for index in indices):  # whose range is not known
             return
@@ -322,7 +324,7 @@ class Algebra:
         ]
         leading = opened if indices else [name for name in atoms if self._weight(name) == self._weight(atoms[-1])]
         value = derivatives.solved_for(gap, leading[0]) if len(leading) == 1 else None
-        if value and (atom := symbol(leading[0])) and self.indices(atom) == indices:
+        if value and self.indices(atom := symbol(leading[0])) == indices and self._is_pattern(atom, assumed):
             self.rewrites[atom] = value
         elif not self._learn_symmetry(gap, indices):
             self.laws[Condition(gap, "==")] = None
@@ -332,6 +334,15 @@ class Algebra:
         """Learn that an atom equals a term with fewer factors, for all values of its indices."""
         self.rewrites[atom] = value
         self._contracted.clear()
+
+    def _is_pattern(self, atom: Term, assumed: bool) -> bool:
+        """Whether each index may stand for any position. That of an assumption must then run through a whole axis."""
+        network = self.atoms[atom.name]
+        axes = [pair for head, slots in network.factors for pair in zip(slots, head.shape, strict=False)]
+        return all(
+            self._is_plain_in(network, index) and (not assumed or (index, self.sizes[index.name]) in axes)
+            for index in self.indices(atom)
+        )
 
     def _weight(self, name: str) -> tuple[int, int]:
         return len(self.atoms[name].factors), len(self.atoms[name].sizes)

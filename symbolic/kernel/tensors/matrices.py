@@ -149,7 +149,8 @@ def _function(algebra: Algebra, kind: Kind, a: Indexed) -> tuple[Indexed, bool]:
     """A function that commutes with transposition, and whether this value of it is new."""
     keys = [text(algebra.standard(own).entry) for own in (a, transposed(a))]
     count = len(algebra.heads)
-    turned, symmetries = keys[1] < keys[0], ((1, (1, 0)),) * (keys[0] == keys[1])
+    symmetric = keys[0] == keys[1] and _is_zero(difference(algebra, a, transposed(a)))  # a key may capture an index
+    turned, symmetries = keys[1] < keys[0], ((1, (1, 0)),) * symmetric
     found = algebra.applied(kind, [transposed(a) if turned else a], algebra.shape(a), symmetries)
     return transposed(found) if turned else found, len(algebra.heads) > count
 

@@ -249,11 +249,11 @@ def exponentials(problem: ForAll, ask: Ask, *spelled: tuple[Bound, Term]) -> boo
     """If X and Y commute, then exp X · exp Y = exp(X + Y), and exp X commutes with Y."""
     algebra, reader = problem.algebra, _Reader(problem, ask)
     x, y = (reader.array(*own) for own in spelled)
-    if len({*algebra.shape(x), *algebra.shape(y)}) > 1 or algebra.indices(
-        *(algebra.total(own.entry, *own.axes) for own in (x, y))
-    ):
+    if len({*algebra.shape(x), *algebra.shape(y)}) > 1 or {*algebra.indices(x.entry, y.entry)} - {*x.axes, *y.axes}:
         return False
+    kept = dict(algebra.laws)  # X and Y may exist at this goal's points alone
     a, b, both = (matrices.expm(algebra, own) for own in (x, y, matrices.plus(algebra, x, y)))
+    algebra.laws = kept
     inner = problem.inside(algebra.shape(x))
     commutator, *laws = (
         matrices.difference(algebra, matrices.matmul(algebra, p, q), other)
@@ -354,9 +354,9 @@ def _moved(algebra: Algebra, item: Term, k: Term, value: Term, sizes: list[Term]
             stays, new = gained(vector.entry, *vector.axes)
             return mul(*[symbol(name)] * stays, *new)
         for head, _ in network.factors:
-            if algebra.is_delta(head) or (
-                k.name in head.depends and (head.kind is not products.POWER or head.parameters)
-            ):
+            inner = {own for arg in head.args for own in algebra.holding(arg.entry, [k.name])}
+            plain = head.kind is products.POWER and not head.parameters and inner <= {k.name}
+            if algebra.is_delta(head) or (k.name in head.depends and not plain):
                 raise NotShown
         indices = [*map(algebra.index, network.sizes)]
         body = algebra.factor_product(network, indices, {k.name: value})

@@ -62,7 +62,7 @@ def _noting_squares(route: Route, node: Node, found: Indexed, letters: Sequence[
     found = route.cancelled(found)
     is_square = not node.shape and len(node.args) == 2 and letters[0] == letters[1]
     if is_square and node.args[0].as_row(False) is node.args[1].as_row(False) and not route.knowledge.perhaps_unused:
-        route.need([Condition(found.entry, ">=")])
+        route.need([Condition(found.entry, ">=")], everywhere=True)
     return found
 
 

@@ -31,4 +31,5 @@ def logm(route: Route, node: Node) -> Indexed:
 
 
 def eigenvalues(route: Route, node: Node) -> Indexed:
+    route.knowledge.dense = False  # they exist only for a symmetric matrix
     return matrices.eigenvalues(route.algebra, _matrix(route, node))
