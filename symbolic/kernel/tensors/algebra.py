@@ -332,8 +332,9 @@ class Algebra:
 
     def rewrite(self, atom: Term, value: Term) -> None:
         """Learn that an atom equals a term with fewer factors, for all values of its indices."""
-        self.rewrites[atom] = value
-        self._contracted.clear()
+        if self._is_pattern(atom, assumed=False):
+            self.rewrites[atom] = value
+            self._contracted.clear()
 
     def _is_pattern(self, atom: Term, assumed: bool) -> bool:
         """Whether each index may stand for any position. That of an assumption must then run through a whole axis."""

@@ -36,7 +36,8 @@ def pseudoinverse(algebra: Algebra, a: Indexed) -> Indexed:
             found = pseudoinverse(algebra, last)
             return matmul(algebra, found, transposed(found))
     count = len(algebra.heads)
-    found = algebra.applied(PSEUDOINVERSE, [a], algebra.shape(a)[::-1], ((1, (1, 0)),) * (own == other))
+    symmetric = own == other and canonical(difference(algebra, a, transposed(a)).entry) is ZERO
+    found = algebra.applied(PSEUDOINVERSE, [a], algebra.shape(a)[::-1], ((1, (1, 0)),) * symmetric)
     if len(algebra.heads) > count:
         for gap in _penrose(algebra, a, found):
             algebra.equate(gap.entry)
