@@ -43,6 +43,13 @@ def test_a_true_claim_near_them_is_proved(row):
     assert proof_of(claim_of(row))
 
 
+@pytest.mark.parametrize("check", ["at(dot(x, x), x=2*x) == 0", "diff(x, x[0]) == 0"])
+def test_the_only_entry_of_an_array_is_not_taken_for_the_array(check):
+    (claim,) = suite_of([check], '[symbols]\nx = "R^1"').claims
+    with pytest.raises(NoClosedForm):
+        holds_at_every_size(claim.statement, {}, Ask(TensorTactic()), Ask(TensorTactic()))
+
+
 def goals_of(row, forms):
     """What is left to prove in each case."""
     claim, asked = claim_of(row), []

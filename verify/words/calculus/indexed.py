@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ....symbolic.core.terms import ONE
+from ....symbolic.core.terms import ONE, NoClosedForm
 from ....symbolic.kernel.tensors.networks import Indexed
 from ...model import tree
 from ...model.operations import Variable
@@ -14,8 +14,15 @@ if TYPE_CHECKING:
     from ..indexed import IndexedRoute as Route
 
 
+def _alone(variable: Variable) -> tuple[Variable]:
+    """An entry is not its array, even if it is the only one."""
+    if variable.entry and not variable.origin.value:
+        raise NoClosedForm("a variable that is one entry of an array")
+    return (variable,)
+
+
 def diff(route: Route, node: Node[Variable]) -> Indexed:
-    return route.derivative(node.args[0], (node.data,))
+    return route.derivative(node.args[0], _alone(node.data))
 
 
 def partials(route: Route, node: Node) -> Indexed:
@@ -30,5 +37,5 @@ def jacobian(route: Route, node: Node) -> Indexed:
 
 def at(route: Route, node: Node) -> Indexed:
     return route.bind(
-        {route.name((name,)): route(value) for name, value in zip(node.bound, node.args[1:], strict=True)}
+        {route.name(_alone(name)): route(value) for name, value in zip(node.bound, node.args[1:], strict=True)}
     )(node.args[0])
