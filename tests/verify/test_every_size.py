@@ -60,6 +60,7 @@ KINDS = {
     "derivatives": """
         grad(det(X), X) == adjugate(X){.T|}
         grad(det(A@X@B), X) == det(A@X@B)*inv(X).T
+        diff(det(A + t*B), t) == det(A + t*B)*trace(inv(A + t*B)@diff(t*B, t))
         grad(log(abs(det(X))), X) == inv(X).T
         grad(x.T@inv(X)@y, X) == {-|}inv(X).T@x@y.T@inv(X).T
         grad(trace(A@X@B@X.T@C), X) == A.T@C.T@X@B.T + C@A@X@B
@@ -80,6 +81,14 @@ KINDS = {
         trace(logm(S)) == log(det(S))
         sum(eigenvalues(H)) == trace(H)
         prod(eigenvalues(H)) == det(H)
+    """,
+    "powers": """
+        A^(k + m) == A^m@A{^k|}
+        (A^k).T == (A{.T|})^k
+        det(A^k) == det(A){^k|}
+        ({H|K}^k).T == {H|K}^k
+        trace(A^k@B@A) == trace(B@{A|A.T}^(k + 1))
+        grad(x.T@X^m@y, X) == sum((X^j).T@x@y.T@(X^(m - 1 - j)){.T|}, j, 0, m - 1)
     """,
     "inequalities": """
         abs(dot(x, y)) <= norm(x)*norm(y)
@@ -133,6 +142,7 @@ KINDS = {
         trace(H@{K|S}) == 0
         {D|H}@diag(x) == diag(x)@{D|H}
         x == 0 ; norm(x) == 0
+        I[k, l]*x[k] == I[k, {l|k}]*x[l]
     """,
     "spaces": """
         add(bx, add(by, bz)) == add(add(bx, by), gyr(bx, by, bz))
@@ -141,6 +151,7 @@ KINDS = {
         distance(Poincare(n, c), bx, by) == distance(Poincare(n, c), by, bx)
         transport(Poincare(n, c), bx, by, y) == lam(bx)/lam(by)*gyr(by, -bx, y)
         norm(exp_map(Sphere(n), u, w)) == 1
+        dot(exp_map(Sphere(n), u, w/5), u) == cos(norm(w)/5)
         dot(transport(Sphere(n), u, u2, w), {u2|u}) == 0
         exp_map(SPD(n), S, log_map(SPD(n), S, V)) == V
         exp_map(SO(n), R, R@K) == R@expm(K)
@@ -154,6 +165,7 @@ OPERATIONS = f"""
     einsum('ij,kj->ki', A, B) + diag(x)@A == B@A.T + hadamard(outer(x, ones(n)), A)
     dot([t, s], [1, 2])*x + zeros(n) == (t + 2*s)*x
     A@adjugate(A) == det(A)*I
+    A^(m + 1)@B == A@A^m@B
     rank(A)*pinv(A)@inv(A) == n*inv(A@A)
     det(expm(A)) == exp(trace(A))
     trace(logm(S)) + sum(eigenvalues(H)) + trace(sqrtm(S)@sqrtm(S)) == log(det(S)) + trace(H + S)
@@ -219,11 +231,6 @@ def test_the_twins_are_not_proved(kind):
     assert [twin.check for twin in twins if proof_of(twin)] == []
 
 
-@pytest.mark.xfail(raises=TypeError, reason="`factors` fails on a constant that is a Fraction")
-def test_a_root_with_a_fraction_in_it():
-    assert proof_of(claims_of("dot(exp_map(Sphere(n), u, w/5), u) == cos(norm(w)/5)")[0])
-
-
 @functools.cache
 def operations():
     return claims_of(OPERATIONS)
@@ -272,6 +279,17 @@ def test_each_case_meets_its_expectation(name):
                 assert replayed(outcome.attached[Attachment.CERTIFICATE])["indexed"]
             if claim.expect == "refuted":
                 assert not proof_of(claim), claim.id
+
+
+def test_a_side_that_ceases_to_exist_at_a_large_integer():
+    assert result("sqrt(10 - n)^2 == 10 - n", header=SIZED, exact_only=True).record["verdict"] == "undecided"
+
+
+def test_an_entry_of_listed_blocks_does_not_depend_on_whether_two_sizes_agree():
+    check = "[[H, U], [U.T, M + M.T]][0, 1] == [[H, U], [U.T, M + M.T]][1, 0]"
+    (claim,) = claims_of(check)
+    instance = claim.family.at({"n": 2, "m": 2}).statement.relation
+    assert instance.left.shape == instance.right.shape == ()
 
 
 def test_a_fixed_size_takes_the_short_proof():

@@ -105,6 +105,8 @@ class _Search:
         chosen = (
             typical or next((own for own in judged if own.judged), None) or next(iter(self.found.instances[::-1]), None)
         )
+        # A side may cease to exist from one of the claim's own numbers on.
+        _until_failure(self._larger(first[0] if first else None, own_numbers=True), _SMALL_SIZES)
         for own in self.found.instances:
             if own is chosen or any(found.status not in (Status.HOLDS, Status.ABSENT) for found in own.glance):
                 self._investigate(own, exact_only=own is not chosen)
@@ -133,7 +135,7 @@ class _Search:
         own.evidence = investigate(own.space, options, brief=True, proof=self.found.proof, leads=leads)
         return bool(own.evidence.witness)
 
-    def _larger(self, smallest: Instance | None) -> Iterator[Instance]:
+    def _larger(self, smallest: Instance | None, own_numbers: bool = False) -> Iterator[Instance]:
         """Larger values, for all the integers at once and for each alone, while the instances stay cheap to try."""
         family, least = self._family, smallest.values if smallest else next(_small_values(self._family))
         sizes = (max(abs(value), 1 / abs(value)) for value in data_in(walk(self._claim.nodes), NUMBER) if value)
@@ -141,7 +143,8 @@ class _Search:
         for names in dict.fromkeys([(*family.integers,), *((name,) for name in family.integers)]):
             is_size = not family.sizes.isdisjoint(names)
             signs = (1, -1) if all(family.integers[name] is None for name in names) else (1,)
-            for value in sorted({*(_LARGER_SIZES if is_size else _LARGER_INTEGERS), *sorted(numbers)[-6:]}):
+            usual = () if own_numbers else _LARGER_SIZES if is_size else _LARGER_INTEGERS
+            for value in sorted({*usual, *sorted(numbers)[-6:]}):
                 own = None
                 with contextlib.suppress(OutOfTime):
                     for sign in signs:

@@ -17,9 +17,10 @@ from . import statements
 from .declarations import Declarations, definitions
 from .document import Section, checked_name, definition, mistake
 from .sanity import Sanity
-from .text.elaborate import Elaborator, Source, located
+from .text.elaborate import Elaborator
 from .text.parser import parse
 from .text.ranges import named_set
+from .text.source import Source, located
 
 MOST_CLAIMS = 20_000
 EXPECTATIONS = ("holds", "proved", "refuted")

@@ -24,9 +24,10 @@ from . import networks
 from .document import Section, checked_name, definition, mistake
 from .experiments import experiment
 from .text import ranges
-from .text.elaborate import Elaborator, Key, Source, located
+from .text.elaborate import Elaborator
 from .text.parser import names_reached, plain
 from .text.ranges import TANGENT
+from .text.source import Key, Source, located
 
 MOST_SYMBOLS = 20_000
 _SIGNS = {"1": 1, "+1": 1, "+": 1, "-1": -1, "-": -1}

@@ -13,8 +13,8 @@ from typing import Any, TypeAlias
 from ..model.errors import InputError, Mistakes, closest, suggestion
 from ..model.syntax import Syntax
 from . import escapes
-from .text.elaborate import Key, Source, located
 from .text.parser import plain
+from .text.source import Key, Source, located
 
 Toml: TypeAlias = Any
 """A value as tomllib gives it, of a type that only the user's input decides."""

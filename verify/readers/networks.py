@@ -18,7 +18,7 @@ from ..model.suite import NETWORK, Module, Nested, Network
 from ..model.tree import Coords, Node
 from ..processes.workers import Lost, guarded
 from .document import Section, Toml, checked_name
-from .text.elaborate import located
+from .text.source import located
 
 KEYS = ("role", "coords", "layers", "activation", "time", "weights", "module")
 ACTIVATIONS = ("tanh", "sigmoid", "softplus", "silu", "gelu", "sin", "identity", "relu")

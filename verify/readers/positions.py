@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 
 from ..model.errors import InputError
-from .text.elaborate import Key
+from .text.source import Key
 
 _MOST_REREAD = 2_000_000  # characters
 

@@ -22,7 +22,7 @@ from ..search.sweep import sweep
 from ..words.exact import ExactRoute
 from ..words.topic import meaning_of
 from .declarations import Declarations
-from .text.elaborate import Key, located
+from .text.source import Key, located
 
 _POINTS, _SECONDS = 6, 20.0
 _TRUE = Relation(tree.number(0), "==", tree.number(0))

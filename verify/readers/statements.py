@@ -24,9 +24,10 @@ from ..words.objects import METRIC
 from .declarations import Declarations, definitions
 from .document import Section, mistake
 from .networks import UNNAMED_TIME
-from .text.elaborate import Elaborator, Key, Source, located
+from .text.elaborate import Elaborator
 from .text.parser import names_reached
 from .text.ranges import range_of
+from .text.source import Key, Source, located
 
 _KEYS = ("check", "assume", "let", "define", "symbols", "conventions")
 _RAISES = (8, 32, 128, 1000)

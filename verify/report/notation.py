@@ -161,7 +161,7 @@ class _Printer:
             return self._product(node), _PRODUCT
         if is_a(node, POW):
             return f"{{{self(args[0], _ATOM)}}}^{{{self(tree.number(node.data))}}}", _POWER
-        if node.op in (scalars.POWER, scalars.EXP):
+        if node.op in (scalars.POWER, scalars.EXP, arrays.MATRIX_POWER):
             return f"{{{self(args[0], _ATOM) if args[1:] else 'e'}}}^{{{self(args[-1])}}}", _POWER
         if is_a(node, tree.INDEX):
             return f"{{{self(args[0], _ATOM)}}}_{{{', '.join(map(str, node.data))}}}", _POWER

@@ -136,9 +136,10 @@ def _of_family(suite: Suite, claim: Claim, options: Options) -> tuple[Outcome, P
     own = outcome.record
     told = outline(claim, verdict, reason or _after(f"For {place},", own.reason))
     integers = {name: str(value) for name, value in instance.values.items()}
+    proved_where = verdict is Verdict.PROVED and own.conditions
     shown = replace(
         own, verdict=verdict, reason=told.reason, met=told.met, check=claim.check, domain=domain_in_words(claim),
-        conditions=["both sides exist"] * bool(own.conditions) if verdict is Verdict.PROVED else (),
+        conditions=[*own.conditions, f"that is for {place}, and the like for other values"] if proved_where else (),
         witness=own.witness and replace(own.witness, point={**integers, **own.witness.point}), hints=advice,
         search=own.search and replace(own.search, worst_point=own.search.worst_point and {**integers, **own.search.worst_point}),
         instance=integers,

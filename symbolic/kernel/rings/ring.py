@@ -15,7 +15,7 @@ Powers = dict[int, int]  # exponents, by position in Ring.factors; never changed
 
 WORK = 400_000_000
 _MOST_TERMS = 2_000_000
-_FACTORED_TERMS, _FACTORED_DEGREE = 6000, 160
+_FACTORED_TERMS, _FACTORED_DEGREE, _FACTORED_GENERATORS = 6000, 160, 12
 _SHOWN_FACTORED = 8
 
 
@@ -223,7 +223,10 @@ class Ring:
         return constant * found[0], {**powers, **found[1]}
 
     def _irreducible(self, poly: Poly) -> tuple[Coefficient, Powers]:
-        if len(poly) > _FACTORED_TERMS or poly.total_degree() > _FACTORED_DEGREE:
+        if (
+            len(poly) * max(1, len(slots(poly)) / _FACTORED_GENERATORS) > _FACTORED_TERMS
+            or poly.total_degree() > _FACTORED_DEGREE
+        ):
             return 1, {self.position(poly): 1}
         unit, pairs = poly.factor()
         return unit, {self.position(factor): int(n) for factor, n in pairs}

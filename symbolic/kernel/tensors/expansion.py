@@ -166,7 +166,9 @@ def _factors(item: Term) -> dict[Term, int]:
         return {ZERO: 1}
     constant, powers = tower.split(ratio)
     found = {back(tower.polynomial(tower.ring.factors[k])): n for k, n in powers.items()}
-    return {term(fraction(fmpq(constant))): 1} | {own: found[own] for own in sorted(found, key=text)}
+    return {term(fraction(fmpq(constant.numerator, constant.denominator))): 1} | {
+        own: found[own] for own in sorted(found, key=text)
+    }
 
 
 def lowest_terms(item: Term) -> Term:

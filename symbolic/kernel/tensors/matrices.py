@@ -3,7 +3,8 @@
 Axioms: M·M⁻¹ = M⁻¹·M = I and M·adj M = adj M·M = det M·I. det and the inverse of a transpose, of a product of square
 matrices and of a diagonal one; the inverse of cI + uvᵀ; det of a block triangular matrix. exp M·exp(−M) = I,
 det exp M = exp tr M, exp log M = M and √M·√M = M; exp M and log M commute with M. The power sums and the product of the
-eigenvalues. Jacobi's formula, and the derivatives of the inverse and of exp.
+eigenvalues. Mʲ⁺ᵏ = MʲMᵏ and det Mᵏ = (det M)ᵏ for j, k ≥ 0. Jacobi's formula, and the derivatives of the inverse, of
+powers and of exp.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from ...core.terms import ONE, ZERO, NoClosedForm, Term, add, mul
 from .algebra import Algebra
 from .expansion import canonical, expand, product, text
 from .networks import Factor, Head, Indexed, Kind
-from .products import over_range
+from .products import is_natural, over_range, whole_power
 
 
 def scalar(value: Term) -> Indexed:
@@ -145,13 +146,13 @@ def _argument(algebra: Algebra, a: Indexed, kind: Kind) -> Indexed | None:
     return found if (*slots[:2],) == a.axes else transposed(found)
 
 
-def _function(algebra: Algebra, kind: Kind, a: Indexed) -> tuple[Indexed, bool]:
+def _function(algebra: Algebra, kind: Kind, a: Indexed, *scalars: Indexed) -> tuple[Indexed, bool]:
     """A function that commutes with transposition, and whether this value of it is new."""
     keys = [text(algebra.standard(own).entry) for own in (a, transposed(a))]
     count = len(algebra.heads)
     symmetric = keys[0] == keys[1] and _is_zero(difference(algebra, a, transposed(a)))  # a key may capture an index
     turned, symmetries = keys[1] < keys[0], ((1, (1, 0)),) * symmetric
-    found = algebra.applied(kind, [transposed(a) if turned else a], algebra.shape(a), symmetries)
+    found = algebra.applied(kind, [transposed(a) if turned else a, *scalars], algebra.shape(a), symmetries)
     return transposed(found) if turned else found, len(algebra.heads) > count
 
 
@@ -191,6 +192,8 @@ def inverse(algebra: Algebra, a: Indexed) -> Indexed:
         _equate(algebra, matmul(algebra, *pair), identity)
     if new and (square := _argument(algebra, a, SQRTM)):
         _equate(algebra, matmul(algebra, found, found), inverse(algebra, square))
+    if new and any(head.kind is ADJUGATE for head in algebra.heads.values()):
+        _equate(algebra, adjugate(algebra, a), scaled(found, det(algebra, a)))
     _inherit_definite(algebra, a, found, True)
     return found
 
@@ -222,8 +225,8 @@ def is_invertible(algebra: Algebra, a: Indexed) -> bool:
     return algebra.shown(Condition(det(algebra, a), "!="))
 
 
-def _commuting(algebra: Algebra, kind: Kind, a: Indexed) -> tuple[Indexed, bool]:
-    found, new = _function(algebra, kind, a)
+def _commuting(algebra: Algebra, kind: Kind, a: Indexed, *scalars: Indexed) -> tuple[Indexed, bool]:
+    found, new = _function(algebra, kind, a, *scalars)
     if new:
         _equate(algebra, matmul(algebra, a, found), matmul(algebra, found, a))
     return found, new
@@ -241,6 +244,26 @@ def expm(algebra: Algebra, a: Indexed) -> Indexed:
     if (head := head_of(algebra, found)) and head.symmetries:
         algebra.definite[head] = True
     return found
+
+
+def matrix_power(algebra: Algebra, a: Indexed, exponent: Term) -> Indexed:
+    """With a whole exponent. Where that is negative, the value is taken to be the identity."""
+    identity, parts = diagonal(algebra, algebra.shape(a)[0]), expand(exponent := canonical(exponent))
+    if exponent.op == "number":
+        return matmul(algebra, identity, *[a] * int(exponent.value))
+    if not is_natural(algebra, exponent):
+        return _commuting(algebra, MATRIX_POWER, a, scalar(exponent))[0]
+    if entries := _diagonal_of(algebra, a):
+        return diagonal(algebra, algebra.shape(a)[0], lambda k: whole_power(algebra, algebra.at(entries, k), exponent))
+    factors: list[Indexed] = []
+    for monomial, count in parts.items():
+        found, new = _commuting(algebra, MATRIX_POWER, a, scalar(product(monomial))) if monomial else (a, False)
+        if new:
+            algebra.equate(det(algebra, found) - whole_power(algebra, det(algebra, a), product(monomial)))
+        for other in dict.fromkeys(factors):
+            _equate(algebra, matmul(algebra, found, other), matmul(algebra, other, found))
+        factors += [found] * int(count.value)
+    return matmul(algebra, *factors)
 
 
 def sqrtm(algebra: Algebra, a: Indexed) -> Indexed:
@@ -357,6 +380,15 @@ def _expm_slope(algebra: Algebra, args: Sequence[Indexed], changes: Sequence[Ind
     return matmul(algebra, changes[0], expm(algebra, args[0]))
 
 
+def _power_slope(algebra: Algebra, args: Sequence[Indexed], changes: Sequence[Indexed]) -> Indexed:
+    a, exponent = args[0], args[1].entry
+    if algebra.indices(exponent) or not algebra.shown(Condition(exponent - 1, ">=")):
+        raise NoClosedForm("the derivative of a matrix's power whose exponent may be zero")
+    k = algebra.index(exponent)
+    found = matmul(algebra, matrix_power(algebra, a, k), changes[0], matrix_power(algebra, a, exponent - 1 - k))
+    return Indexed(found.axes, algebra.total(found.entry, k))
+
+
 def _no_slope(*_: object) -> Indexed:
     raise NoClosedForm("the derivative of this function of a matrix")
 
@@ -365,6 +397,7 @@ INVERSE = Kind("inverse", lambda algebra, args: inverse(algebra, *args), _invers
 DET = Kind("det", lambda algebra, args: scalar(det(algebra, *args)), _det_slope)
 ADJUGATE = Kind("adjugate", lambda algebra, args: adjugate(algebra, args[0]), _no_slope)
 EXPM = Kind("expm", lambda algebra, args: expm(algebra, *args), _expm_slope)
+MATRIX_POWER = Kind("matrix power", lambda algebra, args: matrix_power(algebra, args[0], args[1].entry), _power_slope)
 SQRTM = Kind("sqrtm", lambda algebra, args: sqrtm(algebra, *args), _no_slope)
 EIGENVALUES = Kind("eigenvalues", lambda algebra, args: eigenvalues(algebra, *args), _no_slope)
 LOGM = Kind("logm", lambda algebra, args: logm(algebra, *args), _no_slope)

@@ -47,17 +47,22 @@ def over_range(algebra: Algebra, vector: Indexed) -> Term:
     return mul(whole_power(algebra, weight, size), *(power(of(base), n) for base, n in monomial))
 
 
+def is_natural(algebra: Algebra, exponent: Term) -> bool:
+    """Whether a polynomial with whole coefficients has only positive ones, and symbols that are not negative."""
+    positive = all(weight.value > 0 for weight in expand(exponent).values())
+    return positive and exponent.free <= {*algebra.naturals, *algebra.sizes}
+
+
 def whole_power(algebra: Algebra, base: Term, exponent: Term) -> Term:
     """Where the exponent is not negative, or the base not zero. Elsewhere its value is arbitrary."""
     if (exponent := canonical(exponent)).op == "number" and exponent.value >= 0:
         return power(base, exponent.value)
-    parts, naturals = expand(exponent), {*algebra.naturals, *algebra.sizes}
-    is_natural = exponent.free <= naturals and all(weight.value > 0 for weight in parts.values())
+    parts, natural = expand(exponent), is_natural(algebra, exponent)
 
     def of(factor: Term) -> Term:
         if factor.op == "exp" or (factor.op == "number" and factor.value > 0):
             return ONE if factor is ONE else exp(exponent * (factor.args[0] if factor.args else log(factor)))
-        if is_natural or factor is MINUS_ONE:
+        if natural or factor is MINUS_ONE:
             return mul(*(power(atom(factor, product(own)) if own else factor, n.value) for own, n in parts.items()))
         return atom(factor, exponent)
 
@@ -68,7 +73,7 @@ def whole_power(algebra: Algebra, base: Term, exponent: Term) -> Term:
         return found
 
     weight, monomial = _factors(base)
-    if any(n < 0 for _, n in monomial) and not is_natural:
+    if any(n < 0 for _, n in monomial) and not natural:
         return atom(canonical(base), exponent)
     sign = [of(MINUS_ONE)] * (weight.value < 0)
     return mul(*sign, of(weight if weight.value > 0 else -weight), *(power(of(factor), n) for factor, n in monomial))

@@ -138,12 +138,16 @@ def entries(problem: ForAll, ask: Ask, *instances: tuple[int, tuple[Term, ...]])
 
 
 @rule(ForAll)
-def equal_indices(problem: ForAll, ask: Ask, i: Term, j: Term) -> bool | None:
-    """An index in scope equals another position in its range, or else their δ is zero."""
+def equal_indices(problem: ForAll, ask: Ask, i: Term, j: Term, size: Term) -> bool | None:
+    """An index or an integer equals another position in its range, or else their δ is zero."""
     algebra = problem.algebra
-    if i not in problem.scope or i is j:
+    if (
+        i.op != "symbol"
+        or i is j
+        or (i not in problem.scope and i.name in algebra.mentions(j, *algebra.sizes.values()))
+    ):
         return False
-    _Reader(problem, ask).positions([j], [size := algebra.sizes[i.name]])
+    _Reader(problem, ask).positions([i, j], [size, size])
     equal = problem.goal.rewritten(lambda item: algebra.substitute(item, {i.name: j}))
     apart = problem.goal.rewritten(Substitution(dict.fromkeys(algebra.delta(size, i, j).free, ZERO)))
     return ask(replace(problem, goal=equal)) and ask(replace(problem, goal=apart))

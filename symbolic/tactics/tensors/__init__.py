@@ -99,9 +99,10 @@ class TensorTactic:
         for _, network in atoms(problem, problem.goal.terms):
             (head, slots), *others = network.factors
             if algebra.is_delta(head) and not others and not network.sizes:
-                i, j = sorted((own for own in slots if isinstance(own, Term)), key=lambda own: own not in problem.scope)
+                ends = (own for own in slots if isinstance(own, Term))
+                i, j = sorted(ends, key=lambda own: (own not in problem.scope, own.op != "symbol"))
                 with contextlib.suppress(NotShown):
-                    return apply(rules.equal_indices, problem, self._entries, i, j)
+                    return apply(rules.equal_indices, problem, self._entries, i, j, head.shape[0])
         return None
 
     def _times_inverted(self, problem: ForAll) -> Proof:

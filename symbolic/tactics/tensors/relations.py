@@ -102,7 +102,7 @@ class _Search:
                 own for own in atoms(self._problem, [law.value]) if algebra.indices(own[0]) == indices
             ):
                 if algebra.is_delta(pattern.factors[0][0]) and len(pattern.factors) == 1:
-                    places = self._insertions(network, indices) if wanted else iter(())
+                    places = self._insertions(network, indices) if wanted and len(indices) == 2 else iter(())
                 else:
                     places = (algebra.context(network, match) for match in algebra.matches(part, network))
                 for summed, context, values in places:

@@ -22,7 +22,8 @@ from ...model.options import Options
 from ...model.record import Hint
 from ...model.suite import Claim, Relation, Statement
 from ...model.tree import INTEGER, Node
-from ...readers.text.elaborate import Elaborator, Source
+from ...readers.text.elaborate import Elaborator
+from ...readers.text.source import Source
 from ...search.space import Space
 from ...search.sweep import sweep
 from ...words.arrays import TRANSPOSE, ZEROS, matmul

@@ -6,7 +6,7 @@ from ...model import tree
 from ...model.errors import InputError, OutOfRange
 from ...model.operations import is_fixed
 from ...model.tree import ARRAY, NUMBER, POW, SYMBOL, Node, is_a
-from ...words.arrays import ENTRY, ZEROS, as_matrix, from_blocks, matrix_power
+from ...words.arrays import ENTRY, MATRIX_POWER, ZEROS, as_matrix, from_blocks, matrix_power
 from ...words.scalars import EXP, POWER, E, applied
 from ...words.spectra import sqrtm
 
@@ -62,6 +62,8 @@ def _matrix_power(base: Node, exponent: Node) -> Node:
         raise InputError(
             f"a power of {base.describe()} is ambiguous: write ||v||^2 or A.T, or hadamard(A, A) for the entries"
         )
+    if exponent.op is not NUMBER and tree.is_whole(exponent):
+        return tree.make(MATRIX_POWER, None, [base, exponent], base.shape)
     if not is_a(exponent, NUMBER) or exponent.data.denominator > 2:
         raise InputError("the exponent of a matrix is a whole number or half of one: otherwise write expm(t*logm(A))")
     if abs(exponent.data) > LARGEST_EXPONENT:

@@ -6,11 +6,11 @@ import functools
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from fractions import Fraction
 
 from ...model import tree
-from ...model.errors import InputError, Unavailable, every, suggestion
+from ...model.errors import InputError, Unavailable, every
 from ...model.operations import Origin, Variable
 from ...model.suite import FUNCTION, OURS, UNAVAILABLE, Conventions, Function, Relation, Spelling, WordUse
 from ...model.syntax import DEEPEST, Syntax
@@ -21,46 +21,13 @@ from ...words.arguments import Arguments, Bound
 from ...words.objects.line_elements import differential, has_differentials
 from ...words.topic import Word, meaning_of
 from . import arithmetic, parameters
-from .parser import parse
+from .source import Key, Source, located
+from .undeclared import advice_on
 
-Key = tuple[str | int, ...]
 _MOST_STEPS = 100_000
 _MATRIX_NORMS = {"F": ["frobenius"], "2": ["spectral_norm"], "op": ["spectral_norm"]}
 _VECTOR_NORMS = {"1": ["abs", "sum"], "2": ["norm"], "F": ["norm"], "oo": ["abs", "max"], "inf": ["abs", "max"]}
 """By the subscript, the words that are applied in turn."""
-
-
-@dataclass(frozen=True)
-class Source:
-    """An expression as it stands in a file, and the key that holds it."""
-
-    text: str
-    key: Key
-    built: Syntax | None = field(default=None, compare=False)
-    """The syntax, if the text was written from it and not by the user."""
-    parameters: tuple[str, ...] = ()
-
-    def head(self, name: str) -> str:
-        """The key that defines the name as this."""
-        return f"{name}({', '.join(self.parameters)})" if self.parameters else str(name)
-
-    @property
-    def syntax(self) -> Syntax:
-        return self.built or parse(self.text)
-
-
-@contextmanager
-def located(key: Key | None = None, syntax: Syntax | None = None) -> Iterator[None]:
-    """Give a mistake this place, unless it has a closer one already."""
-    try:
-        yield
-    except InputError as error:
-        for own in error.mistakes:
-            if own.key is None:
-                own.key = key
-                if syntax and own.text is None:
-                    own.text, own.column = syntax.source, syntax.start
-        raise
 
 
 class Elaborator:
@@ -301,6 +268,10 @@ class Elaborator:
                 return [*rest, arithmetic.power(base, self._single(parts[1], bound, "a^(b*c) or (a^b)*c"))]
             if syntax.kind == "index":
                 *rest, base = self._factors(parts[0], bound)
+                if len(parts) == 3 and any(own.op in (NUMBER, tree.INTEGER) for own in self._declared.values()):
+                    base = arrays.as_matrix(
+                        base
+                    )  # with integer symbols, blocks may have one shape in some instances only
                 return [*rest, arithmetic.entry(base, [self.value(part, bound) for part in parts[1:]])]
         return [self.value(syntax, bound)]
 
@@ -545,7 +516,7 @@ class Elaborator:
             )
         if name in ("pi", "e"):
             return scalars.PI if name == "pi" else scalars.E
-        raise InputError(self._unknown(name, bound))
+        raise InputError(advice_on(name, self._declared, [*self._definitions, *dict(bound)]))
 
     def _expansion(self, name: str, bound: Bound, values: tuple[Node, ...] = (), call: Syntax | None = None) -> Node:
         """A definition sees its own parameters and what enclosing words bind, but no parameter of another definition."""
@@ -613,27 +584,6 @@ class Elaborator:
             syntax = following
         return syntax.text[1:-1] if syntax.kind == "string" else str(syntax)
 
-    def _unknown(self, name: str, bound: Bound) -> str:
-        own = [*self._declared, *self._definitions, *dict(bound), "pi"]
-        if name in SPELLINGS:
-            return f"{name} needs its arguments in brackets: {SPELLINGS[name].signature}"
-        if name in ("oo", "inf", "infinity"):
-            return "infinity can only be the end of a symbol's range: state an integral up to a symbol, or a limit in h = 1/x"
-        if pieces := _as_product(name, own):
-            return f"{name} is not declared; did you mean {'*'.join(pieces)}?"
-        if name[0] == "d" and name[1:] in self._declared:
-            return f"{name} is a differential only inside metric(...), with {name[1:]} among its coordinates"
-        return f"{name} is not declared" + (suggestion(name, [*own, *WORDS]) or ": add it under [symbols] or [define]")
-
 
 def _leftmost(syntax: Syntax) -> Syntax:
     return _leftmost(syntax.parts[0]) if syntax.parts and syntax.parts[0].start == syntax.start else syntax
-
-
-def _as_product(name: str, known: list[str]) -> list[str] | None:
-    ways: dict[int, list[str]] = {0: []}
-    for start in range(min(len(name), 40)):
-        for piece in known if start in ways else ():
-            if name.startswith(piece, start):
-                ways.setdefault(start + len(piece), [*ways[start], piece])
-    return ways.get(len(name))

@@ -13,8 +13,9 @@ from ...model.syntax import Syntax
 from ...model.tree import Node
 from ...words.arguments import LARGEST_SIZE
 from ...words.sets import SETS
-from .elaborate import Elaborator, Source
+from .elaborate import Elaborator
 from .parser import parse, plain
+from .source import Source
 
 INTEGERS = {"integer": None, "nonnegativeinteger": 0, "positiveinteger": 1}
 """With the least value of each."""

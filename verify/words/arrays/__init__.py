@@ -62,6 +62,10 @@ ONES = operation(
 )
 ENTRY = operation("entry", __name__, _COPY, Meaning[None](general_only, general_only, indexed=indexed.entry))
 """A part of an array at indices that are not numbers."""
+MATRIX_POWER = operation(
+    "matrix_power", __name__, _COPY, Meaning[None](general_only, general_only, indexed=indexed.power)
+)
+"""With a whole exponent that is not a number."""
 EYE = operation(
     "eye", __name__, _COPY, Meaning(exact.eye, numeric.eye, lambda x: call(x, x.shape[0]), indexed=indexed.eye)
 )

@@ -131,6 +131,13 @@ def expm(route: Route, node: Node) -> Indexed:
     return matrices.expm(route.algebra, route(node.args[0]))
 
 
+def power(route: Route, node: Node) -> Indexed:
+    exponent = route.scalar(node.args[1])
+    if not route.knowledge.shown(Condition(exponent, ">="), in_range=True):
+        raise terms.NoClosedForm("a power of a matrix whose exponent may be negative")
+    return matrices.matrix_power(route.algebra, route(node.args[0]), exponent)
+
+
 def _kron(route: Route, a: Indexed, b: Indexed) -> Indexed:
     algebra = route.algebra
     pairs = [matrices.pairing(algebra, *sizes) for sizes in zip(algebra.shape(a), algebra.shape(b), strict=True)]
