@@ -13,7 +13,8 @@ from pathlib import Path
 
 import numpy as np
 import sympy as sp
-from egregium.verify.model.deadline import OutOfTime, report_unraisable, within
+import torch
+from egregium.verify.model.deadline import OutOfTime, within
 from egregium.verify.model.options import Options
 from egregium.verify.model.record import ClaimRecord
 from egregium.verify.run import runner
@@ -151,7 +152,8 @@ def spread(seconds: list[float]) -> str:
 
 
 def main() -> None:
-    sys.unraisablehook = report_unraisable
+    torch.set_num_threads(1)  # these two are as in a worker of the command
+    gc.set_threshold(200_000)
     for check in ("A == A", "A == B"):  # the start-up: modules are imported on first use
         of_size(2, check)
     ours = {}
@@ -160,6 +162,7 @@ def main() -> None:
         ours |= (own := {record.id: (seconds, record) for seconds, record in timed(path)})
         settled = sum(record.verdict in ("proved", "refuted") for _, record in own.values())
         print(f"| `{path.name}` | {settled} of {len(own)} | {spread([s for s, _ in own.values()])} |", flush=True)
+    print(f"| Both | | {spread([seconds for seconds, _ in ours.values()])} |")
     for size, check in ((10, "A@B == B@A"), (5, "inv(A@B) == inv(B)@inv(A)")):
         seconds, record = of_size(size, check)
         entries = record.witness and sum(np.sum(np.array(own) != "0") for own in record.witness.point.values())

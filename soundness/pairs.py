@@ -22,7 +22,6 @@ from egregium.verify.engine.families import investigate_family
 from egregium.verify.engine.investigate import investigate
 from egregium.verify.engine.proving import prove_for_every_size
 from egregium.verify.engine.verdict import decide, decide_family
-from egregium.verify.model.deadline import report_unraisable
 from egregium.verify.model.evidence import Proof
 from egregium.verify.model.options import Options
 from egregium.verify.model.suite import Claim
@@ -225,10 +224,6 @@ def meets_targets(outcomes: Sequence[Outcome]) -> bool:
     return not any(found.wrong for found in outcomes) and min(counts) >= TARGET * len(exact)
 
 
-def _start_worker() -> None:
-    sys.unraisablehook = report_unraisable
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description="Measure the verdicts on claims whose truth is known by construction.")
     parser.add_argument("--pairs", type=int, default=2000)
@@ -247,7 +242,7 @@ def main() -> int:
         return 0
     os.environ["OMP_NUM_THREADS"] = "1"
     outcomes = []
-    with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn"), _start_worker) as pool:
+    with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as pool:
         for found in pool.map(functools.partial(outcome, args.seed), range(args.pairs)):
             outcomes.append(found)
             if found.missed:

@@ -108,6 +108,24 @@ assert within(5, lambda: 1) == 1
     subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
 
 
+def test_an_interruption_that_a_finaliser_swallows_is_silent_and_raised_again(monkeypatch):
+    class Slow:
+        def __del__(self):
+            while True:
+                pass
+
+    def work():
+        Slow()
+        while True:
+            pass
+
+    reported = []
+    monkeypatch.setattr(sys, "unraisablehook", reported.append)
+    with pytest.raises(OutOfTime):
+        within(0.01, work)
+    assert not reported
+
+
 def test_any_number_of_workers_gives_the_same_record():
     first, second = (check(POLAR.with_name("textbook.toml"), exact_only=True, jobs=jobs) for jobs in (1, 3))
     assert first.record == second.record

@@ -49,7 +49,7 @@ def checked(text, **options):
         ("block([W, v]) @ block([u, t]) == W @ u + t*v", "proved"),
         ("A^-2 @ A^3 == A^0 @ A", "proved"),
         ("diag(A @ B) == hadamard(A, transpose(B)) @ ones(2)", "proved"),
-        ("sqrtm(A)^2 == sqrtm(A) @ A^(1/2)", "supported"),
+        ("sqrtm(A)^2 == sqrtm(A) @ A^(1/2)", "proved"),
         ("inv(M) @ M == eye(6)", "proved"),
         ("det(eye(12) + ones(12, 12)) == 13", "proved"),
         ("det(t*eye(12) + ones(12, 12)) == t^12 + 12", "refuted"),

@@ -7,6 +7,7 @@ from claims import check_text, claim_file, result
 from proofs import assert_none_is_proved, suite_of
 
 PROVED = [
+    "det(expm(A)) == exp(trace(A))",
     "at(sqrt(p^2), p=-1) == 1",
     "sqrt(p^2) == p",
     "abs(x*y) == abs(x)*abs(y)",
@@ -118,7 +119,6 @@ SUPPORTED = [
     "compose(flow(net, t, 0), flow(net, 0, t)) == [x, y]",
     "diff(integrate(exp(sin(r)), r, 0, t), t) == exp(sin(t))",
     "diff(flow(pendulum, 0, t), t) == at(pendulum, x=flow(pendulum, 0, t)[0], y=flow(pendulum, 0, t)[1])",
-    "det(expm(A)) == exp(trace(A))",
     "diff(flow_metric(net, t, 1), t) == 2*network_ricci(net, t, 1, reading='lie')",
 ]
 

@@ -43,10 +43,16 @@ class _Interruption(BaseException):
     """Not an Exception, which libraries would catch."""
 
 
-def report_unraisable(unraisable: sys.UnraisableHookArgs) -> None:
-    """As Python does, except for an interruption that a finaliser swallowed: that is raised again."""
-    if not isinstance(unraisable.exc_value, _Interruption):
-        sys.__unraisablehook__(unraisable)
+def _hide_swallowed_interruptions() -> None:
+    """Python reports an exception that a finaliser swallows. An interruption is raised again, so it needs no report."""
+    before = sys.unraisablehook
+
+    def hook(unraisable: sys.UnraisableHookArgs) -> None:
+        if not isinstance(unraisable.exc_value, _Interruption):
+            before(unraisable)
+
+    if getattr(before, "__module__", None) != __name__:
+        sys.unraisablehook = hook
 
 
 def count_all_threads() -> None:
@@ -93,6 +99,7 @@ def _interruptible(
         while not done.wait(wait):
             with lock:
                 if not done.is_set() and (fired or not (wait := next_wait())):
+                    _hide_swallowed_interruptions()
                     fired, wait = True, TICK  # and then again, since a finaliser swallows the exception
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Expired))
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, MutableSequence, Sequence
 from concurrent.futures import Future
 from typing import Generic, Literal, Self, TypeVar, TypeVarTuple
 
-from ..model.deadline import OutOfTime, Stalled, count_all_threads, report_unraisable, unless_stalled
+from ..model.deadline import OutOfTime, Stalled, count_all_threads, unless_stalled
 from ..model.errors import InputError
 from ..model.options import STACK, STOP_SIGNALS, Options, debugging, out_of_memory
 from ..model.stages import MARKER, Stage
@@ -158,7 +158,6 @@ def _start(
     global _worker
     _worker = shared, stages, timers
     count_all_threads()
-    sys.unraisablehook = report_unraisable
     sys.setrecursionlimit(max(sys.getrecursionlimit(), STACK))
     for number in STOP_SIGNALS:
         if callable(signal.getsignal(number)):  # a handler in Python would wait for native code to return
