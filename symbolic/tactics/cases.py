@@ -8,6 +8,7 @@ from enum import Enum
 
 from ..core import balls
 from ..core.derivatives import solved_for
+from ..core.matrix_functions import may_jump
 from ..core.terms import Term, postorder
 from ..kernel import goals, signs
 from ..kernel.goals import Goal
@@ -88,8 +89,8 @@ class Cases:
         if has_equalities(goal):
             if tower.entangled and (proof := by_membership(goal, True, self._work)):
                 return proof
-        elif any(_is_not_zero(tower, top) for top in tops):
-            return self._failed(Failure.DOUBTFUL)
+        elif any(_is_not_zero(tower, top) for top in tops) and not may_jump(fact.term for fact in goal.known):
+            return self._failed(Failure.DOUBTFUL)  # a fact that jumps may hold on no open set
         small = tower.entangled and max(map(len, tops)) <= _LARGEST_REDUCED
         return (small and termwise(goal, self._factored)) or self._failed(Failure.OPEN)
 

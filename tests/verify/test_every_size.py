@@ -307,3 +307,8 @@ def test_a_fixed_size_takes_the_short_proof():
 def test_a_hint_is_proved_only_by_a_proof_for_every_size(claim, proved):
     (hint,) = result(claim, header=SIZED, exact_only=True).record["hints"]
     assert (hint["kind"], hint["value"], hint.get("proved", True)) == ("factor", "2", proved)
+
+
+def test_an_inverse_that_exists_in_one_case_of_an_integer_gives_no_law_outside_it():
+    (claim,) = claims_of("adjugate(A)*sqrt((I[k, 0]*trace(inv(A + k*B)) + 1)^2) == 0*A ; det(A) == 0 ; k < n")
+    assert not proof_of(claim)

@@ -36,6 +36,8 @@ T = "R^(2, 2, 2)"
         ("pinv([[s, 0], [t, 0], [0, 0]]) == [[s, t, 0], [0, 0, 0]]/(s^2 + t^2)", "proved"),
         ("diff(pinv([[t, 1]]), t) == diff([[t], [1]]/(1 + t^2), t)", "proved"),
         ("rank([[t, s], [2*t, 2*s]]) == 1", "supported"),
+        ("rank([[t^2 - 2]]) == 1", "undecided"),
+        ("rank([[t, 1], [1, t]]) <= 2", "supported"),
         ("rank([[exp(t), 1], [1, exp(-t)]]) == 1", "undecided"),
         ("integrate(rank([[(r + s)^2 - r^2 - 2*r*s - s^2]]), r, 0, 1) == 0", "undecided"),
     ],
@@ -47,6 +49,10 @@ def test_verdicts(text, verdict):
 def test_no_smaller_domain_is_guessed_for_a_claim_that_fails_at_singular_matrices():
     found = result("pinv(A@B) == pinv(B)@pinv(A)", header=HEADER)
     assert (found.verdict, [*found.hints]) == ("refuted", [])
+
+
+def test_a_low_rank_is_not_taken_for_an_open_condition():
+    assert result("t^2 == 1", header=HEADER, assume=["rank([[t, 1], [1, t]]) < 2"]).verdict == "supported"
 
 
 def test_an_array_of_three_axes_is_an_input_error():

@@ -11,7 +11,7 @@ from ...symbolic.core import balls
 from ...symbolic.core.conditions import Condition, Role
 from ...symbolic.tactics.cases import Failure
 from ..model.evidence import Evidence, Verdict
-from ..model.findings import LEAST_POINTS, Finding, Status
+from ..model.findings import LEAST_POINTS, Case, Finding, Status
 from .instances import FamilyEvidence, Instance, Values
 
 _LOST_POINTS, _LISTED = 3, 4
@@ -92,7 +92,8 @@ def in_words(values: Sequence[Values]) -> str:
 
 def _speaks_against(evidence: Evidence) -> bool:
     """Whether an instance may be false, as opposed to having too few points or too little time."""
-    signs = evidence.having(Status.FAILS, Status.DOUBTFUL) or evidence.near_tie or evidence.failure is Failure.DOUBTFUL
+    unjudged = evidence.near_tie or evidence.untried_drop
+    signs = evidence.having(Status.FAILS, Status.DOUBTFUL) or unjudged or evidence.failure is Failure.DOUBTFUL
     return bool(signs or _one_sided(evidence, lambda _: None)) and not evidence.witness
 
 
@@ -159,10 +160,14 @@ def _doubt(evidence: Evidence, holding: list[Finding]) -> str | None:
         advice = _narrowing(evidence, "Try a smaller domain")
         return f"The sides seem to differ at some points, but not by enough for the accuracy reached there.{advice}"
     if tie := evidence.near_tie:
-        place = ", ".join(f"{name} = {_short(value)}" for name, value in tie.values.items() if name in evidence.symbols)
         return (
-            f"The sides seem to be equal near {place or 'one point'}, where a strict inequality would fail. That point is "
+            f"The sides seem to be equal near {_place(tie, evidence)}, where a strict inequality would fail. That point is "
             "irrational or has no certified values, so it is no witness. State the inequality with >= or <=, or leave the point out."
+        )
+    if drop := evidence.untried_drop:
+        return (
+            f"A matrix seems to lose rank near {_place(drop, evidence)}, where the claim may jump. That point is irrational "
+            "or has no certified values, so it could not be judged. Leave it out with an assume."
         )
     if evidence.failure is Failure.DOUBTFUL:
         return f"No counterexample was found, yet {evidence.failure.value}.{_narrowing(evidence, 'Split the domain with assume')}"
@@ -177,6 +182,11 @@ def _doubt(evidence: Evidence, holding: list[Finding]) -> str | None:
             + _narrowing(evidence, "Narrow the domain to where both sides exist and are well conditioned")
         )
     return None
+
+
+def _place(case: Case, evidence: Evidence) -> str:
+    named = (f"{name} = {_short(value)}" for name, value in case.values.items() if name in evidence.symbols)
+    return ", ".join(named) or "one point"
 
 
 def _short(value: Fraction) -> str:

@@ -91,6 +91,8 @@ class Evidence:
     witness: Finding | None = None
     near_tie: Case | None = None
     """Close to where the sides of a strict inequality seem to meet, at a point that could not serve as a witness."""
+    untried_drop: Case | None = None
+    """Close to where a rank drops, if no such point could be judged."""
     proof: Proof | None = None
     failure: Failure | None = None
     """Why the attempt at a proof gave up on the difference of the sides."""

@@ -14,7 +14,7 @@ from .algebra import Algebra
 from .expansion import canonical, text
 from .matrices import cuts, difference, head_of, matmul, transposed
 from .networks import Head, Indexed, Kind
-from .rules import Bound, ForAll, _Reader
+from .rules import Bound, ForAll, Reader
 
 
 def _penrose(algebra: Algebra, a: Indexed, x: Indexed) -> list[Indexed]:
@@ -61,14 +61,14 @@ def _shorten(algebra: Algebra, a: Indexed, x: Indexed) -> None:
 @rule(ForAll)
 def penrose_conditions(problem: ForAll, ask: Ask, key: str, bound: Bound, spelled: Term) -> bool | None:
     """A matrix that satisfies the four conditions is the pseudo-inverse, and takes its place in the goal."""
-    algebra, head, x = problem.algebra, problem.algebra.heads[key], _Reader(problem, ask).array(bound, spelled)
+    algebra, head, x = problem.algebra, problem.algebra.heads[key], Reader(problem, ask).array(bound, spelled)
     if head.kind is not PSEUDOINVERSE or head.parameters or algebra.shape(x) != head.shape:
         return False
     if not {*algebra.indices(x.entry)} <= {*x.axes}:
         return False
     for gap in _penrose(algebra, algebra.arguments(head, [], {})[0], x):
         inner = problem.inside(algebra.shape(gap))
-        if not ask(inner.about("==", _Reader(inner, ask).existing(canonical(algebra.at(gap, *inner.scope[-2:]))))):
+        if not ask(inner.about("==", Reader(inner, ask).existing(canonical(algebra.at(gap, *inner.scope[-2:]))))):
             return False
     return ask(replace(problem, goal=problem.goal.rewritten(lambda item: _replaced(algebra, item, head, x))))
 

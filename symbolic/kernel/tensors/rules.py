@@ -52,19 +52,19 @@ class ForAll(Problem[bool]):
         )
 
 
-class _Reader:
+class Reader:
     """Reads spelled terms, and checks that they exist and that their positions are in range."""
 
     def __init__(self, problem: ForAll, ask: Ask, indices: Mapping[Term, Term] | None = None) -> None:
         self.problem, self._ask, self.indices = problem, ask, indices or {}
 
-    def inside(self, bound: Bound) -> tuple[_Reader, tuple[Term, ...]]:
+    def inside(self, bound: Bound) -> tuple[Reader, tuple[Term, ...]]:
         algebra = self.problem.algebra
         if any(size is not ONE and (size not in algebra.sizes.values() or algebra.indices(size)) for _, size in bound):
             raise NotShown
         inner = self.problem.inside(size for _, size in bound)
         new = inner.scope[len(self.problem.scope) :]
-        return _Reader(
+        return Reader(
             inner, self._ask, {**self.indices, **dict(zip((name for name, _ in bound), new, strict=True))}
         ), new
 
@@ -120,7 +120,7 @@ class NotShown(Rejected):
     """A step names a term that is not known to exist, or one that its rule cannot take."""
 
 
-def _instance(reader: _Reader, position: int, spelled: Sequence[Term]) -> Condition:
+def _instance(reader: Reader, position: int, spelled: Sequence[Term]) -> Condition:
     algebra, law = reader.problem.algebra, reader.problem.laws[position]
     own = Indexed((*algebra.indices(law.term),), law.term)
     return Condition(canonical(algebra.at(own, *reader.positions(spelled, algebra.shape(own)))), law.relation)
@@ -129,7 +129,7 @@ def _instance(reader: _Reader, position: int, spelled: Sequence[Term]) -> Condit
 @rule(ForAll)
 def entries(problem: ForAll, ask: Ask, *instances: tuple[int, tuple[Term, ...]]) -> bool | None:
     """A goal that holds with the atoms as unrelated reals holds. It may use the laws at some positions, and each index's range."""
-    algebra, reader = problem.algebra, _Reader(problem, ask)
+    algebra, reader = problem.algebra, Reader(problem, ask)
     goal = problem.goal.given(_instance(reader, *own) for own in instances)
     free = problem.scope if any(index.name in own.free for index in problem.scope for own in goal.everything) else ()
     return ask(
@@ -139,17 +139,23 @@ def entries(problem: ForAll, ask: Ask, *instances: tuple[int, tuple[Term, ...]])
 
 @rule(ForAll)
 def equal_indices(problem: ForAll, ask: Ask, i: Term, j: Term, size: Term) -> bool | None:
-    """An index or an integer equals another position in its range, or else their δ is zero."""
+    """An index or an integer equals another position in its range, or else their δ is zero.
+
+    No function whose value is an array may depend on the integer: it need not exist at j, and its laws would outlast the case.
+    """
     algebra = problem.algebra
-    if (
-        i.op != "symbol"
-        or i is j
-        or (i not in problem.scope and i.name in algebra.mentions(j, *algebra.sizes.values()))
+    if i.op != "symbol" or i is j:
+        return False
+    if i not in problem.scope and (
+        i.name in algebra.mentions(j, *algebra.sizes.values())
+        or any(head.shape and i.name in head.depends for head in algebra.heads.values())
     ):
         return False
-    _Reader(problem, ask).positions([i, j], [size, size])
+    Reader(problem, ask).positions([i, j], [size, size])
+    if (delta := algebra.delta(size, i, j)).args:  # an assumption has rewritten it
+        return False
     equal = problem.goal.rewritten(lambda item: algebra.substitute(item, {i.name: j}))
-    apart = problem.goal.rewritten(Substitution(dict.fromkeys(algebra.delta(size, i, j).free, ZERO)))
+    apart = problem.goal.rewritten(Substitution(dict.fromkeys(delta.free, ZERO)))
     return ask(replace(problem, goal=equal)) and ask(replace(problem, goal=apart))
 
 
@@ -170,7 +176,7 @@ def whole_numbers(problem: ForAll, ask: Ask, item: Term) -> bool | None:
 @rule(ForAll)
 def summation(problem: ForAll, ask: Ask, relation: str, bound: Bound, spelled: Term) -> bool | None:
     """A sum of terms that are zero, or not negative, is so too. So is one of positive terms, if it has any."""
-    reader = _Reader(problem, ask)
+    reader = Reader(problem, ask)
     inner, new = reader.inside(bound)
     body = inner(spelled)
     premises = [
@@ -185,7 +191,7 @@ def summation(problem: ForAll, ask: Ask, relation: str, bound: Bound, spelled: T
 @rule(ForAll)
 def contraction(problem: ForAll, ask: Ask, *rows: tuple[int, tuple[Term, ...], Bound, Term]) -> bool | None:
     """A law that is an equation stays one when it is multiplied by a term and summed."""
-    reader, found = _Reader(problem, ask), []
+    reader, found = Reader(problem, ask), []
     for position, spelled, bound, context in rows:
         inner, new = reader.inside(bound)
         if (law := _instance(inner, position, spelled)).relation != "==":
@@ -208,15 +214,15 @@ def invertible_factor(problem: ForAll, ask: Ask, key: str, index: Term, turned: 
     ):
         return False
     bare = replace(problem, goal=Goal((), "==", goal.known))
-    (matrix,), vector = algebra.arguments(head, [], {}), Indexed((index,), _Reader(bare, ask).existing(goal.terms[0]))
+    (matrix,), vector = algebra.arguments(head, [], {}), Indexed((index,), Reader(bare, ask).existing(goal.terms[0]))
     found = matrices.matmul(algebra, matrices.transposed(matrix) if turned else matrix, vector)
-    return ask(bare.about("==", _Reader(bare, ask).existing(canonical(algebra.at(found, index)))))
+    return ask(bare.about("==", Reader(bare, ask).existing(canonical(algebra.at(found, index)))))
 
 
 @rule(ForAll)
 def definite_form(problem: ForAll, ask: Ask, key: str, bound: Bound, spelled: Term) -> bool | None:
     """For a positive semidefinite S, the trace of Tᵀ S T is not negative. It is positive if S is definite and T is not zero."""
-    algebra, reader = problem.algebra, _Reader(problem, ask)
+    algebra, reader = problem.algebra, Reader(problem, ask)
     head, vector = algebra.heads[key], reader.array(bound, spelled)
     if head not in algebra.definite or head.parameters or algebra.shape(vector)[:1] != head.shape[:1]:
         return False
@@ -230,7 +236,7 @@ def definite_form(problem: ForAll, ask: Ask, key: str, bound: Bound, spelled: Te
 @rule(ForAll)
 def determinants(problem: ForAll, ask: Ask, *pairs: tuple[bool, Bound, Term, Bound, Term]) -> bool | None:
     """det XY = det X · det Y for square matrices. And Sylvester's identity: det(I + XY) = det(I + YX)."""
-    algebra, reader, found = problem.algebra, _Reader(problem, ask), []
+    algebra, reader, found = problem.algebra, Reader(problem, ask), []
     for sylvester, *spelled in pairs:
         x, y = reader.array(*spelled[:2]), reader.array(*spelled[2:])  # type: ignore[arg-type]
         (m, n), turned = algebra.shape(x), algebra.shape(y)[::-1]
@@ -251,7 +257,7 @@ def determinants(problem: ForAll, ask: Ask, *pairs: tuple[bool, Bound, Term, Bou
 @rule(ForAll)
 def exponentials(problem: ForAll, ask: Ask, *spelled: tuple[Bound, Term]) -> bool | None:
     """If X and Y commute, then exp X · exp Y = exp(X + Y), and exp X commutes with Y."""
-    algebra, reader = problem.algebra, _Reader(problem, ask)
+    algebra, reader = problem.algebra, Reader(problem, ask)
     x, y = (reader.array(*own) for own in spelled)
     if len({*algebra.shape(x), *algebra.shape(y)}) > 1 or {*algebra.indices(x.entry, y.entry)} - {*x.axes, *y.axes}:
         return False
@@ -287,10 +293,10 @@ def positive_factors(problem: ForAll, ask: Ask, atom: Term) -> bool | None:
     inner = problem.inside(algebra.shape(args[0]))
     new = inner.scope[len(problem.scope) :]
     base = algebra.at(args[0], *new)
-    if kind not in (products.POWER, products.PRODUCT) or not ask(inner.about(">", _Reader(inner, ask).existing(base))):
+    if kind not in (products.POWER, products.PRODUCT) or not ask(inner.about(">", Reader(inner, ask).existing(base))):
         return False
     exponent = mul(algebra.total(log(base), *new), *(arg.entry for arg in args[1:]))
-    return ask(problem.given([_Reader(problem, ask).fact(atom - exp(exponent), "==")]))
+    return ask(problem.given([Reader(problem, ask).fact(atom - exp(exponent), "==")]))
 
 
 @rule(ForAll)
@@ -299,7 +305,7 @@ def next_power(problem: ForAll, ask: Ask, atom: Term) -> bool | None:
     kind, args = _head_in_goal(problem, atom)
     if kind is not products.POWER:
         return False
-    reader, (base, exponent) = _Reader(problem, ask), (arg.entry for arg in args)
+    reader, (base, exponent) = Reader(problem, ask), (arg.entry for arg in args)
     gap = products.whole_power(problem.algebra, base, exponent + 1) - base * atom
     return (ask(problem.about(">=", exponent)) or ask(problem.about("!=", base))) and ask(
         problem.given([reader.fact(gap, "==")])

@@ -25,7 +25,7 @@ from ..sweep import anywhere
 from .arithmetic import Evaluator, Point, finite, fraction, magnitude, nearby_fraction, rational, short_decimal
 from .line_search import Line, quarter_turns
 from .newton import descend
-from .switches import Kind, Switch, switches
+from .switches import Kind, Switch, rank_drops, switches
 
 OPERATIONS = 60_000
 _LARGEST_SWITCH, _MOST_SWITCHES = 1200, 48
@@ -79,6 +79,8 @@ class Explorer:
         self._yielded, self._rare_only = 0, False
         self.near_tie: Case | None = None
         """A point, in the domain or right beside it, at which the gap of a strict inequality seems to reach zero."""
+        self._drops = [*filter(self._is_searchable, rank_drops(terms))][:_MOST_SWITCHES]
+        self._near_drops: dict[Term, Case] = {}  # for each of them, such a point at which it seems to reach zero
 
     def rare_cases(self, starts: Sequence[Case]) -> Iterator[Case]:
         """Only the cases with a new state or several rare ones, for the numeric route, on which each is costly."""
@@ -113,6 +115,14 @@ class Explorer:
         with self._evaluate.budget(operations):  # a rational point, on a curve where the sides meet
             for point in simple_points if self.near_tie else ():
                 yield from self._search_lines(point)
+
+    def untried_drop(self, tried: Sequence[Case]) -> Case | None:
+        """A point near which a rank drops, if it drops in that way at none of the cases `tried`."""
+        for item, near in self._near_drops.items():
+            value = balls.Enclosure([item])
+            if not any(balls.sign(value(_point(case))[0]) == 0 for case in tried):
+                return near
+        return None
 
     def _is_searchable(self, item: Term) -> bool:
         return bool(item.free) and item.free <= self._space.ranges.keys() and len(postorder([item])) <= _LARGEST_SWITCH
@@ -189,16 +199,19 @@ class Explorer:
                     if (name, stop) not in seen:
                         seen.add((name, stop))
                         yield from self._visit(line.at(stop), seek_tie and stop in line.marks)
-                if seek_tie:
-                    self._find_near_tie(line, name)
+                if seek_tie and not self.near_tie:
+                    self.near_tie = self._near_zero(self._gaps, line, name)
+                for item in self._drops if Kind.KINK in kinds else ():
+                    if item not in self._near_drops and (case := self._near_zero([item], line, name)):
+                        self._near_drops[item] = case
 
-    def _find_near_tie(self, line: Line, name: str) -> None:
-        """Set `near_tie` to a mark toward which a gap tends to zero, and at which each strict condition still holds."""
+    def _near_zero(self, terms: Sequence[Term], line: Line, name: str) -> Case | None:
+        """A mark toward which one of the terms tends to zero, and at which each strict condition still holds."""
         conditions = [*self._domain, *self._exists]
-        gaps = [gap for gap in self._gaps if name in gap.free]
-        for mark, side in itertools.product(sorted(line.marks) if gaps and not self.near_tie else (), (1, -1)):
+        moving = [item for item in terms if name in item.free]
+        for mark, side in itertools.product(sorted(line.marks) if moving else (), (1, -1)):
             steps = [side * fmpq(2) ** (magnitude(mark) - self._evaluate.bits * k // 8) for k in (6, 3)]
-            near, far = (self._evaluate(gaps, line.at(mark + step), 5) for step in steps)
+            near, far = (self._evaluate(moving, line.at(mark + step), 5) for step in steps)
             if any(abs(a) * 1000 < b for a, b in zip(near, far, strict=True)):
                 with ctx.workprec(2 * self._evaluate.bits):
                     places = mark + steps[0], arb(mark - steps[0]).union(arb(mark + steps[0]))
@@ -207,8 +220,8 @@ class Explorer:
                     balls.satisfies(a, c.relation) and (c.relation == ">=" or balls.satisfies(b, c.relation))
                     for c, a, b in zip(conditions, beside, around, strict=True)
                 ):
-                    self.near_tie = self._case(line.at(mark))
-                    return
+                    return self._case(line.at(mark))
+        return None
 
     def _uncrossed(self) -> Iterator[int]:
         """The switches in several variables that have not been seen on both sides of zero, or near it."""

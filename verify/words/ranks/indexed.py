@@ -29,7 +29,8 @@ def pinv(route: Route, node: Node) -> Indexed:
     for size, pair in () if route.knowledge.moving else ((rows, (a, found)), (columns, (found, a))):
         projector = matrices.matmul(algebra, *pair)
         if algebra.shown(Condition(matrices.trace(algebra, projector) - size, "==")):
-            algebra.equate(matrices.difference(algebra, projector, matrices.diagonal(algebra, size)).entry)
+            gap = matrices.difference(algebra, projector, matrices.diagonal(algebra, size))
+            algebra.equate(gap.entry, assumed=True)  # it is shown only in the ranges of its indices
     return found
 
 
