@@ -48,6 +48,7 @@ def checked(text, **options):
         ("block([u, v]) @ block([u, v]) == u @ u + v @ v", "proved"),
         ("block([W, v]) @ block([u, t]) == W @ u + t*v", "proved"),
         ("A^-2 @ A^3 == A^0 @ A", "proved"),
+        ("t^2*trace(inv([[t]])^0) > 0", "proved"),
         ("diag(A @ B) == hadamard(A, transpose(B)) @ ones(2)", "proved"),
         ("sqrtm(A)^2 == sqrtm(A) @ A^(1/2)", "proved"),
         ("inv(M) @ M == eye(6)", "proved"),

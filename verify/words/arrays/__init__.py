@@ -192,11 +192,14 @@ def inverse(x: Node) -> Node:
 
 
 def matrix_power(x: Node, exponent: int) -> Node:
-    """By repeated squaring."""
+    """By repeated squaring. As for a scalar, the zeroth power exists only where its base does."""
     if exponent < 0:
         return matrix_power(inverse(x), -exponent)
-    if exponent < 2:
-        return x if exponent else identity(x.shape[0])
+    if exponent == 0:
+        is_plain = all(node.op in (tree.ARRAY, tree.SYMBOL, tree.NUMBER) for node in tree.walk([x]))
+        return identity(x.shape[0]) if is_plain else tree.add(identity(x.shape[0]), tree.mul(tree.number(0), x))
+    if exponent == 1:
+        return x
     half = matrix_power(x, exponent // 2)
     return functools.reduce(matmul, [half, half, x][: 2 + exponent % 2])
 
