@@ -285,6 +285,15 @@ def test_a_side_that_ceases_to_exist_at_a_large_integer():
     assert result("sqrt(10 - n)^2 == 10 - n", header=SIZED, exact_only=True).record["verdict"] == "undecided"
 
 
+@pytest.mark.parametrize(
+    ("check", "advice"),
+    [("grad(log(det(X)), X) == inv(X).T", "det(X) > 0"), ("sqrt(dot(x, y))^2 == dot(x, y)", "dot(x, y) >= 0")],
+)
+def test_the_advice_on_a_missing_side_serves_for_every_size(check, advice):
+    assert f'Add assume = ["{advice}"]' in result(check, header=SIZED, exact_only=True).record["reason"]
+    assert proof_of(claims_of(f"{check} ; {advice}")[0])
+
+
 def test_an_entry_of_listed_blocks_does_not_depend_on_whether_two_sizes_agree():
     check = "[[H, U], [U.T, M + M.T]][0, 1] == [[H, U], [U.T, M + M.T]][1, 0]"
     (claim,) = claims_of(check)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import statistics
 from collections import Counter
 from dataclasses import asdict, replace
 
-from ...symbolic.core.terms import postorder
+from ...symbolic.core.conditions import Condition
+from ...symbolic.core.terms import NoClosedForm, postorder
 from ..engine.verdict import Verdict, decide
 from ..model.evidence import Evidence
 from ..model.findings import Status
@@ -33,7 +35,7 @@ def outline(claim: Claim, verdict: str, reason: str) -> ClaimRecord:
 def record(claim: Claim, space: Space, evidence: Evidence, plain: bool) -> ClaimRecord:
     """The verdict and its evidence. A `plain` record has no closed forms."""
     formulas = Formulas(space, 0 if plain else 1)
-    verdict, reason = decide(evidence, formulas.condition)
+    verdict, reason = decide(evidence, lambda own: _as_typed(claim, space, own) or formulas.condition(own))
     proved, caveats = verdict is Verdict.PROVED, _caveats(space, evidence)
     found = outline(claim, verdict, " ".join([reason, *caveats]))
     values = {name: closed.value for name, closed in evidence.forms.items()}
@@ -53,6 +55,16 @@ def record(claim: Claim, space: Space, evidence: Evidence, plain: bool) -> Claim
         conditions=formulas.conditions(conditions) if proved else (),
         witness=_witness(space, formulas, evidence) if verdict is Verdict.REFUTED else None,
     )
+
+
+def _as_typed(claim: Claim, space: Space, condition: Condition) -> str | None:
+    """The condition in the author's words, as det(X) > 0, which unlike its entries also serves at other sizes."""
+    route = ExactRoute(space.facts)
+    for node, text in claim.spelling.typed.items():
+        with contextlib.suppress(NoClosedForm):
+            if not condition.over and route.scalar(node) is condition.term:
+                return f"{text} {condition.relation} 0"
+    return None
 
 
 def _caveats(space: Space, evidence: Evidence) -> list[str]:

@@ -479,6 +479,11 @@ class Elaborator:
         use = arguments.use(word.notation)
         if (node.args or node.shape) and all(node is not given for _, given in use.arguments):
             self.spelling.uses.setdefault(node, use)
+        for part, (_, given) in zip(syntax.parts, use.arguments[:1], strict=False):
+            if isinstance(given, Node) and not given.shape and any(own.entry for own in given.free):
+                local = (name for name in self._names_in(part, bound) if name in dict(bound))
+                if all(dict(bound)[name] is self._declared.get(name) for name in local):
+                    self.spelling.typed.setdefault(given, str(part))
         return node, arguments.binders
 
     def _primed(self, name: str, bound: Bound) -> Node:
