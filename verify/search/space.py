@@ -139,7 +139,7 @@ class Space(Domain):
         """
         with contextlib.suppress(NoPoint):
             if self.is_projected:
-                point, generic = self._in_sets(_point(case), 0 if case.generic else choice), case.generic
+                point, generic = self._in_sets(point_of(case), 0 if case.generic else choice), case.generic
                 if self.projection and not self._solves(point):
                     point, typical = self.projection(point, choice)
                     generic &= typical
@@ -182,7 +182,7 @@ class Space(Domain):
         unmet = self._inside.unmet(case.values)
         if unmet and (unmet[1] is not None or self._inside.unmet(case.values, _FINE_PRECISION)):
             return False
-        point = _point(case) if self.is_projected else {}
+        point = point_of(case) if self.is_projected else {}
         return all(own.contains(point) for own in self._matrices) and self._solves(point)
 
     def interval(self, name: str, earlier: Mapping[str, Fraction]) -> Interval:
@@ -215,5 +215,5 @@ class Space(Domain):
         return self.settled(Case(values, weights, generic), choice)
 
 
-def _point(case: Case) -> Point:
+def point_of(case: Case) -> Point:
     return {name: fmpq(*value.as_integer_ratio()) for name, value in case.values.items()}

@@ -71,7 +71,7 @@ def diagonal(algebra: Algebra, size: Term, entry: Callable[[Term], Term] = lambd
     return algebra.array((size, size), lambda i, j: algebra.delta(size, i, j) * entry(i))
 
 
-def _is_zero(a: Indexed) -> bool:
+def is_zero(a: Indexed) -> bool:
     return canonical(a.entry) is ZERO
 
 
@@ -150,7 +150,7 @@ def _function(algebra: Algebra, kind: Kind, a: Indexed, *scalars: Indexed) -> tu
     """A function that commutes with transposition, and whether this value of it is new."""
     keys = [text(algebra.standard(own).entry) for own in (a, transposed(a))]
     count = len(algebra.heads)
-    symmetric = keys[0] == keys[1] and _is_zero(difference(algebra, a, transposed(a)))  # a key may capture an index
+    symmetric = keys[0] == keys[1] and is_zero(difference(algebra, a, transposed(a)))  # a key may capture an index
     turned, symmetries = keys[1] < keys[0], ((1, (1, 0)),) * symmetric
     found = algebra.applied(kind, [transposed(a) if turned else a, *scalars], algebra.shape(a), symmetries)
     return transposed(found) if turned else found, len(algebra.heads) > count
@@ -182,7 +182,7 @@ def inverse(algebra: Algebra, a: Indexed) -> Indexed:
         return found
     if found := _argument(algebra, a, EXPM):
         return expm(algebra, scaled(found, -ONE))
-    if head_of(algebra, a) and _is_zero(difference(algebra, matmul(algebra, a, transposed(a)), identity)):
+    if head_of(algebra, a) and is_zero(difference(algebra, matmul(algebra, a, transposed(a)), identity)):
         return transposed(a)
     if (update := _shifted_rank_one(algebra, a)) and algebra.shown(Condition(update[0], "!=")):
         shift, rest = update
@@ -320,7 +320,7 @@ def blocks(algebra: Algebra, a: Indexed) -> Iterator[list[list[Indexed]]]:
 def _diagonal_blocks(algebra: Algebra, a: Indexed) -> list[Indexed]:
     for grid in blocks(algebra, a):
         pairs = [*itertools.combinations(range(len(grid)), 2)]
-        if all(_is_zero(grid[i][j]) for i, j in pairs) or all(_is_zero(grid[j][i]) for i, j in pairs):
+        if all(is_zero(grid[i][j]) for i, j in pairs) or all(is_zero(grid[j][i]) for i, j in pairs):
             return [row[k] for k, row in enumerate(grid)]
     return []
 
@@ -375,7 +375,7 @@ def _det_slope(algebra: Algebra, args: Sequence[Indexed], changes: Sequence[Inde
 
 
 def _expm_slope(algebra: Algebra, args: Sequence[Indexed], changes: Sequence[Indexed]) -> Indexed:
-    if not _is_zero(difference(algebra, matmul(algebra, args[0], changes[0]), matmul(algebra, changes[0], args[0]))):
+    if not is_zero(difference(algebra, matmul(algebra, args[0], changes[0]), matmul(algebra, changes[0], args[0]))):
         raise NoClosedForm("the derivative of expm(A), where A does not commute with its own")
     return matmul(algebra, changes[0], expm(algebra, args[0]))
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...core.terms import ZERO, NoClosedForm, Substitution, Term, mul
+from ...core.terms import NoClosedForm, Substitution, Term, mul
 from ..theorem import Ask, rule
 from .algebra import Algebra
 from .expansion import canonical, text
-from .matrices import cuts, difference, head_of, matmul, transposed
+from .matrices import cuts, difference, head_of, is_zero, matmul, transposed
 from .networks import Head, Indexed, Kind
 from .rules import Bound, ForAll, Reader
 
@@ -32,11 +32,11 @@ def pseudoinverse(algebra: Algebra, a: Indexed) -> Indexed:
     if other < own:
         return transposed(pseudoinverse(algebra, transposed(a)))
     for first, last in cuts(algebra, a) if own == other else ():
-        if canonical(difference(algebra, transposed(first), last).entry) is ZERO:
+        if is_zero(difference(algebra, transposed(first), last)):
             found = pseudoinverse(algebra, last)
             return matmul(algebra, found, transposed(found))
     count = len(algebra.heads)
-    symmetric = own == other and canonical(difference(algebra, a, transposed(a)).entry) is ZERO
+    symmetric = own == other and is_zero(difference(algebra, a, transposed(a)))
     found = algebra.applied(PSEUDOINVERSE, [a], algebra.shape(a)[::-1], ((1, (1, 0)),) * symmetric)
     if len(algebra.heads) > count:
         for gap in _penrose(algebra, a, found):

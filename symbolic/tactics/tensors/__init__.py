@@ -105,29 +105,31 @@ class TensorTactic:
                     return apply(rules.equal_indices, problem, self._entries, i, j, head.shape[0])
         return None
 
+    def _by_equations(self, problem: ForAll) -> Proof:
+        """As it stands, or with multiples of the equations between arrays."""
+        return self._entries(problem) or self._with(problem, relations.combinations(problem))
+
     def _times_inverted(self, problem: ForAll) -> Proof:
         """Of a goal that gives a formula for an inverse."""
-
-        def premise(asked: ForAll) -> Proof:
-            return self._entries(asked) or self._with(asked, relations.combinations(asked))
 
         for _, (sizes, ((head, slots), *others)) in atoms(problem, problem.goal.terms):
             if head.kind is matrices.INVERSE and not (sizes or others) and {*slots} == {*problem.scope}:
                 with contextlib.suppress(NotShown):
                     return apply(
-                        rules.invertible_factor, problem, premise, head.key, problem.scope[0], slots != problem.scope
+                        rules.invertible_factor,
+                        problem,
+                        self._by_equations,
+                        head.key,
+                        problem.scope[0],
+                        slots != problem.scope,
                     )
         return None
 
     def _by_any(self, problem: ForAll, steps: Iterator[Step]) -> Proof:
         """By the first of the steps whose premises all follow from the equations between arrays."""
         for step in steps:
-
-            def premise(asked: ForAll) -> Proof:
-                return self._entries(asked) or self._with(asked, relations.combinations(asked))
-
             with contextlib.suppress(NotShown):
-                if proof := apply(step[0], problem, premise, *step[1]):
+                if proof := apply(step[0], problem, self._by_equations, *step[1]):
                     return proof
         return None
 

@@ -88,7 +88,7 @@ def _pairs(algebra: Algebra, a: Indexed) -> Iterator[Pair]:
 
 def _cleared(algebra: Algebra, a: Indexed, pivot: Indexed, block: Indexed, inverse: Indexed) -> Iterator[Pair]:
     """The row operations that clear the column of a diagonal block."""
-    if canonical(matrices.difference(algebra, matmul(algebra, transposed(pivot), a, pivot), block).entry) is ZERO:
+    if matrices.is_zero(matrices.difference(algebra, matmul(algebra, transposed(pivot), a, pivot), block)):
         column = matrices.difference(algebra, matmul(algebra, a, pivot), matmul(algebra, pivot, block))
         identity = matrices.diagonal(algebra, algebra.shape(a)[0])
         yield False, matrices.difference(algebra, identity, matmul(algebra, column, inverse, transposed(pivot))), a

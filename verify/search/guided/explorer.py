@@ -20,7 +20,7 @@ from ....symbolic.core.conditions import SIGNS, Condition, Role
 from ....symbolic.core.terms import Substitution, Term, add, postorder, term
 from ...model.findings import Case, Weights
 from ..equalities.projection import PLANS
-from ..space import Space
+from ..space import Space, point_of
 from ..sweep import anywhere
 from .arithmetic import Evaluator, Point, finite, fraction, magnitude, nearby_fraction, rational, short_decimal
 from .line_search import Line, quarter_turns
@@ -98,7 +98,7 @@ class Explorer:
             return
         starts = starts or [anywhere(self._space, self._rng) for _ in range(3)]
         self._weights = starts[0].weights
-        points, simple_points = [*map(_point, starts)], [*map(_point, simple)]
+        points, simple_points = [*map(point_of, starts)], [*map(point_of, simple)]
         with self._evaluate.budget(operations):
             self._common = {pair for point in points[:6] for pair in enumerate(self._cell(point))}
         for point in [*simple_points[:1], *points[:2]]:
@@ -120,7 +120,7 @@ class Explorer:
         """A point near which a rank drops, if it drops in that way at none of the cases `tried`."""
         for item, near in self._near_drops.items():
             value = balls.Enclosure([item])
-            if not any(balls.sign(value(_point(case))[0]) == 0 for case in tried):
+            if not any(balls.sign(value(point_of(case))[0]) == 0 for case in tried):
                 return near
         return None
 
@@ -152,7 +152,7 @@ class Explorer:
         """Queue the point if its cell is new, and yield it if it is in the domain and wanted."""
         if self._space.is_projected:
             self._evaluate.charge(_SETTLING * (len(point) + len(self._space.equations)))
-            point = _point(self._space.settled(self._case(point), self._rng.randrange(PLANS)))
+            point = point_of(self._space.settled(self._case(point), self._rng.randrange(PLANS)))
         cell = self._cell(point)
         new, outside = cell not in self._cells, self._violations(cell)
         rare = [k for k, state in enumerate(cell) if self._is_rare(k, state)]
@@ -320,7 +320,3 @@ class Explorer:
                 rough = {**simplified, loose[0]: short_decimal(*sorted((value * 3 / 4, value * 5 / 4)))}
                 lower = self._descend(gap, rough, loose[1:]) if loose[1:] else rough
                 yield from self._visit_minimum(gap, lower, loose[1:])
-
-
-def _point(case: Case) -> Point:
-    return {name: fmpq(*value.as_integer_ratio()) for name, value in case.values.items()}
