@@ -9,6 +9,7 @@ import pytest
 from claims import SIZED, result
 from egregium.symbolic.kernel.theorem import Rejected
 from egregium.verify.engine.investigate import glance
+from egregium.verify.model.errors import InputError
 from egregium.verify.model.findings import Status
 from egregium.verify.model.record import Attachment
 from egregium.verify.model.stages import Stage
@@ -287,18 +288,24 @@ def test_a_side_that_ceases_to_exist_at_a_large_integer():
 
 @pytest.mark.parametrize(
     ("check", "advice"),
-    [("grad(log(det(X)), X) == inv(X).T", "det(X) > 0"), ("sqrt(dot(x, y))^2 == dot(x, y)", "dot(x, y) >= 0")],
+    [
+        ("grad(log(det(X)), X) == inv(X).T", "det(X) > 0"),
+        ("sqrt(dot(x, y))^2 == dot(x, y)", "dot(x, y) >= 0"),
+        ("exp(log(x=det(X))) == det(X)", "det(X) > 0"),
+        ("sin(trace(X))*exp(log(det(X))) == sin(trace(X))*det(X)", "det(X) > 0"),
+    ],
 )
 def test_the_advice_on_a_missing_side_serves_for_every_size(check, advice):
     assert f'Add assume = ["{advice}"]' in result(check, header=SIZED, exact_only=True).record["reason"]
     assert proof_of(claims_of(f"{check} ; {advice}")[0])
 
 
-def test_an_entry_of_listed_blocks_does_not_depend_on_whether_two_sizes_agree():
-    check = "[[H, U], [U.T, M + M.T]][0, 1] == [[H, U], [U.T, M + M.T]][1, 0]"
-    (claim,) = claims_of(check)
-    instance = claim.family.at({"n": 2, "m": 2}).statement.relation
-    assert instance.left.shape == instance.right.shape == ()
+@pytest.mark.parametrize("indices", ["[0, 1]", "[0][1]"])
+def test_an_entry_of_listed_blocks_is_not_read_as_a_block_where_two_sizes_agree(indices):
+    (claim,) = claims_of(f"[[H, U], [U.T, M + M.T]]{indices} == 0")
+    assert claim.family.at({"n": 2, "m": 3}).statement.relation.left.shape == ()
+    with pytest.raises(InputError, match="ambiguous"):
+        claim.family.at({"n": 2, "m": 2})
 
 
 def test_a_fixed_size_takes_the_short_proof():

@@ -195,7 +195,7 @@ class Spelling:
     functions: dict[str, tuple[Node, Spelling]] = field(default_factory=dict)
     """The body of each definition with arguments, in terms of its parameters."""
     typed: dict[Node, str] = field(default_factory=dict)
-    """The text of each word's scalar argument that is made from arrays, if it means the same in an assumption."""
+    """The text of each scalar of arrays under a logarithm or a root, if it means the same in an assumption."""
 
 
 @dataclass(frozen=True)

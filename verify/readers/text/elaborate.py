@@ -268,10 +268,9 @@ class Elaborator:
                 return [*rest, arithmetic.power(base, self._single(parts[1], bound, "a^(b*c) or (a^b)*c"))]
             if syntax.kind == "index":
                 *rest, base = self._factors(parts[0], bound)
-                if len(parts) == 3 and any(own.op in (NUMBER, tree.INTEGER) for own in self._declared.values()):
-                    base = arrays.as_matrix(
-                        base
-                    )  # with integer symbols, blocks may have one shape in some instances only
+                sized = any(own.op in (NUMBER, tree.INTEGER) for own in self._declared.values())
+                if sized and len(parts) <= 3 and arrays.blocks.is_listed(base):  # which may be so at some sizes only
+                    raise InputError("an index on a list of matrices is ambiguous: write block(...) for its entries")
                 return [*rest, arithmetic.entry(base, [self.value(part, bound) for part in parts[1:]])]
         return [self.value(syntax, bound)]
 
@@ -480,10 +479,15 @@ class Elaborator:
         if (node.args or node.shape) and all(node is not given for _, given in use.arguments):
             self.spelling.uses.setdefault(node, use)
         for part, (_, given) in zip(syntax.parts, use.arguments[:1], strict=False):
-            if isinstance(given, Node) and not given.shape and any(own.entry for own in given.free):
+            if (
+                word.name in ("log", "sqrt")
+                and isinstance(given, Node)
+                and not given.shape
+                and any(own.entry for own in given.free)
+            ):
                 local = (name for name in self._names_in(part, bound) if name in dict(bound))
                 if all(dict(bound)[name] is self._declared.get(name) for name in local):
-                    self.spelling.typed.setdefault(given, str(part))
+                    self.spelling.typed.setdefault(given, str(part.parts[0] if part.kind == "keyword" else part))
         return node, arguments.binders
 
     def _primed(self, name: str, bound: Bound) -> Node:
