@@ -9,7 +9,8 @@ from enum import Enum
 
 from .derivatives import line
 from .functions import ELEMENTARY
-from .matrix_functions import MATRIX_FUNCTIONS, as_square
+from .integrals import INTEGRALS, Sense
+from .matrix_functions import MATRIX_FUNCTIONS, as_square, is_jump
 from .terms import (
     ONE,
     ZERO,
@@ -129,6 +130,18 @@ def _in_domain(name: str, args: tuple[Term, ...]) -> Condition | None:
 def continuity(roots: Iterable[Term], role: Role = Role.EXISTS) -> tuple[Condition, ...]:
     """Where every operation in the terms exists; they are then continuous, unless one `is_rough`. Inner conditions come first."""
     return distinct(replace(c, role=role) for c in map(existence, postorder(roots)) if c)
+
+
+def is_rough(item: Term) -> bool:
+    """Whether the term's own operation may have kinks or jumps that its arguments do not show."""
+    if item.op in MATRIX_FUNCTIONS:
+        return not MATRIX_FUNCTIONS[item.op].meromorphic
+    return item.op == "converges" or (item.op == "integral" and not item.integrand.is_entire)
+
+
+def may_jump(roots: Iterable[Term]) -> bool:
+    """Whether the terms may be discontinuous at a point where they exist."""
+    return any(is_jump(t) or (t.op in INTEGRALS and t.integrand.sense is not Sense.PROPER) for t in postorder(roots))
 
 
 def is_kink(item: Term) -> bool:

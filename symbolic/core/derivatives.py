@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .functions import ELEMENTARY
+from .integrals import Sense, integral, parameter, proper_integral
 from .matrix_functions import MATRIX_FUNCTIONS, as_square, scale_derivative
 from .terms import (
     ONE,
@@ -22,6 +23,7 @@ from .terms import (
     power,
     substitute,
     symbol,
+    unused,
 )
 
 
@@ -71,6 +73,10 @@ def _chain(item: Term, inner: list[Term]) -> Term:
             return add(*[node("function", args, Unspecified(name, bumped[k])) * d for k, d in moving])
         case "foreign":
             return add(*[item.foreign.partial(item, k) * d for k, d in moving])
+        case "integral":
+            return add(*[_leibniz(item, k) * d for k, d in moving])
+        case "converges":
+            return ZERO
     if item.op in MATRIX_FUNCTIONS:
         own, changes = MATRIX_FUNCTIONS[item.op], []
         if own.scaled and inner[0] is not ZERO:
@@ -79,3 +85,15 @@ def _chain(item: Term, inner: list[Term]) -> Term:
             changes.append(own.derivative(item, as_square(inner)))
         return add(*changes)
     return ELEMENTARY[item.op].derivative(args[0]) * inner[0]
+
+
+def _leibniz(item: Term, position: int) -> Term:
+    """The derivative of an integral by one argument. `kinks.smoothness` says where that is right."""
+    own, (start, end, *values) = item.integrand, item.args
+    if position < 2:
+        return own.at(end, values) if position else -own.at(start, values)
+    x = next(unused("x", item.args))
+    slope = own.at(x, values, diff(own.body, parameter(position - 2).name))
+    if own.sense is Sense.PROPER:
+        return proper_integral(slope, x, start, end)
+    return integral(slope, x, None if own.infinite[0] else start, None if own.infinite[1] else end, own.sense)

@@ -12,11 +12,12 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from . import balls
-from .conditions import Closed, Condition, Nearby, Role, distinct, is_kink, is_meromorphic
+from .conditions import Closed, Condition, Nearby, Role, distinct, is_kink, is_meromorphic, is_rough
 from .derivatives import diff
 from .functions import ELEMENTARY
+from .integrals import Sense, parameter
 from .matrix_functions import MATRIX_FUNCTIONS
-from .terms import ZERO, Substitution, Term, each, is_root, mul, postorder, replaced
+from .terms import ZERO, NoClosedForm, Substitution, Term, each, is_root, mul, postorder, replaced
 
 _SMALL, _HIGHEST_ORDER = 60, 4
 
@@ -38,6 +39,20 @@ def matrix_kinks(roots: Iterable[Term], names: Collection[str]) -> list[Term]:
     return list(dict.fromkeys(kink(item) for item in parts if (kink := MATRIX_FUNCTIONS[item.op].kink)))
 
 
+def _integral_kinks(roots: Iterable[Term], names: Collection[str]) -> list[Term]:
+    """The same for integrals: the kinks of their integrands at the ends. Leibniz's rule must hold for them."""
+    found = []
+    for item in postorder(roots, lambda t: t.free.isdisjoint(names)):
+        if item.op == "integral" and not item.integrand.is_entire:
+            own, ends, values = item.integrand, item.args[:2], item.args[2:]
+            moving = [parameter(k).name for k, value in enumerate(values) if not value.free.isdisjoint(names)]
+            rough = any(map(is_rough, postorder([own.body])))
+            if own.sense is not Sense.PROPER or rough or kink_arguments([own.body], moving):
+                raise NoClosedForm("a derivative of this integral")
+            found += kink_arguments([own.at(end, values) for end in ends if not end.free.isdisjoint(names)], names)
+    return found
+
+
 def smoothness(closed: Closed, names: Collection[str], derived: bool) -> list[Condition]:
     """Where a closed form that exists is also smooth in the named symbols.
 
@@ -53,6 +68,7 @@ def smoothness(closed: Closed, names: Collection[str], derived: bool) -> list[Co
             for u in arguments
         ),
         *(Condition(u, "!=", Role.VALID) for u in matrix_kinks(closed.value.flat, names)),
+        *(Condition(u, "!=", Role.VALID) for u in _integral_kinks(closed.value.flat, names)),
     ]
 
 

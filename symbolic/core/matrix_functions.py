@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from flint import arb, arb_mat, ctx
 from . import matrix_balls as enclosed
 from .functions import Ball
 from .matrix_balls import Matrix
-from .terms import ONE, ZERO, Array, Term, add, array, mul, node, postorder, power, term
+from .terms import ONE, ZERO, Array, Term, add, array, mul, node, power, term
 
 LARGEST_EXPANSION = 10
 _MOST_BITS = 2048  # for eigenvalues: beyond it, one defective matrix takes seconds
@@ -74,18 +74,9 @@ def as_square(entries: Sequence[Term]) -> Array:
     return array(entries[len(entries) - size * size :]).reshape(size, size)
 
 
-def is_rough(item: Term) -> bool:
-    """Whether it is an entry of a matrix function that may have kinks or jumps."""
-    return item.op in MATRIX_FUNCTIONS and not MATRIX_FUNCTIONS[item.op].meromorphic
-
-
 def is_jump(item: Term) -> bool:
     """Whether it is a rank or an entry of a pseudo-inverse, which jump where the rank changes."""
     return item.op in MATRIX_FUNCTIONS and MATRIX_FUNCTIONS[item.op].jumps
-
-
-def may_jump(roots: Iterable[Term]) -> bool:
-    return any(map(is_jump, postorder(roots)))
 
 
 def is_unwieldy(item: Term) -> bool:

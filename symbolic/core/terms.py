@@ -10,11 +10,14 @@ import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from .integrals import Integrand
 
 Array = NDArray[Any]  # of Term: NumPy has no type for the entries of an array of objects
 Rational = int | Fraction
@@ -22,6 +25,10 @@ Rational = int | Fraction
 
 class NoClosedForm(Exception):
     """The exact route has no formula for this. The message says for what."""
+
+
+class TooLarge(Exception):
+    """Expanding this would pass the work limit."""
 
 
 class Unspecified(NamedTuple):
@@ -39,9 +46,10 @@ class Foreign(Protocol):
     def partial(self, item: Term, position: int) -> Term: ...
 
 
-Data = Rational | str | Unspecified | Foreign | tuple[int, int] | None
+Data: TypeAlias = "Rational | str | Unspecified | Foreign | Integrand | tuple[int, int] | None"
 _FIELDS = {
     "number": "value", "symbol": "name", "pow": "exponent", "function": "unspecified", "foreign": "foreign",
+    "integral": "integrand", "converges": "integrand",
 }  # fmt: skip
 MANY_ARGUMENTS = 32
 """The entries of a matrix function share their arguments. From so many on, work on those is done once for all."""
@@ -51,11 +59,11 @@ class Term:
     """One node. Equal nodes are the same object.
 
     `op` is "number" (with a `value`), "symbol" (a `name`), "pi", "add", "mul", "pow" (a rational `exponent`), the name
-    of an elementary function, "function" (`unspecified`), "foreign", or the name of a matrix function (one `entry` of its
-    value). `data` is whichever of these the operation has.
+    of an elementary function, "function" (`unspecified`), "foreign", "integral" or "converges" (`integrand`), or the
+    name of a matrix function (one `entry` of its value). `data` is whichever of these the operation has.
     """
 
-    __slots__ = ("__weakref__", "args", "data", "depth", "derivatives", "free", "op", "entry", *_FIELDS.values())
+    __slots__ = ("__weakref__", "args", "data", "depth", "derivatives", "free", "op", "entry", *{*_FIELDS.values()})
     free: frozenset[str]
     depth: int
     name: str
@@ -63,6 +71,7 @@ class Term:
     exponent: Rational
     unspecified: Unspecified
     foreign: Foreign
+    integrand: Integrand
     entry: tuple[int, int]
 
     def __init__(self, op: str, args: tuple[Term, ...], data: Data) -> None:

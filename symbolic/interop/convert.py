@@ -15,6 +15,7 @@ from sympy.core.symbol import Str
 from ..core import terms
 from ..core.derivatives import diff
 from ..core.functions import ELEMENTARY, exp, log
+from ..core.integrals import Sense
 from ..core.matrix_functions import MATRIX_FUNCTIONS
 from ..core.terms import Array, NoClosedForm, Substitution, Term, call, postorder
 from .sympy_internals import Expr, decimal, unevaluated
@@ -185,6 +186,8 @@ class Translator:
                 return sympy.Pow(args[0], sympy.Rational(item.exponent.numerator, item.exponent.denominator))
             case "foreign" if isinstance(item.foreign, _Foreign):
                 return item.foreign.head(*args)
+            case "integral" | "converges":
+                return self._integral(item, args)
             case "function":
                 return self._applied(*item.unspecified, args)
             case name if name in MATRIX_FUNCTIONS:
@@ -199,6 +202,13 @@ class Translator:
             case "exp" if args[0].free_symbols and all(t.op in _RATIONAL for t in postorder(item.args)):
                 return unevaluated(_IN_SYMPY[item.op], args[0])
         return _IN_SYMPY[item.op](args[0])
+
+    def _integral(self, item: Term, args: list[Expr]) -> Expr:
+        own, x = item.integrand, next(terms.unused("u", item.args))
+        ends = -sympy.oo if own.infinite[0] else args[0], sympy.oo if own.infinite[1] else args[1]
+        operator = sympy.Sum if own.sense in (Sense.SUM, Sense.ABSOLUTE_SUM) else sympy.Integral
+        found = operator(self.write(own.at(x, item.args[2:])), (self.write(x), *ends))
+        return found if item.op == "integral" else sympy.Function("converges")(found)
 
     def _applied(self, name: str, counts: tuple[int, ...], args: list[Expr]) -> Expr:
         head: Expr = self.functions.setdefault(name, sympy.Function(name, real=True))

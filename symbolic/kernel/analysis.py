@@ -8,10 +8,10 @@ from dataclasses import replace
 from flint import arb, fmpq
 
 from ..core import balls
-from ..core.conditions import Condition, continuity, is_meromorphic
+from ..core.conditions import Condition, continuity, is_meromorphic, is_rough
 from ..core.derivatives import diff, line
 from ..core.functions import exp
-from ..core.matrix_functions import at_full_rank, gram_determinant, is_jump, is_rough
+from ..core.matrix_functions import at_full_rank, gram_determinant, is_jump
 from ..core.terms import PI, Term, call, postorder, replaced, substitute, symbol, unused
 from .goals import Goal, exists, follows
 from .theorem import Ask, rule

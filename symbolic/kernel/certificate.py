@@ -14,6 +14,7 @@ from fractions import Fraction
 from flint import fmpq
 
 from ..core.functions import ELEMENTARY
+from ..core.integrals import INTEGRALS, Integrand, Sense, X, parameter
 from ..core.matrix_functions import MATRIX_FUNCTIONS
 from ..core.terms import PI, Term, Unspecified, add, mul, node, postorder, power, symbol, term
 from . import analysis, comparisons, equalities, goals, limits, signs, solutions  # noqa: F401  (for their rules)
@@ -46,11 +47,14 @@ class Writer:
         if not isinstance(value, Term):
             return [*map(self._argument, value)] if isinstance(value, tuple) else value
         for item in postorder([value], self._rows.__contains__):
+            if item in self._rows:  # as a part of an integrand
+                continue
             data = str(fmpq(*item.data.as_integer_ratio())) if isinstance(item.data, int | Fraction) else item.data
-            if not isinstance(data, str | tuple | None):
+            row = [data.sense, data.infinite, self._argument(data.body)] if isinstance(data, Integrand) else data
+            if not isinstance(row, str | tuple | list | None):
                 raise Rejected("a library's function has no place in a certificate")
             self._rows[item] = len(self.terms)
-            self.terms.append([item.op, *[data] * (data is not None), *(self._rows[arg] for arg in item.args)])
+            self.terms.append([item.op, *[row] * (row is not None), *(self._rows[arg] for arg in item.args)])
         return {"term": self._rows[value]}
 
 
@@ -122,6 +126,11 @@ class Reader:
             case ["function", [str(name), list(orders)], *args] if len(orders) == len(args):
                 if len(counts := tuple(n for n in orders if type(n) is int and n >= 0)) == len(args):
                     return node("function", tuple(map(self._row, args)), Unspecified(name, counts))
+            case [str(op), [str(sense), [bool(below), bool(above)], {"term": body}], *args] if op in INTEGRALS:
+                found = Integrand(self._row(body), Sense(sense), (below, above))
+                names = {X.name, *(parameter(k).name for k in range(len(args) - 2))}
+                if len(args) >= 2 and found.body.free <= names and not (sense == Sense.PROPER and (below or above)):
+                    return node(op, tuple(map(self._row, args)), found)
             case [str(op), [int(i), int(j)], *args] if op in MATRIX_FUNCTIONS:
                 own, size = MATRIX_FUNCTIONS[op], math.isqrt(len(args))
                 rows, columns = own.shape(size)

@@ -12,11 +12,10 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from ..core import balls
-from ..core.conditions import Closed, Condition, Role, facts, is_meromorphic, related
+from ..core.conditions import Closed, Condition, Role, facts, is_meromorphic, may_jump, related
 from ..core.conditions import continuity as existence
 from ..core.derivatives import diff
 from ..core.kinks import flat_facts, flattened, kinks_of
-from ..core.matrix_functions import may_jump
 from ..core.terms import Term, array, postorder, replaced, unused
 from .goals import Goal, absurd, follows
 from .theorem import Ask, Problem, rule

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from ..core.conditions import Closed, Condition, Role, continuity, distinct
+from ..core.conditions import Closed, Condition, Role, continuity, distinct, is_rough
 from ..core.derivatives import diff
 from ..core.kinks import kink_arguments, matrix_kinks
-from ..core.matrix_functions import is_rough
 from ..core.terms import (
     ONE,
     NoClosedForm,

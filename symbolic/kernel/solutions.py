@@ -5,10 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ..core.conditions import Closed, Condition, Path, Role, continuity, distinct, formula_conditions, is_meromorphic
+from ..core.conditions import (
+    Closed,
+    Condition,
+    Path,
+    Role,
+    continuity,
+    distinct,
+    formula_conditions,
+    is_meromorphic,
+    is_rough,
+)
 from ..core.derivatives import diff
 from ..core.kinks import kink_arguments, matrix_kinks, may_be_flat
-from ..core.matrix_functions import is_rough
 from ..core.terms import Substitution, Term, add, array, postorder, substitute
 from .comparisons import is_open
 from .goals import Goal, follows

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from enum import Enum
 
 from ..core import balls
+from ..core.conditions import may_jump
 from ..core.derivatives import solved_for
-from ..core.matrix_functions import may_jump
 from ..core.terms import Term, postorder
 from ..kernel import goals, signs
 from ..kernel.goals import Goal

@@ -68,7 +68,7 @@ def test_as_people_type_it(text):
         ("A == 1", "shape"),
         ("A[2, 0] == 0", "from 0 to 1"),
         ("sin x == 0", "brackets"),
-        ("(x == 0", "not expected"),
+        ("(x == 0", "not closed"),
         ("x == (0", "not closed"),
         ("|x == 0", "pair"),
         ("x", "relation"),

@@ -57,6 +57,8 @@ def _bound(place: Place, binding: Binding) -> Place:
 def along(node: Node) -> Binding:
     """The first argument while the variable bound in it, if there is one, runs from the second argument to the third."""
     body, start, end = node.args
+    if tree.infinite(start) or tree.infinite(end):
+        return Binding(body, dict.fromkeys(node.bound))
     share = Variable("s", (node.depth,), Origin.PATH)
     running = tree.add(start, tree.mul(tree.symbol(share), tree.minus(end, start)))
     return Binding(body, dict.fromkeys(node.bound, running), (share,))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...symbolic.core.conditions import Condition, Role
 from ...symbolic.core.terms import Term
@@ -21,7 +21,16 @@ if TYPE_CHECKING:
 Module = Callable[..., "Tensor"]
 Setting = str | int | float
 Nested = float | list["Nested"]
-Argument = Node | str | list["Argument"]
+
+
+class Related(NamedTuple):
+    """An argument such as 0 < x <= 1, or x ~ P."""
+
+    sides: Sequence[Argument]
+    signs: Sequence[str]
+
+
+Argument = Node | str | Related | list["Argument"]
 
 
 @dataclass(frozen=True)

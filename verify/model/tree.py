@@ -107,6 +107,8 @@ NUMBER = Operation[Fraction]("number", __name__, _ROUNDED)
 SYMBOL = Operation[Variable]("symbol", __name__, _COPY)
 INTEGER = Operation[str]("integer", __name__, _COPY)
 """A declared integer. Like a whole array as one symbol, it stands only in a tree that is read for every size."""
+INFINITY = Operation[int]("infinity", __name__, replace(_COPY, method=Method.FORMULA))
+"""∞ or −∞, by its sign. It has no value, and stands only as an end of an integral or a sum, or as a limit's point."""
 ARRAY = Operation[None]("array", __name__, _COPY)
 INDEX = Operation[Shape]("index", __name__, _COPY)
 ADD = Operation[None]("add", __name__, _ROUNDED)
@@ -158,6 +160,11 @@ def number(value: int | Fraction) -> Node:
     if max(value.numerator.bit_length(), value.denominator.bit_length()) > _LARGEST_NUMBER_BITS:
         raise InputError("a number may have 3,000 digits at most")
     return make(NUMBER, value)
+
+
+def infinite(end: Node) -> int:
+    """1 for ∞, −1 for −∞, and 0 for a value."""
+    return end.data if is_a(end, INFINITY) else 0
 
 
 def symbol(variable: Variable) -> Node:

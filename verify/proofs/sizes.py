@@ -6,9 +6,9 @@ import contextlib
 from collections.abc import Mapping
 
 from ...symbolic.core.conditions import Condition
+from ...symbolic.core.expansion import canonical
 from ...symbolic.core.terms import NoClosedForm, Term, mul, symbol, term
 from ...symbolic.kernel.tensors import matrices
-from ...symbolic.kernel.tensors.expansion import canonical
 from ...symbolic.kernel.tensors.networks import Indexed
 from ...symbolic.kernel.theorem import Ask
 from ..model import tree

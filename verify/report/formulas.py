@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
 from typing import TypeVar
@@ -40,6 +41,15 @@ class _Printer(StrPrinter):
 
     def _print_Derivative(self, expression: Expr) -> str:
         return f"diff({', '.join(map(self._print, (expression.expr, *expression.variables)))})"
+
+    def _print_Integral(self, expression: Expr, word: str = "integrate") -> str:
+        def nested(inner: str, limits: Sequence[Expr]) -> str:
+            return f"{word}({inner}, {', '.join(map(self._print, limits))})"
+
+        return functools.reduce(nested, expression.limits, str(self._print(expression.function)))
+
+    def _print_Sum(self, expression: Expr) -> str:
+        return self._print_Integral(expression, "sum")
 
     def _print_Subs(self, expression: Expr) -> str:
         values = (

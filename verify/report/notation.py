@@ -12,7 +12,7 @@ from fractions import Fraction
 from ..model import tree
 from ..model.operations import Origin, Variable
 from ..model.record import Parsed
-from ..model.suite import FUNCTION, Argument, Claim, Spelling, WordUse
+from ..model.suite import FUNCTION, Argument, Claim, Related, Spelling, WordUse
 from ..model.syntax import GREEK
 from ..model.tree import MUL, NUMBER, POW, Node, is_a
 from ..words import arrays, calculus, scalars
@@ -21,7 +21,7 @@ _LONGEST, _LONGEST_LATEX = 600, 6000  # characters of an expression that is type
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _CAPITALS = ("Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega")
 _LETTERS = {*GREEK, *_CAPITALS} - {"omicron"}
-_SIGNS = {"==": "=", "<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
+_SIGNS = {"==": "=", "<=": r"\le", ">=": r"\ge", "!=": r"\ne", "~": r"\sim"}
 
 
 def _upright(text: str) -> str:
@@ -126,6 +126,9 @@ class _Printer:
         inner = _Printer(Spelling(names={**self._names, **use.names}, uses=uses))
 
         def shown(given: Argument) -> str:
+            if isinstance(given, Related):
+                first, *rest = map(shown, given.sides)
+                return first + "".join(f" {_SIGNS.get(a, a)} {b}" for a, b in zip(given.signs, rest, strict=True))
             if isinstance(given, list):
                 return f"[{', '.join(map(shown, given))}]"
             return rf"\mathrm{{{_upright(given)}}}" if isinstance(given, str) else inner(given)
@@ -149,6 +152,8 @@ class _Printer:
             return f"{{-}}{self(positive, _PRODUCT)}", _PRODUCT
         if is_a(node, NUMBER):
             return _number(node.data)
+        if is_a(node, tree.INFINITY):
+            return "{-}" * (node.data < 0) + r"{\infty}", _ATOM
         if is_a(node, tree.SYMBOL) or is_a(node, tree.INTEGER):
             return typeset_name(node.data), _ATOM
         if constant := {scalars.PI: r"{\pi}", scalars.E: "{e}"}.get(node) or "0" * (node.op is arrays.ZEROS):

@@ -11,9 +11,8 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from ...symbolic.core import balls
-from ...symbolic.core.conditions import SIGNS, Closed, Condition, Role
+from ...symbolic.core.conditions import SIGNS, Closed, Condition, Role, may_jump
 from ...symbolic.core.kinks import flattened
-from ...symbolic.core.matrix_functions import may_jump
 from ...symbolic.core.terms import Substitution, Term, postorder, term
 from ...symbolic.tactics.flatness import is_flat
 from ...symbolic.tactics.prove import implied, vanishes

@@ -10,7 +10,7 @@ from typing import Protocol
 from ..model import tree
 from ..model.errors import InputError, OutOfRange, suggestion
 from ..model.operations import Origin, Variable, is_fixed
-from ..model.suite import Argument, WordUse
+from ..model.suite import Argument, Related, Relation, WordUse
 from ..model.syntax import Syntax
 from ..model.tree import ARRAY, NUMBER, SYMBOL, Coords, Kind, Node, data_in, is_a
 
@@ -32,6 +32,7 @@ class Reader(Protocol):
     def text(self, syntax: Syntax) -> str: ...
     def variable(self, syntax: Syntax, bound: Bound) -> Node | None: ...
     def is_bare(self, syntax: Syntax, bound: Bound) -> bool: ...
+    def infinite(self, syntax: Syntax, bound: Bound) -> int: ...
     def independent(self) -> list[Variable]: ...
 
 
@@ -72,6 +73,9 @@ class Arguments:
         def shown(part: Syntax) -> Argument:
             if found := self._read.get(id(part)):
                 return found
+            if part.kind in ("relation", "draw"):
+                sides = [*[tree.symbol(Variable(part.text))] * (part.kind == "draw"), *map(shown, part.parts)]
+                return Related(sides, part.signs or ("~",))
             return [*map(shown, part.parts)] if part.kind == "list" else tree.symbol(Variable(str(part)))
 
         given = [
@@ -106,6 +110,21 @@ class Arguments:
         if node.shape:
             raise self._wrong(which, "a scalar", node)
         return node
+
+    def end(self, which: str) -> Node:
+        """A scalar, ∞ or −∞."""
+        side = self._elaborator.infinite(self.syntax(which), self._bound)
+        return self._noted(which, tree.make(tree.INFINITY, side)) if side else self.scalar(which)
+
+    def relations(self, which: str | Syntax, bound: Bound = frozenset()) -> list[Relation]:
+        """The links of a condition between scalars, such as 0 < x <= 1."""
+        if (syntax := self.syntax(which)).kind != "relation":
+            raise syntax.error(f"{self._signature} needs a condition here, such as x > 0 or j == 1")
+        sides = [self.value(part, bound) for part in syntax.parts]
+        for part, side in zip(syntax.parts, sides, strict=True):
+            if side.shape:
+                raise self._wrong(part, "a scalar", side)
+        return [*map(Relation, sides, syntax.signs, sides[1:])]
 
     def vector(self, which: str, size: int | None = None, bound: Bound = frozenset()) -> Node:
         node = self.value(which, bound)

@@ -11,10 +11,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...symbolic.core.conditions import Condition, continuity
+from ...symbolic.core.expansion import canonical, expand, product
 from ...symbolic.core.terms import ZERO, NoClosedForm, Term, add, is_rational, is_root, mul, postorder, symbol, term
 from ...symbolic.kernel.goals import Goal
 from ...symbolic.kernel.tensors.algebra import Algebra
-from ...symbolic.kernel.tensors.expansion import canonical, expand, lowest_terms, product
+from ...symbolic.kernel.tensors.factors import lowest_terms
 from ...symbolic.kernel.tensors.networks import Indexed
 from ...symbolic.kernel.tensors.rules import ForAll
 from ...symbolic.kernel.theorem import Ask

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from flint import fmpq, fmpq_mpoly_ctx
 from flint.utils.flint_exceptions import DomainError
 
+from ...core.terms import TooLarge as TooLarge
+
 Poly = Any  # an fmpq_mpoly
 Coefficient = Any  # an fmpq, an int or a Fraction
 Powers = dict[int, int]  # exponents, by position in Ring.factors; never changed in place once shared
@@ -17,10 +19,6 @@ WORK = 400_000_000
 _MOST_TERMS = 2_000_000
 _FACTORED_TERMS, _FACTORED_DEGREE, _FACTORED_GENERATORS = 6000, 160, 12
 _SHOWN_FACTORED = 8
-
-
-class TooLarge(Exception):
-    """Expanding this would pass the work limit."""
 
 
 class Undefined(Exception):

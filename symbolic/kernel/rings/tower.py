@@ -14,6 +14,7 @@ from typing import TypeVar
 from ...core import balls
 from ...core.conditions import Condition
 from ...core.functions import ELEMENTARY
+from ...core.integrals import INTEGRALS, Sense
 from ...core.matrix_functions import MATRIX_FUNCTIONS, expansion, is_unwieldy
 from ...core.terms import PI, Term, call, is_rational_operation, postorder, term
 from .angles import PAIRS, Angles
@@ -105,7 +106,9 @@ class Tower(Angles, Radicals):
                 return ring.one if item.entry[0] == item.entry[1] else ring.zero
         if op in MATRIX_FUNCTIONS and (expanded := expansion(item) or self._exact_value(item)):
             return self._of(expanded)
-        if op in ("pi", "function", "foreign", *MATRIX_FUNCTIONS):
+        if op == "integral" and item.integrand.sense is Sense.PROPER and not ring.sub(*args[:2]).top:
+            return ring.zero
+        if op in ("pi", "function", "foreign", *INTEGRALS, *MATRIX_FUNCTIONS):
             self.entangled |= op not in ("pi", "function")
             return self._atom((op, item.data, *map(key, args)), Generator(op, item))
         if op in ("pow", "log") and item.args[0].op != "abs":

@@ -16,10 +16,10 @@ from flint import fmpq_poly
 
 from ...core import derivatives
 from ...core.conditions import Condition
+from ...core.expansion import Monomial, canonical, expand, product, shortened, text
 from ...core.kinks import kink_arguments
 from ...core.terms import ONE, ZERO, NoClosedForm, Substitution, Term, add, mul, power, symbol
 from ..rings.generators import fraction
-from .expansion import Monomial, canonical, expand, product, shortened, text
 from .networks import Factor, Head, Index, Indexed, Kind, Match, Network, Symmetry, matches, relabelled
 
 Values = Mapping[str, Term | Indexed]  # for scalars and indices, and for arrays by their heads' keys

@@ -14,10 +14,10 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 
 from ...core.conditions import Condition
+from ...core.expansion import canonical, expand, product, text
 from ...core.functions import exp, log, sqrt
 from ...core.terms import ONE, ZERO, NoClosedForm, Term, add, mul
 from .algebra import Algebra
-from .expansion import canonical, expand, product, text
 from .networks import Factor, Head, Indexed, Kind
 from .products import is_natural, over_range, whole_power
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...core.expansion import text
 from ...core.terms import Term
-from .expansion import text
 
 if TYPE_CHECKING:
     from .algebra import Algebra

@@ -9,10 +9,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...core.conditions import Condition
+from ...core.expansion import Monomial, canonical, expand, product
 from ...core.functions import exp, log
 from ...core.terms import MINUS_ONE, ONE, ZERO, NoClosedForm, Term, mul, power
 from .algebra import Algebra
-from .expansion import Monomial, canonical, expand, product
 from .networks import Indexed, Kind
 
 _LONGEST_WRITTEN = 8

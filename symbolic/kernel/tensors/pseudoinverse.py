@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...core.expansion import canonical, text
 from ...core.terms import NoClosedForm, Substitution, Term, mul
 from ..theorem import Ask, rule
 from .algebra import Algebra
-from .expansion import canonical, text
 from .matrices import cuts, difference, head_of, is_zero, matmul, transposed
 from .networks import Head, Indexed, Kind
 from .rules import Bound, ForAll, Reader

@@ -10,13 +10,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...core.conditions import Condition, continuity
+from ...core.expansion import canonical, expand, text
 from ...core.functions import exp, log
 from ...core.terms import ONE, ZERO, Substitution, Term, add, mul, rebuild, symbol
 from ..goals import Goal, exists
 from ..theorem import Ask, Problem, Rejected, rule
 from . import matrices, products
 from .algebra import Algebra
-from .expansion import canonical, expand, text
 from .networks import Indexed
 
 SUM, DELTA = "@sum", "@delta"

@@ -5,10 +5,10 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
+from ...core.expansion import canonical, expand, product
 from ...core.terms import ONE, ZERO, Term
 from ...kernel.tensors import matrices, rules
 from ...kernel.tensors.algebra import Algebra
-from ...kernel.tensors.expansion import canonical, expand, product
 from ...kernel.tensors.matrices import matmul, transposed
 from ...kernel.tensors.networks import Indexed
 from ...kernel.tensors.rules import ForAll

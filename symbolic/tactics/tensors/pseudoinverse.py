@@ -6,9 +6,9 @@ import functools
 from collections.abc import Iterator
 
 from ...core.derivatives import solved_for
+from ...core.expansion import canonical
 from ...core.terms import ONE, ZERO, Term
 from ...kernel.tensors import matrices
-from ...kernel.tensors.expansion import canonical
 from ...kernel.tensors.networks import Head, Indexed
 from ...kernel.tensors.pseudoinverse import PSEUDOINVERSE, penrose_conditions
 from ...kernel.tensors.rules import ForAll

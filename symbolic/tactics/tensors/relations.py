@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
+from ...core.expansion import Monomial, canonical, expand, product, text
 from ...core.terms import ONE, ZERO, Term, mul, postorder, symbol
 from ...kernel.tensors import matrices, rules
-from ...kernel.tensors.expansion import Monomial, canonical, expand, product, text
 from ...kernel.tensors.networks import Head, Network
 from ...kernel.tensors.rules import ForAll
 from .spelling import Step, array, atoms, bound, spelled

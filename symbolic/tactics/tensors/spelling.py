@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
+from ...core.expansion import text
 from ...core.terms import Substitution, Term, function, mul, symbol
 from ...kernel.tensors.algebra import ENTRYWISE
-from ...kernel.tensors.expansion import text
 from ...kernel.tensors.networks import Factor, Indexed, Network
 from ...kernel.tensors.rules import DELTA, SUM, Bound, ForAll
 from ...kernel.theorem import Argument

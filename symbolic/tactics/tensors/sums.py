@@ -6,10 +6,10 @@ import functools
 import itertools
 from collections.abc import Iterator, Sequence
 
+from ...core.expansion import expand
 from ...core.terms import ONE, Term, add, mul
 from ...kernel.tensors import matrices, products, rules
 from ...kernel.tensors.algebra import Algebra
-from ...kernel.tensors.expansion import expand
 from ...kernel.tensors.networks import Factor, Indexed, Network
 from ...kernel.tensors.rules import ForAll
 from .spelling import Step, array, atoms, bound, places, spelled

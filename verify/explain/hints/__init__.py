@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 
-from ....symbolic.core.matrix_functions import may_jump
+from ....symbolic.core.conditions import may_jump
 from ...model.deadline import OutOfTime, within
 from ...model.evidence import Evidence
 from ...model.findings import Finding

@@ -179,6 +179,8 @@ class Code:
             function, rounding = self._network(node.data)
             options = f", rounding={rounding}" if rounding else ""
             return f"network({function}, {self.item(list(args))}, {node.shape[0]}{options})"
+        if is_a(node, tree.INFINITY):
+            return "oo" if node.data > 0 else "-oo"
         return "pi" if node is scalars.PI else None
 
     def _call(self, call: Call) -> str:

@@ -18,7 +18,7 @@ _FOLDERS = dict.fromkeys(Path(str(resources.files(topic.package))) for topic in 
 _TEXTBOOKS = [file for folder in _FOLDERS if (file := folder / "textbook.py").is_file()]
 _HERE, _BASE = Path(__file__).parent, Path(textbook.__file__).parent
 _SHARED = [_HERE / "judgement.py", _BASE / "derivatives.py", _BASE / "solvers.py", _BASE / "numerics.py"]
-_FROM_SYMPY = ("Array", "Integer", "Rational", "Symbol", "symbols", "pi", "sqrt", "exp", "log", "erf")
+_FROM_SYMPY = ("Array", "Integer", "Rational", "Symbol", "symbols", "pi", "oo", "sqrt", "exp", "log", "erf")
 _CIRCULAR = [f"{a}{name}{h}" for name in ("sin", "cos", "tan") for a in ("", "a") for h in ("", "h")]
 _FORMULAS = "# The textbook formulas that the claim uses."
 _ARITHMETIC = """\

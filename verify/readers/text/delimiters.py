@@ -59,6 +59,8 @@ def marked(source: str) -> str:
             text[level.angle], text[position] = _DOT[0], _DOT[1]
             close()
         elif token[0] in (")", "]", "}", "⟩") and len(levels) > 1:
+            while levels[-1].angle is not None and len(levels) > 2:  # it was a relation
+                levels[-2].bars += levels.pop().bars
             close()
         elif token[0] == "_" and text[position - 1] in "|‖⟩":
             text[position] = _SUBSCRIPT

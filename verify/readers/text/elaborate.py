@@ -22,7 +22,7 @@ from ...words.objects.line_elements import differential, has_differentials
 from ...words.topic import Word, meaning_of
 from . import arithmetic, parameters
 from .source import Key, Source, located
-from .undeclared import advice_on
+from .undeclared import INFINITY_NAMES, advice_on
 
 _MOST_STEPS = 100_000
 _MATRIX_NORMS = {"F": ["frobenius"], "2": ["spectral_norm"], "op": ["spectral_norm"]}
@@ -89,6 +89,22 @@ class Elaborator:
             and name.name not in dict(bound)
         )
         return tree.at(node, {name: self._variable(name, bound) for name in names})
+
+    def infinite(self, syntax: Syntax, bound: Bound) -> int:
+        """1 for oo and −1 for -oo, also through definitions. Anything else is 0."""
+        side, seen = 1, set[str]()
+        while True:
+            name = syntax.text if syntax.kind == "name" else ""
+            if syntax.kind in ("signed", "group") and len(syntax.parts) == 1:
+                side, syntax = -side if syntax.signs == ("-",) else side, syntax.parts[0]
+            elif name in self._definitions and name not in {*dict(bound), *seen} and not self._parameters(name, bound):
+                seen.add(name)
+                syntax = self._definitions[name].syntax.parts[0]
+            elif name in INFINITY_NAMES and not self._shadowed(name, bound):
+                self.used.update({own: self._definitions[own] for own in sorted(seen)})
+                return side
+            else:
+                return 0
 
     def defines(self, name: str) -> bool:
         return name in self._definitions
@@ -185,6 +201,10 @@ class Elaborator:
                 return self._notation(syntax, bound)
             case "string":
                 raise InputError("text in quotes can only be an option, as in reading='matrix'")
+            case "relation":
+                raise InputError("a relation can only stand here as the condition of piecewise or Pr")
+            case "draw":
+                raise InputError("a draw can only stand in a word such as E, as in E(x^2, x ~ Normal(0, 1))")
             case "keyword":
                 raise InputError(f"{syntax.text}= can only stand among a word's arguments")
         factors = self._factors(syntax, bound)

@@ -24,7 +24,7 @@ _SPELLINGS = str.maketrans({
     **dict.fromkeys("−–‐‑", "-"), **dict.fromkeys("·⋅∙×∗", "*"), **dict.fromkeys("÷∕⁄", "/"),
     **dict.fromkeys("‘’′", "'"), **dict.fromkeys("“”", '"'), **dict.fromkeys("\u200b\u2060\u2061\ufeff", ""),
     **dict.fromkeys("≤⩽", "<="), **dict.fromkeys("≥⩾", ">="), "≠": "!=", "∞": "oo", "\u2062": " ",
-    "∣": "|", "∥": "‖", "\u3008": "⟨", "\u3009": "⟩",
+    "∣": "|", "∼": "~", "∥": "‖", "\u3008": "⟨", "\u3009": "⟩",
 })  # fmt: skip
 _RAISED = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻]+")
 _TRANSPOSED = re.compile(r"ᵀ|\^?⊤|\^\{⊤\}")

@@ -7,15 +7,15 @@ from collections.abc import Collection
 from ...model.errors import suggestion
 from ...vocabulary import SPELLINGS, WORDS
 
+INFINITY_NAMES = ("oo", "inf", "infinity")
+
 
 def advice_on(name: str, declared: Collection[str], others: Collection[str]) -> str:
     own = [*declared, *others, "pi"]
     if name in SPELLINGS:
         return f"{name} needs its arguments in brackets: {SPELLINGS[name].signature}"
-    if name in ("oo", "inf", "infinity"):
-        return (
-            "infinity can only be the end of a symbol's range: state an integral up to a symbol, or a limit in h = 1/x"
-        )
+    if name in INFINITY_NAMES:
+        return "infinity can only be an end of a range, an integral or a sum, or the point of a limit"
     if pieces := _as_product(name, own):
         return f"{name} is not declared; did you mean {'*'.join(pieces)}?"
     if name[0] == "d" and name[1:] in declared:

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from flint import arb, ctx, fmpq, fmpq_poly
 
 from ....symbolic.core import balls
+from ....symbolic.core.conditions import is_rough
 from ....symbolic.core.derivatives import diff
-from ....symbolic.core.matrix_functions import is_rough
 from ....symbolic.core.terms import PI, ZERO, Term, postorder, term
 from .arithmetic import LARGEST_EXPONENT, Evaluator, Point, finite, magnitude, nearby_fraction, rational, short_decimal
 from .switches import TURNS, Kind, Switch, factors

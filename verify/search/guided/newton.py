@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from flint import arb, ctx, fmpq
 
+from ....symbolic.core.conditions import is_rough
 from ....symbolic.core.derivatives import diff
 from ....symbolic.core.functions import log
-from ....symbolic.core.matrix_functions import is_rough
 from ....symbolic.core.terms import Term, add, postorder, symbol
 from .arithmetic import Evaluator, Point, finite, rational
 

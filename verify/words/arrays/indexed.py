@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from ....symbolic.core import terms
 from ....symbolic.core.conditions import Condition, continuity
+from ....symbolic.core.expansion import canonical
 from ....symbolic.core.terms import ONE, ZERO, Term
 from ....symbolic.kernel.tensors import matrices, products
-from ....symbolic.kernel.tensors.expansion import canonical
 from ....symbolic.kernel.tensors.networks import Indexed
 from ...model.operations import Shape
 from ...model.tree import Node

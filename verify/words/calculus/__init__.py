@@ -54,7 +54,8 @@ PARTIALS = operation(
     Meaning(exact.partials, numeric.partials, indexed=indexed.partials),
 )  # fmt: skip
 """The derivatives of the first argument by the second, an array of symbols, on further axes."""
-INTEGRATE = operation("integrate", __name__, _ALONG, Meaning(exact.integrate, numeric.integrate, _bound_call))
+INTEGRATE = operation("integrate", __name__, _ALONG, Meaning[bool](exact.integrate, numeric.integrate, _bound_call))
+"""Its data says whether it must converge absolutely. Only the start can be −∞, and only the end ∞."""
 PRODINT = operation(
     "prodint", __name__, _ALONG, Meaning(exact.prodint, numeric.prodint, lambda x: _bound_call(x, x.data))
 )
@@ -79,11 +80,19 @@ def diff(a: Arguments) -> Node:
     return functools.reduce(derivative, names, a.varying("e", a.value("e"), list(dict.fromkeys(names)), each=True))
 
 
+def integral(body: Node, t: Variable, start: Node, end: Node, absolute: bool = False) -> Node:
+    return make(INTEGRATE, absolute, [body, start, end], body.shape, binders=[(t,)])
+
+
 def integrate(a: Arguments) -> Node:
     t, bound = a.variable("t")
-    args = [a.value("e", bound), a.scalar("a"), a.scalar("b")]
-    a.unsubscripted("e", args[0], [t])
-    return make(INTEGRATE, None, args, args[0].shape, binders=[(t,)])
+    body, start, end = a.value("e", bound), a.end("a"), a.end("b")
+    a.unsubscripted("e", body, [t])
+    if tree.infinite(start) and start is end:
+        raise a.error("b", "both ends are the same infinity")
+    if tree.infinite(start) > 0 or tree.infinite(end) < 0:
+        return tree.negative(integral(body, t, end, start))
+    return integral(body, t, start, end)
 
 
 def prodint(a: Arguments) -> Node:

@@ -11,7 +11,7 @@ from ....symbolic.core.conditions import Condition, power_condition
 from ....symbolic.core.functions import ELEMENTARY, exp, log, sqrt
 from ....symbolic.core.terms import Term
 from ....symbolic.kernel.tensors import matrices, products
-from ....symbolic.kernel.tensors.expansion import factors, lowest_terms
+from ....symbolic.kernel.tensors.factors import factors, lowest_terms
 from ....symbolic.kernel.tensors.networks import Indexed
 from ...model import tree
 from ...model.operations import Variable

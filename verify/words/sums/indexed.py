@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ....symbolic.core.conditions import Condition
+from ....symbolic.core.expansion import canonical
 from ....symbolic.core.terms import ONE, ZERO, Term
 from ....symbolic.kernel.tensors import products
-from ....symbolic.kernel.tensors.expansion import canonical
 from ....symbolic.kernel.tensors.networks import Indexed
 from ...model.tree import Node
 
