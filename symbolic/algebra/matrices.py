@@ -59,7 +59,18 @@ def einsum(subscripts: str, *operands: Array) -> Array:
 
 
 def matmul(a: Array, b: Array) -> Array:
+    """Equal rows of `a`, and equal columns of `b`, are multiplied once."""
+    if a.ndim == b.ndim == 2:
+        (rows, i), (columns, k) = _distinct_rows(a), _distinct_rows(b.T)
+        return einsum("ij,kj->ik", rows, columns)[np.ix_(i, k)]
     return einsum(f"{'ij'[2 - a.ndim :]},{'jk'[: b.ndim]}->{'i' * (a.ndim - 1)}{'k' * (b.ndim - 1)}", a, b)
+
+
+def _distinct_rows(matrix: Array) -> tuple[Array, list[int]]:
+    """Those, and the position of each row among them."""
+    found: dict[tuple[Term, ...], int] = {}
+    positions = [found.setdefault((*row,), len(found)) for row in matrix]
+    return array([*found]), positions
 
 
 def characteristic(matrix: Array) -> Array:

@@ -57,9 +57,20 @@ class MatrixFunction:
         return found.tolist() if self.rank == 2 else [[x] for x in found] if self.rank else [[found]]
 
 
+class _Arguments(tuple[Term, ...]):
+    """Every entry of a value is interned under them, so their hash is computed once."""
+
+    @functools.cached_property
+    def _hash(self) -> int:
+        return super().__hash__()
+
+    def __hash__(self) -> int:
+        return self._hash
+
+
 def applied(name: str, matrix: Array, *scale: Term) -> Array:
     """The function's value, as entries that balls enclose and `diff` differentiates."""
-    own, args = MATRIX_FUNCTIONS[name], (*scale, *matrix.flat)
+    own, args = MATRIX_FUNCTIONS[name], _Arguments((*scale, *matrix.flat))
     entries = [node(name, args, (i, j)) for i, j in itertools.product(*map(range, own.shape(len(matrix))))]
     return array(entries).reshape(matrix.shape[: own.rank])
 

@@ -70,6 +70,15 @@ def prove_for_every_size(claim: Claim, options: Options) -> tuple[Proof | None, 
     return None, Failure.TOO_LARGE.value
 
 
+def prove_as_arrays(statement: Statement, options: Options) -> Proof | None:
+    """A proof of a claim on arrays of fixed sizes that never writes out their entries."""
+    if Stage.PROOF not in options.without:
+        MARKER.enter(Stage.PROOF)
+        with contextlib.suppress(OutOfTime):
+            return within(options.timeout / 12, functools.partial(_in_index_notation, statement, {}))[0]
+    return None
+
+
 def _in_index_notation(statement: Statement, integers: Mapping[str, int | None]) -> tuple[Proof | None, str]:
     forms, proof = Ask(TensorTactic()), Ask(TensorTactic(_SHORT_WORK, thorough=True))
     try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -175,7 +176,7 @@ class Statement:
     def nodes(self) -> list[Node]:
         return [side for relation in (self.relation, *self.assumptions) for side in (relation.left, relation.right)]
 
-    @property
+    @functools.cached_property
     def symbols(self) -> dict[str, Node]:
         return tree.grouped(self.ranges)
 

@@ -119,6 +119,7 @@ AT = Operation[None](
 )
 
 _INTERNED: WeakValueDictionary[tuple[object, ...], Node] = WeakValueDictionary()
+_ARRAYS: WeakValueDictionary[tuple[str, Shape, Shape], Node] = WeakValueDictionary()  # of symbols
 
 
 def make(
@@ -202,17 +203,19 @@ def symbols(name: str, shape: Shape, entry: Shape = ()) -> Node:
         return symbol(Variable(name, shape=shape))
     if len(entry) == len(shape):
         return symbol(Variable(name, entry))
-    return array([symbols(name, shape, (*entry, k)) for k in range(shape[len(entry)])])
+    if (found := _ARRAYS.get(key := (name, shape, entry))) is None:
+        found = _ARRAYS[key] = array([symbols(name, shape, (*entry, k)) for k in range(shape[len(entry)])])
+    return found
 
 
 def grouped(variables: Iterable[Variable]) -> dict[str, Node]:
     """By name, the symbols and the smallest arrays of symbols that hold these variables of the user's."""
-    shapes: dict[str, Shape] = {}
+    found: dict[str, list[Shape]] = {}
     for own in variables:
-        shapes[own.name] = tuple(
-            max(k + 1, size) for k, size in zip(own.entry, shapes.get(own.name, own.entry), strict=False)
-        )
-    return {name: symbols(name, shape) for name, shape in shapes.items()}
+        found.setdefault(own.name, []).append(own.entry)
+    return {
+        name: symbols(name, tuple(max(axis) + 1 for axis in zip(*own, strict=False))) for name, own in found.items()
+    }
 
 
 def vector(variables: Iterable[Variable]) -> Node:

@@ -17,6 +17,7 @@ from ..model.operations import Variable
 from ..model.suite import FUNCTION, UNAVAILABLE, Range, Relation, Statement
 from ..model.tree import NUMBER, Node, is_a
 from ..proofs.hypotheses import uses
+from ..search.restriction import restrictions
 from ..search.space import Case, Space
 from ..search.sweep import sweep
 from ..words.exact import ExactRoute
@@ -57,6 +58,8 @@ class Sanity:
 
     def _is_empty(self, statement: Statement) -> bool:
         def is_empty() -> bool:
+            if any(sweep(Space(own.statement), 0, 1) for own in restrictions(statement)):
+                return False
             space = Space(statement)
             return not (space.is_projected and sweep(space, 0, 1)) and contradictory(space.facts)
 

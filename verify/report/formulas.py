@@ -25,6 +25,7 @@ from ..search.space import Space
 from .notation import typeset_name
 
 T = TypeVar("T")
+TOO_LONG = "(an expression too long to print)"
 _LARGEST_GRAPH, _LARGEST_CONDITION = 4000, 200
 _WORK, _MOST_TERMS, _LONGEST, _SECONDS = 200_000, 600, 1500, 3.0
 
@@ -120,7 +121,7 @@ class Formulas:
         return self._if_short(work)
 
     def value(self, item: Term, point: Mapping[str, Fraction]) -> str | None:
-        put = Substitution({name: term(value) for name, value in point.items()})
+        put = Substitution({name: term(point[name]) for name in item.free if name in point})
         return self._if_short(lambda: self._written(self._simple(array(put(item))).item()).text)
 
     def condition(self, condition: Condition) -> str | None:
@@ -146,7 +147,7 @@ class Formulas:
         flat = {c.term for c in conditions if c.nearby}
         return list(
             dict.fromkeys(
-                (self.condition(c) or f"(an expression too long to print) {c.relation} 0")
+                (self.condition(c) or f"{TOO_LONG} {c.relation} 0")
                 + " or stays 0 around the point" * (c.term in flat and c.relation == "!=")
                 for c in (stated if needed is None else needed)
                 if c.term.free or c.term not in flat

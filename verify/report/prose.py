@@ -102,18 +102,27 @@ def assignments(point: Mapping[str, Rationals]) -> str:
 
 
 def _assignment(name: str, value: Rationals) -> str:
-    """A large array that is mostly zero is given by its other entries."""
+    """A large array that is mostly one number, or one multiple of the identity, is given by its other entries."""
 
-    def entries(part: Rationals, *index: int) -> list[tuple[str, Rationals]]:
+    def entries(part: Rationals, *index: int) -> list[tuple[tuple[int, ...], str]]:
         if isinstance(part, list):
             return [pair for k, item in enumerate(part) for pair in entries(item, *index, k)]
-        return [(nested(index), part)]
+        return [(index, str(part))]
 
     every = entries(value)
-    listed = [f"{name}{index} = {entry}" for index, entry in every if entry != "0"]
+    usual = statistics.mode(entry for _, entry in every)
+    rest = {"0": ("0", "0"), f"{usual} in each entry": (usual, usual)}  # on the diagonal, and off it
+    if len(last := every[-1][0]) == 2 and last[0] == last[1]:
+        scale = statistics.mode(entry for (i, j), entry in every if i == j)
+        rest[f"{scale}*eye({last[0] + 1})".removeprefix("1*")] = scale, "0"
+    choices = {
+        text: [f"{name}{nested(index)} = {entry}" for index, entry in every if entry != own[len({*index}) > 1]]
+        for text, own in rest.items()
+    }
+    text, listed = min(choices.items(), key=lambda pair: len(pair[1]))
     if len(every) <= _WRITTEN_OUT or 4 * len(listed) > len(every):
         return f"{name} = {nested(value)}"
-    return f"{name} = 0" + f" except {' and '.join(listed)}" * bool(listed)
+    return f"{name} = {text}" + f" except {' and '.join(listed)}" * bool(listed)
 
 
 def _rounded(value: Rationals) -> Rationals:

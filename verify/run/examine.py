@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import time
 import traceback
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
 from ..engine.families import investigate_family
 from ..engine.investigate import investigate
+from ..engine.large import Restricted, investigate_large
 from ..engine.verdict import decide_family, in_words
 from ..explain.hints import hints
-from ..explain.hints.family import family_hints
+from ..explain.hints.family import family_hints, large_hints
 from ..explain.reproduce import script
 from ..model.deadline import Stalled
 from ..model.evidence import Evidence, Proof, Verdict
@@ -25,6 +28,7 @@ from ..proofs.certificate import certificate
 from ..proofs.domain import domain_in_words
 from ..readers.text.parser import parse
 from ..report import tables
+from ..report.formulas import TOO_LONG
 from ..report.notation import parsed
 from ..report.record import outline, record
 from ..report.residuals import residuals
@@ -32,6 +36,7 @@ from ..search.space import Space
 from ..search.survey import survey
 
 _WEAKEST_FIRST = [Verdict.REFUTED, Verdict.UNDECIDED, Verdict.SUPPORTED, Verdict.PROVED]
+_DEFINED = "each of their operations is defined"
 
 
 @dataclass(frozen=True)
@@ -112,11 +117,40 @@ def _after(start: str, sentence: str) -> str:
 
 def _of_statement(suite: Suite, claim: Claim, options: Options) -> tuple[Outcome, Proof | None]:
     assert claim.statement
+    if claim.excerpt and not any(claim.id in table.claims for table in suite.tables):
+        start = time.process_time()
+        if found := investigate_large(claim.statement, options):
+            return _of_restriction(suite, claim, found, options), found.evidence.proof
+        options = replace(
+            options, timeout=options.timeout - min(round(time.process_time() - start), options.timeout / 2)
+        )
     space = Space(claim.statement)
     evidence = investigate(space, options, thorough=claim.excerpt is None)
     if evidence.proof and claim.excerpt is None:  # a certificate could not state the claim
         evidence.proof, evidence.no_form = None, "a network that it names"
     return _explained(suite, claim, space, evidence, options), evidence.proof
+
+
+def _of_restriction(suite: Suite, claim: Claim, found: Restricted, options: Options) -> Outcome:
+    assert claim.statement
+    advice = []
+    if found.evidence.witness and Stage.HINTS not in options.without:
+        MARKER.enter(Stage.HINTS)
+        with _optional():
+            advice = large_hints(claim.statement, found.restriction, options)
+    typed = {found.restriction.of(node): text for node, text in claim.spelling.typed.items()}
+    claim = replace(claim, spelling=replace(claim.spelling, typed=typed))
+    options = replace(options, without=options.without | {Stage.HINTS, Stage.FORMULAS})
+    outcome = _explained(suite, claim, found.space, found.evidence, options)
+    conditions = [_DEFINED] if outcome.record.conditions else []
+    return replace(outcome, record=replace(outcome.record, hints=advice, conditions=conditions))
+
+
+def _at_every_size(conditions: Sequence[str], place: str) -> list[str]:
+    """Where the sides exist, from the conditions of one instance."""
+    if not conditions or any(own.startswith(TOO_LONG) for own in conditions):
+        return [_DEFINED] * bool(conditions)
+    return [f"{_DEFINED}, which for {place} means {' and '.join(conditions)}"]
 
 
 def _of_family(suite: Suite, claim: Claim, options: Options) -> tuple[Outcome, Proof | None]:
@@ -136,10 +170,9 @@ def _of_family(suite: Suite, claim: Claim, options: Options) -> tuple[Outcome, P
     own = outcome.record
     told = outline(claim, verdict, reason or _after(f"For {place},", own.reason))
     integers = {name: str(value) for name, value in instance.values.items()}
-    proved_where = verdict is Verdict.PROVED and own.conditions
     shown = replace(
         own, verdict=verdict, reason=told.reason, met=told.met, check=claim.check, domain=domain_in_words(claim),
-        conditions=[*own.conditions, f"that is for {place}, and the like for other values"] if proved_where else (),
+        conditions=_at_every_size(own.conditions, place) if verdict is Verdict.PROVED else (),
         witness=own.witness and replace(own.witness, point={**integers, **own.witness.point}), hints=advice,
         search=own.search and replace(own.search, worst_point=own.search.worst_point and {**integers, **own.search.worst_point}),
         instance=integers,

@@ -81,7 +81,8 @@ class CertifiedProbe:
 
     def __init__(self, relation: Relation, left: Side, right: Side) -> None:
         self._left, self._right, self._reversed = left, right, "<" in relation.relation
-        self.gaps, self.relation = entry_gaps(relation, left.closed, right.closed)
+        self._entries, self.relation = entry_gaps(relation, left.closed, right.closed)
+        self.gaps = [*dict.fromkeys(self._entries)]
         self.sides = left.closed.conditions, right.closed.conditions
         self.conditions = self.sides[0] + self.sides[1]
         self.existence_size = len(postorder(c.term for c in self.conditions))
@@ -125,8 +126,8 @@ class CertifiedProbe:
     def look(self, case: Case, finest: bool = False) -> Finding:
         """Whether the claim holds at the point. `finest` asks for the highest precision."""
         probe = self._branch(case)
-        found, position, difference = probe._compare(case, finest)
-        return replace(found, gap=probe._gap(case, position, difference)) if found.status is Status.FAILS else found
+        found, worst, difference = probe._compare(case, finest)
+        return replace(found, gap=probe._gap(case, worst, difference)) if found.status is Status.FAILS else found
 
     def violation(self, case: Case, finest: bool = False) -> float | None:
         """By how much the claim fails, if it certainly does. It is infinite where a strict inequality's sides are equal."""
@@ -134,7 +135,7 @@ class CertifiedProbe:
         return None if found.status is not Status.FAILS else math.inf if difference == 0 else found.residual
 
     def _compare(self, case: Case, finest: bool) -> tuple[Finding, int, balls.Ball]:
-        """The finding and, if it is a failure, the worst entry and its gap."""
+        """The finding and, if it is a failure, the position and the value of the worst gap."""
         found = self._existence(case)
         if found.status is not Status.HOLDS:
             return self._unclear(case) if found.status is Status.UNCLEAR else found, 0, None
@@ -171,8 +172,9 @@ class CertifiedProbe:
                 gaps[k], self._ties = (fmpq(0), self._ties) if equal else (gaps[k], self._ties - 1)
         return gaps
 
-    def _gap(self, case: Case, position: int, found: balls.Ball) -> Gap:
-        """One entry of both sides, to enough digits to show that they differ."""
+    def _gap(self, case: Case, worst: int, found: balls.Ball) -> Gap:
+        """Both sides in the first entry that has this gap, to enough digits to show that they differ."""
+        position = self._entries.index(self.gaps[worst])
         if position not in self._shown:
             self._shown[position] = balls.Enclosure(s.closed.value.flat[position] for s in (self._left, self._right))
         for precision in (2 * bits for bits in PRECISIONS):

@@ -1,4 +1,7 @@
-"""Hints for a claim with integer symbols. What mends it at one size may be an accident, so a change must hold at several."""
+"""Hints for a claim with integer symbols, or on large arrays.
+
+What mends it at one size or on one restriction may be an accident. So a change must hold at several sizes, or be proved.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,7 @@ from fractions import Fraction
 from ....symbolic.core import balls
 from ...engine.instances import Instance, Values
 from ...engine.investigate import glance, investigate
-from ...engine.proving import prove_for_every_size
+from ...engine.proving import prove_as_arrays, prove_for_every_size
 from ...engine.verdict import decide
 from ...model import tree
 from ...model.deadline import OutOfTime, within
@@ -24,6 +27,7 @@ from ...model.suite import Claim, Relation, Statement
 from ...model.tree import INTEGER, Node
 from ...readers.text.elaborate import Elaborator
 from ...readers.text.source import Source
+from ...search.restriction import Restriction
 from ...search.space import Space
 from ...search.sweep import sweep
 from ...words.arrays import TRANSPOSE, ZEROS, matmul
@@ -50,7 +54,7 @@ def family_hints(claim: Claim, failing: Instance, tried: Sequence[Instance], opt
 
     def search() -> None:
         sizes = _Sizes(claim, failing, tried, replace(options, timeout=seconds / 2, exact_only=True))
-        for guesses in (_factors, _slips, _properties):
+        for guesses in (_factors, lambda own: _slips(own.arrays()), _properties):
             with contextlib.suppress(*NO_VALUE):
                 found.extend(itertools.islice(filter(None, itertools.starmap(sizes.checked, guesses(sizes))), 1))
             if found and found[0].kind != "transpose":
@@ -61,6 +65,30 @@ def family_hints(claim: Claim, failing: Instance, tried: Sequence[Instance], opt
         with contextlib.suppress(OutOfTime, *NO_VALUE):
             within(seconds, search)
     return found
+
+
+def large_hints(statement: Statement, restriction: Restriction, options: Options) -> list[Hint]:
+    """The first slip that explains a claim on large arrays."""
+
+    def guesses() -> Iterator[tuple[Hint, Change]]:
+        ratio = _ratio(Space(restriction.statement), options.seed)
+        number = Fraction(ratio if math.isfinite(ratio) else 0).limit_denominator(len(statement.ranges))
+        if number and math.isclose(ratio, number, rel_tol=1e-12):
+            yield Hint("factor", str(number)), functools.partial(_scaled, str(number))
+        yield from _slips(_arrays(statement))
+
+    def checked(hint: Hint, change: Change) -> Hint | None:
+        with contextlib.suppress(_Unfit, *NO_VALUE):
+            changed = change(statement, {})
+            if _seems_to_hold(Space(restriction.with_relation(changed.relation)), options):
+                return hint if prove_as_arrays(changed, options) else None
+        return None
+
+    if statement.relation.relation == "==":
+        found = itertools.islice(filter(None, itertools.starmap(checked, guesses())), 1)
+        with contextlib.suppress(OutOfTime, *NO_VALUE):
+            return within(min(options.timeout / 6, _MOST_SECONDS), lambda: [*found])
+    return []
 
 
 class _Sizes:
@@ -81,18 +109,14 @@ class _Sizes:
 
     def arrays(self) -> dict[str, Node]:
         """Those in the relation, at the largest of the sizes."""
-        statement = self.instances[_FURTHER][1]
-        used = {own.name for own in statement.relation.left.free | statement.relation.right.free}
-        found = [(name, node) for name, node in statement.symbols.items() if node.shape and name in used]
-        return dict(sorted(found[:_MOST_ARRAYS]))
+        return _arrays(self.instances[_FURTHER][1])
 
     def at_a_glance(self, change: Change) -> list[Space]:
         """The changed instances if each holds at a few points, and otherwise none."""
         spaces = []
         for values, statement in self.instances:
             spaces.append(space := Space(change(statement, _nodes(values, values))))
-            statuses = {finding.status for finding in glance(space, self._options)}
-            if Status.HOLDS not in statuses or statuses & {Status.FAILS, Status.ONE_SIDED}:
+            if not _seems_to_hold(space, self._options):
                 return []
         return spaces
 
@@ -114,6 +138,17 @@ class _Sizes:
             if all(decide(evidence, lambda _: None)[0] in HOLDING for evidence in searched):
                 return replace(hint, proved=False)
         return None
+
+
+def _arrays(statement: Statement) -> dict[str, Node]:
+    used = {own.name for own in statement.relation.left.free | statement.relation.right.free}
+    found = [(name, node) for name, node in statement.symbols.items() if node.shape and name in used]
+    return dict(sorted(found[:_MOST_ARRAYS]))
+
+
+def _seems_to_hold(space: Space, options: Options) -> bool:
+    statuses = {finding.status for finding in glance(space, options)}
+    return Status.HOLDS in statuses and not statuses & {Status.FAILS, Status.ONE_SIDED}
 
 
 def _nodes(integers: Mapping[str, object], values: Values) -> dict[str, Node]:
@@ -185,8 +220,7 @@ def _transposed(node: Node) -> Node:
     return tree.make(TRANSPOSE, None, [node], node.shape)
 
 
-def _slips(sizes: _Sizes) -> Iterator[tuple[Hint, Change]]:
-    arrays = sizes.arrays()
+def _slips(arrays: Mapping[str, Node]) -> Iterator[tuple[Hint, Change]]:
     yield Hint("transpose", "the right side transposed"), _right_transposed
     for side in ("right", "left"):
         for name in (name for name, node in arrays.items() if _is_square(node)):

@@ -15,6 +15,7 @@ from ...model.operations import Method, Origin
 from ...model.suite import FUNCTION, OURS, Claim, Statement
 from ...model.tree import ADD, MUL, SYMBOL, Node, is_a
 from ...proofs import hypotheses
+from ...search.restriction import MANY_ENTRIES
 from ...search.space import Space
 from . import frame, library
 from .code import Code, Unwritable, literal
@@ -37,12 +38,12 @@ def script(claim: Claim, space: Space, witness: Finding) -> str | None:
 
 
 def _script(claim: Claim, space: Space, witness: Finding) -> str:
-    assert witness.gap is not None
-    statement, values, torch = space.statement, witness.case.values, space.uses(Method.NETWORK)
+    assert claim.statement and witness.gap
+    statement, values, torch = claim.statement, witness.case.values, space.uses(Method.NETWORK)
     formulas = {name: _filled(node, values) for name, node in space.stand_ins.items()}
     roots = [*statement.nodes, *(end for own in statement.ranges.values() for end in own.ends), *formulas.values()]
     nodes = list(tree.walk(roots))
-    mentioned = [name for node in nodes for name in (*node.varied, *sorted(node.free))]
+    mentioned = [name for node in nodes for name in (*node.varied, *tree.data_in([node], SYMBOL))]
     mentioned += [name for function in space.functions for name in function.variables]
     arrays = tree.grouped([*statement.ranges, *(name for name in mentioned if name.origin is Origin.USER)])
     arrays |= {label: tree.symbol(label) for label in mentioned if label.origin is not Origin.USER}
@@ -57,10 +58,17 @@ def _script(claim: Claim, space: Space, witness: Finding) -> str:
     sides = [f"left = {code(relation.left)}", f"right = {code(relation.right)}"]
     domain = ", ".join([*_domain(statement, code, symbols), *_elsewhere(statement, code)])
     entry = f", entry={witness.gap.component}" if witness.gap.component else ""
-    point = ", ".join(f"{symbols[stem]}: {_literals(node, values)}" for stem, node in statement.symbols.items())
+    given = {stem: _literals(node, values) for stem, node in statement.symbols.items()}
+    varied = {own.name for node in nodes for own in node.varied} | {
+        own.name for f in space.functions for own in f.variables
+    }
+    # SymPy would take minutes to write out the products of a large array of symbols.
+    numbers = [stem for stem in given if len(arrays[stem].free) > MANY_ENTRIES and stem not in varied]
+    point = ", ".join(f"{symbols[stem]}: {text}" for stem, text in given.items() if stem not in numbers)
     body = [
-        *_declarations({stem: node.shape for stem, node in arrays.items()}, symbols),
+        *_declarations({stem: node.shape for stem, node in arrays.items() if stem not in numbers}, symbols),
         "",
+        *(f"{symbols[stem]} = Array({given[stem]})  # a part of the counterexample" for stem in numbers),
         f"point = {{{point}}}  # the counterexample",
         "",
         *code.lines,

@@ -97,7 +97,7 @@ def eliminated(rows: list[list[Number]], inverse: bool) -> list[Number]:
 
 def is_large(a: Array) -> bool:
     """Whether it has too many minors to write out."""
-    return a.shape[0] > 5 and sum(e != 0 for e in entries(a)) > 3 * a.shape[0]
+    return a.shape[0] > 32 or (a.shape[0] > 5 and sum(e != 0 for e in entries(a)) > 3 * a.shape[0])
 
 
 def det(a: Array) -> Expr:
@@ -116,6 +116,8 @@ def adjugate(a: Array) -> Array:
 
 def inv(a: Array) -> Array:
     if is_large(a):
+        if all(e.is_Rational for e in entries(a)) and eliminated(a.tolist(), False)[0]:
+            return Array(eliminated(a.tolist(), True), a.shape)
         return Array(by_numbers(lambda rows: eliminated(rows, True), a, a.shape[0] ** 2), a.shape)
     return adjugate(a) / det(a)
 
@@ -137,7 +139,7 @@ def einsum(subscripts: str, *arrays: Value) -> Value:
 def dot(a: Array, b: Array, *more: Array) -> Value:
     """The product a @ b @ ... of matrices and vectors."""
     rows, columns = "i" * (a.rank() - 1), "k" * (b.rank() - 1)
-    found = einsum(f"{rows}j,j{columns}->{rows}{columns}", a, b)
+    found = Array(Matrix(a) * Matrix(b)) if rows and columns else einsum(f"{rows}j,j{columns}->{rows}{columns}", a, b)
     return dot(found, *more) if more else found
 
 
