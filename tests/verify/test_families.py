@@ -175,3 +175,39 @@ def test_python_functions_are_definitions(claim, g):
 def test_a_python_function_does_not_make_matrices_commute():
     with pytest.raises(InputError, match="ambiguous"):
         checked("g(A, B) == 0", g=lambda P, Q: P * Q - Q * P)
+
+
+INTEGERS = {"n": "positive integer", "m": "positive integer", "k": "integer"}
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume", "values"),
+    [
+        ("abs(n - 2*m - 37) > 0", [], {"n": "39", "m": "1"}),
+        ("k^2 + 81*k + 1640 > 0", [], {"k": "-40"}),
+        ("sum(i, i, 1, n) < 10^9", [], {"n": "44721"}),
+        ("abs(sum(i^2, i, 1, n) - 338350) > 0", [], {"n": "100"}),
+        ("n*m < 250000", ["n + m == 1000"], {"n": "500", "m": "500"}),
+        ("n + m > 100", ["n*m == 1001"], {"n": "13", "m": "77"}),
+    ],
+)
+def test_a_failure_at_isolated_or_distant_integers(claim, assume, values):
+    assert check_claim(claim, symbols=INTEGERS, assume=assume, exact_only=True).witness["point"] == values
+
+
+@pytest.mark.parametrize(
+    ("assume", "verdict"),
+    [(["n + m == 40"], "proved"), (["n + m == 40", "n == 3*m"], "proved"), (["n + m == 40", "n == 2*m"], "undecided")],
+)
+def test_equalities_between_integers_need_a_whole_solution(assume, verdict):
+    assert check_claim("n == 40 - m", symbols=INTEGERS, assume=assume, exact_only=True).verdict == verdict
+
+
+def test_a_long_sum_of_a_polynomial_has_the_value_of_its_terms():
+    total = sum((i - 3) ** 4 * (2 * i + 1) for i in range(-7, 91))
+    assert check_claim(f"sum(t*(i - 3)^4*(2*i + 1), i, -7, 90) == {total}*t", exact_only=True).verdict == "proved"
+
+
+def test_where_the_sides_exist_is_told_for_every_size():
+    (condition,) = checked("x/dot(x, y) == x*dot(y, x)^(-1)").record["conditions"]
+    assert condition.startswith("each of their operations is defined, which for n = 2 means x[0]*y[0]")

@@ -46,8 +46,8 @@ def test_verdicts(text, verdict):
 
 
 def test_what_holds_on_both_restrictions_is_not_proved():
-    header = '[symbols]\nx = "R^160"\n'
-    assert result("sum((-1)^i*x[i], i, 2, 157) == 0", header=header, exact_only=True).verdict == "refuted"
+    header = '[symbols]\nA = "R^(13, 13)"\n'
+    assert result("rank(A - A.T) <= 2", header=header, exact_only=True).verdict == "refuted"
 
 
 def test_a_hint_is_proved_at_the_full_size():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 import time
 from collections.abc import Callable, Iterator
@@ -14,10 +15,11 @@ from ..model.errors import InputError
 from ..model.findings import Status
 from ..model.options import Options
 from ..model.stages import MARKER, Stage
-from ..model.suite import Claim, Family
+from ..model.suite import Claim
 from ..model.tree import NUMBER, data_in, walk
+from ..search.integers import Integers, Values
 from ..search.space import Space
-from .instances import FamilyEvidence, Instance, Values
+from .instances import FamilyEvidence, Instance
 from .investigate import glance, investigate
 from .proving import prove_for_every_size
 
@@ -35,28 +37,11 @@ def investigate_family(claim: Claim, options: Options, thorough: bool = False) -
     return search.found
 
 
-def _small_values(family: Family, start: Values | None = None) -> Iterator[Values]:
-    """Every choice of values, by the sum of their distances from `start` or the least. Without a least: 0, 1, −1, 2, …"""
-    start = start or {name: least or 0 for name, least in family.integers.items()}
-
-    def with_sum(total: int, count: int) -> Iterator[tuple[int, ...]]:
-        for first in range(total + 1) if count > 1 else [total]:
-            yield from ((first, *rest) for rest in (with_sum(total - first, count - 1) if count > 1 else [()]))
-
-    for total in itertools.count():
-        for ranks in with_sum(total, len(family.integers)):
-            pairs = zip(family.integers.items(), ranks, strict=True)
-            yield {
-                name: start[name] + (k if least is not None else -(k // 2) if k % 2 == 0 else k // 2 + 1)
-                for (name, least), k in pairs
-            }
-
-
 class _Search:
     def __init__(self, claim: Claim, options: Options) -> None:
-        assert claim.family
+        assert claim.family and claim.statement
         self._claim, self._family, self._options = claim, claim.family, options
-        self.found = FamilyEvidence()
+        self.found, self._integers = FamilyEvidence(), Integers(claim.family, claim.statement)
         self._patience = options.timeout / 120  # seconds, after which no larger instance of one kind is begun
         self._read: dict[tuple[int, ...], Instance | None] = {}
         self._in_order: list[Instance] = []  # of the small values
@@ -88,7 +73,7 @@ class _Search:
         return None
 
     def _small(self, start: Values | None = None) -> Iterator[Instance]:
-        for values in itertools.islice(_small_values(self._family, start), _MOST_READ):
+        for values in itertools.islice(self._integers.small(start), _MOST_READ):
             if own := self._tried(values):
                 self._in_order.append(own)
                 yield own
@@ -111,8 +96,10 @@ class _Search:
             if own is chosen or any(found.status not in (Status.HOLDS, Status.ABSENT) for found in own.glance):
                 self._investigate(own, exact_only=own is not chosen)
 
-    def _tried(self, values: Values) -> Instance | None:
+    def _tried(self, chosen: Values) -> Instance | None:
         """The instance, tried at a few points. None if the claim makes no sense there, or its assumptions rule it out."""
+        if not (values := self._integers.completed(chosen)):
+            return None
         if (key := tuple(values.values())) not in self._read:
             self._read[key] = None
             MARKER.enter(Stage.FORMS)
@@ -136,13 +123,16 @@ class _Search:
         return bool(own.evidence.witness)
 
     def _larger(self, smallest: Instance | None, own_numbers: bool = False) -> Iterator[Instance]:
-        """Larger values, for all the integers at once and for each alone, while the instances stay cheap to try."""
-        family, least = self._family, smallest.values if smallest else next(_small_values(self._family))
+        """Larger values, for all the integers at once and for each alone, while the instances stay cheap to try.
+
+        The special values come last.
+        """
+        free, least = self._integers.free, smallest.values if smallest else next(self._integers.small())
         sizes = (max(abs(value), 1 / abs(value)) for value in data_in(walk(self._claim.nodes), NUMBER) if value)
         numbers = {int(size) + k for size in sizes for k in (0, 1) if size > 4}
-        for names in dict.fromkeys([(*family.integers,), *((name,) for name in family.integers)]):
-            is_size = not family.sizes.isdisjoint(names)
-            signs = (1, -1) if all(family.integers[name] is None for name in names) else (1,)
+        for names in dict.fromkeys([(*free,), *((name,) for name in free)]):
+            is_size = not self._family.sizes.isdisjoint(names)
+            signs = (1, -1) if all(free[name] is None for name in names) else (1,)
             usual = () if own_numbers else _LARGER_SIZES if is_size else _LARGER_INTEGERS
             for value in sorted({*usual, *sorted(numbers)[-6:]}):
                 own = None
@@ -154,10 +144,14 @@ class _Search:
                     if not own or len(own.space.nodes) * _GROWTH < _LARGEST_TREE:
                         continue
                 break
+        with contextlib.suppress(OutOfTime):
+            for special in within(self._patience, lambda: self._integers.special):
+                if own := within(self._patience / 2, functools.partial(self._tried, special)):
+                    yield own
 
     def _smallest(self, found: Instance, wanted: Callable[[Instance], bool]) -> Instance:
         """Each integer in turn is brought nearer to zero, by bisection, while there is an instance that is wanted."""
-        for name, least in self._family.integers.items():
+        for name, least in self._integers.free.items():
             low = (least or 0) - (1 if found.values[name] >= 0 else -1)
             while abs(found.values[name] - low) > 1:
                 middle = (low + found.values[name]) // 2

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..model.evidence import Evidence, Proof
 from ..model.findings import Case, Finding, Status
 from ..model.suite import Claim
+from ..search.integers import Values
 from ..search.space import Space
-
-Values = Mapping[str, int]
 
 
 @dataclass

@@ -12,7 +12,8 @@ from ...symbolic.core.conditions import Condition, Role
 from ...symbolic.tactics.cases import Failure
 from ..model.evidence import Evidence, Verdict
 from ..model.findings import LEAST_POINTS, Case, Finding, Status
-from .instances import FamilyEvidence, Instance, Values
+from ..search.integers import Values
+from .instances import FamilyEvidence, Instance
 
 _LOST_POINTS, _LISTED = 3, 4
 

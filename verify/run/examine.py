@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 import traceback
-from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
@@ -28,7 +27,7 @@ from ..proofs.certificate import certificate
 from ..proofs.domain import domain_in_words
 from ..readers.text.parser import parse
 from ..report import tables
-from ..report.formulas import TOO_LONG
+from ..report.formulas import TOO_LONG, Formulas
 from ..report.notation import parsed
 from ..report.record import outline, record
 from ..report.residuals import residuals
@@ -146,8 +145,10 @@ def _of_restriction(suite: Suite, claim: Claim, found: Restricted, options: Opti
     return replace(outcome, record=replace(outcome.record, hints=advice, conditions=conditions))
 
 
-def _at_every_size(conditions: Sequence[str], place: str) -> list[str]:
+def _at_every_size(space: Space, evidence: Evidence, place: str, plain: bool) -> list[str]:
     """Where the sides exist, from the conditions of one instance."""
+    needed = [own for closed in evidence.forms.values() for own in closed.conditions]
+    conditions = Formulas(space, 0 if plain else 1).conditions(needed)
     if not conditions or any(own.startswith(TOO_LONG) for own in conditions):
         return [_DEFINED] * bool(conditions)
     return [f"{_DEFINED}, which for {place} means {' and '.join(conditions)}"]
@@ -170,9 +171,11 @@ def _of_family(suite: Suite, claim: Claim, options: Options) -> tuple[Outcome, P
     own = outcome.record
     told = outline(claim, verdict, reason or _after(f"For {place},", own.reason))
     integers = {name: str(value) for name, value in instance.values.items()}
+    is_plain, is_proved = Stage.FORMULAS in without, verdict is Verdict.PROVED
+    conditions = _at_every_size(instance.space, instance.evidence, place, is_plain) if is_proved else ()
     shown = replace(
         own, verdict=verdict, reason=told.reason, met=told.met, check=claim.check, domain=domain_in_words(claim),
-        conditions=_at_every_size(own.conditions, place) if verdict is Verdict.PROVED else (),
+        conditions=conditions,
         witness=own.witness and replace(own.witness, point={**integers, **own.witness.point}), hints=advice,
         search=own.search and replace(own.search, worst_point=own.search.worst_point and {**integers, **own.search.worst_point}),
         instance=integers,

@@ -30,7 +30,7 @@ def restrictions(statement: Statement) -> Iterator[Restriction]:
     named = data_in((arg for node in nodes if node.op is not ARRAY for arg in node.args), SYMBOL)
     positions = [*(own.entry for own in named), *data_in(nodes, tree.INDEX)]
     indices = {*itertools.chain(*positions)}
-    if len(indices) > max(_MOST_INDICES // 2, *indices, 0):  # as in max(x), which singles out no entry
+    if len(indices) > _MOST_INDICES // 2 and len(indices) > max(indices) - min(indices):  # a run, as in max(x)
         indices = set()
     last = {size - 1 for node in statement.symbols.values() for size in node.shape}
     if len(kept := {0, 1, *last, *indices}) <= _MOST_INDICES:

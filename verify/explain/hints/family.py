@@ -14,7 +14,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from ....symbolic.core import balls
-from ...engine.instances import Instance, Values
+from ...engine.instances import Instance
 from ...engine.investigate import glance, investigate
 from ...engine.proving import prove_as_arrays, prove_for_every_size
 from ...engine.verdict import decide
@@ -27,6 +27,7 @@ from ...model.suite import Claim, Relation, Statement
 from ...model.tree import INTEGER, Node
 from ...readers.text.elaborate import Elaborator
 from ...readers.text.source import Source
+from ...search.integers import Values
 from ...search.restriction import Restriction
 from ...search.space import Space
 from ...search.sweep import sweep

@@ -1,17 +1,22 @@
-"""Sums and products over whole numbers. Between numbers they are written out."""
+"""Sums and products over whole numbers. Between numbers they are written out, except a long sum of a polynomial."""
 
 from __future__ import annotations
+
+import functools
+import itertools
+import math
+from fractions import Fraction
 
 from ...model import tree
 from ...model.errors import InputError
 from ...model.operations import Binding, Error, Method, Operation, Origin, Smoothness, Traits, Variable, is_fixed
-from ...model.tree import NUMBER, Node, is_a, make
+from ...model.tree import ADD, MUL, NUMBER, POW, SYMBOL, Node, is_a, make
 from ..arguments import Arguments
 from ..arrays import EINSUM, ENTRY, ZEROS
 from ..topic import Example, Meaning, Topic, Word, general_only, operation
 from . import indexed
 
-_MOST_TERMS = 10_000
+_MOST_TERMS, _MANY_TERMS, _HIGHEST_DEGREE = 10_000, 50, 20
 
 
 def _at_each_index(node: Node) -> list[Binding]:
@@ -28,6 +33,36 @@ def total(v: Node) -> Node:
     return make(EINSUM, "ijkl"[: len(v.shape)] + "->", [v.as_row(False)])
 
 
+def polynomial_sum(node: Node) -> Node | None:
+    """Σⱼ C(N, j + 1) Δʲe(a), for a sum of N ≥ 0 terms e from a on. None unless e is visibly a polynomial in the index."""
+    (body, first, last), (index,) = node.args, node.bound
+
+    @functools.cache
+    def degree(part: Node) -> float:
+        if index not in part.free or part.op is SYMBOL:
+            return index in part.free
+        if is_a(part, POW) and part.data.denominator == 1 and part.data > 0:
+            return degree(part.args[0]) * int(part.data)
+        return (
+            max(map(degree, part.args))
+            if part.op is ADD
+            else sum(map(degree, part.args))
+            if part.op is MUL
+            else math.inf
+        )
+
+    if degree(body) > _HIGHEST_DEGREE:
+        return None
+    places = [tree.add(first, tree.number(k)) for k in range(int(degree(body)) + 1)]
+    row, binomial, terms = [tree.replaced(body, {tree.symbol(index): own}) for own in places], tree.number(1), []
+    for j in range(len(row)):
+        remaining = tree.add(last, tree.negative(first), tree.number(1 - j))
+        binomial = tree.mul(binomial, remaining, tree.number(Fraction(1, j + 1)))
+        terms.append(tree.mul(binomial, row[0]))
+        row = [tree.minus(b, a) for a, b in itertools.pairwise(row)]
+    return tree.add(*terms)
+
+
 def _ranging(a: Arguments, op: Operation[None]) -> Node:
     """With both ends included. If the end is before the start, there is no term."""
     if missing := [name for name in "iab" if name not in a]:
@@ -41,12 +76,15 @@ def _ranging(a: Arguments, op: Operation[None]) -> Node:
     if first is None or last is None:
         body = _term(a, op, bound)
         return make(op, None, [body, *ends], body.shape, binders=[(index,)])
-    if last - first >= _MOST_TERMS:
-        raise InputError(f"{a.word} may have {_MOST_TERMS:,} terms at most")
     try:  # the report shows the term as it was read first
         general: Node | None = _term(a, op, bound)
     except InputError:
         general = None
+    whole = general and make(op, None, [general, *ends], general.shape, binders=[(index,)])
+    if op is SUM and whole and last - first >= _MANY_TERMS and (closed := polynomial_sum(whole)):
+        return closed
+    if last - first >= _MOST_TERMS:
+        raise InputError(f"{a.word} may have {_MOST_TERMS:,} terms at most")
     terms = [_term(a, op, frozenset({(index.name, tree.number(k))})) for k in range(first, last + 1)]
     if len({term.shape for term in terms}) > 1:
         raise a.error("e", f"the terms differ in shape: {terms[0].describe()} and {terms[-1].describe()}")
