@@ -222,9 +222,9 @@ _KERNEL = [
         ("uniqueness: no blow-up", "path.throughout([*before, *shown, ", "path.throughout([*before, ",
             "tests/symbolic/test_api.py::test_a_flow_carries_the_condition_that_it_exists"),
     ),
-    *_in("symbolic/kernel/limits.py",
-        ("lhopital: the numerator need not vanish", "if not self._vanishes(self._at(top)):", "if False:",
-            "tests/symbolic/test_premises.py::test_a_limit_that_is_infinite_has_no_closed_form"),
+    *_in("symbolic/kernel/limits/__init__.py",
+        ("asymptotic_expansion: a large term is dropped", "others[m] = c", "pass",
+            "tests/symbolic/test_premises.py::test_an_infinite_limit_does_not_exist"),
     ),
 ]  # fmt: skip
 

@@ -29,5 +29,5 @@ def integrate(values: Array, path: Path, ask: Ask) -> Closed:
 
 def limit(body: Closed, variable: Term, point: Term, ask: Ask) -> Closed:
     """The limit of each entry. The body must exist on both sides of the point, though not at it."""
-    found = closed_form(ask, Limits(tuple(body.value.flat), body.conditions, variable, point), "this limit")
+    found = closed_form(ask, Limits(tuple(body.value.flat), body.conditions, variable, point, 0), "this limit")
     return Closed(found.value.reshape(body.value.shape), found.conditions)

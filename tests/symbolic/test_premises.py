@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 from egregium.symbolic.core.conditions import Condition, Nearby, Path, Role
 from egregium.symbolic.core.functions import exp, sqrt
-from egregium.symbolic.core.terms import ONE, PI, ZERO, NoClosedForm, call, function, symbol, term
+from egregium.symbolic.core.terms import ONE, PI, ZERO, call, function, symbol, term
 from egregium.symbolic.kernel import analysis, comparisons, goals, limits, signs, solutions
 from egregium.symbolic.kernel.comparisons import Comparison, Dense
 from egregium.symbolic.kernel.goals import Goal
@@ -94,6 +94,6 @@ def test_a_comparison_covers_the_whole_domain(claim):
     assert not Coverage()(claim)
 
 
-def test_a_limit_that_is_infinite_has_no_closed_form():
-    with pytest.raises(NoClosedForm):
-        apply(limits.lhopital, limits.Limits(((1 + s) / s,), (), s, term(0)), prover())
+def test_an_infinite_limit_does_not_exist():
+    found = apply(limits.asymptotic_expansion, limits.Limits(((1 + s) / s,), (), s, term(0), 0), prover()).result
+    assert [(c.term, c.relation, c.why) for c in found.conditions] == [(term(-1), ">", "The limit is infinite.")]

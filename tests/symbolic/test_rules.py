@@ -73,7 +73,7 @@ def test_a_formula_that_leaves_the_rates_domain_at_once_is_no_solution():
 
 def test_an_equation_does_not_hold_near_a_point_because_its_term_is_positive():
     with pytest.raises(NoClosedForm):
-        apply(limits.lhopital, limits.Limits((s,), (Condition(s**2, "=="),), s, ZERO), prover())
+        apply(limits.asymptotic_expansion, limits.Limits((s,), (Condition(s**2, "=="),), s, ZERO, 0), prover())
 
 
 POSITIVE = (Condition(x, ">"),)

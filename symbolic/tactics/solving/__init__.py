@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Sequence
 
 from ...calculus.flows import Exponential
-from ...core.conditions import Condition
+from ...core.conditions import Condition, Role
 from ...core.terms import NoClosedForm
 from ...geometry.homogeneous import SolitonFlow
 from ...kernel import limits, solutions
 from ...kernel.goals import Goal
 from ...kernel.limits import Limits
+from ...kernel.limits.parameters import Sign, assumed_sign
 from ...kernel.rings.ring import WORK, TooLarge, Undefined
 from ...kernel.solutions import InitialValueProblem, Integral
 from ...kernel.theorem import Problem, Theorem, apply
-from ..prove import SIDE_WORK, prover
+from ..prove import SIDE_WORK, holds, prover
 from .antiderivatives import antiderivative
 from .equations import Guess, guesses, soliton_flow
 from .exponential import spectral
@@ -45,8 +47,17 @@ class Solver:
                 return next(filter(None, found), None)
         with contextlib.suppress(TooLarge, Undefined):
             if isinstance(problem, Limits):
-                return apply(limits.lhopital, problem, prover())
+                return apply(limits.asymptotic_expansion, problem, functools.partial(self._for_limit, problem))
         return None
+
+    def _for_limit(self, limit: Limits, premise: Problem[object]) -> Theorem[object] | None:
+        """A sign is assumed only if the domain gives it, or the facts that come with the limit do."""
+        if not isinstance(premise, Sign):
+            return prover()(premise) if isinstance(premise, Goal) else None
+        stated = (c for c in limit.conditions if c.role in (Role.GIVEN, Role.EXISTS) and not c.over)
+        known = (*self._known, *premise.known, *(c for c in stated if limit.variable.name not in c.term.free))
+        side = next((side for side in (1, -1) if holds(Goal((side * premise.term,), ">", known))), 0)
+        return apply(assumed_sign, premise, self, side > 0) if side else None
 
 
 def _checked(problem: InitialValueProblem, guess: Guess, work: int) -> Theorem[object] | None:
