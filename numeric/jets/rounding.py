@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
 
 import torch
@@ -17,9 +18,16 @@ class Noise:
 
     def __init__(self, seed: int, device: torch.device) -> None:
         self._generator = torch.Generator(device).manual_seed(seed % 2**63)
+        self._floor = _UNDERFLOW
 
-    def __call__(self, jet: Jet, relative: float = ROUNDING, absolute: float = _UNDERFLOW) -> Jet:
-        c = jet.coefficients
+    def without_underflow(self) -> Noise:
+        """The same source of noise, which leaves zero as it is. An infinite interval would magnify any floor."""
+        other = copy.copy(self)
+        other._floor = 0.0
+        return other
+
+    def __call__(self, jet: Jet, relative: float = ROUNDING, absolute: float | None = None) -> Jet:
+        c, absolute = jet.coefficients, self._floor if absolute is None else absolute
         draw = torch.empty(c.shape, dtype=c.dtype, device=c.device).uniform_(-1, 1, generator=self._generator)
         return Jet(c.addcmul(draw, c.abs().mul_(relative).add_(absolute)), jet.basis)
 

@@ -22,6 +22,7 @@ _WIDTH = 4.0  # of the active zone of a ramp, and of the part of a wave that one
 _ROUNDING = 1e-13  # the argument of a kink that is smaller, and goes up and down, is taken for zero
 _HIGH_POWER = 16  # a higher one changes as quickly as an exponential
 _FAR_TOO_LONG = 8.0
+_BEND = 0.25  # how far a sample may lie from the line between its neighbours
 _STEEPER = 150  # a change that is this many times steeper than on either side is a jump
 _SPACING, _END = 0.2, 0.99  # as shares of a step: between its samples, and where the last one may lie
 REACH = 3000.0  # how many widths of an interval away the two sides of a jump are sampled
@@ -88,12 +89,11 @@ class Excess(NamedTuple):
         return self.smooth > _FAR_TOO_LONG
 
 
-def excess(sites: Sequence[Site], like: Tensor, shares: Tensor | None = None) -> Excess:
+def excess(sites: Sequence[Site], like: Tensor, shares: Tensor) -> Excess:
     """By how much an interval is too long for these sites. `like` is any tensor with one number for each point.
 
-    Each site's argument has the samples along the interval on a new first axis. A rule whose error estimate sees the ends
-    gives the samples' places as `shares` of the interval. An argument that stays clear of its kink or root then counts only
-    by how far it bends, since a straight one is nearest zero at an end.
+    Each site's argument has the samples along the interval on a new first axis, at these `shares` of it. An argument that
+    stays clear of its kink or root counts only by how far it bends, since a straight one is nearest zero at an end.
     """
     smooth, edges, crossings, moving = (torch.zeros_like(like) for _ in range(4))
 
@@ -101,8 +101,7 @@ def excess(sites: Sequence[Site], like: Tensor, shares: Tensor | None = None) ->
         return values if len(values) == len(like) else values.amax(0, keepdim=True)
 
     for zone, u, moves in sites:
-        if zone is Zone.KINK and (tiny := u.abs() < _ROUNDING).any():
-            u = u.masked_fill(tiny & ((u.diff(dim=0).sign().diff(dim=0) != 0).sum(0) > 1), 0.0)
+        u = _without_rounding(u) if zone is Zone.KINK else u
         low, high = u.amin(0), u.amax(0)
         change, distance = (high - low).nan_to_num(0.0, 0.0), low.clamp(min=0) - high.clamp(max=0)
         if zone in (Zone.RAMP, Zone.WAVE, Zone.POLE):
@@ -110,9 +109,8 @@ def excess(sites: Sequence[Site], like: Tensor, shares: Tensor | None = None) ->
                 room = _WIDTH if zone is Zone.WAVE else distance.clamp(min=_WIDTH * (zone is Zone.RAMP))
                 smooth = smooth.maximum(by_point((change / room).nan_to_num(0.0).amax(1)))
             continue
-        if shares is not None:
-            bend = (u - torch.lerp(u[0], u[-1], shares[:, None, None])).abs().amax(0)
-            change = change.where(distance == 0, change.minimum(2 * bend))
+        bend = (u - torch.lerp(u[0], u[-1], shares[:, None, None])).abs().amax(0)
+        change = change.where(distance == 0, change.minimum(2 * bend))
         ratio = (change / distance).nan_to_num(0.0)
         if zone is not Zone.ROOT:
             crossed, sides = (distance == 0) & (change > 0), u.sign()
@@ -124,6 +122,92 @@ def excess(sites: Sequence[Site], like: Tensor, shares: Tensor | None = None) ->
         edges = edges.maximum(by_point(ratio.amax(1)))
         moving = moving + moves * (by_point(ratio.amax(1)) > 1)
     return Excess(smooth, edges, crossings, moving)
+
+
+def _without_rounding(u: Tensor) -> Tensor:
+    if not (tiny := u.abs() < _ROUNDING).any():
+        return u
+    return u.masked_fill(tiny & ((u.diff(dim=0).sign().diff(dim=0) != 0).sum(0) > 1), 0.0)
+
+
+def by_zone(sites: Sequence[Site]) -> Iterator[Site]:
+    """The sites of each kind as one, with their entries side by side."""
+    for kind in dict.fromkeys((site.zone, site.moving) for site in sites):
+        yield Site(kind[0], torch.cat([s.argument for s in sites if (s.zone, s.moving) == kind], -1), kind[1])
+
+
+class Bends(NamedTuple):
+    """What the samples of each panel leave unresolved. `smooth` and `edges` are as in `Excess`; a pole is infinite."""
+
+    smooth: Tensor
+    edges: Tensor
+    moving: Tensor
+    """Whether one of those edges moves."""
+    waves: Tensor
+    """The number of panels that its waves need."""
+    low: Tensor
+    high: Tensor
+    """The shares of the panel between which its worst feature lies."""
+
+
+def bends(sites: Sequence[Site], shares: Tensor, width: Tensor, rounded: Tensor) -> Bends:
+    """Judge panels whose sites have samples at these `shares`. Where they are `rounded`, only ramps and waves count.
+
+    An argument may change by any factor if its logarithm is nearly straight, since a dip between two samples bends it.
+    """
+    smooth, edges, waves, worst, low = (torch.zeros_like(width) for _ in range(5))
+    moving, high = torch.zeros_like(rounded), torch.ones_like(width)
+    weight = (shares.diff()[:-1] / (shares[2:] - shares[:-2]))[:, None, None]
+    for zone, u, moves in by_zone(sites):
+        if zone is Zone.WAVE:
+            waves = waves.maximum((u.amax(0) - u.amin(0)).nan_to_num(0.0, 0.0).amax(1) / (2 * _WIDTH))
+            continue
+        if zone is Zone.RAMP:
+            level = (u / 2).asinh()
+        else:
+            u = (_without_rounding(u) if zone is Zone.KINK else u).masked_fill(rounded[:, None], 1.0)
+            level = u.abs().clamp(min=1e-300).log() if zone in (Zone.POLE, Zone.ROOT) else u
+        bend = (level[1:-1] - torch.lerp(level[:-2], level[2:], weight)).abs() / _BEND
+        ratio, place = (bend / u[1:-1].abs() if level is u else bend).nan_to_num(0.0, 1e9).amax(2).max(0)
+        first, last = shares[place], shares[place + 2]
+        if level is u and (changes := (u.sign().diff(dim=0).abs() > 0).transpose(0, 1).flatten(1)).any():
+            crossed, place = changes.max(1)
+            k, entry, panel = place // u.shape[2], place % u.shape[2], torch.arange(len(place), device=u.device)
+            before, after, gap = u[k, panel, entry], u[k + 1, panel, entry], shares.diff()[k]
+            root = shares[k] + gap * before / (before - after)
+            # The secant is off by about as much as the argument bends. One that is zero on a side gives no secant.
+            spread = gap * (bend[(k - 1).clamp(min=0), panel, entry] / (before - after).abs()).clamp(max=1).nan_to_num(
+                1
+            )
+            first = (root - spread).maximum(shares[k]).where(crossed, first)
+            last, ratio = (root + spread).minimum(shares[k + 1]).where(crossed, last), ratio.masked_fill(crossed, 1e10)
+        if zone is Zone.POLE:
+            ratio = ratio.masked_fill(((u.amin(0) < 0) & (u.amax(0) > 0)).any(1), torch.inf)
+        if zone in (Zone.RAMP, Zone.POLE):
+            smooth = smooth.maximum(ratio)
+        else:
+            edges, moving = edges.maximum(ratio), moving | (moves & (ratio > 1))
+        is_worst = ratio > worst.clamp(min=2)
+        low, high, worst = first.where(is_worst, low), last.where(is_worst, high), worst.maximum(ratio)
+    return Bends(smooth.maximum(waves), edges, moving, waves, low, high)
+
+
+class Nearest:
+    """How near an integral's samples came to each ramp and kink. An enclosing solver watches that, for narrow features."""
+
+    def __init__(self, rows: int, kinks: bool) -> None:
+        self._rows, self._zones = rows, (Zone.RAMP, Zone.KINK)[: (1 + kinks) * is_wanted()]
+        self._found: dict[tuple[Zone, int], Tensor] = {}
+
+    def add(self, sites: Sequence[Site], point: Tensor) -> None:
+        for zone, u, _ in by_zone([site._replace(moving=False) for site in sites if site.zone in self._zones]):
+            distance = (u.amin(0).clamp(min=0) - u.amax(0).clamp(max=0)).nan_to_num(torch.inf)
+            least = self._found.setdefault((zone, u.shape[2]), u.new_full((self._rows, u.shape[2]), torch.inf))
+            least.scatter_reduce_(0, point[:, None].expand_as(distance), distance, "amin")
+
+    def report(self) -> None:
+        for (zone, _), least in self._found.items():  # the root halves the jitter of a least sample
+            observe(Zone.RAMP if zone is Zone.RAMP else Zone.ROOT, least.sqrt())
 
 
 def refuse_jumps(values: Sequence[Jet], reach: float, points: Tensor) -> None:

@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
+from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
+import torch
 from torch import Tensor
 
 from ....numeric.jets import taylor as jets
+from ....numeric.jets.sites import observe
 from ....numeric.jets.taylor import Jet
-from ....numeric.solvers import calculus
+from ....numeric.solvers import calculus, features, improper, series
 from ...model.operations import Variable
-from ...model.tree import Node, variables
+from ...model.tree import Node, infinite, variables
 from ..arrays.numeric import eye
+from .integrands import Integrand, has_integral, without_underflow
 
 if TYPE_CHECKING:
     from ..numeric import Scope
+
+_MOST_POINTS, _SAMPLES_PER_PATIENCE = 1000, 100_000
+_BUDGET: ContextVar[list[int] | None] = ContextVar("samples", default=None)
 
 
 def diff(scope: Scope, node: Node[Variable]) -> Jet:
@@ -22,18 +31,100 @@ def diff(scope: Scope, node: Node[Variable]) -> Jet:
     return back(inner(node.args[0]).gradient(1)[..., 0])
 
 
+class _Spent(Exception):
+    """Nested integrals have taken all the samples that they may."""
+
+
+def _spend(samples: int) -> None:
+    if budget := _BUDGET.get():
+        budget[0] -= samples
+        if budget[0] < 0:
+            raise _Spent
+
+
+def _in_batches(scope: Scope, node: Node, find: Callable[[Scope], tuple[Jet, Jet]]) -> Jet:
+    """An integral or a sum, from a function that gives it with its uncertainty. Memory and time are bounded."""
+    if _BUDGET.get() is None and has_integral(node.args[0]):
+        token = _BUDGET.set([_SAMPLES_PER_PATIENCE * scope.run.solver.patience])
+        try:
+            return _in_batches(scope, node, find)
+        except _Spent:
+            return scope.constant(torch.full(node.shape, torch.nan))
+        finally:
+            _BUDGET.reset(token)
+    given = torch.zeros(scope.rows, dtype=torch.float64, device=scope.run.device)
+    for name in node.free:
+        given = given + 0 * scope.values[name].value
+    live, noise = given.isfinite().nonzero()[:, 0], scope.run.noise
+    if not len(live):
+        return scope.constant(torch.full(node.shape, torch.nan))
+    parts, sites = [], []
+    for rows in live.split(_MOST_POINTS):
+        with features.sampling(features.is_wanted()) as own:
+            total, doubt = find(scope.selected(rows))
+        parts.append(total + (noise(doubt, 1.0, 0.0) - doubt) if noise else total)
+        sites.append([site._replace(argument=site.argument.expand(len(rows), -1)) for site in own])
+    for row in zip(*sites, strict=False):
+        if len({site.argument.shape[1] for site in row}) == 1:
+            observe(
+                row[0].zone, _spread(torch.cat([s.argument for s in row])[None], live, scope.rows)[0], row[0].moving
+            )
+    shared = jets.common(parts)
+    return Jet(_spread(torch.cat([part.on(shared).coefficients for part in parts], 1), live, scope.rows), shared)
+
+
+def _spread(values: Tensor, live: Tensor, rows: int) -> Tensor:
+    """With NaN in the rows that are left out."""
+    return values.new_full((len(values), rows, *values.shape[2:]), torch.nan).index_copy_(1, live, values)
+
+
+def _rows(jet: Jet, scope: Scope, rows: Tensor) -> Jet:
+    return jet.map(lambda c: c.expand(-1, scope.rows)[:, rows])
+
+
 def integrate(scope: Scope, node: Node) -> Jet:
-    body, start, end = node.args
-    first, last = scope(start), scope(end)
+    """An improper integral gets a value only if it converges absolutely."""
+    return _in_batches(scope, node, functools.partial(_integral, node))
 
-    def integrand(fractions: Tensor, rows: Tensor) -> Jet:
-        a, b = (side.map(lambda c: c.expand(-1, scope.rows)[:, rows]) for side in (first, last))
-        return scope.selected(rows).bind({node.bound[0]: a + (b - a) * Jet.constant(fractions)})(body) * (b - a)
 
-    at_ends = [jets.largest(scope.bind({node.bound[0]: side})(body).value).isnan() for side in (first, last)]
-    total, rough = calculus.quadrature(integrand, scope.rows, scope.run.panels, scope.run.device)
-    total += scope.run.noise(rough, 0.1, 0.0) - rough if scope.run.noise else 0.0
-    return jets.void(total, at_ends[0] | at_ends[1])
+def _integral(node: Node, scope: Scope) -> tuple[Jet, Jet]:
+    body, name, run = node.args[0], node.bound[0], scope.run
+    ends = without_underflow(scope)
+    first, last = (None if infinite(end) else ends(end) for end in node.args[1:])
+
+    def proper(fractions: Tensor, rows: Tensor) -> Jet:
+        assert first and last
+        _spend(len(rows))
+        a, b = _rows(first, scope, rows), _rows(last, scope, rows)
+        return scope.selected(rows).bind({name: a + (b - a) * Jet.constant(fractions)})(body) * (b - a)
+
+    def mapped(v: Tensor, rows: Tensor) -> Jet:
+        _spend(len(rows))
+        end, offset, slope = improper.place(v, *(side and _rows(side, scope, rows) for side in (first, last)))
+        return Integrand(scope, rows, name, offset, end)(body) * slope
+
+    if first and last and not any(jets.broken(ends.bind({name: side})(body)).any() for side in (first, last)):
+        return calculus.quadrature(
+            proper, scope.rows, run.panels if _BUDGET.get() is None else run.panels // 4 + 1, run.device
+        )
+    if features.is_wanted():  # for the features that depend on an enclosing variable alone
+        mapped(torch.full((scope.rows,), 0.3, dtype=torch.float64, device=run.device), torch.arange(scope.rows))
+    return improper.integral(mapped, scope.rows, (first is None, last is None), run.panels, run.device)
+
+
+def infinite_sum(scope: Scope, node: Node, absolute: bool = False) -> Jet:
+    """The sum of the node's first argument, for its bound variable from the second argument on. NaN unless it converges."""
+
+    def find(inner: Scope) -> tuple[Jet, Jet]:
+        start = inner(node.args[1]).value.round().expand(inner.rows)
+
+        def term(offsets: Tensor, rows: Tensor) -> Jet:
+            _spend(len(rows))
+            return Integrand(inner, rows, node.bound[0], Jet.constant(start[rows] + offsets))(node.args[0])
+
+        return series.infinite_sum(term, inner.rows, absolute, inner.run.device)
+
+    return _in_batches(scope, node, find)
 
 
 def limit(scope: Scope, node: Node) -> Jet:
