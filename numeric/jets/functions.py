@@ -19,7 +19,7 @@ Series = Callable[[Tensor, int], list[Tensor]]
 
 def apply(name: str, x: Jet) -> Jet:
     """The function with this name in `SERIES`."""
-    result = _expand(SERIES[name], x)
+    result = expand(SERIES[name], x)
     if name in ("abs", "relu") and x.basis.order and not x.value.all():  # an argument that stays zero makes no kink
         return Jet(result.coefficients.masked_fill(~x.coefficients.any(0), 0.0), x.basis)
     return result
@@ -35,10 +35,11 @@ def power(x: Jet, exponent: float) -> Jet:
             binomial *= (exponent - k) / (k + 1)
         return found
 
-    return _expand(series, x)
+    return expand(series, x)
 
 
-def _expand(series: Series, x: Jet) -> Jet:
+def expand(series: Series, x: Jet) -> Jet:
+    """The function with this series."""
     *rest, top = terms = series(x.value, x.basis.order)
     if 0 < x.basis.order <= chain_rule.HIGHEST_ORDER and top.numel() > _MANY_ENTRIES:
         result = Jet(chain_rule.applied(x.basis, x.coefficients, terms), x.basis)

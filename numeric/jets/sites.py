@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from enum import Enum, auto
 from typing import NamedTuple
@@ -45,3 +47,14 @@ def observe(zone: Zone, argument: Tensor, moving: bool = False) -> None:
     if (current := RECORDING.get()) and current[0] and argument.numel():
         rows = len(argument) if argument.ndim else 1
         current[1].append(Site(zone, argument.detach().double().reshape(rows, -1), moving))
+
+
+@contextmanager
+def only_where(rows: Tensor) -> Iterator[None]:
+    """The poles and roots that the block records count only at these points. At the others its value is not used."""
+    sites = current[1] if (current := RECORDING.get()) else []
+    start = len(sites)
+    yield
+    for k, site in enumerate(sites[start:], start):
+        if site.zone in (Zone.POLE, Zone.ROOT) and len(rows) in (1, len(site.argument)):
+            sites[k] = site._replace(argument=site.argument.where(rows[:, None], float("nan")))

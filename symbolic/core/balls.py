@@ -12,7 +12,7 @@ import flint
 from flint import arb, fmpq
 
 from .conditions import SIGNS, Condition, continuity
-from .functions import ELEMENTARY, Ball
+from .functions import ELEMENTARY, ORDERED, Ball
 from .matrix_functions import MATRIX_FUNCTIONS
 from .terms import Rational, Term, add, call, postorder, rebuild
 
@@ -87,6 +87,8 @@ def _leaf_or_function(item: Term, args: list[Ball], point: Mapping[str, Ball]) -
         return _power(args[0], item.exponent)
     if item.op == "abs":
         return abs(args[0])
+    if item.op in ORDERED and all(arb(arg).is_finite() for arg in args):
+        return ORDERED[item.op].ball(*map(arb, args))
     if item.op not in ELEMENTARY or not arb(args[0]).is_finite():
         return _UNKNOWN
     return ELEMENTARY[item.op].ball(arb(args[0]))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from .derivatives import line
-from .functions import ELEMENTARY
+from .functions import ELEMENTARY, ORDERED
 from .integrals import INTEGRALS, Sense
 from .matrix_functions import MATRIX_FUNCTIONS, as_square, is_jump
 from .terms import (
@@ -33,6 +33,7 @@ SIGNS: dict[str, frozenset[int]] = {
     "==": frozenset({0}),
 }
 _MEROMORPHIC: tuple[str, ...] = ("symbol", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sigmoid", "erf")
+_MEROMORPHIC += ("gamma", "rgamma", *ORDERED)
 _MEROMORPHIC += tuple(name for name, own in MATRIX_FUNCTIONS.items() if own.meromorphic)
 
 
@@ -117,8 +118,8 @@ def existence(item: Term) -> Condition | None:
         return Condition(item.args[0].args[0], "!=")
     if item.op in MATRIX_FUNCTIONS:
         return _in_domain(item.op, item.args)
-    domain = item.op in ELEMENTARY and ELEMENTARY[item.op].domain
-    return Condition(*domain(item.args[0])) if domain else None
+    own = ELEMENTARY.get(item.op) or ORDERED.get(item.op)
+    return Condition(*own.domain(item.args[-1])) if own and own.domain else None
 
 
 @functools.lru_cache(8)
@@ -136,17 +137,21 @@ def is_rough(item: Term) -> bool:
     """Whether the term's own operation may have kinks or jumps that its arguments do not show."""
     if item.op in MATRIX_FUNCTIONS:
         return not MATRIX_FUNCTIONS[item.op].meromorphic
-    return item.op == "converges" or (item.op == "integral" and not item.integrand.is_entire)
+    return item.op in ("converges", "step") or (item.op == "integral" and not item.integrand.is_entire)
 
 
 def may_jump(roots: Iterable[Term]) -> bool:
     """Whether the terms may be discontinuous at a point where they exist."""
-    return any(is_jump(t) or (t.op in INTEGRALS and t.integrand.sense is not Sense.PROPER) for t in postorder(roots))
+    return any(is_jump(t) or t.op == "step" or (t.op in INTEGRALS and _integral_may_jump(t)) for t in postorder(roots))
+
+
+def _integral_may_jump(item: Term) -> bool:
+    return item.integrand.sense is not Sense.PROPER or may_jump([item.integrand.body])
 
 
 def is_kink(item: Term) -> bool:
     """Whether another formula may take over where the term's argument is zero."""
-    return item.op in ("abs", "sign") or is_root(item)
+    return item.op in ("abs", "sign", "step") or is_root(item)
 
 
 def is_meromorphic(item: Term) -> bool:

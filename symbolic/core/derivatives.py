@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .functions import ELEMENTARY
+from .functions import ELEMENTARY, ORDERED
 from .integrals import Sense, integral, parameter, proper_integral
 from .matrix_functions import MATRIX_FUNCTIONS, as_square, scale_derivative
 from .terms import (
@@ -39,7 +39,9 @@ def diff(root: Term, name: str) -> Term:
 def line(item: Term, name: str) -> tuple[Term, Term] | None:
     """The slope and the offset, if the term is visibly a straight line in the symbol."""
     slope = diff(item, name)
-    if name in slope.free or any(part.op == "sign" for part in postorder([item], lambda t: name not in t.free)):
+    if name in slope.free or any(
+        part.op in ("sign", "step") for part in postorder([item], lambda t: name not in t.free)
+    ):
         return None
     return slope, substitute(item, symbol(name), ZERO)
 
@@ -77,6 +79,8 @@ def _chain(item: Term, inner: list[Term]) -> Term:
             return add(*[_leibniz(item, k) * d for k, d in moving])
         case "converges":
             return ZERO
+    if item.op in ORDERED:
+        return add(*[ORDERED[item.op].partials(*args)[k] * d for k, d in moving])
     if item.op in MATRIX_FUNCTIONS:
         own, changes = MATRIX_FUNCTIONS[item.op], []
         if own.scaled and inner[0] is not ZERO:

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from flint import arb
+from flint import acb, arb, fmpq
 
-from .terms import ONE, PI, ZERO, Term, call, power, symbol
+from .terms import ONE, PI, ZERO, Term, call, function, node, power, symbol, term
+
+_LARGEST_FACTORIAL, _HIGHEST_HALF_ORDER = 1000, 12
 
 
 def sqrt(u: Term) -> Term:
@@ -29,6 +31,50 @@ def log(u: Term) -> Term:
     return call("log", u)
 
 
+def natural(u: Term) -> int | None:
+    """Its value, if it is one of the numbers 0, 1, 2, …"""
+    return int(u.value) if u.op == "number" and u.value.denominator == 1 and u.value >= 0 else None
+
+
+def gamma(u: Term) -> Term:
+    n = natural(u)
+    return term(math.factorial(n - 1)) if n and n <= _LARGEST_FACTORIAL else call("gamma", u)
+
+
+def rgamma(u: Term) -> Term:
+    """1/Γ(u), which is 0 at the poles of Γ."""
+    return 1 / value if (value := gamma(u)).op == "number" else call("rgamma", u) if natural(-u) is None else ZERO
+
+
+def binomial(n: Term, k: Term) -> Term:
+    """Where n is not a negative whole number."""
+    return gamma(n + 1) * rgamma(k + 1) * rgamma(n - k + 1)
+
+
+def polygamma(order: int, u: Term) -> Term:
+    """The digamma function, differentiated so many times."""
+    return node("polygamma", (term(order), u))
+
+
+def besseli(order: Term, u: Term) -> Term:
+    """I_ν(u), for u > 0, or for any u if the order is a whole number. The operation "bessel" is I_ν(u)/u^ν, which is entire."""
+    if order.op != "number":
+        return exp(order * log(u)) * node("bessel", (order, u))
+    if order.value.denominator == 2 and abs(order.value) < _HIGHEST_HALF_ORDER:
+        side = 1 if order.value > 0 else -1
+        before, here = (call(name, u) for name in ("cosh", "sinh")[::side])
+        for k in range(int(abs(order.value))):
+            before, here = here, before - (2 * k + 1) * here / u
+        return sqrt(2 / (PI * u)) * here
+    value = abs(order.value) if order.value.denominator == 1 else order.value
+    return power(u, value) * node("bessel", (term(value), u))
+
+
+def step(u: Term) -> Term:
+    """1 where u > 0, and 0 elsewhere."""
+    return term(int(u.value > 0)) if u.op == "number" else call("step", u)
+
+
 Ball = Any  # an fmpq, which is exact, or an arb; an arb that is not finite says nothing
 U = symbol("u")
 
@@ -37,13 +83,13 @@ U = symbol("u")
 class Axiom:
     """An axiom on the size of a function: f(U) − `value` has the sign of `like`, or is zero if the axiom is `weak`.
 
-    With `within`, it holds for U in that closed interval, at whose ends f(U) may equal the value.
+    With `within`, it holds for U in that closed interval, at whose ends f(U) may equal the value. None is ∞.
     """
 
     value: Term
     like: Term
     weak: bool = False
-    within: tuple[Term, Term] | None = None
+    within: tuple[Term, Term | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -78,6 +124,14 @@ ROOT_AXIOMS = Axiom(ONE, U - 1), Axiom(ZERO, U**2)
 
 def _sign(x: Ball) -> Ball:
     return arb(1) if x > 0 else arb(-1) if x < 0 else arb("nan")
+
+
+def _step(x: Ball) -> Ball:
+    return fmpq(1) if x > 0 else fmpq(0) if x <= 0 else arb("nan")
+
+
+def _off_poles(u: Term) -> tuple[Term, str]:
+    return rgamma(u), "!="
 
 
 def _within(function: Callable[[Ball], Ball], low: int, high: float) -> Callable[[Ball], Ball]:
@@ -151,6 +205,13 @@ ELEMENTARY: dict[str, Elementary] = {
     ),
     "abs": Elementary(lambda u: call("sign", u), abs, kink=lambda u: u),
     "sign": Elementary(lambda u: ZERO, _sign, domain=lambda u: (u, "!="), axioms=_between(ONE, weak=True)),
+    "step": Elementary(
+        lambda u: ZERO, _step, kink=lambda u: u, axioms=(Axiom(ZERO, ONE, True), Axiom(ONE, -ONE, True))
+    ),
+    "gamma": Elementary(lambda u: gamma(u) * polygamma(0, u), arb.gamma, domain=_off_poles),
+    "rgamma": Elementary(  # smooth, but at its zeros the formula for its derivative does not exist
+        lambda u: -rgamma(u) * polygamma(0, u), arb.rgamma, kink=rgamma, axioms=(Axiom(ZERO, ONE, within=(ZERO, None)),)
+    ),
     "sigmoid": Elementary(
         lambda u: call("sigmoid", u) * (1 - call("sigmoid", u)),
         lambda x: 1 / (1 + (-x).exp()),
@@ -163,5 +224,50 @@ ELEMENTARY: dict[str, Elementary] = {
     ),
     "erf": Elementary(
         lambda u: 2 * exp(-(u**2)) / sqrt(PI), arb.erf, odd=True, axioms=(_SIGN_OF_ARGUMENT, *_between(ONE, weak=False))
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Ordered:
+    """A function of an order and an argument."""
+
+    partials: Callable[[Term, Term], tuple[Term, Term]]
+    ball: Callable[[Ball, Ball], Ball]
+    axioms: Callable[[Term], tuple[Axiom, ...]]
+    """For an order. U is the argument of a polygamma function, and the order of a Bessel function."""
+    domain: Callable[[Term], tuple[Term, str]] | None = None
+
+
+def _polygamma_ball(order: Ball, x: Ball) -> Ball:
+    if not (order >= 0 and order.is_integer()):
+        return arb("nan")
+    return x.digamma() if order == 0 else acb(x).polygamma(acb(order)).real
+
+
+def _polygamma_axioms(order: Term) -> tuple[Axiom, ...]:
+    if not (n := natural(order)):
+        return ()
+    side = ONE if n % 2 else -ONE
+    leading = Axiom(side * math.factorial(n - 1) * U**-n, side, within=(ZERO, None))
+    return Axiom(ZERO, side, within=None if n % 2 else (ZERO, None)), leading
+
+
+def _by_order(name: str, order: Term, u: Term) -> Term:
+    """The derivative by the order, of which nothing is known."""
+    return function(f"{name} by its order", (order, u))
+
+
+ORDERED: dict[str, Ordered] = {
+    "polygamma": Ordered(
+        lambda n, u: (_by_order("polygamma", n, u), node("polygamma", (n + 1, u))),
+        _polygamma_ball,
+        _polygamma_axioms,
+        _off_poles,
+    ),
+    "bessel": Ordered(
+        lambda n, u: (_by_order("bessel", n, u), u * node("bessel", (n + 1, u))),
+        lambda n, x: (x * x / 4).hypgeom_0f1(n + 1, regularized=True) / arb(2) ** n,
+        lambda _: (Axiom(ZERO, ONE, within=(-ONE, None)),),
     ),
 }

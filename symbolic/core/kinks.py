@@ -63,13 +63,17 @@ def smoothness(closed: Closed, names: Collection[str], derived: bool) -> list[Co
         *(own for c in closed.conditions if c.relation == "==" and c.role is Role.EXISTS for own in _kept(c, names)),
         *(replace(c, nearby=c.nearby.moved(names)) for c in closed.conditions if c.nearby),
         *(Condition(u, "!=", Role.GENERIC) for u in arguments if derived),
-        *(
-            Condition(u, "!=", Role.SMOOTH, nearby=Nearby(u).moved(names) if may_be_flat(u, names) else None)
-            for u in arguments
-        ),
+        *(smooth_at(u, names) for u in arguments),
+        *(Condition(u, "!=", Role.VALID) for u in arguments if u.op == "rgamma"),
         *(Condition(u, "!=", Role.VALID) for u in matrix_kinks(closed.value.flat, names)),
         *(Condition(u, "!=", Role.VALID) for u in _integral_kinks(closed.value.flat, names)),
     ]
+
+
+def smooth_at(argument: Term, names: Collection[str]) -> Condition:
+    """That a kink's argument is not zero, or is flat in the named symbols."""
+    nearby = Nearby(argument).moved(names) if may_be_flat(argument, names) else None
+    return Condition(argument, "!=", Role.SMOOTH, nearby=nearby)
 
 
 def _kept(equation: Condition, names: Collection[str]) -> list[Condition]:

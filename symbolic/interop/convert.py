@@ -14,15 +14,30 @@ from sympy.core.symbol import Str
 
 from ..core import terms
 from ..core.derivatives import diff
-from ..core.functions import ELEMENTARY, exp, log
+from ..core.functions import ELEMENTARY, exp, log, natural, polygamma
 from ..core.integrals import Sense
 from ..core.matrix_functions import MATRIX_FUNCTIONS
 from ..core.terms import Array, NoClosedForm, Substitution, Term, call, postorder
 from .sympy_internals import Expr, decimal, unevaluated
 
+
+class _Step(sympy.Function):
+    """1 where its argument is positive, and 0 elsewhere. SymPy would spread its own Piecewise over a formula."""
+
+    is_real = True
+
+    def _sympystr(self, printer: Expr) -> str:
+        return f"piecewise({printer.doprint(self.args[0])} > 0, 1, 0)"
+
+    def _latex(self, printer: Expr, exp: str = "") -> str:
+        return rf"\left[{printer._print(self.args[0])} > 0\right]" + f"^{{{exp}}}" * bool(exp)
+
+
 _IN_SYMPY: dict[str, Expr] = {
     **{name: getattr(sympy, name) for name in ELEMENTARY if hasattr(sympy, name)},
     "abs": sympy.Abs,
+    "step": _Step,
+    "rgamma": lambda x: 1 / sympy.gamma(x),
     "sigmoid": lambda x: 1 / (1 + sympy.exp(-x)),
     "softplus": lambda x: sympy.log(1 + sympy.exp(x)),
 }
@@ -35,6 +50,7 @@ _THROUGH_OTHERS = {
     sympy.coth: lambda u: 1 / call("tanh", u),
     sympy.sech: lambda u: 1 / call("cosh", u),
     sympy.erfc: lambda u: 1 - call("erf", u),
+    sympy.factorial: lambda u: call("gamma", u + 1),
     sympy.asec: lambda u: call("acos", 1 / u),
     sympy.acsc: lambda u: call("asin", 1 / u),
     sympy.acot: lambda u: call("atan", 1 / u),
@@ -136,6 +152,8 @@ class Translator:
             return call(_NAMES[e.func], *args)
         if e.func in _THROUGH_OTHERS:
             return _THROUGH_OTHERS[e.func](*args)
+        if e.func is sympy.polygamma and (order := natural(args[0])) is not None:
+            return polygamma(order, args[1])
         if isinstance(e, AppliedUndef):
             self._function(e.name, e.func)
             self.applied[terms.function(e.name, args)] = e.func.default_assumptions
@@ -188,6 +206,10 @@ class Translator:
                 return item.foreign.head(*args)
             case "integral" | "converges":
                 return self._integral(item, args)
+            case "polygamma":
+                return sympy.polygamma(*args)
+            case "bessel":
+                return sympy.besseli(*args) / args[1] ** args[0]
             case "function":
                 return self._applied(*item.unspecified, args)
             case name if name in MATRIX_FUNCTIONS:

@@ -13,7 +13,7 @@ from fractions import Fraction
 
 from flint import fmpq
 
-from ..core.functions import ELEMENTARY
+from ..core.functions import ELEMENTARY, ORDERED
 from ..core.integrals import INTEGRALS, Integrand, Sense, X, parameter
 from ..core.matrix_functions import MATRIX_FUNCTIONS
 from ..core.terms import PI, Term, Unspecified, add, mul, node, postorder, power, symbol, term
@@ -136,6 +136,8 @@ class Reader:
                 rows, columns = own.shape(size)
                 if size and size * size + own.scaled == len(args) and i in range(rows) and j in range(columns):
                     return node(op, tuple(map(self._row, args)), (i, j))
+            case [str(op), order, argument] if op in ORDERED:
+                return node(op, (self._row(order), self._row(argument)))
             case [str(op), argument] if op in ELEMENTARY:
                 return node(op, (self._row(argument),))
         raise Rejected("a term is malformed")

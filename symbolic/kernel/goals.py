@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -142,6 +143,15 @@ def cases(goal: Goal, ask: Ask, item: Term, zero_apart: bool) -> bool:
     """A term that exists is negative or not; if not, it is positive or zero."""
     rest = [Condition(item, ">"), Condition(item, "==")] if zero_apart else [Condition(item, ">=")]
     return exists(goal, ask, item) and all(ask(goal.given([case])) for case in (Condition(-item, ">"), *rest))
+
+
+@rule(Goal)
+def branches(goal: Goal, ask: Ask, step: Term) -> bool:
+    """A step that the goal holds is 1 where its argument is positive, and 0 where that is not."""
+    if step.op != "step" or step not in postorder(goal.everything):
+        return False
+    sides = (Condition(step.args[0], ">"), ONE), (Condition(-step.args[0], ">="), ZERO)
+    return all(ask(goal.rewritten(functools.partial(replaced, parts={step: own})).given([side])) for side, own in sides)
 
 
 @rule(Goal)

@@ -14,7 +14,7 @@ from flint import ctx, fmpq_poly
 
 from ..core import balls
 from ..core.conditions import SIGNS, Condition
-from ..core.functions import ELEMENTARY, ROOT_AXIOMS, Axiom, U
+from ..core.functions import ELEMENTARY, ORDERED, ROOT_AXIOMS, Axiom, U
 from ..core.terms import PI, Rational, Term
 from .goals import Goal, exists
 from .rings.ring import Ratio, Undefined, slots
@@ -53,6 +53,8 @@ class Facts:
 
     def axioms(self, slot: int) -> tuple[Axiom, ...]:
         kind = self.tower.generators[slot].kind
+        if kind in ORDERED:
+            return ORDERED[kind].axioms(self.tower.generators[slot].term.args[0])
         return ROOT_AXIOMS if kind == "root" else ELEMENTARY[kind].axioms if kind in ELEMENTARY else ()
 
     def instance(self, item: Term, argument: Ratio | None) -> Ratio:
@@ -257,7 +259,8 @@ def axiom(bound: Bound, ask: Ask, kind: str, which: int) -> Limit | None:
         return None
     law, u = facts.axioms(bound.slot)[which], generator.argument
     own = facts.signs(ask, facts.instance(law.like, u)) | (_ZERO if law.weak else set())
-    for room in (U - law.within[0], law.within[1] - U) if law.within and -bound.side not in own else ():
+    low, high = law.within if law.within and -bound.side not in own else (None, None)
+    for room in filter(None, (low and U - low, high and high - U)):
         if -1 in (inside := facts.signs(ask, facts.instance(room, u))):
             return None
         own |= inside & _ZERO

@@ -30,7 +30,7 @@ from .inequalities import Calculus, as_written, straightened
 from .signs import forced_zeros, sign_prover
 
 LARGEST_FACT, SIDE_WORK, _KINKS, _NESTING, _FEW_EQUALITIES = 600, 2_000_000, 4, 4, 6
-_FEW_ENTRIES = 16
+_FEW_ENTRIES, _MOST_BRANCHES = 16, 200
 
 
 def attempt(goal: Goal, work: int = WORK) -> Theorem[bool] | Failure:
@@ -68,7 +68,7 @@ def contradictory(known: Sequence[Condition]) -> bool:
 
 class _Search:
     def __init__(self, work: int) -> None:
-        self._work, self.failure = work, Failure.OPEN
+        self._work, self.failure, self._branches = work, Failure.OPEN, _MOST_BRANCHES
 
     def guarded(self, tactic: Tactic, goal: Goal) -> Proof:
         try:
@@ -78,15 +78,38 @@ class _Search:
             return None
 
     def start(self, goal: Goal) -> Proof:
+        if step := _first_step(goal.terms):
+            return self._by_ring(goal) or self._by_branches(goal, step)
+        if proof := self._without_steps(goal):
+            return proof
+        near = related(goal.terms, goal.known) if goal.terms != (ONE,) else goal.known
+        return self._by_branches(goal, step) if (step := _first_step([fact.term for fact in near])) else None
+
+    def _by_ring(self, goal: Goal) -> Proof:
+        with contextlib.suppress(TooLarge):
+            if goal.relation == "==" and goal.terms != (ONE,):
+                return apply(goals.ring_identity, goal, lambda _: None, False, work=SIDE_WORK // 20)
+        return None
+
+    def _by_branches(self, goal: Goal, step: Term) -> Proof:
+        def unless_impossible(case: Goal) -> Proof:
+            return apply(signs.found_signs, case, sign_prover(self.start), work=self._work)
+
+        self._branches -= 1
+        if self._branches < 0:
+            raise TooLarge
+        if len(goal.terms) > 1:
+            return apply(goals.each_term, goal, self.start)
+        return apply(goals.branches, goal, unless_impossible, step)
+
+    def _without_steps(self, goal: Goal) -> Proof:
         for item in _small_ranks(goal):
             if proof := apply(analysis.full_rank, goal, prover(), item):
                 return proof
         if not has_equalities(goal):
             return self._as_it_stands(goal)
-        if goal.relation == "==" and goal.terms != (ONE,):
-            with contextlib.suppress(TooLarge):
-                if proof := apply(goals.ring_identity, goal, lambda _: None, False, work=SIDE_WORK // 20):
-                    return proof
+        if proof := self._by_ring(goal):
+            return proof
         near = set(related(goal.terms, goal.known) if goal.terms != (ONE,) else goal.known)
         return keeping(goal, near.__contains__, self._with_equalities)
 
@@ -207,6 +230,10 @@ class _Search:
             return apply(goals.lemmas, left, continuing(left, self._by_cases, enclosed), ">", *signed)
 
         return enclosed(goal) or apply(goals.ring_identity, goal, by_factors, False, work=self._work)
+
+
+def _first_step(terms: Sequence[Term]) -> Term | None:
+    return next((item for item in postorder(terms) if item.op == "step"), None)
 
 
 def _small_ranks(goal: Goal) -> list[Term]:

@@ -167,8 +167,8 @@ def _doubt(evidence: Evidence, holding: list[Finding]) -> str | None:
         )
     if drop := evidence.untried_drop:
         return (
-            f"A matrix seems to lose rank near {_place(drop, evidence)}, where the claim may jump. That point is irrational "
-            "or has no certified values, so it could not be judged. Leave it out with an assume."
+            f"A matrix seems to lose rank, or a condition to switch, near {_place(drop, evidence)}, where the claim may jump. "
+            "That point is irrational or has no certified values, so it could not be judged. Leave it out with an assume."
         )
     if evidence.failure is Failure.DOUBTFUL:
         return f"No counterexample was found, yet {evidence.failure.value}.{_narrowing(evidence, 'Split the domain with assume')}"

@@ -12,6 +12,8 @@ from ..model.errors import InputError
 from ..model.options import Options
 from ..model.suite import Module, Suite
 from ..model.syntax import GREEK, Syntax
+from ..vocabulary import WORDS
+from ..words import functions
 from ..words.sets import SETS
 from . import document, loader, positions
 from .declarations import Letter
@@ -26,6 +28,7 @@ _SIZES = {
     **dict.fromkeys(("eye", "ones", "zeros"), slice(None)),
     **dict.fromkeys(("sum", "prod"), slice(2, None)),
 }
+_SPECIAL = {word.name for word in functions.TOPIC.words if not _LETTER.fullmatch(word.name)}
 _KEPT = ("symbols", "define", "networks", "experiments", "conventions")
 
 
@@ -59,6 +62,31 @@ def _sizes(symbols: Iterable[object], expressions: Iterable[object]) -> Iterator
             yield from map(str, part.parts[_SIZES[part.text]])
 
 
+def _is_word(name: str, texts: Sequence[str]) -> bool:
+    """Whether an undeclared letter that is also a word, as gamma is, is that word. gamma(x + 1) may be a product."""
+    parts: list[Syntax] = []
+    for text in texts:
+        with contextlib.suppress(InputError):
+            parts.append(parse(text))
+    for part in parts:
+        parts += part.parts
+    calls = [part for part in parts if (part.kind, part.text) == ("call", name)]
+    needs_more = sum(own.isidentifier() for own in WORDS[name].signature[len(name) + 1 : -1].split(", ")) > 1
+    if all(len(call.parts) == 1 and needs_more for call in calls):
+        return False
+    bare = any((part.kind, part.text) == ("name", name) for part in parts)
+    no_product = any(len(call.parts) != 1 or call.parts[0].kind == "name" for call in calls) or any(
+        part.kind == "draw"
+        or (part.kind == "call" and (part.text in _SPECIAL or any(str(own) == "oo" for own in part.parts)))
+        for part in parts
+    )
+    if bare or not no_product:
+        inside = ", ".join(map(str, calls[0].parts))
+        function = f"{WORDS[name].aliases[0]}({inside}) for the function" if WORDS[name].aliases else "another letter"
+        raise InputError(f"{name}({inside}) is ambiguous: write {name}*({inside}) for a product, or {function}")
+    return True
+
+
 def _name(key: str) -> str:
     return document.head_of(key)[0]
 
@@ -90,6 +118,8 @@ def suite_for(check: str | Syntax, context: Context, options: Options) -> Suite:
         reached += names_reached(map(str, let.values()), lambda _: "")
         letters = [name for name in reached if _LETTER.fullmatch(name) and name not in (*meanings, *_NOT_SYMBOLS)]
         texts = [check, *context.assume, *(defined[name] for name in reached if name in defined)]
+        written = [*map(str, [*texts, *let.values()])]
+        letters = [name for name in letters if not (name in WORDS and name[1:] and _is_word(name, written))]
         sizes = names_reached(_sizes(values["symbols"].values(), texts), lambda name: str(defined.get(name, "")))
         values["symbols"].update({name: "positive integer" if name in sizes else Letter("real") for name in letters})
         own.update(letters)

@@ -19,12 +19,15 @@ from ...symbolic.interop.sympy_internals import decimal
 from ..model.errors import InputError
 from ..model.syntax import Syntax
 from ..vocabulary import WORDS
+from ..words import functions
 from .text.parser import check_size, parse, plain
 
 Name: TypeAlias = str | sympy.Symbol | sympy.MatrixSymbol
 T = TypeVar("T")
 _RANGES = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
-_FUNCTIONS = {"Abs": "abs", "Min": "min", "Max": "max"}
+_FUNCTIONS = {"Abs": "abs", "Min": "min", "Max": "max", "gamma": "gamma_function", "beta": "beta_function"}
+_SHADOWED = {word.name for word in functions.TOPIC.words}
+"""The words whose names a symbol may have, if the claim does not use the word."""
 _OF_A_MATRIX = {
     "Transpose": "transpose",
     "Adjoint": "transpose",
@@ -194,7 +197,7 @@ class Translator:
 
     def _declare(self, e: sympy.Basic, owner: object, spec: object) -> str:
         name = _spelt(e)
-        if not name.isidentifier() or name in WORDS or name == "pi":
+        if not name.isidentifier() or (name in WORDS and name not in _SHADOWED) or name == "pi":
             raise InputError(
                 f"{e.name} cannot be a name in a claim: use letters, digits and _, and no word of the language"
             )
@@ -282,9 +285,37 @@ class Translator:
             for limit in e.limits:
                 body = _call("integrate", body, *self._parts(limit))
             return body
-        if head in WORDS and (e.is_Function or head in _FUNCTIONS.values()):
-            return _call(head, *self._parts(e.args))
+        if isinstance(e, sympy.Piecewise) and e.args[-1].cond is sympy.true:
+            otherwise = self._part(e.args[-1].expr)
+            for value, condition in reversed(e.args[:-1]):
+                otherwise = self._branches(condition, self._part(value), otherwise)
+            return otherwise
+        if e is sympy.EulerGamma:
+            return _group(_joined("product", "*", [_number(-1), self._word("digamma", _number(1))]))
+        if isinstance(e, sympy.polygamma) and e.args[0].is_Integer and e.args[0] in range(_MOST_FACTORS):
+            if not e.args[0]:
+                return self._word("digamma", self._part(e.args[1]))
+            (u,) = map(_name, self._named([sympy.Dummy("u")], e).values())
+            slope = _call("diff", self._word("digamma", u), *[u] * int(e.args[0]))
+            self.coordinates.add(u.text)
+            return _call("at", slope, _keyword(u.text, self._part(e.args[1])))
+        if (head in WORDS and e.is_Function) or head in _FUNCTIONS.values():
+            return self._word(head, *self._parts(e.args))
         raise InputError(f"{e} is not a smooth real expression that the claim language can state")
+
+    def _word(self, word: str, *parts: Syntax) -> Syntax:
+        if self._owners.setdefault(word, word) != word:
+            raise InputError(f"{word} is both a function and a symbol here: rename the symbol")
+        return _call(word, *parts)
+
+    def _branches(self, condition: sympy.Basic, a: Syntax, b: Syntax) -> Syntax:
+        if isinstance(condition, sympy.And):
+            return functools.reduce(lambda inner, own: self._branches(own, inner, b), condition.args, a)
+        if isinstance(condition, sympy.Or):
+            return functools.reduce(lambda inner, own: self._branches(own, a, inner), condition.args, b)
+        if not condition.is_Relational:
+            raise InputError(f"{condition} is not a condition that the claim language can state")
+        return self._word("piecewise", _joined("relation", f" {condition.rel_op} ", self._parts(condition.args)), a, b)
 
     def _ranging(self, e: sympy.Basic) -> Syntax:
         """SymPy's sum from a to b < a - 1 is minus that from b + 1 to a - 1, where ours is 0. Likewise for products."""

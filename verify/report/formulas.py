@@ -37,6 +37,17 @@ class _Printer(StrPrinter):
     def _print_Abs(self, expression: Expr) -> str:
         return f"abs({self._print(expression.args[0])})"
 
+    def _print_polygamma(self, expression: Expr) -> str:
+        order, u = expression.args
+        x = self._print(u) if u.is_Symbol else "u"
+        found = f"diff(digamma({x}){f', {x}' * int(order)})"
+        return (
+            f"digamma({self._print(u)})" if not order else found if u.is_Symbol else f"at({found}, u={self._print(u)})"
+        )
+
+    def _print_EulerGamma(self, expression: Expr) -> str:
+        return "(-digamma(1))"
+
     def _print_Dummy(self, expression: Expr) -> str:
         return str(expression.name)
 

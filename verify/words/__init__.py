@@ -7,6 +7,7 @@ from . import (
     arrays,
     calculus,
     flows,
+    functions,
     geometry,
     homogeneous,
     measurements,
@@ -23,6 +24,7 @@ TOPICS = [
     module.TOPIC
     for module in (
         scalars,
+        functions,
         arrays,
         spectra,
         ranks,

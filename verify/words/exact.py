@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from ...symbolic.calculus.flows import Field, Trajectory, trajectory
+from ...symbolic.core.branches import off_switches
 from ...symbolic.core.conditions import Closed, Condition, Role, distinct
 from ...symbolic.core.kinks import smoothness
 from ...symbolic.core.terms import Array, Substitution, Term, array
@@ -72,9 +73,9 @@ class ExactRoute:
 
     def smooth(self, node: Node, names: Sequence[str]) -> Array:
         """The value of a node that is about to be differentiated."""
-        value = self(node)
-        self.need(smoothness(self.closed(node), names, node in self._derived))
-        return value
+        closed, switches = off_switches(self.closed(node), names)
+        self.need([*closed.conditions, *switches, *smoothness(closed, names, node in self._derived)])
+        return closed.value
 
     def geometry(self, g: Node) -> Geometry:
         matrix = self.smooth(g, g.coords)

@@ -49,6 +49,8 @@ class Generators(ABC):
         self._radicands: dict[Hashable, int] = {}
         self._squares: dict[int, tuple[Coefficient, Powers]] = {}
         self._bases: dict[str, list[Ratio]] = {"exp": [], "sin": [], "sinh": []}
+        self._classes: dict[Hashable, list[Ratio]] = {}  # the highest of the arguments that differ by whole numbers
+        self._reflected: dict[Hashable, Term] = {}
         self._flips: dict[int, Hashable] = {}
 
     @abstractmethod

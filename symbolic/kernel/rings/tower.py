@@ -13,20 +13,21 @@ from typing import TypeVar
 
 from ...core import balls
 from ...core.conditions import Condition
-from ...core.functions import ELEMENTARY
+from ...core.functions import ELEMENTARY, ORDERED
 from ...core.integrals import INTEGRALS, Sense
 from ...core.matrix_functions import MATRIX_FUNCTIONS, expansion, is_unwieldy
 from ...core.terms import PI, Term, call, is_rational_operation, postorder, term
 from .angles import PAIRS, Angles
 from .generators import Generator, Replan
 from .radicals import Radicals
+from .recurrences import Recurrences
 from .ring import Ratio, TooLarge, Undefined, key
 
 T = TypeVar("T")
 _RESTARTS = 80
 
 
-class Tower(Angles, Radicals):
+class Tower(Angles, Radicals, Recurrences):
     def normal(self, roots: Sequence[Term]) -> list[Ratio]:
         """The normal forms. They belong to `self.ring` as it is on return: a later call may replace it."""
         found = self.normal_where_defined(roots)
@@ -111,6 +112,9 @@ class Tower(Angles, Radicals):
         if op in ("pi", "function", "foreign", *INTEGRALS, *MATRIX_FUNCTIONS):
             self.entangled |= op not in ("pi", "function")
             return self._atom((op, item.data, *map(key, args)), Generator(op, item))
+        if op in ("gamma", "rgamma", *ORDERED):
+            self.entangled = True
+            return self._bessel(item, *args) if op == "bessel" else self._gamma(item, args[-1])
         if op in ("pow", "log") and item.args[0].op != "abs":
             self.requirements.append(Condition(item.args[0], ">=" if op == "pow" else ">"))
         if op == "pow":

@@ -25,7 +25,7 @@ from ..sweep import anywhere
 from .arithmetic import Evaluator, Point, finite, fraction, magnitude, nearby_fraction, rational, short_decimal
 from .line_search import Line, quarter_turns
 from .newton import descend
-from .switches import Kind, Switch, rank_drops, switches
+from .switches import Kind, Switch, jumps, switches
 
 OPERATIONS = 60_000
 _LARGEST_SWITCH, _MOST_SWITCHES = 1200, 48
@@ -79,7 +79,7 @@ class Explorer:
         self._yielded, self._rare_only = 0, False
         self.near_tie: Case | None = None
         """A point, in the domain or right beside it, at which the gap of a strict inequality seems to reach zero."""
-        self._drops = [*filter(self._is_searchable, rank_drops(terms))][:_MOST_SWITCHES]
+        self._drops = [*filter(self._is_searchable, jumps(terms))][:_MOST_SWITCHES]
         self._near_drops: dict[Term, Case] = {}  # for each of them, such a point at which it seems to reach zero
 
     def rare_cases(self, starts: Sequence[Case]) -> Iterator[Case]:
@@ -117,7 +117,7 @@ class Explorer:
                 yield from self._search_lines(point)
 
     def untried_drop(self, tried: Sequence[Case]) -> Case | None:
-        """A point near which a rank drops, if it drops in that way at none of the cases `tried`."""
+        """A point near which a rank drops or a step switches, if it does so in that way at none of the cases `tried`."""
         for item, near in self._near_drops.items():
             value = balls.Enclosure([item])
             if not any(balls.sign(value(point_of(case))[0]) == 0 for case in tried):

@@ -63,10 +63,12 @@ def switches(terms: Iterable[Term], conditions: Iterable[Condition] = ()) -> lis
     return sorted(dict.fromkeys(switch for switch in found if switch.term.free), key=lambda switch: switch.kind)
 
 
-def rank_drops(terms: Iterable[Term]) -> list[Term]:
-    """The switching functions at whose zeros a rank in the terms is not full."""
-    determinants = (own for item in postorder(terms) if is_jump(item) for own in _rank_changes(item)[:1])
-    return [*dict.fromkeys(factor for own in dict.fromkeys(determinants) for factor in factors(own))]
+def jumps(terms: Iterable[Term]) -> list[Term]:
+    """The switching functions at whose zeros the terms may jump: a step switches, or a rank is not full."""
+    order = postorder(terms)
+    found = [own for item in order if is_jump(item) for own in _rank_changes(item)[:1]]
+    found += [item.args[0] for item in order if item.op == "step"]
+    return [*dict.fromkeys(factor for own in dict.fromkeys(found) for factor in factors(own))]
 
 
 def _rank_changes(item: Term) -> list[Term]:

@@ -90,6 +90,11 @@ def sqrt(a: Arguments) -> Node:
     return tree.power(_entries(a), _HALF)
 
 
+def log(a: Arguments) -> Node:
+    natural = applied(LOG, _entries(a))
+    return tree.mul(natural, tree.power(applied(LOG, a.scalar("base")), -1)) if "base" in a else natural
+
+
 def quotient(above: Operation[None] | None, below: Operation[None]) -> Callable[[Arguments], Node]:
     def rule(a: Arguments) -> Node:
         x = a.scalar("x")
@@ -138,7 +143,7 @@ TOPIC = Topic("Scalars", __name__, [
     Word("atanh(x)", of(ATANH), "Inverse of tanh, on (−1, 1)",
          Example("2*atanh(w)", "log(1 + w) - log(1 - w)", "log(1 - w^2)"), aliases=("arctanh", "artanh")),
     Word("exp(x)", of(EXP), "Exponential", Example("exp(x + y)", "exp(x)*exp(y)", "exp(x) + exp(y)")),
-    Word("log(x)", of(LOG), "Natural logarithm, for x > 0", Example("log(p/q)", "log(p) - log(q)", "log(p - q)"), aliases=("ln",)),
+    Word("log(x, base=)", log, "Logarithm, for x > 0. Without a base it is the natural one", Example("log(p/q)", "log(p) - log(q)", "log(p - q)"), aliases=("ln",)),
     Word("abs(x)", of(ABS, matrices=True), "Absolute value", Example("abs(-p)", "p", "-p"), r"\left|#1\right|"),
     Word("sigmoid(x)", of(SIGMOID, matrices=True), "1/(1 + exp(−x))", Example("sigmoid(-x)", "1 - sigmoid(x)", "-sigmoid(x)")),
     Word("softplus(x)", of(SOFTPLUS, matrices=True), "log(1 + exp(x))", Example("diff(softplus(x), x)", "sigmoid(x)", "tanh(x)")),

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 import math
+from collections.abc import Callable
 from fractions import Fraction
 
 from ...model import tree
@@ -63,8 +65,32 @@ def polynomial_sum(node: Node) -> Node | None:
     return tree.add(*terms)
 
 
+def summed(term: Callable[[Node], Node], index: Variable, start: Node, end: Node, absolute: bool = False) -> Node:
+    """The sum from start to end, both included. `term` is given the index's symbol, or a number.
+
+    An infinite one exists where it converges, and with `absolute` where that of the absolute values does.
+    """
+    return _over(SUM, term, index, start, end, absolute)
+
+
+def _over(
+    op: Operation[None], term: Callable[[Node], Node], index: Variable, start: Node, end: Node, absolute: bool = False
+) -> Node:
+    """If the end is before the start, there is no term."""
+    if not (is_a(start, NUMBER) and is_a(end, NUMBER)):
+        body = term(tree.symbol(index))
+        return make(op, None, [body, start, end], body.shape, binders=[(index,)])
+    if end.data - start.data >= _MOST_TERMS:
+        raise InputError(f"{op.name} may have {_MOST_TERMS:,} terms at most")
+    terms = [term(tree.number(k)) for k in range(int(start.data), int(end.data) + 1)]
+    if len({own.shape for own in terms}) > 1:
+        raise InputError(f"the terms differ in shape: {terms[0].describe()} and {terms[-1].describe()}")
+    if not terms and (shape := term(tree.symbol(index)).shape):
+        return make(ZEROS, None, shape=shape)
+    return (tree.add if op is SUM else tree.mul)(*terms)
+
+
 def _ranging(a: Arguments, op: Operation[None]) -> Node:
-    """With both ends included. If the end is before the start, there is no term."""
     if missing := [name for name in "iab" if name not in a]:
         raise InputError(f"{a.word}(e, i, a, b) needs its argument {missing[0]}")
     ends = [a.scalar(name) for name in "ab"]
@@ -72,32 +98,17 @@ def _ranging(a: Arguments, op: Operation[None]) -> Node:
         if not tree.is_whole(end):
             raise a.error(name, f'the ends of {a.word} are whole numbers: declare a symbol in them as "integer"')
     index, bound = a.index("i")
-    first, last = (int(end.data) if is_a(end, NUMBER) else None for end in ends)
-    if first is None or last is None:
-        body = _term(a, op, bound)
-        return make(op, None, [body, *ends], body.shape, binders=[(index,)])
-    try:  # the report shows the term as it was read first
-        general: Node | None = _term(a, op, bound)
-    except InputError:
-        general = None
-    whole = general and make(op, None, [general, *ends], general.shape, binders=[(index,)])
-    if op is SUM and whole and last - first >= _MANY_TERMS and (closed := polynomial_sum(whole)):
-        return closed
-    if last - first >= _MOST_TERMS:
-        raise InputError(f"{a.word} may have {_MOST_TERMS:,} terms at most")
-    terms = [_term(a, op, frozenset({(index.name, tree.number(k))})) for k in range(first, last + 1)]
-    if len({term.shape for term in terms}) > 1:
-        raise a.error("e", f"the terms differ in shape: {terms[0].describe()} and {terms[-1].describe()}")
-    if not terms and (shape := (general or _term(a, op, bound)).shape):
-        return make(ZEROS, None, shape=shape)
-    return (tree.add if op is SUM else tree.mul)(*terms)
 
+    def term(value: Node) -> Node:
+        found = a.value("e", frozenset({(index.name, value)}))
+        if op is PROD and found.shape:
+            raise a.error("e", f"prod multiplies scalars, not {found.describe()}")
+        return found
 
-def _term(a: Arguments, op: Operation[None], bound: frozenset[tuple[str, Node]]) -> Node:
-    found = a.value("e", bound)
-    if op is PROD and found.shape:
-        raise a.error("e", f"prod multiplies scalars, not {found.describe()}")
-    return found
+    if all(end.op is NUMBER for end in ends):
+        with contextlib.suppress(InputError):  # the report shows the term as it was read first
+            a.value("e", bound)
+    return _over(op, term, index, ends[0], ends[1])
 
 
 def sum_(a: Arguments) -> Node:
