@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import functools
+import importlib
 import math
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from types import ModuleType
 
 import flint
 from flint import arb, fmpq
 
 from .conditions import SIGNS, Condition, continuity
 from .functions import ELEMENTARY, ORDERED, Ball
+from .integrals import INTEGRALS
 from .matrix_functions import MATRIX_FUNCTIONS
 from .terms import Rational, Term, add, call, postorder, rebuild
 
@@ -37,6 +41,7 @@ class Enclosure:
         self._start = [fmpq(t.value.numerator, t.value.denominator) if t.op == "number" else None for t in order]
         self._steps: list[tuple[int, str, Term, list[int]]] = []
         self._length = len(order)
+        self.integrates = False  # whether a value takes a quadrature, whose accuracy is far below the precision
         shared: dict[tuple[str, tuple[Term, ...]], list[int]] = {}  # one list for all the entries of a matrix function
         for k, item in enumerate(order):
             if item.op in MATRIX_FUNCTIONS:
@@ -45,6 +50,9 @@ class Enclosure:
                     self._length += MATRIX_FUNCTIONS[item.op].cost * len(item.args)
                 self._steps.append((k, "matrix", item, shared[key]))
             elif item.op != "number":
+                if item.op in INTEGRALS:
+                    self._length += _cost(item)
+                    self.integrates |= item.op == "integral"
                 self._steps.append((k, item.op, item, [position[arg] for arg in item.args]))
         self._roots = [position[root] for root in roots]
 
@@ -67,6 +75,8 @@ class Enclosure:
                     value = values[args[0]]
                     for k in args[1:]:
                         value = value + values[k]
+                elif op in INTEGRALS:
+                    value = _quadrature().enclose(op, item.integrand, [values[k] for k in args], precision)
                 elif op == "matrix":
                     if id(args) not in matrices:
                         matrices[id(args)] = MATRIX_FUNCTIONS[item.op].enclose([values[k] for k in args])
@@ -75,6 +85,18 @@ class Enclosure:
                     value = _leaf_or_function(item, [values[k] for k in args], point)
                 values[place] = value
         return [values[k] for k in self._roots]
+
+
+@functools.cache
+def _quadrature() -> ModuleType:
+    """Imported late, since it encloses the parts of an integrand with this module."""
+    return importlib.import_module(".quadrature.enclosure", __package__)
+
+
+def _cost(item: Term) -> int:
+    body = postorder([item.integrand.body])
+    inner = sum(_cost(part) for part in body if part.op == "integral")
+    return (len(body) + inner // 10) * (1000 if item.op == "integral" else 100)
 
 
 def _leaf_or_function(item: Term, args: list[Ball], point: Mapping[str, Ball]) -> Ball:
