@@ -19,10 +19,36 @@ Series = Callable[[Tensor, int], list[Tensor]]
 
 def apply(name: str, x: Jet) -> Jet:
     """The function with this name in `SERIES`."""
-    result = expand(SERIES[name], x)
-    if name in ("abs", "relu") and x.basis.order and not x.value.all():  # an argument that stays zero makes no kink
+    return (_with_kink if name in ("abs", "relu") else expand)(SERIES[name], x)
+
+
+def _with_kink(series: Series, x: Jet) -> Jet:
+    """A function that is zero at its kink. An argument that stays zero makes no kink."""
+    result = expand(series, x)
+    if x.basis.order and not x.value.all():
         return Jet(result.coefficients.masked_fill(~x.coefficients.any(0), 0.0), x.basis)
     return result
+
+
+def leaky_relu(x: Jet, slope: float) -> Jet:
+    return _joined(x, lambda value, order: [value * slope, 0 * value + slope, *[0 * value] * order][: order + 1])
+
+
+def elu(x: Jet, alpha: float) -> Jet:
+    def below(value: Tensor, order: int) -> list[Tensor]:
+        return [alpha * value.expm1(), *(alpha * term for term in SERIES["exp"](value, order)[1:])]
+
+    return _joined(x, below)
+
+
+def _joined(x: Jet, below: Series) -> Jet:
+    """The identity above zero and another function below. At zero it has only the derivatives on which they agree."""
+
+    def series(value: Tensor, order: int) -> list[Tensor]:
+        pairs = zip([value, 1.0, *[0.0] * order], below(value, order), strict=False)
+        return [torch.where(value > 0, a, b.masked_fill((value == 0) & (b != a), torch.nan)) for a, b in pairs]
+
+    return _with_kink(series, x)
 
 
 def power(x: Jet, exponent: float) -> Jet:

@@ -156,13 +156,15 @@ def module_claim(tmp_path, name, text, extra="", **options):
     return check(tmp_path / "c.toml", allow_code=True, **options)["c"]
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"), [("Relu", "not smooth"), ("Dropout", "random"), ("BatchNorm", "mixes the rows")]
-)
-def test_a_model_without_curvature_never_passes(tmp_path, name, cause):
-    found = module_claim(tmp_path, name, "ricci(flow_metric(net, 0, 1)) == 0")
-    assert found.verdict == "undecided"
-    assert cause in found.reason
+def test_a_model_without_curvature_never_passes(tmp_path):
+    found = module_claim(tmp_path, "Relu", "ricci(flow_metric(net, 0, 1)) == 0")
+    assert found.verdict == "undecided" and "not smooth" in found.reason
+
+
+@pytest.mark.parametrize("name", ["Dropout", "BatchNorm"])
+def test_a_module_is_put_in_evaluation_mode(tmp_path, name):
+    found = module_claim(tmp_path, name, "diff(net, x, y) == 0", 'time = "t"\n')
+    assert found.verdict == "supported" and any("evaluation mode" in line for line in found.record.domain)
 
 
 def test_a_module_with_a_time_for_each_point(tmp_path):

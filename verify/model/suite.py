@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
@@ -133,6 +133,12 @@ class Function:
         return part(())
 
 
+def shared_owners(keys: Iterable[str]) -> list[str]:
+    """The names between dots with which all these keys of a state dict begin."""
+    columns = zip(*(key.split(".")[:-1] for key in keys), strict=False)
+    return [column[0] for column in itertools.takewhile(lambda column: len({*column}) == 1, columns)]
+
+
 @dataclass(frozen=True)
 class Network:
     """With neither `weights` nor `module`, it stands for every network of its shape. Equal networks compute the same."""
@@ -149,8 +155,18 @@ class Network:
     """The SHA-256 of its weights and of its code."""
     origin: str = ""
     """The weights' file. Code may import other files, so each reading of a module has an origin of its own."""
+    output_activation: str = "identity"
+    """After a perceptron's last layer. An activation may have a parameter, as in leaky_relu(0.2)."""
+    prefix: tuple[str, ...] = ()
+    """How the keys of its weights begin, if the file holds others too."""
+    package: tuple[str, ...] = ()
+    """The folders of the package that the module's file lies in."""
+    arguments: Sequence[object] | Mapping[str, object] = field(default=(), compare=False)
+    """Those of the module's constructor."""
     afresh: bool = field(default=False, compare=False)
     """Whether building the module draws its weights at random, so that they are not trained ones."""
+    keys: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """For each entry of its state dict, the name in the weights. A perceptron's are those of an nn.Sequential."""
 
     @property
     def drawn(self) -> bool:
@@ -160,6 +176,29 @@ class Network:
     def shapes(self) -> list[tuple[int, ...]]:
         """Of weight, bias, weight, bias, …"""
         return [shape for ins, outs in itertools.pairwise(self.layers) for shape in ((outs, ins), (outs,))]
+
+    def in_words(self) -> str | None:
+        """The architecture that is assumed. That of a module held in Python is the user's own."""
+        if isinstance(self.module, tuple):
+            given = self.arguments
+            texts = [f"{key}={own!r}" for key, own in given.items()] if isinstance(given, Mapping) else map(repr, given)
+            name, dot, part = self.module[1].partition(".")
+            shared = shared_owners(self.keys.values())
+            weights = f", with the weights under {'.'.join(shared)}" if shared else ""
+            return f"{self.name} is {name}({', '.join(texts)}){dot}{part} of {self.module[0].name} in evaluation mode{weights}"
+        if self.module:
+            return None
+        last = [self.output_activation] * (self.output_activation != "identity")
+        if self.drawn:
+            ending = "".join(f" with a last {own}" for own in last)
+            return f"{self.name} any {'-'.join(map(str, self.layers))} {self.activation} network{ending}"
+        steps = []
+        for k, (ins, outs) in enumerate(itertools.pairwise(self.layers)):
+            source = self.keys.get(f"{2 * k}.weight")
+            bias = "" if not source or f"{2 * k}.bias" in self.keys else ", bias=False"
+            steps += [self.activation] * bool(k and self.activation != "identity")
+            steps.append(f"Linear({ins}, {outs}{bias})" + (f" from {source}" if source else ""))
+        return f"{self.name} is {', '.join([*steps, *last])}"
 
 
 @dataclass(frozen=True)

@@ -88,8 +88,7 @@ def domain_in_words(claim: Claim) -> list[str]:
         for name, node in link.symbols.items()
     ]
     found += [f.written for f in data_in(nodes, FUNCTION)]
-    drawn = [network for network in data_in(nodes, NETWORK) if network.drawn]
-    found += [f"{n.name} any {'-'.join(map(str, n.layers))} {n.activation} network" for n in drawn]
+    found += filter(None, (network.in_words() for network in data_in(nodes, NETWORK)))
     places = [place for link in statements for uses in hypotheses.uses(link).values() for place in uses]
     used = dict.fromkeys(place.part.data_of(FUNCTION).name for place in places)
     return [

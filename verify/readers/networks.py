@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import itertools
 import os
+import re
 import uuid
 from dataclasses import replace
 from decimal import Decimal
@@ -20,10 +21,22 @@ from ..processes.workers import Lost, guarded
 from .document import Section, Toml, checked_name
 from .text.source import located
 
-KEYS = ("role", "coords", "layers", "activation", "time", "weights", "module")
-ACTIVATIONS = ("tanh", "sigmoid", "softplus", "silu", "gelu", "sin", "identity", "relu")
+KEYS = (
+    "role",
+    "coords",
+    "layers",
+    "activation",
+    "output_activation",
+    "time",
+    "weights",
+    "prefix",
+    "module",
+    "arguments",
+)
+ACTIVATIONS = ("tanh", "sigmoid", "softplus", "silu", "gelu", "sin", "identity", "relu", "leaky_relu", "elu")
+_PARAMETERS = {"leaky_relu": 0.01, "elu": 1.0}  # torch's defaults
 UNNAMED_TIME = Variable("time", origin=Origin.TIME)
-_WIDEST, _MOST_DRAWN = 4096, 100_000
+_WIDEST, _MOST_DRAWN = 65_536, 100_000
 
 
 def declared(name: str, spec: Section, coords: Coords, folder: Path, options: Options, live: Module | None) -> Node:
@@ -33,40 +46,94 @@ def declared(name: str, spec: Section, coords: Coords, folder: Path, options: Op
         raise spec.error("time", "only a field has a time, and it is not one of the coordinates")
     weights = _weights(spec, folder)
     digests = {"weights": _digest(weights)} if weights is not None else {}
+    prefix = _prefix(spec)
+    if "arguments" in spec and "module" not in spec:
+        raise spec.error("arguments", "arguments are those of a module's constructor")
     if "module" in spec or live is not None:
-        if "layers" in spec or "activation" in spec:
+        if "layers" in spec or "activation" in spec or "output_activation" in spec:
             raise spec.error("module", "give either module, or layers and activation")
         module = _module(spec, folder, options) if live is None else live
         digests |= {"code": _digest(module[0])} if isinstance(module, tuple) else {}
-        network = Network(name, role, coords, (), "", weights, module, (*digests.items(),), uuid.uuid4().hex)
+        network = Network(
+            name, role, coords, (), "", weights, module, (*digests.items(),), uuid.uuid4().hex, prefix=prefix,
+            package=_package(module[0], folder) if isinstance(module, tuple) else (), arguments=_arguments(spec),
+        )  # fmt: skip
         time = time or (UNNAMED_TIME if role == "field" else None)
     else:
         layers, width = spec.sizes("layers", _WIDEST), len(coords) + bool(time)
         if len(layers) < 2 or layers[0] != width:
             advice = '; for the time as a last input, add time = "t"' if role == "field" and not time else ""
             raise spec.error("layers", f"layers starts with the {width} inputs and ends with the outputs{advice}")
-        activation = spec.choice("activation", ACTIVATIONS, "identity" if len(layers) == 2 else None)
+        activation = _activation(spec, "activation", "identity" if len(layers) == 2 else None)
+        last = _activation(spec, "output_activation", "identity")
         origin = str(weights) if isinstance(weights, Path) else ""
-        network = Network(name, role, coords, layers, activation, weights, None, (*digests.items(),), origin)
+        network = Network(
+            name, role, coords, layers, activation, weights, None, (*digests.items(),), origin, last, prefix
+        )
         if network.drawn and sum(a * b for a, b in itertools.pairwise(layers)) > _MOST_DRAWN:
             raise spec.error("layers", f"the search draws {_MOST_DRAWN:,} weights at most: give a weights file")
     with located((*spec.key, "module" if network.module else "weights")):
-        size, afresh = _inspected(network, options)
+        size, afresh, keys = _inspected(network, options)
     if role == "field" and size != len(coords):
         key = "module" if network.module else "layers"
         raise spec.error(key, f"a field on {len(coords)} coordinates has {len(coords)} outputs, not {size}")
     inputs = [tree.symbol(own) for own in (*coords, time) if own]
     kind: tree.Kind = "map" if role == "map" else "field"
-    return tree.make(NETWORK, replace(network, afresh=afresh), inputs, (size,), kind=kind, coords=coords, time=time)
+    network = replace(network, afresh=afresh, keys=keys)
+    return tree.make(NETWORK, network, inputs, (size,), kind=kind, coords=coords, time=time)
 
 
-def _inspected(network: Network, options: Options) -> tuple[int, bool]:
-    """The number of outputs, and whether building the module draws its weights. A user's module runs in a worker."""
+def _activation(spec: Section, key: str, default: str | None) -> str:
+    """Its name, with its parameter in parentheses if it has one."""
+    found = (
+        re.fullmatch(r"(\w+) *\( *([0-9]{0,9}\.?[0-9]{1,17}(?:e-[0-9])?) *\)", spec.text(key).casefold())
+        if key in spec
+        else None
+    )
+    if found and found[1] in _PARAMETERS:
+        return f"{found[1]}({float(found[2])})"
+    name = spec.choice(key, ACTIVATIONS, default)
+    return f"{name}({_PARAMETERS[name]})" if name in _PARAMETERS else name
+
+
+def _prefix(spec: Section) -> tuple[str, ...]:
+    found = tuple(own.removesuffix(".") if isinstance(own, str) else "" for own in spec.items("prefix"))
+    if "prefix" in spec and not ("weights" in spec and found and all(found) and len({*found}) == len(found)):
+        raise spec.error("prefix", 'prefix is how some keys of the weights begin, as in "decoder" or ["fc3", "fc4"]')
+    return found
+
+
+def _arguments(spec: Section) -> list[object] | dict[str, object]:
+    def plain(value: Toml) -> Toml:
+        if isinstance(value, dict):
+            return {key: plain(item) for key, item in value.items()}
+        if not isinstance(value, list | str | int | Decimal):
+            raise spec.error("arguments", "arguments are numbers, text, true, false, lists and tables")
+        return (
+            [*map(plain, value)] if isinstance(value, list) else float(value) if isinstance(value, Decimal) else value
+        )
+
+    by_name = "arguments" in spec and isinstance(spec["arguments"], dict)
+    return plain(spec["arguments"] if by_name else spec.items("arguments"))
+
+
+def _package(path: Path, folder: Path) -> tuple[str, ...]:
+    """The folders above a file that have an __init__.py or lie inside the claim file's, from the outermost."""
+    inside, found = Path(os.path.abspath(folder)), list[str]()
+    for own in Path(os.path.abspath(path)).parents:
+        if not own.name.isidentifier() or not (inside in own.parents or os.path.isfile(own / "__init__.py")):
+            break
+        found.insert(0, own.name)
+    return tuple(found)
+
+
+def _inspected(network: Network, options: Options) -> tuple[int, bool, dict[str, str]]:
+    """The number of outputs, and the network's `afresh` and `keys`. A user's module runs in a worker."""
     if network.drawn or (options.exact_only and network.layers):
-        return network.layers[-1], False
+        return network.layers[-1], False, {}
     if options.exact_only:
         if network.role == "field":
-            return len(network.coords), False
+            return len(network.coords), False, {}
         raise Unavailable(f"The module {network.name} needs the numeric route: run without --exact-only.")
     from ..words.objects.models import inspected
 
@@ -103,7 +170,7 @@ def _weights(spec: Section, folder: Path) -> Path | dict[str, Nested] | None:
 
 def _module(spec: Section, folder: Path, options: Options) -> tuple[Path, str]:
     file, _, name = spec.text("module").rpartition(":")
-    if not file or not name.isidentifier():
+    if not file or not all(map(str.isidentifier, name.split("."))):
         raise spec.error("module", 'module is written "model.py:Field"')
     if not options.allow_code:
         raise spec.error("module", f"this would run the code in {file}: pass --allow-code if you trust it")

@@ -54,7 +54,8 @@ def check_claim(
     for name, value in objects.items():
         if isinstance(value, WithCoords) and callable(value.body):
             time = {} if value.time is None else {"time": translator.name(value.time)}
-            networks[name] = {"role": value.role, "coords": [*map(translator.name, value.coords)], **time}
+            coords = [value.coords] if isinstance(value.coords, str) and value.coords in given else value.coords
+            networks[name] = {"role": value.role, "coords": [*map(translator.name, coords)], **time}
             live[plain(name)] = _copy(value.body, options)
         else:
             key, meaning = translator.definition(name, value)

@@ -18,6 +18,7 @@ _FOLDERS = dict.fromkeys(Path(str(resources.files(topic.package))) for topic in 
 _TEXTBOOKS = [file for folder in _FOLDERS if (file := folder / "textbook.py").is_file()]
 _HERE, _BASE = Path(__file__).parent, Path(textbook.__file__).parent
 _SHARED = [_HERE / "judgement.py", _BASE / "derivatives.py", _BASE / "solvers.py", _BASE / "numerics.py"]
+_WITH_TORCH = [_HERE / "textbook_torch.py", _BASE.parent / "objects" / "loading.py"]
 _FROM_SYMPY = ("Array", "Integer", "Rational", "Symbol", "symbols", "pi", "oo", "sqrt", "exp", "log", "erf")
 _CIRCULAR = [f"{a}{name}{h}" for name in ("sin", "cos", "tan") for a in ("", "a") for h in ("", "h")]
 _FORMULAS = "# The textbook formulas that the claim uses."
@@ -75,7 +76,7 @@ def items(torch: bool) -> dict[str, Item]:
     """Every name that a script may take from us."""
     found = {"sys": Item(module=""), **dict.fromkeys([*_FROM_SYMPY, *_CIRCULAR], Item(module="sympy"))}
     found.update(dict.fromkeys(("device", "inf", "nan") * torch, Item(module="torch")))  # as torch prints values
-    for file in _TEXTBOOKS + _SHARED + [_HERE / "textbook_torch.py"] * torch:
+    for file in _TEXTBOOKS + _SHARED + _WITH_TORCH * torch:
         found.update(_statements(file))
     return found
 

@@ -19,7 +19,14 @@ _ACTIVATIONS = {
     "softplus": "torch.nn.Softplus(threshold=40)",
     "silu": "torch.nn.SiLU()",
     "gelu": "torch.nn.GELU()",
+    "leaky_relu": "torch.nn.LeakyReLU",
+    "elu": "torch.nn.ELU",
 }
+
+
+def _activation(text: str) -> str:
+    name, bracket, parameter = text.partition("(")
+    return _ACTIVATIONS.get(name, f"torch.{name}") + bracket + parameter
 
 
 def _rounding(network: Network) -> str | None:
@@ -28,11 +35,11 @@ def _rounding(network: Network) -> str | None:
         return None
     import torch
 
-    from .textbook_torch import read_weights
+    from ...words.objects.loading import read_weights
 
     tensors: list[object] = []
     if isinstance(network.weights, Path):
-        tensors = [*read_weights(network.weights).values()]
+        tensors = [*read_weights(network.weights, network.keys).values()]
     elif isinstance(network.module, torch.nn.Module):
         tensors = [*network.module.state_dict().values()]
     steps = [torch.finfo(t.dtype).eps for t in tensors if isinstance(t, torch.Tensor) and t.is_floating_point()]
@@ -56,9 +63,12 @@ class Networks:
             return self._traced(network)
         weights = self._weights(network)
         if not network.module:
-            return f"perceptron({weights}, {_ACTIVATIONS.get(network.activation) or f'torch.{network.activation}'})"
+            last = [network.output_activation] * (network.output_activation != "identity")
+            return f"perceptron({weights}, {', '.join(map(_activation, [network.activation, *last]))})"
         path, name = network.module
-        return f"module({self._found(path, network, 'code')}, {name!a}, {network.role!a}, {weights})"
+        how = {"package": network.package, "arguments": network.arguments}
+        options = "".join(f", {key}={value!a}" for key, value in how.items() if value)
+        return f"module({self._found(path, network, 'code')}, {name!a}, {network.role!a}, {weights}{options})"
 
     def _traced(self, network: Network) -> str:
         """A module that exists only in memory, as the torch operations that it runs."""
@@ -99,16 +109,21 @@ class Networks:
         if network.drawn:
             state = self._case.state_dict(network.name)
         elif isinstance(network.weights, Path):
-            from .textbook_torch import read_weights
+            from ...words.objects.loading import read_weights
 
-            tensors = read_weights(network.weights)
+            tensors = read_weights(network.weights, network.keys)
             if sum(t.numel() for t in tensors.values()) > _MOST_WRITTEN:
-                return f"read_weights({self._found(network.weights, network, 'weights')})"
-            state = {str(key): t.tolist() for key, t in tensors.items()}
+                keys = self._table(f"{network.name}_keys", network.keys)
+                return f"read_weights({self._found(network.weights, network, 'weights')}, {keys})"
+            state = {key: t.tolist() for key, t in tensors.items()}
         elif network.weights is None:
             return None
         else:
-            state = network.weights
-        name = self._names.fresh(f"{network.name}_weights")
-        self.tables.append(f"{name} = {pprint.pformat(dict(state), width=120, compact=True, sort_dicts=False)}")
+            state = {own: network.weights[key] for own, key in network.keys.items()}
+        return self._table(f"{network.name}_weights", state)
+
+    def _table(self, title: str, rows: Mapping[str, object]) -> str:
+        name = self._names.fresh(title)
+        text = pprint.pformat(dict(rows), width=120, compact=True, sort_dicts=False)
+        self.tables.append(f"{name} = {text.encode('ascii', 'backslashreplace').decode()}")
         return name

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import runpy
 import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import lru_cache
@@ -17,6 +16,7 @@ from mpmath import mp
 from sympy import Array, Expr, Symbol
 from torch import Tensor
 
+from ...words.objects.loading import Part, built
 from ...words.textbook.derivatives import numerical
 from ...words.textbook.numerics import RUN, Gauges, Known, Number, Value, blurred, numbers, real
 
@@ -151,14 +151,16 @@ def network(function: Callable[[Tensor], Tensor], inputs: Sequence[Symbol], size
     return Array(numerical(lambda by: lambda known: values(known, by), inputs, size))
 
 
-def perceptron(weights: Weights, activation: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
-    """nn.Sequential(Linear, activation, Linear, ...) with this state dict."""
-    state = {".".join(key.split(".")[-2:]): torch.as_tensor(w, dtype=torch.float64) for key, w in weights.items()}
+def perceptron(
+    weights: Weights, activation: Callable[[Tensor], Tensor], last: Callable[[Tensor], Tensor] = torch.clone
+) -> Callable[[Tensor], Tensor]:
+    """nn.Sequential(Linear, activation, Linear, ..., last) with this state dict."""
+    state = {key: torch.as_tensor(w, dtype=torch.float64) for key, w in weights.items()}
 
     def forward(x: Tensor) -> Tensor:
         for k in range(0, 2 * sum(key.endswith("weight") for key in state), 2):
             x = state[f"{k}.weight"] @ (activation(x) if k else x) + state.get(f"{k}.bias", 0)
-        return x
+        return last(x)
 
     return forward
 
@@ -172,26 +174,18 @@ def find(name: str, sha256: str) -> Path:
     raise FileNotFoundError(f"name the folder that holds {name!a}, as it was checked: python SCRIPT FOLDER")
 
 
-def read_weights(path: Path) -> dict[str, Tensor]:
-    """Tensors only: nothing in the file is run."""
-    if path.suffix.lower() == ".safetensors":
-        from safetensors.torch import load_file
-
-        return load_file(path)
-    if torch.__version__ < "2.10":
-        raise RuntimeError(f"torch before 2.10 can run code from a file such as {path.name!a}, so upgrade torch")
-    return torch.load(path, map_location="cpu", weights_only=True)
-
-
-def module(path: Path, name: str, role: str, weights: Weights | None = None) -> Callable[[Tensor], Tensor]:
+def module(
+    path: Path, name: str, role: str, weights: Weights | None = None, **how: Operand
+) -> Callable[[Tensor], Tensor]:
     """The authors' own module, whose file is run."""
-    sys.path.insert(0, str(path.parent))
     torch.manual_seed(0)
-    found = runpy.run_path(str(path))[name]
-    model = found if isinstance(found, torch.nn.Module) else found()
-    model = model.double().requires_grad_(False) if isinstance(model, torch.nn.Module) else model
-    if weights is not None:
-        model.load_state_dict({key: torch.as_tensor(w, dtype=torch.float64) for key, w in weights.items()})
+    name, *attributes = name.split(".")
+    model = built(path, name, **how)
+    if isinstance(model, torch.nn.Module):
+        model = model.double().requires_grad_(False)
+        if weights is not None:
+            model.load_state_dict({key: torch.as_tensor(w, dtype=torch.float64) for key, w in weights.items()})
+        return on_a_vector(Part(model, attributes), role)
     return on_a_vector(model, role)
 
 
@@ -215,6 +209,6 @@ def on_a_vector(model: Callable[..., Tensor], role: str) -> Callable[[Tensor], T
     def forward(x: Tensor) -> Tensor:
         rows = torch.stack([x, x])  # a single row would lose its axis to squeeze()
         with patch.object(torch.nn.functional, "layer_norm", layer_norm):
-            return (model(x[-1], rows[:, :-1].contiguous()) if role == "field" else model(rows))[0]
+            return (model(x[-1], rows[:, :-1].contiguous()) if role == "field" else model(rows))[0].reshape(-1)
 
     return forward

@@ -5,13 +5,11 @@ from __future__ import annotations
 import contextlib
 import copy
 import functools
-import importlib.util
-import sys
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-import safetensors.torch
 import torch
 from torch import Tensor
 
@@ -22,7 +20,9 @@ from ....numeric.models.shadow import observe
 from ....numeric.models.stored import STORED_AS, disturbed, with_disturbed_weights
 from ...model.errors import InputError
 from ...model.options import out_of_memory
-from ...model.suite import Nested, Network
+from ...model.suite import Network
+from .checkpoints import Checkpoint, Keys, checked
+from .loading import Part, built, read_weights
 
 
 def evaluate(
@@ -33,19 +33,19 @@ def evaluate(
     disturbance = disturbance and disturbance * (not _is_saved_in_float64(network))
     if network.module:
         model = _model(network, device, disturbance)
-        return model(inputs) if network.role == "map" else _field(model, inputs)
-    return perceptron(inputs, drawn or _parameters(network, device, disturbance), network.activation, rounded)
+        return model(inputs).reshape(-1) if network.role == "map" else _field(model, inputs)
+    parameters = drawn or _parameters(network, device, disturbance)
+    return perceptron(inputs, parameters, network.activation, network.output_activation, rounded)
 
 
-def inspected(network: Network) -> tuple[int, bool]:
-    """The number of outputs, and whether the weights are drawn afresh each time that the module is built.
+def inspected(network: Network) -> tuple[int, bool, Keys]:
+    """The number of outputs, whether the weights are drawn afresh each time that the module is built, and their keys.
 
     This loads the network, so that any mistake in it is found with the file's other mistakes.
     """
     cpu = torch.device("cpu")
     if not network.module:
-        _parameters(network, cpu, 0)
-        return network.layers[-1], False
+        return network.layers[-1], False, stored(network)[1]
     try:
         shape = _model(network, cpu, 0).shape
     except Unsupported:  # no mistake in the file: the claims that use it will be undecided, with this reason
@@ -58,9 +58,9 @@ def inspected(network: Network) -> tuple[int, bool]:
             raise
         call = "forward(t, x)" if network.role == "field" else "forward(x)"
         raise InputError(f"{call} failed on x of shape (N, {len(network.coords)}): {error}") from None
-    if len(shape) != 1:
+    if not math.prod(shape) or (network.role == "field" and len(shape) != 1):
         raise InputError(f"the module returns shape {('N', *shape)}, and a vector for each point is needed")
-    return shape[0], _is_drawn_afresh(network, cpu)
+    return math.prod(shape), _is_drawn_afresh(network, cpu), _loaded(network, cpu, 0)[1]
 
 
 def _is_drawn_afresh(network: Network, device: torch.device) -> bool:
@@ -92,7 +92,7 @@ def reads_time_as_a_float(network: Network) -> bool:
 
 @functools.lru_cache(maxsize=64)
 def _is_saved_in_float64(network: Network) -> bool:
-    saved = _state(network.weights).values() if isinstance(network.weights, Path) else ()
+    saved = read_weights(network.weights, network.keys).values() if isinstance(network.weights, Path) else ()
     return {part.dtype for part in saved if part.is_floating_point()} == {torch.float64}
 
 
@@ -110,91 +110,55 @@ def _model(network: Network, device: torch.device, disturbance: int) -> Model:
     )
 
 
-def _state(weights: Path | Mapping[str, Nested]) -> dict[str, Tensor]:
-    if not isinstance(weights, Path):
-        try:
-            return {key: torch.tensor(value, dtype=torch.float64) for key, value in weights.items()}
-        except (TypeError, ValueError):
-            raise InputError("inline weights are rectangular arrays of numbers") from None
-    try:
-        if weights.suffix.lower() == ".safetensors":
-            state = safetensors.torch.load_file(weights)
-        else:
-            state = torch.load(weights, map_location="cpu", weights_only=True)
-    except Exception as error:
-        if out_of_memory(error):
-            raise
-        raise InputError(
-            f"{weights.name} is not a plain state dict: save it with torch.save(model.state_dict(), ...)"
-        ) from None
-    if not isinstance(state, Mapping) or not all(isinstance(value, Tensor) for value in state.values()):
-        raise InputError(f"{weights.name} holds more than tensors: save it with torch.save(model.state_dict(), ...)")
-    return {str(key): value for key, value in state.items()}
+@functools.lru_cache(maxsize=64)
+def stored(network: Network) -> tuple[list[Tensor], Keys]:
+    """A perceptron's weight, bias, weight, bias, …, in the types that they were saved in, and their keys."""
+    assert network.weights is not None
+    checkpoint = Checkpoint(network.weights)
+    keys = checkpoint.for_perceptron(network)
+    return checked(checkpoint.tensors, keys, network), keys
 
 
 @functools.lru_cache(maxsize=64)
 def _parameters(network: Network, device: torch.device, disturbance: int) -> list[Tensor]:
-    """The weights of nn.Sequential(Linear, activation, Linear, …), each with a leading axis of one row."""
-    assert network.weights is not None
-    state = _state(network.weights)
-    # A Sequential that is an attribute of a module has its name before every key.
-    owners = {key.rpartition(".")[0].rpartition(".")[0] for key in state}
-    prefix = f"{owners.pop()}." if len(owners) == 1 else ""
-    state = {key.removeprefix(prefix): value for key, value in state.items()}
-    found = []
-    for k, shape in enumerate(network.shapes):
-        key = f"{k // 2 * 2}.{'bias' if k % 2 else 'weight'}"
-        if key not in state and not k % 2:
-            raise InputError(f"the weights have no {key}, which layers = {list(network.layers)} needs")
-        value = state.pop(key, torch.zeros(shape))
-        if tuple(value.shape) != shape:
-            raise InputError(
-                f"{key} has shape {list(value.shape)}, and layers = {list(network.layers)} needs {list(shape)}"
-            )
-        if value.is_complex() or not value.isfinite().all():
-            raise InputError(f"{key} holds values that are not finite real numbers")
-        found.append((disturbed(value, disturbance) if disturbance else value).detach().to(device, torch.float64)[None])
-    if state:
-        raise InputError(
-            f"the weights hold {next(iter(state))}, which layers = {list(network.layers)} has no place for"
-        )
-    return found
+    """A perceptron's weights in float64, each with a leading axis of one row."""
+    found = (disturbed(value, disturbance) if disturbance else value for value in stored(network)[0])
+    return [value.detach().to(device, torch.float64)[None] for value in found]
+
+
+def _module(network: Network, device: torch.device, seed: int) -> Callable[..., Tensor]:
+    return _loaded(network, device, seed)[0]
 
 
 @functools.lru_cache(maxsize=64)
-def _module(network: Network, device: torch.device, seed: int) -> Callable[..., Tensor]:
+def _loaded(network: Network, device: torch.device, seed: int) -> tuple[Callable[..., Tensor], Keys]:
+    """The module with its weights, and their keys."""
     assert network.module is not None
     if callable(network.module):
-        return in_float64(network.module, device)
-    path, name = network.module
-    sys.path.insert(0, str(path.parent))
-    loaded = set(sys.modules)
+        return in_float64(network.module, device), {}
+    path, written = network.module
+    name, *attributes = written.split(".")
     try:
-        spec = importlib.util.spec_from_file_location(f"egregium_user_{path.stem}", path)
-        assert spec and spec.loader
-        code = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         with torch.random.fork_rng(devices=[]):  # a module without weights is the same one in every run
             torch.manual_seed(seed)
-            spec.loader.exec_module(code)
-            found = getattr(code, name)
-            module = found if isinstance(found, torch.nn.Module) else found()
-        module = in_float64(module, device)
+            module = in_float64(built(path, name, network.package, network.arguments), device)
     except MemoryError:
         raise
     except Exception as error:
         raise InputError(f"cannot build {path.name}:{name}: {type(error).__name__}: {error}") from None
-    finally:
-        sys.path.remove(str(path.parent))
-        for own in sys.modules.keys() - loaded:  # the files beside it run again in the next build
-            if (path.parent / f"{own}.py").is_file():
-                del sys.modules[own]
+    if not isinstance(module, torch.nn.Module):
+        if attributes or network.weights is not None:
+            raise InputError(f"{path.name}:{name} gives no nn.Module, so it has no parts and takes no weights")
+        return module, {}
+    keys, types = {}, vars(module)[STORED_AS]
     if network.weights is not None:
-        try:
-            module.load_state_dict(state := _state(network.weights))  # type: ignore[attr-defined]
-            vars(module)[STORED_AS] = {part.dtype for part in state.values()}
-        except RuntimeError as error:
-            raise InputError(" ".join(str(error).split())) from None
-    return module
+        checkpoint = Checkpoint(network.weights)
+        keys = checkpoint.for_module(module, network.prefix)
+        module.load_state_dict(state := {own: checkpoint.tensors[key] for own, key in keys.items()})
+        types = {part.dtype for part in state.values()}
+    module = Part(module, attributes) if attributes else module
+    vars(module)[STORED_AS] = types
+    return module, keys
 
 
 def _field(model: Model, inputs: Jet) -> Jet:
