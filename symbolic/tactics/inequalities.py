@@ -12,28 +12,34 @@ from ..core.conditions import Condition
 from ..core.derivatives import diff, solved_for
 from ..core.functions import ELEMENTARY
 from ..core.matrix_functions import MATRIX_FUNCTIONS
-from ..core.terms import ONE, ZERO, Term, is_rational, postorder, replaced, symbol
+from ..core.terms import ONE, ZERO, Term, is_rational, postorder, replaced, substitute, symbol
 from ..kernel import analysis, goals
 from ..kernel.goals import Goal, absurd, implication
 from ..kernel.rings.ring import TooLarge, Undefined
 from ..kernel.rings.tower import Tower
 from ..kernel.theorem import apply
-from .cases import Proof, Tactic
+from .cases import Proof, Tactic, continuing
+from .convexity import by_tangents
 
-_LARGEST, _ANCHORS, _ANCHORS_IN_ALL, _MOST_ORDERED = 120, 4, 6, 4
+_LARGEST, _ANCHORS, _ANCHORS_IN_ALL, _MOST_ORDERED, _MOST_KINKS = 120, 4, 6, 4, 3
 _DEEPEST_SLOPE, _GOALS, _WORK = 5, 60, 100_000
 
 
 class Calculus:
-    """Proofs from slopes, orders and changes of variable, with a budget of goals for the `plain` tactic."""
+    """Proofs from tangents, slopes, orders and changes of variable, with a budget of goals for the `plain` tactic."""
 
-    def __init__(self, plain: Tactic) -> None:
-        self._plain, self._left = plain, _GOALS
+    def __init__(self, plain: Tactic, budget: int = _GOALS, tangents: bool = True) -> None:
+        self._plain, self._left, self._tangents = plain, budget, tangents
 
     def __call__(self, goal: Goal, depth: int = _DEEPEST_SLOPE) -> Proof:
         with contextlib.suppress(TooLarge, Undefined):
+            small = len(postorder(goal.terms)) <= _LARGEST
+            if self._tangents and small and (proof := by_tangents(goal, self._reached, self._from_zeros)):
+                return proof
             if depth == _DEEPEST_SLOPE and (
-                proof := in_free_arguments(goal, lambda other: self._reached(other, depth - 1))
+                proof := by_kinks(goal, Calculus(self._plain)._whole, self._plain)
+                or self._from_zeros(goal, tangents=True)
+                or in_free_arguments(goal, lambda other: self._reached(other, depth - 1))
                 or in_straight_arguments(goal, lambda other: self._reached(other, depth - 1))
                 or by_order(goal, self._reached)
                 or by_logarithms(goal, self._reached)
@@ -41,6 +47,20 @@ class Calculus:
                 return proof
             places = itertools.islice(anchors(goal), _ANCHORS_IN_ALL)
             return next(filter(None, (self._by_slope(goal, *place, depth) for place in places)), None)
+        return None
+
+    def _whole(self, goal: Goal) -> Proof:
+        return self._reached(goal, _DEEPEST_SLOPE)
+
+    def _from_zeros(self, goal: Goal, tangents: bool = False) -> Proof:
+        """By the slope away from a place where the term is zero. That is the likeliest proof, so it has its own budget."""
+        (item,), calculus = goal.terms, Calculus(self._plain, _GOALS // 2, tangents)
+        with contextlib.suppress(TooLarge, Undefined):
+            for name, anchor in sorted(anchors(goal), key=lambda own: not is_rational(diff(item, own[0]))):
+                value = substitute(item, symbol(name), anchor)
+                exists = balls.somewhere_fails(value + 1, "==", goal.known)
+                if exists and not balls.somewhere_fails(value, "==", goal.known):
+                    return calculus._by_slope(goal, name, anchor, _DEEPEST_SLOPE - 1)
         return None
 
     def _reached(self, goal: Goal, depth: int = 0) -> Proof:
@@ -124,6 +144,35 @@ def by_order(goal: Goal, then: Tactic) -> Proof:
 
     suited = 1 < len(names) <= _MOST_ORDERED and is_rational(goal.terms[0])
     return apply(goals.orders, goal, ordered, *names) if suited else None
+
+
+def by_kinks(goal: Goal, then: Tactic, aside: Tactic) -> Proof:
+    """On either side of an absolute value's kink, where the term has a slope. An algebraic term has no use for one."""
+    order = postorder(goal.terms)
+    kinks = absolute_values(goal.terms[0])
+    if not 0 < len(kinks) <= _MOST_KINKS or all(t.op in ("abs", "sign") or t.op not in ELEMENTARY for t in order):
+        return None
+    return on_either_side(goal, kinks[0], then, aside)
+
+
+def absolute_values(item: Term) -> list[Term]:
+    """Those that are not only the argument of a logarithm, inner ones first."""
+    order = postorder([item])
+    outside = {item, *(arg for t in order if t.op != "log" for arg in t.args)}
+    return [t for t in order if t.op == "abs" and t.free and t in outside]
+
+
+def on_either_side(goal: Goal, kink: Term, then: Tactic, aside: Tactic) -> Proof:
+    """With −u in place of |u| where u < 0, and u elsewhere."""
+
+    def case(narrower: Goal) -> Proof:
+        side = -1 if Condition(-kink.args[0], ">") in narrower.known else 1
+        other = replaced(goal.terms[0], {kink: side * kink.args[0]})
+        return apply(
+            goals.equal_term, narrower, lambda asked: (then if asked.terms == (other,) else aside)(asked), other
+        )
+
+    return apply(goals.cases, goal, continuing(goal, case, aside), kink.args[0], False)
 
 
 def by_logarithms(goal: Goal, then: Tactic) -> Proof:

@@ -134,6 +134,17 @@ KINDS = {
         sectional(poincare_ball(x), y, z) == -1
         riemann(pullback(map(x, F))) == 0
     """,
+    "convexity": """
+        dot({p|d}, exp(x)) >= exp(dot({p|d}, x))
+        dot(p, log(d)) <= log(dot(p, d))
+        sum(p[i]*x[i]^{4|3}, i, 0, n - 1) >= dot(p, x)^{4|3}
+        dot(p, abs(x)) {>=|>} abs(dot(p, x))
+        sum(p[i]/{d|x}[i], i, 0, n - 1) >= 1/dot(p, {d|x})
+        dot(p, sqrt(d)) <= sqrt(dot(p, d))
+        sum(d[i]*log(d[i]/p[i]), i, 0, n - 1) >= sum(d)*log(sum(d))
+        -dot(p, log(p)) <= log(n)
+        logsumexp(x) >= mean(x) + log(n)
+    """,
     "hypotheses": """
         x == inv(A)@y ; A{|.T}@x == y
         (I - A)@(I - A) == I - A ; A@A == A

@@ -7,6 +7,7 @@ import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 
+from ...core import balls
 from ...core.derivatives import solved_for
 from ...core.terms import NoClosedForm, Term, add, symbol
 from ...kernel import goals
@@ -15,8 +16,9 @@ from ...kernel.rings.ring import TooLarge, Undefined
 from ...kernel.tensors import matrices, rules
 from ...kernel.tensors.rules import ForAll, NotShown
 from ...kernel.theorem import Argument, Prover, Theorem, apply
+from ..inequalities import Calculus
 from ..prove import SIDE_WORK, prover
-from . import determinants, pseudoinverse, relations, sums
+from . import determinants, jensen, pseudoinverse, relations, sums
 from .spelling import Step, atoms, places
 from .structure import by_structure
 
@@ -47,6 +49,7 @@ class TensorTactic:
                     filter(None, (self._chain(problem, steps, self._entries) for steps in sums.termwise(problem))), None
                 )
                 or self._on_integers(problem)
+                or self._by_tangent_planes(problem)
                 or self._by_any(problem, relations.exponentials(problem))
                 or self._by_any(problem, pseudoinverse.candidates(problem))
                 or apply(rules.entries, problem, lambda goal: apply(goals.impossible, goal, self._scalar))
@@ -73,16 +76,17 @@ class TensorTactic:
         steps: Sequence[Step],
         then: Callable[[ForAll], Proof],
         otherwise: Callable[[], Proof] = lambda: None,
+        aside: Callable[[ForAll], Proof] | None = None,
     ) -> Proof:
-        """Add the facts of those steps whose premises are proved, and go on. If there is none, do `otherwise`."""
+        """Add the facts of those steps whose premises `aside` proves, and go on. If there is none, do `otherwise`."""
         for k, (rule, arguments) in enumerate(steps):
             reached: list[ForAll] = []
 
             def premise(asked: ForAll, rest: Sequence[Step] = steps[k + 1 :], reached: list[ForAll] = reached) -> Proof:
                 if (asked.goal.terms, asked.goal.existing) != (problem.goal.terms, problem.goal.existing):
-                    return TensorTactic()._entries(asked)
+                    return (aside or TensorTactic()._entries)(asked)
                 reached.append(asked)
-                return self._chain(asked, rest, then, lambda: then(asked))
+                return self._chain(asked, rest, then, lambda: then(asked), aside)
 
             with contextlib.suppress(NotShown):
                 if (proof := apply(rule, problem, premise, *arguments)) or reached:
@@ -104,6 +108,25 @@ class TensorTactic:
                 with contextlib.suppress(NotShown):
                     return apply(rules.equal_indices, problem, self._entries, i, j, head.shape[0])
         return None
+
+    def _by_tangent_planes(self, problem: ForAll) -> Proof:
+        """With the signs of the sums as facts, since a tangent is taken where those lie."""
+        if problem.goal.relation not in (">=", ">"):
+            return None
+
+        def scalar(goal: Goal) -> Proof:
+            fails = balls.somewhere_fails(goal.terms[0], goal.relation, goal.known, 21)
+            return None if fails else prover()(goal) or (Calculus(prover())(goal) if goal.relation != "!=" else None)
+
+        def term(asked: ForAll) -> Proof:
+            return apply(rules.entries, asked, scalar, *itertools.islice(_instances(asked), _MOST_INSTANCES))
+
+        def planes(signed: ForAll) -> Proof:
+            found = (self._chain(signed, steps, self._entries, aside=term) for steps in jensen.tangent_planes(signed))
+            return self._entries(signed) or next(filter(None, found), None)
+
+        steps = [*next(sums.signs(problem)), *jensen.positive_means(problem)]
+        return self._chain(problem, steps, planes, lambda: planes(problem))
 
     def _by_equations(self, problem: ForAll) -> Proof:
         """As it stands, or with multiples of the equations between arrays."""

@@ -17,7 +17,7 @@ from .spelling import Step, array, atoms, bound, places, spelled
 _MOST_FACTORS, _MOST_PAIRS = 8, 10
 
 
-def _sum(problem: ForAll, relation: str, indices: Sequence[Term], body: Term) -> Step:
+def summed(problem: ForAll, relation: str, indices: Sequence[Term], body: Term) -> Step:
     return rules.summation, (relation, bound(problem, indices), spelled(problem, body))
 
 
@@ -55,12 +55,12 @@ def signs(problem: ForAll) -> Iterator[list[Step]]:
         if not algebra.indices(atom) and algebra.mentions(atom) <= arrays | problem.integers
     ]
     held |= atoms(problem, known)
-    summed = {atom: own for atom, own in held.items() if own.sizes and len(own.factors) <= _MOST_FACTORS}
-    for atom, network in summed.items():
+    short = {atom: own for atom, own in held.items() if own.sizes and len(own.factors) <= _MOST_FACTORS}
+    for atom, network in short.items():
         if found := next(_as_square(algebra, atom, network), None):
             halves.append(found)
             steps.append(
-                _sum(
+                summed(
                     problem,
                     ">=",
                     found[0].axes,
@@ -70,9 +70,9 @@ def signs(problem: ForAll) -> Iterator[list[Step]]:
         steps += itertools.islice(_as_definite_form(problem, atom, network), 1)
         if len(network.sizes) == 1:
             body = algebra.factor_product(network, [index := algebra.index(network.sizes[0])])
-            steps += [_sum(problem, relation, [index], body) for relation in (">", ">=")[: 2 - bool(found)]]
+            steps += [summed(problem, relation, [index], body) for relation in (">", ">=")[: 2 - bool(found)]]
             for own in (own for own, size in places(problem) if size is network.sizes[0]):
-                steps.append(_sum(problem, ">=", [index], body * (1 - algebra.delta(network.sizes[0], index, own))))
+                steps.append(summed(problem, ">=", [index], body * (1 - algebra.delta(network.sizes[0], index, own))))
     yield steps
     yield [*itertools.islice(_cauchy_schwarz(problem, halves, {atom.name for atom in held}), _MOST_PAIRS)]
 
@@ -129,9 +129,11 @@ def _cauchy_schwarz(problem: ForAll, halves: list[tuple[Indexed, Indexed | None]
                 i, j = ([*map(algebra.index, shape)] for _ in "ij")
                 body = (algebra.at(a, *i) * algebra.at(b, *j) - algebra.at(a, *j) * algebra.at(b, *i)) ** 2
                 body *= algebra.at(weight, *i) * algebra.at(weight, *j) if weight else ONE
-                yield _sum(problem, ">=", [*i, *j], body)
+                yield summed(problem, ">=", [*i, *j], body)
                 for unit in units[-1:] if b not in units and algebra.positions else ():
-                    yield _sum(problem, ">=", [*i, *j], body * (1 - algebra.at(unit, *i)) * (1 - algebra.at(unit, *j)))
+                    yield summed(
+                        problem, ">=", [*i, *j], body * (1 - algebra.at(unit, *i)) * (1 - algebra.at(unit, *j))
+                    )
 
 
 def termwise(problem: ForAll) -> Iterator[list[Step]]:
@@ -159,7 +161,7 @@ def termwise(problem: ForAll) -> Iterator[list[Step]]:
         ][:2]
         for weights in itertools.product((0, 1, -1), repeat=len(zeros)) if problem.goal.relation != "!=" else ():
             body = add(*parts, *(zero * weight for zero, weight in zip(zeros, weights, strict=True)))
-            yield [_sum(problem, problem.goal.relation, [index], body)]
+            yield [summed(problem, problem.goal.relation, [index], body)]
 
 
 def powers(problem: ForAll) -> Iterator[list[Step]]:
