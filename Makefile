@@ -8,6 +8,7 @@ report: $(VENV)/.installed
 	$(BIN)/egregium check ricci-flows --out reports
 
 test: $(VENV)/.development
+	$(BIN)/python -m compileall -q symbolic numeric verify soundness  # once, for all the processes that the tests start
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 # mypy finds the packages under their installed name through a link to the checkout.

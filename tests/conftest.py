@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 import tempfile
@@ -15,6 +16,11 @@ settings.register_profile(
     "seeded", max_examples=12, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+gc.set_threshold(200_000)  # as the command does
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would go through all that the tests imported
 
 
 @pytest.fixture

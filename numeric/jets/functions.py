@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Callable
 
@@ -57,7 +56,10 @@ def power(x: Jet, exponent: float) -> Jet:
     def series(value: Tensor, order: int) -> list[Tensor]:
         found, binomial = [], 1.0
         for k in range(order + 1):
-            found.append(binomial * value ** (exponent - k) if binomial and k != exponent else 0 * value + binomial)
+            if binomial and k != exponent:
+                found.append(binomial * value ** (exponent - k) if k else value**exponent)
+            else:
+                found.append(0 * value + binomial)
             binomial *= (exponent - k) / (k + 1)
         return found
 
@@ -66,16 +68,16 @@ def power(x: Jet, exponent: float) -> Jet:
 
 def expand(series: Series, x: Jet) -> Jet:
     """The function with this series."""
-    *rest, top = terms = series(x.value, x.basis.order)
+    *rest, top = terms = series(value := x.value, x.basis.order)
     if 0 < x.basis.order <= chain_rule.HIGHEST_ORDER and top.numel() > _MANY_ENTRIES:
         result = Jet(chain_rule.applied(x.basis, x.coefficients, terms), x.basis)
     else:  # Horner's rule has any order, and takes fewer calls
-        result, offset = Jet.constant(top), x.offset() if rest else x
+        result, offset = Jet.constant(top), x.offset() if rest[1:] else x
         for coefficient in reversed(rest):
             result = result * offset
             result.coefficients[0] = coefficient
-    # ∞ − ∞ is NaN: an overflow or a pole must not come back as a finite number, as in 1/(1/0).
-    return Jet(result.coefficients + ((result.value - result.value) + (x.value - x.value)), x.basis)
+    # 0·∞ is NaN: an overflow or a pole must not come back as a finite number, as in 1/(1/0).
+    return Jet(result.coefficients.add(terms[0].add(value, alpha=0), alpha=0), x.basis)
 
 
 def _cyclic(*derivatives: Callable[[Tensor], Tensor]) -> Series:
@@ -83,7 +85,9 @@ def _cyclic(*derivatives: Callable[[Tensor], Tensor]) -> Series:
 
     def series(x: Tensor, order: int) -> list[Tensor]:
         values = [derivative(x) for derivative in derivatives[: order + 1]]
-        return [values[k % len(values)] / math.factorial(k) for k in range(order + 1)]
+        return [
+            values[k % len(values)] / math.factorial(k) if k > 1 else values[k % len(values)] for k in range(order + 1)
+        ]
 
     return series
 
@@ -92,15 +96,17 @@ def _riccati(value: Tensor, slope: Tensor, sign: int, order: int) -> list[Tensor
     """The series of y with y′ = 1 + sign·y². The slope is given, because 1 − tanh² loses it far from zero."""
     found = [value, slope][: order + 1]
     for k in range(1, order):
-        found.append(functools.reduce(torch.add, [found[i] * found[k - i] for i in range(k + 1)]) * (sign / (k + 1)))
+        half = found[0] * found[k]  # of the coefficient of y²
+        for i in range(1, k // 2 + 1):
+            half = half.addcmul(found[i], found[k - i], value=0.5 if 2 * i == k else 1)
+        found.append(half * (2 * sign / (k + 1)))
     return found
 
 
 def _tanh(x: Tensor, order: int) -> list[Tensor]:
     if not order:
         return [torch.tanh(x)]
-    decay = torch.exp(-2 * x.abs())
-    return _riccati(torch.tanh(x), 4 * decay / (1 + decay) ** 2, -1, order)
+    return _riccati(torch.tanh(x), torch.cosh(x) ** -2, -1, order)
 
 
 def _sigmoid(x: Tensor, order: int) -> list[Tensor]:

@@ -47,11 +47,7 @@ class Basis:
         ]
 
     @functools.cached_property
-    def products(self) -> Tensor:
-        """Rows i, j and k, for which monomial i times monomial j is monomial k."""
-        return torch.tensor([(i, j, k) for i, row in enumerate(self.targets) for j, k in enumerate(row)]).T.contiguous()
-
-    @functools.cached_property
+    @torch.inference_mode(False)
     def derivatives(self) -> tuple[Tensor, Tensor]:
         """For each monomial below the top order and each variable: their product's position, and that variable's power."""
         lower = [m for m in self.monomials if len(m) < self.order]
@@ -61,6 +57,7 @@ class Basis:
         return torch.tensor(source), torch.tensor(powers, dtype=torch.float64)
 
     @functools.cached_property
+    @torch.inference_mode(False)
     def symmetric(self) -> list[tuple[Tensor, Tensor, Tensor]]:
         """For each degree, as a full symmetric array: each entry's monomial and share of it, and each monomial's entry."""
         found = []
@@ -84,7 +81,7 @@ def basis(variables: int, order: int) -> Basis:
 CONSTANT = basis(0, 0)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Jet:
     """`coefficients[k, n]` is the array that multiplies monomial k at point n. One row may stand for every point.
 
@@ -140,7 +137,8 @@ class Jet:
             return self
         if self.basis.variables or other.size == 1:
             return Jet(self.coefficients[: other.size], other)
-        return Jet(torch.cat([self.coefficients, self.value.new_zeros(other.size - 1, *self.value.shape)]), other)
+        c = self.coefficients
+        return Jet(torch.cat([c, c.new_zeros(other.size - 1, *c.shape[1:])]), other)
 
     def lowered(self) -> Jet:
         """The same jet, one order lower."""
@@ -148,7 +146,9 @@ class Jet:
 
     def offset(self) -> Jet:
         """The jet without its value."""
-        return Jet(torch.cat([torch.zeros_like(self.coefficients[:1]), self.coefficients[1:]]), self.basis)
+        found = self.coefficients.clone()
+        found[0] = 0
+        return Jet(found, self.basis)
 
     def gradient(self, count: int) -> Jet:
         """The derivatives by the first `count` variables, on a new last axis. They are one order lower."""
@@ -189,6 +189,8 @@ class Jet:
         return Jet(torch.cat(parts), own)
 
     def __getitem__(self, index: _Index | tuple[_Index, ...]) -> Jet:
+        if type(index) is int:
+            return Jet(self.coefficients.select(2, index), self.basis)
         return self.map(lambda c: c[(slice(None), slice(None), *(index if isinstance(index, tuple) else (index,)))])
 
     def __neg__(self) -> Jet:
@@ -219,7 +221,11 @@ class Jet:
 
 def common(jets: Sequence[Jet]) -> Basis:
     """The basis on which these jets combine: that of the lowest order, constants aside."""
-    return min((jet.basis for jet in jets if jet.basis.variables), key=lambda b: b.order, default=CONSTANT)
+    found = CONSTANT
+    for jet in jets:
+        if jet.basis.variables and (found is CONSTANT or jet.basis.order < found.order):
+            found = jet.basis
+    return found
 
 
 def _aligned(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
@@ -231,14 +237,23 @@ def _aligned(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     return a, b
 
 
+@functools.cache
+@torch.inference_mode(False)  # since it outlasts the mode
+def _products(own: Basis, device: torch.device) -> tuple[Tensor, ...]:
+    """The positions i, j and k, for which monomial i times monomial j is monomial k."""
+    triples = [(i, j, k) for i, row in enumerate(own.targets) for j, k in enumerate(row)]
+    return torch.tensor(triples, device=device).T.contiguous().unbind()
+
+
 def bilinear(product: Callable[[Tensor, Tensor], Tensor], a: Jet, b: Jet) -> Jet:
     """Leibniz's rule for a product that broadcasts over the two leading axes."""
     shared = common([a, b])
     if not (a.basis.variables and b.basis.variables and shared.order):
-        return Jet(product(a.coefficients[: shared.size], b.coefficients[: shared.size]), shared)
-    if max(a.value.numel(), b.value.numel()) < _MANY_ENTRIES:
-        i, j, k = shared.products.to(a.coefficients.device)
-        terms = product(a.coefficients[i], b.coefficients[j])
+        first, second = (jet.on(shared) if jet.basis.variables else jet for jet in (a, b))
+        return Jet(product(first.coefficients, second.coefficients), shared)
+    if max(a.coefficients.numel() // a.basis.size, b.coefficients.numel() // b.basis.size) < _MANY_ENTRIES:
+        i, j, k = _products(shared, a.coefficients.device)
+        terms = product(a.coefficients.index_select(0, i), b.coefficients.index_select(0, j))
         return Jet(terms.new_zeros(shared.size, *terms.shape[1:]).index_add_(0, k, terms), shared)
     # With large arrays it pays to gather nothing: each coefficient of a meets a prefix of b's.
     total = product(a.coefficients[:1], b.coefficients[: shared.size])
@@ -266,7 +281,10 @@ def einsum(subscripts: str, first: Jet, *others: Jet) -> Jet:
 def stack(jets: Sequence[Jet]) -> Jet:
     """Jets of one shape, along a new first array axis."""
     shared = common(jets)
-    return Jet(torch.stack(torch.broadcast_tensors(*[jet.on(shared).coefficients for jet in jets]), dim=2), shared)
+    parts: Sequence[Tensor] = [jet.on(shared).coefficients for jet in jets]
+    if len({part.shape for part in parts}) > 1:
+        parts = torch.broadcast_tensors(*parts)
+    return Jet(torch.stack([*parts], dim=2), shared)
 
 
 def concatenate(jets: Sequence[Jet]) -> Jet:

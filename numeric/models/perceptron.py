@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-import torch
 from torch import Tensor
 
 from ..jets.functions import apply, elu, leaky_relu
@@ -20,7 +19,7 @@ def perceptron(
         if k:
             x = rounded(_activated(activation, x))
         c = x.coefficients
-        mixed = c @ weight[0].T if len(weight) == 1 else torch.einsum("kni,noi->kno", c, weight)
+        mixed = c @ weight[0].T if len(weight) == 1 else (c.transpose(0, 1) @ weight.mT).transpose(0, 1)
         mixed[0] += bias
         x = Jet(mixed, x.basis)
     return x if output_activation == "identity" else _activated(output_activation, rounded(x))

@@ -39,7 +39,8 @@ class Enclosure:
         order = postorder(roots)
         position = {item: k for k, item in enumerate(order)}
         self._start = [fmpq(t.value.numerator, t.value.denominator) if t.op == "number" else None for t in order]
-        self._steps: list[tuple[int, str, Term, list[int]]] = []
+        self._symbols = [(k, item.name) for k, item in enumerate(order) if item.op == "symbol"]
+        self._steps: list[tuple[int, str, Term, int, list[int]]] = []  # with the first argument apart from the others
         self._length = len(order)
         self.integrates = False  # whether a value takes a quadrature, whose accuracy is far below the precision
         shared: dict[tuple[str, tuple[Term, ...]], list[int]] = {}  # one list for all the entries of a matrix function
@@ -48,12 +49,13 @@ class Enclosure:
                 if (key := (item.op, item.args)) not in shared:
                     shared[key] = [position[arg] for arg in item.args]
                     self._length += MATRIX_FUNCTIONS[item.op].cost * len(item.args)
-                self._steps.append((k, "matrix", item, shared[key]))
-            elif item.op != "number":
+                self._steps.append((k, "matrix", item, 0, shared[key]))
+            elif item.op not in ("number", "symbol"):
                 if item.op in INTEGRALS:
                     self._length += _cost(item)
                     self.integrates |= item.op == "integral"
-                self._steps.append((k, item.op, item, [position[arg] for arg in item.args]))
+                first, *rest = [position[arg] for arg in item.args] or [0]
+                self._steps.append((k, item.op, item, first, rest))
         self._roots = [position[root] for root in roots]
 
     def __len__(self) -> int:
@@ -63,26 +65,31 @@ class Enclosure:
     def __call__(self, point: Mapping[str, Ball], precision: int = PRECISION) -> list[Ball]:
         values: list[Ball] = self._start.copy()
         matrices: dict[int, Sequence[Sequence[Ball]]] = {}
+        for place, name in self._symbols:
+            value = point[name]
+            values[place] = value if type(value) in (fmpq, arb) else fmpq(value.numerator, value.denominator)
         with flint.ctx.workprec(precision):
-            for place, op, item, args in self._steps:
+            for place, op, item, first, rest in self._steps:
+                value = values[first]
                 if op == "mul":
-                    value = values[args[0]]
-                    for k in args[1:]:
+                    for k in rest:
                         value = value * values[k]
                     if type(value) is fmpq and value.height_bits() > _EXACT_BITS:
                         value = arb(value)
                 elif op == "add":
-                    value = values[args[0]]
-                    for k in args[1:]:
+                    for k in rest:
                         value = value + values[k]
+                elif op == "pow":
+                    value = _power(value, item.exponent)
                 elif op in INTEGRALS:
-                    value = _quadrature().enclose(op, item.integrand, [values[k] for k in args], precision)
+                    args = [values[k] for k in (first, *rest)][: len(item.args)]
+                    value = _quadrature().enclose(op, item.integrand, args, precision)
                 elif op == "matrix":
-                    if id(args) not in matrices:
-                        matrices[id(args)] = MATRIX_FUNCTIONS[item.op].enclose([values[k] for k in args])
-                    value = matrices[id(args)][item.entry[0]][item.entry[1]]
+                    if id(rest) not in matrices:
+                        matrices[id(rest)] = MATRIX_FUNCTIONS[item.op].enclose([values[k] for k in rest])
+                    value = matrices[id(rest)][item.entry[0]][item.entry[1]]
                 else:
-                    value = _leaf_or_function(item, [values[k] for k in args], point)
+                    value = _function(op, value, *map(values.__getitem__, rest))
                 values[place] = value
         return [values[k] for k in self._roots]
 
@@ -99,21 +106,16 @@ def _cost(item: Term) -> int:
     return (len(body) + inner // 10) * (1000 if item.op == "integral" else 100)
 
 
-def _leaf_or_function(item: Term, args: list[Ball], point: Mapping[str, Ball]) -> Ball:
-    if item.op == "symbol":
-        value = point[item.name]
-        return value if type(value) in (fmpq, arb) else fmpq(value.numerator, value.denominator)
-    if item.op == "pi":
+def _function(op: str, argument: Ball, *others: Ball) -> Ball:
+    if op == "pi":
         return arb.pi()
-    if item.op == "pow":
-        return _power(args[0], item.exponent)
-    if item.op == "abs":
-        return abs(args[0])
-    if item.op in ORDERED and all(arb(arg).is_finite() for arg in args):
-        return ORDERED[item.op].ball(*map(arb, args))
-    if item.op not in ELEMENTARY or not arb(args[0]).is_finite():
+    if op == "abs":
+        return abs(argument)
+    if op in ORDERED and all(arb(arg).is_finite() for arg in (argument, *others)):
+        return ORDERED[op].ball(*map(arb, (argument, *others)))
+    if op not in ELEMENTARY or not (ball := arb(argument)).is_finite():
         return _UNKNOWN
-    return ELEMENTARY[item.op].ball(arb(args[0]))
+    return ELEMENTARY[op].ball(ball)
 
 
 def _power(base: Ball, exponent: Rational) -> Ball:

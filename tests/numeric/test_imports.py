@@ -41,7 +41,9 @@ def internals(file, tree):
 
 
 def test_only_one_file_uses_the_internals_of_torch():
-    assert {file for file, tree in TREES.items() if internals(file, tree)} == {"torch_internals.py"}
+    found = {file: names for file, tree in TREES.items() if (names := internals(file, tree))}
+    assert found.pop("solvers/torchdiffeq_internals.py") == {"_impl"}  # torchdiffeq's, for its tableaus
+    assert set(found) == {"torch_internals.py"}
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ MORE = '[[claim]]\nid = "wrong"\ncheck = "x == 2*x"\n[[claim]]\nid = "prose"\nun
 
 
 def pytest_in(folder, *arguments):
-    command = [sys.executable, "-m", "pytest", "-q", "-rs", "--egregium-exact-only", *arguments]
+    command = [sys.executable, "-m", "pytest", "-q", "-rs", "--assert=plain", "--egregium-exact-only", *arguments]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
 
 

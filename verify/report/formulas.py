@@ -107,6 +107,11 @@ class Formulas:
             return None
 
     def _written(self, item: Term, index: tuple[int, ...] = ()) -> Entry:
+        leaves: dict[Term, int] = {}
+        for part in postorder([item]):
+            leaves[part] = sum(map(leaves.__getitem__, part.args)) or 1
+        if leaves[item] > 4 * self._longest:  # a shared part is printed each time
+            raise TooLarge
         expression = self._translator.write(item)
         if any(height(number) > PRINTABLE_BITS for number in expression.atoms(Rational)):
             raise TooLarge

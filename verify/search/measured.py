@@ -95,7 +95,7 @@ class MeasuredProbe:
         loose = replace(solver, tolerance=30 * solver.tolerance, least_steps=solver.least_steps * 2 // 3 + 1)
         noise = (_MixedNoise if effort.careful else Noise)(self._seed + effort.panels, self._device)
         noisy = replace(run, solver=loose, panels=effort.panels + 2, reach=0.07, noise=noise)
-        with torch.no_grad():
+        with self._without_autograd():
             plain, repeats = self._scope(run, cases), self._scope(noisy, [*cases] * effort.replicas)
 
             def measured(node: Node) -> tuple[Floats, Floats]:
@@ -117,10 +117,14 @@ class MeasuredProbe:
     def least_gaps(self, cases: Sequence[Case], effort: Effort = QUICK) -> Floats:
         """An inequality's least gap at each case, roughly and without an error. It is infinite where there is none."""
         relation = self._space.statement.relation
-        with torch.no_grad():
+        with self._without_autograd():
             scope = self._scope(self._run(effort), cases)
             difference = gap(relation, _rows(scope, relation.left), _rows(scope, relation.right))[0]
             return difference.amin(1).nan_to_num(math.inf, math.inf, math.inf).cpu().numpy()
+
+    def _without_autograd(self) -> torch.no_grad | torch.inference_mode:
+        """The latter is quicker, but a user's module may take gradients of the tensors that were made in it."""
+        return torch.no_grad() if self._stored else torch.inference_mode()
 
     def _run(self, effort: Effort) -> Run:
         self._outside = []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -32,6 +33,7 @@ from .trial import HOLDING, NO_VALUE, Trial, changed_in, checked
 Solution = dict[sympy.Symbol, sympy.Expr]
 _MOST_PARAMETERS, _MOST_GUESSED, _MOST_SOLUTIONS, _MOST_SHOWN = 32, 6, 24, 3
 _LARGEST_GRAPH, _WORK, _MOST_TERMS = 3000, 200_000, 200
+_LONGEST_EXPANSION = 1000
 
 
 def condition(trial: Trial) -> Hint | None:
@@ -137,12 +139,13 @@ class _Search:
         except NO_VALUE:
             return []
         for difference in dict.fromkeys(differences):
-            parts: dict[sympy.Expr, sympy.Expr] = {}
+            if _expanded_length(sympy.numer(difference)) > _LONGEST_EXPANSION:
+                continue
+            parts: dict[sympy.Expr, list[sympy.Expr]] = {}
             for term in sympy.Add.make_args(sympy.expand(sympy.numer(difference), power_exp=False, log=False)):
                 factors = sympy.sift(sympy.Mul.make_args(term), self._is_polynomial)
-                rest = sympy.Mul(*factors[False])
-                parts[rest] = parts.get(rest, 0) + sympy.Mul(*factors[True])
-            found += parts.values()
+                parts.setdefault(sympy.Mul(*factors[False]), []).append(sympy.Mul(*factors[True]))
+            found += [sympy.Add(*own) for own in parts.values()]
         return found
 
     def _moved(self, solution: Solution) -> Case | None:
@@ -193,6 +196,16 @@ class _Search:
         relation, *stated = (changed_in(own, changes) for own in (old.relation, *assumptions))
         changed = replace(old, relation=relation, assumptions=tuple(stated), ranges=ranges)
         return None if contradictory(Space(changed).facts) else self._trial.judged(changed)[0]
+
+
+def _expanded_length(expression: sympy.Expr) -> int:
+    """A bound on its number of terms, once it is multiplied out."""
+    if expression.is_Pow and expression.exp.is_Rational:
+        power = int(abs(expression.exp))
+        return math.comb(_expanded_length(expression.base) + power - 1, power)
+    if expression.is_Add or expression.is_Mul:
+        return (sum if expression.is_Add else math.prod)(map(_expanded_length, expression.args))
+    return 1
 
 
 def _primitive(expression: sympy.Expr) -> sympy.Expr:

@@ -85,5 +85,6 @@ def runs(settings: _Items) -> list[Run]:
 
 
 @functools.lru_cache(maxsize=256)
+@torch.inference_mode(False)  # since it may have to train
 def statistic(settings: _Items, name: str) -> list[float]:
     return [float(STATISTICS[name](run)) for run in runs(settings)]

@@ -112,7 +112,9 @@ def _train(s: Settings) -> Weights:
             for batch in order.split(s.batch, 1):
                 _step(s, weights, optimiser, points[seeds[:, None], batch], labels[seeds[:, None], batch])
             if epoch == s.epochs or (s.restarts and epoch % 3 == 0):  # a recipe with restarts keeps its best epoch
-                found = error_rates(s, weights, points[seeds], labels[seeds])
+                found, erring = errors[seeds], errors[seeds] > 0
+                chosen = {key: part.detach()[erring] for key, part in weights.items()}
+                found[erring] = error_rates(s, chosen, points[seeds[erring]], labels[seeds[erring]])
                 better = found < errors[seeds]
                 errors[seeds[better]] = found[better]
                 for key, part in weights.items():

@@ -36,6 +36,7 @@ _OPERAND = r"[0-9]++(?![\w.])|[^\W\d]\w*+(?!\s*\()"
 _ROOT = re.compile(rf"√\s*(?=\()|√((?:{_OPERAND})(?:\^(?:{_OPERAND}|\([^()]*\)))?)(?!\s*(?:\^|\*\*))")
 
 
+@functools.lru_cache(maxsize=4096)
 def plain(text: str) -> str:
     """Pasted mathematics in our own spelling: θ is theta and r² is r^2."""
     text = _TRANSPOSED.sub(".T ", _INVERSE_TRANSPOSED.sub("^(-T)", text))

@@ -165,13 +165,12 @@ def _field(model: Model, inputs: Jet) -> Jet:
     """forward(t, x) takes one time for all rows, and here each point has its own."""
     x, times = inputs[:-1], inputs.coefficients[..., -1].nan_to_num(0.0)
     steady = not times[1:].any()
-    distinct, group = times.unique(dim=1, return_inverse=True)
-    if steady and distinct.shape[1] == 1:
-        return model(x, distinct[0, 0])
+    if steady and (times[0] == times[0, 0]).all():
+        return model(x, times[0, 0])
     try:
         return through(torch.vmap(lambda row: model.function(row[-1], row[None, :-1])[0]), inputs)
     except RuntimeError:  # it needs the time as a number, so it runs once for each
-        result = torch.empty_like(x.coefficients)
+        result, (distinct, group) = torch.empty_like(x.coefficients), times.unique(dim=1, return_inverse=True)
         for k, time in enumerate(distinct.T):
             rows = Jet(x.coefficients[:, group == k], x.basis)
             result[:, group == k] = (
