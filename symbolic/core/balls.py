@@ -25,7 +25,7 @@ Point = Mapping[str, Fraction]
 
 PRECISION = 192
 _EXACT_BITS = 4096
-_BOXES = 300
+_BOXES, _COSTLY_BODY = 300, 200
 _PROBES = [Fraction(n, d) for n, d in ((2, 7), (11, 5), (-5, 4), (1, 19), (29, 3), (-3, 11), (-17, 2))]
 _UNKNOWN = arb("nan")
 
@@ -52,7 +52,7 @@ class Enclosure:
                 self._steps.append((k, "matrix", item, 0, shared[key]))
             elif item.op not in ("number", "symbol"):
                 if item.op in INTEGRALS:
-                    self._length += _cost(item)
+                    self._length += _integration_cost(item)
                     self.integrates |= item.op == "integral"
                 first, *rest = [position[arg] for arg in item.args] or [0]
                 self._steps.append((k, item.op, item, first, rest))
@@ -100,10 +100,15 @@ def _quadrature() -> ModuleType:
     return importlib.import_module(".quadrature.enclosure", __package__)
 
 
-def _cost(item: Term) -> int:
-    body = postorder([item.integrand.body])
-    inner = sum(_cost(part) for part in body if part.op == "integral")
-    return (len(body) + inner // 10) * (1000 if item.op == "integral" else 100)
+def cost(roots: Iterable[Term]) -> int:
+    """The number of nodes, with a quadrature or a test of convergence as so many evaluations of its integrand."""
+    return sum(1 + _integration_cost(item) for item in postorder(roots))
+
+
+def _integration_cost(item: Term) -> int:
+    if item.op not in INTEGRALS:
+        return 0
+    return min(cost([item.integrand.body]), _COSTLY_BODY) * (500 if item.op == "integral" else 100)
 
 
 def _function(op: str, argument: Ball, *others: Ball) -> Ball:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ...symbolic.core.conditions import Closed, is_kink
 from ...symbolic.core.terms import NoClosedForm, postorder
@@ -22,7 +22,7 @@ from ..words.exact import ExactRoute
 from .exact_search import check_existence, search_counterexample
 from .proving import attempt_proof
 from .special_values import search_special_values
-from .state import NODES_PER_BATCH, Investigation
+from .state import FIRST, NODES_PER_BATCH, Investigation
 from .witness import choose_witness
 
 
@@ -67,15 +67,16 @@ def _run_routes(state: Investigation) -> None:
     evidence.forms = _closed_forms(state, route)
     concrete = _closed_forms(state, ExactRoute(space.facts, space.stand_ins)) if space.functions else evidence.forms
     sides = {name: Side(closed, space.conditions) for name, closed in concrete.items()}
+    probe = None
     if space.unsolved:
         evidence.no_form = evidence.no_form or "an assumption"
     elif len(sides) == 2:
-        _run_exact(state, route, CertifiedProbe(space.statement.relation, sides["left"], sides["right"]))
+        _run_exact(state, route, probe := CertifiedProbe(space.statement.relation, sides["left"], sides["right"]))
     if not state.options.exact_only and Stage.NUMERIC not in state.options.without:
         from .measure import measure  # which imports torch
 
         MARKER.enter(Stage.NUMERIC)
-        measure(state, sides)
+        measure(state, sides, probe if probe and probe.integrates else None)
     elif not evidence.searched:
         missing = evidence.no_form or "a part of the domain"
         evidence.obstacle = f"No closed form was found for {missing}. Run without --exact-only."
@@ -116,6 +117,9 @@ def _run_exact(state: Investigation, route: ExactRoute, probe: CertifiedProbe) -
     if evidence.proved and thorough:  # at some of these points only the sides' existence was checked
         compared = map(probe.look, evidence.cases(Status.HOLDS))
         evidence.findings.update({found.case: found for found in compared if found.status is Status.FAILS})
+    if probe.integrates:
+        _finish_with_integrals(state, probe, try_proof)
+        return
     if (thorough or not evidence.proved) and not any(found.fails_by(VISIBLE) for found in evidence.findings.values()):
         search_counterexample(state, probe)
         if _more_work_may_prove(evidence.failure, probe) and not (
@@ -128,6 +132,21 @@ def _run_exact(state: Investigation, route: ExactRoute, probe: CertifiedProbe) -
     elif thorough or not evidence.proved:
         search_special_values(state)
     evidence.searched = bool(evidence.witness) or evidence.proved or _forms_cover_domain(evidence)
+
+
+def _finish_with_integrals(state: Investigation, probe: CertifiedProbe, try_proof: Callable[[bool], None]) -> None:
+    """Quadrature in balls is slow, so it judges only a few points. The wide search is left to the numeric route."""
+    evidence, few = state.evidence, max(2, min(FIRST, 2 * NODES_PER_BATCH // len(probe)))
+    if not (evidence.proved or evidence.having(Status.FAILS)):
+        cases = [*state.simple_cases[:few], *state.first_cases[:few]]
+        failed = state.record(probe.look, cases, lambda found: found.status is Status.FAILS)
+        if not (failed or state.brief) and _more_work_may_prove(evidence.failure, probe):
+            try_proof(True)
+    if evidence.having(Status.FAILS):
+        choose_witness(state, probe)
+    evidence.searched = bool(evidence.witness or (evidence.proved and evidence.having(Status.HOLDS)))
+    if not evidence.searched:
+        evidence.no_form = evidence.no_form or "an integral or a sum"
 
 
 def _more_work_may_prove(outcome: Failure | None, probe: CertifiedProbe) -> bool:

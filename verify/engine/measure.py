@@ -13,12 +13,12 @@ import numpy as np
 from ...numeric.jets.taylor import Unsupported
 from ...symbolic.core import balls
 from ..model.evidence import Agreement
-from ..model.findings import Case, Finding, Status
+from ..model.findings import LEAST_POINTS, VISIBLE, Case, Finding, Status
 from ..model.operations import Method
 from ..model.suite import NETWORK
 from ..model.tree import NUMBER, Node, data_in, walk
 from ..search import hypothesis_adapter  # noqa: F401 (loaded with this module, outside the time limit)
-from ..search.certified import Side
+from ..search.certified import CertifiedProbe, Side, has_integrals
 from ..search.guided.explorer import Explorer
 from ..search.measured import MARGIN, NORMAL, QUICK, TIGHT, Effort, MeasuredProbe, Reading
 from ..search.numeric.minima import centred, minimise_over_symbols, minimise_over_weights
@@ -27,9 +27,11 @@ from ..search.simple import complexity
 from ..search.space import Space
 from ..search.sweep import extremes, sweep
 from ..words.arrays import ZEROS
+from ..words.calculus import INTEGRATE
 from ..words.exact import ExactRoute
 from ..words.objects.models import reads_time_as_a_float
 from .state import FIRST, Investigation
+from .witness import shrunk
 
 _COMPARED, _EDGES, _CONFIRMED = 24, 32, 4
 _SHRINK_BUDGET = 25
@@ -40,11 +42,14 @@ _FIRM = replace(TIGHT, solver=replace(TIGHT.solver, tolerance=2e-11))
 _NEARBY, _FARTHEST = 1000, 10**150
 
 
-def measure(state: Investigation, sides: Mapping[str, Side]) -> None:
-    """Compare the routes if the exact search has covered the domain, and otherwise search what it has not judged."""
+def measure(state: Investigation, sides: Mapping[str, Side], quadrature: CertifiedProbe | None = None) -> None:
+    """Compare the routes if the exact search has covered the domain, and otherwise search what it has not judged.
+
+    If the closed forms hold integrals, `quadrature` has the last word on failures and on points without a value.
+    """
     evidence = state.evidence
     try:
-        work = _Measurement(state, sides)
+        work = _Measurement(state, sides, quadrature)
         if evidence.searched:
             work.compare([case for case in evidence.cases(Status.HOLDS, Status.FAILS) if case.generic][:_COMPARED])
         else:
@@ -55,7 +60,9 @@ def measure(state: Investigation, sides: Mapping[str, Side]) -> None:
 
 
 class _Measurement:
-    def __init__(self, state: Investigation, sides: Mapping[str, Side]) -> None:
+    def __init__(self, state: Investigation, sides: Mapping[str, Side], quadrature: CertifiedProbe | None) -> None:
+        self._state, self._quadrature, self._spare = state, quadrature, _COMPARED
+        self._is_nested = _is_nested(state.space)
         space, options, evidence = state.space, state.options, state.evidence
         self._space, self._seed, self._evidence, self._sides = space, options.seed, evidence, sides
         self._probe, self._nodes = MeasuredProbe(space, options.seed, options.device), space.sides
@@ -66,7 +73,7 @@ class _Measurement:
     def compare(self, cases: list[Case]) -> None:
         if self._space.uses(Method.FLOW):  # a batch is solved at the pace of its wildest trajectory
             cases = sorted(cases, key=_extent)[: max(4, len(cases) // 2)]
-        if cases:
+        if cases := cases[: 2 if self._is_nested else _CONFIRMED if self._quadrature else None]:
             readings = self._probe.read([*self._nodes.values()], cases, _BRIEF)
             self._agree(cases, dict(zip(self._nodes, readings, strict=True)))
 
@@ -106,6 +113,11 @@ class _Measurement:
         """A few points first, since a false claim rarely needs more, then the rest, then far and narrow places."""
         space, evidence = self._space, self._evidence
         simple, generic = ([case for case in cases if case.generic is kind] for kind in (False, True))
+        if self._is_nested:  # each point takes the square of an integral's samples
+            self._try(simple[:_CONFIRMED], NORMAL)
+            self._try(generic[:LEAST_POINTS], NORMAL, compare=True)
+            evidence.searched = True
+            return
         self._try(simple + generic[:FIRST], NORMAL, compare=True)
         self._try(generic[FIRST:], NORMAL)
         lost = [case for case in evidence.cases(Status.ONE_SIDED, Status.LOST) if case in generic]
@@ -137,7 +149,9 @@ class _Measurement:
             findings, left, right = self._probe.look(batch, effort)
             self._record(findings)
             if compare:
-                self._agree(batch, {"left": left, "right": right})
+                last = slice(-_CONFIRMED if self._quadrature else 0, None)
+                readings = (Reading(own.values[last], own.errors[last]) for own in (left, right))
+                self._agree(batch[last], dict(zip(("left", "right"), readings, strict=True)))
             self._seek_witness(batch)
 
     def _guided(self, starts: list[Case]) -> list[Case]:
@@ -146,6 +160,10 @@ class _Measurement:
         parts = [route.closed(node) for node in _written_out(self._space.statement.nodes)]
         parts += [side.closed for side in self._sides.values()]
         terms, conditions = [t for p in parts for t in p.value.flat], [c for p in parts for c in p.conditions]
+        terms, conditions = (
+            [t for t in terms if not has_integrals([t])],
+            [c for c in conditions if not has_integrals([c.term])],
+        )
         found = Explorer(self._space, self._seed, terms, conditions).rare_cases(starts)
         return list(itertools.islice((c for c in found if all(abs(v) < _FARTHEST for v in c.values.values())), _EDGES))
 
@@ -163,9 +181,33 @@ class _Measurement:
                 return Finding(finding.case, status, missing=(name, condition))
             if status is Status.UNCLEAR:
                 return Finding(finding.case, Status.UNCLEAR)
+        if self._quadrature and finding.status in (Status.ONE_SIDED, Status.LOST, Status.UNCLEAR):
+            if self._spare and (certified := self._certified(finding.case)):
+                return certified
+            if self._quadrature.existence(finding.case).status is Status.HOLDS:  # so only float64 has failed
+                return replace(finding, status=Status.UNCLEAR, missing=None)
         if finding.status is Status.FAILS and not self._conclusive:
             return replace(finding, status=Status.DOUBTFUL)
         return finding
+
+    def _certified(self, case: Case) -> Finding | None:
+        """What rigorous quadrature finds, if it can judge the point."""
+        self._spare = max(0, self._spare - 1)
+        found = self._quadrature and self._quadrature.look(case)
+        return found if found and found.status in (Status.HOLDS, Status.FAILS) else None
+
+    def _overruled(self, suspect: Finding) -> bool:
+        """Whether rigorous quadrature makes a witness of the suspect, or shows that it is none."""
+        if not (self._quadrature and (found := self._certified(suspect.case))):
+            return False
+        if found.status is Status.FAILS:
+            least = min(VISIBLE, found.failure_size / 1e6)
+            self._evidence.witness = found  # in case the time runs out
+            self._evidence.witness = shrunk(self._state, self._quadrature, found, least, _SHRINK_BUDGET)
+        elif found.resolution >= suspect.residual / 2 > 0:
+            return False
+        self._evidence.findings[suspect.case] = found
+        return True
 
     def _look(self, case: Case, effort: Effort) -> Finding:
         return self._checked(self._probe.look([case], effort)[0][0])
@@ -188,10 +230,16 @@ class _Measurement:
         simplest, rest = suspects[: _CONFIRMED // 2], suspects[_CONFIRMED // 2 :]
         rest.sort(key=lambda f: (f.status is not Status.FAILS, -complexity(f.case)))
         for suspect in [*simplest, *rest][:_CONFIRMED]:
-            if suspect.status is Status.FAILS:
+            if self._overruled(suspect):
+                if evidence.witness:
+                    return
+                continue
+            if suspect.status is Status.FAILS and not self._is_nested:
                 small = shrink(self._space, suspect.case, self._fails, self._seed, _SHRINK_BUDGET)
                 if complexity(small) < complexity(suspect.case):
-                    evidence.witness = self._confirmed(self._look(small, NORMAL))
+                    found = self._look(small, NORMAL)
+                    if not self._overruled(found):
+                        evidence.witness = self._confirmed(found)
             evidence.witness = evidence.witness or self._confirmed(suspect)
             if evidence.witness:
                 return
@@ -225,6 +273,11 @@ def _inconclusive(space: Space) -> str | None:
                 "Compute with the tensor t, and choose weights by int(k*t) or a comparison"
             )
     return None
+
+
+def _is_nested(space: Space) -> bool:
+    integrals = (node for node in space.nodes if node.op is INTEGRATE)
+    return any(part.op is INTEGRATE for node in integrals for part in walk(node.args[:1]))
 
 
 def _extent(case: Case) -> Fraction:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from flint import arb, ctx, fmpq
 
 from ...symbolic.core import balls
 from ...symbolic.core.conditions import SIGNS, Closed, Condition, Role, may_jump
+from ...symbolic.core.integrals import INTEGRALS
 from ...symbolic.core.kinks import flattened
 from ...symbolic.core.terms import Substitution, Term, postorder, term
 from ...symbolic.tactics.flatness import is_flat
@@ -21,9 +22,13 @@ from ..model.suite import Relation
 from ..proofs.comparison import entry_gaps
 
 PRECISIONS = (balls.PRECISION, 1024, 12_000)
-_SHARP = 1e-30
+_SHARP, _SHARP_INTEGRAL = 1e-30, 1e-6  # the second is relative to the sides, or to 1
 _MOST_IMPLICATIONS, _IMPLICATION_WORK = 8, 200_000
 _TIES, _LARGEST_TIE = 16, 3000
+
+
+def has_integrals(terms: Iterable[Term]) -> bool:
+    return any(item.op in INTEGRALS for item in postorder(terms))
 
 
 class Side:
@@ -71,7 +76,7 @@ class Side:
                 ours = condition.role in (Role.GENERIC, Role.VALID) or condition.nearby
                 persists = bool(sign) and not may_jump([condition.term])
                 return Status.UNCOVERED if ours else Status.ABSENT, condition, persists or case.generic
-            if condition.over:
+            if condition.over or has_integrals([condition.term]):
                 return Status.UNCOVERED, condition, False
         return Status.UNCLEAR, None, False
 
@@ -85,11 +90,13 @@ class CertifiedProbe:
         self.gaps = [*dict.fromkeys(self._entries)]
         self.sides = left.closed.conditions, right.closed.conditions
         self.conditions = self.sides[0] + self.sides[1]
-        self.existence_size = len(postorder(c.term for c in self.conditions))
+        self.existence_size = balls.cost(c.term for c in self.conditions)
         self._gaps = balls.Enclosure(self.gaps)
+        self.integrates = self._gaps.integrates
+        """Whether a comparison takes quadrature, which is slow and gives about ten digits."""
         self._residuals: balls.Enclosure | None = None
         self._shown: dict[int, balls.Enclosure] = {}
-        self._precisions: tuple[int, ...] = PRECISIONS[:2]
+        self._precisions: tuple[int, ...] = PRECISIONS[: 1 if self.integrates else 2]
         self._ties = _TIES
         self._stated, self._branches = relation, {(left, right): self}
 
@@ -147,9 +154,18 @@ class CertifiedProbe:
                 k = max(wrong, key=lambda k: abs(balls.centre(gaps[k])))
                 return Finding(case, Status.FAILS, abs(balls.centre(gaps[k]))), k, gaps[k]
             width = max((balls.radius(gaps[k]) for k, sign in enumerate(signs) if sign is None), default=0.0)
-            if None not in signs or (self.relation != ">" and width <= _SHARP):
+            if None not in signs or (self.relation != ">" and width <= self._sharp(case)):
                 return Finding(case, Status.HOLDS, resolution=2 * width), 0, None
         return self._unclear(case), 0, None
+
+    def _sharp(self, case: Case) -> float:
+        """The width up to which a gap that holds zero counts as zero."""
+        if not self.integrates:
+            return _SHARP
+        sizes = (
+            abs(value).lower() for side in (self._left, self._right) for value in map(arb, side.values(case.values))
+        )
+        return _SHARP_INTEGRAL * max([1.0, *(min(float(size), 1e300) for size in sizes if size.is_finite())])
 
     def _unclear(self, case: Case) -> Finding:
         """The sides have no usable values here. If the normal form is wrong all the same, the point is a doubt."""
@@ -177,7 +193,7 @@ class CertifiedProbe:
         position = self._entries.index(self.gaps[worst])
         if position not in self._shown:
             self._shown[position] = balls.Enclosure(s.closed.value.flat[position] for s in (self._left, self._right))
-        for precision in (2 * bits for bits in PRECISIONS):
+        for precision in (2 * bits for bits in ((96, 192) if self.integrates else PRECISIONS)):
             a, b = self._shown[position](case.values, precision)
             with ctx.workprec(precision):
                 difference = a - b

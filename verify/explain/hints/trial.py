@@ -21,6 +21,7 @@ from ...model.record import Hint, HintKind
 from ...model.suite import Relation, Statement
 from ...model.tree import Node, replaced, walk
 from ...proofs.comparison import gap
+from ...search.certified import has_integrals
 from ...search.space import Case, Space
 from ...words.exact import ExactRoute
 
@@ -39,9 +40,10 @@ class Trial:
         self.points = points
         self.relation = space.statement.relation
         self.nodes = list(walk([self.relation.left, self.relation.right]))
-        self.exact = evidence.witness.gap.certified
+        is_slow = has_integrals(item for form in evidence.forms.values() for item in form.value.flat)
+        self.exact = evidence.witness.gap.certified and (options.exact_only or not is_slow)
         self.route = ExactRoute(space.facts, space.stand_ins)
-        self.tolerance = 1e-12 if self.exact else 1e-7
+        self.tolerance = 1e-12 if self.exact and not is_slow else 1e-7
         self._options = replace(options, timeout=seconds, exact_only=self.exact)
         self.case = next((f.case for f in points if f.status is Status.FAILS and f.case.generic), evidence.witness.case)
         self._read: dict[tuple[Node, Case], NDArray[np.float64]] = {}

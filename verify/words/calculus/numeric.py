@@ -14,7 +14,7 @@ from ....numeric.jets import taylor as jets
 from ....numeric.jets.sites import observe
 from ....numeric.jets.taylor import Jet
 from ....numeric.solvers import calculus, features, improper, series
-from ...model.operations import Variable
+from ...model.operations import Method, Variable
 from ...model.tree import Node, infinite, variables
 from ..arrays.numeric import eye
 from .integrands import Integrand, has_integral, without_underflow
@@ -42,11 +42,19 @@ def _spend(samples: int) -> None:
             raise _Spent
 
 
+def _least_samples(node: Node) -> int:
+    """About how many evaluations one point takes, if all goes well."""
+    own = 1 if node.op.traits.method is not Method.INTEGRAL else 200 if any(map(infinite, node.args)) else 30
+    return own * max((_least_samples(arg) for arg in node.args if has_integral(arg)), default=1)
+
+
 def _in_batches(scope: Scope, node: Node, find: Callable[[Scope], tuple[Jet, Jet]]) -> Jet:
     """An integral or a sum, from a function that gives it with its uncertainty. Memory and time are bounded."""
     if _BUDGET.get() is None and has_integral(node.args[0]):
-        token = _BUDGET.set([_SAMPLES_PER_PATIENCE * scope.run.solver.patience])
+        token = _BUDGET.set([allowed := _SAMPLES_PER_PATIENCE * scope.run.solver.patience])
         try:
+            if scope.rows * _least_samples(node) > allowed:
+                raise _Spent
             return _in_batches(scope, node, find)
         except _Spent:
             return scope.constant(torch.full(node.shape, torch.nan))
