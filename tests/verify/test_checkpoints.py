@@ -72,7 +72,9 @@ FC = renamed(NET, "fc1", "fc2", "fc10")
 )
 def test_a_perceptrons_layers_are_found(tmp_path, saved, prefix, first):
     found = agrees(tmp_path, saved, LAYERS + (prefix and f"prefix = {prefix}"), NET)
-    assert any(line.startswith(f"m is Linear(2, 4) from {first}.weight, tanh, Linear(4, 4)") for line in found.record.domain)
+    assert any(
+        line.startswith(f"m is Linear(2, 4) from {first}.weight, tanh, Linear(4, 4)") for line in found.record.domain
+    )
 
 
 @pytest.mark.parametrize(

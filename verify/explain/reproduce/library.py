@@ -17,7 +17,13 @@ from ...words import textbook
 _FOLDERS = dict.fromkeys(Path(str(resources.files(topic.package))) for topic in TOPICS)
 _TEXTBOOKS = [file for folder in _FOLDERS if (file := folder / "textbook.py").is_file()]
 _HERE, _BASE = Path(__file__).parent, Path(textbook.__file__).parent
-_SHARED = [_HERE / "judgement.py", _BASE / "derivatives.py", _BASE / "solvers.py", _BASE / "numerics.py"]
+_SHARED = [
+    _HERE / "judgement.py",
+    _BASE / "derivatives.py",
+    _BASE / "solvers.py",
+    _BASE / "tails.py",
+    _BASE / "numerics.py",
+]
 _WITH_TORCH = [_HERE / "textbook_torch.py", _BASE.parent / "objects" / "loading.py"]
 _FROM_SYMPY = ("Array", "Integer", "Rational", "Symbol", "symbols", "pi", "oo", "sqrt", "exp", "log", "erf")
 _CIRCULAR = [f"{a}{name}{h}" for name in ("sin", "cos", "tan") for a in ("", "a") for h in ("", "h")]

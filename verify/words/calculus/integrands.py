@@ -13,13 +13,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import torch
 from torch import Tensor
 
-from ....numeric.jets import functions
+from ....numeric.jets import functions, special
 from ....numeric.jets.sites import Zone, observe
 from ....numeric.jets.taylor import Jet, largest, void
 from ....numeric.solvers import features
 from ...model import tree
 from ...model.operations import Method
 from ...model.tree import Node, is_a
+from ..functions import GAMMA
 from ..scalars import EXP, LOG, POWER
 
 if TYPE_CHECKING:
@@ -78,9 +79,11 @@ class Integrand:
             (base, scale), exponent = self._scaled(node.args[0]), float(node.data)
             features.observe_power(base.value, exponent, base.basis.order > 1 and features.varies(base.coefficients))
             return Scaled(functions.power(base, exponent), None if scale is None else scale * exponent)
-        if node.op is EXP:
+        is_gamma = node.op is GAMMA and self(node.args[0]).value.nan_to_num(1.0).min() >= 0
+        if node.op is EXP or is_gamma:
             u = self(node.args[0])
-            observe(Zone.RAMP, u.value)
+            observe(Zone.POLE if is_gamma else Zone.RAMP, u.value)
+            u = self._scope.rounded(special.apply("loggamma", u)) if is_gamma else u
             return Scaled(functions.apply("exp", u.offset()), u.value)
         if node.op is LOG:
             observe(Zone.POLE, self._scaled(node.args[0]).jet.value)
