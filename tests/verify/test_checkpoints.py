@@ -73,7 +73,7 @@ FC = renamed(NET, "fc1", "fc2", "fc10")
 def test_a_perceptrons_layers_are_found(tmp_path, saved, prefix, first):
     found = agrees(tmp_path, saved, LAYERS + (prefix and f"prefix = {prefix}"), NET)
     assert any(
-        line.startswith(f"m is Linear(2, 4) from {first}.weight, tanh, Linear(4, 4)") for line in found.record.domain
+        line.startswith(f"m is Linear(2, 4) from {first}.weight, tanh, Linear(4, 4)") for line in found.record["domain"]
     )
 
 
@@ -141,7 +141,7 @@ def test_a_part_of_a_model_in_a_package(tmp_path):
     state = {**renamed(NET[:1], "module.decoder.0"), **renamed([nn.Linear(4, 2)], "module.encoder")}
     spec = 'module = "project/models/vae.py:Model.decode"\narguments = { latent = 2, rate = 0.5 }'
     found = agrees(tmp_path, {"state_dict": state}, spec, NET[:2])
-    assert "m is Model(latent=2, rate=0.5).decode of vae.py in evaluation mode" in " ".join(found.record.domain)
+    assert "m is Model(latent=2, rate=0.5).decode of vae.py in evaluation mode" in " ".join(found.record["domain"])
     (tmp_path / "script.py").write_text(found.reproducer)
     done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0 and f"left:       {found.witness['left'][:6]}" in done.stdout

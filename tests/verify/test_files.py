@@ -164,7 +164,7 @@ def test_a_model_without_curvature_never_passes(tmp_path):
 @pytest.mark.parametrize("name", ["Dropout", "BatchNorm"])
 def test_a_module_is_put_in_evaluation_mode(tmp_path, name):
     found = module_claim(tmp_path, name, "diff(net, x, y) == 0", 'time = "t"\n')
-    assert found.verdict == "supported" and any("evaluation mode" in line for line in found.record.domain)
+    assert found.verdict == "supported" and any("evaluation mode" in line for line in found.record["domain"])
 
 
 def test_a_module_with_a_time_for_each_point(tmp_path):
