@@ -199,13 +199,11 @@ class _Search:
 
 
 def _expanded_length(expression: sympy.Expr) -> int:
-    """A bound on its number of terms, once it is multiplied out."""
-    if expression.is_Pow and expression.exp.is_Rational:
-        power = int(abs(expression.exp))
-        return math.comb(_expanded_length(expression.base) + power - 1, power)
-    if expression.is_Add or expression.is_Mul:
-        return (sum if expression.is_Add else math.prod)(map(_expanded_length, expression.args))
-    return 1
+    """Roughly its number of terms once it is multiplied out, with those inside functions and roots."""
+    lengths = [*map(_expanded_length, expression.args)]
+    if expression.is_Pow and expression.exp.is_Integer:
+        return math.comb(lengths[0] + abs(int(expression.exp)) - 1, lengths[0] - 1)
+    return math.prod(lengths) if expression.is_Mul else sum(lengths) or 1
 
 
 def _primitive(expression: sympy.Expr) -> sympy.Expr:
