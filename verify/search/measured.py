@@ -69,8 +69,8 @@ class _MixedNoise(Noise):
     Curvature adds small ones to large ones that then cancel, and what they lose there would be the same in each repeat.
     """
 
-    def __call__(self, jet: Jet, *sizes: float) -> Jet:
-        noisy = super().__call__(jet, *sizes)
+    def __call__(self, jet: Jet, relative: float = ROUNDING, absolute: float | None = None) -> Jet:
+        noisy = super().__call__(jet, relative, absolute)
         if jet.basis.order > 1 and jet.basis.variables:
             first = sum(len(monomial) < 2 for monomial in jet.basis.monomials)
             largest = jet.coefficients[first:].abs().amax(0, keepdim=True).expand_as(jet.coefficients[first:])

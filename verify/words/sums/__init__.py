@@ -80,6 +80,11 @@ def _over(
     if not (is_a(start, NUMBER) and is_a(end, NUMBER)):
         body = term(tree.symbol(index))
         return make(op, None, [body, start, end], body.shape, binders=[(index,)])
+    if op is SUM and end.data - start.data >= _MANY_TERMS:
+        with contextlib.suppress(InputError):  # the term may be readable only with a number for the index
+            body = term(tree.symbol(index))
+            if closed := polynomial_sum(make(op, None, [body, start, end], body.shape, binders=[(index,)])):
+                return closed
     if end.data - start.data >= _MOST_TERMS:
         raise InputError(f"{op.name} may have {_MOST_TERMS:,} terms at most")
     terms = [term(tree.number(k)) for k in range(int(start.data), int(end.data) + 1)]
