@@ -294,7 +294,7 @@ _LANGUAGE = [
     ),
     *_in("verify/readers/text/ranges.py", ("A closed range is open", 'bracket in "[]"', "False", _ALONE)),
     *_in("verify/proofs/comparison.py", ("< is >", 'right - left if "<" in relation.relation else ', "", _TYPED)),
-    *_in("verify/words/calculus/__init__.py",
+    *_in("verify/words/limits/__init__.py",
         ("Trait: a limit reaches its point", "approached=True", "approached=False",
             "tests/verify/test_existence.py::test_a_binder_says_where_its_body_is_used"),
         ("Trait: an extrapolated limit can refute", "Traits(Method.LIMIT", "Traits(Method.FORMULA",

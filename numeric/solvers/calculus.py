@@ -1,4 +1,4 @@
-"""Integrals and limits of jets."""
+"""Integrals of jets."""
 
 from __future__ import annotations
 
@@ -138,21 +138,7 @@ def sample(function: Sampler, places: Tensor, point: Tensor) -> tuple[Jet, list[
     sites = [
         s._replace(argument=s.argument.unflatten(0, places.shape)) for s in every if len(s.argument) == places.numel()
     ]
-    return Jet(_by_sample(values, *places.shape), values.basis), sites
-
-
-def extrapolate(nearby: Sampler, rows: int, reach: float, device: torch.device) -> Jet:
-    """The limit as the offset goes to 0, by a polynomial through offsets up to `reach`. The two sides must agree."""
-    offsets = reach / torch.arange(1, 9, dtype=torch.float64, device=device)
-    others = ~torch.eye(len(offsets), dtype=torch.bool, device=device)
-    weights = torch.where(others, offsets / (offsets - offsets[:, None]), 1.0).prod(1)
-    point = torch.arange(rows, device=device).repeat(len(offsets))
-    right, left = (
-        Jet(torch.einsum("m,km...->k...", weights, _by_sample(values, len(offsets), rows)), values.basis)
-        for values in (nearby(side * offsets.repeat_interleave(rows), point) for side in (1, -1))
-    )
-    gap = largest((right - left).value)
-    return void((right + left) * 0.5, ~(gap <= 1e-6 * (1 + largest(right.value))))
+    return Jet(by_sample(values, *places.shape), values.basis), sites
 
 
 def observed_order(errors: list[Tensor]) -> Tensor:
@@ -165,7 +151,7 @@ def observed_order(errors: list[Tensor]) -> Tensor:
     return torch.where(settled & (c > 1e-9), nearest, torch.nan)
 
 
-def _by_sample(values: Jet, samples: int, rows: int) -> Tensor:
+def by_sample(values: Jet, samples: int, rows: int) -> Tensor:
     """The coefficients, with the axis of the rows split into samples and points."""
     c = values.coefficients
     return c.expand(len(c), samples * rows, *values.shape).reshape(len(c), samples, rows, *values.shape)

@@ -1,10 +1,9 @@
-"""Definite integrals and limits of arrays. A prover supplies each closed form, and the kernel has checked it."""
+"""Definite integrals of arrays. A prover supplies each closed form, and the kernel has checked it."""
 
 from __future__ import annotations
 
 from ..core.conditions import Closed, Path, distinct
-from ..core.terms import Array, NoClosedForm, Term, array, each
-from ..kernel.limits import Limits
+from ..core.terms import Array, NoClosedForm, array, each
 from ..kernel.solutions import Integral
 from ..kernel.theorem import Ask, Problem
 
@@ -25,9 +24,3 @@ def integrate(values: Array, path: Path, ask: Ask) -> Closed:
     }
     conditions = distinct(c for closed in found.values() for c in closed.conditions)
     return Closed(each(lambda item: found[item].value.item(), values), conditions)
-
-
-def limit(body: Closed, variable: Term, point: Term, ask: Ask) -> Closed:
-    """The limit of each entry. The body must exist on both sides of the point, though not at it."""
-    found = closed_form(ask, Limits(tuple(body.value.flat), body.conditions, variable, point, 0), "this limit")
-    return Closed(found.value.reshape(body.value.shape), found.conditions)

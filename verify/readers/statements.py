@@ -20,6 +20,7 @@ from ..model.options import STACK, Options
 from ..model.places import places
 from ..model.suite import FUNCTION, Claim, Family, Range, Relation, Statement
 from ..model.tree import Node, at, is_a, number, walk
+from ..words.limits.relations import on_its_side, small_symbol
 from ..words.objects import METRIC
 from .declarations import Declarations, definitions
 from .document import Section, mistake
@@ -214,7 +215,12 @@ def _statements(declared: Declarations, elaborator: Elaborator, source: ClaimSou
             raise InputError(f"with this claim's definitions the range {own.text} has an end without a closed form")
         return found
 
-    def statement(relation: Relation) -> Statement:
+    def statement(relation: Relation, stated: Sequence[Relation]) -> Statement:
+        if h := small_symbol(relation):
+            with located(check.key):
+                used = {h, *(name for node in Statement(relation, (*stated,), {}).nodes for name in node.free)}
+                relation, stated = on_its_side(relation, h, declared.ranges_of(used, reread), stated)
+        stated = (*stated,)
         charts = _charts(Statement(relation, stated, {}).nodes)
         free = {name for node in Statement(relation, (*stated, *charts), {}).nodes for name in node.free}
         if UNNAMED_TIME in free:
@@ -232,7 +238,9 @@ def _statements(declared: Declarations, elaborator: Elaborator, source: ClaimSou
     stated = tuple(itertools.chain(*links))
     if any(relation.relation == "!=" for relation in chain):
         raise mistake(check.key, "a claim has the relations ==, <, <=, > or >=")
-    return [*map(statement, chain)]
+    if any(map(small_symbol, stated)):
+        raise mistake(check.key, "O(...) can only stand in a claim, and not in an assumption")
+    return [statement(relation, stated) for relation in chain]
 
 
 def _charts(roots: list[Node]) -> dict[Relation, str]:

@@ -55,6 +55,7 @@ def parsed(claim: Claim) -> Parsed | None:
     if claim.family and not claim.family.general:  # its tree has a number for each integer
         return None
     relations, printer = [own.relation for own in (claim.statement, *claim.further)], _Printer(claim.spelling)
+    relations = [relations[0].written] if relations[0].written else relations
 
     def check() -> str:
         rest = (f" {_SIGNS.get(own.relation, own.relation)} {printer(own.right)}" for own in relations)

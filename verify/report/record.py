@@ -37,7 +37,7 @@ def record(claim: Claim, space: Space, evidence: Evidence, plain: bool) -> Claim
     formulas = Formulas(space, 0 if plain else 1)
     verdict, reason = decide(evidence, lambda own: _as_typed(claim, space, own) or formulas.condition(own))
     proved, caveats = verdict is Verdict.PROVED, _caveats(space, evidence)
-    found = outline(claim, verdict, " ".join([reason, *caveats]))
+    found = outline(claim, verdict, " ".join(filter(None, [reason, space.statement.relation.note, *caveats])))
     values = {name: closed.value for name, closed in evidence.forms.items()}
     if proved and space.statement.relation.relation == "==":  # the simpler side speaks for both
         forms = dict.fromkeys(values, formulas.array(min(values.values(), key=lambda own: len(postorder(own.flat)))))

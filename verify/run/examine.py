@@ -95,7 +95,7 @@ def _examined(suite: Suite, claim: Claim, options: Options) -> Outcome:
     k = min(range(len(found)), key=lambda k: _WEAKEST_FIRST.index(found[k][0].record.verdict))
     outcome, proofs = found[k][0], [proof for _, proof in found if proof]
     shown = replace(outcome.record, parsed=parsed(claim))
-    if claim.further:
+    if claim.further and claim.statement and not claim.statement.relation.written:
         chain = parse(claim.check or "")
         text = f"{chain.parts[k]} {chain.signs[k]} {chain.parts[k + 1]}"
         place = "Each link is proved. For the first" if shown.verdict is Verdict.PROVED else f"For the link {text}"

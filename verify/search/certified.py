@@ -151,7 +151,7 @@ class CertifiedProbe:
             gaps = self._enclose(case, precision, precision == precisions[-1])
             signs = [*map(balls.sign, gaps)]
             if wrong := [k for k, sign in enumerate(signs) if sign is not None and sign not in SIGNS[self.relation]]:
-                k = max(wrong, key=lambda k: abs(balls.centre(gaps[k])))
+                k = wrong[0] if self._stated.written else max(wrong, key=lambda k: abs(balls.centre(gaps[k])))
                 return Finding(case, Status.FAILS, abs(balls.centre(gaps[k]))), k, gaps[k]
             width = max((balls.radius(gaps[k]) for k, sign in enumerate(signs) if sign is None), default=0.0)
             if None not in signs or (self.relation != ">" and width <= self._sharp(case)):

@@ -200,6 +200,7 @@ def _finding(
     counts = violation > MARGIN * error + allowed
     k = int(np.argmax(violation * counts)) if counts.any() else int(np.argmax(violation / error))
     if counts.any():
+        k = int(np.argmax(counts)) if relation.written else k  # the first coefficient of a series
         count = min(15, max(6, 3 - math.floor(math.log10(violation[k] / max(abs(a[k]), abs(b[k]))))))
         component = tuple(map(int, np.unravel_index(k, relation.left.shape)))
         sides = (a[k], left.errors[row, k]), (b[k], right.errors[row, k])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Mapping, Sequence
 
 from ...symbolic.calculus.flows import Field, Trajectory, trajectory
@@ -27,12 +28,22 @@ class ExactRoute:
         self, known: Sequence[Condition] = (), stand_ins: Mapping[str, Node] | None = None, prover: Prover | None = None
     ) -> None:
         self.ask, self.stand_ins = Ask(prover or Solver(known)), stand_ins
+        self._start({})
+
+    def _start(self, series: Mapping[Node, int]) -> None:
+        self.series = series
         self.forms: dict[Node, Closed] = {}
         self._geometries: dict[Node, Geometry] = {}
         self._trajectories: dict[Node, Trajectory] = {}
         self._needed: list[Condition] = []
         self._derived: set[Node] = set()  # the nodes that hold a form that was solved for
         self._solving = False
+
+    def with_series(self, lengths: Mapping[Node, int]) -> ExactRoute:
+        """A route like this one on which these flows are Taylor series with so many terms."""
+        other = copy.copy(self)
+        other._start(lengths)
+        return other
 
     def closed(self, node: Node) -> Closed:
         if node not in self.forms:

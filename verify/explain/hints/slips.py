@@ -45,7 +45,7 @@ def _changed(trial: Trial, kind: HintKind, value: str, changes: Mapping[Node, No
 
 
 def factor(trial: Trial) -> Hint | None:
-    if trial.relation.relation != "==" or not _visibly_fails(trial):
+    if trial.relation.relation != "==" or trial.relation.written or not _visibly_fails(trial):
         return None
     left, right = trial.values(trial.relation.left), trial.values(trial.relation.right)
     k = np.argmax(abs(right))

@@ -5,8 +5,10 @@ from __future__ import annotations
 from ...model import tree
 from ...model.errors import InputError, OutOfRange
 from ...model.operations import is_fixed
+from ...model.suite import Relation
 from ...model.tree import ARRAY, NUMBER, POW, SYMBOL, Node, is_a
 from ...words.arrays import ENTRY, MATRIX_POWER, ZEROS, as_matrix, from_blocks, matrix_power
+from ...words.limits import APPROX, relations
 from ...words.scalars import EXP, POWER, E, applied
 from ...words.spectra import sqrtm
 
@@ -19,6 +21,8 @@ def _alike(operands: list[Node]) -> list[Node]:
 
 
 def total(terms: list[Node]) -> Node:
+    if len(values := [t for t in terms if relations.without_remainder(t)[0]]) < len(terms):  # O(...) has any shape
+        return tree.make(tree.ADD, None, terms, total(values).shape if values else ())
     shaped = _alike([t for t in terms if t is not tree.number(0)] or terms)
     for other in shaped[1:]:
         if other.shape != shaped[0].shape:
@@ -107,6 +111,20 @@ def entry(value: Node, indices: list[Node]) -> Node:
     if any(position.op is not NUMBER for position in indices):
         return tree.make(ENTRY, None, [value, *indices], value.shape[len(indices) :])
     return tree.index(value, tuple(int(position.data_of(NUMBER)) for position in indices))
+
+
+def links(written: Relation) -> list[Relation]:
+    """The relations between values of one shape that it stands for."""
+    sign, sides = written.relation, (written.left, written.right)
+    if any(map(tree.infinite, sides)):
+        return [relations.infinite(written)]
+    (left, first), (right, second) = map(relations.without_remainder, sides)
+    values = compared(left or tree.number(0), sign, right or tree.number(0))
+    if sign == "==" and len(first + second) == 1:
+        return [relations.with_remainder(written, *values, *first, *second)]
+    if sign == "==" and any(side.op is APPROX for side in sides):
+        return relations.rounded(Relation(values[0], sign, values[1]))
+    return [written if first or second else Relation(values[0], sign, values[1])]
 
 
 def compared(left: Node, relation: str, right: Node) -> tuple[Node, Node]:

@@ -16,8 +16,9 @@ from ...model.suite import FUNCTION, OURS, UNAVAILABLE, Conventions, Function, R
 from ...model.syntax import DEEPEST, Syntax
 from ...model.tree import NUMBER, SYMBOL, Node, is_a
 from ...vocabulary import SPELLINGS, WORDS
-from ...words import arrays, calculus, conventions, scalars
+from ...words import arrays, calculus, conventions, limits, scalars
 from ...words.arguments import Arguments, Bound
+from ...words.limits.relations import refuse_misplaced
 from ...words.objects.line_elements import differential, has_differentials
 from ...words.topic import Word, meaning_of
 from . import arithmetic, parameters
@@ -51,6 +52,7 @@ class Elaborator:
         self._open: list[str] = []
         self._open_texts: list[tuple[Key, Syntax]] = []
         self._depth = self._steps = 0
+        self._is_rough = False  # whether O or approx was met
         self.used: dict[str, Source] = {}
         self.mentioned: set[str] = set()  # the declared names that were looked up
         self.spelling = Spelling()
@@ -62,21 +64,29 @@ class Elaborator:
                 raise chain.parts[1].error(
                     f"{chain.signs[0]} makes this a relation, and only an expression can stand here"
                 )
-            return self.node(chain.parts[0], bound)
+            found = self.node(chain.parts[0], bound)
+            if self._is_rough and not self._open:
+                refuse_misplaced([found])
+            return found
 
     def relations(self, source: Source) -> list[Relation]:
         """Each link of a chain such as 0 < x < 1."""
         with self._reading(source) as chain:
             if not chain.signs:
                 raise chain.error("this needs a relation: ==, <, <=, > or >=")
-            sides = [*map(self.settled, self._values(chain.parts, frozenset()))]
-            found = []
+            sides, found = every(self._side, chain.parts), list[Relation]()
             for left, sign, right, syntax in zip(sides, chain.signs, sides[1:], chain.parts[1:], strict=False):
                 with located(syntax=syntax):
-                    relation = "==" if sign == "=" else sign
-                    left, right = arithmetic.compared(left, relation, right)
-                    found.append(Relation(left, relation, right))
+                    found += arithmetic.links(Relation(left, "==" if sign == "=" else sign, right))
+            if self._is_rough:
+                refuse_misplaced(side for own in found for side in (own.left, own.right))
+            if len(chain.signs) > 1 and any(own.written for own in found):
+                raise chain.error("an equation with O, approx or oo cannot be part of a chain")
             return found
+
+    def _side(self, syntax: Syntax) -> Node:
+        side = self.infinite(syntax, frozenset())
+        return tree.make(tree.INFINITY, side) if side else self.settled(self.value(syntax, frozenset()))
 
     def settled(self, node: Node, bound: Bound = frozenset()) -> Node:
         """With the definitions of its free symbols applied. A network mentions its inputs without their names."""
@@ -492,6 +502,7 @@ class Elaborator:
         """The word's node, and the names that it binds."""
         arguments = Arguments(word.name, word.signature, syntax, self, bound)
         node = word.rule(arguments)
+        self._is_rough |= node.op in (limits.ORDER, limits.APPROX)
         if meaning_of(node).laws:
             self.structures.setdefault(node, self._open_texts[-1][0])
         node = conventions.applied(self._conventions, node) if node.op.name == word.name else node
@@ -592,6 +603,9 @@ class Elaborator:
         """The symbol, or array of symbols, that a name stands for if it has been declared or defined as one."""
         if syntax.text in dict(bound - self._arguments):
             return None
+        if syntax.text in self._declared and self._declared[syntax.text].op in (NUMBER, tree.INTEGER):
+            if syntax.text not in self._definitions:
+                return None  # a new real variable hides the integer
         self.mentioned.update({syntax.text} & self._declared.keys())
         known = syntax.text in self._declared or (
             (source := self._definitions.get(syntax.text))

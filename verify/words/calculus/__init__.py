@@ -1,4 +1,4 @@
-"""Derivatives, integrals, limits and substitution."""
+"""Derivatives, integrals and substitution."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...model import places, tree
 from ...model.errors import InputError
-from ...model.operations import Binding, Error, Method, Operation, Smoothness, Traits, Variable
+from ...model.operations import Error, Method, Operation, Smoothness, Traits, Variable
 from ...model.tree import NUMBER, Coords, Node, make
 from ..arguments import Arguments
 from ..topic import Call, Deferred, Example, Meaning, Topic, Word, call, define, operation, with_coords
@@ -26,10 +26,6 @@ def by_coordinates(node: Node) -> Coords:
 
 def _by_its_variable(node: Node) -> Coords:
     return (node.data_of(DIFF),)
-
-
-def _approached(node: Node) -> list[Binding]:
-    return [Binding(node.args[0], {node.bound[0]: node.args[1]}, approached=True)]
 
 
 def _bound_call(node: Node, *options: str) -> Call:
@@ -59,10 +55,6 @@ INTEGRATE = operation("integrate", __name__, _ALONG, Meaning[bool](exact.integra
 PRODINT = operation(
     "prodint", __name__, _ALONG, Meaning(exact.prodint, numeric.prodint, lambda x: _bound_call(x, x.data))
 )
-LIMIT = operation(
-    "limit", __name__, Traits(Method.LIMIT, Smoothness.UNKNOWN, Error.ROUNDING, binds=_approached, differentiates=None),
-    Meaning(exact.limit, numeric.limit, _bound_call),
-)  # fmt: skip
 
 
 def derivative(e: Node, variable: Variable) -> Node:
@@ -100,13 +92,6 @@ def prodint(a: Arguments) -> Node:
     args, later = [a.square("S", bound), a.scalar("a"), a.scalar("b")], a.choice("later", "left", "right")
     a.unsubscripted("S", args[0], [t])
     return make(PRODINT, later, args, args[0].shape, binders=[(t,)])
-
-
-def limit(a: Arguments) -> Node:
-    h, bound = a.variable("h")
-    args = [a.value("e", bound), a.scalar("a")]
-    a.unsubscripted("e", args[0], [h])
-    return make(LIMIT, None, args, args[0].shape, binders=[(h,)])
 
 
 def at(a: Arguments) -> Node:
@@ -165,7 +150,6 @@ TOPIC = Topic("Calculus", __name__, [
          Example("diff(x^3*y, x, 2)", "6*x*y", "3*x^2*y")),
     Word("integrate(e, t, a, b)", integrate, "Integral over t from a to b; e must exist on the closed interval",
          Example("integrate(r*x, r, 0, y)", "x*y^2/2", "x*y^2")),
-    Word("limit(e, h, a)", limit, "Two-sided limit as h tends to a finite a", Example("limit((exp(x*h) - 1)/h, h, 0)", "x", "1")),
     Word("at(e, **values)", at, "The value with symbols replaced, all at once: at(e, x=1, y=0)",
          Example("at(x - y, x=y, y=x)", "y - x", "0")),
     Word("substitute(e, coords, point)", substitute, "The value with a list of symbols replaced by a vector: substitute(e, [x, y], flow(f, 0, t))",

@@ -42,10 +42,6 @@ def prodint(route: Route, node: Node[str]) -> Array:
     return route.solved(flows.prodint(*_along(route, node), node.data, route.ask))
 
 
-def limit(route: Route, node: Node) -> Array:
-    return route.solved(integrals.limit(*_body(route, node), route.scalar(node.args[1]), route.ask))
-
-
 def at(route: Route, node: Node) -> Array:
     return route.at(node.args[0], node.bound, [route.scalar(arg) for arg in node.args[1:]])
 

@@ -135,14 +135,6 @@ def infinite_sum(scope: Scope, node: Node, absolute: bool = False) -> Jet:
     return _in_batches(scope, node, find)
 
 
-def limit(scope: Scope, node: Node) -> Jet:
-    def nearby(offsets: Tensor, rows: Tensor) -> Jet:
-        wide = scope.selected(rows)
-        return wide.bind({node.bound[0]: wide(node.args[1]) + Jet.constant(offsets)})(node.args[0])
-
-    return calculus.extrapolate(nearby, scope.rows, scope.run.reach, scope.run.device)
-
-
 def prodint(scope: Scope, node: Node[str]) -> Jet:
     body, start, end = node.args
 

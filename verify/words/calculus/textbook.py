@@ -2,26 +2,18 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from functools import cache
 
-from mpmath import mp
-from sympy import Array, Dummy, Expr, Integer, Symbol, exp, oo, postorder_traversal, sinh
+from sympy import Array, Dummy, Expr, Symbol, exp, oo, postorder_traversal, sinh
 
 from ..arrays.textbook import dot, eye, tensor
-from ..textbook.derivatives import at, diff, each, numerical, symbols_in, without_rule
+from ..textbook.derivatives import at, diff, each, numerical, symbols_in
 from ..textbook.numerics import (
-    RUN,
     Coords,
     Known,
     Number,
-    Unsolved,
     Value,
-    accuracy,
-    blurred,
     evaluate,
-    length,
-    more_digits,
     real,
 )
 from ..textbook.solvers import extrapolation, quadrature, solve
@@ -84,33 +76,6 @@ def infinite_sum(value: Value, i: Symbol, a: Expr) -> Value:
         )[0]
 
     return each(of, at(value, {i: a + k}))
-
-
-def limit(value: Value, h: Symbol, a: Expr) -> Value:
-    """The value to either side of h = a, far nearer to it than the finest detail of the formula there."""
-    s = Dummy("s")
-
-    def near(e: Expr, known: Known) -> list[Number]:
-        centre = Known({**known, s: Integer(0)})
-        for part in postorder_traversal(e):
-            with suppress(ArithmeticError):
-                evaluate(part, centre)
-        places, earlier = RUN.digits + 2 * max([centre.depth, *map(length, known.values())]), mp.inf
-        for spare in (places * k for k in (1, 2, 4, 8, 16, 32) if places * k < 50_000):  # digits for what cancels
-            with more_digits(spare):
-                steps = [mp.mpf(side) / 10**places for side in (-1, 1)]
-                before, after = (real(evaluate(e, Known({**known, s: step}))) for step in steps)
-            if abs(after - earlier) <= accuracy() * (1 + abs(after)):
-                if abs(after - before) > mp.sqrt(accuracy()) * (1 + abs(after)):
-                    raise ArithmeticError("a limit differs between its two sides")
-                return [blurred((before + after) / 2, after - before)]
-            earlier = after
-        raise Unsolved("a limit does not settle")
-
-    def of(e: Expr) -> Expr:
-        return numerical(without_rule(lambda known: near(e, known)), [x for x in symbols_in(e) if x != s])[0]
-
-    return each(of, at(value, {h: a + s}))
 
 
 def prodint(generator: Array, t: Symbol, a: Expr, b: Expr, later: str) -> Array:
