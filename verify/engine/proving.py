@@ -10,9 +10,11 @@ from collections.abc import Mapping
 from ...symbolic.core.conditions import Condition
 from ...symbolic.core.terms import NoClosedForm, postorder
 from ...symbolic.kernel.rings.ring import WORK, TooLarge, Undefined
+from ...symbolic.kernel.tensors.rules import ForAll
 from ...symbolic.kernel.theorem import Ask
 from ...symbolic.tactics.cases import Failure
 from ...symbolic.tactics.coverage import Coverage
+from ...symbolic.tactics.solving import Solver
 from ...symbolic.tactics.tensors import TensorTactic
 from ..model.deadline import OutOfTime, within
 from ..model.evidence import Proof
@@ -80,7 +82,9 @@ def prove_as_arrays(statement: Statement, options: Options) -> Proof | None:
 
 
 def _in_index_notation(statement: Statement, integers: Mapping[str, int | None]) -> tuple[Proof | None, str]:
-    forms, proof = Ask(TensorTactic()), Ask(TensorTactic(_SHORT_WORK, thorough=True))
+    tensors, solver = TensorTactic(), Solver()
+    forms = Ask(lambda problem: tensors(problem) if isinstance(problem, ForAll) else solver(problem))
+    proof = Ask(TensorTactic(_SHORT_WORK, thorough=True))
     try:
         if holds_at_every_size(statement, integers, forms, proof):
             return Proof((*filter(None, proof.answers),), (), (*forms.answers,), indexed=True), ""

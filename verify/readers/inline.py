@@ -75,10 +75,14 @@ def _is_word(name: str, texts: Sequence[str]) -> bool:
     if all(len(call.parts) == 1 and needs_more for call in calls):
         return False
     bare = any((part.kind, part.text) == ("name", name) for part in parts)
-    no_product = any(len(call.parts) != 1 or call.parts[0].kind == "name" for call in calls) or any(
-        part.kind == "draw"
-        or (part.kind == "call" and (part.text in _SPECIAL or any(str(own) == "oo" for own in part.parts)))
-        for part in parts
+    no_product = (
+        name == "O"
+        or any(len(call.parts) != 1 or call.parts[0].kind == "name" for call in calls)
+        or any(
+            part.kind == "draw"
+            or (part.kind == "call" and (part.text in _SPECIAL or any(str(own) == "oo" for own in part.parts)))
+            for part in parts
+        )
     )
     if bare or not no_product:
         inside = ", ".join(map(str, calls[0].parts))
@@ -119,7 +123,9 @@ def suite_for(check: str | Syntax, context: Context, options: Options) -> Suite:
         letters = [name for name in reached if _LETTER.fullmatch(name) and name not in (*meanings, *_NOT_SYMBOLS)]
         texts = [check, *context.assume, *(defined[name] for name in reached if name in defined)]
         written = [*map(str, [*texts, *let.values()])]
-        letters = [name for name in letters if not (name in WORDS and name[1:] and _is_word(name, written))]
+        letters = [
+            name for name in letters if not (name in WORDS and (name[1:] or name == "O") and _is_word(name, written))
+        ]
         sizes = names_reached(_sizes(values["symbols"].values(), texts), lambda name: str(defined.get(name, "")))
         values["symbols"].update({name: "positive integer" if name in sizes else Letter("real") for name in letters})
         own.update(letters)

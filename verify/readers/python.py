@@ -26,7 +26,7 @@ Name: TypeAlias = str | sympy.Symbol | sympy.MatrixSymbol
 T = TypeVar("T")
 _RANGES = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
 _FUNCTIONS = {"Abs": "abs", "Min": "min", "Max": "max", "gamma": "gamma_function", "beta": "beta_function"}
-_SHADOWED = {word.name for word in functions.TOPIC.words}
+_SHADOWED = {word.name for word in functions.TOPIC.words} | {"O", "approx"}
 """The words whose names a symbol may have, if the claim does not use the word."""
 _OF_A_MATRIX = {
     "Transpose": "transpose",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ...symbolic.calculus.flows import Field, Trajectory, trajectory
 from ...symbolic.core.branches import off_switches
@@ -30,8 +30,8 @@ class ExactRoute:
         self.ask, self.stand_ins = Ask(prover or Solver(known)), stand_ins
         self._start({})
 
-    def _start(self, series: Mapping[Node, int]) -> None:
-        self.series = series
+    def _start(self, local: Mapping[Node, Callable[[ExactRoute], Array]]) -> None:
+        self._local = local
         self.forms: dict[Node, Closed] = {}
         self._geometries: dict[Node, Geometry] = {}
         self._trajectories: dict[Node, Trajectory] = {}
@@ -39,17 +39,17 @@ class ExactRoute:
         self._derived: set[Node] = set()  # the nodes that hold a form that was solved for
         self._solving = False
 
-    def with_series(self, lengths: Mapping[Node, int]) -> ExactRoute:
-        """A route like this one on which these flows are Taylor series with so many terms."""
+    def locally(self, forms: Mapping[Node, Callable[[ExactRoute], Array]]) -> ExactRoute:
+        """A route like this one on which some nodes have other forms, such as hold near a point."""
         other = copy.copy(self)
-        other._start(lengths)
+        other._start(forms)
         return other
 
     def closed(self, node: Node) -> Closed:
         if node not in self.forms:
             outer, self._needed = self._needed, []
             try:
-                value = self._evaluate(node)
+                value = self._local[node](self) if node in self._local else self._evaluate(node)
                 if self._solving or not self._derived.isdisjoint(node.args):
                     self._derived.add(node)
                 self.forms[node] = Closed(value, distinct(self._needed))

@@ -11,6 +11,7 @@ from fractions import Fraction
 
 from ...core.conditions import Closed, Condition, Role, continuity, distinct
 from ...core.derivatives import solved_for
+from ...core.functions import step
 from ...core.terms import (
     MINUS_ONE,
     ZERO,
@@ -108,22 +109,26 @@ def _by_cases(problem: Limits, ask: Ask, case: tuple[Condition, ...], depth: int
     if above.values is None and below.values is None:
         return _Found(None, [*valid, apart], above.exists)
     valid += [replace(c, role=Role.VALID) for own in both if own.values is not None for c in own.exists]
-    if above.values is None or below.values is None:
-        alive = int(above.values is None)
-        return _Found(both[alive].values, [*valid, apart], [replace(signs[alive], why=both[1 - alive].exists[-1].why)])
-    pairs = [*zip(above.values, below.values, strict=True)]
-    if name := next((name for name in sorted(u.free) if solved_for(u, name)), None):
-        parts = ZERO, (u + call("abs", u)) / 2, (u - call("abs", u)) / 2
-        on, over, under = (Substitution({name: solved_for(u, name, part) or ZERO}) for part in parts)
-        there = tuple(c.substituted(on) for c in case)
-        with contextlib.suppress(NoClosedForm, Undefined):
-            tie = _by_cases(_substituted(problem, on), ask, there, depth + 1)
-            if tie.values is not None and ask(Goal((*(on(a) - on(b) for a, b in pairs),), "==")):
-                gaps = (on(a) - value for a, value in zip(above.values, tie.values, strict=True))
-                if not tie.exists and ask(Goal((*gaps,), "==", there)):
-                    joined = [a if a is b else over(a) + under(b) - on(a) for a, b in pairs]
-                    return _Found(joined, [*valid, *tie.valid, *continuity(map(on, below.values), Role.VALID)])
-    return _Found([a if a is b else (a + b + call("sign", u) * (a - b)) / 2 for a, b in pairs], [*valid, apart])
+    a, b = above.values or below.values or (), below.values or above.values or ()
+    ends = [replace(signs[1 - k], why=own.exists[-1].why) for k, own in enumerate(both) if own.values is None]
+    name, tie = next((name for name in sorted(u.free) if solved_for(u, name)), ""), None
+    parts = ZERO, (u + call("abs", u)) / 2, (u - call("abs", u)) / 2
+    on, over, under = (Substitution({name: solved_for(u, name, part) or ZERO}) for part in parts)
+    there = tuple(c.substituted(on) for c in case)
+    with contextlib.suppress(NoClosedForm, Undefined):
+        tie = _by_cases(_substituted(problem, on), ask, there, depth + 1) if name else None
+    if tie is None or tie.values is None or tie.exists:
+        return _Found(
+            [x if x is y else y + step(u) * (x - y) for x, y in zip(a, b, strict=True)], [*valid, apart], ends
+        )
+    joined = []
+    for x, y, z in zip(a, b, tie.values, strict=True):
+        if ask(Goal((on(x) - on(y),), "==")) and ask(Goal((on(x) - z,), "==", there)):  # it is continuous
+            joined.append(x if x is y else over(x) + under(y) - on(x))
+            valid += continuity([on(x), on(y)], Role.VALID)
+        else:
+            joined.append(z + step(u) * (x - z) + step(-u) * (y - z))
+    return _Found(joined, [*valid, *tie.valid], [replace(c, relation=">=") for c in ends])
 
 
 def _substituted(problem: Limits, put: Substitution) -> Limits:

@@ -5,12 +5,16 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 
-from ...core.conditions import Closed, Condition, Role, continuity
+from flint import fmpq
+
+from ...core.conditions import Closed, Condition, Role, continuity, is_rough
 from ...core.derivatives import diff
-from ...core.functions import ELEMENTARY, exp, sqrt
+from ...core.functions import ELEMENTARY, U, exp, log, natural, polygamma, sqrt
 from ...core.kinks import smoothness
 from ...core.terms import (
+    HALF,
     PI,
     ZERO,
     NoClosedForm,
@@ -23,6 +27,7 @@ from ...core.terms import (
     node,
     postorder,
     rebuild,
+    substitute,
     symbol,
 )
 from . import series
@@ -38,20 +43,42 @@ class _Singular(Exception):
     """An argument tends to infinity, or to a point where the function is not smooth."""
 
 
+def _remainder(bound: Term) -> Term:
+    """O(bound). This operation stands in no other terms."""
+    return node("O", (bound,))
+
+
 def _erf(u: Term, sign: int, length: int) -> Term:
     tail = add(*(math.prod(range(-1, -2 * k, -2)) * (2 * u**2) ** -k for k in range(length)))
-    return sign - exp(-(u**2)) / (u * sqrt(PI)) * (tail + node("O", (u ** (-2 * length),)))
+    return sign - exp(-(u**2)) / (u * sqrt(PI)) * (tail + _remainder(u ** (-2 * length)))
 
 
-_AT_INFINITY: dict[str, Callable[[Term, int, int], Term]] = {
+def _stirling(u: Term, sign: int, length: int, derivatives: int = 0) -> Term:
+    """log Γ(u), differentiated so many times."""
+    if sign < 0:
+        raise NoClosedForm("a limit among the poles of gamma")
+    weights = {k: Fraction(str(fmpq.bernoulli(k))) / (k * (k - 1)) for k in range(2, 2 * length, 2)}
+    found = add((U - HALF) * log(U), -U, log(2 * PI) / 2, *(U ** (1 - k) * c for k, c in weights.items()))
+    found = functools.reduce(diff, [U.name] * derivatives, found)
+    return substitute(found, U, u) + _remainder(u ** (1 - 2 * length - derivatives))
+
+
+_AT_INFINITY: dict[str, Callable[..., Term]] = {
     "atan": lambda u, sign, _: sign * PI / 2 - call("atan", 1 / u),
     "erf": _erf,
+    "gamma": lambda *args: exp(_stirling(*args)),
+    "rgamma": lambda *args: exp(-_stirling(*args)),
+    "polygamma": lambda n, *args: _stirling(*args, n + 1),  # type: ignore[call-arg]
 }
-"""From the argument, its sign and a number of terms. The operation O stands for a remainder."""
-_AT_AN_EDGE: dict[str, Callable[[Term], Term]] = {
+"""From the order if there is one, the argument, its sign and a number of terms."""
+_AT_AN_EDGE: dict[str, Callable[..., Term]] = {
     "tan": lambda u: call("sin", u) / call("cos", u),
     "asin": lambda u: 2 * call("atan", u / (1 + sqrt(1 - u**2))),
+    "gamma": lambda u: call("gamma", u + 1) / u,
+    "rgamma": lambda u: call("rgamma", u + 1) * u,
+    "polygamma": lambda n, u: polygamma(n, u + 1) + math.factorial(n) * (-u) ** (-n - 1),
 }
+"""Identities that hold near a pole or an end of the domain."""
 
 
 class Expansion:
@@ -108,7 +135,7 @@ class Expansion:
         if op == "pow" and not is_root(item) and item.exponent > 0:
             half = self(item.args[0] ** (int(item.exponent) // 2))
             return self._product(half, half, *args * (int(item.exponent) % 2))
-        if op in ("pow", "abs", "sign", "log"):
+        if op in ("pow", "abs", "sign", "step", "log"):
             m = self.leading(u)[0]
             found = self._taylor(item, [u.scaled(m, -1)])
             if op == "log":
@@ -128,14 +155,19 @@ class Expansion:
             return Series({}, [UNIT])
         if large and item.op != "exp":
             constant, large = constant + self._parameters.angle(large), {}
-        exponents = ((series.as_scale(m), self._parameters.steady(c)) for m, c in large.items())
+        exponents = (
+            (series.as_scale(m), self._parameters.steady(self._parameters.reduced(c))) for m, c in large.items()
+        )
         return self._taylor(item, [Series({UNIT: constant, **small.terms}, u.rest)]).scaled(series.monomial(exponents))
 
     def _rewritten(self, item: Term) -> Term:
-        u = item.args[0]
-        if item.op in _AT_INFINITY and self._parts(self(u))[0]:
-            return _AT_INFINITY[item.op](u, self._parameters.sign(self.leading(self(u))[1]), self._length)
-        if item.op in ELEMENTARY and (other := _AT_AN_EDGE.get(item.op) or ELEMENTARY[item.op].rewritten):
+        u, orders = item.args[-1], [*map(natural, item.args[:-1])]
+        if None not in orders:
+            if item.op in _AT_INFINITY and self._parameters.growth((leading := self.leading(self(u)))[0]) > 0:
+                return _AT_INFINITY[item.op](*orders, u, self._parameters.sign(leading[1]), self._length)
+            if item.op in _AT_AN_EDGE:
+                return _AT_AN_EDGE[item.op](*orders, u)
+        if item.op in ELEMENTARY and (other := ELEMENTARY[item.op].rewritten):
             return other(u)
         raise NoClosedForm("a limit at a point where a function is not smooth")
 
@@ -149,6 +181,8 @@ class Expansion:
         small = {m: f"#m{k}" for k, m in enumerate(dict.fromkeys(m for _, _, s in parts for m in s.terms))}
         rest = [m for s in args for m in s.rest]
         value = rebuild(item, [c for _, c, _ in parts])
+        if is_rough(item):
+            own.steady(value)
         if not (small or rest) or (
             self._length == 1 and (item.op == "abs" or (is_root(item) and 0 < item.exponent < 1))
         ):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ...core.conditions import Condition, Role
-from ...core.terms import PI, ZERO, NoClosedForm, Term, symbol
+from ...core.terms import PI, ZERO, NoClosedForm, Term, symbol, unused
 from ..goals import Goal, follows, has_no_sign
 from ..rings.tower import Tower
 from ..theorem import Ask, Problem, rule
@@ -64,13 +64,13 @@ class Parameters:
                 self.conditions.append(own)
 
     def steady(self, item: Term) -> Term:
-        """The term, which is to be an exponent or to have one sign."""
-        if not (item := self.reduced(item)).free.isdisjoint(self._over):
-            raise NoClosedForm("a limit whose rate of growth varies")
+        """A term that must not vary over the compact set: an exponent, one whose sign counts, or one that may jump."""
+        if not item.free.isdisjoint(self._over):
+            raise NoClosedForm("a limit that may not be uniform")
         return item
 
     def known_sign(self, item: Term) -> int | None:
-        if (item := self.steady(item)).op == "number":
+        if (item := self.steady(self.reduced(item))).op == "number":
             return sign_of_number(item)
         if item not in self._signs:
             shown = (side for side in (1, -1) if self._case and self._ask(Goal((side * item,), ">", self._case)))
@@ -89,6 +89,7 @@ class Parameters:
 
     def angle(self, large: Mapping[Monomial, Term]) -> Term:
         """The sum of these terms, modulo 2π."""
-        name = self.angles.setdefault(tuple((m, self.steady(c)) for m, c in large.items()), f"s#turn{len(self.angles)}")
+        new = next(unused("s#turn", map(symbol, self._over))).name
+        name = self.angles.setdefault(tuple((m, self.steady(self.reduced(c))) for m, c in large.items()), new)
         self._over += [name] * (name not in self._over)
         return 2 * PI * symbol(name)

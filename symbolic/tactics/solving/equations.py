@@ -18,8 +18,9 @@ from ...algebra.minors import reachable
 from ...calculus.flows import expm
 from ...core import balls
 from ...core.conditions import Condition, continuity
-from ...core.derivatives import diff, gradient
+from ...core.derivatives import diff, gradient, line
 from ...core.functions import exp, log
+from ...core.integrals import proper_integral
 from ...core.terms import (
     ONE,
     ZERO,
@@ -32,6 +33,9 @@ from ...core.terms import (
     each,
     fresh,
     is_rational,
+    is_rational_operation,
+    postorder,
+    replaced,
     substitute,
     term,
 )
@@ -39,8 +43,8 @@ from ...geometry.homogeneous import SolitonFlow, ricci, soliton_constant
 from ...kernel.rings.ring import TooLarge, Undefined
 from ...kernel.solutions import InitialValueProblem
 from ...kernel.theorem import Ask, Prover
-from ..prove import vanishes
-from ..simplify import Simplifier, dependence, simplified
+from ..prove import is_identically_zero, vanishes
+from ..simplify import Simplifier, dependence, factors, simplified
 from .antiderivatives import antiderivative
 from .exponential import taylor_coefficients
 
@@ -78,13 +82,27 @@ def soliton_flow(problem: SolitonFlow, prover: Prover) -> Guess:
     return Guess(array([value[place] for place in problem.places]), barriers=[(room, growth)])
 
 
+def _residue(item: Term, pole: Term, name: str) -> Term | None:
+    """The constant c for which item − c·pole′/pole has no such pole, if the pole is linear in one of its parts."""
+    u, weight = fresh("u"), simplified(item * pole / diff(pole, name))
+    for part in reversed(postorder([pole], lambda t: name not in t.free)):
+        if not is_rational_operation(part) and (straight := line(replaced(pole, {part: u}), u.name)):
+            with contextlib.suppress(Undefined):
+                found = simplified(replaced(weight, {part: -straight[1] / straight[0]}))
+                if name not in found.free and all(t.op != "function" for t in postorder([found])):
+                    return found
+    return None
+
+
 class _Methods:
     def __init__(self, time: Term, start: Term, ask: Ask) -> None:
         self._s, self._start, self._ask = time, start, ask
+        self._sums: list[Term] = []  # in the rates as they were written
         self.positive: list[Term] = []
         self.barriers: list[tuple[Term, Term]] = []
 
     def by_blocks(self, rates: Array, unknowns: Array, initial: Array) -> Array:
+        self._sums = [part for part in postorder(rates) if part.op == "add"]
         rates = Simplifier(work=_WORK)(rates)
         reach = reachable([[y.name in rate.free for y in unknowns] for rate in rates])
         solved: dict[str, Term] = {}
@@ -97,6 +115,8 @@ class _Methods:
     def _block(self, rates: Array, unknowns: Array, initial: Array) -> Array:
         scalar = (self._bernoulli, self._riccati, self._exponential, self._logarithmic, self._hyperbolic)
         methods: list[Callable[[], object]] = [functools.partial(self._linear, rates, unknowns, initial)]
+        if len(unknowns) == 1:
+            methods.insert(0, functools.partial(self._by_factor, rates[0], unknowns[0], initial[0]))
         methods += [functools.partial(own, rates[0], unknowns[0], initial[0]) for own in scalar if len(unknowns) == 1]
         for method in methods:
             marks = len(self.positive), len(self.barriers)
@@ -137,6 +157,44 @@ class _Methods:
         if any(entry is not ZERO for entry in forcing):
             initial = initial + self._integral(matmul(backward, forcing))
         return matmul(forward, initial)
+
+    def _by_factor(self, rate: Term, y: Term, initial: Term) -> Term:
+        """y′ = a(s) y + b(s), by an integrating factor that has a power for each pole of a.
+
+        The equilibrium may be a particular solution, or an m for which the equation was written with y − m.
+        """
+        s, a = self._s.name, simplified(diff(rate, y.name))
+        if y.name in a.free or s not in a.free:
+            raise NoClosedForm
+        poles = [p for p, n in factors(a).items() if n == -1 and s in p.free]
+        at_start, b = Substitution({s: self._start}), simplified(substitute(rate, y, ZERO))
+        growth, rest = ONE, a
+        for p in poles:
+            if (weight := _residue(a, p, s)) is not None:
+                ratio, rest = p / at_start(p), rest - weight * diff(p, s) / p
+                if weight.op != "number" or weight.value.denominator > 1:
+                    ratio = self._barrier(ratio, diff(p, s) / p)
+                growth *= ratio**weight.value if weight.op == "number" else exp(weight * log(ratio))
+        lines = filter(None, (line(part, y.name) for part in self._sums if y.name in part.free))
+        roots = (simplified(-offset / slope) for slope, offset in [(a, b), *lines] if slope is not ZERO)
+        particular = next((m for m in roots if is_identically_zero(a * m + b - diff(m, s))), None)
+        if growth is ONE and particular is None and all(t.op != "function" for t in postorder([rate])):
+            raise NoClosedForm
+        growth *= exp(self._definite(simplified(rest)))
+        if particular is None:
+            return growth * (initial + self._definite(simplified(b / growth)))
+        found = particular + (initial - at_start(particular)) * growth
+        return simplified(found) if is_rational(found) else found
+
+    def _definite(self, item: Term) -> Term:
+        """As `_integral`, or else as a term if it holds an unspecified function."""
+        try:
+            return self._integral(array([item]))[0]
+        except NoClosedForm:
+            if all(part.op != "function" for part in postorder([item])):
+                raise
+        x = fresh("s")
+        return proper_integral(substitute(item, self._s, x), x, self._start, self._s)
 
     def recurrent(self, rates: Array, unknowns: Array, initial: Array) -> Array:
         """Where each coordinate's time derivatives obey a linear recurrence, as in a linear flow in polynomial disguise."""

@@ -603,9 +603,9 @@ class Elaborator:
         """The symbol, or array of symbols, that a name stands for if it has been declared or defined as one."""
         if syntax.text in dict(bound - self._arguments):
             return None
-        if syntax.text in self._declared and self._declared[syntax.text].op in (NUMBER, tree.INTEGER):
-            if syntax.text not in self._definitions:
-                return None  # a new real variable hides the integer
+        declared = None if syntax.text in self._definitions else self._declared.get(syntax.text)
+        if declared and declared.op in (NUMBER, tree.INTEGER):  # a new real variable hides the integer
+            return None
         self.mentioned.update({syntax.text} & self._declared.keys())
         known = syntax.text in self._declared or (
             (source := self._definitions.get(syntax.text))

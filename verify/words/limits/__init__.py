@@ -46,7 +46,7 @@ LIMIT: Operation[Approach] = operation(
 )  # fmt: skip
 TAYLOR: Operation[Approach] = operation(
     "taylor", __name__, Traits(Method.FORMULA, Smoothness.UNKNOWN, Error.ROUNDING, binds=_approached, differentiates=None),
-    Meaning(exact.limit, numeric.taylor, _call, indexed=indexed.limit),
+    Meaning(exact.limit, numeric.taylor, _call, indexed=indexed.taylor),
 )  # fmt: skip
 """On a first axis, the coefficients of the polynomial in h that differs from the argument by O(|h|^order) at 0."""
 _NO_VALUE = Traits(Method.FORMULA, Smoothness.UNKNOWN, Error.NONE, binds=None, differentiates=None)

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ....symbolic.calculus import limits
+from ....symbolic.calculus.flows import Field
 from ....symbolic.core.terms import Array, NoClosedForm, Substitution, unused
 from ....symbolic.kernel.limits import Limits
 from ...model import tree
-from ...model.operations import Method
 from ...model.tree import Node
+from ..flows import FLOW
 
 if TYPE_CHECKING:
     from ..exact import ExactRoute as Route
@@ -23,17 +25,30 @@ _EXTRA_TERMS = (0, 2, 4)
 
 
 def limit(route: Route, node: Node[Approach]) -> Array:
-    """A flow whose times move is first taken as its Taylor series, which needs no closed form."""
+    """A flow or a matrix function that moves is first taken as its Taylor series, which needs no closed form."""
     parts = [*tree.walk(node.args[:1])]
     moving = {*node.bound, *(name for own in parts for name in own.bound)}
-    flows = [own for own in parts if own.op.traits.method is Method.FLOW and own.kind == "map"]
-    short = [own for own in flows if any(time.free & moving for time in own.args[1:])]
+    short = [own for own in parts if any(arg.free & moving for arg in small_parts(own))]
     with contextlib.suppress(NoClosedForm):
         for extra in _EXTRA_TERMS if short else ():
-            local = route.with_series(dict.fromkeys(short, max(2, math.ceil(node.data.order)) + extra))
+            length = max(2, math.ceil(node.data.order)) + extra
+            local = route.locally({own: functools.partial(_series, own, length, k) for k, own in enumerate(short)})
             if found := limits.through_series(_problem(route, local, node), route.ask):
                 return _shaped(route.solved(found), node)
     return _shaped(route.solved(limits.limit(_problem(route, route, node), route.ask)), node)
+
+
+def small_parts(node: Node) -> tuple[Node, ...]:
+    """The arguments in which it has a series."""
+    return node.args[1:] if node.op is FLOW else node.args if node.op.name in limits.MATRIX_SERIES else ()
+
+
+def _series(node: Node, length: int, label: int, route: Route) -> Array:
+    if node.op is not FLOW:
+        return route.solved(limits.matrix_series(node.op.name, route(node.args[0]), length, label))
+    f, start, end = node.args
+    field = Field(f.coords, route.closed(f), f.time)
+    return route.solved(limits.flow_series(field, route.scalar(start), route.scalar(end), length, label))
 
 
 def _problem(route: Route, inner: Route, node: Node[Approach]) -> Limits:

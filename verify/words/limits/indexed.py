@@ -1,25 +1,92 @@
-"""Limits and Taylor coefficients for every size, where the variable stays outside the sums and the arrays."""
+"""Limits and Taylor coefficients for every size."""
 
 from __future__ import annotations
 
+import itertools
+import math
 from dataclasses import replace
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from ....symbolic.calculus import limits
 from ....symbolic.core.conditions import Condition, Role
+from ....symbolic.core.expansion import canonical
 from ....symbolic.core.terms import ZERO, NoClosedForm, add, symbol, term
 from ....symbolic.kernel.limits import Limits
 from ....symbolic.kernel.tensors.networks import Indexed
 from ...model import tree
-from ...model.tree import Node
+from ...model.tree import Node, is_a, make
+from ..arrays import EYE, matmul
+from ..calculus import derivative, partials_of
+from ..flows import FLOW, time_of
+from .exact import small_parts
 
 if TYPE_CHECKING:
     from ..indexed import IndexedRoute as Route
     from . import Approach
 
+_SMOOTH = {
+    "number", "symbol", "integer", "array", "index", "add", "mul", "at", "function", "field", "flow", "matmul", "einsum",
+    "eye", "exp", "sin", "cos", "tanh", "sigmoid", "softplus", *limits.MATRIX_SERIES,
+}  # fmt: skip
+"""The operations that are smooth everywhere, or near the point about which they are expanded."""
+
+
+def taylor(route: Route, node: Node[Approach]) -> Indexed:
+    """What is smooth everywhere is differentiated at 0, so that the variable may stand anywhere in it."""
+    (body, zero), (h,) = node.args, node.bound
+    parts = [own for own in tree.walk([body]) if h in own.free]
+    if not all(own.op.name in _SMOOTH or _is_whole_power(own) for own in parts):
+        return limit(route, node)
+    rebound = {name for own in tree.walk([body]) if own.op is tree.AT for name in own.bound}
+    if any(arg.free & rebound for own in parts for arg in small_parts(own)):
+        return limit(route, node)
+    changes: dict[Node, Node] = {}
+    for own in sorted(filter(small_parts, parts), key=lambda part: part.depth):
+        small, changes[own] = _polynomial(tree.replaced(own, changes), node.shape[0])
+        if canonical(route(tree.at(small, {h: zero})).entry) is not ZERO:
+            raise NoClosedForm("a series in what does not tend to 0")
+    slopes = itertools.accumulate([h] * (node.shape[0] - 1), derivative, initial=tree.replaced(body, changes))
+    weighted = (tree.mul(tree.number(Fraction(1, math.factorial(j))), own) for j, own in enumerate(slopes))
+    return route(tree.array([tree.at(own, {h: zero}) for own in weighted]))
+
+
+def _is_whole_power(node: Node) -> bool:
+    return is_a(node, tree.POW) and node.data.denominator == 1 and node.data > 0
+
+
+def _polynomial(node: Node, length: int) -> tuple[Node, Node]:
+    """What is small in a flow or a matrix function, and the Taylor polynomial in that."""
+    if node.op is FLOW:
+        f, start, end = node.args
+        if not all(own.op.name in _SMOOTH or _is_whole_power(own) for own in tree.walk([f])) or any(
+            map(small_parts, tree.walk([f]))
+        ):
+            raise NoClosedForm("the series of this flow at every size")
+        x, span = tree.vector(f.coords), tree.minus(end, start)
+        slopes = [x, f]
+        while len(slopes) < length:
+            by_time = [derivative(slopes[-1], f.time)] if f.time else []
+            slopes.append(tree.add(matmul(partials_of(slopes[-1], x), f), *by_time))
+        weights = (tree.mul(tree.number(Fraction(1, math.factorial(j))), *[span] * j) for j in range(length))
+        return span, tree.add(
+            *(
+                tree.mul(w, tree.at(own, dict.fromkeys(time_of(f), start)))
+                for w, own in zip(weights, slopes, strict=False)
+            )
+        )
+    centre, coefficient = limits.MATRIX_SERIES[node.op.name]
+    unit = make(EYE, None, shape=node.shape)
+    small = tree.minus(node.args[0], unit) if centre else node.args[0]
+    powers = itertools.accumulate([small] * (length - 1), matmul, initial=unit)
+    return small, tree.add(*(tree.mul(tree.number(coefficient(k)), own) for k, own in enumerate(powers)))
+
 
 def limit(route: Route, node: Node[Approach]) -> Indexed:
-    """The facts that the body's existence gives hold near the point, so they hold for some value of the new symbol."""
+    """The variable must stay outside the sums and the arrays.
+
+    The facts that the body's existence gives hold near the point, so they hold for some value of the new symbol.
+    """
     knowledge, algebra, side = route.knowledge, route.algebra, node.data.side
     if knowledge.moving or knowledge.perhaps_unused:
         raise NoClosedForm("a limit inside a derivative, or in a sum that may be empty")
@@ -39,5 +106,7 @@ def limit(route: Route, node: Node[Approach]) -> Indexed:
             knowledge.require(condition, "a limit that may jump")
     if not node.data.order:
         return Indexed(body.axes, found.value.item())
-    power = algebra.index(term(len(found.value)))
-    return Indexed((power, *body.axes), add(*(algebra.delta(power, term(j)) * c for j, c in enumerate(found.value))))
+    power = algebra.index(size := term(len(found.value)))
+    return Indexed(
+        (power, *body.axes), add(*(algebra.delta(size, power, term(j)) * c for j, c in enumerate(found.value)))
+    )
