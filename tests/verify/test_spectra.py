@@ -56,7 +56,7 @@ def checked(text, **options):
         ("det(t*eye(12) + ones(12, 12)) == t^12 + 12", "refuted"),
         ("spectral_abscissa(K - s*eye(3)) == -s", "supported"),
         ("spectral_radius(eye(3) + s*K) >= 1", "supported"),
-        ("limit(logm(eye(3) + t*G)/t, t, 0) == G", "supported"),
+        ("limit(logm(eye(3) + t*G)/t, t, 0) == G", "proved"),
         ("limit((sqrtm(eye(3) + t*G) - eye(3))/t, t, 0) == G", "refuted"),
         ("limit(sqrtm(kron([[t^2, t], [0, t^2]], V))[0, 3], t, 0) == 1", "undecided"),
         ("eigenvalues(outer(v, v))[0] < 0", "refuted"),

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _SMOOTH = {
     "number", "symbol", "integer", "array", "index", "add", "mul", "at", "function", "field", "flow", "matmul", "einsum",
-    "eye", "exp", "sin", "cos", "tanh", "sigmoid", "softplus", *limits.MATRIX_SERIES,
+    "eye", "transpose", "trace", "diag", "exp", "sin", "cos", "tanh", "sigmoid", "softplus", *limits.MATRIX_SERIES,
 }  # fmt: skip
 """The operations that are smooth everywhere, or near the point about which they are expanded."""
 
@@ -35,11 +35,9 @@ _SMOOTH = {
 def taylor(route: Route, node: Node[Approach]) -> Indexed:
     """What is smooth everywhere is differentiated at 0, so that the variable may stand anywhere in it."""
     (body, zero), (h,) = node.args, node.bound
-    parts = [own for own in tree.walk([body]) if h in own.free]
-    if not all(own.op.name in _SMOOTH or _is_whole_power(own) for own in parts):
-        return limit(route, node)
     rebound = {name for own in tree.walk([body]) if own.op is tree.AT for name in own.bound}
-    if any(arg.free & rebound for own in parts for arg in small_parts(own)):
+    parts = [own for own in tree.walk([body]) if own.free & {h, *rebound}]
+    if not all(map(_is_smooth, parts)) or any(arg.free & rebound for own in parts for arg in small_parts(own)):
         return limit(route, node)
     changes: dict[Node, Node] = {}
     for own in sorted(filter(small_parts, parts), key=lambda part: part.depth):
@@ -47,34 +45,31 @@ def taylor(route: Route, node: Node[Approach]) -> Indexed:
         if canonical(route(tree.at(small, {h: zero})).entry) is not ZERO:
             raise NoClosedForm("a series in what does not tend to 0")
     slopes = itertools.accumulate([h] * (node.shape[0] - 1), derivative, initial=tree.replaced(body, changes))
-    weighted = (tree.mul(tree.number(Fraction(1, math.factorial(j))), own) for j, own in enumerate(slopes))
+    weighted = (tree.mul(_over_factorial(j), own) for j, own in enumerate(slopes))
     return route(tree.array([tree.at(own, {h: zero}) for own in weighted]))
 
 
-def _is_whole_power(node: Node) -> bool:
-    return is_a(node, tree.POW) and node.data.denominator == 1 and node.data > 0
+def _over_factorial(j: int) -> Node:
+    return tree.number(Fraction(1, math.factorial(j)))
+
+
+def _is_smooth(node: Node) -> bool:
+    return node.op.name in _SMOOTH or (is_a(node, tree.POW) and node.data.denominator == 1 and node.data > 0)
 
 
 def _polynomial(node: Node, length: int) -> tuple[Node, Node]:
     """What is small in a flow or a matrix function, and the Taylor polynomial in that."""
     if node.op is FLOW:
         f, start, end = node.args
-        if not all(own.op.name in _SMOOTH or _is_whole_power(own) for own in tree.walk([f])) or any(
-            map(small_parts, tree.walk([f]))
-        ):
+        if not all(_is_smooth(own) and not small_parts(own) for own in tree.walk([f])):
             raise NoClosedForm("the series of this flow at every size")
         x, span = tree.vector(f.coords), tree.minus(end, start)
         slopes = [x, f]
         while len(slopes) < length:
             by_time = [derivative(slopes[-1], f.time)] if f.time else []
             slopes.append(tree.add(matmul(partials_of(slopes[-1], x), f), *by_time))
-        weights = (tree.mul(tree.number(Fraction(1, math.factorial(j))), *[span] * j) for j in range(length))
-        return span, tree.add(
-            *(
-                tree.mul(w, tree.at(own, dict.fromkeys(time_of(f), start)))
-                for w, own in zip(weights, slopes, strict=False)
-            )
-        )
+        first = (tree.at(own, dict.fromkeys(time_of(f), start)) for own in slopes[:length])
+        return span, tree.add(*(tree.mul(_over_factorial(j), *[span] * j, own) for j, own in enumerate(first)))
     centre, coefficient = limits.MATRIX_SERIES[node.op.name]
     unit = make(EYE, None, shape=node.shape)
     small = tree.minus(node.args[0], unit) if centre else node.args[0]
