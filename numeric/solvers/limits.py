@@ -11,11 +11,11 @@ from .calculus import Sampler, by_sample
 _SAMPLES, _AGREEMENT, _NEAR = 8, 1e-6, (1e-19, 1e-25)
 
 
-def limit(nearby: Sampler, rows: int, side: int, reach: float, device: torch.device, cheap: bool) -> Jet:
+def limit(nearby: Sampler, rows: int, side: int, reach: float, device: torch.device, tame: bool) -> Jet:
     """The limit as the offset goes to 0 on this side, or on both for 0. Two estimates must agree.
 
     Each is from a polynomial through offsets up to `reach`. Where those differ, as for h log h, and the values are
-    `cheap` at any offset, the estimates are values very near the point.
+    `tame`, so need no solver and do not oscillate, the estimates are values very near the point.
     """
 
     def estimate(largest_offset: float, count: int) -> Jet:
@@ -30,7 +30,7 @@ def limit(nearby: Sampler, rows: int, side: int, reach: float, device: torch.dev
         return (a + b) * 0.5, largest((a - b).value) <= _AGREEMENT * (1 + largest(a.value))
 
     found, good = agreed(reach, reach / 2 if side else reach, _SAMPLES)
-    if cheap and not good.all():
+    if tame and not good.all():
         near, settled = agreed(reach * _NEAR[0], reach * _NEAR[1], 1)
         chosen = good.reshape(-1, *[1] * len(found.shape))
         found, good = Jet(torch.where(chosen, found.coefficients, near.coefficients), found.basis), good | settled

@@ -139,8 +139,8 @@ UNDECIDED = [
     ("1/(x - x) == 1", "does not exist"),
     ("log(-p) == log(-p)", "could be judged"),
     ("sqrt(-1 - x^2) == log(-p)", "could be judged"),
-    ("limit(abs(h)/h, h, 0) == 1", "no value"),
-    ("limit(1/h, h, 0) == 0", "no value"),
+    ("limit(abs(h)/h, h, 0) == 1", "differs between the two sides"),
+    ("limit(1/h, h, 0) == 0", "is infinite"),
     ("det(jacobian(flow(field([x, y], [x^2 + y^2, sin(x)]), 0, 1))) > 0", "blows up"),
     ("scalar(pullback(map([x, y], [x + y, x + y]))) == 0", "does not exist"),
 ]

@@ -68,7 +68,7 @@ _AT_INFINITY: dict[str, Callable[..., Term]] = {
     "erf": _erf,
     "gamma": lambda *args: exp(_stirling(*args)),
     "rgamma": lambda *args: exp(-_stirling(*args)),
-    "polygamma": lambda n, *args: _stirling(*args, n + 1),  # type: ignore[call-arg]
+    "polygamma": lambda n, u, sign, length: _stirling(u, sign, length, n + 1),
 }
 """From the order if there is one, the argument, its sign and a number of terms."""
 _AT_AN_EDGE: dict[str, Callable[..., Term]] = {

@@ -54,7 +54,7 @@ class Parameters:
         """A short form, which is 0 if the term is shown to be zero."""
         if item not in self._reduced:
             short = self.shortened(item)
-            self._reduced[item] = ZERO if short.args and self._ask(Goal((short,), "==")) else short
+            self._reduced[item] = ZERO if short.depth and self._ask(Goal((short,), "==")) else short
         return self._reduced[item]
 
     def need(self, conditions: Iterable[Condition]) -> None:
@@ -73,7 +73,7 @@ class Parameters:
         if (item := self.steady(self.reduced(item))).op == "number":
             return sign_of_number(item)
         if item not in self._signs:
-            shown = (side for side in (1, -1) if self._case and self._ask(Goal((side * item,), ">", self._case)))
+            shown = (side for side in (1, -1) * bool(self._case) if self._ask(Goal((side * item,), ">", self._case)))
             if (side := next(shown, None)) is None and (side := self._ask(Sign(item, self._case))):
                 self.need([Condition(side * item, ">")])
             self._signs[item] = side

@@ -73,7 +73,8 @@ def taylor(body: Node, h: Variable, approach: Approach) -> Node:
 def order(a: Arguments) -> Node:
     h, k = a.scalar("p"), Fraction(1)
     while is_a(h, POW):
-        h, k = h.args[0], k * h.data
+        k *= h.data_of(POW)
+        h = h.args[0]
     if not is_a(h, SYMBOL) or h.data.entry or h.data.origin is not Origin.USER or not 0 < k <= _HIGHEST_ORDER:
         raise a.error(
             "p",

@@ -11,6 +11,7 @@ from ....numeric.solvers import limits
 from ...model import tree
 from ...model.operations import Method
 from ...model.tree import Node
+from ..scalars import PERIODIC
 
 if TYPE_CHECKING:
     from ..numeric import Scope
@@ -25,8 +26,9 @@ def limit(scope: Scope, node: Node[Approach]) -> Jet:
         place = Jet.constant(1 / offsets) if tree.infinite(point) else wide(point) + Jet.constant(offsets)
         return wide.bind({node.bound[0]: place})(body)
 
-    written_out = all(own.op.traits.method in (Method.ARITHMETIC, Method.FORMULA) for own in tree.walk([body]))
-    return limits.limit(nearby, scope.rows, node.data.side, scope.run.reach, scope.run.device, written_out)
+    parts = [own for own in tree.walk([body]) if node.bound[0] in own.free]
+    tame = all(own.op.traits.method in (Method.ARITHMETIC, Method.FORMULA) and own.op not in PERIODIC for own in parts)
+    return limits.limit(nearby, scope.rows, node.data.side, scope.run.reach, scope.run.device, tame)
 
 
 def taylor(scope: Scope, node: Node[Approach]) -> Jet:
