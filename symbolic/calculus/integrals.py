@@ -2,10 +2,25 @@
 
 from __future__ import annotations
 
-from ..core.conditions import Closed, Path, distinct
-from ..core.terms import Array, NoClosedForm, array, each
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..core.balls import Enclosure, somewhere_fails
+from ..core.conditions import Closed, Condition, Path, Role, distinct, facts
+from ..core.derivatives import solved_for
+from ..core.integrals import Sense, integral, proper_integral
+from ..core.terms import ZERO, NoClosedForm, Substitution, Term, TooLarge, array, each, is_root, substitute
+from ..kernel.integration.rules import Improper, Value
+from ..kernel.rings.ring import Undefined
+from ..kernel.rings.tower import Tower
 from ..kernel.solutions import Integral
+from ..kernel.tensors.factors import factors
 from ..kernel.theorem import Ask, Problem
+
+_WORK = 1_000_000
+_DIVERGES = "The integral diverges there."
+_NO_MEAN = "The expectation does not exist there: the integral of its absolute value diverges."
 
 
 def closed_form(ask: Ask, problem: Problem[Closed], what: str) -> Closed:
@@ -14,13 +29,72 @@ def closed_form(ask: Ask, problem: Problem[Closed], what: str) -> Closed:
     return found
 
 
-def integrate(values: Array, path: Path, ask: Ask) -> Closed:
-    """The integrals along the path. The caller adds the condition that the integrand exists all along it."""
-    found = {
-        item: closed_form(ask, Integral(item, path), "this integral")
-        if path.variable.name in item.free
-        else Closed(array(item * (path.end - path.start)))
-        for item in dict.fromkeys(values.flat)
-    }
-    conditions = distinct(c for closed in found.values() for c in closed.conditions)
-    return Closed(each(lambda item: found[item].value.item(), values), conditions)
+def integrate(body: Closed, x: Term, start: Term | None, end: Term | None, absolute: bool, ask: Ask) -> Closed:
+    """The integral of each entry, with the conditions under which it exists. None is an infinite end."""
+    entries, conditions = dict.fromkeys(body.value.flat), distinct(body.conditions)
+    moving = [c for c in conditions if x.name in c.term.free]
+    if start and end and not any(_fails_on_the_way(c, x, start, end) for c in moving):
+        path = Path(x, start, end)
+        needed = [own for c in conditions for own in (*_at_the_ends(c, path), *path.throughout([c]))]
+        found = {item: _proper(item, path, conditions, ask) for item in entries}
+    else:
+        needed = [c for c in conditions if c not in moving]
+        posed = (Improper(item, x, start, end, absolute, (*moving,), facts(needed)) for item in entries)
+        found = {problem.integrand: _improper(problem, ask(problem)) for problem in posed}
+    every = distinct([*needed, *(c for closed in found.values() for c in closed.conditions)])
+    return Closed(each(lambda item: found[item].value.item(), body.value), every)
+
+
+def _fails_on_the_way(condition: Condition, x: Term, start: Term, end: Term) -> bool:
+    """Whether the condition's term must not be zero, and is always zero at an end or at a fixed point between the ends."""
+    if condition.relation not in (">", "!=") or condition.role is Role.GIVEN or condition.over:
+        return False
+    places = [start, end]
+    with contextlib.suppress(TooLarge, Undefined):
+        under = condition.term.args[0] if is_root(condition.term) else condition.term
+        for own, n in factors(under).items():
+            touches = condition.relation == "!=" or own.op == "abs" or n % 2 == 0
+            zero = touches and solved_for(own.args[0] if own.op == "abs" else own, x.name)
+            if zero and not (room := (zero - start) * (end - zero)).free and Enclosure([room])({})[0] > 0:
+                return True
+    values = [substitute(condition.term, x, place) for place in places]
+    if all(value.op == "number" or somewhere_fails(value, "==", (), 1) for value in values):
+        return ZERO in values
+    with contextlib.suppress(TooLarge):
+        return any(not ratio or not ratio.top for ratio in Tower(fine=True, work=_WORK).normal_where_defined(values))
+    return False
+
+
+def _at_the_ends(condition: Condition, path: Path) -> list[Condition]:
+    """An integral may exist where its integrand fails to at an end. What follows in the list says nothing of that."""
+    if condition.role is not Role.EXISTS or condition.relation not in (">", "!="):
+        return []
+    ends = (path.start, path.end) if path.variable.name in condition.term.free else ()
+    there = [condition.substituted(Substitution({path.variable.name: end})) for end in ends]
+    weak = [replace(c, relation=">=") for c in there if c.relation == ">"]
+    return [*weak, *(replace(c, role=Role.VALID) for c in there)]
+
+
+def _proper(item: Term, path: Path, conditions: Sequence[Condition], ask: Ask) -> Closed:
+    """By an antiderivative, or as a standard integral, or else as terms."""
+    x, start, end = path.variable, path.start, path.end
+    if x.name not in item.free:
+        return Closed(array(item * (end - start)))
+    if found := ask(Integral(item, path)):
+        return found
+    moving = tuple(c for c in conditions if x.name in c.term.free)
+    problem = Improper(item, x, start, end, False, moving, facts(c for c in conditions if c not in moving))
+    if (value := ask(problem)) and value.convergent:
+        return Closed(array(value.term), value.conditions)
+    return Closed(array(proper_integral(item, x, start, end)))
+
+
+def _improper(problem: Improper, found: Value | None) -> Closed:
+    if found is None:
+        raise NoClosedForm("this integral")
+    sense, why = (Sense.ABSOLUTE, _NO_MEAN) if problem.absolute else (Sense.IMPROPER, _DIVERGES)
+    if found.convergent and not found.conditions:
+        return Closed(array(found.term))
+    test = integral(problem.integrand, problem.variable, problem.start, problem.end, sense, "converges")
+    ours = [replace(c, converges=test, why=why) for c in found.conditions]
+    return Closed(array(found.term), (*ours, *[Condition(test, ">", why=why)] * (not found.convergent)))

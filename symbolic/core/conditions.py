@@ -79,9 +79,14 @@ class Condition:
     nearby: Nearby | None = None
     why: str = field(default="", compare=False)
     """A sentence for the user on what needs it, if the term alone would not tell."""
+    converges: Term | None = field(default=None, compare=False)
+    """For a condition of an integral's formula, a term that is −1 where the integral diverges."""
 
     def substituted(self, substitution: Substitution) -> Condition:
-        return replace(self, term=substitution(self.term), nearby=self.nearby and self.nearby.substituted(substitution))
+        nearby, converges = self.nearby and self.nearby.substituted(substitution), self.converges
+        return replace(
+            self, term=substitution(self.term), nearby=nearby, converges=converges and substitution(converges)
+        )
 
     @property
     def trivial(self) -> bool:

@@ -106,6 +106,11 @@ def integral(item: Term, x: Term, start: Term | None, end: Term | None, sense: S
     return node(op, (start or ZERO, end or ZERO, *values), Integrand(body, sense, (start is None, end is None)))
 
 
+def convergence(item: Term) -> Term:
+    """The term that says whether an integral or a sum converges."""
+    return node("converges", item.args, item.integrand)
+
+
 def _factors(item: Term) -> list[Term]:
     return [own for arg in item.args for own in _factors(arg)] if item.op == "mul" else [item]
 

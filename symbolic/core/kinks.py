@@ -39,7 +39,7 @@ def matrix_kinks(roots: Iterable[Term], names: Collection[str]) -> list[Term]:
     return list(dict.fromkeys(kink(item) for item in parts if (kink := MATRIX_FUNCTIONS[item.op].kink)))
 
 
-def _integral_kinks(roots: Iterable[Term], names: Collection[str]) -> list[Term]:
+def integral_kinks(roots: Iterable[Term], names: Collection[str]) -> list[Term]:
     """The same for integrals: the kinks of their integrands at the ends. Leibniz's rule must hold for them."""
     found = []
     for item in postorder(roots, lambda t: t.free.isdisjoint(names)):
@@ -66,7 +66,7 @@ def smoothness(closed: Closed, names: Collection[str], derived: bool) -> list[Co
         *(smooth_at(u, names) for u in arguments),
         *(Condition(u, "!=", Role.VALID) for u in arguments if u.op == "rgamma"),
         *(Condition(u, "!=", Role.VALID) for u in matrix_kinks(closed.value.flat, names)),
-        *(Condition(u, "!=", Role.VALID) for u in _integral_kinks(closed.value.flat, names)),
+        *(Condition(u, "!=", Role.VALID) for u in integral_kinks(closed.value.flat, names)),
     ]
 
 

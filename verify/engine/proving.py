@@ -23,7 +23,7 @@ from ..model.stages import MARKER, Stage
 from ..model.suite import Claim, Statement
 from ..proofs.comparison import comparison
 from ..proofs.sizes import holds_at_every_size
-from ..words.exact import ExactRoute
+from ..words.exact import ExactRoute, solver
 from ..words.general import GeneralRoute
 from .state import Investigation
 
@@ -82,8 +82,8 @@ def prove_as_arrays(statement: Statement, options: Options) -> Proof | None:
 
 
 def _in_index_notation(statement: Statement, integers: Mapping[str, int | None]) -> tuple[Proof | None, str]:
-    tensors, solver = TensorTactic(), Solver()
-    forms = Ask(lambda problem: tensors(problem) if isinstance(problem, ForAll) else solver(problem))
+    tensors, scalars = TensorTactic(), solver()
+    forms = Ask(lambda problem: tensors(problem) if isinstance(problem, ForAll) else scalars(problem))
     proof = Ask(TensorTactic(_SHORT_WORK, thorough=True))
     try:
         if holds_at_every_size(statement, integers, forms, proof):

@@ -74,8 +74,11 @@ class Side:
             condition, sign = unmet
             if sign is not None:
                 ours = condition.role in (Role.GENERIC, Role.VALID) or condition.nearby
+                if ours and condition.converges and balls.Enclosure([condition.converges])(case.values)[0] < 0:
+                    ours = False
                 persists = bool(sign) and not may_jump([condition.term])
-                return Status.UNCOVERED if ours else Status.ABSENT, condition, persists or case.generic
+                widely = (persists or case.generic) and condition.role is not Role.GIVEN
+                return Status.UNCOVERED if ours else Status.ABSENT, condition, widely
             if condition.over or has_integrals([condition.term]):
                 return Status.UNCOVERED, condition, False
         return Status.UNCLEAR, None, False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
@@ -11,10 +12,28 @@ from ...symbolic.core.conditions import Closed, Condition, Role, distinct
 from ...symbolic.core.kinks import smoothness
 from ...symbolic.core.terms import Array, Substitution, Term, array
 from ...symbolic.geometry.tensors import Geometry
-from ...symbolic.kernel.theorem import Ask, Prover
+from ...symbolic.kernel.solutions import Integral
+from ...symbolic.kernel.theorem import Ask, Problem, Prover, Theorem
 from ...symbolic.tactics.solving import Solver
+from ..model.deadline import OutOfTime, within
 from ..model.tree import Node
 from .topic import meaning_of
+
+_PATIENCE = 2.0  # seconds for an antiderivative: SymPy may take minutes to find that there is none
+
+
+def solver(known: Sequence[Condition] = ()) -> Prover:
+    """The tactics for closed forms."""
+    tactics = Solver(known)
+
+    def answer(problem: Problem[object]) -> Theorem[object] | None:
+        if not isinstance(problem, Integral):
+            return tactics(problem)
+        with contextlib.suppress(OutOfTime):
+            return within(_PATIENCE, lambda: tactics(problem))
+        return None
+
+    return answer
 
 
 class ExactRoute:
@@ -27,7 +46,7 @@ class ExactRoute:
     def __init__(
         self, known: Sequence[Condition] = (), stand_ins: Mapping[str, Node] | None = None, prover: Prover | None = None
     ) -> None:
-        self.ask, self.stand_ins = Ask(prover or Solver(known)), stand_ins
+        self.ask, self.stand_ins = Ask(prover or solver(known)), stand_ins
         self._start({})
 
     def _start(self, local: Mapping[Node, Callable[[ExactRoute], Array]]) -> None:

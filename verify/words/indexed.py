@@ -10,7 +10,7 @@ import contextlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...symbolic.core.conditions import Condition, continuity
+from ...symbolic.core.conditions import Condition, Role, continuity, unit_interval
 from ...symbolic.core.expansion import canonical, expand, product
 from ...symbolic.core.terms import ZERO, NoClosedForm, Term, add, is_rational, is_root, mul, postorder, symbol, term
 from ...symbolic.kernel.goals import Goal
@@ -58,6 +58,8 @@ class Knowledge:
     def need(self, conditions: Iterable[Condition], everywhere: bool = False) -> None:
         """The part at hand exists only if they hold. Those that hold `everywhere` do not confine it."""
         for own in (own for own in conditions if not own.trivial):
+            if self.perhaps_unused and own.role is Role.GIVEN:
+                continue
             if self.perhaps_unused:
                 self.require(own, "a sum that may be empty, of terms that may not exist")
             elif is_root(own.term) and own.relation in (">", "!="):
@@ -77,8 +79,9 @@ class Knowledge:
         if not self.shown(condition):
             raise NoClosedForm(what)
 
-    def shown(self, condition: Condition, in_range: bool = False) -> bool:
+    def shown(self, condition: Condition, in_range: bool = False, given: Sequence[Condition] = ()) -> bool:
         """Whether it follows from the facts, for all values of its indices. Its term must exist.
+        The facts that are `given` hold too.
 
         An index whose range may be empty has no upper end, unless `in_range`: a factor may leave its sum, and must exist.
         """
@@ -86,7 +89,10 @@ class Knowledge:
         sizes = {index.name: algebra.sizes[index.name] for index in algebra.indices(own.term) if not in_range}
         endless = {name: algebra.index(symbol("#any")) for name, size in sizes.items() if size in self.perhaps_zero}
         own = Condition(algebra.substitute(own.term, endless), own.relation)
-        return own.trivial or own in self.known or self.put(self.ask, own)
+        if own.trivial or own in self.known:
+            return True
+        more = [Condition(self._at_the_point(fact.term), fact.relation) for fact in given]
+        return self.put(self.ask, own, self._problem().given([*more, *unit_interval(condition.over)]))
 
     def _problem(self) -> ForAll:
         return ForAll(Goal((), "==", (*self.known,)), self.algebra, (*self.algebra.laws,), self.symbols, self.integers)

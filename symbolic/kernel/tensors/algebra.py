@@ -17,7 +17,7 @@ from flint import fmpq_poly
 from ...core import derivatives
 from ...core.conditions import Condition
 from ...core.expansion import Monomial, canonical, expand, product, shortened, text
-from ...core.kinks import kink_arguments
+from ...core.kinks import integral_kinks, kink_arguments
 from ...core.terms import ONE, ZERO, NoClosedForm, Substitution, Term, add, mul, power, symbol
 from ..rings.generators import fraction
 from .networks import Factor, Head, Index, Indexed, Kind, Match, Network, Symmetry, matches, relabelled
@@ -308,7 +308,7 @@ class Algebra:
             )
 
         moving = self.holding(item, [name])
-        self.kinks += kink_arguments([item], moving)
+        self.kinks += [*kink_arguments([item], moving), *integral_kinks([item], moving)]
         return add(
             *(derivatives.diff(item, own) * (of_atom(self.atoms[own]) if own != name else ONE) for own in moving)
         )

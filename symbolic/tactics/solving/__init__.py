@@ -12,6 +12,7 @@ from ...core.terms import NoClosedForm
 from ...geometry.homogeneous import SolitonFlow
 from ...kernel import limits, solutions
 from ...kernel.goals import Goal
+from ...kernel.integration.rules import Improper
 from ...kernel.limits import Limits
 from ...kernel.limits.parameters import Sign, assumed_sign
 from ...kernel.rings.ring import WORK, TooLarge, Undefined
@@ -21,6 +22,7 @@ from ..prove import SIDE_WORK, holds, prover
 from .antiderivatives import antiderivative
 from .equations import Guess, guesses, soliton_flow
 from .exponential import spectral
+from .improper import Integrator
 
 _EXPONENTIAL_WORK, _EQUATION_WORK = 300_000, 5_000_000
 
@@ -34,6 +36,8 @@ class Solver:
     def __call__(self, problem: Problem[object]) -> Theorem[object] | None:
         if isinstance(problem, Goal):
             return prover(WORK if problem.relation == "==" else SIDE_WORK)(problem)
+        if isinstance(problem, Improper):
+            return Integrator(self, self._known)(problem)
         with contextlib.suppress(NoClosedForm, TooLarge, Undefined):
             if isinstance(problem, Integral):
                 primitive = antiderivative(problem.integrand, problem.path.variable)

@@ -1,26 +1,96 @@
-"""Guesses at antiderivatives: our own for Gaussians and across a kink, and otherwise SymPy's."""
+"""Guesses at antiderivatives: our own for Gaussians, unspecified functions and across a kink, and otherwise SymPy's."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
 
 import sympy
 from sympy.polys.polyerrors import BasePolynomialError
 
-from ...core.derivatives import diff, solved_for
+from ...core.conditions import continuity, is_rough
+from ...core.derivatives import diff, line, solved_for
 from ...core.functions import sqrt
+from ...core.integrals import proper_integral
 from ...core.matrix_functions import MATRIX_FUNCTIONS
-from ...core.terms import ONE, PI, ZERO, NoClosedForm, Term, add, call, postorder, rebuild, replaced, substitute
+from ...core.terms import (
+    ONE,
+    PI,
+    ZERO,
+    NoClosedForm,
+    Term,
+    add,
+    call,
+    is_rational_operation,
+    postorder,
+    rebuild,
+    replaced,
+    substitute,
+)
 from ...interop.convert import Translator
 from ...interop.sympy_internals import Expr
 from ...kernel.rings.ring import TooLarge, Undefined
 from ..simplify import simplified
 from .exponential import taylor_coefficients
+from .heuristics import by_parts, by_substitution, periodic
+from .integrands import coefficients
 
 _MOST_MOMENTS = 9
 
 
-def antiderivative(item: Term, variable: Term) -> Term:
+def antiderivative(item: Term, variable: Term, hasty: bool = False) -> Term:
+    """Parts without a closed form are left as integrals from 0, if those are smooth.
+
+    If `hasty`, none is left, and SymPy is asked only where it is sure to be quick.
+    """
+    if hasty and not _is_easy(item, variable):
+        found = _gaussian(item, variable) or by_substitution(
+            item, variable, functools.partial(antiderivative, hasty=True)
+        )
+        if found:
+            return found
+        raise NoClosedForm
+    if variable.name in item.free and _is_opaque(item, variable):
+        primitive, rest = by_parts(item, variable)
+        parts = coefficients(rest, variable).items()
+        return add(primitive, *(weight * _of_part(part, variable) for part, weight in parts))
+    return _written_out(item, variable)
+
+
+def _is_opaque(item: Term, variable: Term) -> bool:
+    """Whether it holds an unspecified function, an integral, or a function of a sum of other functions."""
+    moving = postorder([item], lambda t: variable.name not in t.free)
+    waves = (own for t in moving if t.op in ("exp", "sigmoid") for own in postorder(t.args) if own.op in ("sin", "cos"))
+    return any(t.op in ("function", "integral") for t in moving) or any(variable.name in t.free for t in waves)
+
+
+def _is_easy(item: Term, variable: Term) -> bool:
+    """Whether it is rational, or holds one square root, or is a polynomial in functions of straight lines."""
+    moving = postorder([item], lambda t: variable.name not in t.free)
+    atoms = [t for t in moving if t.op != "symbol" and not is_rational_operation(t)]
+    if len(atoms) < 2 and all(t.op == "pow" and t.exponent.denominator == 2 for t in atoms):
+        return True
+    kinds = {"wave" if t.op in ("exp", "sin", "cos", "sinh", "cosh") else t.op for t in atoms}
+    plain = all(line(t.args[0], variable.name) for t in atoms if t.op != "log")
+    return (
+        kinds in ({"wave"}, {"atan"}, {"log"}, {"log", "abs"})
+        and plain
+        and all(t.op != "pow" or t.exponent > 0 for t in moving)
+    )
+
+
+def _of_part(part: Term, variable: Term) -> Term:
+    with contextlib.suppress(NoClosedForm):
+        if not _is_opaque(part, variable):
+            return _written_out(part, variable)
+        if found := by_substitution(part, variable, functools.partial(antiderivative, hasty=True)):
+            return found
+    if any(map(is_rough, postorder([found := proper_integral(part, variable, ZERO, variable)]))):
+        raise NoClosedForm
+    return found
+
+
+def _written_out(item: Term, variable: Term) -> Term:
     if variable.name in item.free:
         item = simplified(item)
     if variable.name not in item.free:
@@ -70,6 +140,10 @@ def _gaussian(item: Term, variable: Term) -> Term | None:
 
 
 def _proposed(item: Term, variable: Term) -> Term:
+    if any(t.op in ("sin", "cos") for own in continuity([item]) for t in postorder([own.term])):
+        found = {periodic(part, variable): weight for part, weight in coefficients(item, variable).items()}
+        if None not in found:
+            return add(*(own * weight for own, weight in found.items() if own))
     translator = Translator()
     x = translator.write(variable)
     total = sympy.Integer(0)

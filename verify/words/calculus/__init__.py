@@ -50,7 +50,12 @@ PARTIALS = operation(
     Meaning(exact.partials, numeric.partials, indexed=indexed.partials),
 )  # fmt: skip
 """The derivatives of the first argument by the second, an array of symbols, on further axes."""
-INTEGRATE = operation("integrate", __name__, _ALONG, Meaning[bool](exact.integrate, numeric.integrate, _bound_call))
+INTEGRATE = operation(
+    "integrate",
+    __name__,
+    _ALONG,
+    Meaning[bool](exact.integrate, numeric.integrate, _bound_call, indexed=indexed.integrate),
+)
 """Its data says whether it must converge absolutely. Only the start can be −∞, and only the end ∞."""
 PRODINT = operation(
     "prodint", __name__, _ALONG, Meaning(exact.prodint, numeric.prodint, lambda x: _bound_call(x, x.data))
@@ -148,7 +153,7 @@ def substitute(a: Arguments) -> Node:
 TOPIC = Topic("Calculus", __name__, [
     Word("diff(e, x, *more)", diff, "Partial derivative; diff(e, x, y) and diff(e, x, 2) repeat it",
          Example("diff(x^3*y, x, 2)", "6*x*y", "3*x^2*y")),
-    Word("integrate(e, t, a, b)", integrate, "Integral over t from a to b; e must exist on the closed interval",
+    Word("integrate(e, t, a, b)", integrate, "Integral over t from a to b, where it converges. An end may be oo or -oo, or a singularity of e",
          Example("integrate(r*x, r, 0, y)", "x*y^2/2", "x*y^2")),
     Word("at(e, **values)", at, "The value with symbols replaced, all at once: at(e, x=1, y=0)",
          Example("at(x - y, x=y, y=x)", "y - x", "0")),

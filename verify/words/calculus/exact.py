@@ -9,7 +9,7 @@ from ....symbolic.core import derivatives, terms
 from ....symbolic.core.conditions import Closed, Path
 from ....symbolic.core.terms import Array, Substitution, Term
 from ...model.operations import Variable
-from ...model.tree import Node, variables
+from ...model.tree import Node, infinite, variables
 
 if TYPE_CHECKING:
     from ..exact import ExactRoute as Route
@@ -21,25 +21,22 @@ def diff(route: Route, node: Node[Variable]) -> Array:
 
 def _body(route: Route, node: Node) -> tuple[Closed, Term]:
     """The body in a variable of its own, since the ends may mention the symbol that it binds."""
-    parts = [route.closed(arg) for arg in node.args]
+    parts = [route.closed(arg) for arg in node.args if not infinite(arg)]
     used = [item for part in parts for item in (*part.value.flat, *(c.term for c in part.conditions))]
     variable = next(terms.unused(node.bound[0], used))
     return parts[0].substituted(Substitution({node.bound[0]: variable})), variable
 
 
-def _along(route: Route, node: Node) -> tuple[Array, Path]:
-    body, variable = _body(route, node)
-    path = Path(variable, route.scalar(node.args[1]), route.scalar(node.args[2]))
-    route.need(path.throughout(body.conditions))
-    return body.value, path
-
-
-def integrate(route: Route, node: Node) -> Array:
-    return route.solved(integrals.integrate(*_along(route, node), route.ask))
+def integrate(route: Route, node: Node[bool]) -> Array:
+    start, end = (None if infinite(own) else route.scalar(own) for own in node.args[1:])
+    return route.solved(integrals.integrate(*_body(route, node), start, end, node.data, route.ask))
 
 
 def prodint(route: Route, node: Node[str]) -> Array:
-    return route.solved(flows.prodint(*_along(route, node), node.data, route.ask))
+    body, variable = _body(route, node)
+    path = Path(variable, route.scalar(node.args[1]), route.scalar(node.args[2]))
+    route.need(path.throughout(body.conditions))
+    return route.solved(flows.prodint(body.value, path, node.data, route.ask))
 
 
 def at(route: Route, node: Node) -> Array:

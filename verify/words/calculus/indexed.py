@@ -1,14 +1,17 @@
-"""Derivatives and substitution for every size."""
+"""Derivatives, substitution and integrals for every size."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ....symbolic.core.terms import ONE, NoClosedForm
+from ....symbolic.calculus import integrals
+from ....symbolic.core.conditions import Closed
+from ....symbolic.core.terms import ONE, NoClosedForm, Term
 from ....symbolic.kernel.tensors.networks import Indexed
 from ...model import tree
 from ...model.operations import Variable
 from ...model.tree import Node
+from . import bound
 
 if TYPE_CHECKING:
     from ..indexed import IndexedRoute as Route
@@ -39,3 +42,11 @@ def at(route: Route, node: Node) -> Indexed:
     return route.bind(
         {route.name(_alone(name)): route(value) for name, value in zip(node.bound, node.args[1:], strict=True)}
     )(node.args[0])
+
+
+def integrate(route: Route, node: Node[bool]) -> Indexed:
+    def of_body(body: Closed, x: Term) -> Closed:
+        start, end = (None if tree.infinite(own) else route.scalar(own) for own in node.args[1:])
+        return integrals.integrate(body, x, start, end, node.data, route.knowledge.ask)
+
+    return bound.closed_form(route, node, of_body)

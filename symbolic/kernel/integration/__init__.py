@@ -1,0 +1,1 @@
+"""Improper integrals: their rules, and the tables that those use."""
