@@ -10,7 +10,7 @@ from ..core.balls import Enclosure, somewhere_fails
 from ..core.conditions import Closed, Condition, Path, Role, distinct, facts
 from ..core.derivatives import solved_for
 from ..core.integrals import Sense, integral, proper_integral
-from ..core.terms import ZERO, NoClosedForm, Substitution, Term, TooLarge, array, each, is_root, substitute
+from ..core.terms import ZERO, NoClosedForm, Substitution, Term, TooLarge, array, each, is_root, postorder, substitute
 from ..kernel.integration.rules import Improper, Value
 from ..kernel.rings.ring import Undefined
 from ..kernel.rings.tower import Tower
@@ -80,13 +80,14 @@ def _proper(item: Term, path: Path, conditions: Sequence[Condition], ask: Ask) -
     x, start, end = path.variable, path.start, path.end
     if x.name not in item.free:
         return Closed(array(item * (end - start)))
-    if found := ask(Integral(item, path)):
+    found = ask(Integral(item, path))
+    if found and (start.free or end.free or all(own.op != "integral" for own in postorder(found.value.flat))):
         return found
     moving = tuple(c for c in conditions if x.name in c.term.free)
     problem = Improper(item, x, start, end, False, moving, facts(c for c in conditions if c not in moving))
     if (value := ask(problem)) and value.convergent:
         return Closed(array(value.term), value.conditions)
-    return Closed(array(proper_integral(item, x, start, end)))
+    return found or Closed(array(proper_integral(item, x, start, end)))
 
 
 def _improper(problem: Improper, found: Value | None) -> Closed:

@@ -52,7 +52,7 @@ def continuous_exp_metric(
     """`rate` is the field's Jacobian along the trajectory. In the tensor reading the exponential is a product Y ⊗ Y."""
     generator = (rate.T if reading == "tensor" else rate + rate.T) * sign
     if combine == "exp":
-        total = integrate(generator, path, ask)
+        total = integrate(Closed(generator), path.variable, path.start, path.end, False, ask)
         factor = expm(total.value, ask)
         factor = Closed(factor.value, total.conditions + factor.conditions)
     else:

@@ -106,7 +106,11 @@ def test_a_kink_of_our_own_formula_is_part_of_the_domain():
 
 
 def test_equal_sides_without_a_closed_form_are_no_support():
-    assert "seem to be equal near a = 0" in result("integrate(abs(a*sin(r)), r, -1, 1) > 0").reason
+    assert result("integrate(abs(a*sin(r)), r, -1, 1) > 0").witness["point"] == {"a": "0"}
+    assert (
+        "seem to be equal near a = 0"
+        in result("at(flow(field([x], [abs(a)*(2 + sin(x^2))]), 0, 1)[0], x=0) > 0").reason
+    )
 
 
 def test_derivatives_of_an_integral_across_a_kink():

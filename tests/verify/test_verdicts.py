@@ -117,7 +117,7 @@ REFUTED = [
 SUPPORTED = [
     "det(jacobian(flow(pendulum, 0, t))) == 1",
     "compose(flow(net, t, 0), flow(net, 0, t)) == [x, y]",
-    "diff(integrate(exp(sin(r)), r, 0, t), t) == exp(sin(t))",
+    "integrate(exp(sin(r)), r, 0, t) == integrate(t*exp(sin(t*r)), r, 0, 1)",
     "diff(flow(pendulum, 0, t), t) == at(pendulum, x=flow(pendulum, 0, t)[0], y=flow(pendulum, 0, t)[1])",
     "diff(flow_metric(net, t, 1), t) == 2*network_ricci(net, t, 1, reading='lie')",
 ]

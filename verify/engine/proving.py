@@ -14,7 +14,6 @@ from ...symbolic.kernel.tensors.rules import ForAll
 from ...symbolic.kernel.theorem import Ask
 from ...symbolic.tactics.cases import Failure
 from ...symbolic.tactics.coverage import Coverage
-from ...symbolic.tactics.solving import Solver
 from ...symbolic.tactics.tensors import TensorTactic
 from ..model.deadline import OutOfTime, within
 from ..model.evidence import Proof

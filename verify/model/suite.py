@@ -55,7 +55,7 @@ class Relation:
     chart: bool = False
     """Whether it is the assumption that a named metric is evaluated inside its chart."""
     written: Relation | None = None
-    """The equation with O, approx or oo that it stands for."""
+    """The equation with O, approx, oo or distributions that it stands for."""
     note: str = ""
     """A sentence that tells a reader how it stands for that."""
 

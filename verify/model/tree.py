@@ -21,10 +21,12 @@ _LARGEST_NUMBER_BITS = 10_000
 P = TypeVar("P")
 Data = TypeVar("Data", covariant=True, default=object)
 Coords = tuple[Variable, ...]
-Kind = Literal["array", "metric", "map", "field", "algebra", "layers", "experiment", "space"]
+Kind = Literal[
+    "array", "metric", "map", "field", "algebra", "layers", "experiment", "space", "distribution", "diffusion"
+]
 """A metric, map or field is an array that also has coordinates. Layers are maps that do not make an array.
 
-A space has the shape of its points.
+A space, a distribution or a diffusion has the shape of its points.
 """
 
 

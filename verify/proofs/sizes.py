@@ -16,6 +16,7 @@ from ..model.operations import Smoothness
 from ..model.suite import Relation, Statement
 from ..words.arrays import DEFINITE
 from ..words.indexed import Choices, IndexedRoute, Knowledge
+from ..words.probability.generic import needs_finitely_many
 from .comparison import gap
 
 _MOST_CASES = 64
@@ -23,6 +24,8 @@ _MOST_CASES = 64
 
 def holds_at_every_size(statement: Statement, integers: Mapping[str, int | None], forms: Ask, proof: Ask) -> bool:
     """Whether `proof` settles the relation in each case of its formulas. They put their own questions to `forms`."""
+    if not needs_finitely_many(statement.nodes):
+        raise NoClosedForm("a family of expectations under any distribution")
     pending: list[Choices] = [{}]
     for given in pending:
         if len(pending) > _MOST_CASES:

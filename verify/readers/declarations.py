@@ -9,17 +9,18 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from ..model import tree
 from ..model.errors import InputError, Mistakes, Unavailable, suggestion
 from ..model.operations import Shape, Variable, is_fixed
 from ..model.options import Options
-from ..model.suite import EXPERIMENT, FUNCTION, OURS, UNAVAILABLE, Conventions, Function, Module, Range
+from ..model.suite import EXPERIMENT, FUNCTION, OURS, UNAVAILABLE, Conventions, Function, Module, Range, space_of
 from ..model.syntax import DEEPEST, Syntax
 from ..model.tree import INTEGER, Coords, Node, is_a
 from ..words.arguments import LARGEST_DIMENSION
+from ..words.probability.laws import ANY
 from . import networks
 from .document import Section, checked_name, definition, mistake
 from .experiments import experiment
@@ -70,6 +71,10 @@ class _Spec:
     of: Section | None
 
     @property
+    def is_distribution(self) -> bool:
+        return ranges.distribution_sizes(self.text) is not None
+
+    @property
     def is_integer(self) -> bool:
         return ranges.keyword(self.text) in ranges.INTEGERS
 
@@ -91,11 +96,14 @@ class Declarations:
         symbols = root.section("symbols")
         self.letters = {name for name in symbols if isinstance(symbols[name], Letter)}
         self._specs: dict[str, _Spec] = {}
+        self.parts: dict[str, str] = {}  # the symbols that a distribution is made of, each with its name
         for written in symbols:
             with symbols.noted():
                 name = self._claim_name(symbols, written)
                 with self._declaring(name, symbols.mistakes):
-                    self._specs[name] = _spec(symbols, written, self.definitions)
+                    self._specs[name] = spec = _spec(symbols, written, self.definitions)
+                    if spec.is_distribution:
+                        self._add_parts(name, spec, symbols.mistakes)
         kinds = {name: ranges.keyword(spec.text) for name, spec in self._specs.items() if spec.is_integer}
         self.integers = {name: ranges.INTEGERS[kind] for name, kind in kinds.items()}
         self.sizes: set[str] = set()
@@ -114,6 +122,15 @@ class Declarations:
                 EXPERIMENT, experiment(name, section, written, self.nodes), kind="experiment"
             ),
         )
+
+    def _add_parts(self, name: str, spec: _Spec, mistakes: Mistakes) -> None:
+        """A distribution is read as one on any number of points: see words/probability/generic.py."""
+        size, weights, points = _parts_of(name)
+        texts = {size: "positive integer", weights: f"Simplex({size})", points: f"R^({', '.join([size, *spec.sizes])})"}
+        section = Section(texts, spec.key, mistakes)
+        for part in texts:
+            self._specs[self._claim_name(section, part)] = replace(_spec(section, part, {}), key=spec.key)
+            self.parts[part], self.keys[part] = name, spec.key
 
     def _table(self, section: Section, read: Callable[[str, Section, str], Node]) -> None:
         for written in section:
@@ -159,7 +176,7 @@ class Declarations:
                 self.nodes[name] = tree.number(values[name]) if name in values else tree.make(INTEGER, name)
                 self._symbol_sources[name] = _SymbolSource({"range": spec.text}, set(), {}, f"{name} {spec.text}")
         integers = {name: self.nodes[name] for name in self.integers if name in self._specs}
-        others = {name: spec for name, spec in self._specs.items() if name not in integers}
+        others = {name: spec for name, spec in self._specs.items() if name not in integers and not spec.is_distribution}
         others = dict(sorted(others.items(), key=lambda item: item[1].set == TANGENT))  # after the points
         sizing, count = {name: Elaborator(integers, visible) for name in others}, 0
         for name, spec in others.items():
@@ -170,13 +187,26 @@ class Declarations:
                         f"an array of symbols has four indices at most, and a file {MOST_SYMBOLS:,} entries"
                     )
                 self.nodes[name] = tree.symbols(name, shape)
-        symbols = {name: self.nodes[name] for name, spec in self._specs.items() if spec.of is None}
+        symbols = {name: self.nodes[name] for name in (*integers, *others) if self._specs[name].of is None}
         for name, spec in others.items():
             if self.nodes[name].op is not UNAVAILABLE:
                 with self._declaring(name, mistakes):
                     elaborator = Elaborator(symbols, visible if spec.set else self.definitions)
                     self._declare(name, spec, symbols, [elaborator, sizing[name]], mistakes)
+        for name in (name for name, spec in self._specs.items() if spec.is_distribution):
+            with self._declaring(name, mistakes):
+                self._distribution(name)
         self._order_ranges(mistakes)
+
+    def _distribution(self, name: str) -> None:
+        _, weights, points = (self.nodes.get(part) for part in _parts_of(name))
+        if not weights or not points or is_a(points, UNAVAILABLE):
+            raise Unavailable(f"{name} is not a distribution")
+        self.nodes[name] = tree.make(ANY, name, [weights, points], points.shape[1:], kind="distribution")
+        words = f"{name} any distribution on {space_of(points.shape[1:]) if points.shape[1:] else 'the line'}"
+        self._symbol_sources[name] = _SymbolSource(
+            {"range": self._specs[name].text}, {*_parts_of(name)}, {}, f"{words} whose expectations exist"
+        )
 
     def _shape(self, spec: _Spec, sizing: Elaborator) -> Shape:
         if spec.set == TANGENT:
@@ -300,6 +330,10 @@ class Declarations:
         return found
 
 
+def _parts_of(distribution: str) -> tuple[str, str, str]:
+    return f"{distribution}_size", f"{distribution}_weights", f"{distribution}_points"
+
+
 def _needs(own: Range) -> list[str]:
     parts = [*own.ends, *(filter(None, [own.member.base, *own.member.parameters]) if own.member else ())]
     return sorted({name.name for part in parts for name in part.free})
@@ -348,6 +382,10 @@ def _spec(symbols: Section, name: str, definitions: Mapping[str, Source]) -> _Sp
     if isinstance(symbols[name], dict):
         spec = symbols.section(name, ("shape", "of", "range"))
     text = str(spec.source("range").text) if "range" in spec else "real"
+    if (sizes := ranges.distribution_sizes(text)) is not None:
+        if "shape" in spec or "of" in spec:
+            raise InputError('a distribution takes no shape and no of: one on vectors is "distribution(n)"')
+        return _Spec(spec.key, text, None, sizes, None, (), None)
     sizes, (named, arguments) = ranges.sizes_in(text), ranges.named_set(text, definitions) or (None, ())
     shape = [spec.as_source("shape", item).text for item in spec.items("shape")]
     found = _Spec(

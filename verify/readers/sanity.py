@@ -98,7 +98,7 @@ class Sanity:
         members = (own for found in ranges.values() if found.member for own in found.member.relations)
         space = Space(Statement(statement.relation, (*dict.fromkeys((*members, *assumptions)),), {**ranges, **bound}))
         route = ExactRoute(space.facts, space.stand_ins)
-        parts = [route.closed(part) for part in node.args[:2]]
+        parts = [route.closed(part) for part in node.args[len(node.binders) :][:2]]
         laws = meaning_of(node).laws
         assert laws is not None
         found = laws([part.value for part in parts])
@@ -107,6 +107,9 @@ class Sanity:
         enclosure = balls.Enclosure([found.determinant, *(item for _, item in zeros)])
         cases = [*sweep(space, 0, _POINTS), *(sweep(space, 0, 4 * _POINTS, edges=True) if zeros else ())]
         signs = [[*map(balls.sign, enclosure(case.values))] for case in cases if exists.unmet(case.values) is None]
+        for own in (c for part in parts for c in part.conditions if c.why and c.term.free and not signs):
+            if node.kind == "distribution" and contradictory([*space.facts, own]):
+                raise InputError(f"{own.why.removesuffix('.')}, which holds nowhere in the domain")
         for k, (message, _) in enumerate(zeros, 1):
             if any(row[k] for row in signs):
                 raise InputError(message)

@@ -86,7 +86,7 @@ class ClaimSource:
             stated = claim.assume[: None if general else len(self.assume)]
             charts = ["each named metric is evaluated inside its chart"] * (stated != claim.assume)
             symbols = needed if general else self._declared({}).needed(elaborator.mentioned)
-            domain = (*(own.words for own in symbols.values()), *stated, *charts)
+            domain = (*(own.words for name, own in symbols.items() if name not in declared.parts), *stated, *charts)
             at = functools.partial(self.instance, bare, [*self.declared.needed(elaborator.mentioned), *needed])
             claim = replace(
                 claim, family=Family(integers, frozenset(declared.sizes & needed.keys()), domain, general, at)
@@ -141,7 +141,8 @@ class ClaimSource:
         declared, visible, own = self._declared(integers, symbols), self.visible, self._own()
         elaborator = Elaborator(declared.nodes, visible, declared.conventions, declared.letters)
         first, *further = statements = _statements(declared, elaborator, self)
-        elaborator.mentioned.update(variable.name for statement in statements for variable in statement.ranges)
+        drawn = {variable for statement in statements for variable in statement.ranges} - elaborator.frequencies
+        elaborator.mentioned.update(variable.name for variable in drawn)
         in_ranges = declared.needed(elaborator.mentioned).values()
         for source in in_ranges:
             elaborator.used.update({name: visible[name] for name in source.definitions if name in own})
@@ -179,7 +180,7 @@ class ClaimSource:
             "assume": [source.text for source in self.assume],
             "let": {source.head(name): source.text for name, source in elaborator.used.items() if name in own},
             "define": {source.head(name): source.text for name, source in define.items()},
-            "symbols": [[name, entry.spec] for name, entry in needed.items()],
+            "symbols": [[name, entry.spec] for name, entry in needed.items() if name not in self.declared.parts],
             "conventions": asdict(self.declared.conventions),
         }
 
@@ -226,16 +227,21 @@ def _statements(declared: Declarations, elaborator: Elaborator, source: ClaimSou
         if UNNAMED_TIME in free:
             message = 'a module is used here outside a flow, so its time needs a name: add time = "t" to the network'
             raise mistake(check.key, message)
-        if loose := sorted(name for name in free if not declared.declares(name)):
+        if loose := sorted(name for name in free - elaborator.frequencies if not declared.declares(name)):
             raise mistake(check.key, f"{loose[0]} is not bound here: declare it under [symbols]")
         with located(check.key):
             ranges = declared.ranges_of(free, reread)
+        ranges |= dict.fromkeys(sorted(free & elaborator.frequencies), Range("real"))
         members = dict.fromkeys(own.member for own in ranges.values() if own.member)
         assumptions = (*(own for member in members for own in member.relations), *stated, *charts)
         return Statement(relation, assumptions, ranges, declared.conventions)
 
     chain, *links = every(elaborator.relations, [check, *source.assume])
     stated = tuple(itertools.chain(*links))
+    if any(not side.free.isdisjoint(elaborator.frequencies) for own in stated for side in (own.left, own.right)):
+        raise mistake(check.key, "an assumption can equate two distributions only if they are of one family")
+    if hidden := min(elaborator.mentioned & declared.parts.keys(), default=None):
+        raise mistake(check.key, f"{hidden} is a part of the distribution {declared.parts[hidden]}, and not for use")
     if any(relation.relation == "!=" for relation in chain):
         raise mistake(check.key, "a claim has the relations ==, <, <=, > or >=")
     if any(map(small_symbol, stated)):

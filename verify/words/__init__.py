@@ -6,6 +6,7 @@ A topic declares its words and operations in __init__.py, and evaluates them in 
 from . import (
     arrays,
     calculus,
+    diffusions,
     flows,
     functions,
     geometry,
@@ -14,6 +15,7 @@ from . import (
     measurements,
     named_metrics,
     objects,
+    probability,
     ranks,
     scalars,
     spaces,
@@ -22,22 +24,7 @@ from . import (
 )
 
 TOPICS = [
-    module.TOPIC
-    for module in (
-        scalars,
-        functions,
-        arrays,
-        spectra,
-        ranks,
-        sums,
-        calculus,
-        limits,
-        objects,
-        geometry,
-        named_metrics,
-        spaces,
-        flows,
-        homogeneous,
-        measurements,
-    )
+    *(module.TOPIC for module in (scalars, functions, arrays, spectra, ranks, sums, calculus, limits)),
+    *(probability.DISTRIBUTIONS, probability.TOPIC, diffusions.TOPIC),
+    *(module.TOPIC for module in (objects, geometry, named_metrics, spaces, flows, homogeneous, measurements)),
 ]

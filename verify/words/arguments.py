@@ -67,6 +67,14 @@ class Arguments:
     def __contains__(self, name: str) -> bool:
         return name in self._given
 
+    def is_keyword(self, name: str) -> bool:
+        return any(part.kind == "keyword" and part.text == name for part in self._parts)
+
+    @property
+    def taken(self) -> frozenset[Variable]:
+        """The variables of all that enclosing words have brought into scope."""
+        return frozenset[Variable]().union(*(node.free for _, node in self._bound))
+
     def use(self, notation: str | None) -> WordUse:
         """The arguments as the rule has read them. One that it read several times is given as it was at first."""
 
@@ -99,10 +107,13 @@ class Arguments:
     def _wrong(self, which: str | Syntax, wanted: str, found: Node, advice: str = "") -> InputError:
         return self.error(which, f"{self._signature} needs {wanted} here, not {found.describe()}{advice}")
 
-    def value(self, which: str | Syntax, bound: Bound = frozenset()) -> Node:
+    def _within(self, bound: Bound) -> Bound:
         names = dict(bound)
-        scope = frozenset(item for item in self._bound if item[0] not in names) | bound
-        self._names.update((node, name) for name, node in bound if node.shape)
+        self._names.update((node, name) for name, node in bound if node.shape or node.op is SYMBOL)
+        return frozenset(item for item in self._bound if item[0] not in names) | bound
+
+    def value(self, which: str | Syntax, bound: Bound = frozenset()) -> Node:
+        scope = self._within(bound)
         return self._noted(which, self._elaborator.settled(self._elaborator.value(self.syntax(which), scope), scope))
 
     def scalar(self, which: str | Syntax) -> Node:
@@ -157,8 +168,8 @@ class Arguments:
                 raise self.error(which, f"{message}: the shapes differ")
         return maps
 
-    def node(self, which: str) -> Node:
-        return self._noted(which, self._elaborator.node(self.syntax(which), self._bound))
+    def node(self, which: str | Syntax, bound: Bound = frozenset()) -> Node:
+        return self._noted(which, self._elaborator.node(self.syntax(which), self._within(bound)))
 
     def count(self, which: str | Syntax, most: int) -> int:
         node = self.value(which)

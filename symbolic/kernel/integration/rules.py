@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ...core.conditions import Condition, Role, continuity, distinct, is_rough
-from ...core.derivatives import diff
+from ...core.branches import guarded
+from ...core.conditions import Closed, Condition, Role, continuity, distinct, is_rough
+from ...core.derivatives import diff, solved_for
 from ...core.integrals import Sense, integral
 from ...core.kinks import kink_arguments
-from ...core.terms import Substitution, Term, add, postorder, substitute
+from ...core.terms import Substitution, Term, add, array, call, postorder, substitute
 from ..goals import Goal, follows
 from ..limits import Limits
 from ..theorem import Ask, Problem, rule
@@ -117,6 +118,26 @@ def subintervals(
     return _unless_divergent(problem, found and found._replace(convergent=found.convergent and not inner))
 
 
+@rule(Improper)
+def parameter_cases(problem: Improper, ask: Ask, item: Term, name: str) -> Value | None:
+    """An integral has a formula where a term is positive, one where it is negative, and one for the symbol's value between."""
+    if (zero := solved_for(item, name)) is None or not problem.allows([item]) or type(problem) is not Improper:
+        return None
+    put = Substitution({name: zero})
+    start, end = (own and put(own) for own in (problem.start, problem.end))
+    conditions, known = (tuple(c.substituted(put) for c in own) for own in (problem.conditions, problem.known))
+    cases = [replace(problem, known=(*problem.known, Condition(item * side, ">"))) for side in (1, -1)]
+    cases.append(Improper(put(problem.integrand), problem.variable, start, end, problem.absolute, conditions, known))
+    above, below = (call("step", item * side) for side in (1, -1))
+
+    def where(taken: Term, found: Value | None) -> Value | None:
+        own = found and guarded(Closed(array(found.term), found.conditions), taken)
+        return found and own and Value(own.value.item(), own.conditions, found.convergent)
+
+    weighted = zip((above, below, 1 - above - below), cases, strict=True)
+    return _total(((taken, where(taken, ask(case))) for taken, case in weighted), _needing([item, zero]))
+
+
 @rule(Regular)
 def linearity(problem: Regular, ask: Ask, *parts: tuple[Term, Term]) -> Value | None:
     """The integral of a sum of constant multiples is the sum of those multiples of the integrals."""
@@ -215,5 +236,4 @@ def limits_of_primitive(problem: Regular, ask: Ask, primitive: Term) -> Value | 
 @rule(Regular)
 def integral_term(problem: Regular, ask: Ask) -> Value:
     """An integral is its own term."""
-    sense = Sense.ABSOLUTE if problem.absolute else Sense.IMPROPER
-    return Value(integral(problem.integrand, problem.variable, problem.start, problem.end, sense), (), False)
+    return Value(integral(problem.integrand, problem.variable, problem.start, problem.end, Sense.IMPROPER), (), False)

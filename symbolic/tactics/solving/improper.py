@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import itertools
 from collections.abc import Iterator, Sequence
 
 from ...core import balls
 from ...core.conditions import Condition, continuity
-from ...core.derivatives import line
+from ...core.derivatives import line, solved_for
 from ...core.expansion import canonical
 from ...core.functions import exp, log, sqrt
 from ...core.integrals import Sense, convergence
@@ -23,14 +24,14 @@ from ...kernel.integration.tables import HALF_LINE, LINE, PERIOD, UNIT
 from ...kernel.rings.ring import Undefined
 from ...kernel.tensors.factors import factors
 from ...kernel.theorem import Argument, Problem, Prover, Theorem, apply
-from ..prove import is_identically_zero
+from ..prove import implied, is_identically_zero
 from ..simplify import simplified
 from .antiderivatives import antiderivative
 from .integrands import Piece, coefficients, pieces, resolved
 
 Found = Theorem[Value] | None
 Step = tuple[object, ...]  # a rule and its arguments
-_MOST_CHANGES = 5
+_MOST_CHANGES, _MOST_CASES = 6, 2
 
 
 class Integrator:
@@ -39,18 +40,25 @@ class Integrator:
     def __init__(self, aside: Prover, domain: Sequence[Condition]) -> None:
         self._aside, self._domain = aside, [c for c in domain if c.relation != "=="]
 
-    def __call__(self, problem: Improper) -> Found:
+    def __call__(self, problem: Improper, cases: int = _MOST_CASES) -> Found:
         """With as few assumptions as will do, since each one limits where the formula holds."""
+        try:
+            turned, points, gaps = self._cuts(problem)
+        except (TooLarge, Undefined):
+            return None
+        for gap in gaps if cases else ():
+            name = next((name for name in sorted(gap.free) if solved_for(gap, name)), None)
+            if name and not implied(Condition(gap, ">"), [*self._domain, *problem.known]):
+                found = apply(rules.parameter_cases, problem, lambda own: self(own, cases - 1), gap, name)
+                if found:
+                    return found
         strict = [c.term if c.relation != "!=" else c.term**2 for c in self._domain if c.term.free]
         needed = (c.term for c in problem.conditions if c.relation in (">", ">=") and not c.over)
         inside = (substitute(item, problem.variable, _middle(problem)) for item in needed)
         facts = [item for item in dict.fromkeys((*strict, *inside)) if item.free and problem.allows([item])]
         for assumed in ([], facts)[: 1 + bool(facts)]:
-            with contextlib.suppress(TooLarge, Undefined):
-                turned, points, outside = self._cuts(problem)
-                step = rules.subintervals, turned, (*points,), (*outside, *assumed)
-                if found := self._apply(problem, step, self._sum):
-                    return found
+            if found := self._apply(problem, (rules.subintervals, turned, (*points,), (*gaps, *assumed)), self._sum):
+                return found
         return None
 
     def _apply(self, problem: Improper, step: Step, then: Prover) -> Found:
@@ -70,23 +78,23 @@ class Integrator:
         return -1 if negative else 1
 
     def _cuts(self, problem: Improper) -> tuple[bool, list[Term], list[Term]]:
-        """Whether the interval runs backwards, the special points in it, and positive terms that keep the others out."""
-        x, start, end = problem.variable, problem.start, problem.end
+        """Whether the interval runs backwards, the special points in it, and the positive terms that give their order."""
+        start, end = problem.start, problem.end
         turned = bool(start and end and self._sign(end - start, problem) < 0)
         ends = ((end, 1), (start, -1)) if turned else ((start, 1), (end, -1))
         parts = [t.args[0] for t in postorder([problem.integrand]) if t.op in ("abs", "sign", "step")]
         parts += [c.term for c in (*problem.conditions, *continuity([problem.integrand])) if not c.over]
         points: list[Term] = []
-        outside = []
+        gaps = []
         for point in dict.fromkeys(own for part in dict.fromkeys(parts) for own in self._zeros(part, problem)):
             if not any(is_identically_zero(point - other) for other in (*points, start, end) if other):
-                beyond = [(own - point) * side for own, side in ends if own]
-                if beyond := [gap for gap in beyond if self._sign(-gap, problem) < 0]:
-                    outside += beyond
-                else:
-                    points.append(point)
-        order = functools.cmp_to_key(lambda a, b: self._sign(a - b, problem))
-        return turned, sorted(points, key=order), [gap for gap in outside if x.name not in gap.free]
+                margins = [(point - own) * side for own, side in ends if own]
+                outside = [-own for own in margins if self._sign(own, problem) < 0]
+                gaps += outside or margins
+                points += [point] * (not outside)
+        points.sort(key=functools.cmp_to_key(lambda a, b: self._sign(a - b, problem)))
+        gaps += [b - a for a, b in itertools.pairwise(points)]
+        return turned, points, [simplified(gap) for gap in gaps if gap.free]
 
     def _zeros(self, item: Term, problem: Improper) -> Iterator[Term]:
         """Those of its factors that are lines or parabolas in the variable, or in its exponential or logarithm."""
@@ -112,7 +120,7 @@ class Integrator:
         Terms are left against the standard Gaussian, so that equal integrals look alike.
         """
         x = problem.variable
-        plain = resolved(problem.integrand, x, lambda item: self._sign(item, problem))
+        plain = resolved(problem.integrand, x, functools.cache(lambda item: self._sign(item, problem)))
         found = pieces(plain, x)
         parts = {piece.term: piece for piece in found}
         step = rules.linearity, *((weight, piece.term) for piece, weight in found.items())
@@ -186,7 +194,12 @@ class Integrator:
         if interval == LINE:
             return (rules.subintervals, False, (ZERO,), ()) if sums or exponent else None
         logarithm = log(call("abs", x))
-        if logarithm**2 in exponent or any(base.op == "log" and not _is_whole(n) for base, n in powers.items()):
+        nested = any(own.op == "log" for base in powers if base.op in ("sin", "cos") for own in postorder(base.args))
+        if (
+            nested
+            or logarithm**2 in exponent
+            or any(base.op == "log" and not _is_whole(n) for base, n in powers.items())
+        ):
             return standard("exp") if interval == HALF_LINE else standard("decay", side=-1)
         shapes = [own for own in (*sums, {ONE: ONE, **exponent}) if ONE in own]
         moving = [(own, part) for own in shapes for part in own if part not in (ONE, logarithm)]

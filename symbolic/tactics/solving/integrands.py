@@ -11,7 +11,7 @@ from ...core.expansion import expand
 from ...core.functions import ELEMENTARY, exp, log
 from ...core.integrals import separated
 from ...core.terms import HALF, ONE, PI, ZERO, Rational, Term, add, call, mul, postorder, power, rebuild
-from ...kernel.tensors.factors import factors
+from ...kernel.tensors.factors import factors, lowest_terms
 from ..simplify import simplified
 
 
@@ -74,7 +74,19 @@ def _as_sum(waves: Iterable[Term], x: Term) -> dict[tuple[Term, Term], Term]:
 
 
 def resolved(root: Term, x: Term, sign: Callable[[Term], int]) -> Term:
-    """Without kinks and steps, and with logarithms and powers taken factor by factor, by the signs of the parts."""
+    """Without kinks and steps, in lowest terms, and with logarithms and powers taken factor by factor."""
+    found = _by_signs(root, x, sign)
+    moving = postorder([found], lambda t: x.name not in t.free)
+    if any(
+        own.op == "log" for t in moving if t.op == "exp" for own in postorder(t.args, lambda t: x.name not in t.free)
+    ):
+        found = _by_signs(add(*(weight * part for part, weight in separated(found, x).items())), x, sign)
+    if any(t.op == "pow" and t.exponent < 0 and t.args[0].op == "add" for t in moving):
+        found = _by_signs(lowest_terms(found), x, sign)
+    return found
+
+
+def _by_signs(root: Term, x: Term, sign: Callable[[Term], int]) -> Term:
     done: dict[Term, Term] = {}
 
     @functools.cache

@@ -11,7 +11,7 @@ from fractions import Fraction
 
 from ...model import tree
 from ...model.errors import InputError, Unavailable, every
-from ...model.operations import Origin, Variable
+from ...model.operations import Origin, Shape, Variable
 from ...model.suite import FUNCTION, OURS, UNAVAILABLE, Conventions, Function, Relation, Spelling, WordUse
 from ...model.syntax import DEEPEST, Syntax
 from ...model.tree import NUMBER, SYMBOL, Node, is_a
@@ -20,6 +20,7 @@ from ...words import arrays, calculus, conventions, limits, scalars
 from ...words.arguments import Arguments, Bound
 from ...words.limits.relations import refuse_misplaced
 from ...words.objects.line_elements import differential, has_differentials
+from ...words.probability import comparison
 from ...words.topic import Word, meaning_of
 from . import arithmetic, parameters
 from .source import Key, Source, located
@@ -55,6 +56,7 @@ class Elaborator:
         self._is_rough = False  # whether O or approx was met
         self.used: dict[str, Source] = {}
         self.mentioned: set[str] = set()  # the declared names that were looked up
+        self.frequencies: frozenset[Variable] = frozenset()  # at which characteristic functions are compared
         self.spelling = Spelling()
         self.structures: dict[Node, Key] = {}  # each metric, algebra or homogeneous space that was written, and where
 
@@ -77,16 +79,27 @@ class Elaborator:
             sides, found = every(self._side, chain.parts), list[Relation]()
             for left, sign, right, syntax in zip(sides, chain.signs, sides[1:], chain.parts[1:], strict=False):
                 with located(syntax=syntax):
-                    found += arithmetic.links(Relation(left, "==" if sign == "=" else sign, right))
+                    written = Relation(left, "==" if sign == "=" else sign, right)
+                    is_law = "distribution" in (left.kind, right.kind)
+                    found += [comparison.compared(written, self._frequency)] if is_law else arithmetic.links(written)
             if self._is_rough:
                 refuse_misplaced(side for own in found for side in (own.left, own.right))
             if len(chain.signs) > 1 and any(own.written for own in found):
-                raise chain.error("an equation with O, approx or oo cannot be part of a chain")
+                raise chain.error("an equation with O, approx, oo or distributions cannot be part of a chain")
             return found
 
     def _side(self, syntax: Syntax) -> Node:
-        side = self.infinite(syntax, frozenset())
-        return tree.make(tree.INFINITY, side) if side else self.settled(self.value(syntax, frozenset()))
+        if side := self.infinite(syntax, frozenset()):
+            return tree.make(tree.INFINITY, side)
+        node = self.node(syntax, frozenset())
+        return self.settled(node if node.kind == "distribution" else self._valued(node, syntax))
+
+    def _frequency(self, shape: Shape) -> Node:
+        name = "frequency"
+        while self._shadowed(name, frozenset()):
+            name += "_"
+        self.frequencies |= (symbols := tree.symbols(name, shape)).free
+        return symbols
 
     def settled(self, node: Node, bound: Bound = frozenset()) -> Node:
         """With the definitions of its free symbols applied. A network mentions its inputs without their names."""
@@ -158,7 +171,12 @@ class Elaborator:
                 self._open_texts.pop()
 
     def value(self, syntax: Syntax, bound: Bound) -> Node:
-        node = self.node(syntax, bound)
+        return self._valued(self.node(syntax, bound), syntax)
+
+    def _valued(self, node: Node, syntax: Syntax) -> Node:
+        if node.kind in ("distribution", "diffusion"):
+            use = "E, pdf or KL" if node.kind == "distribution" else "transition or fokker_planck"
+            raise syntax.error(f"a {node.kind} has no value: it can only be an argument of a word such as {use}")
         if node.kind == "experiment":
             raise syntax.error(f"an experiment has no value: measure it, as in statistic({syntax}, 'error_rate')")
         if node.kind == "space":

@@ -44,6 +44,12 @@ def sizes_in(text: str) -> list[str] | None:
     return [*map(str, whole.parts if whole.kind == "group" else [whole])]
 
 
+def distribution_sizes(text: str) -> list[str] | None:
+    """None unless the text is distribution or distribution(n), and otherwise the size in it."""
+    found = re.fullmatch(r"(?is)(?:any\s+)?distribution\s*(?:\((.+)\))?", plain(text))
+    return [found[1]] * bool(found[1]) if found else None
+
+
 def size_of(source: Source, elaborator: Elaborator) -> int:
     size = tree.as_size(elaborator.expression(source))
     if size is None or (is_fixed((size,)) and not 1 <= size <= LARGEST_SIZE):
@@ -98,7 +104,7 @@ def range_of(source: Source, elaborator: Elaborator) -> Range:
     interval = _NAMED.get(word, text)
     ends = parse(f"[{interval[1:-1]}]").parts[0].parts if re.fullmatch(r"(?s)[(\[].*[)\]]", interval) else ()
     if len(ends) != 2:
-        names = [*_NAMED, "nonzero", "integer", "positive integer", "nonnegative integer"]
+        names = [*_NAMED, "nonzero", "integer", "positive integer", "nonnegative integer", "distribution"]
         kinds = f'{", ".join(names)}, an interval such as "(0, pi)", "R^n" or a set such as "SPD(n)"'
         raise InputError(f"a range is {kinds}, not {text!r}{suggestion(text, names)}")
     found: list[End | None] = []

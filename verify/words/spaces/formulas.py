@@ -11,10 +11,10 @@ from ...model.operations import Operation
 from ...model.tree import Node, add, make, minus, mul, negative, number, power
 from ..arrays import DET, EXPM, INV, TRACE, TRANSPOSE, identity
 from ..arrays import matmul as dot
+from ..guards import provided, removable
 from ..scalars import ACOS, ACOSH, ATANH, COS, COSH, SIN, SINH, TANH, applied
 from ..sets import minkowski
 from ..spectra import EIGENVALUES, logm, sqrtm
-from .guards import provided, removable
 
 _ONE, _TWO, _HALF = number(1), number(2), number(Fraction(1, 2))
 

@@ -1,0 +1,189 @@
+"""The mean of an expression under a distribution, as integrals and sums, and what is made of such means."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ...model import tree
+from ...model.errors import InputError
+from ...model.operations import Origin, Variable
+from ...model.suite import Relation
+from ...model.tree import NUMBER, Node, add, is_a, minus, mul, negative
+from ..calculus import derivative, integral
+from ..functions import piecewise
+from ..guards import provided
+from ..sums import summed, total
+from .families import FAMILIES
+from .gaussians import gaussian_mean
+from .generic import weighted_mean
+from .laws import ANY, COMPOUND, DENSITY, MIXTURE, POINT, Law, named
+from .shorthand import ABOVE, BELOW, ONE, ZERO, Taken, exp, fresh, log, over, values_for
+
+Read = Callable[[Node, Taken], Node]
+"""An expression, with this value for the variable that is drawn."""
+_INFINITE = "The divergence is infinite there: the first distribution has mass where the second has none."
+
+
+def average(distribution: Node, name: str, read: Read, taken: Taken) -> Node:
+    """The expectation of what `read` gives. It exists where it converges absolutely."""
+    law, taken = Law.of(distribution), taken | distribution.free
+    op, parameters = law.node.op, law.parameters
+    if op in (COMPOUND, MIXTURE):
+        return _over_parts(law, lambda own, more: average(own, name, read, more), taken)
+    if is_discrete(law):
+        j = index(name, taken)
+        return summed(lambda k: mul(density(distribution, k, taken), read(k, taken | {j})), j, *support(law), True)
+    x = fresh(name, distribution.shape, taken)
+    body = read(x, taken := taken | x.free)
+    if op is POINT:
+        return tree.at(body, values_for(x, parameters[0]))
+    if op is ANY:
+        return weighted_mean(law.node.data_of(ANY), body, x, *parameters)
+    if law.family == "Normal":
+        return gaussian_mean(body, x, *parameters)
+    if law.family == "Dirichlet":
+        return _by_breaking(body, x, tree.entries(parameters[0]), [], ONE, taken)
+    return integral(mul(density(distribution, x, taken), body), *tree.variables(x), *support(law), absolute=True)
+
+
+def index(name: str, taken: Taken) -> Variable:
+    return Variable(name, (max([0, *(1 + own.entry[0] for own in taken if own.origin is Origin.INDEX)]),), Origin.INDEX)
+
+
+def _by_breaking(body: Node, x: Node, weights: list[Node], shares: list[Node], rest: Node, taken: Taken) -> Node:
+    """Each entry of a Dirichlet vector takes a Beta share of what the earlier ones have left."""
+    if len(weights) == 1:
+        return tree.at(body, values_for(x, tree.array([*shares, rest])))
+
+    def later(u: Node, more: Taken) -> Node:
+        return _by_breaking(body, x, weights[1:], [*shares, mul(rest, u)], mul(rest, minus(ONE, u)), more)
+
+    return average(named("Beta", [weights[0], add(*weights[1:])]), "u", later, taken)
+
+
+def is_discrete(law: Law) -> bool:
+    return bool(law.family and FAMILIES[law.family].mass)
+
+
+def support(law: Law) -> tuple[Node, Node]:
+    if law.family:
+        return FAMILIES[law.family].support(*law.parameters)
+    return (law.parameters[2], law.parameters[3]) if law.node.op is DENSITY else (BELOW, ABOVE)
+
+
+def density(distribution: Node, x: Node, taken: Taken) -> Node:
+    """The density or the mass at a point of the support."""
+    law = Law.of(distribution)
+    if law.family:
+        mass = FAMILIES[law.family].mass
+        return mass(x, *law.parameters) if mass else exp(log_density(distribution, x, taken))
+    return over(law.given(x), law.parameters[1]) if law.node.op is DENSITY else pdf(distribution, x, taken)
+
+
+def log_density(distribution: Node, x: Node, taken: Taken) -> Node:
+    law = Law.of(distribution)
+    return FAMILIES[law.family].log_density(x, *law.parameters) if law.family else log(density(distribution, x, taken))
+
+
+def _over_parts(law: Law, of: Callable[[Node, Taken], Node], taken: Taken) -> Node:
+    """The mean, over the first draw of a compound or a mixture, of something of the distribution that follows."""
+    first, *parts = law.parameters
+
+    def read(u: Node, more: Taken) -> Node:
+        return of(parts[int(u.data_of(NUMBER))] if law.node.op is MIXTURE else law.given(u), more)
+
+    return average(first, "u", read, taken)
+
+
+def last_draws(distribution: Node) -> list[Node]:
+    """The distributions that a compound or a mixture ends with."""
+    node = Law.of(distribution).node
+    parts = node.args[:1] if node.op is COMPOUND else node.args[1:] if node.op is MIXTURE else ()
+    return [own for part in parts for own in last_draws(part)] or [node]
+
+
+def has_atoms(distribution: Node) -> bool:
+    """Whether it has a mass in place of a density. It must visibly have one or the other."""
+    ends = last_draws(distribution)
+    kinds = {is_discrete(Law.of(own)) for own in ends}
+    if len(kinds) > 1 or any(own.op in (POINT, ANY) for own in ends):
+        raise InputError(
+            "this needs a density, as of a named family, a Density, or a law that ends with a draw from one"
+        )
+    return kinds.pop()
+
+
+def pdf(distribution: Node, x: Node, taken: Taken) -> Node:
+    """At any point. Books differ on the value at an end of the support, so a density has none there."""
+    law, taken = Law.of(distribution), taken | distribution.free | x.free
+    if all(own.op is POINT for own in last_draws(distribution)) and not x.shape:
+        y = fresh("y", (), taken)
+        return tree.at(derivative(cdf(distribution, y, taken), *y.free), values_for(y, x))
+    if (discrete := has_atoms(distribution)) and not tree.is_whole(x):
+        raise InputError('a discrete distribution has its mass at whole numbers: declare the symbol as "integer"')
+    if law.node.op in (COMPOUND, MIXTURE):
+        return _over_parts(law, lambda own, more: pdf(own, x, more), taken)
+    if law.family == "Dirichlet":
+        return provided(density(distribution, x, taken), "==", add(total(x), negative(ONE)))
+    gaps = _margins(support(law), x)
+    if discrete and all(is_a(gap, NUMBER) for gap in gaps):
+        return density(distribution, x, taken) if all(gap.data_of(NUMBER) >= 0 for gap in gaps) else ZERO
+    found = density(distribution, x, taken)
+    found = piecewise([Relation(gap, ">=" if discrete else ">", ZERO) for gap in gaps], found, ZERO) if gaps else found
+    return provided(found, "!=", *gaps) if gaps and not discrete else found
+
+
+def _margins(ends: tuple[Node, Node], x: Node) -> list[Node]:
+    """By how much a point lies inside each finite end."""
+    return [minus(*pair) for pair in ((x, ends[0]), (ends[1], x)) if not any(map(tree.infinite, pair))]
+
+
+def cdf(distribution: Node, x: Node, taken: Taken) -> Node:
+    law, taken = Law.of(distribution), taken | distribution.free | x.free
+    if law.node.op in (COMPOUND, MIXTURE):
+        return _over_parts(law, lambda own, more: cdf(own, x, more), taken)
+    if is_discrete(law) or law.node.op in (POINT, ANY):
+        return average(distribution, "u", lambda u, _: piecewise([Relation(u, "<=", x)], ONE, ZERO), taken)
+    (start, end), u = support(law), fresh("u", (), taken)
+    found = integral(density(distribution, u, taken | u.free), *u.free, start, x)
+    found = found if tree.infinite(end) else piecewise([Relation(x, "<", end)], found, ONE)
+    return found if tree.infinite(start) else piecewise([Relation(x, ">", start)], found, ZERO)
+
+
+def mean_of_logarithms(distribution: Node, read: Read, taken: Taken) -> Node:
+    """As `average`, without the outcomes whose probability is zero, at which a logarithm may not exist."""
+    law, taken = Law.of(distribution), taken | distribution.free
+    if not has_atoms(distribution) or law.family == "Poisson":
+        return average(distribution, "x", read, taken)
+    if law.family == "Binomial":
+        n, p = law.parameters
+        certain = piecewise([Relation(p, ">", ZERO)], read(n, taken), read(ZERO, taken))
+        return piecewise([Relation(mul(p, minus(ONE, p)), ">", ZERO)], average(distribution, "x", read, taken), certain)
+
+    def possible(j: Node, more: Taken) -> Node:
+        return piecewise([Relation(density(distribution, j, more), ">", ZERO)], read(j, more), ZERO)
+
+    return average(distribution, "x", possible, taken)
+
+
+def entropy(distribution: Node, taken: Taken) -> Node:
+    return negative(mean_of_logarithms(distribution, lambda x, more: log_density(distribution, x, more), taken))
+
+
+def divergence(first: Node, second: Node, taken: Taken) -> Node:
+    if first.shape != second.shape:
+        raise InputError(f"KL cannot compare {first.describe()} with {second.describe()}: the shapes differ")
+    if has_atoms(first) != has_atoms(second):
+        raise InputError("KL needs two discrete distributions, or two with densities: this divergence is infinite")
+    inner, outer = (support(Law.of(own)) for own in (first, second))
+    if any(tree.infinite(a) and not tree.infinite(b) for a, b in zip(inner, outer, strict=True)):
+        gaps = [negative(ONE)]
+    else:
+        pairs = ((inner[0], outer[0]), (outer[1], inner[1]))
+        gaps = [minus(a, b) for a, b in pairs if a is not b and not tree.infinite(a) and not tree.infinite(b)]
+
+    def read(x: Node, more: Taken) -> Node:
+        return minus(log_density(first, x, more), log_density(second, x, more))
+
+    found = mean_of_logarithms(first, read, taken | second.free)
+    return provided(found, ">=", *gaps, why=_INFINITE) if gaps else found
