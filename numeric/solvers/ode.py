@@ -142,32 +142,27 @@ class _AdaptiveSystem(_System):
         self._samples, self._nested = features.StepSamples(), features.is_inside()
         self._failing = torch.zeros_like(self._failed)  # the points whose rate was not finite in this step
         self._has_feature = torch.zeros_like(self._failed)  # those that need short steps without blowing up
-        self._is_healthy = False  # whether it is known that no point has failed or is failing
 
     def solve(self) -> tuple[Tensor, Tensor]:
         settings = self._solver.method, self._solver.tolerance, self._span / self._solver.least_steps
         final = solve_adaptively(
-            self._stage, self._initial, self._start, self._end, *settings, self._begin_step, self._error_ratio
+            self._right_side, self._initial, self._start, self._end, *settings, self._begin_step, self._error_ratio
         )
         return final, self._failed
 
-    def _stage(self, time: float, state: Tensor) -> Tensor:
-        wanted, (first, last) = self._samples.wants(time), self._inside
-        inside = state.new_full((), min(max(time, first), last))  # short of an end, where the field may jump
+    def _right_side(self, time: Tensor, state: Tensor) -> Tensor:
+        wanted = self._samples.wants(float(time))
+        inside = time.clamp(*self._inside)  # a field that jumps at an end of the span is sampled short of it
         change, sites = self._evaluate(inside, state, wanted)
         if wanted:
-            self._samples.add(time, features.Sample(inside, state, change, sites))
+            self._samples.add(float(time), features.Sample(inside, state, change, sites))
         self._latest = state, change
-        if self._is_healthy and float(change.abs().max()) < _OVERFLOW:
-            return change
-        self._is_healthy = False
         self._failing |= ~(_by_point(change) < _OVERFLOW)
         return torch.where(self._failed | self._failing, 0.0, change)
 
     def _begin_step(self, time: float, length: float) -> None:
         if not self._steps:
             self._failed |= self._failing
-        self._is_healthy = not (self._failed | self._failing).any()
         self._steps, self._step = self._steps + 1, length / self._span
         self._samples.begin(time, min(length, abs(self._end - time)))  # the last is cut short
 
