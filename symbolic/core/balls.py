@@ -161,11 +161,12 @@ def somewhere_fails(item: Term, relation: str, known: Sequence[Condition] = (), 
         own = Conditions([fact for fact in known if fact.term.free == {name}])
         values = [probe + Fraction(k * k + k, 97 + 8 * k * k) for probe in _PROBES]
         probes[name] = [v for v in values if own.unmet({name: v}) is None] or values
-    for attempt in range(tries if names else 1):
+    is_slow = any(t.op in INTEGRALS for t in postorder([item, *(fact.term for fact in known)]))
+    for attempt in range(1 if is_slow or not names else tries):
         stride, offset = divmod(attempt, len(_PROBES))
         point = {name: row[(offset + k * stride) % len(row)] for k, (name, row) in enumerate(probes.items())}
         if inside.unmet(point) is None:
-            found = value(point)[0]
+            found = value(point, PRECISION // 3 if value.integrates else PRECISION)[0]
             if satisfies(found, relation) is False:
                 return True
             if not arb(found).is_finite():

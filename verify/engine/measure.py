@@ -53,7 +53,8 @@ def measure(state: Investigation, sides: Mapping[str, Side], quadrature: Certifi
         if evidence.searched:
             work.compare([case for case in evidence.cases(Status.HOLDS, Status.FAILS) if case.generic][:_COMPARED])
         else:
-            judged = {case for case, found in evidence.findings.items() if found.status is not Status.UNCOVERED}
+            open_ = (Status.UNCOVERED, Status.UNCLEAR) if quadrature else (Status.UNCOVERED,)
+            judged = {case for case, found in evidence.findings.items() if found.status not in open_}
             work.search([case for case in state.simple_cases + state.random_cases if case not in judged])
     except Unsupported as error:
         evidence.obstacle = f"The numeric route cannot decide this: {error}."

@@ -13,7 +13,7 @@ from ...symbolic.core.terms import NoClosedForm
 from ...symbolic.kernel.rings.ring import TooLarge, Undefined
 from ..model.deadline import OutOfTime, within
 from ..model.findings import Case, Finding, Status
-from ..search.certified import CertifiedProbe, Side
+from ..search.certified import CertifiedProbe, Side, has_integrals
 from ..search.guided.explorer import OPERATIONS, Explorer
 from ..search.simple import complexity
 from ..search.sweep import anywhere
@@ -27,6 +27,7 @@ def search_special_values(state: Investigation) -> None:
     """At each point that the closed forms miss, fix the symbols of the unmet condition, or later all, and search there."""
     evidence = state.evidence
     missed = [finding for finding in evidence.having(Status.UNCOVERED) if not finding.case.generic]
+    missed = [own for own in missed if not (own.missing and own.missing[1] and has_integrals([own.missing[1].term]))]
     missed.sort(key=lambda finding: complexity(finding.case))
     for fix_all in (False, True):
         tried: list[dict[str, Fraction]] = []
@@ -51,7 +52,7 @@ def _failure_at(state: Investigation, fixed: Mapping[str, Fraction], missed: Seq
     left, right = (Side(within(seconds, functools.partial(route.closed, node))) for node in space.sides.values())
     probe = CertifiedProbe(space.statement.relation, left, right)
     cases: Iterable[Case] = missed
-    if len(fixed) < len(space.ranges):
+    if len(fixed) < len(space.ranges) and not probe.integrates:
         rng = random.Random(seed)
         starts = [space.settled(anywhere(space, rng).with_values(fixed), k) for k in range(FIRST)]
         explorer = Explorer(space, seed, probe.gaps, probe.conditions, probe.gaps, probe.relation, len(probe), fixed)

@@ -12,7 +12,9 @@ from ...symbolic.core.conditions import Condition, Role
 from ...symbolic.tactics.cases import Failure
 from ..model.evidence import Evidence, Verdict
 from ..model.findings import LEAST_POINTS, Case, Finding, Status
+from ..search.certified import has_integrals
 from ..search.integers import Values
+from ..search.simple import complexity
 from .instances import FamilyEvidence, Instance
 
 _LOST_POINTS, _LISTED = 3, 4
@@ -33,7 +35,7 @@ def decide(evidence: Evidence, written: Callable[[Condition], str | None]) -> tu
             "The measurement has no value: an order did not settle or has no error to measure, or a statistic is undefined.",
         )
     if reason := _one_sided(evidence, written):
-        return Verdict.UNDECIDED, reason + _unmet(evidence)
+        return Verdict.UNDECIDED, reason
     if evidence.proof and not evidence.obligation and holding:
         return Verdict.PROVED, f"On the whole domain, {evidence.proof.method}."
     if reason := _doubt(evidence, holding):
@@ -122,14 +124,16 @@ def _one_sided(evidence: Evidence, written: Callable[[Condition], str | None]) -
         elif side in evidence.forms and any(c.term.free - {*c.over, *evidence.symbols} for c in conditions):
             conditions = [c for c in evidence.forms[side].conditions if c.role is Role.EXISTS]  # not a stand-in's
         if not evidence.having(Status.HOLDS):
-            return f"The {side} side does not exist at any point that was tried where the other does."
+            return f"The {side} side does not exist at any point that was tried where the other does.{_unmet(evidence)}"
         texts = list(dict.fromkeys(map(written, dict.fromkeys(conditions))))
         advice = "Narrow the domain to where it does"
-        if texts and all(texts) and all(c.relation != "==" for c in conditions):
+        if has_integrals(c.term for c in conditions):  # which no assumption can state
+            advice += f": not at {_place(min(evidence.cases(Status.ONE_SIDED), key=complexity), evidence)}, for one"
+        elif texts and all(texts) and all(c.relation != "==" for c in conditions):
             advice = "Add assume = [" + ", ".join(f'"{text}"' for text in texts) + "]"
             if any(condition.over for condition in conditions):
                 advice = f"Narrow the domain so that {' and '.join(map(str, texts))}"
-        return f"The {side} side does not exist on an open part of the domain where the other does. {advice}."
+        return f"The {side} side does not exist on an open part of the domain where the other does.{_unmet(evidence)} {advice}."
     return _lost(evidence, Status.ONE_SIDED, f"The {missing[0][0]} side has no value") if missing else None
 
 
@@ -138,6 +142,11 @@ def _lost(evidence: Evidence, status: Status, subject: str) -> str | None:
     count, tried = len(evidence.having(status)), len(evidence.findings)
     if count < min(_LOST_POINTS, tried):
         return None
+    if has_integrals(item for form in evidence.forms.values() for item in form.value.flat):
+        return (
+            f"{subject} at {count} of the {tried} points tried: an integral or a sum diverges, converges too slowly, or "
+            f"has a term that does not exist.{_narrowing(evidence, 'Narrow the ranges of the symbols, or add an assume')}"
+        )
     return (
         f"{subject} at {count} of the {tried} points tried: it blows up, leaves the domain of a function, or changes too "
         f"quickly for float64.{_narrowing(evidence, 'Narrow the ranges of the symbols, or add an assume')}"

@@ -1,7 +1,7 @@
 """An integrand on the numeric route, far out in a tail or very near to an end.
 
 A value is kept as a jet and the logarithm of a factor, so that exp(x)·exp(−x²) and the logarithm of a density neither
-overflow nor underflow. A polynomial that vanishes at the end, as 1 − x² does at 1, is computed from the distance to it.
+overflow nor underflow. A sum that vanishes at the end, as 1 − x² does at 1, is computed from the distance to it.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ from ...model import tree
 from ...model.operations import Method
 from ...model.tree import Node, is_a
 from ..functions import GAMMA
-from ..scalars import EXP, LOG, POWER
+from ..scalars import COS, EXP, LOG, POWER
 
 if TYPE_CHECKING:
     from ..numeric import Scope
@@ -122,47 +122,59 @@ class Integrand:
         return Scaled(functools.reduce(Jet.__mul__, [part.jet for part in parts]), scale)
 
     def _sum(self, node: Node) -> Scaled:
-        parts = [self._scaled(arg) for arg in node.args]
-        if any(part.scale is not None for part in parts):
-            scales = [
-                torch.where(largest(jet.coefficients.transpose(0, 1)) == 0, -1e300, jet.value.new_zeros(1) if own is None else own)
-                for jet, own in parts
-            ]  # fmt: skip
-            top = functools.reduce(torch.maximum, scales)
-            terms = [Scaled(part.jet, own - top).plain() for part, own in zip(parts, scales, strict=True)]
-            return Scaled(functools.reduce(Jet.__add__, terms), top.where(top > -1e300, 0.0))
-        total = functools.reduce(Jet.__add__, [part.jet for part in parts])
-        if self._end and self._name in node.free and all(near := [*map(self._near_end, node.args)]):
-            bases, changes = zip(*filter(None, near), strict=True)
-            sizes = torch.stack(torch.broadcast_tensors(*(base.value.abs() for base in bases)))
-            base = functools.reduce(Jet.__add__, bases)
-            size = functools.reduce(Jet.__add__, [own.map(torch.abs) for own in bases]).coefficients
-            base = base.map(lambda c: c.masked_fill(c.abs() < _CANCELLED * size, 0.0))
-            # A small term that is lost in the others, as in 1 + 1e-20 − x, is not taken for zero.
-            cancels = (base.value == 0) & ((sizes == 0) | (sizes > 1e-9 * size[0])).all(0)
-            return Scaled(_cleared(total, cancels) + _cleared(functools.reduce(Jet.__add__, changes, base), ~cancels))
-        return Scaled(total)
+        found = _total([self._scaled(arg) for arg in node.args])
+        if not (self._end and self._name in node.free and all(near := [*map(self._near_end, node.args)])):
+            return found
+        bases, changes = zip(*filter(None, near), strict=True)
+        sizes = torch.stack(torch.broadcast_tensors(*(base.value.abs() for base in bases)))
+        size = functools.reduce(Jet.__add__, [own.map(torch.abs) for own in bases]).coefficients
+        base = functools.reduce(Jet.__add__, bases).map(lambda c: c.masked_fill(c.abs() < _CANCELLED * size, 0.0))
+        # A small term that is lost in the others, as in 1 + 1e-20 − x, is not taken for zero.
+        cancels = (base.value == 0) & ((sizes == 0) | (sizes > 1e-9 * size[0])).all(0)
+        if not cancels.any():
+            return found
+        change = functools.reduce(Jet.__add__, map(self._scope.rounded, changes), base)
+        cancels = cancels & (sum(own.value.abs() for own in changes) < 0.1 * size[0])
+        jet = _cleared(found.jet, cancels) + _cleared(change, ~cancels)
+        return Scaled(jet, None if found.scale is None else found.scale.where(~cancels, 0.0))
 
     def _near_end(self, node: Node) -> tuple[Jet, Jet] | None:
-        """A polynomial's value at the end, and its change from there."""
-        if node.shape:
+        """The value at the end and the change from there, for polynomials, exponentials and cosines."""
+        if node.shape or not self._end:
             return None
         if self._name not in node.free:
             return self(node), self._scope.constant(0.0)
         if node.op is tree.SYMBOL:
-            return self._end and (self._end, self._offset)
-        repeats = (
-            int(node.data)
-            if is_a(node, tree.POW) and node.data in range(2, 9)
-            else int(node.op in (tree.ADD, tree.MUL))
+            return self._end, self._offset
+        is_power = is_a(node, tree.POW) and node.data in range(2, 9)
+        parts = (
+            [*filter(None, map(self._near_end, node.args))]
+            if is_power or node.op in (tree.ADD, tree.MUL, EXP, COS)
+            else []
         )
-        parts = [*filter(None, map(self._near_end, node.args))] if repeats else []
-        if not repeats or len(parts) < len(node.args):
+        if not parts or len(parts) < len(node.args):
             return None
-        (a, da), *rest = parts * repeats
+        (a, da), *rest = parts * (int(node.data_of(tree.POW)) if is_power else 1)
+        if node.op in (EXP, COS):
+            slope, chord = ("exp", "sinh") if node.op is EXP else ("sin", "sin")
+            change = functions.apply(slope, a + da * 0.5) * functions.apply(chord, da * 0.5)
+            return functions.apply(node.op.name, a), change * (2.0 if node.op is EXP else -2.0)
         for b, db in rest:
             a, da = (a + b, da + db) if node.op is tree.ADD else (a * b, a * db + da * (b + db))
         return a, da
+
+
+def _total(parts: list[Scaled]) -> Scaled:
+    """The sum, on the scale of its largest term that is not zero."""
+    if all(part.scale is None for part in parts):
+        return Scaled(functools.reduce(Jet.__add__, [part.jet for part in parts]))
+    scales = [
+        torch.where(largest(jet.coefficients.transpose(0, 1)) == 0, -1e300, jet.value.new_zeros(1) if own is None else own)
+        for jet, own in parts
+    ]  # fmt: skip
+    top = functools.reduce(torch.maximum, scales)
+    terms = [Scaled(part.jet, own - top).plain() for part, own in zip(parts, scales, strict=True)]
+    return Scaled(functools.reduce(Jet.__add__, terms), top.where(top > -1e300, 0.0))
 
 
 def _cleared(jet: Jet, rows: Tensor) -> Jet:
