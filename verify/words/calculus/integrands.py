@@ -169,12 +169,12 @@ def _total(parts: list[Scaled]) -> Scaled:
     if all(part.scale is None for part in parts):
         return Scaled(functools.reduce(Jet.__add__, [part.jet for part in parts]))
     scales = [
-        torch.where(largest(jet.coefficients.transpose(0, 1)) == 0, -1e300, jet.value.new_zeros(1) if own is None else own)
+        torch.where(largest(jet.coefficients.transpose(0, 1)) == 0, -torch.inf, jet.value.new_zeros(1) if own is None else own)
         for jet, own in parts
     ]  # fmt: skip
-    top = functools.reduce(torch.maximum, scales)
+    top = functools.reduce(torch.maximum, scales).nan_to_num(torch.nan, torch.inf, 0.0)
     terms = [Scaled(part.jet, own - top).plain() for part, own in zip(parts, scales, strict=True)]
-    return Scaled(functools.reduce(Jet.__add__, terms), top.where(top > -1e300, 0.0))
+    return Scaled(functools.reduce(Jet.__add__, terms), top)
 
 
 def _cleared(jet: Jet, rows: Tensor) -> Jet:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from ....numeric.jets import taylor as jets
-from ....numeric.jets.sites import observe
+from ....numeric.jets.sites import Zone, observe
 from ....numeric.jets.taylor import Jet
 from ....numeric.solvers import calculus, features, improper, series
 from ...model.operations import Method, Variable
@@ -95,6 +95,15 @@ def integrate(scope: Scope, node: Node) -> Jet:
     return _in_batches(scope, node, functools.partial(_integral, node))
 
 
+def _is_singular(scope: Scope, body: Node) -> bool:
+    """Whether at some point the body has no value, or is within rounding of a pole."""
+    with features.sampling() as sites:
+        is_broken = bool(jets.broken(scope(body)).any())
+    for site in sites:  # an enclosing solver watches the ends
+        observe(*site)
+    return is_broken or any((site.argument.abs() < 1e-13).any() for site in sites if site.zone is Zone.POLE)
+
+
 def _integral(node: Node, scope: Scope) -> tuple[Jet, Jet]:
     body, name, run = node.args[0], node.bound[0], scope.run
     ends = without_underflow(scope)
@@ -111,7 +120,7 @@ def _integral(node: Node, scope: Scope) -> tuple[Jet, Jet]:
         end, offset, slope = improper.place(v, *(side and _rows(side, scope, rows) for side in (first, last)))
         return Integrand(scope, rows, name, offset, end)(body) * slope
 
-    if first and last and not any(jets.broken(ends.bind({name: side})(body)).any() for side in (first, last)):
+    if first and last and not any(_is_singular(ends.bind({name: side}), body) for side in (first, last)):
         return calculus.quadrature(
             proper, scope.rows, run.panels if _BUDGET.get() is None else run.panels // 4 + 1, run.device
         )

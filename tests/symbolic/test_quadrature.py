@@ -1,0 +1,81 @@
+"""Enclosures of integrals and sums hold their known values, and are finite only where they converge."""
+
+from fractions import Fraction as F
+
+import pytest
+from egregium.symbolic.core import balls
+from egregium.symbolic.core.functions import exp, log, sqrt
+from egregium.symbolic.core.integrals import Sense, integral
+from egregium.symbolic.core.terms import ONE, PI, ZERO, call, function, symbol, term
+
+x, z = symbol("x"), symbol("z")
+BELL = exp(-(x**2) / 2) / sqrt(2 * PI)
+
+
+def enclosed(body, start, end, sense=Sense.ABSOLUTE):
+    ends = [None if own is None else term(own) for own in (start, end)]
+    return balls.Enclosure(integral(body, x, *ends, sense, op) for op in ("converges", "integral"))({})
+
+
+def raised(base, exponent):
+    return exp(exponent * log(base))
+
+
+@pytest.mark.parametrize(
+    ("body", "start", "end", "sense", "value"),
+    [
+        (call("sigmoid", 3 * x) * BELL, None, None, Sense.ABSOLUTE, ONE / 2),
+        (call("erf", x) * x * BELL, None, None, Sense.ABSOLUTE, 2 / sqrt(3 * PI)),
+        (raised(call("abs", x), F(1, 3)) * exp(-call("abs", x)), None, None, Sense.ABSOLUTE, 2 * call("gamma", ONE * F(4, 3))),
+        (call("step", x - sqrt(term(2))) * BELL, None, None, Sense.ABSOLUTE, (1 - call("erf", ONE)) / 2),
+        (log(1 + x**2) / (1 + x**2), None, None, Sense.ABSOLUTE, 2 * PI * log(term(2))),
+        (exp(-100 * (x - 300) ** 2), None, None, Sense.IMPROPER, sqrt(PI) / 10),
+        (exp(-x - exp(-x)), None, None, Sense.IMPROPER, ONE),
+        (x**3 / (exp(x) - 1), 0, None, Sense.IMPROPER, PI**4 / 15),
+        (raised(x, F(-99, 100)) * exp(-x), 0, None, Sense.IMPROPER, call("gamma", ONE / 100)),
+        (1 / sqrt(1 - x**2), -1, 1, Sense.IMPROPER, PI),
+        (x * log(x), 0, 1, Sense.IMPROPER, -ONE / 4),
+        (integral(exp(x * z) * x, z, ZERO, ONE, Sense.PROPER), 1, 0, Sense.PROPER, 2 - exp(ONE)),
+        (x**-2, 1, None, Sense.SUM, PI**2 / 6),
+        (x * raised(term(3), x) * call("rgamma", x + 1), 0, None, Sense.SUM, 3 * exp(term(3))),
+        (x * raised(term(30), x) / call("gamma", x + 1), 0, None, Sense.SUM, 30 * exp(term(30))),
+    ],
+)  # fmt: skip
+def test_an_enclosure_is_narrow_and_holds_the_value(body, start, end, sense, value):
+    converges, found = enclosed(body, start, end, sense)
+    exact = balls.Enclosure([value])({})[0]
+    assert converges == 1 and found.contains(exact) and found.rad() < abs(exact) / 10**6
+
+
+@pytest.mark.parametrize(
+    ("body", "start", "end", "sense"),
+    [
+        (1 / x, 0, 1, Sense.IMPROPER),
+        (x**-2, -1, 1, Sense.IMPROPER),
+        (x / (1 + x**2), None, None, Sense.IMPROPER),
+        (1 / (x * log(x)), 2, None, Sense.IMPROPER),
+        (exp(x**3 / 10**6) * BELL, None, None, Sense.ABSOLUTE),
+        (exp(x / 100 - log(x) ** 2), 0, None, Sense.ABSOLUTE),
+        (exp(-x) + F(1, 10**40) / (1 + x), 0, None, Sense.ABSOLUTE),
+        (1 / x, 1, None, Sense.SUM),
+    ],
+)
+def test_divergence_is_certified(body, start, end, sense):
+    converges, found = enclosed(body, start, end, sense)
+    assert converges == -1 and not found.is_finite()
+
+
+@pytest.mark.parametrize(
+    ("body", "start", "end", "sense"),
+    [
+        (call("sin", x), 0, None, Sense.IMPROPER),
+        (sqrt(1000 - x) * exp(-x), 0, None, Sense.IMPROPER),
+        (exp(-x) / (x**2 - 2), 0, None, Sense.IMPROPER),
+        (x * call("sin", x) / (1 + x**2), None, None, Sense.ABSOLUTE),
+        (function("f", [x]) * BELL, None, None, Sense.ABSOLUTE),
+        ((x - 5) ** -2, 1, None, Sense.SUM),
+    ],
+)
+def test_what_may_not_exist_has_no_enclosure(body, start, end, sense):
+    converges, found = enclosed(body, start, end, sense)
+    assert not converges > 0 and not found.is_finite()
