@@ -64,6 +64,9 @@ PAIRS = [
     ("flow(field([x], [(y - q*x)/(1 - q*t)], time=t), 0, 1)[0] == (1 - q)*x + y", "flow(field([x], [a*x/t], time=t), 1, b)[0] == x*b"),
     ("flow(field([x], [x*s'/s], time=t), 0, h)[0] == x*s(h)/s(0)",
      "flow(field([x], [x*t/(t^2 - 1)], time=t), 0, q)[0] == x*(1 - q^2)"),
+    ("flow(field([x], [s*(1 - x)], time=t), 0, h)[0] == 1 + (x - 1)*exp(-integrate(s, t, 0, h))",
+     "flow(field([x], [s*x], time=t), 0, h)[0] == x*exp(h*s(h))"),
+    ("integrate(exp(sin(x)), x, 0, 1) == approx(1.632)", "integrate(exp(sin(x)), x, 0, 1) == approx(1.6320)"),
 ]  # fmt: skip
 NO_VALUE = [
     ("limit(1/h^2, h, 0) == 0", "is infinite"),

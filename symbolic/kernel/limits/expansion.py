@@ -66,8 +66,8 @@ def _stirling(u: Term, sign: int, length: int, derivatives: int = 0) -> Term:
 _AT_INFINITY: dict[str, Callable[..., Term]] = {
     "atan": lambda u, sign, _: sign * PI / 2 - call("atan", 1 / u),
     "erf": _erf,
-    "gamma": lambda *args: exp(_stirling(*args)),
-    "rgamma": lambda *args: exp(-_stirling(*args)),
+    "gamma": lambda u, sign, length: exp(_stirling(u, sign, length)),
+    "rgamma": lambda u, sign, length: exp(-_stirling(u, sign, length)),
     "polygamma": lambda n, u, sign, length: _stirling(u, sign, length, n + 1),
 }
 """From the order if there is one, the argument, its sign and a number of terms."""

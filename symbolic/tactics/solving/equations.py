@@ -20,7 +20,6 @@ from ...core import balls
 from ...core.conditions import Condition, continuity
 from ...core.derivatives import diff, gradient, line
 from ...core.functions import exp, log
-from ...core.integrals import proper_integral
 from ...core.terms import (
     ONE,
     ZERO,
@@ -180,21 +179,11 @@ class _Methods:
         particular = next((m for m in roots if is_identically_zero(a * m + b - diff(m, s))), None)
         if growth is ONE and particular is None and all(t.op != "function" for t in postorder([rate])):
             raise NoClosedForm
-        growth *= exp(self._definite(simplified(rest)))
+        growth *= exp(self._integral(array([rest]))[0])
         if particular is None:
-            return growth * (initial + self._definite(simplified(b / growth)))
+            return growth * (initial + self._integral(array([b / growth]))[0])
         found = particular + (initial - at_start(particular)) * growth
         return simplified(found) if is_rational(found) else found
-
-    def _definite(self, item: Term) -> Term:
-        """As `_integral`, or else as a term if it holds an unspecified function."""
-        try:
-            return self._integral(array([item]))[0]
-        except NoClosedForm:
-            if all(part.op != "function" for part in postorder([item])):
-                raise
-        x = fresh("s")
-        return proper_integral(substitute(item, self._s, x), x, self._start, self._s)
 
     def recurrent(self, rates: Array, unknowns: Array, initial: Array) -> Array:
         """Where each coordinate's time derivatives obey a linear recurrence, as in a linear flow in polynomial disguise."""
