@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ...core.branches import guarded
-from ...core.conditions import Closed, Condition, Role, continuity, distinct, is_rough
+from ...core.conditions import SIGNS, Closed, Condition, Role, continuity, distinct, is_rough
 from ...core.derivatives import diff, solved_for
 from ...core.integrals import Sense, integral
 from ...core.kinks import kink_arguments
@@ -59,6 +59,12 @@ class Improper(Problem[Value]):
         names = frozenset().union(*(item.free for item in own)) - self.variable.free
         return all(item.free <= (names | self.variable.free if moving else names) for item in terms)
 
+    def needing(self, terms: Sequence[Term], positive: Sequence[Term] = ()) -> tuple[Condition, ...]:
+        """That the terms exist and that some are positive, as far as that is not known."""
+        needed = [*continuity([*terms, *positive], Role.VALID), *(Condition(own, ">", Role.VALID) for own in positive)]
+        stated = {(c.term, own) for c in self.known for own in SIGNS if SIGNS[c.relation] <= SIGNS[own]}
+        return distinct(c for c in needed if (c.term, c.relation) not in stated)
+
     def is_integrand(self, ask: Ask, item: Term) -> bool:
         """Whether a term exists and equals the integrand all over the open interval."""
         return all(follows(ask, c, self.inside) for c in continuity([item])) and bool(
@@ -68,11 +74,6 @@ class Improper(Problem[Value]):
 
 class Regular(Improper):
     """One whose start is known to be below its end, and whose integrand is known to exist in between."""
-
-
-def _needing(terms: Sequence[Term], relation: str = "") -> tuple[Condition, ...]:
-    """That the terms exist and, with a relation, stand in it to zero."""
-    return distinct([*continuity(terms, Role.VALID), *(Condition(t, relation, Role.VALID) for t in terms if relation)])
 
 
 def _total(parts: Iterable[tuple[Term | int, Value | None]], conditions: Sequence[Condition]) -> Value | None:
@@ -102,7 +103,7 @@ def subintervals(
         return None
     stops = [stops[-1], *points, stops[0]] if turned else stops
     lengths = [b - a for a, b in itertools.pairwise(stops) if a and b]
-    assumed = distinct([*_needing(points), *_needing([*positive, *lengths], ">")])
+    assumed = problem.needing(points, [*positive, *lengths])
     moving = distinct(c for c in (*problem.conditions, *continuity([problem.integrand])) if x.name in c.term.free)
     known = distinct([*problem.known, *assumed])
     pieces = [
@@ -135,7 +136,7 @@ def parameter_cases(problem: Improper, ask: Ask, item: Term, name: str) -> Value
         return found and own and Value(own.value.item(), own.conditions, found.convergent)
 
     weighted = zip((above, below, 1 - above - below), cases, strict=True)
-    return _total(((taken, where(taken, ask(case))) for taken, case in weighted), _needing([item, zero]))
+    return _total(((taken, where(taken, ask(case))) for taken, case in weighted), problem.needing([item, zero]))
 
 
 @rule(Regular)
@@ -144,7 +145,7 @@ def linearity(problem: Regular, ask: Ask, *parts: tuple[Term, Term]) -> Value | 
     weights = [weight for weight, _ in parts]
     if not (problem.allows(weights) and problem.allows((piece for _, piece in parts), moving=True)):
         return None
-    wider = replace(problem, known=distinct([*problem.known, *(assumed := _needing(weights))]))
+    wider = replace(problem, known=distinct([*problem.known, *(assumed := problem.needing(weights))]))
     if not all(follows(ask, c, wider.inside) for c in continuity(piece for _, piece in parts)):
         return None
     if not wider.is_integrand(ask, add(*(weight * piece for weight, piece in parts))):
@@ -158,7 +159,7 @@ def _changed(problem: Regular, ask: Ask, change: tables.Change, side: int, *othe
     x = problem.variable
     if side not in (1, -1) or not problem.allows([change.slope, *others]):
         return None
-    assumed = distinct([*_needing(others), *_needing([change.slope * side], ">")])
+    assumed = problem.needing(others, [change.slope * side])
     put = Substitution({x.name: change.value})
     given = distinct(c.substituted(put) for c in problem.conditions if c.role is Role.GIVEN)
     integrand = put(problem.integrand) * diff(change.value, x.name) * side
@@ -174,7 +175,7 @@ def affine_change(problem: Regular, ask: Ask, offset: Term, slope: Term, side: i
     source = old[0] and next(new), old[1] and next(new)
     value = offset + slope * problem.variable
     gaps = [substitute(value, problem.variable, u) - x for u, x in zip(source, old, strict=True) if u and x]
-    known = (*problem.known, *_needing([offset, *ends]), *_needing([slope * side], ">"))
+    known = (*problem.known, *problem.needing([offset, *ends], [slope * side]))
     if gaps and not ask(Goal((*gaps,), "==", known)):
         return None
     return _changed(problem, ask, tables.Change(source, old, value, slope), side, offset, *ends)
@@ -203,7 +204,7 @@ def standard_integral(problem: Regular, ask: Ask, name: str, *parameters: tuple[
         for _ in range(order):
             integrand, value = diff(integrand, own), diff(value, own)
     put = Substitution({**values, tables.x.name: problem.variable})
-    assumed = distinct([*_needing([*values.values()]), *_needing([*map(put, positive)], ">")])
+    assumed = problem.needing([*values.values()], [*map(put, positive)])
     shown = ask(Goal((problem.integrand - put(integrand),), "==", (*problem.inside, *assumed)))
     return Value(put(value), assumed, True) if shown else None
 

@@ -31,7 +31,7 @@ from .integrands import Piece, coefficients, pieces, resolved
 
 Found = Theorem[Value] | None
 Step = tuple[object, ...]  # a rule and its arguments
-_MOST_CHANGES, _MOST_CASES = 6, 2
+_MOST_CHANGES, _MOST_CASES, _PROBES = 6, 2, 28
 
 
 class Integrator:
@@ -74,7 +74,7 @@ class Integrator:
         """A guess at the sign inside the interval."""
         value, known = substitute(item, problem.variable, _middle(problem)), [*self._domain, *problem.known]
         known = [c for c in known if not c.term.free.isdisjoint(value.free)]
-        negative = balls.somewhere_fails(value, ">=", known, 4) and not balls.somewhere_fails(-value, ">=", known)
+        negative = balls.somewhere_fails(value, ">=", known, _PROBES) and not balls.somewhere_fails(-value, ">=", known, _PROBES)
         return -1 if negative else 1
 
     def _cuts(self, problem: Improper) -> tuple[bool, list[Term], list[Term]]:
@@ -202,7 +202,7 @@ class Integrator:
         ):
             return standard("exp") if interval == HALF_LINE else standard("decay", side=-1)
         shapes = [own for own in (*sums, {ONE: ONE, **exponent}) if ONE in own]
-        moving = [(own, part) for own in shapes for part in own if part not in (ONE, logarithm)]
+        moving = [(own, part) for own in shapes for part in own if part is not ONE and part.op != "log"]
         orders = [_order(part, x) for _, part in moving]
         if len({*orders}) != 1 or (order := orders[0]) is None:
             return None

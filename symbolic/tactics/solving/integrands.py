@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 from ...core.derivatives import line
 from ...core.expansion import expand
@@ -13,6 +14,8 @@ from ...core.integrals import separated
 from ...core.terms import HALF, ONE, PI, ZERO, Rational, Term, add, call, mul, postorder, power, rebuild
 from ...kernel.tensors.factors import factors, lowest_terms
 from ..simplify import simplified
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ def coefficients(item: Term, x: Term) -> dict[Term, Term]:
     return _without_zeros(separated(item, x))
 
 
-def _without_zeros(weights: Mapping[Piece | Term, Term]) -> dict:  # type: ignore[type-arg]
+def _without_zeros(weights: Mapping[T, Term]) -> dict[T, Term]:
     short = {
         key: weight if weight.op in ("number", "symbol") else simplified(weight) for key, weight in weights.items()
     }
@@ -81,7 +84,7 @@ def resolved(root: Term, x: Term, sign: Callable[[Term], int]) -> Term:
         own.op == "log" for t in moving if t.op == "exp" for own in postorder(t.args, lambda t: x.name not in t.free)
     ):
         found = _by_signs(add(*(weight * part for part, weight in separated(found, x).items())), x, sign)
-    if any(t.op == "pow" and t.exponent < 0 and t.args[0].op == "add" for t in moving):
+    if any(t.op == "pow" and t.exponent < 0 and t.args[0] is not x for t in moving):
         found = _by_signs(lowest_terms(found), x, sign)
     return found
 
