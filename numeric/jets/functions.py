@@ -66,6 +66,19 @@ def power(x: Jet, exponent: float) -> Jet:
     return expand(series, x)
 
 
+def whole_power(x: Jet, exponent: Tensor) -> Jet:
+    """With a whole exponent for each point. The base may have either sign, and 0⁰ is 1."""
+
+    def series(value: Tensor, order: int) -> list[Tensor]:
+        found, binomial = [], torch.ones_like(exponent)
+        for k in range(order + 1):
+            found.append((binomial * value.pow(exponent - k)).masked_fill(binomial == 0, 0.0))
+            binomial = binomial * (exponent - k) / (k + 1)
+        return found
+
+    return expand(series, x + Jet.constant(0 * exponent))
+
+
 def expand(series: Series, x: Jet) -> Jet:
     """The function with this series."""
     *rest, top = terms = series(value := x.value, x.basis.order)

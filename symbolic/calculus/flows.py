@@ -10,12 +10,14 @@ import numpy as np
 
 from ..algebra.matrices import blockwise, identity, matmul
 from ..core.conditions import Closed, Condition, Path, distinct
+from ..core.expansion import canonical
 from ..core.functions import exp
 from ..core.matrix_functions import applied
 from ..core.terms import ONE, ZERO, Array, Substitution, Term, array, symbol, unused
 from ..kernel.solutions import InitialValueProblem
 from ..kernel.theorem import Ask
 from .integrals import closed_form
+from .switches import extreme, perhaps_unused, switch_of
 
 _EQUATION = "the solution of this differential equation"
 
@@ -62,8 +64,38 @@ def trajectory(field: Field, start: Term, end: Term, ask: Ask) -> Trajectory:
     path, unknowns = Path(next(unused("s", used)), start, end), new_symbols("y", len(field.coords), used)
     posed = field.components.substituted(field.at(unknowns, path.variable))
     problem = InitialValueProblem((*unknowns,), (*posed.value,), posed.conditions, (*map(symbol, field.coords),), path)
-    found = closed_form(ask, problem, _EQUATION)
+    found = _across_switches(problem, ask)
     return Trajectory(found.value, path, found.conditions)
+
+
+def _across_switches(problem: InitialValueProblem, ask: Ask) -> Closed:
+    """Where the rates jump at a time c, a path runs below c, above it, and below it again. Some of these legs are empty."""
+    s, start, end = problem.path.variable, problem.path.start, problem.path.end
+    switch = switch_of(Closed(array(problem.rates), problem.conditions), s, ["step"])
+    if not switch or any(y.name in switch.place.free for y in problem.unknowns):
+        return closed_form(ask, problem, _EQUATION)
+    c, used = switch.place, [*problem.rates, *problem.initial, *(own.term for own in problem.conditions), s, start, end]
+    first, last, *initial = new_symbols("leg", len(problem.unknowns) + 2, used)
+    posed = (
+        InitialValueProblem(problem.unknowns, (*own.value,), own.conditions, (*initial,), Path(s, first, last))
+        for own in (switch.below, switch.above)
+    )
+    below, above = (_across_switches(own, ask) for own in posed)
+    turn, state, conditions = extreme(extreme(start, s, 1), c, -1), array(problem.initial), list[Condition]()
+    if (span := canonical(end - start)).op == "number":
+        turn = extreme(s if span.value > 0 else start, c, -1)
+    legs = (
+        (below, extreme(start, c, -1), turn),
+        (above, extreme(start, c, 1), extreme(s, c, 1)),
+        (below, turn, extreme(s, c, -1)),
+    )
+    for leg, a, b in legs:
+        if a is not b:
+            values = zip((first, last, s, *initial), (a, b, b, *state), strict=True)
+            found = leg.substituted(Substitution({name.name: value for name, value in values}))
+            state = found.value
+            conditions += perhaps_unused(own.substituted(Substitution({s.name: end})) for own in found.conditions)
+    return Closed(state, distinct(conditions))
 
 
 def prodint(generator: Array, path: Path, later: str, ask: Ask) -> Closed:

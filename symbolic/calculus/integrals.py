@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..core.balls import Enclosure, somewhere_fails
-from ..core.conditions import Closed, Condition, Path, Role, distinct, facts
+from ..core.conditions import Closed, Condition, Path, Role, distinct, facts, may_jump
 from ..core.derivatives import solved_for
+from ..core.expansion import canonical
 from ..core.integrals import Sense, integral, proper_integral
 from ..core.terms import ZERO, NoClosedForm, Substitution, Term, TooLarge, array, each, is_root, postorder, substitute
 from ..kernel.integration.rules import Improper, Value
@@ -17,6 +18,7 @@ from ..kernel.rings.tower import Tower
 from ..kernel.solutions import Integral
 from ..kernel.tensors.factors import factors
 from ..kernel.theorem import Ask, Problem
+from .switches import extreme, perhaps_unused, switch_of
 
 _WORK = 1_000_000
 _DIVERGES = "The integral diverges there."
@@ -33,6 +35,8 @@ def integrate(body: Closed, x: Term, start: Term | None, end: Term | None, absol
     """The integral of each entry, with the conditions under which it exists. None is an infinite end."""
     entries, conditions = dict.fromkeys(body.value.flat), distinct(body.conditions)
     moving = [c for c in conditions if x.name in c.term.free]
+    if start and end and (found_in_parts := _across_switch(body, Path(x, start, end), absolute, ask)):
+        return found_in_parts
     if start and end and not any(_fails_on_the_way(c, x, start, end) for c in moving):
         path = Path(x, start, end)
         needed = [own for c in conditions for own in (*_at_the_ends(c, path), *path.throughout([c]))]
@@ -43,6 +47,26 @@ def integrate(body: Closed, x: Term, start: Term | None, end: Term | None, absol
         found = {problem.integrand: _improper(problem, ask(problem)) for problem in posed}
     every = distinct([*needed, *(c for closed in found.values() for c in closed.conditions)])
     return Closed(each(lambda item: found[item].value.item(), body.value), every)
+
+
+def _across_switch(body: Closed, path: Path, absolute: bool, ask: Ask) -> Closed | None:
+    """Below and above the zero of a step or of one of several absolute values, wherever that lies."""
+    x, parts = path.variable, postorder(body.value.flat)
+    kinks = [item.op for item in parts if item.op in ("step", "abs", "sign") and x.name in item.free]
+    if kinks in ([], ["abs"]) or not (switch := switch_of(body, x, ("step", "abs", "sign"))):
+        return None
+    is_placed = all(canonical(own - switch.place).op == "number" for own in (path.start, path.end))
+    limited = [c.term for c in body.conditions if x.name in c.term.free and c.role is not Role.GIVEN]
+    if not is_placed and limited and not may_jump(limited):  # an end may be singular, which the rules must see
+        return None
+    total, conditions = each(lambda _: ZERO, body.value), list[Condition]()
+    for side, piece in ((-1, switch.below), (1, switch.above)):
+        start, end = (extreme(own, switch.place, side) for own in (path.start, path.end))
+        if start is not end:
+            found = integrate(piece, x, start, end, absolute, ask)
+            total = array(total + found.value)
+            conditions += found.conditions if is_placed else perhaps_unused(found.conditions)
+    return Closed(total, distinct([*(c for c in body.conditions if x.name not in c.term.free), *conditions]))
 
 
 def _fails_on_the_way(condition: Condition, x: Term, start: Term, end: Term) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from .derivatives import line
-from .functions import ELEMENTARY, ORDERED
+from .functions import ELEMENTARY, ORDERED, step
 from .integrals import INTEGRALS, Sense
 from .matrix_functions import MATRIX_FUNCTIONS, as_square, is_jump
 from .terms import (
@@ -33,7 +33,7 @@ SIGNS: dict[str, frozenset[int]] = {
     "==": frozenset({0}),
 }
 _MEROMORPHIC: tuple[str, ...] = ("symbol", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sigmoid", "erf")
-_MEROMORPHIC += ("gamma", "rgamma", *ORDERED)
+_MEROMORPHIC += ("gamma", "rgamma", "polygamma", "bessel")
 _MEROMORPHIC += tuple(name for name, own in MATRIX_FUNCTIONS.items() if own.meromorphic)
 
 
@@ -115,6 +115,13 @@ def power_condition(base: Term, exponent: Rational) -> Condition | None:
     return Condition(base, ">" if exponent < 0 else ">=")
 
 
+def whole_power_condition(k: Term, x: Term, role: Role = Role.EXISTS) -> Condition:
+    """Where a whole power exists: k ≥ 0 or x ≠ 0."""
+    if (natural := step(k + 1)) is ONE or (x.op == "number" and x is not ZERO):
+        return Condition(ONE, ">")
+    return Condition(x, "!=", role) if natural is ZERO else Condition(x**2 + natural, ">", role)
+
+
 def existence(item: Term) -> Condition | None:
     """Where the term's own operation exists, if not everywhere."""
     if item.op == "pow" and not (item.args[0].op == "abs" and item.exponent > 0):
@@ -142,7 +149,7 @@ def is_rough(item: Term) -> bool:
     """Whether the term's own operation may have kinks or jumps that its arguments do not show."""
     if item.op in MATRIX_FUNCTIONS:
         return not MATRIX_FUNCTIONS[item.op].meromorphic
-    return item.op in ("converges", "step") or (item.op == "integral" and not item.integrand.is_entire)
+    return item.op in ("converges", "step", "power") or (item.op == "integral" and not item.integrand.is_entire)
 
 
 def may_jump(roots: Iterable[Term]) -> bool:

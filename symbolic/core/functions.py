@@ -10,7 +10,7 @@ from typing import Any
 
 from flint import acb, arb, fmpq
 
-from .terms import ONE, PI, ZERO, Term, call, function, node, power, symbol, term
+from .terms import ONE, PI, ZERO, Term, call, function, node, postorder, power, rebuild, symbol, term
 
 _LARGEST_FACTORIAL, _HIGHEST_HALF_ORDER = 1000, 12
 
@@ -60,14 +60,24 @@ def besseli(order: Term, u: Term) -> Term:
     """I_ν(u), for u > 0, or for any u if the order is a whole number. The operation "bessel" is I_ν(u)/u^ν, which is entire."""
     if order.op != "number":
         return exp(order * log(u)) * node("bessel", (order, u))
-    if order.value.denominator == 2 and abs(order.value) < _HIGHEST_HALF_ORDER:
+    if order.value.denominator == 2 and (size := max(order.value, -order.value)) < _HIGHEST_HALF_ORDER:
         side = 1 if order.value > 0 else -1
         before, here = (call(name, u) for name in ("cosh", "sinh")[::side])
-        for k in range(int(abs(order.value))):
+        for k in range(int(size)):
             before, here = here, before - (2 * k + 1) * here / u
         return sqrt(2 / (PI * u)) * here
-    value = abs(order.value) if order.value.denominator == 1 else order.value
+    value = max(order.value, -order.value) if order.value.denominator == 1 else order.value
     return power(u, value) * node("bessel", (term(value), u))
+
+
+def whole_power(k: Term, x: Term) -> Term:
+    """xᵏ for a whole k, with 0⁰ = 1. Where k < 0 and x = 0 it has some value."""
+    if (count := natural(k)) is not None:
+        return power(x, count)
+    if x.op == "number" and x.value not in (0, -1):
+        size = ONE if x is ONE else exp(k * log(x if x.value > 0 else -x))
+        return size if x.value > 0 else whole_power(k, -ONE) * size
+    return node("power", (k, x))
 
 
 def step(u: Term) -> Term:
@@ -253,6 +263,12 @@ def _polygamma_axioms(order: Term) -> tuple[Axiom, ...]:
     return Axiom(ZERO, side, within=None if n % 2 else (ZERO, None)), leading
 
 
+def _power_ball(k: Ball, x: Ball) -> Ball:
+    if k.is_integer() and x.contains(0):
+        return arb(1) if k == 0 else (abs(x).upper() ** k) * arb(0, 1) if k > 0 else arb("nan")
+    return x**k
+
+
 def _by_order(name: str, order: Term, u: Term) -> Term:
     """The derivative by the order, of which nothing is known."""
     return function(f"{name} by its order", (order, u))
@@ -265,9 +281,19 @@ ORDERED: dict[str, Ordered] = {
         _polygamma_axioms,
         _off_poles,
     ),
+    "power": Ordered(lambda k, x: (_by_order("power", k, x), k * whole_power(k - 1, x)), _power_ball, lambda _: ()),
     "bessel": Ordered(
         lambda n, u: (_by_order("bessel", n, u), u * node("bessel", (n + 1, u))),
         lambda n, x: (x * x / 4).hypgeom_0f1(n + 1, regularized=True) / arb(2) ** n,
         lambda _: (Axiom(ZERO, ONE, within=(-ONE, None)),),
     ),
 }
+
+
+def with_powers(root: Term, change: Callable[[Term, Term], Term | None]) -> Term:
+    """With what `change` makes of each whole power's exponent and base, if anything."""
+    done: dict[Term, Term] = {}
+    for item in postorder([root]):
+        args = [done[arg] for arg in item.args]
+        done[item] = (item.op == "power" and change(*args)) or rebuild(item, args)
+    return done[root]

@@ -206,6 +206,8 @@ class Translator:
                 return item.foreign.head(*args)
             case "integral" | "converges":
                 return self._integral(item, args)
+            case "power":
+                return sympy.Pow(*args[::-1])
             case "polygamma":
                 return sympy.polygamma(*args)
             case "bessel":

@@ -17,7 +17,7 @@ from ..core.functions import ELEMENTARY, ORDERED
 from ..core.integrals import INTEGRALS, Integrand, Sense, X, parameter
 from ..core.matrix_functions import MATRIX_FUNCTIONS
 from ..core.terms import PI, Term, Unspecified, add, mul, node, postorder, power, symbol, term
-from . import analysis, comparisons, equalities, goals, limits, signs, solutions  # noqa: F401  (for their rules)
+from . import analysis, comparisons, equalities, goals, limits, signs, solutions, summation  # noqa: F401  (for their rules)
 from .integration import rules as _  # noqa: F401
 from .tensors import pseudoinverse, rules  # noqa: F401
 from .theorem import RULES, Argument, Problem, Prover, Rejected, Theorem, apply

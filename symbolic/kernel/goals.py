@@ -155,6 +155,12 @@ def branches(goal: Goal, ask: Ask, step: Term) -> bool:
 
 
 @rule(Goal)
+def off_kink(goal: Goal, ask: Ask, sign: Term) -> bool | None:
+    """The argument of a sign that the terms hold is not zero."""
+    return sign.op == "sign" and sign in postorder(goal.terms) and ask(goal.given([Condition(sign.args[0], "!=")]))
+
+
+@rule(Goal)
 def orders(goal: Goal, ask: Ask, *names: str) -> bool:
     """Different symbols stand in some order. In each, every one is the one before plus an amount that is not negative."""
     steps = [*map(symbol, names)]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from ..core.conditions import (
     Closed,
@@ -15,6 +15,7 @@ from ..core.conditions import (
     formula_conditions,
     is_meromorphic,
     is_rough,
+    may_jump,
 )
 from ..core.derivatives import diff
 from ..core.kinks import kink_arguments, matrix_kinks, may_be_flat
@@ -54,7 +55,7 @@ def fundamental_theorem(integral: Integral, ask: Ask, primitive: Term) -> Closed
     """If F is continuous on the path, and F′ is the integrand except at single points, the integral is F(b) − F(a)."""
     item, path = integral.integrand, integral.path
     known = continuity([item, primitive])
-    if not _is_formula([primitive], [item, path.variable]):
+    if not _is_formula([primitive], [item, path.variable], path.variable.free):
         return None
     isolated = _isolated_kinks(ask, [primitive], path, known)
     if any(c.role is Role.VALID for c in isolated):
@@ -62,7 +63,7 @@ def fundamental_theorem(integral: Integral, ask: Ask, primitive: Term) -> Closed
     if not ask(Goal((diff(primitive, path.variable.name) - item,), "==", known)):
         return None
     value = substitute(primitive, path.variable, path.end) - substitute(primitive, path.variable, path.start)
-    return Closed(array(value), path.throughout([*formula_conditions([primitive]), *isolated]))
+    return Closed(array(value), _unless_jumping([item], path.throughout([*formula_conditions([primitive]), *isolated])))
 
 
 @rule(InitialValueProblem)
@@ -82,7 +83,9 @@ def uniqueness(
     along, first = (Substitution(dict(zip(names, values, strict=True))) for values in (solution, problem.initial))
     rooms, given = [room for room, _ in barriers], [*problem.rates, *problem.initial, path.variable, path.start]
     written = [*solution, *positive, *rooms]
-    if not _is_formula(written, given, names) or not _is_formula([k for _, k in barriers], [*given, *problem.unknowns]):
+    if not _is_formula(written, given, {s}, names) or not _is_formula(
+        [k for _, k in barriers], [*given, *problem.unknowns], {s, *names}
+    ):
         return None
     kinks = [*kink_arguments(problem.rates, names), *matrix_kinks(problem.rates, names)]
     own = [*problem.conditions, *(Condition(u, "!=", Role.VALID) for u in kinks)]
@@ -121,16 +124,27 @@ def uniqueness(
         return None
     if not ask(Goal((*slopes,), "==", (*known, *distinct(after)))):
         return None
-    return Closed(
-        array(solution), path.throughout([*before, *shown, *(c for c in after if not follows(ask, c, known))])
-    )
+    conditions = path.throughout([*before, *shown, *(c for c in after if not follows(ask, c, known))])
+    return Closed(array(solution), _unless_jumping(problem.rates, conditions))
 
 
-def _is_formula(terms: Sequence[Term], given: Sequence[Term], barred: Sequence[str] = ()) -> bool:
-    """Whether the terms hold only symbols of the given ones, nothing rough, and no foreign function unless those do."""
+def _unless_jumping(given: Sequence[Term], conditions: Sequence[Condition]) -> tuple[Condition, ...]:
+    """The integral of a term that jumps may jump with a parameter, and so no pole of its formula is removable."""
+    jumps = may_jump(given)
+    return tuple(replace(c, role=Role.VALID) if jumps and c.role is Role.GENERIC else c for c in conditions)
+
+
+def _is_formula(
+    terms: Sequence[Term], given: Sequence[Term], moving: Collection[str], barred: Sequence[str] = ()
+) -> bool:
+    """Whether the terms hold only symbols of the given ones, nothing rough that moves, and no foreign function unless those do."""
     allowed = frozenset().union(*(item.free for item in given)).difference(barred)
     used, known = ({t.foreign for t in postorder(roots) if t.op == "foreign"} for roots in (terms, given))
-    return all(item.free <= allowed for item in terms) and used <= known and not any(map(is_rough, postorder(terms)))
+    return (
+        all(item.free <= allowed for item in terms)
+        and used <= known
+        and not any(is_rough(t) and not (t.op == "step" and t.free.isdisjoint(moving)) for t in postorder(terms))
+    )
 
 
 def _isolated_kinks(ask: Ask, terms: Sequence[Term], path: Path, known: Sequence[Condition]) -> list[Condition]:

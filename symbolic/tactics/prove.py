@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..algebra.straightening import raised_sums
 from ..core import balls
 from ..core.conditions import Condition, is_kink, related
 from ..core.derivatives import solved_for
 from ..core.matrix_functions import is_jump
-from ..core.terms import ONE, Term, postorder
+from ..core.terms import ONE, ZERO, Substitution, Term, postorder, replaced
 from ..kernel import analysis, goals, signs
 from ..kernel.goals import Goal, absurd, follows
 from ..kernel.rings.ring import WORK, TooLarge, Undefined
@@ -100,6 +100,8 @@ class _Search:
             raise TooLarge
         if len(goal.terms) > 1:
             return apply(goals.each_term, goal, self.start)
+        if sign := next(_corners(goal), None):
+            return apply(goals.off_kink, goal, self.start, sign)
         return apply(goals.branches, goal, unless_impossible, step)
 
     def _without_steps(self, goal: Goal) -> Proof:
@@ -234,6 +236,16 @@ class _Search:
 
 def _first_step(terms: Sequence[Term]) -> Term | None:
     return next((item for item in postorder(terms) if item.op == "step"), None)
+
+
+def _corners(goal: Goal) -> Iterator[Term]:
+    """The signs at whose zeros the term's two one-sided values differ, so that the derivative in it does not exist there."""
+    for sign in (t for t in postorder(goal.terms) if t.op == "sign" and Condition(t.args[0], "!=") not in goal.known):
+        for name in [name for name in sorted(sign.free) if solved_for(sign.args[0], name)][:1]:
+            there = Substitution({name: solved_for(sign.args[0], name) or ZERO})
+            jump = there(replaced(goal.terms[0], {sign: ONE}) - replaced(goal.terms[0], {sign: -ONE}))
+            if implied(Condition(jump, "!="), [fact.substituted(there) for fact in goal.known], SIDE_WORK // 20):
+                yield sign
 
 
 def _small_ranks(goal: Goal) -> list[Term]:

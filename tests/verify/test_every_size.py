@@ -184,6 +184,9 @@ OPERATIONS = f"""
     vec(A@X@B) == kron(B.T, A)@vec(X)
     block([[A, B], [C, X]])@block([x, y]) == block([A@x + B@y, C@x + X@y])
     s^t*prod(2*x[i], i, 0, n - 1) == exp(t*log(s))*2^n*det(diag(x))
+    piecewise(t < 1, hadamard(sign(x), x), 2*x) == piecewise(t >= 1, 2*x, abs(x))
+    binomial(n + s, s)*gamma(s + 1)*factorial(n)*besseli(m, s) == gamma(n + s + 1)*besseli(m, s)
+    sum(t^i/factorial(i), i, 1, oo) + sum(binomial(n, i), i, 0, n) == exp(t) - 1 + 2^n
     softmax(x)*exp(logsumexp(x)) == exp(x)
     at(diff(t^2*x, t), t=s) == 2*s*x
     jacobian(A@F, x) == A@jacobian(F, x)

@@ -58,7 +58,7 @@ def _candidates(
         yield from descents(state.space, state.options.seed, probe.gaps, state.random_cases)
     rest = state.random_cases, sweep(state.space, state.options.seed, _EDGES, edges=True), state.simple_cases
     yield from (case for own in rest for case in own[: max(_FEWEST, 8 * few) if is_hasty else None])
-    evidence.untried_drop = explorer.untried_drop(evidence.cases(Status.HOLDS))
+    evidence.untried_drop = explorer.untried_drop([*evidence.cases(Status.HOLDS), *evidence.cases(Status.ABSENT)])
     # A normal form that is not zero gets a longer search, which starts at any points where it had the wrong sign.
     leads = sorted(evidence.cases(Status.DOUBTFUL), key=complexity)
     if leads or (evidence.failure is Failure.DOUBTFUL and not evidence.having(Status.FAILS)):

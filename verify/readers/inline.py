@@ -12,7 +12,7 @@ from ..model.errors import InputError
 from ..model.options import Options
 from ..model.suite import Module, Suite
 from ..model.syntax import GREEK, Syntax
-from ..vocabulary import WORDS
+from ..vocabulary import SPELLINGS, WORDS
 from ..words import functions
 from ..words.sets import SETS
 from . import document, loader, positions
@@ -71,6 +71,8 @@ def _is_word(name: str, texts: Sequence[str]) -> bool:
     for part in parts:
         parts += part.parts
     calls = [part for part in parts if (part.kind, part.text) == ("call", name)]
+    if name not in WORDS:
+        return bool(calls)
     needs_more = sum(own.isidentifier() for own in WORDS[name].signature[len(name) + 1 : -1].split(", ")) > 1
     if all(len(call.parts) == 1 and needs_more for call in calls):
         return False
@@ -124,7 +126,9 @@ def suite_for(check: str | Syntax, context: Context, options: Options) -> Suite:
         texts = [check, *context.assume, *(defined[name] for name in reached if name in defined)]
         written = [*map(str, [*texts, *let.values()])]
         letters = [
-            name for name in letters if not (name in WORDS and (name[1:] or name == "O") and _is_word(name, written))
+            name
+            for name in letters
+            if not (name in SPELLINGS and (name[1:] or name == "O") and _is_word(name, written))
         ]
         sizes = names_reached(_sizes(values["symbols"].values(), texts), lambda name: str(defined.get(name, "")))
         values["symbols"].update({name: "positive integer" if name in sizes else Letter("real") for name in letters})

@@ -261,6 +261,8 @@ class Translator:
             return self._ranging(e)
         if e.is_Symbol:
             return _name(self.name(e))
+        if e in (sympy.oo, -sympy.oo):
+            return _name("oo") if e > 0 else _syntax("signed", "-oo", [_name("oo")], signs=["-"])
         if e.is_Rational or e.is_Float:
             return _number(decimal(e) if e.is_Float else e)
         if e in (sympy.pi, sympy.E):
@@ -323,6 +325,8 @@ class Translator:
         body, local = e.func(e.function, *inner) if inner else e.function, self._named([index], e)
         word, kind, sign = ("sum", "sum", " - ") if isinstance(e, sympy.Sum) else ("prod", "product", "/")
         term = self._within(local, lambda: self._part(body))
+        if start.is_infinite or end.is_infinite:
+            return _call(word, term, _name(local[index]), *self._parts((start, end)))
         forward, backward = (
             _call(word, term, _name(local[index]), *self._parts(ends)) for ends in ((start, end), (end + 1, start - 1))
         )

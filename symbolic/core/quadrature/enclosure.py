@@ -18,9 +18,9 @@ from flint import acb, arb, fmpq
 from ..balls import Enclosure, exact, sign
 from ..conditions import SIGNS, existence
 from ..derivatives import line
-from ..functions import ELEMENTARY, Ball
+from ..functions import ELEMENTARY, Ball, exp, log, step, with_powers
 from ..integrals import Integrand, Sense, X, parameter
-from ..terms import Term, postorder
+from ..terms import PI, Term, call, postorder
 from .analytic import Analytic
 from .tails import POWER, Tail, Unknown
 
@@ -91,12 +91,13 @@ def _line(item: Term) -> tuple[Term, Term] | None:
 class _Problem:
     def __init__(self, own: Integrand, args: Sequence[Ball], bits: int) -> None:
         args = [arg if (value := exact(arg)) is None else fmpq(*value.as_integer_ratio()) for arg in args]
-        self._body, self._is_sum = own.body, own.sense in (Sense.SUM, Sense.ABSOLUTE_SUM)
+        self._is_sum = own.sense in (Sense.SUM, Sense.ABSOLUTE_SUM)
         self._point = {parameter(k).name: value for k, value in enumerate(args[2:])}
+        self._body = with_powers(own.body, self._elementary)
         self._is_nested = any(item.op == "integral" for item in postorder([own.body]))
         known = [int(arg.rel_one_accuracy_bits()) - 8 for arg in args if type(arg) is arb]
         self._bits = max(1, min([bits * 2 // 3 if self._is_nested else bits, *known]))
-        self._analytic = Analytic(own.body, args[2:], functools.partial(_enclosed, bits=self._bits + 4))
+        self._analytic = Analytic(self._body, args[2:], functools.partial(_enclosed, bits=self._bits + 4))
         start, end = (None if infinite else arg for infinite, arg in zip(own.infinite, args, strict=False))
         self._direction, is_ordered = 1, start is None or end is None or start < end
         if self._is_sum and not (end is None and type(start) is fmpq and start.q == 1):
@@ -112,6 +113,12 @@ class _Problem:
             (End(a, 1, k > 0), End(b, -1, k < len(cuts)))
             for k, (a, b) in enumerate(itertools.pairwise([start, *cuts, end]))
         ]
+
+    def _elementary(self, k: Term, base: Term) -> Term | None:
+        """A whole power by the sign of its base, if that is known."""
+        if (side := None if X.name in base.free else sign(self._at(base, fmpq(0)))) is None:
+            return None
+        return exp(k * log(side * base)) * (call("cos", PI * k) if side < 0 else 1) if side else 1 - step(2 * k - 1)
 
     def _at(self, item: Term, x: Ball) -> Ball:
         return _compiled(item)({**self._point, X.name: x}, flint.ctx.prec)[0]

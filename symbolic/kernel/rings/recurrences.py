@@ -31,7 +31,9 @@ def _constant(ratio: Ratio) -> Rational | None:
 class Recurrences(Generators):
     def _distance(self, a: Ratio, b: Ratio) -> int | None:
         found = _constant(self.ring.sub(a, b))
-        return int(found) if found is not None and found.denominator == 1 and abs(found) <= _FARTHEST else None
+        return (
+            int(found) if found is not None and found.denominator == 1 and abs(found.numerator) <= _FARTHEST else None
+        )
 
     def _highest(self, family: Hashable, argument: Ratio, room: int = 0) -> tuple[int, Ratio, int]:
         """The argument's class, its highest member, and by how much that is higher."""
@@ -59,7 +61,7 @@ class Recurrences(Generators):
             self._reflected[item.op, key(argument)] = item
         if item.op == "gamma":
             return self._of(1 / rgamma(u))
-        if (value := _constant(argument)) is not None and abs(value) <= _LARGEST_CONSTANT:
+        if (value := _constant(argument)) is not None and -_LARGEST_CONSTANT <= value <= _LARGEST_CONSTANT:
             return self._at_constant(order, value)
         k, base, steps = self._highest("gamma", argument)
         if self.fine and self._is_doubled(k, argument):
@@ -98,6 +100,10 @@ class Recurrences(Generators):
             raise Undefined
         between, side = [base + j for j in range(min(steps, 0), max(steps, 0))], 1 if steps > 0 else -1
         known = _special_value(order, base)
+        if base > Fraction(1, 2) and not (known or order or base == 1):
+            sine, cosine = (call(name, PI * base) for name in ("sin", "cos"))
+            other = rgamma(1 - term(base)) if order is None else polygamma(0, 1 - term(base))
+            known = sine / (PI * other) if order is None else other - PI * cosine / sine
         start = self._of(known) if known else self._own(order, ring.constant(base))
         if order is None:
             return ring.scale(start, Fraction(math.prod(between)) ** -side)
@@ -136,4 +142,4 @@ def _special_value(order: int | None, base: Fraction) -> Term | None:
         return ONE if base == 1 else 1 / sqrt(PI)
     if base < 1:
         return polygamma(order, ONE) * (2 ** (order + 1) - 1) - 2 * _LOG_2 * (order == 0)
-    return (2 * PI) ** (order + 1) * abs(fraction(fmpq.bernoulli(order + 1))) / (2 * order + 2) if order % 2 else None
+    return (2 * PI) ** (order + 1) * fraction(abs(fmpq.bernoulli(order + 1))) / (2 * order + 2) if order % 2 else None

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from ...core import balls
 from ...core.conditions import Condition
-from ...core.functions import ELEMENTARY, ORDERED
+from ...core.functions import ELEMENTARY, ORDERED, natural
 from ...core.integrals import INTEGRALS, Sense
 from ...core.matrix_functions import MATRIX_FUNCTIONS, expansion, is_unwieldy
 from ...core.terms import PI, Term, call, is_rational_operation, postorder, term
@@ -112,6 +112,8 @@ class Tower(Angles, Radicals, Recurrences):
         if op in ("pi", "function", "foreign", *INTEGRALS, *MATRIX_FUNCTIONS):
             self.entangled |= op not in ("pi", "function")
             return self._atom((op, item.data, *map(key, args)), Generator(op, item))
+        if op == "power":
+            return self._whole_power(item, *args)
         if op in ("gamma", "rgamma", *ORDERED):
             self.entangled = True
             return self._bessel(item, *args) if op == "bessel" else self._gamma(item, args[-1])
@@ -120,6 +122,12 @@ class Tower(Angles, Radicals, Recurrences):
         if op == "pow":
             return self._root(item.args[0], args[0], item.exponent)
         return self._function(item, args[0])
+
+    def _whole_power(self, item: Term, exponent: Ratio, base: Ratio) -> Ratio:
+        self.entangled = True
+        if (count := natural(self.expanded(exponent))) is not None:
+            return self.ring.power(base, count)
+        return self._atom(("power", key(exponent), key(base)), Generator("power", item))
 
     def _exact_value(self, item: Term) -> Term | None:
         """Of a constant whose ball is a single rational number."""

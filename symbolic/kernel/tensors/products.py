@@ -1,7 +1,7 @@
 """Products over an index, and powers with a whole exponent that is not a number.
 
-Axioms: a product of products, and of exponentials; (ab)ᵏ = aᵏbᵏ; cᵏ = exp(k log c) for c > 0; ((−1)ᵏ)² = 1; and
-aʲ⁺ᵏ = aʲaᵏ for j, k ≥ 0.
+Axioms: a product of products, of exponentials, and of quotients aᵢ₊₁/aᵢ, which telescopes;
+(ab)ᵏ = aᵏbᵏ; cᵏ = exp(k log c) for c > 0; ((−1)ᵏ)² = 1; and aʲ⁺ᵏ = aʲaᵏ for j, k ≥ 0.
 """
 
 from __future__ import annotations
@@ -44,7 +44,14 @@ def over_range(algebra: Algebra, vector: Indexed) -> Term:
         return algebra.applied(PRODUCT, [Indexed((index,), base)], ()).entry
 
     weight, monomial = _factors(vector.entry)
-    return mul(whole_power(algebra, weight, size), *(power(of(base), n) for base, n in monomial))
+    exponents, ends = dict(monomial), []
+    for base, n in monomial if any(n < 0 for _, n in monomial) else ():
+        following = canonical(algebra.substitute(base, {index.name: index + 1}))
+        if base in exponents and exponents.get(following) == -n and algebra.shown(Condition(canonical(size - 1), ">=")):
+            del exponents[base], exponents[following]
+            first, last = (canonical(algebra.substitute(base, {index.name: own})) for own in (ZERO, size))
+            ends.append(power(first, n) * power(last, -n))
+    return mul(whole_power(algebra, weight, size), *ends, *(power(of(base), n) for base, n in exponents.items()))
 
 
 def is_natural(algebra: Algebra, exponent: Term) -> bool:

@@ -17,12 +17,14 @@ from ...kernel.limits import Limits
 from ...kernel.limits.parameters import Sign, assumed_sign
 from ...kernel.rings.ring import WORK, TooLarge, Undefined
 from ...kernel.solutions import InitialValueProblem, Integral
+from ...kernel.summation import Series
 from ...kernel.theorem import Problem, Theorem, apply
 from ..prove import SIDE_WORK, holds, prover
 from .antiderivatives import antiderivative
 from .equations import Guess, guesses, soliton_flow
 from .exponential import spectral
 from .improper import Integrator
+from .series import summed
 
 _EXPONENTIAL_WORK, _EQUATION_WORK = 300_000, 5_000_000
 
@@ -39,6 +41,8 @@ class Solver:
         if isinstance(problem, Improper):
             return Integrator(self, self._known)(problem)
         with contextlib.suppress(NoClosedForm, TooLarge, Undefined):
+            if isinstance(problem, Series):
+                return summed(problem, self, self._known)
             if isinstance(problem, Integral):
                 primitive = antiderivative(problem.integrand, problem.path.variable)
                 return apply(solutions.fundamental_theorem, problem, prover(), primitive)

@@ -88,7 +88,7 @@ class Code:
         if isinstance(item, Node):
             return self(item)
         if isinstance(item, Variable):
-            return self._symbols[item] + (str(list(item.entry)) if item.entry else "")
+            return self._symbols[item] + (str(list(item.entry)) if item.entry and not item.origin.value else "")
         if isinstance(item, str | int):
             return ascii(item)
         inside = ", ".join(map(self.item, item))

@@ -9,7 +9,7 @@ from ....symbolic.core.conditions import Closed, Condition, Role, facts
 from ....symbolic.core.terms import ZERO, NoClosedForm, Substitution, Term, array, symbol
 from ....symbolic.kernel.tensors.networks import Indexed
 from ...model import tree
-from ...model.operations import Method, Smoothness, Variable
+from ...model.operations import Method, Origin, Smoothness, Variable
 from ...model.tree import Node
 from ..exact import ExactRoute
 from ..indexed import IndexedRoute as Route
@@ -61,7 +61,9 @@ def _with_symbols(root: Node) -> tuple[Node, dict[Variable, Node]]:
             return node.with_args(map(visit, node.args))
         if not node.free and not tree.is_general([node]):
             return node
-        parts[name := Variable(f"part {len(parts)}")] = node
+        parts[name := Variable(f"part {len(parts)}", origin=Origin.INDEX if tree.is_whole(node) else Origin.USER)] = (
+            node
+        )
         return tree.symbol(name)
 
     return visit(root), parts

@@ -88,6 +88,12 @@ class Integrand:
         if node.op is LOG:
             observe(Zone.POLE, self._scaled(node.args[0]).jet.value)
             return Scaled(self._log(node.args[0]))
+        if node.op is GAMMA and (u := self(node.args[0])).value.nan_to_num(1.0).min() > 0:
+            observe(Zone.POLE, u.value)
+            logarithm = special.apply("loggamma", u)
+            return Scaled(functions.apply("exp", logarithm.offset()), logarithm.value)
+        if node.op is POWER and tree.is_whole(node.args[1]):
+            return self._whole_power(self(node.args[0]), self(node.args[1]).value.round())
         if node.op is POWER and (base := self._scaled(node.args[0]).jet).value.nan_to_num(1.0).min() >= 0:
             return self._power(base.value, self(node.args[1]), self._log(node.args[0]))
         return None
@@ -105,6 +111,11 @@ class Integrand:
         scale = u.value.where(exponent.value.abs() > 16, 0.0)
         observe(Zone.RAMP, scale)
         return Scaled(functions.apply("exp", u - Jet.constant(scale)), scale)
+
+    def _whole_power(self, base: Jet, exponent: Tensor) -> Scaled:
+        size = base.value.abs().where(base.value != 0, 1.0)
+        observe(Zone.RAMP, scale := exponent * size.log())
+        return Scaled(functions.whole_power(Jet(base.coefficients / size, base.basis), exponent), scale)
 
     def _product(self, node: Node) -> Scaled:
         costly = [arg for arg in node.args if self._name in arg.free and has_integral(arg)]

@@ -93,10 +93,10 @@ def factorial(n: Node) -> Node:
 def binomial(n: Node, k: Node) -> Node:
     """For a whole k it is the polynomial in n."""
     top, count = _whole(n), _whole(k)
-    if count is None or count > _MOST_FACTORS:
-        return make(BINOMIAL, None, [n, k])
-    if top is not None and 0 <= top <= _MOST_FACTORS and count >= 0:
+    if top is not None and count is not None and 0 <= top <= 9 * _MOST_FACTORS and count >= 0:
         return tree.number(math.comb(top, count))
+    if count is None or count > (_MOST_FACTORS if top is None else _MOST_FACTORS // 10):
+        return make(BINOMIAL, None, [n, k])
     if count <= 0:  # it exists where n does
         return tree.add(tree.number(int(count == 0)), tree.mul(_ZERO, n))
     return tree.mul(*(tree.mul(tree.number(Fraction(1, j + 1)), tree.add(n, tree.number(-j))) for j in range(count)))

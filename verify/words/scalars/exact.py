@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ....symbolic.core import terms
-from ....symbolic.core.conditions import Condition, Nearby, Role, power_condition
-from ....symbolic.core.functions import ELEMENTARY, exp, log
+from ....symbolic.core.conditions import Condition, Nearby, Role, power_condition, whole_power_condition
+from ....symbolic.core.functions import ELEMENTARY, exp, log, whole_power
 from ....symbolic.core.terms import Array, Term
 from ...model.operations import Variable
 from ...model.suite import Function
-from ...model.tree import Node
+from ...model.tree import Node, is_whole
 
 if TYPE_CHECKING:
     from ..exact import ExactRoute as Route
@@ -61,6 +61,9 @@ def raised(exponent: Fraction, base: Term) -> Term:
 
 def power(route: Route, node: Node) -> Term:
     base, exponent = map(route.scalar, node.args)
+    if is_whole(node.args[1]):
+        route.need([whole_power_condition(exponent, base)])
+        return whole_power(exponent, base)
     route.need([Condition(base, ">="), Condition(base, "!=", Role.SMOOTH, nearby=Nearby(base, (), exponent))])
     return exp(exponent * log(base))
 

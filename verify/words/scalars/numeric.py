@@ -12,7 +12,7 @@ from ....numeric.jets.taylor import Jet
 from ....numeric.solvers import features
 from ...model.operations import Variable
 from ...model.suite import Function
-from ...model.tree import Node
+from ...model.tree import Node, is_whole
 from ..arrays.numeric import array
 
 if TYPE_CHECKING:
@@ -68,6 +68,8 @@ def _note_outside(scope: Scope, x: Jet, name: str) -> None:
 
 def power(scope: Scope, node: Node) -> Jet:
     base, exponent = map(scope, node.args)
+    if is_whole(node.args[1]):
+        return functions.whole_power(base, exponent.value.round())
     return _function(scope, "exp", exponent * _function(scope, "log", base))
 
 

@@ -7,7 +7,9 @@ import functools
 import itertools
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from ...model import tree
 from ...model.errors import InputError
@@ -15,8 +17,13 @@ from ...model.operations import Binding, Error, Method, Operation, Origin, Smoot
 from ...model.tree import ADD, MUL, NUMBER, POW, SYMBOL, Node, is_a, make
 from ..arguments import Arguments
 from ..arrays import EINSUM, ENTRY, ZEROS
-from ..topic import Example, Meaning, Topic, Word, general_only, operation
-from . import indexed
+from ..topic import Call, Deferred, Example, Meaning, Topic, Word, general_only, operation
+from . import exact, indexed
+
+if TYPE_CHECKING:
+    from . import numeric
+else:
+    numeric = Deferred(__name__)
 
 _MOST_TERMS, _MANY_TERMS, _HIGHEST_DEGREE = 10_000, 50, 20
 
@@ -26,8 +33,13 @@ def _at_each_index(node: Node) -> list[Binding]:
 
 
 _TRAITS = Traits(Method.FORMULA, Smoothness.SMOOTH, Error.ROUNDING, binds=_at_each_index, differentiates=None)
-SUM = operation("sum", __name__, _TRAITS, Meaning[None](general_only, general_only, indexed=indexed.sum_))
+SUM = operation("sum", __name__, _TRAITS, Meaning[None](exact.total, general_only, indexed=indexed.sum_))
 PROD = operation("prod", __name__, _TRAITS, Meaning[None](general_only, general_only, indexed=indexed.prod))
+SERIES = operation(
+    "series", __name__, replace(_TRAITS, method=Method.INTEGRAL),
+    Meaning[bool](exact.total, numeric.series, lambda x: Call("infinite_sum", [x.args[0], x.bound[0], x.args[1]]), indexed=indexed.closed_form),
+)  # fmt: skip
+"""A sum without end. Its data says whether it must converge absolutely."""
 
 
 def total(v: Node) -> Node:
@@ -70,12 +82,19 @@ def summed(term: Callable[[Node], Node], index: Variable, start: Node, end: Node
 
     An infinite one exists where it converges, and with `absolute` where that of the absolute values does.
     """
-    return _over(SUM, term, index, start, end, absolute)
+    if tree.infinite(start) > 0 or tree.infinite(end) < 0:
+        raise InputError("a sum may start at -oo and end at oo, and not the other way round")
+    if tree.infinite(start):
+        turn = tree.number(1) if tree.infinite(end) else tree.negative(end)
+        below = summed(lambda i: term(tree.negative(i)), index, turn, make(tree.INFINITY, 1), absolute)
+        return tree.add(below, summed(term, index, tree.number(0), end, absolute)) if tree.infinite(end) else below
+    if tree.infinite(end):
+        body = term(tree.symbol(index))
+        return make(SERIES, absolute, [body, start, end], body.shape, binders=[(index,)])
+    return _over(SUM, term, index, start, end)
 
 
-def _over(
-    op: Operation[None], term: Callable[[Node], Node], index: Variable, start: Node, end: Node, absolute: bool = False
-) -> Node:
+def _over(op: Operation[None], term: Callable[[Node], Node], index: Variable, start: Node, end: Node) -> Node:
     """If the end is before the start, there is no term."""
     if not (is_a(start, NUMBER) and is_a(end, NUMBER)):
         body = term(tree.symbol(index))
@@ -98,9 +117,9 @@ def _over(
 def _ranging(a: Arguments, op: Operation[None]) -> Node:
     if missing := [name for name in "iab" if name not in a]:
         raise InputError(f"{a.word}(e, i, a, b) needs its argument {missing[0]}")
-    ends = [a.scalar(name) for name in "ab"]
+    ends = [(a.end if op is SUM else a.scalar)(name) for name in "ab"]
     for name, end in zip("ab", ends, strict=True):
-        if not tree.is_whole(end):
+        if not (tree.is_whole(end) or tree.infinite(end)):
             raise a.error(name, f'the ends of {a.word} are whole numbers: declare a symbol in them as "integer"')
     index, bound = a.index("i")
 
@@ -110,10 +129,10 @@ def _ranging(a: Arguments, op: Operation[None]) -> Node:
             raise a.error("e", f"prod multiplies scalars, not {found.describe()}")
         return found
 
-    if all(end.op is NUMBER for end in ends):
+    if all(end.op is NUMBER for end in ends) or tree.infinite(ends[0]):
         with contextlib.suppress(InputError):  # the report shows the term as it was read first
             a.value("e", bound)
-    return _over(op, term, index, ends[0], ends[1])
+    return summed(term, index, ends[0], ends[1]) if op is SUM else _over(op, term, index, ends[0], ends[1])
 
 
 def sum_(a: Arguments) -> Node:
@@ -131,7 +150,7 @@ def prod(a: Arguments) -> Node:
 
 
 TOPIC = Topic("Sums", __name__, [
-    Word("sum(e, i=, a=, b=)", sum_, "The sum of e for the whole numbers i from a to b, both included; 0 if b < a. sum(v) adds the entries of a vector or a matrix",
+    Word("sum(e, i=, a=, b=)", sum_, "The sum of e for the whole numbers i from a to b, both included; 0 if b < a. b may be oo, and a may be -oo. sum(v) adds the entries of a vector or a matrix",
          Example("sum(k*sum(A[k]), k, 0, 1)", "A[1, 0] + A[1, 1]", "trace(A)"), r"\sum_{#2 = #3}^{#4} \left(#1\right)"),
     Word("prod(e, i=, a=, b=)", prod, "The product, likewise; 1 if b < a",
          Example("prod(x + k, k, 1, 2)", "x^2 + 3*x + 2", "x + 1"), r"\prod_{#2 = #3}^{#4} \left(#1\right)"),
