@@ -94,8 +94,10 @@ def _room_before(body: Closed, j: Term, start: Term, known: Sequence[Condition],
     count = natural(start) or 0
     if count > _WRITTEN_OUT or all(own.op != "gamma" for own in postorder(body.value.flat)):
         return 0
-    needed = [c for k in range(count) for c in _at(body, j, ZERO + k).conditions]
-    return count if all(follows(ask, c, known) for c in needed) else 0
+    first = _sum([_at(body, j, ZERO + k) for k in range(count)])
+    if any(own.op == "power" for own in postorder(first.value.flat)):  # whose exponent is negative
+        return 0
+    return count if all(follows(ask, c, known) for c in first.conditions) else 0
 
 
 def _lead(item: Term, j: Term, start: Term) -> int:

@@ -9,6 +9,7 @@ from ..algebra.straightening import raised_sums
 from ..core import balls
 from ..core.conditions import Condition, is_kink, related
 from ..core.derivatives import solved_for
+from ..core.integrals import INTEGRALS, Sense
 from ..core.matrix_functions import is_jump
 from ..core.terms import ONE, ZERO, Substitution, Term, postorder, replaced
 from ..kernel import analysis, goals, signs
@@ -220,6 +221,9 @@ class _Search:
 
     def _by_subdivision(self, goal: Goal) -> Proof:
         """Enclose the term, or else its factors, since one that touches zero defeats the balls."""
+
+        if any(t.op in INTEGRALS and t.integrand.sense is not Sense.PROPER for t in postorder(goal.terms)):
+            return None  # each of thousands of boxes would need its own bound on a tail
 
         def enclosed(part: Goal) -> Proof:
             return apply(analysis.enclosure, part, prover(), work=self._work)
