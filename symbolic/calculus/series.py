@@ -47,7 +47,7 @@ def _across_switches(
     places = [start + k for k in range(math.floor(lead.value) + 1)]
     found = _across_switches(switch.above, j, start if end else start + len(places), end, absolute, known, ask)
     if not end:
-        return _sum([found, *(_at(body, j, place) for place in places)])
+        return _sum([*(_at(body, j, place) for place in places), found])
     within = Closed(array(ZERO), tuple(Condition(end - place, ">=", Role.VALID) for place in places[-1:]))
     return _sum([within, found, *(_at(body, j, own) for own in places)], [_at(switch.above, j, own) for own in places])
 
