@@ -58,6 +58,7 @@ def test_an_enclosure_is_narrow_and_holds_the_value(body, start, end, sense, val
         (exp(x / 100 - log(x) ** 2), 0, None, Sense.ABSOLUTE),
         (exp(-x) + F(1, 10**40) / (1 + x), 0, None, Sense.ABSOLUTE),
         (1 / x, 1, None, Sense.SUM),
+        ((x - 7) * raised(term(2), x), 1, None, Sense.SUM),
     ],
 )
 def test_divergence_is_certified(body, start, end, sense):

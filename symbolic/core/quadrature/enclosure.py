@@ -25,10 +25,11 @@ from .analytic import Analytic
 from .tails import POWER, Tail, Unknown
 
 NAN = arb("nan")
-_QUICK, _THOROUGH = (6, 24, 400), (4, 6, 8, 11, 14, 20, 32, 64, 128, 400)  # the values of log₂ T
+_STARTS = (4, 6, 8, 11, 14, 20, 32, 64, 128, 400)  # the values of log₂ T
 _MOST_TERMS, _MOST_BOXES, _MOST_BITS, _SPARE_BITS = 2**14, 200, 120, 90
 _ANY = frozenset({-1, 0, 1})
 _POSITIVE = ("exp", "cosh", "sigmoid", "softplus")
+_SIGNED = ("mul", "add", "pow", "abs", "gamma", "rgamma")  # whose signs may follow from those of their arguments
 _KNOWN = (*ELEMENTARY, "symbol", "number", "pi", "add", "mul", "pow", "polygamma", "bessel")
 
 
@@ -39,7 +40,7 @@ class _Diverges(Exception):
 class End(NamedTuple):
     """One end of a piece, which lies on this `side` of it. The place None is infinite."""
 
-    place: Ball | None
+    place: Ball
     side: int
     is_inner: bool = False
 
@@ -98,7 +99,8 @@ class _Problem:
         known = [int(arg.rel_one_accuracy_bits()) - 8 for arg in args if type(arg) is arb]
         self._bits = max(1, min([bits * 2 // 3 if self._is_nested else bits, *known]))
         self._analytic = Analytic(self._body, args[2:], functools.partial(_enclosed, bits=self._bits + 4))
-        start, end = (None if infinite else arg for infinite, arg in zip(own.infinite, args, strict=False))
+        ends: list[Ball] = [None if infinite else arg for infinite, arg in zip(own.infinite, args, strict=False)]
+        start, end = ends
         self._direction, is_ordered = 1, start is None or end is None or start < end
         if self._is_sum and not (end is None and type(start) is fmpq and start.q == 1):
             raise Unknown
@@ -152,11 +154,14 @@ class _Problem:
                         yield place, tail.total(terms, self._is_sum)
 
     def converges(self) -> Ball:
-        found = [[next(self._tails(*ends, _QUICK, 2), None) for ends in (piece, piece[::-1])] for piece in self._pieces]
-        for first, last in found:
-            if not (first and last and (self._exists(first[0], last[0]) or self._each_exists(first[0], last[0]))):
-                raise Unknown
-        return fmpq(1)
+        """A tail that starts far out nearly always has a bound. One that starts early leaves less to search for poles."""
+        for exponents in ((24, 400), (6, 14)):
+            found = [
+                [next(self._tails(*ends, exponents, 2), None) for ends in (own, own[::-1])] for own in self._pieces
+            ]
+            if all(a and b and (self._exists(a[0], b[0]) or self._each_exists(a[0], b[0])) for a, b in found):
+                return fmpq(1)
+        raise Unknown
 
     def _each_exists(self, first: Ball, last: Ball) -> bool:
         few = self._is_sum and last - first < _MOST_BOXES
@@ -182,10 +187,7 @@ class _Problem:
         if a == b or _line(item):
             ends = {sign(self._at(item, x)) for x in (a, b)}
             return _ANY if None in ends or {-1, 1} <= ends else _ANY & ends
-        parts, found = (
-            [self._signs(arg, a, b) for arg in item.args if item.op in ("mul", "add", "pow", "abs", "gamma", "rgamma")],
-            _ANY,
-        )
+        parts, found = [self._signs(arg, a, b) for arg in item.args if item.op in _SIGNED], _ANY
         if item.op == "mul":
             return functools.reduce(lambda one, other: frozenset(s * t for s in one for t in other), parts)
         if item.op in ("pow", "abs"):
@@ -215,7 +217,7 @@ class _Problem:
     def value(self) -> Ball:
         if self._is_sum:
             return self._sum()
-        tails = [[self._tails(*ends, _THOROUGH, 5) for ends in (piece, piece[::-1])] for piece in self._pieces]
+        tails = [[self._tails(*ends, _STARTS, 5) for ends in (piece, piece[::-1])] for piece in self._pieces]
         firsts = [[next(side, (NAN, NAN)) for side in sides] for sides in tails]
         tolerance, total = sum(self._size(a, b) for (a, _), (b, _) in firsts) / 2**self._bits, arb(0)
         limit = 40 if self._bits < 8 else self._bits * (16 if self._is_nested else 250)
@@ -235,7 +237,7 @@ class _Problem:
     def _sum(self) -> Ball:
         (start, end), best, head, size = self._pieces[0], NAN, arb(0), arb(0)
         done = int(start.place)
-        for place, rest in self._tails(end, start, [k for k in _THOROUGH if 2**k <= _MOST_TERMS], 6):
+        for place, rest in self._tails(end, start, [k for k in _STARTS if 2**k <= _MOST_TERMS], 6):
             if not (self._exists(fmpq(done), place) or self._each_exists(fmpq(done), place)):
                 break
             terms = [self._at(self._body, fmpq(k)) for k in range(done, int(place))]

@@ -22,7 +22,8 @@ Key = tuple[Rational, Rational]
 Monomial = dict[Key, Ball]
 Sum = list[tuple[Ball, Monomial]]
 """The faster growth comes first. Nothing but sharpness depends on that."""
-POWER, LOG_POWER = (0, 1), (0, 0)
+POWER: Key = (0, 1)
+LOG_POWER: Key = (0, 0)
 _THETA = symbol("theta")  # some number from 0 to 1
 _STIRLING = (U - Fraction(1, 2)) * log(U) - U + log(2 * PI) / 2 + _THETA / (12 * U)
 _FAR = {
@@ -39,7 +40,10 @@ class Unknown(Exception):
 
 
 def _times(a: Monomial, b: Monomial, exponent: Ball = 1) -> Monomial:
-    rates = {key: a.get(key, 0) + exponent * rate for key, rate in b.items()}
+    """a·b^exponent. One ball stands for one function of t, so it is kept as it is, and cancels against itself."""
+    rates = {key: rate if exponent == 1 else exponent * rate for key, rate in b.items()}
+    for key in a.keys() & b.keys():
+        rates[key] = 0 if exponent == -1 and a[key] is b[key] else a[key] + rates[key]
     return {key: rate for key, rate in (a | rates).items() if not rate == 0}  # noqa: SIM201 (a ball may be neither)
 
 
@@ -108,15 +112,13 @@ class Tail:
             last, own = kept[-1]
             if (bound := self.bound(_times(monomial, own, -1))) is not None:
                 kept[-1] = last + c * _up_to(bound), own
-            elif c * last > 0:  # a mean of two exponentials is one in between
+            elif c * last > 0 or len(kept) > 4 * self._order:  # a mean of two exponentials is one in between
                 kept[-1] = (
-                    last + c,
+                    last + c if c * last > 0 else arb(0, 1) * (abs(last) + abs(c)),
                     {key: arb(own.get(key, 0)).union(arb(monomial.get(key, 0))) for key in own | monomial},
                 )
             else:
                 kept.append((c, monomial))
-        if len(kept) > 8 * self._order:
-            raise Unknown
         return kept
 
     def multiply(self, a: Sum, b: Sum) -> Sum:
@@ -191,7 +193,7 @@ class Tail:
         rest: Sum = []
         for c, own in u:
             p, k = (exact(own.get(key, fmpq(0))) for key in (POWER, LOG_POWER))
-            if own.keys() <= {POWER, LOG_POWER} and p is not None and k is not None and (p, k) > (0, 0):
+            if own.keys() <= {POWER, LOG_POWER} and p is not None and k is not None and (p > 0 or p == 0 < k):
                 front = self.multiply(front, [(fmpq(1), {(p, k): c})])
             elif self.bound(own) is not None:
                 rest.append((c, own))

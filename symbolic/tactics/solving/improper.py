@@ -74,7 +74,9 @@ class Integrator:
         """A guess at the sign inside the interval."""
         value, known = substitute(item, problem.variable, _middle(problem)), [*self._domain, *problem.known]
         known = [c for c in known if not c.term.free.isdisjoint(value.free)]
-        negative = balls.somewhere_fails(value, ">=", known, _PROBES) and not balls.somewhere_fails(-value, ">=", known, _PROBES)
+        negative = balls.somewhere_fails(value, ">=", known, _PROBES) and not balls.somewhere_fails(
+            -value, ">=", known, _PROBES
+        )
         return -1 if negative else 1
 
     def _cuts(self, problem: Improper) -> tuple[bool, list[Term], list[Term]]:
