@@ -44,6 +44,7 @@ PAIRS = [
     ("piecewise(x > 0, sqrt(x), 0)^2 == relu(x)", "piecewise(x > 0, sqrt(x), 0)^2 == x"),
     ("piecewise(x > 0, x^a, 0) >= 0", "piecewise(x > 0, log(x), 0)*0 + x >= 0"),
     ("piecewise(x >= 37/11, 1, 0) + piecewise(x < 37/11, 1, 0) == 1", "piecewise(x >= 37/11, 1, 0) == piecewise(x > 37/11, 1, 0)"),
+    ("sum(piecewise(i > 0, A[0, i - 1], 0), i, 0, 1) == A[0, 0]", "sum(piecewise(i > 0, A[0, i - 1], 1), i, 0, 1) == 0"),
     ("sign(a)^2 == 1", "sign(x)^2 == 1"),
     ("piecewise(det(A) != 0, A @ inv(A), eye(2)) == eye(2)", "piecewise(det(A) != 0, A @ inv(A), 0) == eye(2)"),
     ("piecewise(k == 0, 1, k*factorial(k - 1)) == factorial(k)", "piecewise(k > 0, k/k, 0) == 1"),

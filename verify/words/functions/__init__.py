@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from ...model import tree
+from ...model.errors import OutOfRange
 from ...model.operations import Error, Method, Operation, Smoothness, Traits
 from ...model.suite import Relation
 from ...model.tree import NUMBER, Node, is_a, make
@@ -23,6 +25,14 @@ else:
     numeric = Deferred(__name__)
 
 _MOST_FACTORS = 1000
+_ORDERS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">=": operator.ge,
+    ">": operator.gt,
+}
 _ZERO, _ONE = tree.number(0), tree.number(1)
 
 
@@ -115,7 +125,7 @@ def _indicator(relation: Relation) -> Node:
     left, sign, right = relation.left, relation.relation, relation.right
     above, below = exceeds(left, right), exceeds(right, left)
     strict = {">": above, "<=": above, "<": below, ">=": below}.get(sign) or tree.add(above, below)
-    return tree.minus(_ONE, strict) if sign in ("<=", ">=", "==", "=") else strict
+    return tree.minus(_ONE, strict) if sign in ("<=", ">=", "==") else strict
 
 
 def piecewise(relations: Sequence[Relation], a: Node, b: Node) -> Node:
@@ -124,7 +134,14 @@ def piecewise(relations: Sequence[Relation], a: Node, b: Node) -> Node:
 
 
 def _piecewise(a: Arguments) -> Node:
-    relations, first, second = a.relations("condition"), a.value("a"), a.value("b")
+    relations = a.relations("condition")
+    try:
+        first, second = a.value("a"), a.value("b")
+    except OutOfRange:  # such as v[i - 1] at i = 0, in a branch that is not taken
+        if any(side.op is not NUMBER for own in relations for side in (own.left, own.right)):
+            raise
+        holds = (_ORDERS[own.relation](own.left.data_of(NUMBER), own.right.data_of(NUMBER)) for own in relations)
+        return a.value("a" if all(holds) else "b")
     first, second = (
         make(ZEROS, None, shape=other.shape) if own is _ZERO and other.shape else own
         for own, other in ((first, second), (second, first))
