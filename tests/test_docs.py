@@ -28,7 +28,7 @@ IN_A_REPORT = {"subset/", "interrupted/", "figures/", "reproduce/ID.py"}
 
 
 def blocks(page):
-    return re.findall(r"```(toml|python|console)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    return re.findall(r"```(toml|python|console|latex)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
 def executed(command):
@@ -58,7 +58,7 @@ def session(text):
 def test_the_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for language, text in blocks(page):
-        if name := re.match(r"# (\w+\.(?:toml|py))\n", text):
+        if name := re.match(r"[#%] (\w+\.(?:toml|py|tex))\n", text):
             Path(name[1]).write_text(text, encoding="utf-8")
             assert re.search(rf"\$ .*{name[1]}|{name[1]}:", page.read_text(encoding="utf-8")), "saved and never used"
         elif language == "toml":

@@ -28,6 +28,7 @@ LAYERS = [
     "readers",
     "report",
     "explain",
+    "documents",
     "run",
     "cli",
 ]

@@ -118,7 +118,7 @@ def check(
     context: typer.Context,
     suites: Annotated[
         list[str],
-        typer.Argument(metavar="SUITE...", help='Claim files, built-in names, or one claim such as "sqrt(x^2) == x".'),
+        typer.Argument(metavar="SUITE...", help="Documents (.tex, .md), claim files, built-in names, or one claim."),
     ],
     out: Annotated[
         Path | None,
@@ -147,7 +147,7 @@ def check(
 ) -> int:
     """Give each claim a verdict and write the reports.
 
-    Exit 0: every claim met its expectation. 1: some did not. 2: bad input. 3: a fault in Egregium.
+    Exit 0: every claim met its expectation. 1: some did not, or a document has a suspect step. 2: bad input. 3: a fault in Egregium.
     """
     for unknown in (argument.partition("=")[0] for argument in suites if argument.startswith("--")):
         known = [name for parameter in context.command.params for name in parameter.opts]
@@ -211,6 +211,21 @@ def new(path: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("claims.t
     from . import starter
 
     return starter.write(Path(expanduser(path)))
+
+
+@app.command()
+@_exiting
+def draft(
+    document: Annotated[Path, typer.Argument(metavar="DOCUMENT", help="A .tex or .md file.")],
+    path: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="claims.toml by default.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="The same as FILE.")] = None,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+) -> int:
+    """Write a document's steps as a claim file, to correct and check."""
+    from . import starter
+
+    target = Path(expanduser(out or path or "claims.toml"))
+    return starter.draft(Path(expanduser(document)), target, Options(timeout=timeout, exact_only=True, may_spawn=True))
 
 
 @app.command("list")

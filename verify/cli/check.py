@@ -1,4 +1,4 @@
-"""Checking claim files, once or on each save."""
+"""Checking claim files and documents, once or on each save."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..documents.document import Document, StepClaim
 from ..model.errors import InputError, every
 from ..model.options import Options
 from ..model.record import ClaimRecord
@@ -66,6 +67,13 @@ class Session:
     def _unchanged(self, suite: Suite, folder: Path) -> dict[str, Outcome]:
         """The outcomes of the last run that still stand. A claim holds its definitions, ranges and weights' digests."""
         before, known = self._last.get(folder, (suite, {}))
+        if isinstance(suite, Document):  # whose steps keep their verdicts when they move to another line
+            earlier = {
+                own.step: known[own.id] for own in before.claims if isinstance(own, StepClaim) and own.id in known
+            }
+            return {
+                own.id: earlier[own.step] for own in suite.claims if isinstance(own, StepClaim) and own.step in earlier
+            }
         claims = {claim.id: claim for claim in before.claims}
         tables = (*before.tables, *suite.tables) if before.tables != suite.tables else ()
         tabled = {name for table in tables for name in table.claims}
@@ -79,11 +87,13 @@ class Session:
 
         def save(report: Report) -> None:
             written, reused = report.write(folder), f" {kept} had not changed." * bool(kept)
+            if report.content.notes is not None:
+                terminal.findings(report.content)
             terminal.say(f"{prose.summary(report.content)}{reused} Reports are in {written}.")
 
         terminal.say(suite.title)
         try:
-            with terminal.results(pending, _explained) as advance:
+            with terminal.results(pending, None if isinstance(suite, Document) else _explained) as advance:
                 report = runner.run(suite, options, self._jobs, advance, known)
             save(report)
         except InputError:  # the folder cannot be written

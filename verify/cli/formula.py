@@ -37,7 +37,11 @@ _SHOWN = "shown_expression"
 
 
 def is_claim(argument: str) -> bool:
-    return bool(re.search("[=<>≤≥⩽⩾]", argument)) and not os.path.exists(argument) and not argument.endswith(".toml")
+    return (
+        bool(re.search(r"[=<>≤≥⩽⩾]|\$.*\$", argument))
+        and not os.path.exists(argument)
+        and not argument.endswith((".toml", ".tex", ".md"))
+    )
 
 
 def context(symbols: list[str] | None, let: list[str] | None, assume: list[str] | None, file: str | None) -> Context:

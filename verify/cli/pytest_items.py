@@ -1,4 +1,4 @@
-"""A claim file as a pytest collector, with one test for each claim."""
+"""A claim file or a document as a pytest collector, with one test for each claim or step."""
 
 from __future__ import annotations
 
@@ -44,6 +44,11 @@ class ClaimTest(pytest.Item):
         (outcome,) = runner.outcomes(file.workers, file.suite, [self.position], file.options)
         record = outcome.record
         self.user_properties.append(("verdict", record.verdict.value))
+        if record.source and record.why and not record.fault:
+            pytest.skip(printable(f"{record.why}: {record.reason}"))
+        if record.source and not record.met:
+            lines = [f"{record.source.file}:{record.source.line}: {record.verdict}", *prose.explanation(record)]
+            pytest.fail("\n".join(map(printable, lines)), pytrace=False)
         if record.fault or not record.met:
             first, *hints = prose.explanation(record)
             lines = [f"{record.verdict}: {first}", *hints, f"Claim: {record.check}", f"Expected: {record.expect}"]

@@ -20,7 +20,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def _is_claim_file(path: Path, named: bool) -> bool:
-    """Another TOML file that is named on the command line, such as pyproject.toml, is left to others."""
+    """Another TOML file that is named on the command line, such as pyproject.toml, is left to others. A document must be named."""
+    if path.suffix.lower() in (".tex", ".md"):
+        return named and (
+            path.suffix.lower() == ".tex" or bool(re.search(rb"\$\$|\\\[|\\begin|```math", path.read_bytes()))
+        )
     return path.suffix.lower() == ".toml" and (
         fnmatch.fnmatch(path.name.lower(), "claims_*")
         or (named and bool(re.search(rb"(?i)\bclaims?\s*(\]\]|=)", path.read_bytes())))

@@ -1,4 +1,4 @@
-"""A new claim file."""
+"""A new claim file: the starter, or the draft of a document."""
 
 from __future__ import annotations
 
@@ -6,11 +6,31 @@ import shlex
 from pathlib import Path
 
 from ..model.errors import InputError
+from ..model.options import Options
 from . import terminal
 
 
 def write(path: Path) -> int:
-    text = Path(__file__).with_name("starter.toml").read_text(encoding="utf-8")
+    return _write(path, Path(__file__).with_name("starter.toml").read_text(encoding="utf-8"))
+
+
+def draft(source: Path, path: Path, options: Options) -> int:
+    from ..documents.document import is_document
+    from ..documents.draft import claim_file
+    from ..run import runner
+
+    if not is_document(source):
+        raise InputError(f"{source} is not a document: name a .tex or .md file")
+    suite = runner.prepare(source, options)
+    with terminal.results([claim.id for claim in suite.claims], None) as advance:
+        report = runner.run(suite, options, None, advance)
+    terminal.warn(*report.content.notes or ())
+    if not report.content.claims:
+        raise InputError(f"{source} has no displayed relation")
+    return _write(path, claim_file(report.content))
+
+
+def _write(path: Path, text: str) -> int:
     try:
         if path.is_dir():
             path /= "claims.toml"

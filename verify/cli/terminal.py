@@ -13,10 +13,17 @@ from typing import TYPE_CHECKING, TextIO
 from ..model.errors import MOST_MISTAKES, InputError, printable
 
 if TYPE_CHECKING:  # the help must not wait for the mathematics that the record imports
-    from ..model.record import ClaimRecord
+    from ..model.record import ClaimRecord, ReportRecord
 
 Explain = Callable[["ClaimRecord"], list[str]]
-_COLOURS = {"proved": "green", "supported": "cyan", "refuted": "red", "undecided": "yellow", "unchecked": "dim"}
+_COLOURS = {
+    "proved": "green",
+    "supported": "cyan",
+    "refuted": "red",
+    "suspect": "red",
+    "undecided": "yellow",
+    "unchecked": "dim",
+}
 _CLOSED = (errno.EPIPE, errno.EIO, errno.EINVAL)  # a pipe, a terminal, and a pipe on Windows
 
 
@@ -63,23 +70,23 @@ def complain(error: InputError) -> None:
 
 
 @contextmanager
-def results(ids: Sequence[str], explain: Explain) -> Iterator[Callable[[ClaimRecord], None]]:
+def results(ids: Sequence[str], explain: Explain | None) -> Iterator[Callable[[ClaimRecord], None]]:
     """A function to call with each finished claim. They are shown in the order of `ids`: plain lines as soon as they can
-    be, and a table at the end."""
+    be, and a table at the end. Without `explain`, only the progress is shown."""
     waiting = deque(ids)
     done: dict[str, ClaimRecord] = {}
 
     def finished(claim: ClaimRecord) -> None:
         advance(f"{claim.id[:40]}: {claim.verdict}")
         done[claim.id] = claim
-        while waiting and waiting[0] in done and not _has_colour(sys.stdout):
+        while explain and waiting and waiting[0] in done and not _has_colour(sys.stdout):
             verdicts([done[waiting.popleft()]], explain)
 
     try:
         with _progress(len(ids)) as advance:
             yield finished
     finally:
-        if rest := [done[name] for name in waiting if name in done]:
+        if explain and (rest := [done[name] for name in waiting if name in done]):
             verdicts(rest, explain)
 
 
@@ -104,6 +111,20 @@ def _progress(total: int) -> Iterator[Callable[[str], None]]:
     finally:
         with _writing(sys.stderr):
             bar.stop()
+
+
+def findings(report: ReportRecord) -> None:
+    """What could not be read of a document, and its suspect steps, each as file:line."""
+    from ..report import prose
+
+    _print(report.notes or (), sys.stdout)
+    for claim in (claim for claim in report.claims if claim.source and (claim.fault or not claim.met)):
+        assert claim.source
+        place, head = (
+            f"{claim.source.file}:{claim.source.line}",
+            f"{claim.verdict}, {claim.where}".partition(", line ")[0],
+        )
+        _print([f"{place}: {head}", *(f"    {line}" for line in prose.explanation(claim))], sys.stdout)
 
 
 def verdicts(claims: Sequence[ClaimRecord], explain: Explain) -> None:

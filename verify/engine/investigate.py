@@ -52,7 +52,7 @@ def investigate(
 def glance(space: Space, options: Options) -> list[Finding]:
     """What the closed forms show at a few points, up to the first failure. It costs far less than an investigation."""
     state = Investigation(space, options, Evidence())
-    forms = _closed_forms(state, ExactRoute(space.facts, space.stand_ins))
+    forms = closed_forms(state, ExactRoute(space.facts, space.stand_ins))
     if len(forms) < 2 or space.unsolved:
         return []
     probe = CertifiedProbe(space.statement.relation, *(Side(closed, space.conditions) for closed in forms.values()))
@@ -64,8 +64,8 @@ def glance(space: Space, options: Options) -> list[Finding]:
 
 def _run_routes(state: Investigation) -> None:
     space, evidence, route = state.space, state.evidence, ExactRoute(state.space.facts)
-    evidence.forms = _closed_forms(state, route)
-    concrete = _closed_forms(state, ExactRoute(space.facts, space.stand_ins)) if space.functions else evidence.forms
+    evidence.forms = closed_forms(state, route)
+    concrete = closed_forms(state, ExactRoute(space.facts, space.stand_ins)) if space.functions else evidence.forms
     sides = {name: Side(closed, space.conditions) for name, closed in concrete.items()}
     probe = None
     if space.unsolved:
@@ -82,7 +82,7 @@ def _run_routes(state: Investigation) -> None:
         evidence.obstacle = f"No closed form was found for {missing}. Run without --exact-only."
 
 
-def _closed_forms(state: Investigation, route: ExactRoute) -> dict[str, Closed]:
+def closed_forms(state: Investigation, route: ExactRoute) -> dict[str, Closed]:
     """The closed form of each side that has one. The evidence is told why one is missing."""
     found: dict[str, Closed] = {}
     if Stage.FORMS in state.options.without:

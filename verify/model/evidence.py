@@ -32,6 +32,7 @@ class Verdict(StrEnum):
     SUPPORTED = "supported"
     UNDECIDED = "undecided"
     UNCHECKED = "unchecked"
+    SUSPECT = "suspect"
 
 
 @dataclass(frozen=True)

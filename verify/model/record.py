@@ -131,6 +131,25 @@ class Convergence:
 
 
 @dataclass(frozen=True)
+class Place:
+    """The file is relative to the folder of the document's main file."""
+
+    file: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A change to a document's step, in LaTeX, after which it is proved, or else supported."""
+
+    kind: str
+    side: str
+    before: str
+    after: str
+    proved: bool
+
+
+@dataclass(frozen=True)
 class ClaimRecord:
     id: str
     verdict: Verdict
@@ -158,6 +177,16 @@ class ClaimRecord:
     certificate: str | None = None
     instance: Mapping[str, str] | None = field(default=None, metadata=_OPTIONAL)
     """The values of the integers that the closed forms, the search and the agreement are about."""
+    source: Place | None = field(default=None, metadata=_OPTIONAL)
+    """This and the rest are for a step of a document."""
+    why: str | None = field(default=None, metadata=_OPTIONAL)
+    printed: str | None = field(default=None, metadata=_OPTIONAL)
+    typeset: str | None = field(default=None, metadata=_OPTIONAL)
+    given: Sequence[str] = field(default=(), metadata=_OPTIONAL)
+    quantities: Mapping[str, str] | None = field(default=None, metadata=_OPTIONAL)
+    symbols: Mapping[str, Json] | None = field(default=None, metadata=_OPTIONAL)
+    assume: Sequence[str] = field(default=(), metadata=_OPTIONAL)
+    edit: Edit | None = field(default=None, metadata=_OPTIONAL)
 
     def with_paths(self, paths: Mapping[Attachment, str]) -> ClaimRecord:
         return replace(self, reproducer=paths.get(Attachment.REPRODUCER), certificate=paths.get(Attachment.CERTIFICATE))
@@ -224,3 +253,5 @@ class ReportRecord:
     tables: Sequence[TableRecord]
     figures: Sequence[FigureRecord]
     run: Run
+    notes: Sequence[str] | None = field(default=None, metadata=_OPTIONAL)
+    """Only for a document: the files and macros that could not be read."""

@@ -17,6 +17,7 @@ from ..words import functions
 from ..words.sets import SETS
 from . import document, loader, positions
 from .declarations import Letter
+from .latex.claims import ends_in
 from .text.parser import names_reached, parse, plain
 from .text.ranges import sizes_in
 
@@ -54,6 +55,7 @@ def _sizes(symbols: Iterable[object], expressions: Iterable[object]) -> Iterator
             yield from sizes_in(text := str(keys.get("range", ""))) or ()
             pending.append(parse(text))
     for own in expressions:
+        yield from ends_in(str(own))
         with contextlib.suppress(InputError):
             pending.append(own if isinstance(own, Syntax) else parse(str(own)))
     for part in pending:

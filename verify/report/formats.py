@@ -71,7 +71,7 @@ def laid_out(form: ClosedForm) -> list[tuple[str, str]]:
 
 @functools.lru_cache(maxsize=4096)
 def _mathml(latex: str) -> Markup:
-    """The formula as MathML. It is safe as markup, since the only user text in it is names of letters and digits."""
+    """The formula as MathML. It is safe as markup, since we printed it: a user's text in it is only letters and digits."""
     try:
         return Markup(convert(latex).replace(' xmlns="http://www.w3.org/1998/Math/MathML"', ' displaystyle="true"'))
     except Exception:  # the converter knows only a part of LaTeX, and has no one class for its errors

@@ -30,6 +30,12 @@ MEANINGS = {
     "undecided": "The check could not tell, for the reason given.",
     "unchecked": "The statement is not formal enough to compute.",
 }
+DOCUMENT_MEANINGS = {
+    "proved": "A small kernel of proof rules accepted its certificate: the reading shown holds wherever both sides exist.",
+    "supported": MEANINGS["supported"],
+    "suspect": "It is offered as an identity or a bound, and fails at a certified point under every reading that was tried.",
+    "unchecked": "It is a definition, could not be read, or rests on context that was not understood.",
+}
 HOLDING = ("proved", "supported")
 SCOPE = ("Domain", "Both sides exist where")
 RECHECK = "egregium recheck ."
@@ -60,15 +66,29 @@ def by_id(report: ReportRecord) -> dict[str, ClaimRecord]:
 
 def counts(report: ReportRecord) -> dict[str, int]:
     found = Counter(claim.verdict.value for claim in report.claims)
-    return {verdict: found[verdict] for verdict in MEANINGS if found[verdict]}
+    return {verdict: found[verdict] for verdict in meanings(report) if found[verdict]}
+
+
+def meanings(report: ReportRecord) -> Mapping[str, str]:
+    return MEANINGS if report.notes is None else DOCUMENT_MEANINGS
 
 
 def summary(report: ReportRecord) -> str:
     total, unmet = len(report.claims), sum(not claim.met for claim in report.claims)
     tally = ", ".join(f"{count} {verdict}" for verdict, count in counts(report).items())
+    start = f"{UNFINISHED} " * (not report.complete)
+    start += f"This is a subset of the suite ({total} of {report.subset.total}). " if report.subset else ""
+    if report.notes is not None:
+        whys = ", ".join(
+            f"{count} {why}" for why, count in Counter(claim.why for claim in report.claims).most_common() if why
+        )
+        return start + (
+            f"{total} relation{'s' * (total != 1)}: {tally}{f' ({whys})' * bool(whys)}."
+            if total
+            else "No displayed relation was found."
+        )
     return (
-        f"{UNFINISHED} " * (not report.complete)
-        + (f"This is a subset of the suite ({total} of {report.subset.total}). " if report.subset else "")
+        start
         + f"{total} claim{'s' * (total != 1)}: {tally}."
         + f" {unmet} did not get the expected verdict." * bool(unmet)
     )
@@ -76,6 +96,9 @@ def summary(report: ReportRecord) -> str:
 
 def finding(report: ReportRecord) -> list[str]:
     """A few lines that list the refuted and undecided claims, by their place in the paper."""
+    if report.notes is not None:
+        suspects = [f"{claim.where} at {claim.id}" for claim in report.claims if claim.verdict == "suspect"]
+        return [f"Suspect: {'; '.join(suspects)}." if suspects else "No step is suspect.", *report.notes]
     claims, lines = by_id(report), []
     for verdict in ("refuted", "undecided"):
         own = [claim for claim in claims.values() if claim.verdict == verdict]
@@ -179,8 +202,36 @@ def hint_sentence(hint: Hint) -> str:
 
 def explanation(claim: ClaimRecord) -> list[str]:
     """The witness or the reason, and the hints: what a terminal or a failed test shows."""
+    if claim.source and claim.witness:
+        return [f"{label}: {text}" for label, text in (("Printed", claim.printed), *reading(claim), *failure(claim))]
     found = [witness_sentence(claim.witness), *claim.caveats] if claim.witness else [claim.reason]
     return [*found, *map(hint_sentence, claim.hints)]
+
+
+def reading(step: ClaimRecord) -> list[tuple[str, str]]:
+    """How a document's step was read, as labelled lines of code."""
+    lines = {
+        "Read as": [step.check or ""],
+        "With": [f"{name} = {text}" for name, text in step.definitions.items()],
+        "Given": step.given,
+        "Names": [f"{name} is {latex}" for name, latex in (step.quantities or {}).items()],
+        "Domain": step.domain,
+    }
+    return [(label, "; ".join(own)) for label, own in lines.items() if any(own)]
+
+
+def failure(step: ClaimRecord) -> list[tuple[str, str]]:
+    """Where a suspect step fails, and the edit that mends it."""
+    found = [("Fails", witness_sentence(step.witness))] if step.witness else []
+    if edit := step.edit:
+        place = "" if edit.side == "both" else f" on the {edit.side}"
+        found.append(
+            (
+                "Edit",
+                f"It is {'proved' if edit.proved else 'supported'} with {edit.after} in place of {edit.before}{place}.",
+            )
+        )
+    return found
 
 
 def paragraph(claim: ClaimRecord, repair: ClaimRecord | None) -> list[str]:

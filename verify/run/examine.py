@@ -7,6 +7,7 @@ import traceback
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
+from ..documents.document import StepClaim, examined
 from ..engine.families import investigate_family
 from ..engine.investigate import investigate
 from ..engine.large import Restricted, investigate_large
@@ -53,11 +54,11 @@ def statistics(claim: Claim) -> list[Statistic]:
 
 def examine(suite: Suite, position: int, options: Options) -> Outcome:
     claim = suite.claims[position]
-    if claim.statement is None:
+    if claim.statement is None and not isinstance(claim, StepClaim):
         assert claim.skipped is not None
         return Outcome(outline(claim, *claim.skipped))
     try:
-        if not options.exact_only:
+        if claim.statement and not options.exact_only:
             _prepare(claim)
         return timed(lambda: _examined(suite, claim, options), options)
     except Stalled:
@@ -85,6 +86,9 @@ def _prepare(claim: Claim) -> None:
 
 def _examined(suite: Suite, claim: Claim, options: Options) -> Outcome:
     """A chain has the outcome of its weakest link."""
+    if isinstance(claim, StepClaim):
+        own, proof = examined(claim, options)
+        return Outcome(own, attached={Attachment.CERTIFICATE: proof} if proof else {})
     options, found = replace(options, timeout=options.timeout / len(claim.links)), []
     if claim.further:  # a change that mends one link may leave another false
         options = replace(options, without=options.without | {Stage.HINTS})

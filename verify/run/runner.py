@@ -11,7 +11,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from importlib import metadata
+from pathlib import Path
 
+from ..documents import document
+from ..documents.document import Document, StepClaim, placed
 from ..model.errors import InputError, suggestion
 from ..model.options import DEFAULT_MEMORY, DEFAULT_TIMEOUT, Options, debugging
 from ..model.record import ClaimRecord, FigureRecord, ReportRecord, Run, Subset, TableRecord
@@ -50,7 +53,7 @@ def check(
     exact_only: bool = False,
     allow_code: bool = False,
 ) -> Report:
-    """Check a claim file, or a built-in suite by its name. A mistake in the file raises InputError. Nothing is written."""
+    """Check a claim file, a document, or a built-in suite by its name. A mistake in the file raises InputError. Nothing is written."""
     ids = (only,) if isinstance(only, str) else tuple(only)
     options = Options(seed, timeout, device, exact_only, allow_code, memory, only=ids)
     options = replace(options, may_spawn=(jobs or 1) > 1 and not forks(options))
@@ -60,6 +63,8 @@ def check(
 
 
 def prepare(source: str | os.PathLike[str], options: Options) -> Suite:
+    if document.is_document(source):
+        return document.load(Path(source))
     options.check_device()
     return loader.load(source, options)
 
@@ -89,7 +94,7 @@ def workers_for(suite: Suite, options: Options, jobs: int | None) -> Workers[Sui
     load = sum(share if statistics(claim) and not options.exact_only else 1 for claim in suite.claims)
     count = max(1, min(jobs or (1 if debugging() else min(cores(), load // share)), len(suite.claims)))
     autograd = any(figure.experiments for figure in suite.figures) or any(map(_uses_autograd, suite.claims))
-    imports = [] if options.exact_only else ["..engine.measure"]
+    imports = [] if options.exact_only or isinstance(suite, Document) else ["..engine.measure"]
     return Workers(suite, options, count, len(suite.claims), imports, autograd)
 
 
@@ -153,7 +158,11 @@ def outcomes(workers: Workers[Suite], suite: Suite, positions: Iterable[int], op
             if losses and not outcome.record.fault:
                 kept = [] if outcome.record.verdict == "undecided" else [outcome.record.reason]
                 outcome = replace(outcome, record=replace(outcome.record, reason=" ".join([*kept, *losses.values()])))
-            yield outcome
+            yield _placed(outcome, suite.claims[position])
+
+
+def _placed(outcome: Outcome, claim: Claim) -> Outcome:
+    return replace(outcome, record=placed(outcome.record, claim)) if isinstance(claim, StepClaim) else outcome
 
 
 def _draw(suite: Suite, figure: Figure, claims: Mapping[str, ClaimRecord]) -> bytes | None:
@@ -172,7 +181,9 @@ def report_of(
     """The report on the selected claims. One that has no outcome yet is undecided."""
     suite = select(whole, options.only)
     found = {
-        claim.id: known.get(claim.id) or Outcome(outline(claim, *(claim.skipped or ("undecided", UNFINISHED))))
+        claim.id: _placed(
+            known.get(claim.id) or Outcome(outline(claim, *(claim.skipped or ("undecided", UNFINISHED)))), claim
+        )
         for claim in suite.claims
     }
     files = {FIGURE.format(figure.id): data for figure, data in pictures.items() if data}
@@ -195,6 +206,7 @@ def report_of(
         tables=tables,
         figures=[FigureRecord(FIGURE.format(own.id), own.title, own.says) for own, data in pictures.items() if data],
         run=Run(suite.digests, options.seed, options.exact_only, {"python": platform.python_version(), **_versions()}),
+        notes=suite.notes if isinstance(suite, Document) else None,
     )
     return Report(content, files)
 

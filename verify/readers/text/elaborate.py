@@ -22,7 +22,9 @@ from ...words.limits.relations import refuse_misplaced
 from ...words.objects.line_elements import differential, has_differentials
 from ...words.probability import comparison
 from ...words.topic import Word, meaning_of
+from ..latex.claims import in_plain
 from . import arithmetic, parameters
+from .parser import parse
 from .source import Key, Source, located
 from .undeclared import INFINITY_NAMES, advice_on
 
@@ -61,7 +63,7 @@ class Elaborator:
         self.structures: dict[Node, Key] = {}  # each metric, algebra or homogeneous space that was written, and where
 
     def expression(self, source: Source, bound: Bound = frozenset()) -> Node:
-        with self._reading(source) as chain:
+        with self._reading(source, bound) as chain:
             if chain.signs:
                 raise chain.parts[1].error(
                     f"{chain.signs[0]} makes this a relation, and only an expression can stand here"
@@ -162,13 +164,30 @@ class Elaborator:
         return syntax.kind in ("group", "list", "index") and all(self.is_bare(part, bound) for part in parts)
 
     @contextmanager
-    def _reading(self, source: Source) -> Iterator[Syntax]:
+    def _reading(self, source: Source, bound: Bound = frozenset()) -> Iterator[Syntax]:
         with located(source.key):
             self._open_texts.append((source.key, syntax := source.syntax))
             try:
+                if "$" in source.text:
+                    text = in_plain(
+                        source.text, lambda name: self._arity(name, bound), lambda own: self._probe(own, bound)
+                    )
+                    self._open_texts[-1] = source.key, (syntax := parse(text))
                 yield syntax
             finally:
                 self._open_texts.pop()
+
+    def _arity(self, name: str, bound: Bound) -> int | None:
+        """The number of a name's arguments, or None if nobody declared or defined it."""
+        if not self._shadowed(name, bound) or (name in self.letters and name not in {*dict(bound), *self._definitions}):
+            return None
+        function = self._function(name, bound)
+        return len(function.variables if function else self._parameters(name, bound))
+
+    def _probe(self, text: str, bound: Bound) -> Node | None:
+        with suppress(InputError):
+            return self.node(parse(text).parts[0], bound)
+        return None
 
     def value(self, syntax: Syntax, bound: Bound) -> Node:
         return self._valued(self.node(syntax, bound), syntax)

@@ -13,6 +13,7 @@ from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
 from ...model.errors import InputError
 from ...model.syntax import DEEPEST, GREEK, Syntax
+from ..latex import claims as latex
 from .delimiters import marked
 
 LONGEST_TEXT = 100_000
@@ -39,6 +40,7 @@ _ROOT = re.compile(rf"√\s*(?=\()|√((?:{_OPERAND})(?:\^(?:{_OPERAND}|\([^()]*
 @functools.lru_cache(maxsize=4096)
 def plain(text: str) -> str:
     """Pasted mathematics in our own spelling: θ is theta and r² is r^2."""
+    text = latex.outline(text) if "$" in text else text
     text = _TRANSPOSED.sub(".T ", _INVERSE_TRANSPOSED.sub("^(-T)", text))
     if found := _OTHER_RAISED.search(text):
         raise InputError(f"write the raised {found[0]} with ^", text=text, column=found.start())
@@ -58,7 +60,7 @@ def names_reached(texts: Iterable[str], definition: Callable[[str], str]) -> lis
     pending = list(texts)
     for text in pending:
         with contextlib.suppress(InputError):
-            for name in re.findall(r"[^\W\d]\w*", plain(text)):
+            for name in [*re.findall(r"[^\W\d]\w*", plain(re.sub(r"\$[^$]+\$", " ", text))), *latex.names_in(text)]:
                 if name not in found:
                     found[name] = None
                     pending.append(definition(name))
@@ -104,7 +106,7 @@ def _complaint(error: UnexpectedInput, source: str, ended: bool) -> str:
         **dict.fromkeys("'∂", "write a derivative as diff(u, x)"),
         "∫": "write integrate(e, t, a, b)",
         "∇": "write grad(h, g), div(f, g) or covariant(T, g)",
-        "\\": "LaTeX is not read; write sqrt(x), a/b and theta",
+        "\\": "LaTeX goes between dollar signs",
         ".": "write A.T for a transpose and A @ B for a matrix product",
         "√": "write sqrt(...) with brackets",
         ",": "decimals take a point, and a list takes square brackets",

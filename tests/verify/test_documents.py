@@ -1,0 +1,195 @@
+"""Whole documents: their structure, their context, what is proved and suspect, and bad input."""
+
+import json
+import random
+import time
+from pathlib import Path
+
+import pytest
+from egregium.verify import check, recheck
+from egregium.verify.cli.app import app
+from egregium.verify.cli.check import Session
+from egregium.verify.documents.document import load
+from egregium.verify.documents.judge import judge
+from egregium.verify.model.options import Options
+from typer.testing import CliRunner
+
+PAPER = Path(__file__).parent / "cases" / "paper" / "main.tex"
+OPTIONS = Options(exact_only=True)
+
+
+def written(folder, text, name="main.tex"):
+    (folder / name).write_text(text)
+    return folder / name
+
+
+def outcomes(folder, text):
+    found = (judge(claim.step, OPTIONS) for claim in load(written(folder, text)).claims)
+    return [own.why or own.verdict.value for own in found]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    out = tmp_path_factory.mktemp("paper")
+    result = CliRunner().invoke(app, ["check", str(PAPER), "--out", str(out), "--jobs", "1"])
+    assert result.exit_code == 1, result.output
+    (out / "output").write_text(result.output)
+    return out
+
+
+def test_each_relation_gets_the_outcome_in_its_comment(folder):
+    records = json.loads((folder / "report.json").read_text())["claims"]
+    for number, line in enumerate(PAPER.read_text().split("\n"), 1):
+        found = {own["verdict"] for own in records if own["source"] == {"file": "main.tex", "line": number}}
+        expected = line.partition("% expect: ")[2]
+        assert not expected or found == {"quiet": {"unchecked"}, "absent": set()}.get(expected, {expected}), line
+
+
+def test_a_suspect_is_shown_with_its_place_point_and_edit(folder):
+    output = (folder / "output").read_text()
+    assert "main.tex:18: suspect, Eq. 3" in output and "Fails: At " in output and "Edit: It is proved with" in output
+    assert "3 suspect" in output.splitlines()[-1]
+    assert (folder / "report.html").read_text().count('class="step"') == 15
+
+
+def test_certificates_are_accepted(folder):
+    assert [*recheck(folder).values()] == [None] * 7
+
+
+def test_a_draft_has_the_same_verdicts_and_never_overwrites(tmp_path):
+    text = r"Let $x \in \mathbb{R}^2$. \[ \|2x\|^2 = 4 x^\top x \] Let $x > 0$. \[ c = x (x + 1) = x^2 - x \]"
+    arguments = ["draft", str(written(tmp_path, text)), str(path := tmp_path / "claims.toml")]
+    assert [CliRunner().invoke(app, arguments).exit_code for _ in range(2)] == [0, 2]
+    assert r"check = '$\|2x\|^2 = 4 x^\top x$'" in path.read_text()
+    assert [own.verdict for own in check(path, exact_only=True).values()] == ["proved", "unchecked", "refuted"]
+
+
+def test_watching_keeps_the_verdict_of_a_step_that_moved(tmp_path, capsys):
+    path = written(tmp_path, r"\[ c = (a + b)^2 = a^2 - 2ab + b^2 \]")
+    session = Session([str(path)], tmp_path / "out", 1, OPTIONS)
+    session.run()
+    path.write_text(f"\\[ 2(z + 1) = 2z + 2 \\]\n\n{path.read_text()}")
+    assert session.run() == 1
+    output = capsys.readouterr().out
+    assert "main.tex:3: suspect" in output and "2 had not changed" in output
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        (r"\[ \mathbb{E}[aX + b] = a \mathbb{E}[X] + b \]", "proved"),
+        (r"\[ \mathrm{Var}(aX) = a^2 \mathrm{Var}(X) \]", "proved"),
+        (
+            r"\[ \int_S p(x) \log \frac{p(x)}{q(x)} dx = \int_S p(x) \log p(x) dx - \int_S p(x) \log q(x) dx \]",
+            "proved",
+        ),
+        (r"\[ p(a | b) p(b) = p(b | a) p(a) \]", "proved"),
+        (r"\[ c (x_1 + \dots + x_n) = \sum_{j=1}^n c x_j \]", "proved"),
+        (
+            r"\[ 2u \overset{\eqref{later}}{=} 2v + 2 \] \section{B} \[ u = v + 1 \label{later} \] \[ u - v = 1 \]",
+            "proved",
+        ),
+        (r"With the Einstein convention, \[ g^{ij} g_{jk} v^k = v^i \]", "proved"),
+        (r"\[ s = \sum_{i=1}^n (x_i - m) = \sum_{i=1}^n x_i + n m \]", "suspect"),
+        (r"\[ \frac{d}{dx} \sin 2x = \cos 2x \]", "suspect"),
+        (r"For $x > 0$, \[ \log x \ge x - 1 \]", "suspect"),
+        (r"\[ s = a - (b - c) = a - b - c \]", "suspect"),
+        (r"\[ \mathbb{E}[XY] = X \mathbb{E}[Y] \]", "context"),
+        (r"\[ \mathbb{E}[XY] = \mathbb{E}[X] \mathbb{E}[Y] \]", "context"),
+        (r"Let $A$ and $B$ be matrices. \[ AB = BA \]", "context"),
+        (
+            r"\[ \frac{\partial L}{\partial w} = 2 \frac{\partial L}{\partial y} \frac{\partial y}{\partial w} \]",
+            "context",
+        ),
+        (r"Let $y = x^2$. \[ \frac{d}{dx} (x y) = y \]", "suspect"),
+        (r"\[ \sum_{i=1}^n a_i b_i = a_i \sum_{i=1}^n b_i \]", "context"),
+        (r"\[ O(h) - O(h) = 0 \]", "context"),
+        (r"\[ s = \sqrt{x^2} = x \]", "context"),
+        (r"If $a = 2$, it is even. Then \[ a + a = 4 \]", "context"),
+        (r"Let $a = 2$. \section{B} \[ a + a = 4 \]", "context"),
+        (r"We solve \[ x (x + 1) = x^2 - x \]", "context"),
+        (r"\[ 0 = 2a - 2b = a - b \]", "context"),
+        (r"Let $P$ be a projection matrix. \[ M = P^2 + P = 2P \]", "context"),
+        (r"\[ \nabla_x x^\top A x = 2 A x \]", "context"),
+        (r"\[ s = \log 2 \pi = \pi \log 2 \]", "context"),
+        (r"\[ a = \unknown{b} \]", "unread"),
+    ],
+)
+def test_the_last_step(tmp_path, text, last):
+    assert outcomes(tmp_path, text)[-1] == last
+
+
+def test_rows_columns_and_numbers(tmp_path):
+    text = r"""\numberwithin{equation}{section}\section{A}
+    \begin{align} a &= b + \nonumber \\ &\quad + c && \text{by hand} \\
+    &= d \label{x} \\ u &= v & w &= z, \quad i = 1, \dots, n \tag{*} \end{align}
+    \begin{subequations}\begin{gather} p = q \\ r \le s \end{gather}\end{subequations}
+    \begin{eqnarray*} k &=& l \\ & & - m \end{eqnarray*}"""
+    steps = [claim.step for claim in load(written(tmp_path, text)).claims]
+    assert [(own.left.formula.key, own.right.formula.key, own.where) for own in steps] == [
+        ("a", "b + c", "Eq. 1.1"), ("b + c", "d", "Eq. 1.2 (x)"), ("u", "v", "Eq. *"), ("w", "z", "Eq. *"),
+        ("p", "q", "Eq. 1.3a"), ("r", "s", "Eq. 1.3b"), ("k", "l - m", "line 5"),
+    ]  # fmt: skip
+
+
+def test_macros_come_from_inputs_and_styles(tmp_path):
+    written(tmp_path, r"\newcommand{\sq}[2][2]{(#2)^{#1}} \def\pair#1,#2;{#1#2} \let\half\tfrac", "own.sty")
+    written(tmp_path, "\n" + r"\be \sq{a} \sq[3]{b} = \half12 \pair c,d; \ee", "part.tex")
+    text = r"\usepackage{own}\def\be{\begin{equation}}\def\ee{\end{equation}}\newif\iflong \iflong \[x = y\] \else \input part \fi"
+    (claim,) = load(written(tmp_path, text)).claims
+    assert (claim.id, claim.step.left.formula.key, claim.step.right.formula.key) == (
+        "part.tex:2", r"a^{2} \, b^{3}", r"\frac{1}{2} \, c \, d",
+    )  # fmt: skip
+
+
+def test_markdown_leaves_out_code_and_comments(tmp_path):
+    text = "# Title\nIt is 5% of $3.\n\n```\n$$a = b$$\n```\n<!-- $$c = d$$ -->\n$$\nu = v\n$$\n```math\nw = z\n```\n"
+    document = load(written(tmp_path, text, "page.md"))
+    assert (document.title, [claim.id for claim in document.claims]) == ("Title", ["page.md:9", "page.md:12"])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (r"\input{../secret}", "outside the main file's folder"),
+        (r"\input{link}", "outside the main file's folder"),
+        (r"\input{missing}", "no such file"),
+        (r"\input{main}", "cycle"),
+        (r"\def\a{\a x} \a", "does not stop expanding"),
+        (r"\def\a#1{\a{#1#1}} \a x", "does not stop expanding"),
+        (
+            "".join(
+                rf"\def\{a}{{\{b}\{b}\{b}\{b}}}" for a, b in zip("abcdefghijklmnop", "bcdefghijklmnopq", strict=True)
+            )
+            + r"\a",
+            "50,000",
+        ),
+    ],
+)
+def test_bad_input_costs_only_its_own_steps(tmp_path, text, cause):
+    (inner := tmp_path / "paper").mkdir()
+    (inner / "link.tex").symlink_to(written(tmp_path, r"\[ s = t \]", "secret.tex"))
+    start, document = time.process_time(), load(written(inner, text + "\n" + r"\[ x = y \]"))
+    assert time.process_time() - start < 1
+    assert [claim.id for claim in document.claims] == ["main.tex:2"] and cause in document.notes[0]
+
+
+def test_tex_stays_text_in_every_format(tmp_path):
+    text = r"\title{<b>}\[ \text{<script>} \write18{x} = y_{\text{<img>}} \tag{<i>} \] \[ z_{\text{<img> a}} = 1 \]"
+    out = check(written(tmp_path, text)).write(tmp_path / "out")
+    assert not any(tag in (out / "report.html").read_text() for tag in ("<script>", "<img>", "<i>", "<b>"))
+    assert r"\write18" not in (out / "report.tex").read_text()
+
+
+@pytest.mark.parametrize("suffix", [".tex", ".md"])
+def test_no_text_is_a_fault(tmp_path, suffix):
+    draw = random.Random(suffix)
+    pieces = r"""x y A n 1 2 0 . , ; = = = \le + - ^ _ { } ( ) [ ] | \| ' ! / & \\ \frac \sqrt \sum \int dx \log \left \right
+    \mathbb{E} \nabla \partial \top \dots \text{if} \quad \sim \in \hat \begin{cases} \end{cases} \begin{pmatrix} \end{pmatrix}
+    \def \let \newcommand # $ \iffalse \fi \overset \lim \to \infty \mathrm \cdot \langle \rangle é \max x_i ^2 f(x)"""
+    count = 0
+    for _ in range(250):
+        formulas = (" ".join(draw.choices(pieces.split(), k=draw.randint(1, 6))) for _ in range(3))
+        for claim in load(written(tmp_path, "Let ${}$. $$ {} = {} $$".format(*formulas), f"main{suffix}")).claims:
+            count += bool(judge(claim.step, OPTIONS).reason)
+    assert count > 100

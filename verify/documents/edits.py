@@ -1,0 +1,141 @@
+"""The small changes to a formula that undo the usual slips."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from ..readers.latex import formula as f
+from ..readers.latex.formula import Formula
+from ..readers.latex.translation import special_word
+from .text.declarations import rational
+
+CERTAIN, OTHERS = ("sign", "factor", "number"), ("exponent", "bracket", "order", "name")
+"""Kinds of edit. No fact about the symbols makes a step hold that one of the first kinds makes an identity."""
+_ARITHMETIC = ("add", "neg", "mul", "div", "power", "transpose", "function", "matrix", "list")
+_OPERATORS = ("norm", "sum", "prod", "integral", "expectation", "derivative", "evaluated")
+Path = tuple[int, ...]
+
+
+class Change(NamedTuple):
+    """`whole` is the side after it, and `path` leads to the part that changed."""
+
+    kind: str
+    whole: Formula
+    before: Formula
+    after: Formula
+    path: Path
+
+
+def _sites(formula: Formula, path: Path = ()) -> Iterator[tuple[Path, Formula]]:
+    """The parts that are computed with. The arguments of an unknown function are not among them."""
+    yield path, formula
+    is_open = formula.kind in _ARITHMETIC and (formula.kind != "list" or formula.text[0] in "(⟨")
+    for k, own in enumerate(formula.parts):
+        is_body = not k and (formula.kind in _OPERATORS or (formula.kind == "prefix" and formula.parts[1]))
+        if is_open or is_body or (k and formula.kind == "call" and special_word(formula)):
+            yield from _sites(own, (*path, k))
+
+
+def _at(formula: Formula, path: Path) -> Formula:
+    return _at(formula.parts[path[0]], path[1:]) if path else formula
+
+
+def _with(formula: Formula, path: Path, part: Formula) -> Formula:
+    if not path:
+        return part
+    return formula.having(_with(own, path[1:], part) if k == path[0] else own for k, own in enumerate(formula.parts))
+
+
+def _opposite(term: Formula) -> Formula:
+    return term.parts[0] if term.kind == "neg" else f.negative(term)
+
+
+def _number(value: Fraction) -> Formula:
+    found = f.number(abs(value.numerator))
+    found = found if value.denominator == 1 else Formula("div", "", (found, f.number(value.denominator)))
+    return f.negative(found) if value < 0 else found
+
+
+def _scaled(term: Formula, factor: Formula) -> Formula:
+    return f.negative(_scaled(term.parts[0], factor)) if term.kind == "neg" else f.product([factor, term])
+
+
+def _variants(
+    kind: str, part: Formula, parent: Formula, numbers: Sequence[Fraction], names: Sequence[Formula]
+) -> Iterator[Formula]:
+    parts, is_term = part.parts, parent.kind not in ("mul", "neg") and part.kind != "list"
+    is_exponent = parent.kind == "power" and part is parent.parts[1]
+    if kind == "sign" and is_term and (parent.kind != "div" or part.kind == "neg"):
+        yield _opposite(part)
+    if kind == "sign" and part.kind == "add" and len(parts) > 1 and parent.kind == "mul":
+        yield (
+            f.total(parts[::-1] if len(parts) > 2 else [_opposite(parts[1]), _opposite(parts[0])])
+            if len(parts) == 2
+            else f.total(map(_opposite, parts))
+        )
+    if kind == "factor" and part.kind == "mul":
+        yield from (f.product([*parts[:k], *parts[k + 1 :]], part.text) for k, own in enumerate(parts) if rational(own))
+    if kind == "factor" and part.kind == "div" and parts[1].kind == "number":
+        yield parts[0]
+    if (
+        kind == "factor"
+        and is_term
+        and part.kind != "number"
+        and (parent.kind != "power" or (is_exponent and part.free))
+    ):
+        factors = [Fraction(2), Fraction(1, 2), *(numbers[:1] if not parent else ())]
+        yield from (_scaled(part, _number(own)) for own in dict.fromkeys(factors))
+    if kind == ("exponent" if is_exponent else "number") and part.kind == "number":
+        value = Fraction(part.text)
+        others = dict.fromkeys([value - 1, value + 1, value * 2, value / 2, *numbers[1:4]])
+        yield from (_number(own) for own in others if own != value and own > 0 and own.denominator == 1)
+    if kind == "exponent" and part.kind == "power" and rational(parts[1]) is not None:
+        yield parts[0]
+    elif (
+        kind == "exponent"
+        and part.kind in ("symbol", "add", "norm", "call", "expectation")
+        and parent.kind != "power"
+        and parent
+    ):
+        yield Formula("power", "", (part, f.number(2)))
+    if kind == "exponent" and part.kind == "div":
+        yield part.having(parts[::-1])
+    if kind == "exponent" and part.text == "sqrt":
+        yield parts[0]
+    if kind == "bracket" and part.kind == "add":
+        for k, own in enumerate(parts):
+            inner = own.parts[0] if own.kind == "neg" else own
+            *outer, last = inner.parts if inner.kind == "mul" else [inner]
+            sign = _opposite if own.kind == "neg" else lambda term: term
+            if last.kind == "add":
+                yield f.total([*parts[:k], sign(f.product([*outer, last.parts[0]])), *last.parts[1:], *parts[k + 1 :]])
+            for end in range(k + 2, len(parts) + 1) if outer or own.kind == "neg" else ():
+                yield f.total(
+                    [*parts[:k], sign(f.product([*outer, f.total([last, *parts[k + 1 : end]])])), *parts[end:]]
+                )
+    if kind == "bracket" and part.kind == "mul" and parts[-1].kind == "add":
+        yield f.total([f.product([*parts[:-1], parts[-1].parts[0]]), *parts[-1].parts[1:]])
+    if kind == "order" and part.kind == "mul":
+        pairs = (k for k in range(len(parts) - 1) if all(own.kind != "number" for own in parts[k : k + 2]))
+        yield from (part.having([*parts[:k], parts[k + 1], parts[k], *parts[k + 2 :]]) for k in pairs)
+    if kind == "name" and part.kind == "symbol" and part in names:
+        yield from (own for own in names if own != part)
+
+
+def changes(kind: str, side: Formula, other: Formula, ratio: Fraction | None) -> Iterator[Change]:
+    """Those of one kind. Parts that the `other` side has too come last. `ratio` is the other side over this, at one point."""
+    shared, sites = {own for _, own in _sites(other) if own.parts}, [*_sites(side)]
+    copied = {path for path, own in sites if own in shared}
+    sites.sort(key=lambda site: any(site[0][:k] in copied for k in range(len(site[0]))))
+    numbers = [ratio or Fraction(2), *dict.fromkeys(Fraction(own.text) for own in other.walk() if own.kind == "number")]
+    names = [*dict.fromkeys(own for formula in (other, side) for _, own in _sites(formula) if own.kind == "symbol")]
+    for path, part in sites:
+        parent = _at(side, path[:-1]) if path else f.EMPTY
+        for variant in _variants(kind, part, parent, numbers, names):
+            whole, shown = _with(side, path, variant), path
+            shown = shown[:-1] if parent.kind == "add" and len(parent.key) < 60 else shown
+            while shown and (len(_at(side, shown).key) < 12 or _at(side, shown).kind in ("list", "neg")):
+                shown = shown[:-1]
+            yield Change(kind, whole, _at(side, shown), _at(whole, shown), path)

@@ -1,0 +1,441 @@
+"""The verdict on a step: its readings are tried in turn, and it is suspect only if nothing else explains its failure."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+from ..model.deadline import OutOfTime, within
+from ..model.evidence import Proof, Verdict
+from ..model.options import Options
+from ..model.record import Edit, Witness
+from ..readers.latex import formula as f
+from ..readers.latex.commands import SIGNS
+from ..readers.latex.formula import Formula
+from ..readers.latex.translation import ZERO, special_word
+from . import edits, screen
+from .quantities import NotUnderstood
+from .reading import Manner, leaves
+from .rewriting import by_probability, spelt_out
+from .statements import Reading, reading
+from .text.declarations import rational
+from .text.facts import Fact, is_name, rewritten, varied
+from .text.steps import COMPARISONS, Step
+from .trials import Trial
+
+_MOST_PLANS, _MOST_TRIALS, _MOST_EDITED, _MOST_EDITS, _MOST_EDIT_TRIALS = 14, 8, 2, 150, 40
+_REVERSED = str.maketrans("<>≤≥", "><≥≤")
+_KINKS = ("sqrt", "max", "min", "|", "sign", "asin", "acos", "atan", "acosh")
+PROBABILITY = "the rules of conditional and marginal probability"
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """`why` is that of an unchecked step, and `given` says what the reading takes from the document."""
+
+    verdict: Verdict
+    reason: str
+    why: str | None = None
+    trial: Trial | None = None
+    given: Sequence[str] = ()
+    proof: Proof | None = None
+    witness: Witness | None = None
+    edit: Edit | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One way to read a step: the facts that are put in, and whether the row above is assumed."""
+
+    facts: tuple[Fact, ...] = ()
+    manner: Manner = field(default_factory=Manner)
+    probability: bool = False
+    premise: bool = False
+
+
+def _unchecked(why: str, reason: str, trial: Trial | None = None) -> Judgement:
+    return Judgement(Verdict.UNCHECKED, reason, why, trial)
+
+
+def _simple(ratio: float | None, inverse: bool) -> Fraction | None:
+    """The ratio, or its inverse, if it is a simple fraction."""
+    if not ratio or not 1e-3 < abs(ratio) < 1e3 or abs((near := Fraction(ratio).limit_denominator(24)) - ratio) > 1e-6:
+        return None
+    return 1 / near if inverse else near
+
+
+def judge(step: Step, options: Options) -> Judgement:
+    left, right = step.left, step.right
+    if step.sign in "≔≕~∈←":
+        return _unchecked(
+            "definition", "It updates a symbol." if step.sign == "←" else "It defines or declares a symbol."
+        )
+    if left.unread or right.unread:
+        return _unchecked(
+            "unread", f"The {'left' if left.unread else 'right'} side was not read: {left.unread or right.unread}."
+        )
+    if step.sign not in COMPARISONS:
+        return _unchecked("context", "It is neither an equation nor a bound.")
+    return _Judge(step, options).run()
+
+
+class _Judge:
+    def __init__(self, step: Step, options: Options) -> None:
+        self._step, self._options, self._sides = step, options, (step.left.formula, step.right.formula)
+        self._is_equation = step.sign in "=≡"
+        self._is_link = bool(step.traits & {"continues", "repeats"})
+        self._obstacle = ""
+
+    def _chain(self, plan: Plan, sides: Sequence[Formula], sign: str = "") -> tuple[Formula, list[Fact]]:
+        step, used = self._step, dict[Fact, None]()
+        left, right = sides
+        if left.kind == "integral" and not left.parts[1] and left.parts[3] in right.free and plan.manner.explicit:
+            sides = left.parts[0], Formula("derivative", "", (right, left.parts[3]))  # an antiderivative
+        found = [spelt_out(rewritten(own, plan.facts, varied(sides), used), step.variable) for own in sides]
+        if plan.probability:
+            integrals = any(own.kind == "integral" for side in found for own in side.walk())
+            found = [by_probability(own, integrals) for own in found]
+        return Formula("list", f" {sign or step.sign} ", (*found,)), [*used]
+
+    def _read(self, plan: Plan, sides: Sequence[Formula] = (), sign: str = "") -> Reading | None:
+        step, (chain, _) = self._step, self._chain(plan, sides or self._sides, sign)
+        assume = [self._chain(plan, step.premise)[0]] if plan.premise else []
+        if not self._is_equation or any(own.text in _KINKS for own in chain.walk()):
+            assume += [own for own in step.knowledge.bounds if all(part.kind == "symbol" for part in leaves(own))]
+        try:
+            return reading(chain, step.knowledge, plan.manner, assume)
+        except NotUnderstood as error:
+            self._obstacle = self._obstacle or str(error)
+            return None
+
+    def _trial(self, found: Reading | None) -> Trial | None:
+        try:
+            return Trial(found, self._options) if found else None
+        except NotUnderstood as error:
+            self._obstacle = self._obstacle or str(error)
+            return None
+
+    def _fact_sets(self) -> Iterator[tuple[Fact, ...]]:
+        """None, the cited ones, and then more and more of those whose left sides stand on one side of the step only."""
+        knowledge = self._step.knowledge
+        fixed = varied(self._sides)
+
+        def matching(facts: Sequence[Fact], sides: Sequence[Formula]) -> list[tuple[Fact, int]]:
+            """With the number of sides in which each applies."""
+            counts = ((own, sum(rewritten(side, [own], fixed, {}) != side for side in sides)) for own in facts)
+            return [(own, count) for own, count in counts if count]
+
+        def latest(facts: Sequence[Fact]) -> tuple[Fact, ...]:
+            return (*{own.left: own for own in facts[::-1]}.values(),)[::-1]
+
+        yield ()
+        cited = [own for own, _ in matching(knowledge.cited, self._sides)]
+        if cited:
+            yield latest([own for own in cited if is_name(own.left)] or cited)
+            yield from ((own,) for own in cited[:4])
+        chosen: tuple[Fact, ...] = ()
+        for depth in range(4):
+            sides = self._chain(Plan(chosen), self._sides)[0].parts
+            found = matching(
+                [
+                    own
+                    for own in (*cited, *knowledge.facts)
+                    if own not in chosen and all(own.left != other.right for other in chosen)
+                ],
+                sides,
+            )
+            lone = [own for own, count in found if count == 1]
+            if not found:
+                return
+            yield (*chosen, *latest(lone))
+            if not depth:
+                yield from ((own,) for own in lone[:5])
+            chosen = (*chosen, *latest(lone or [own for own, _ in found]))
+            yield chosen
+
+    def _plans(self) -> Iterator[tuple[Plan, Reading]]:
+        seen: set[object] = set()
+        for facts in itertools.islice(
+            (own for own in self._fact_sets() if not (own in seen or seen.add(own))), _MOST_PLANS
+        ):
+            chain = self._chain(plain := Plan(facts), self._sides)[0]
+            if (
+                facts
+                and chain.parts[0] == chain.parts[1]
+                and not ("continues" in self._step.traits and is_name(facts[0].left))
+            ):
+                self._obstacle = f"it repeats {facts[0].where}"
+                continue
+            first = self._read(plain)
+            plans = [replace(plain, probability=True)] * (
+                self._chain(Plan(facts, probability=True), self._sides)[0] != chain
+            )
+            if (
+                not first
+                or "written out" in first.traits
+                or (self._sides[0].kind == "integral" and not self._sides[0].parts[1])
+            ):
+                plans.append(replace(plain, manner=Manner(explicit=True)))
+            if self._step.premise and not facts and self._is_equation and self._follows():
+                plans.append(Plan(premise=True))
+            for plan, found in itertools.chain([(plain, first)], ((own, self._read(own)) for own in plans)):
+                if found and (key := (found.check, found.assume, *found.definitions.items())) not in seen:
+                    seen.add(key)
+                    yield plan, found
+
+    def _may_bound(self, found: Reading) -> bool:
+        """Whether it is an inequality whose sides have a quantity in common, or one side has none."""
+        left, right = found.uses
+        return not self._is_equation and bool(left.keys() & right.keys() or not (left and right))
+
+    def _follows(self) -> bool:
+        """Whether it may be the row above, rearranged."""
+        above, own = ({*leaves(f.listing(*sides))} for sides in (self._step.premise, self._sides))
+        return own == above and len(own) > 1
+
+    def _given(self, plan: Plan) -> list[str]:
+        premise = [" = ".join(own.latex for own in self._step.premise) + " (the row above)"] * plan.premise
+        return [*map(str, self._chain(plan, self._sides)[1]), *premise, *[PROBABILITY] * plan.probability]
+
+    def _ratio(self, plan: Plan, sides: Sequence[Formula]) -> float | None:
+        """Of the sides at one point, if the quick look can tell."""
+        knowledge = self._step.knowledge
+        if not self._is_equation or plan.premise or (knowledge.tensors and "^" in sides[0].key):
+            return None
+        left, right = self._chain(plan, sides)[0].parts
+        return screen.ratio(left, right, knowledge, plan.manner.explicit)
+
+    def run(self) -> Judgement:
+        failing: list[tuple[Plan, Reading]] = []
+        holding: list[tuple[Plan, Trial]] = []
+        unclear = False
+        tried = (pair for pair in self._plans() if pair[1].may_cancel or pair[0].premise or self._may_bound(pair[1]))
+        for plan, found in itertools.islice(tried, _MOST_TRIALS):
+            if (ratio := None if plan.manner.explicit else self._ratio(plan, self._sides)) not in (None, 1):
+                failing.append((plan, found))
+            elif not (trial := self._trial(found)):
+                continue
+            elif (ratio or trial.holds) and (proof := trial.proof) and trial.exists:
+                reason = f"Wherever both sides exist, {proof.method}."
+                return Judgement(Verdict.PROVED, reason, None, trial, self._given(plan), proof)
+            elif ratio and "weighted" in found.traits:  # a search among weights would show little, and is slow
+                unclear = True
+            elif trial.failure:
+                failing += [(plan, found)] * (not plan.premise)
+            elif trial.holds and len(holding := [*holding, (plan, trial)]) > 1:
+                break
+            else:
+                unclear = True
+        for plan, trial in holding[:1]:
+            if trial.search[0] is Verdict.SUPPORTED:
+                return Judgement(Verdict.SUPPORTED, trial.search[1], None, trial, self._given(plan))
+            if trial.search[0] is not Verdict.REFUTED:
+                return _unchecked(
+                    "context", "It holds at a few points, and was neither proved nor searched in time.", trial
+                )
+            failing += [(plan, trial.reading)] * (not plan.premise)
+        if self._is_definition():
+            return _unchecked(
+                "definition",
+                "It gives a name a value." + f" {self._obstacle.capitalize()}." * self._obstacle.startswith("it rep"),
+            )
+        if not failing:
+            reason = self._obstacle or (
+                "no point could be judged"
+                if unclear
+                else "its sides have different quantities, and nothing that was understood relates them"
+            )
+            return _unchecked("context", f"It was not decided: {reason}.")
+        return self._failed(failing, unclear)
+
+    def _is_definition(self) -> bool:
+        left, right = self._sides
+        if not self._is_equation or "continues" in self._step.traits:
+            return self._is_equation and right.kind == "symbol" and right not in left.free and not self._defined(right)
+        if "repeats" in self._step.traits:
+            return False
+        is_tuple = left.kind == "list" and all(map(is_name, left.parts))
+        is_new = (
+            right.kind == "symbol" and right not in left.free and not self._defined(right) and left.kind == "binder"
+        )
+        return (
+            (
+                is_name(left)
+                and (left.kind != "call" or not special_word(left))
+                and (left.kind == "symbol" or left.kind == "call" or not self._is_power(left))
+            )
+            or is_tuple
+            or is_new
+            or ("defines" in self._step.traits and left not in right.walk() and not left.free <= right.free)
+        )
+
+    def _is_power(self, left: Formula) -> bool:
+        return left.kind == "power" and left.parts[0] in self._sides[1].free
+
+    def _defined(self, name: Formula) -> bool:
+        return any(own.left == name for own in self._step.knowledge.facts)
+
+    def _failed(self, failing: list[tuple[Plan, Reading]], unclear: bool) -> Judgement:
+        traits = self._step.traits
+        if not self._is_link and traits & {"equation", "defines"} and "opens" not in traits:
+            return _unchecked("context", "It is no identity, and the text offers it as an equation or a condition.")
+        if traits & {"denial", "joined"}:
+            return _unchecked("context", "It is no identity, and may not be meant as one.")
+        found: tuple[Plan, Reading, Edit | None] | None = None
+        with contextlib.suppress(OutOfTime):
+            found = within(self._options.timeout / 60, lambda: self._explained(failing))
+        if not found and not unclear and self._is_closed(*failing[-1]):
+            found = (*next(pair for pair in failing if self._is_closed(*pair)), None)
+        if not found or not (trial := self._trial(found[1])):
+            return _unchecked(
+                "context",
+                "It is no identity: it rests on something that was not understood, or is an equation to solve.",
+            )
+        plan, _, edit = found
+        others = (self._trial(own) for other, own in failing if other != plan)
+        if doubt := self._doubt(plan, trial) or (
+            "It holds in another reading." if any(own and own.holds for own in others) else None
+        ):
+            return _unchecked("context", doubt, trial)
+        if not (witness := trial.witness()):
+            return _unchecked("context", "It seems to fail, but no point was certified.", trial)
+        reason = "It fails at a certified point, under every reading that was tried."
+        return Judgement(Verdict.SUSPECT, reason, None, trial, self._given(plan), None, witness, edit)
+
+    def _is_unconstrained(self, found: Reading) -> bool:
+        """Whether the sides have the same quantities, of which nothing is known beyond the reading."""
+        step, (left, right) = self._step, found.written
+        free = {name for own in left | right for name in own.free}
+        is_same = left == right or ("cancels" in found.traits and right <= left and bool(right))
+        return is_same and not free & step.knowledge.constrained and not step.traits & {"condition"}
+
+    def _is_closed(self, plan: Plan, found: Reading) -> bool:
+        """Whether its failure alone makes it suspect: it is offered as an identity, and nothing in it is opaque."""
+        traits = self._step.traits
+        parts = [own for side in self._chain(plan, self._sides)[0].parts for own in side.walk()]
+        is_offered = "identity" in traits or (
+            self._is_equation and "continues" in traits and not traits & {"reason", "equation"}
+        )
+        is_plain = all(own.kind == "symbol" and own.key not in ("i", "j", "C") for own in found.quantities.values())
+        is_rounded = any("." in own.text for own in parts if own.kind == "number")
+        is_iterate = any(own.kind == "power" and own.parts[0].kind == "symbol" and own.parts[1].free for own in parts)
+        is_vague = (
+            traits & {"remark", "implied", "zero"}
+            or found.traits & {"weighted", "guessed", "tensors"}
+            or is_rounded
+            or is_iterate
+        )
+        is_declared = self._is_equation or all(
+            own in self._step.knowledge.declared for own in found.quantities.values()
+        )
+        is_related = (
+            any(own.kind == "symbol" and (own.parts or own.text != f.stem(own)) for own in parts)
+            and "identity" not in traits
+        )
+        return (
+            is_offered and is_plain and is_declared and not (is_vague or is_related) and self._is_unconstrained(found)
+        )
+
+    def _explained(self, failing: list[tuple[Plan, Reading]]) -> tuple[Plan, Reading, Edit] | None:
+        """The first edit that makes a failing reading hold."""
+        if not self._is_equation:
+            return self._reversed(failing)
+        pairs, trials = sorted(failing, key=lambda pair: pair[1].written[0] != pair[1].written[1])[:_MOST_EDITED], 0
+        for kind, (plan, found) in itertools.product((*edits.CERTAIN, *edits.OTHERS), pairs):
+            is_ordered = any("(" in str(spec) for spec in found.symbols.values())
+            if (kind in edits.OTHERS[1:] and not self._is_unconstrained(found)) or (kind == "order" and not is_ordered):
+                continue
+            ratio = self._ratio(plan, self._sides)
+            for k in (1, 0):
+                changes = edits.changes(kind, self._sides[k], self._sides[1 - k], _simple(ratio, inverse=not k))
+                for change in itertools.islice(changes, _MOST_EDITS):
+                    sides = (self._sides[0], change.whole) if k else (change.whole, self._sides[1])
+                    if self._ratio(plan, sides) not in (None, 1) or not self._is_telling(change, sides):
+                        continue
+                    if (trials := trials + 1) > _MOST_EDIT_TRIALS:
+                        return None
+                    mended = self._read(plan, sides)
+                    if (proved := self._holds(mended) if mended and mended.may_cancel else None) is not None:
+                        return (
+                            plan,
+                            found,
+                            Edit(kind, ("left", "right")[k], change.before.latex, change.after.latex, proved),
+                        )
+        return None
+
+    def _holds(self, found: Reading | None) -> bool | None:
+        """True if it is proved, False if it is only supported, and otherwise None."""
+        if not (trial := self._trial(found)):
+            return None
+        if "weighted" in trial.reading.traits:
+            return True if trial.proof and trial.exists else None
+        return (
+            None
+            if not trial.holds
+            else True
+            if trial.proof
+            else False
+            if trial.search[0] is Verdict.SUPPORTED
+            else None
+        )
+
+    def _is_telling(self, change: edits.Change, sides: Sequence[Formula]) -> bool:
+        """Whether it would show a slip, and could not be the point of the equation."""
+        traits, is_whole = self._step.traits, change.kind in ("sign", "factor") and len(change.path) < 2
+        if is_whole and "zero" in traits and ZERO not in sides:  # 0 = 2a = a is right
+            return False
+        if change.kind == "exponent" and (
+            "condition" in traits or change.before.free & self._step.knowledge.constrained
+        ):
+            return False
+        if re.search(r"\bC\b|\.\d", change.before.key):  # a constant that absorbs others, or a rounded number
+            return change.kind == "sign" and "C" not in change.before.key
+        is_trivial = sides[0] == sides[1] or (
+            sorted(own.key for own in leaves(sides[0])) == sorted(own.key for own in leaves(sides[1]))
+            and max(len([*own.walk()]) for own in sides) < 8
+        )
+        return "continues" in traits or not is_trivial
+
+    def _reversed(self, failing: list[tuple[Plan, Reading]]) -> tuple[Plan, Reading, Edit] | None:
+        sign = self._step.sign.translate(_REVERSED)
+        for plan, found in failing[:_MOST_EDITED]:
+            is_plain = not found.assume and "condition" not in self._step.traits and rational(self._sides[0]) is None
+            if is_plain and (proved := self._holds(self._read(plan, sign=sign))) is not None:
+                return plan, found, Edit("direction", "both", SIGNS[self._step.sign], SIGNS[sign], proved)
+        return None
+
+    def _doubt(self, plan: Plan, trial: Trial) -> str | None:
+        """Why a step that fails may still be right: it holds in another reading, or under a usual tacit assumption."""
+        step, found = self._step, trial.reading
+        left, right = self._sides
+        others = itertools.chain(
+            ((own, right) for own in step.left.others()), ((left, own) for own in step.right.others())
+        )
+        for sides in itertools.chain(others, itertools.product(step.left.others(), step.right.others())):
+            other = self._read(plan, sides)
+            if other and (own := self._trial(other)) and other.may_cancel and not own.failure:
+                return f"It holds if it is read as {other.check}, and nothing decides between the readings."
+        declared = all(own in step.knowledge.declared for own in found.quantities.values())
+        parts = [own for side in self._chain(plan, self._sides)[0].parts for own in side.walk()]
+        tacit = {
+            "its matrices are symmetric and positive definite": replace(plan.manner, symmetric=True),
+            "its factors commute": replace(plan.manner, commuting="guessed" in found.traits),
+            "its symbols are positive": replace(plan.manner, positive=not (declared and "identity" in step.traits)),
+        }
+        for condition, manner in tacit.items():
+            other = self._read(replace(plan, manner=manner)) if manner != plan.manner else None
+            if other and other.excerpt != found.excerpt and (own := self._trial(other)) and own.holds:
+                return f"It holds only if {condition}, or the like, which the text was not found to say."
+        if self._is_equation and not declared and any(own.text in _KINKS for own in parts) and trial.holds_somewhere():
+            return "It holds on a part of the domain, which the text may mean."
+        if any(
+            own.text == "×" and all(part.kind == "symbol" for part in own.parts) for own in parts if own.kind == "mul"
+        ):
+            return "It fails for numbers, but its product may be a cross product."
+        if any(own.text == "log" and rational(own.parts[0]) for own in parts) and not found.quantities:
+            return "It fails for the natural logarithm, and may be meant in another base."
+        return None

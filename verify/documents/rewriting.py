@@ -1,0 +1,157 @@
+"""Formulas in other words: dots as sums, moments by their definitions, and the rules of probability."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from ..readers.latex import formula as f
+from ..readers.latex.formula import DOTS, EMPTY, Formula
+from .text.facts import DENSITIES
+
+OPTIONAL = "⊤"
+"""The text of a transposition that leaves a scalar as it is."""
+_DENSITIES = {*DENSITIES} - {"Q", r"\pi"}
+
+
+def everywhere(formula: Formula, change: Callable[[Formula], Formula]) -> Formula:
+    """With the change made from the leaves up."""
+    count = 0 if formula.kind == "symbol" else 1 if formula.kind == "defined" else len(formula.parts)
+    parts = [everywhere(own, change) for own in formula.parts[:count]]
+    is_same = all(a is b for a, b in zip(parts, formula.parts, strict=False))
+    return change(formula if is_same else formula.having([*parts, *formula.parts[count:]]))
+
+
+def spelt_out(formula: Formula, variable: Formula) -> Formula:
+    """`variable` is that of a bracket with ends that does not name its own."""
+
+    def change(own: Formula) -> Formula:
+        if own.kind in ("add", "mul") and DOTS in own.parts:
+            return _series(own)
+        if own.kind == "evaluated" and own.parts[1].text != " = " and own.parts[2] and variable in own.parts[0].free:
+            return own.having([own.parts[0], Formula("list", " = ", (variable, own.parts[1])), own.parts[2]])
+        if (
+            own.kind == "symbol"
+            and (dotted := re.fullmatch(r"\\dot\{(.*)\}", own.text))
+            and own.parts == (f.symbol("t"),)
+        ):
+            return Formula("derivative", "", (f.symbol(dotted[1], *own.parts), *own.parts))
+        return own
+
+    return everywhere(formula, change)
+
+
+def _series(formula: Formula) -> Formula:
+    """a₁ + a₂ + … + aₙ as a sum, if its terms differ only in one subscript."""
+    *first, dots, last = formula.parts
+    index = f.symbol(r"\iota")
+    ends: set[tuple[Formula, Formula]] = set()
+
+    def general(a: Formula, b: Formula, is_subscript: bool) -> Formula:
+        if a != b and is_subscript and a.key in ("0", "1") and b.kind in ("symbol", "add"):
+            ends.add((a, b))
+            return index
+        if a == b or (a.kind, a.text, len(a.parts)) != (b.kind, b.text, len(b.parts)):
+            return a
+        return a.having(general(x, y, a.kind == "symbol") for x, y in zip(a.parts, b.parts, strict=True))
+
+    term = general(first[0], last, False) if first and dots == DOTS else EMPTY
+    if len(ends) != 1:
+        return formula
+    ((low, high),) = ends
+    values = [*(f.number(int(low.text) + k) for k in range(len(first))), high]
+    if [term.replaced({index: value}) for value in values] != [*first, last]:
+        return formula
+    kind = "sum" if formula.kind == "add" else "prod"
+    return Formula(kind, f"\\{kind}", (term, Formula("list", " = ", (index, low)), high))
+
+
+def central_moment(formula: Formula) -> Formula | None:
+    """A variance or a covariance as an expectation."""
+    arguments, below = formula.parts
+    values, _, _ = f.signs_of(arguments).partition("|")
+    count, signs = len(values) + 1, f.signs_of(arguments)[len(values) :]
+    if values != "," * (count - 1) or count > 1 + (formula.text == "Cov"):
+        return None
+
+    def mean(value: Formula) -> Formula:
+        return Formula("expectation", "E", (f.listing(value, *arguments.parts[count:], signs=signs), below))
+
+    a, b = (f.total([own, f.negative(mean(own))]) for own in (arguments.parts[0], arguments.parts[count - 1]))
+    return mean(f.product([a, Formula("transpose", OPTIONAL, (b,))]))
+
+
+def _events(density: Formula) -> tuple[list[Formula], list[Formula]] | None:
+    """What stands before the bar of p(a, b | c), and after it."""
+    if density.kind != "call" or density.parts[0].text not in _DENSITIES:
+        return None
+    arguments, groups, start = density.parts[1], (list[Formula](), list[Formula]()), 0
+    signs = f"{f.signs_of(arguments)},"
+    if (
+        signs.count("|") > 1
+        or ";" in signs
+        or any(own.kind in ("mark", "empty", "number") and "=" not in signs for own in arguments.parts)
+    ):
+        return None
+    for k, sign in enumerate(signs):
+        if sign in ",|":
+            own = arguments.parts[start : k + 1]
+            parts = (
+                own[0].parts
+                if own[0].kind == "infix" and not own[0].text.replace(r" \cap #", "")[1:] and not own[1:]
+                else ()
+            )
+            groups["|" in signs[:start]].extend(
+                parts or [Formula("list", f" {signs[start:k]} ", own) if own[1:] else own[0]]
+            )
+            start = k + 1
+    return groups
+
+
+def _joint(head: Formula, events: list[Formula], given: list[Formula]) -> Formula:
+    def of(members: list[Formula]) -> Formula:
+        return f.call(head, *sorted({*members}, key=lambda own: own.key)) if members else f.number(1)
+
+    return Formula("div", "", (of(events + given), of(given))) if given and events else of(events)
+
+
+def by_probability(formula: Formula, integrals: bool) -> Formula:
+    """With conditional densities as ratios, and the sum of a density over a variable as the marginal.
+
+    If `integrals`, an expectation over a density is an integral.
+    """
+
+    def marginal(own: Formula) -> Formula:
+        if own.kind == "expectation" and integrals and own.text == "E" and not f.signs_of(own.parts[0]):
+            return _integrated(own)
+        is_whole = own.kind in ("sum", "integral") and not own.parts[2] and len(own.bound) == 1
+        below = own.parts[1] if is_whole else EMPTY
+        space = below.parts[1] if below.text == " ∈ " else below
+        is_whole = is_whole and (not space or space in own.bound or space.text.startswith((r"\mathcal", r"\mathbb")))
+        if is_whole and (found := _events(own.parts[0])) and own.bound[0] in found[0]:
+            events, head = [event for event in found[0] if event != own.bound[0]], own.parts[0].parts[0]
+            if not any(own.bound[0] in part.free for part in (head, *events, *found[1])):
+                signs = "," * (len(events) - 1) + "|" * bool(found[1]) + "," * (len(found[1]) - 1)
+                return (
+                    Formula("call", "", (head, f.listing(*events, *found[1], signs=signs))) if events else f.number(1)
+                )
+        return own
+
+    def ratio(own: Formula) -> Formula:
+        return _joint(own.parts[0], *found) if (found := _events(own)) else own
+
+    return everywhere(everywhere(formula, marginal), ratio)
+
+
+def _integrated(formula: Formula) -> Formula:
+    body = formula.parts[0].parts[0]
+    for names, sign, law in reversed(f.clauses(formula.parts[1])):
+        events = _events(names[0]) if not sign else None
+        name, law = (events[0][0], names[0]) if events and len(events[0]) == 1 else (names[0], law)
+        if name.kind != "symbol" or names[1:] or law.kind not in ("symbol", "call"):
+            return formula
+        density = f.call(law, name) if law.kind == "symbol" else law.replaced({Formula("mark", r"\cdot"): name})
+        if density.parts[1].parts[0] != name:
+            return formula
+        body = Formula("integral", "", (f.product([density, body]), EMPTY, EMPTY, name))
+    return body if formula.parts[1] else formula

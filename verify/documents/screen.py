@@ -1,0 +1,159 @@
+"""A quick look at an equation in floating point, with every array of size 1. It only picks what the engine is asked first."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import math
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+
+from ..readers.latex import formula as f
+from ..readers.latex.formula import Formula
+from ..readers.latex.translation import special_word
+from .rewriting import central_moment
+from .text.context import Knowledge
+from .text.facts import family
+
+Values = Mapping[Formula, float]
+_FUNCTIONS: dict[str, Callable[..., float]] = {
+    **{name: getattr(math, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "gamma")},
+    "trace": float, "det": float, "max": max, "min": min, "factorial": lambda x: math.gamma(x + 1),
+    "binomial": lambda n, k: math.gamma(n + 1) / math.gamma(k + 1) / math.gamma(n - k + 1),
+    "beta": lambda a, b: math.gamma(a) * math.gamma(b) / math.gamma(a + b),
+}  # fmt: skip
+_DRAW, _STEP, _TOLERANCE, _POINTS, _MOST_WORK = f.symbol("#"), 1e-4, 1e-5, 8, 20_000
+
+
+def ratio(left: Formula, right: Formula, knowledge: Knowledge, explicit: bool = False) -> float | None:
+    """The left side over the right, which is 1 where they seem equal. None if no point could be evaluated."""
+    for seed in range(_POINTS):
+        point = _Point(seed, f.listing(left, right), knowledge, explicit)
+        try:
+            a, b = point.value(left, {}), point.value(right, {})
+            return (
+                1.0
+                if abs(a - b) <= _TOLERANCE * (100 if explicit else 1) * max(abs(a), abs(b), 1e-2)
+                else a / b
+                if b
+                else math.inf
+            )
+        except (ArithmeticError, ValueError):
+            continue
+        except (LookupError, TypeError):
+            break
+    return None
+
+
+@functools.lru_cache(maxsize=4096)
+def _phase(key: str, seed: int) -> float:
+    return zlib.crc32(f"{key}{seed}".encode()) % 10007 * 0.618
+
+
+class _Point:
+    def __init__(self, seed: int, whole: Formula, knowledge: Knowledge, explicit: bool) -> None:
+        self._seed, self._knowledge, self._explicit, self._work = seed, knowledge, explicit, 0
+        sums = [own for own in whole.walk() if own.kind in ("sum", "prod")]
+        bound = {name for own in sums for name in own.bound}
+        self._whole = {name.key: 2.0 for own in sums for name in own.parts[2].free if not {*name.parts} & bound}
+        self._whole |= {size: 1.0 for own in knowledge.declared.values() for size in own.sizes if size}
+
+    def _arbitrary(self, key: str, arguments: Sequence[float]) -> float:
+        """A smooth function with positive values: below 1 at first, and at later points larger too."""
+        phase = _phase(key, self._seed)
+        scale = 1 + 5 * (self._seed > 1 and int(phase) % 2)
+        return scale * (0.5 + 0.3 * math.sin(phase + sum(x * (1.3 + k) for k, x in enumerate(arguments))))
+
+    def _quantity(self, formula: Formula, values: Values) -> float:
+        head = formula.parts[0] if formula.kind == "call" else formula
+        if head.kind != "symbol":
+            return self._arbitrary(formula.key, [values[name] for name in values if name in formula.free])
+        slots = [*head.parts, *(formula.parts[1].parts if formula.kind == "call" else ())]
+        arguments = [self.value(own.parts[0] if own.kind == "upper" else own, values) for own in slots]
+        is_random = head.text in self._knowledge.random and formula.kind == "symbol"
+        return self._arbitrary(family(formula), [*arguments, values.get(_DRAW, 0) * is_random])
+
+    def _slope(self, body: Formula, variables: Sequence[Formula], values: Values) -> float:
+        if not variables:
+            return self.value(body, values)
+        x = self.value(variables[0], values)
+        high, low = (self._slope(body, variables[1:], {**values, variables[0]: x + step}) for step in (_STEP, -_STEP))
+        return (high - low) / (2 * _STEP)
+
+    def _integral(self, formula: Formula, values: Values) -> float:
+        """By the trapezoid rule after a double-exponential change of variable."""
+        body, *ends, variable = formula.parts
+        low, high = (None if f.INFINITY in own.walk() else self.value(own, values) for own in ends)
+        found = 0.0
+        for t in (k / 14 for k in range(-42, 43)):
+            u, slope = math.pi / 2 * math.sinh(t), math.pi / 28 * math.cosh(t)
+            if low is not None and high is not None:
+                x, weight = low + (high - low) / (1 + math.exp(-2 * u)), (high - low) / 2 / math.cosh(u) ** 2
+            elif low is None and high is None:
+                x, weight = math.sinh(u), math.cosh(u)
+            else:
+                x, weight = low + math.exp(u) if low is not None else (high or 0) - math.exp(u), math.exp(u)
+            with contextlib.suppress(OverflowError):
+                found += weight * slope * self.value(body, {**values, variable: x})
+        return found
+
+    def _terms(self, formula: Formula, values: Values) -> list[float]:
+        body, below, above = formula.parts
+        if below.text == " = " and above and above != f.INFINITY:
+            low, high = (self.value(own, values) for own in (below.parts[1], above))
+            if low == 1 and high % 1 and above.kind == "symbol" and formula.kind == "sum":
+                return [high * self.value(body, {**values, below.parts[0]: 0.37})]
+            if low % 1 or high % 1 or high - low > 50:
+                raise LookupError
+            return [self.value(body, {**values, below.parts[0]: k}) for k in range(int(low), int(high) + 1)]
+        return [self.value(body, {**values, **dict.fromkeys(formula.bound, 0.37)})]
+
+    def value(self, formula: Formula, values: Values) -> float:
+        """Raises LookupError for a part that has a meaning which is not known here."""
+        kind, text, parts = formula.kind, formula.text, formula.parts
+        self._work += 1
+        if formula in values or self._work > _MOST_WORK:
+            return values[formula]
+        if kind == "number":
+            return float(text)
+        if kind == "symbol":
+            declared = self._knowledge.declared.get(formula)
+            if f.stem(formula) in ("I", "Id", "0") or (declared and declared.set == "Orthogonal"):
+                return float(f.stem(formula) != "0")
+            return math.pi if formula.key == r"\pi" else self._whole.get(formula.key) or self._quantity(formula, values)
+        if kind == "power" and parts[0].key in ("e", r"\mathrm{e}"):
+            return math.exp(self.value(parts[1], values))
+        if kind in ("defined", "transpose", "norm"):
+            return abs(self.value(parts[0], values)) if kind == "norm" else self.value(parts[0], values)
+        if kind == "call" and (word := special_word(formula)):
+            return _FUNCTIONS[word](*(self.value(own, values) for own in parts[1].parts))
+        if kind in ("add", "neg", "mul", "div", "power", "function") or text in ("⟨,⟩", r"# \odot #"):
+            own = [self.value(part, values) for part in parts]
+            if kind in ("add", "neg", "div"):
+                return sum(own) if kind == "add" else -own[0] if kind == "neg" else own[0] / own[1]
+            return (
+                math.pow(*own) if kind == "power" else _FUNCTIONS[text](*own) if kind == "function" else math.prod(own)
+            )
+        if self._explicit and kind == "integral" and parts[1] and parts[2]:
+            return self._integral(formula, values)
+        if self._explicit and (kind in ("expectation", "binder", "cases", "call") or f.INFINITY in parts):
+            raise LookupError
+        if kind in ("sum", "prod"):
+            return (sum if kind == "sum" else math.prod)(self._terms(formula, values))
+        if kind == "integral":
+            return 0.8 * self.value(parts[0], {**values, parts[3]: self._arbitrary(f"#{parts[3].key}", [])})
+        if kind == "expectation" and text == "E":
+            draws = [{_DRAW: x} if not parts[1] and not parts[0].parts[1:] else {} for x in (1.0, 2.0)]
+            points = {name: self._arbitrary(f"#{name.key}", []) for name in formula.bound}
+            return sum(self.value(parts[0].parts[0], {**values, **points, **own}) for own in draws) / 2
+        if kind == "expectation" and (moment := central_moment(formula)):
+            return self.value(moment, values)
+        if kind == "derivative" or (text == r"\nabla" and parts[1]):
+            return self._slope(parts[0], parts[1:], values)
+        if (
+            kind in ("matrix", "evaluated")
+            or (kind == "prefix" and parts[1])
+            or (kind == "call" and "'" in parts[0].text)
+        ):
+            raise LookupError
+        return self._quantity(formula, values)

@@ -1,0 +1,1 @@
+"""From a document's blocks to its steps, each with what the text has said about its symbols."""

@@ -1,0 +1,210 @@
+"""What a document has said so far, and for how long each statement holds."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import Generic, TypeVar
+
+from ...readers.latex import formula as f
+from ...readers.latex.formula import Formula
+from .declarations import UNKNOWN, Declaration, bounded, member_of, rational
+from .facts import INDEX_LETTERS, Fact, fact, family, is_name
+from .usage import Usage
+
+T = TypeVar("T")
+_REVERSED = str.maketrans("<>≤≥", "><≥≤")
+_KEPT, _MOST_FACTS, _LARGEST_FACT = 12, 24, 600
+
+
+class Span(IntEnum):
+    """A statement is a theorem with its proof, or the text between two of those."""
+
+    SENTENCE = 0
+    STATEMENT = 1
+    SECTION = 2
+    DOCUMENT = 3
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """All that bears on one step. `facts` has the latest first, and `cited` those that the step refers to."""
+
+    declared: Mapping[Formula, Declaration] = field(default_factory=dict)
+    ranks: Mapping[Formula, int] = field(default_factory=dict)
+    """As other parts of the document suggest them."""
+    random: frozenset[str] = frozenset()
+    variables: Mapping[str, frozenset[Formula]] = field(default_factory=dict)
+    """On which a letter depends, though they are not written beside it."""
+    facts: tuple[Fact, ...] = ()
+    cited: tuple[Fact, ...] = ()
+    bounds: tuple[Formula, ...] = ()
+    """Inequalities between symbols."""
+    constrained: frozenset[Formula] = frozenset()
+    """The symbols of which something is known that no reading uses."""
+    matrices: bool = False
+    tensors: bool = False
+
+
+@dataclass(frozen=True)
+class _Entry(Generic[T]):
+    value: T
+    span: Span
+    clock: tuple[int, ...]
+
+
+class Context:
+    def __init__(self, usage: Usage) -> None:
+        self.usage, self.nearby = usage, Usage()  # of the document, and of the section
+        self.matrices = self.tensors = False  # whether the text speaks of them
+        self.labelled: Mapping[str, Sequence[Fact]] = {}
+        self._clock: tuple[int, ...] = (0, 0, 0, 0)
+        self._declared: defaultdict[Formula, list[_Entry[Declaration]]] = defaultdict(list)
+        self._facts: defaultdict[str, list[_Entry[Fact]]] = defaultdict(list)
+        self._relations: defaultdict[Formula, list[_Entry[Formula]]] = defaultdict(list)
+        self._ranks: dict[Formula, int] = {}
+
+    def advance(self, span: Span) -> None:
+        self._clock = (*(count + (k <= span) for k, count in enumerate(self._clock)),)
+
+    def _note(self, entries: list[_Entry[T]], value: T, span: Span) -> None:
+        entries[:] = [*entries[-_KEPT:], _Entry(value, span, self._clock)]
+
+    def _live(self, entries: Iterable[_Entry[T]], least: Span = Span.SENTENCE) -> list[T]:
+        spans = ((own, max(own.span, least)) for own in entries)
+        return [own.value for own, span in spans if own.clock[span] == self._clock[span]]
+
+    def declare(self, name: Formula, declaration: Declaration, span: Span, anew: bool = False) -> None:
+        """A symbol that is introduced `anew` loses its earlier range and value."""
+        if anew:
+            self._declared[name] = [own for own in self._declared[name] if own.clock == self._clock]
+            self._forget(name)
+        if declaration != UNKNOWN:
+            self._note(self._declared[name], declaration, span)
+            self._ranks.update({name: declaration.rank} if declaration.rank is not None else {})
+            self.nearby.functions.update([name.key] * (declaration.role == "function"))
+
+    def _forget(self, name: Formula) -> None:
+        entries = self._facts[family(name)]
+        entries[:] = [own for own in entries if own.value.left != name or own.clock == self._clock]
+
+    def state(self, left: Formula, sign: str, right: Formula, where: str, span: Span) -> None:
+        """Take in a relation. One that is not a definition holds in its section at most."""
+        local, value = min(span, Span.SECTION), rational(right)
+        if sign in "<>≤≥" and right.kind == "symbol" and rational(left) is not None:
+            return self.state(right, sign.translate(_REVERSED), left, where, span)
+        if sign in "=≔≡":
+            self._equate(left, right, where, span)
+        elif left.kind == "symbol" and sign in "<>≤≥" and value is not None:
+            self.declare(left, bounded(sign, value), local)
+        elif left.kind == "symbol" and sign == "∈":
+            self.declare(left, member_of(right), local, anew=span > Span.SENTENCE)
+        elif left.kind == "symbol" and sign == "~":
+            self.declare(left, Declaration(role="random", law=right, special=True), local)
+        elif left.kind == "symbol" and sign in (r"\succ", r"\succeq") and value == 0:
+            self.declare(left, Declaration(2, set="SPD" if sign == r"\succ" else "PSD"), local)
+        elif sign == "←":
+            self._facts.pop(family(left), None)
+        elif sign != "≠":
+            self.constrain(Formula("list", f" {sign if sign in '<>≤≥' else ':'} ", (left, right)), local)
+        return None
+
+    def constrain(self, relation: Formula, span: Span) -> None:
+        for name in relation.free:
+            self._note(self._relations[name], relation, span)
+
+    def _equate(self, left: Formula, right: Formula, where: str, span: Span) -> None:
+        if left.kind == "symbol" and left in right.free:  # an update, after which what was known of it is out of date
+            self._facts.pop(family(left), None)
+            return
+        if rational(left) is not None or len(right.key) > _LARGEST_FACT * 3 or f.DOTS in (left, right):
+            return
+        if left.kind == "symbol" and rational(right) is not None:
+            span = min(span, Span.STATEMENT)
+        own = fact(left, right, where)
+        if own not in self._live(self._facts[family(left)])[-1:]:
+            self._note(self._facts[family(left)], own, span if is_name(left) else min(span, Span.SECTION))
+
+    def defines(self, left: Formula) -> bool:
+        return any(own.left == left for own in self._live(self._facts.get(family(left), ())))
+
+    def _declaration(self, name: Formula, least: Span = Span.SENTENCE) -> Declaration:
+        """What was declared of x_i holds of x_j too."""
+        indexed = [name.having([f.symbol(index)]) for index in (*INDEX_LETTERS, "1")] if len(name.parts) == 1 else []
+        found = UNKNOWN
+        for own in (name, *indexed):
+            for declaration in self._live(self._declared.get(own, ()), least):
+                found = found.merged(declaration)
+            if found != UNKNOWN:
+                return found if own == name or own.parts[0].kind == "symbol" else Declaration(found.rank, found.sizes)
+        return found
+
+    def knowledge(self, sides: Sequence[Formula], labels: Sequence[str]) -> Knowledge:
+        cited = [own for label in labels for own in self.labelled.get(label, ())][:_MOST_FACTS]
+        facts: dict[Fact, None] = {}
+        formulas = [*sides, *(side for own in cited for side in (own.left, own.right))]
+        for formula in formulas:
+            parts = dict.fromkeys(formula.walk())
+            for key in (key for key in dict.fromkeys(map(family, parts)) if key in self._facts):
+                for own in self._live(self._facts[key])[::-1]:
+                    fits = (
+                        own.parameters
+                        or own.left in parts
+                        or (own.left.kind == "mul" and {*own.left.parts} <= parts.keys())
+                    )
+                    if fits and own not in facts and len(facts) < _MOST_FACTS:
+                        facts[own] = None
+                        formulas.append(own.right)
+        names = {own for formula in formulas for own in formula.walk() if own.kind == "symbol"}
+        declared = {name: found for name in names if (found := self._declaration(name)) != UNKNOWN}
+        stated = frozenset().union(*(side.free for side in sides))
+        suggested = (self.usage.ranks, self._ranks, self.nearby.ranks)
+        relations = [own for name in stated for own in self._live(self._relations.get(name, ()), Span.SECTION)]
+        lapsed = {
+            own.left
+            for name in stated
+            for own in self._live(self._facts.get(family(name), ()), Span.SECTION)
+            if own not in facts
+        }
+        narrowed = {name for name in stated if self._declaration(name, Span.SECTION) != declared.get(name, UNKNOWN)}
+        bounds = (
+            own
+            for name in stated
+            for own in self._live(self._relations.get(name, ()))
+            if re.fullmatch(" [<>≤≥] ", own.text)
+        )
+        return Knowledge(
+            declared,
+            {name: own[name] for own in suggested for name in names if name in own},
+            frozenset(name.text for name in names if name.text in self.usage.random),
+            self._variables(names, facts),
+            (*facts,),
+            (*cited,),
+            (*sorted({own for own in bounds if own.free <= stated}, key=lambda own: own.key),),
+            frozenset(name for own in relations if own.free <= names for name in own.free).union(
+                lapsed & stated, narrowed, (name for name, own in declared.items() if own.special)
+            ),
+            self.matrices or 2 in self.nearby.ranks.values(),
+            self.tensors,
+        )
+
+    def _variables(self, names: set[Formula], facts: Iterable[Fact]) -> dict[str, frozenset[Formula]]:
+        found = defaultdict(set, {name.text: {*self.usage.variables.get(name.text, ())} for name in names})
+        for own in [*facts][::-1] * 2:
+            if is_name(own.left) and (head := next(part for part in own.left.walk() if part.kind == "symbol")):
+                moments = (
+                    part for part in own.right.walk() if part.kind == "expectation" and "|" not in part.parts[0].text
+                )
+                for name in own.right.free - own.left.free - {name for part in moments for name in part.free}:
+                    found[head.text] |= {name, *found[name.text]}
+        return {letter: frozenset(own) for letter, own in found.items() if own}
+
+
+def both_ways(sides: Sequence[Formula], where: str) -> list[Fact]:
+    """The equations between the first side of a chain and its others, the last one first."""
+    pairs = [(sides[0], other) for other in dict.fromkeys([sides[-1], *sides[1:3]])]
+    found = [fact(a, b, where) for a, b in (*pairs, *((b, a) for a, b in pairs)) if rational(a) is None]
+    return [replace(own, whole=own.left in own.right.walk()) for own in found]

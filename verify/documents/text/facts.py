@@ -1,0 +1,122 @@
+"""The equations that a document has stated, and their use in a formula."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from ...readers.latex import formula as f
+from ...readers.latex.formula import Formula
+
+INDEX_LETTERS = ("i", "j", "k", "l", "s", "t", r"\ell")
+DENSITIES = ("p", "q", "P", "Q", r"\mathrm{Pr}", r"\mathrm{P}", r"\mathbb{P}", r"\mathrm{p}", r"\pi")
+"""Letters that name another function for each argument."""
+_SEALED = ("symbol", "other", "upper")  # in which a symbol is a label
+
+
+@dataclass(frozen=True)
+class Fact:
+    """left = right, for all values of the `parameters`. One that is `whole` replaces only a whole side."""
+
+    left: Formula
+    right: Formula
+    where: str
+    whole: bool = False
+    parameters: tuple[Formula, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.left.latex} = {self.right.latex} ({self.where})"
+
+
+def is_name(formula: Formula) -> bool:
+    """Whether an equation with this on its left may be a definition."""
+    return formula.kind in ("symbol", "call") or (
+        formula.kind in ("power", "other") and is_name(formula.parts[0] if formula.parts else f.EMPTY)
+    )
+
+
+def family(formula: Formula) -> str:
+    """The same for a pattern and for whatever it can match."""
+    if formula.kind == "call":
+        return f"{family(formula.parts[0])}{formula.parts[1].text}"
+    if formula.kind == "symbol":
+        return f"{formula.text}_{len(formula.parts)}"
+    return family(formula.parts[0]) if formula.kind == "mul" else formula.key
+
+
+def fact(left: Formula, right: Formula, where: str) -> Fact:
+    """An index or an argument that the right side uses in the same way is a parameter."""
+    head = left.parts[0] if left.kind == "call" else left
+    indices = {index for own in right.walk() if own.kind == "symbol" for index in own.free - {own}}
+    found = [own for own in head.parts if own.key in INDEX_LETTERS and own in indices] if head.kind == "symbol" else []
+    if left.kind == "call" and head.text not in DENSITIES:
+        found += [
+            own
+            for own in left.parts[1].parts
+            if own.kind == "symbol" and own in right.free and not f.stem(own).isupper()
+        ]
+    is_recursive = any(family(own) == family(left) for own in right.walk())
+    is_whole = left.kind in ("add", "neg", "div", "number") or left in right.walk()
+    return Fact(left, right, where, is_whole, () if is_recursive else (*found,))
+
+
+def _matched(
+    pattern: Formula, formula: Formula, parameters: Collection[Formula], found: dict[Formula, Formula]
+) -> bool:
+    if pattern in parameters:
+        return found.setdefault(pattern, formula) == formula and formula.kind not in ("mark", "empty")
+    if (pattern.kind, pattern.text, len(pattern.parts)) != (formula.kind, formula.text, len(formula.parts)):
+        return False
+    return all(_matched(a, b, parameters, found) for a, b in zip(pattern.parts, formula.parts, strict=True))
+
+
+def _instance(own: Fact, formula: Formula, bound: frozenset[Formula]) -> Formula | None:
+    """The fact's value for this formula. A fact on particular values says nothing where those are bound."""
+    values: dict[Formula, Formula] = {}
+    if formula != own.left and not (own.parameters and _matched(own.left, formula, own.parameters, values)):
+        return None
+    particular = bound - {*own.parameters} - {name for name in bound if name.key in INDEX_LETTERS and name != own.left}
+    if own.left in bound or (particular & own.left.free - own.right.free and own.left.kind != "symbol"):
+        return None
+    if any(name in part.bound for value in values.values() for name in value.free for part in own.right.walk()):
+        return None
+    return own.right.replaced(values) if values else own.right
+
+
+def varied(formulas: Sequence[Formula]) -> frozenset[Formula]:
+    """The symbols that are differentiated by."""
+    parts = (own for formula in formulas for own in formula.walk() if own.kind in ("derivative", "prefix"))
+    return frozenset(name for own in parts for name in own.parts[1:] if name.kind == "symbol")
+
+
+def rewritten(formula: Formula, facts: Sequence[Fact], fixed: frozenset[Formula], used: dict[Fact, None]) -> Formula:
+    """With the facts put in, also inside what they bring in, and noted in `used`. The `fixed` symbols stay."""
+
+    def put(own: Fact, value: Formula, original: Formula, facts: Sequence[Fact], bound: frozenset[Formula]) -> Formula:
+        used[own] = None
+        rest = [other for other in facts[: 6 * (len(used) < 40)] if other != own and other.left != own.right]
+        return Formula("defined", own.where, (visit(value, rest, bound), original))
+
+    def visit(part: Formula, facts: Sequence[Fact], bound: frozenset[Formula]) -> Formula:
+        for own in facts:
+            if part.kind == own.left.kind and (part is formula or not own.whole) and part not in fixed:
+                if value := _instance(own, part, bound):
+                    return put(own, value, part, facts, bound)
+                for start in range(len(part.parts) - len(own.left.parts) + 1) if part.kind == "mul" else ():
+                    end = start + len(own.left.parts)
+                    if part.parts[start:end] == own.left.parts and (value := _instance(own, own.left, bound)):
+                        before, after = (
+                            [visit(x, facts, bound) for x in side] for side in (part.parts[:start], part.parts[end:])
+                        )
+                        return part.having([*before, put(own, value, own.left, facts, bound), *after])
+        if not facts or not part.parts or part.kind in _SEALED:
+            return part
+        if part.kind == "call":
+            head, arguments = part.parts
+            is_sealed = head.text in DENSITIES and f.signs_of(arguments).strip(",")
+            return part if is_sealed else part.having([head, visit(arguments, facts, bound)])
+        count = 1 if part.kind in (*f.BINDING, "derivative", "prefix") else len(part.parts)
+        inner = bound | {*part.bound}
+        return part.having([*(visit(own, facts, inner) for own in part.parts[:count]), *part.parts[count:]])
+
+    return visit(formula, facts, frozenset())

@@ -1,0 +1,358 @@
+"""The steps of a document: one for each relation in its displays."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ...model.record import Place
+from ...readers.latex import formula as f
+from ...readers.latex.formula import EMPTY, Formula
+from ...readers.latex.grammar import Applies, Choices, formula_of, members_of
+from ...readers.latex.items import REFERENCE, Item, Items
+from ...readers.latex.tokens import FAULT, Unread
+from ...readers.sources.blocks import Block, Break, Display
+from ...readers.sources.displays import Chain, printed
+from .context import Context, Knowledge, Span, both_ways
+from .declarations import Declaration, Word, described, rational
+from .facts import Fact, is_name
+from .sentences import GLOSSES, Mathematics, Sentence, sentences_of
+from .usage import Usage, applies
+
+COMPARISONS = "=<>≤≥≡"
+_CUES = {
+    "equation": r"\b(solv|set(ting)?\b|equat(e|ing)|condition\b|constrain|requir|obey|satisf|updat|such that|only (if|when)|iff|"
+    r"impos|demand|roots?\b|fixed.point|stationar|equilibri|whether|called|said|say\b|"
+    r"suppos|assum(e|ing) that #|if #|when #|equation #)",
+    "denial": r"\b(false|wrong|incorrect|mistake|erroneous|fails?\b|tempting|naive|not (hold|true|in general|always|necessarily)|"
+    r"up to|ignor|drop|omit|neglect|discard|proportional|approximat|first.order|modulo|mod\b|characteristic (2|two)|boolean|tropical)",
+    "identity": r"\b(for (all|any|every|arbitrary)|identit(y|ies)\b(?! matri)|expand|simplif)",
+    "reason": r"\b(since|because|using|use[sd]?\b|by\b|substitut|plug|insert|at the|as\b|if\b|when\b|given\b|under\b|apply|case\b)",
+}
+_CONDITIONAL = {
+    "if",
+    "when",
+    "whenever",
+    "case",
+    "unless",
+    "whether",
+    "setting",
+    "set",
+    "at",
+    "not",
+    "otherwise",
+    "either",
+    "or",
+    "example",
+    "e",
+}
+_INTRODUCING = {"let", "any", "all", "every", "arbitrary", "consider"}
+
+
+@dataclass(frozen=True)
+class Side:
+    """`answers` has what was decided of each bracket after a symbol, so that it can be read again in other ways."""
+
+    formula: Formula
+    unread: str | None = None
+    items: Items = field(default=(), compare=False)
+    answers: Mapping[tuple[Formula, Formula], tuple[bool, bool]] = field(default_factory=dict, compare=False)
+    choices: tuple[int, ...] = field(default=(), compare=False)
+
+    def others(self) -> Iterator[Formula]:
+        for place in self.choices:
+            with contextlib.suppress(Unread):
+                yield formula_of(self.items, lambda *key: self.answers.get(key, (True, True)), Choices({place}))
+
+
+@dataclass(frozen=True)
+class Step:
+    """Two steps are equal if they must get the same verdict.
+
+    Its `traits` are the cues in its sentence, and: `continues` a chain, `repeats` a left side, `defines`, is `implied` by
+    an arrow, is `joined` from rows without an operator, has a `remark` or a `condition`, and is in a chain with `zero`.
+    """
+
+    place: Place = field(compare=False)
+    where: str = field(compare=False)
+    printed: str = field(compare=False)
+    left: Side
+    sign: str
+    right: Side
+    traits: frozenset[str] = frozenset()
+    knowledge: Knowledge = field(default_factory=Knowledge, hash=False)
+    variable: Formula = EMPTY
+    """Of the last integral, by which a bracket with ends is evaluated."""
+    premise: tuple[Formula, ...] = ()
+    """The sides of the equation in the row above."""
+
+
+def steps_of(blocks: Sequence[Block]) -> list[Step]:
+    sections: list[list[Sentence | Break]] = [[]]
+    for own in sentences_of(blocks):
+        sections.append([]) if own == Break("section") else sections[-1].append(own)
+    usages, whole = [Usage() for _ in sections], Usage()
+    for section, usage in zip(sections, usages, strict=True):
+        for formula in (formula for own in _mathematics(section) for formula in own.formulas):
+            usage.add(formula)
+            whole.add(formula)
+    reader = _Reader(Context(whole))
+    reader.context.tensors = any(word in ("Einstein", "Christoffel", "Ricci", "Riemann", "tensor") for word in blocks)
+    for section, usage in zip(sections, usages, strict=True):
+        reader.label(section, usage)
+    for section, usage in zip(sections, usages, strict=True):
+        reader.section(section, usage)
+    return reader.steps
+
+
+def _mathematics(section: Sequence[Sentence | Break]) -> Iterator[Mathematics]:
+    return (
+        own for sentence in section if isinstance(sentence, list) for own in sentence if isinstance(own, Mathematics)
+    )
+
+
+def _side(items: Sequence[Item], decide: Applies) -> Side:
+    answers: dict[tuple[Formula, Formula], tuple[bool, bool]] = {}
+    choices = Choices()
+    try:
+        found = formula_of((*items,), lambda *key: answers.setdefault(key, decide(*key)), choices)
+    except Unread as error:
+        return Side(EMPTY, str(error) if items else "it is empty")
+    return Side(found, None, (*items,), answers, (*choices.met,))
+
+
+def _where(display: Display, sign: Item) -> tuple[str, tuple[str, ...]]:
+    """A row without a number goes by the next one that has one."""
+    rows = [row for row in display.rows if row.end >= sign.first] or display.rows[-1:]
+    row = next((own for own in rows if own.number or own.labels), rows[0])
+    names = [f"Eq. {row.number}"] * bool(row.number) + [
+        f"({label})" if row.number else label for label in row.labels[:1]
+    ]
+    return " ".join(names) or f"line {display.tokens[sign.first].line}", row.labels
+
+
+def _references(items: Sequence[Item]) -> list[str]:
+    found = (own.text[len(REFERENCE) : -1] for own in items if own.text.startswith(REFERENCE))
+    return [label.strip() for text in found for label in text.split(",")]
+
+
+def _sign(item: Item) -> str:
+    """A relation with a mark over it may be a definition, a demand, or equality in another sense."""
+    mark = "".join(own.text for part in item.args for own in part)
+    if item.text == "=" and re.search(r"(?i)^(\\\w+\{)?def|\\Delta|\\triangle", mark) and REFERENCE not in mark:
+        return "≔"
+    return "≈" if re.fullmatch(r"[!?]|(\\\w+\{)?(d|D|P|p|c|\+c|\+C|law|a\.s\.?|set)\}?", mark) else item.text
+
+
+class _Reader:
+    def __init__(self, context: Context) -> None:
+        self.context, self.steps = context, list[Step]()
+        self._labelled: defaultdict[str, list[Fact]] = defaultdict(list)
+        context.labelled = self._labelled
+        self._sides: dict[int, list[Side]] = {}  # of each displayed chain
+        self._previous, self._variable = Side(EMPTY, "it is empty"), EMPTY
+
+    def _decider(self, own: Mathematics, nearby: Usage) -> Applies:
+        return functools.partial(applies, (own.usage, nearby, self.context.usage))
+
+    def label(self, section: Sequence[Sentence | Break], usage: Usage) -> None:
+        """Read the displays, and keep the equations that have a label: a step may refer to a later one."""
+        for sentence in (own for own in section if isinstance(own, list)):
+            for k, own in enumerate(sentence):
+                names = [
+                    word.formulas[0] if isinstance(word, Mathematics) and word.formulas else word
+                    for word in sentence[max(0, k - 1) : k + 4]
+                ]
+                if (
+                    isinstance(own, Mathematics)
+                    and own.formulas
+                    and ("function" in names or ":" in [item.text for item in own.items[:4]])
+                ):
+                    first = _side(
+                        own.items[: next((k for k, item in enumerate(own.items) if item.text == ":"), None)],
+                        lambda *_: (True, True),
+                    )
+                    usage.functions.add(first.formula.key)
+        for own in _mathematics(section):
+            if not isinstance(own.source, Display):
+                continue
+            decide = self._decider(own, usage)
+            for chain in own.chains:
+                self._sides[id(chain)] = sides = [_side(items, decide) for items in chain.sides]
+                for k, sign in enumerate(chain.signs):
+                    if _sign(sign) not in "=≔≡" or sides[0].unread or chain.role == "condition":
+                        break
+                    where, labels = _where(own.source, sign)
+                    if not sides[k + 1].unread and (
+                        k < 2 or k + 1 == len(chain.signs) or labels != _where(own.source, chain.signs[k + 1])[1]
+                    ):
+                        for label in labels:
+                            self._labelled[label] += both_ways([sides[0].formula, sides[k + 1].formula], where)
+
+    def section(self, section: Sequence[Sentence | Break], usage: Usage) -> None:
+        context = self.context
+        context.advance(Span.SECTION)
+        context.nearby = usage
+        words = (
+            word for sentence in section if isinstance(sentence, list) for word in sentence if isinstance(word, str)
+        )
+        context.matrices = any(word.startswith(("matri", "operator", "commut", "group")) for word in words)
+        for sentence in section:
+            context.advance(Span.STATEMENT if isinstance(sentence, Break) else Span.SENTENCE)
+            if isinstance(sentence, list):
+                self._sentence(sentence)
+
+    def _sentence(self, sentence: Sentence) -> None:
+        """What follows "where" is known before the display that it explains."""
+        shown = [
+            k for k, own in enumerate(sentence) if isinstance(own, Mathematics) and isinstance(own.source, Display)
+        ]
+        words: list[Word] = [
+            own if isinstance(own, str) else "." if k in shown else next(iter(own.formulas), EMPTY)
+            for k, own in enumerate(sentence)
+        ]
+        gloss = next((k for k, own in enumerate(sentence) if own in GLOSSES and shown and k > shown[0]), len(sentence))
+        text = " ".join(own if isinstance(own, str) else "#" if k in shown else "x" for k, own in enumerate(sentence))
+        traits = {name for name, pattern in _CUES.items() if re.search(pattern, text)}
+        traits |= {"identity"} if re.match(r"for (\w+ ){0,3}x (, |and |x )*#", text) else set()
+        first = shown[0] if shown else len(sentence)
+        for k in [*range(first), *range(gloss, len(sentence)), *range(first, gloss), *(k for k in shown if k > gloss)]:
+            if isinstance(own := sentence[k], str):
+                continue
+            start = max([0, *(j for j in shown if j < k)])
+            before = {word for word in sentence[start:k] if isinstance(word, str)}
+            span = (
+                Span.SENTENCE
+                if before & _CONDITIONAL
+                else Span.DOCUMENT
+                if k in shown or before & {"define", "denote"}
+                else Span.SECTION
+            )
+            if k not in shown:
+                self._inline(own, described(words, k), span, bool(_INTRODUCING & {*map(str, words[max(0, k - 3) : k])}))
+            elif k > gloss and own.chains and id(own) not in self._sides:
+                self._sides[id(own)] = []
+                for chain in own.chains:
+                    self._state(own, chain, self._sides[id(chain)][:2], Span.SENTENCE)
+            else:
+                cited = [
+                    word[len(REFERENCE) : -1]
+                    for word in sentence[start:k]
+                    if isinstance(word, str) and word.startswith(REFERENCE)
+                ]
+                self._display(own, traits | ({"defines"} if k > gloss else set()), cited, span)
+
+    def _inline(self, own: Mathematics, description: Declaration, span: Span, anew: bool) -> None:
+        decide = self._decider(own, self.context.nearby)
+        if own.chains:
+            chain = own.chains[0]
+            names = [_side(items, decide).formula for items in (*chain.subjects, chain.sides[0])]
+        else:
+            names = []
+            with contextlib.suppress(Unread):
+                found = members_of((*(item for item in own.items if item.text != "."),), decide)
+                names = (
+                    [*found.parts[: len(f.signs_of(found).partition(":")[0]) + 1]] if found.text[:1] == " " else [found]
+                )
+        for name in (name for name in names if name.kind == "symbol"):
+            self.context.declare(
+                name,
+                description,
+                min(span, Span.SECTION)
+                if description.low
+                else max(span, Span.SECTION)
+                if description.rank
+                else Span.SECTION,
+                anew,
+            )
+        for chain in own.chains:
+            self._state(own, chain, [_side(items, decide) for items in chain.sides], span)
+
+    def _state(self, own: Mathematics, chain: Chain, sides: Sequence[Side], span: Span) -> None:
+        """Tell the context of a chain's relations. Its first side gets its first value and its last."""
+        context, formulas, signs = self.context, [side.formula for side in sides], [*map(_sign, chain.signs)]
+        token = own.source.tokens[chain.signs[0].first]
+        where = (
+            _where(own.source, chain.signs[len(sides) - 2])[0]
+            if isinstance(own.source, Display)
+            else f"line {token.line}"
+        )
+        if any(item.text == "…" for items in chain.rest for item in items):  # as in i = 1, …, n
+            return
+        subjects = [_side(items, lambda *_: (True, True)).formula for items in chain.subjects]
+        for k, (left, sign, right) in enumerate(zip(formulas, signs, formulas[1:], strict=False)):
+            is_run = {*signs[: k + 1]} <= {*"=≔≡"}
+            if not (left and right):
+                context.constrain(left or right, min(span, Span.SECTION))
+            elif sign == "≕" or (
+                k and sign in "=≔" and right.kind == "symbol" and not context.defines(right) and right not in left.free
+            ):
+                context.state(right, "=", left, where, span)
+            elif not is_run:
+                for name in [left, *(name for name in subjects if not k and name.kind == "symbol")]:
+                    context.state(name, sign, right, where, span)
+            if is_run and formulas[0] and right and k in (0, len(formulas) - 2):
+                context.state(formulas[0], "=", right, where, span)
+                if (not k and not (is_name(left) or formulas[2:])) or rational(right) is not None:
+                    context.constrain(Formula("list", " = ", (formulas[0], right)), min(span, Span.SECTION))
+
+    def _display(self, own: Mathematics, traits: set[str], cited: list[str], span: Span) -> None:
+        display, context = own.source, self.context
+        assert isinstance(display, Display)
+        faults = [(token, token.text[1:]) for token in display.tokens if token.text.startswith(FAULT)]
+        if display.tokens and (own.fault or (faults and not own.chains)):
+            token, why = faults[0] if faults else (display.tokens[0], str(own.fault))
+            self.steps.append(
+                Step(Place(token.file, token.line), f"line {token.line}", "", Side(EMPTY, why), "=", Side(EMPTY))
+            )
+        for k, chain in enumerate(own.chains):
+            sides = self._sides[id(chain)]
+            is_bound = len(sides) < 4 and all(side.formula.kind in ("symbol", "number") for side in sides)
+            if k and (
+                any(item.text == "…" for items in chain.rest for item in items)
+                or (is_bound and not chain.leads and chain.signs[0].text in "<>≤≥")
+            ):
+                chain.role = "condition"
+            if chain.role != "main":
+                self._state(own, chain, sides, Span.SENTENCE)
+        above: list[Side] = []
+        traits = traits | {"condition" for chain in own.chains if chain.role == "condition"}
+        for chain in (chain for chain in own.chains if chain.role != "condition"):
+            sides = [*self._sides[id(chain)]]
+            is_open = not chain.sides[0]
+            sides[0] = self._previous if is_open else sides[0]
+            is_equation = bool(above) and not above[0].unread and not above[-1].unread
+            repeats = is_equation and above[0].formula == sides[0].formula and _sign(chain.signs[0]) == "="
+            for k, sign in enumerate(chain.signs):
+                left, right = above[-1] if repeats and not k else sides[k], sides[k + 1]
+                self._variable = next(
+                    (part.parts[3] for part in left.formula.walk() if part.kind == "integral"), self._variable
+                )
+                remarks = [*(item for part in sign.args for item in part), *chain.remarks.get(k + 1, ())]
+                flags = {
+                    "continues": bool(k) or is_open, "repeats": repeats and not k, "implied": chain.implied,
+                    "joined": bool({k, k + 1} & chain.doubtful), "remark": bool(remarks), "defines": chain.role == "gloss",
+                    "zero": any(side.formula == f.number(0) for side in sides), "opens": not k and bool(chain.signs[1:]),
+                }  # fmt: skip
+                first, last = (chain.sides[k] or [sign])[0], (chain.sides[k + 1] or [sign])[-1]
+                premise = (above[0].formula, above[-1].formula) if is_equation and not (k or repeats or is_open) else ()
+                token = display.tokens[sign.last if sign.args else sign.first]
+                self.steps.append(
+                    Step(
+                        Place(token.file, token.line), _where(display, sign)[0], printed(display.tokens, first, last),
+                        left, _sign(sign), right, frozenset(traits | {name for name, holds in flags.items() if holds}),
+                        context.knowledge([left.formula, right.formula, *premise], [*_references(remarks), *cited]),
+                        self._variable, premise,
+                    )
+                )  # fmt: skip
+            self._state(
+                own,
+                chain,
+                sides,
+                span if "equation" not in traits or is_name(sides[0].formula) else min(span, Span.STATEMENT),
+            )
+            above, self._previous = sides if {*map(_sign, chain.signs)} == {"="} else [], sides[-1]

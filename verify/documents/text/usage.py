@@ -1,0 +1,88 @@
+"""What the use of a symbol shows: that it is a function, a factor, an array, random, or dependent on another."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ...readers.latex import formula as f
+from ...readers.latex.formula import Formula
+
+_ARITHMETIC = ("add", "neg", "mul", "div", "power", "transpose", "function", "norm")
+_FUNCTION_LETTERS = ("f", "g", "h", "F", "G", r"\Gamma", r"\Phi", r"\psi", "O", "o")
+TIME = f.symbol("t")
+
+
+def is_capital(name: Formula) -> bool:
+    letter = f.stem(name).lstrip("\\")
+    return letter[:1].isupper() and (len(letter) == 1 or f.stem(name)[0] == "\\")
+
+
+def rank_by_case(name: Formula) -> int:
+    """That of an array with this name: a capital is a matrix."""
+    name = name.parts[0] if name.kind == "call" else name
+    return 2 if name.kind == "symbol" and is_capital(name) else 1
+
+
+@dataclass
+class Usage:
+    functions: set[str] = field(default_factory=set)
+    operands: set[str] = field(default_factory=set)
+    ranks: dict[Formula, int] = field(default_factory=dict)
+    random: set[str] = field(default_factory=set)
+    """By their letters."""
+    variables: defaultdict[str, set[Formula]] = field(default_factory=lambda: defaultdict(set))
+    """What each letter is differentiated by, or is a function of."""
+
+    def add(self, formula: Formula) -> None:
+        """Take in a formula in which every bracket after a symbol was read as its arguments."""
+        for own in formula.walk():
+            first = own.parts[0] if own.parts else f.EMPTY
+            if own.kind in _ARITHMETIC:
+                self.operands.update(part.key for part in own.parts if part.kind == "symbol")
+            if own.kind == "call" and first.kind == "symbol":
+                arguments = own.parts[1].parts
+                if arguments[1:] or arguments[0].kind in ("symbol", "number", "call", "mark"):
+                    self.functions.add(first.key)
+                    self.variables[first.text].update(name for name in arguments if name == TIME)
+                self.operands.update(
+                    _unraised(first).key for _ in range(first != _unraised(first) and arguments[0].kind == "add")
+                )
+            elif first.kind == "symbol" and (own.kind == "transpose" or (own.kind == "norm" and own.text == "‖")):
+                if own.text != "T" or first.text[0] != "\\" or first.text not in (r"\gamma", r"\rho"):
+                    self.ranks[first] = rank_by_case(first)
+            elif first.kind == "symbol" and own.kind == "function" and own.text in ("trace", "det"):
+                self.ranks[first] = 2
+            elif own.kind == "expectation":
+                self.random.update(part.text for part in first.parts if part.kind == "symbol")
+            elif own.kind == "derivative" and first.kind == "symbol":
+                self.variables[first.text].update(own.parts[1:])
+            elif own.kind == "symbol" and (dotted := re.fullmatch(r"\\d+ot\{(.*)\}", own.text)):
+                self.variables[dotted[1]].add(TIME)
+                self.variables[own.text].add(TIME)
+
+
+def _unraised(head: Formula) -> Formula:
+    return head.having(
+        own for own in head.parts if not (own.kind == "upper" and own.parts[0].kind == "number" and not own.text)
+    )
+
+
+def applies(scopes: Sequence[Usage], head: Formula, arguments: Formula) -> tuple[bool, bool]:
+    """Whether `head(argument)` is a function's value and no product, and whether that is certain.
+
+    The nearest of the scopes that has the letter as a function or as an operand decides.
+    """
+    name, is_simple = _unraised(head), arguments.parts[0].kind in ("symbol", "number", "call", "mark")
+    is_function = any(name.key in own.functions for own in scopes)
+    is_word = name.text.startswith((r"\mathrm", r"\mathcal", r"\mathbb")) or name.text.rstrip("'") in _FUNCTION_LETTERS
+    if name.key not in scopes[0].operands and (is_word or is_simple or name.key in scopes[0].functions):
+        return True, is_function or is_simple or len(f.stem(name)) > 1
+    if name.key in scopes[0].operands:
+        return is_simple and name == head, not is_function and not is_capital(name)
+    for own in scopes[1:]:
+        if name.key in own.functions or name.key in own.operands:
+            return name.key in own.functions, False
+    return True, False
