@@ -11,7 +11,19 @@ from ..core.conditions import Closed, Condition, Path, Role, distinct, facts, ma
 from ..core.derivatives import solved_for
 from ..core.expansion import canonical
 from ..core.integrals import Sense, integral, proper_integral
-from ..core.terms import ZERO, NoClosedForm, Substitution, Term, TooLarge, array, each, is_root, postorder, substitute
+from ..core.terms import (
+    ONE,
+    ZERO,
+    NoClosedForm,
+    Substitution,
+    Term,
+    TooLarge,
+    array,
+    each,
+    is_root,
+    postorder,
+    substitute,
+)
 from ..kernel.integration.rules import Improper, Value
 from ..kernel.rings.ring import Undefined
 from ..kernel.rings.tower import Tower
@@ -109,7 +121,8 @@ def _proper(item: Term, path: Path, conditions: Sequence[Condition], ask: Ask) -
         return found
     moving = tuple(c for c in conditions if x.name in c.term.free)
     problem = Improper(item, x, start, end, False, moving, facts(c for c in conditions if c not in moving))
-    if (value := ask(problem)) and value.convergent:
+    # A formula whose conditions hold at none of a few points would only hide the integral from quadrature.
+    if (value := ask(problem)) and value.convergent and somewhere_fails(ONE, "==", value.conditions):
         return Closed(array(value.term), value.conditions)
     return found or Closed(array(proper_integral(item, x, start, end)))
 

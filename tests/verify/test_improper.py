@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import sympy
+from claims import result
 from egregium.verify.explain.reproduce.judgement import measure
 from egregium.verify.model.findings import Case
 from egregium.verify.search.measured import NORMAL, MeasuredProbe
@@ -71,3 +72,20 @@ def test_the_textbook_reaches_infinity_and_refuses_what_diverges():
     for divergent in (textbook.integrate(1 / x, x, 0, 1), textbook.integrate(x / (1 + x**2), x, -oo, oo)):
         with pytest.raises(ArithmeticError, match="diverges"):
             measure([divergent], {}, 8)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "integrate(integrate(1/sqrt(1 - r^2*v^2/4), r, 0, 1), v, 0, 1) == 2",
+        f"integrate(sigmoid(r)*{BELL}, r, -oo, oo) == sigmoid(a)",
+    ],
+)
+def test_a_witness_is_certified_without_a_closed_form(text):
+    found = result(text)
+    assert found.verdict == "refuted" and "ball arithmetic" in found.reason
+
+
+def test_the_reason_says_where_an_integral_diverges():
+    reason = result("integrate(sigmoid(r)/(1 + r)^p, r, 0, oo) > 0").reason
+    assert "diverges there. Narrow the domain" in reason and "not at p = 0." in reason

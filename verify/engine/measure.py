@@ -27,7 +27,6 @@ from ..search.simple import complexity
 from ..search.space import Space
 from ..search.sweep import extremes, sweep
 from ..words.arrays import ZEROS
-from ..words.calculus import INTEGRATE
 from ..words.exact import ExactRoute
 from ..words.objects.models import reads_time_as_a_float
 from .state import FIRST, Investigation
@@ -39,6 +38,7 @@ _BRIEF = replace(NORMAL, solver=replace(NORMAL.solver, patience=30))  # a check 
 _HASTY = replace(QUICK, solver=replace(QUICK.solver, patience=25))
 # For a gap far above its error. The tightest solve of a steep field would chase its rounding.
 _FIRM = replace(TIGHT, solver=replace(TIGHT.solver, tolerance=2e-11))
+_ONCE = replace(NORMAL, replicas=1)
 _NEARBY, _FARTHEST = 1000, 10**150
 
 
@@ -63,7 +63,7 @@ def measure(state: Investigation, sides: Mapping[str, Side], quadrature: Certifi
 class _Measurement:
     def __init__(self, state: Investigation, sides: Mapping[str, Side], quadrature: CertifiedProbe | None) -> None:
         self._state, self._quadrature, self._spare = state, quadrature, _COMPARED
-        self._is_nested = _is_nested(state.space)
+        self._is_nested = _is_nested(state.space, state.evidence.proved)
         space, options, evidence = state.space, state.options, state.evidence
         self._space, self._seed, self._evidence, self._sides = space, options.seed, evidence, sides
         self._probe, self._nodes = MeasuredProbe(space, options.seed, options.device), space.sides
@@ -115,8 +115,8 @@ class _Measurement:
         space, evidence = self._space, self._evidence
         simple, generic = ([case for case in cases if case.generic is kind] for kind in (False, True))
         if self._is_nested:  # each point takes the square of an integral's samples
-            self._try(simple[:_CONFIRMED], NORMAL)
-            self._try(generic[:LEAST_POINTS], NORMAL, compare=True)
+            self._try(simple[:_CONFIRMED], _ONCE)
+            self._try(generic[:LEAST_POINTS], _ONCE, compare=True)
             evidence.searched = True
             return
         self._try(simple + generic[:FIRST], NORMAL, compare=True)
@@ -211,6 +211,7 @@ class _Measurement:
         return True
 
     def _look(self, case: Case, effort: Effort) -> Finding:
+        effort = replace(effort, replicas=NORMAL.replicas) if self._is_nested else effort
         return self._checked(self._probe.look([case], effort)[0][0])
 
     def _fails(self, case: Case) -> bool:
@@ -222,7 +223,7 @@ class _Measurement:
         if not self._conclusive:
             return
         doubts = [case for case in evidence.cases(Status.DOUBTFUL) if case in batch][:_EDGES]
-        if doubts and not evidence.having(Status.FAILS):
+        if doubts and not (evidence.having(Status.FAILS) or self._is_nested):
             reach = _NEARBY * (1 + min(map(_extent, doubts)))  # far points would hold up the solve of the near ones
             self._record(self._probe.look([case for case in doubts if _extent(case) <= reach], TIGHT)[0])
         suspects = [f for f in evidence.having(Status.FAILS, Status.DOUBTFUL) if f.case in batch]
@@ -276,9 +277,10 @@ def _inconclusive(space: Space) -> str | None:
     return None
 
 
-def _is_nested(space: Space) -> bool:
-    integrals = (node for node in space.nodes if node.op is INTEGRATE)
-    return any(part.op is INTEGRATE for node in integrals for part in walk(node.args[:1]))
+def _is_nested(space: Space, proved: bool) -> bool:
+    """Whether there is an integral in another, or one in several variables that may take as long."""
+    integrals = {node for node in space.nodes if node.op.traits.method is Method.INTEGRAL}
+    return any((len(own.bound) > 1 and not proved) or not integrals.isdisjoint(walk(own.args[:1])) for own in integrals)
 
 
 def _extent(case: Case) -> Fraction:

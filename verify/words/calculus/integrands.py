@@ -75,6 +75,8 @@ class Integrand:
             return self._sum(node)
         if node.shape:
             return None
+        if node.op is tree.AT and (written := _substituted(node)):
+            return self._scaled(written)
         if is_a(node, tree.POW):
             (base, scale), exponent = self._scaled(node.args[0]), float(node.data)
             features.observe_power(base.value, exponent, base.basis.order > 1 and features.varies(base.coefficients))
@@ -173,6 +175,14 @@ class Integrand:
         for b, db in rest:
             a, da = (a + b, da + db) if node.op is tree.ADD else (a * b, a * db + da * (b + db))
         return a, da
+
+
+@functools.lru_cache(64)
+def _substituted(node: Node) -> Node | None:
+    """A formula at some values, written out, if it binds no variable and differentiates by none."""
+    if any(part.op.traits.method is not Method.ARITHMETIC or part.binders for part in tree.walk(node.args[:1])):
+        return None
+    return tree.replaced(node.args[0], dict(zip(map(tree.symbol, node.bound), node.args[1:], strict=True)))
 
 
 def _total(parts: list[Scaled]) -> Scaled:

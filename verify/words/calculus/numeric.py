@@ -22,7 +22,7 @@ from .integrands import Integrand, has_integral, without_underflow
 if TYPE_CHECKING:
     from ..numeric import Scope
 
-_MOST_POINTS, _SAMPLES_PER_PATIENCE = 1000, 100_000
+_MOST_POINTS, _SAMPLES_PER_PATIENCE = 1000, 30_000
 _BUDGET: ContextVar[list[int] | None] = ContextVar("samples", default=None)
 
 
@@ -44,7 +44,8 @@ def _spend(samples: int) -> None:
 
 def _least_samples(node: Node) -> int:
     """About how many evaluations one point takes, if all goes well."""
-    own = 1 if node.op.traits.method is not Method.INTEGRAL else 200 if any(map(infinite, node.args)) else 30
+    is_finite = node.op.name == "integrate" and not any(map(infinite, node.args))
+    own = 1 if node.op.traits.method is not Method.INTEGRAL else 30 if is_finite else 200
     return own * max((_least_samples(arg) for arg in node.args if has_integral(arg)), default=1)
 
 
