@@ -73,7 +73,7 @@ class Side:
                 return Status.HOLDS, None, False
             condition, sign = unmet
             if sign is not None:
-                ours = condition.role in (Role.GENERIC, Role.VALID) or condition.nearby
+                ours = condition.role in (Role.GENERIC, Role.VALID) or bool(condition.nearby)
                 if ours and condition.converges and balls.Enclosure([condition.converges])(case.values)[0] < 0:
                     ours = False
                 persists = bool(sign) and not may_jump([condition.term])
