@@ -17,6 +17,7 @@ from ..kernel.theorem import Problem, Theorem, apply
 from .cases import Failure, Proof, termwise
 from .prove import LARGEST_FACT, SIDE_WORK, attempt, implied, prover
 from .simplify import dependence
+from .squares import Squares
 
 _FLAT_CASES = 64
 
@@ -45,7 +46,7 @@ class Coverage:
 
     def _premise(self, problem: Problem[bool]) -> Proof:
         if isinstance(problem, Goal):
-            found = attempt(problem, self._work)
+            found = (self._work >= WORK and Squares(prover())(problem)) or attempt(problem, self._work)
             self.failure = None if isinstance(found, Theorem) else self.failure if self.failure is not None else found
             return found if isinstance(found, Theorem) else None
         if isinstance(problem, Dense):
