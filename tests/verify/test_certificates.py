@@ -56,6 +56,7 @@ FIXED = [
     Case("x*y > {1}", ("x > 1", "y > 1")),
     Case("[p - sin(p), x^2] >= [{0}, 0]", ranged="p"),
     Case("p*(p - q)*(p - n) + q*(q - p)*(q - n) + n*(n - p)*(n - q) >= {0}", ranged="pqn"),
+    Case("p*(p - q)*(p - n) + q*(q - p)*(q - n) + n*(n - p)*(n - q) + p*(p - q)^2/10^100 >= {0}", ranged="qn"),
     Case("log((p + q)/2) >= (log(p) + log(q))/2 + {0}"),
     Case("cosh(x - 2*y) >= {1} + (x - 2*y)^2/2"),
     Case("exp(-t^2) + tanh(w - t) + {0} < 1.8", ranged="w"),

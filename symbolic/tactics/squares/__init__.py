@@ -36,7 +36,7 @@ class Squares:
     def __call__(self, goal: Goal) -> Proof:
         if goal.relation not in (">=", ">") or len(postorder(goal.terms)) > _LARGEST:
             return None
-        return termwise(goal, lambda own: keeping(own, {*related(own.terms, own.known)}.__contains__, self._prove))
+        return termwise(goal, lambda own: keeping(own, {*related(own.terms, own.known)}.__contains__, self._either))
 
     def _aside(self, goal: Goal) -> Proof:
         """By a fact that states it, without the equalities, or with all the facts."""

@@ -98,7 +98,7 @@ def _directions(domain: Domain) -> NDArray[np.int64]:
     for own in domain.signs:
         odd = (exponents(own)[:, ~np.array(domain.positive)] % 2).any(axis=1)
         leading = exponents(own) @ found == _orders(own, found)
-        found = found[:, leading[odd | [c > 0 for c in own.coeffs()]].any(axis=0)]
+        found = found[:, leading[np.logical_or(odd, [c > 0 for c in own.coeffs()])].any(axis=0)]
     return found
 
 
@@ -146,7 +146,7 @@ def _split(domain: Domain, basis: list[Poly], group: Sequence[Permutation]) -> l
     """Into common eigenspaces of some h + h⁻¹ from the group, between which an invariant Gram matrix is zero."""
     parts = [basis]
     for order in sorted(group, key=lambda own: -_period(own))[:-1] if len(basis) >= _SHORT_BASIS else ():
-        inverse, finer = (*map(order.index, range(len(order))),), []
+        inverse, finer = (*map(order.index, range(len(order))),), list[list[Poly]]()
         for part in parts if order <= inverse else ():
             moved = [domain.ideal.remainder(permuted(own, order) + permuted(own, inverse)) for own in part]
             values = {round(2 * math.cos(2 * math.pi * k / _period(order))) for k in range(_period(order))}

@@ -88,7 +88,7 @@ class Domain:
     @functools.cached_property
     def zeros(self) -> list[list[fmpq]]:
         """Those on the grid. Of a homogeneous target, one on each ray."""
-        exact, found = {float(own): fmpq(own.numerator, own.denominator) for own in _GRID}, {}
+        exact, found = {float(own): fmpq(own.numerator, own.denominator) for own in _GRID}, dict[object, list[fmpq]]()
         for row in self._grid[abs(_relative_values(self.target, self._grid)) <= 1e-12]:
             point = [exact[own] for own in row]
             scale = max(map(abs, point)) if self.homogeneous else 1

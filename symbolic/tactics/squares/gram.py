@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
+from numpy.typing import NDArray
 
 from ...core.terms import TooLarge
 from ...kernel.rings.ring import Poly
@@ -70,13 +71,13 @@ class _Program:
         self.domain, self.blocks = domain, blocks
         counts = [math.comb(len(own.basis) + 1, 2) for own in blocks]
         budget.spend(_COST_OF_A_SOLVE + sum(_COST_OF_A_BLOCK + own**2 * (own // 2 + _COST_OF_A_PAIR) for own in counts))
-        self.unit = _power_of_two(1) / max(map(abs, target.coeffs()))
+        self.unit = 1 / max(map(abs, target.coeffs()))
         monomials = {tuple(own): k for k, own in enumerate(exponents(target).tolist())}
         tables = [self._products(own, monomials) for own in blocks]
         rows = self._rows([*monomials])
         budget.spend(_COST_OF_AN_ENTRY * rows.shape[1] * sum(counts))
         values = np.array([float(own * self.unit) for own in target.coeffs()]) @ rows[: len(target)]
-        self.unit /= (size := _power_of_two(np.linalg.norm(values) or 1))
+        self.unit /= (size := _power_of_two(float(np.linalg.norm(values)) or 1))
         self.target, self.values = target * self.unit, values / float(size)
         self.scales, columns = list[list[fmpq]](), []
         for basis, places in tables:
@@ -90,7 +91,7 @@ class _Program:
 
     def _products(
         self, block: Block, monomials: dict[tuple[int, ...], int]
-    ) -> tuple[Floats, list[tuple[float, object]]]:
+    ) -> tuple[Floats, list[tuple[float, NDArray[np.int64]]]]:
         """The basis as a matrix over its monomials, and for each term of the weight the numbers of their products."""
         terms = [own.to_dict() for own in block.basis]
         used = [*dict.fromkeys(key for own in terms for key in own)]
