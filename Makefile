@@ -28,6 +28,7 @@ mutants: $(VENV)/.development
 bench: $(VENV)/.development
 	$(BIN)/pip install --quiet jax geoopt
 	$(BIN)/python benchmarks/networks.py
+	$(BIN)/python benchmarks/real_size.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/exact.py
 	$(BIN)/python benchmarks/unseen.py

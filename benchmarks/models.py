@@ -14,6 +14,19 @@ def perceptron(*sizes: int) -> nn.Sequential:
     return nn.Sequential(*layers[:-1]).double()
 
 
+def convolutional(latent: int, activation: type[nn.Module] = nn.SiLU) -> nn.Sequential:
+    """A decoder to 3 × 32 × 32 images."""
+    torch.manual_seed(0)
+    layers: list[nn.Module] = [nn.Linear(latent, 128 * 4 * 4), nn.Unflatten(1, (128, 4, 4))]
+    for ins, outs in itertools.pairwise((128, 64, 32, 3)):
+        layers += [activation(), nn.ConvTranspose2d(ins, outs, 4, 2, 1)]
+    return nn.Sequential(*layers, nn.Sigmoid())
+
+
+def rectified(latent: int) -> nn.Sequential:
+    return convolutional(latent, nn.ReLU)
+
+
 def points(count: int, size: int) -> torch.Tensor:
     return torch.randn(count, size, dtype=torch.float64, generator=torch.Generator().manual_seed(1))
 

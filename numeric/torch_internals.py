@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
@@ -36,6 +37,11 @@ def instances(kind: type[_T], operands: Iterable[Operand]) -> list[_T]:
 def storage_id(tensor: Tensor) -> int:
     """A number that a tensor shares with all its views. It may be reused once they are freed."""
     return int(tensor.untyped_storage()._cdata)
+
+
+def when_freed(tensor: Tensor, action: Callable[[], object]) -> object:
+    """Call `action` once the tensor and all its views are gone, for as long as the result is kept."""
+    return weakref.ref(tensor.untyped_storage(), lambda _: action())
 
 
 def native_library() -> str:

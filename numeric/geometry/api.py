@@ -12,18 +12,23 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from ..jets.rounding import Noise
-from ..jets.taylor import Jet, basis, largest
+from ..jets.taylor import Jet, Unsupported, basis, largest
+from ..kernels.activations import Layer
+from ..models.chains import as_function
 from ..models.modules import Model
 from ..solvers.ode import Solver, solve
+from .immersions import MOST_ENTRIES, Immersion, working_entries
 from .networks import network_ricci
 from .pullbacks import OutputMetric, Pullback
-from .results import Curvature, FlowGeometry
+from .results import Curvature, FlowGeometry, SeparateCurvature
 from .tensors import Geometry
 
 Function = Callable[[Tensor], Tensor]
 Field = Callable[[Tensor, Tensor], Tensor]
 Times = Sequence[float] | Tensor
 _CURVATURES = ("metric", "christoffel", "riemann", "ricci", "scalar")
+_MANY_ROWS = 200
+_FEW_INPUTS, _FEW_ENTRIES = 4, 2000  # up to which all the tensors cost little more than one
 
 
 def curvature(metric_fn: Function, points: ArrayLike) -> Curvature:
@@ -40,9 +45,13 @@ def curvature(metric_fn: Function, points: ArrayLike) -> Curvature:
 
 
 def pullback_curvature(module: Function, points: ArrayLike) -> Curvature:
-    """The curvature of the Euclidean metric pulled back by `module`, which takes points (N, d) to (N, m)."""
+    """The curvature of the Euclidean metric pulled back by `module`, which takes points (N, d) to (N, m).
+
+    Outputs of another shape, such as images, are flattened.
+    """
     points = _points(points)
     model, size = Model(module, points), points.shape[1]
+    model = _narrowed(model, points)
     if model.outputs < size:
         raise ValueError(
             f"a map from {size} to {model.outputs} dimensions pulls back a metric that is singular everywhere"
@@ -55,7 +64,48 @@ def pullback_curvature(module: Function, points: ArrayLike) -> Curvature:
         return Pullback(noise(found) if noise else found).result
 
     entries = _working_entries(size, 3) if order == 3 else size**4 + size**2 * model.outputs
-    return Curvature(source, points, _CURVATURES, entries)
+    obstacle = _obstacle(model, points, order)
+    if not obstacle and (order == 3 or (size <= _FEW_INPUTS and model.entries <= _FEW_ENTRIES)):
+        return Curvature(source, points, _CURVATURES, entries)
+
+    def separate(block: Tensor, noise: Noise | None) -> Callable[[str], Tensor]:
+        def image(x: Jet) -> Jet:
+            found = model(x).reshape(-1)
+            return noise(found) if noise else found
+
+        return lambda name: getattr(Immersion(image, block, noise), "g" if name == "metric" else name).value
+
+    needs = {name: working_entries(name, size, model.outputs) for name in _CURVATURES}
+
+    def alone(name: str) -> Curvature:
+        if obstacle and name != "metric":
+            raise obstacle
+        return Curvature(separate, points, [name], needs[name])
+
+    return SeparateCurvature(alone, ["metric"] if obstacle else [name for name in needs if needs[name] <= MOST_ENTRIES])
+
+
+def _narrowed(model: Model, points: Tensor) -> Model:
+    """A chain that ends in a wide linear layer QR pulls back the same metric as the one that ends in R."""
+    if not model.layers or (last := model.layers[-1]).activation or len(points) * (points.shape[1] + 1) < _MANY_ROWS:
+        return model
+    if not points.shape[1] < last.weight.shape[1] <= len(last.weight) // 2:
+        return model
+    upper = torch.linalg.qr(last.weight, mode="r")[1].contiguous()
+    layers = (*model.layers[:-1], Layer(upper, upper.new_zeros(len(upper))))
+    return Model(as_function(layers), points)
+
+
+def _obstacle(model: Model, points: Tensor, order: int) -> Unsupported | None:
+    """Why a map has a metric and no curvature, if it has none."""
+    try:
+        own = basis(points.shape[1] if order == 3 else 1, order)
+        if not model.is_chain:
+            seed = points.new_ones(own.size, 1, points.shape[1])
+            model(Jet(torch.cat([points[None, :1], seed[1:]]), own))
+    except Unsupported as error:
+        return error
+    return None
 
 
 def flow_geometry(

@@ -18,7 +18,47 @@ from .tensors import Geometry, pullback
 _DEGENERATE = 1e-13  # a column of the Jacobian depends on the others if less than this share of it is left
 _STEEP = 1e4  # larger Taylor coefficients are absorbed into the chart
 _SLOTS = {"christoffel": "udd", "riemann": "uddd", "ricci": "dd", "scalar": ""}  # upper and lower indices
+_FEW_COLUMNS = 4
+Frame = tuple[Tensor, Tensor, Tensor]
 OutputMetric = Callable[[Jet], Jet] | None  # None is the Euclidean one
+
+
+def frame_of(jacobian: Tensor) -> Frame:
+    """Q, R and R⁻¹ of J = QR at each point. They hold NaN where J is degenerate."""
+    if jacobian.shape[2] <= _FEW_COLUMNS:
+        return _gram_schmidt(jacobian)
+    frame, upper = torch.linalg.qr(jacobian.nan_to_num(0.0, 0.0, 0.0))
+    regular = (upper.diagonal(dim1=1, dim2=2).abs() > _DEGENERATE * jacobian.norm(dim=1)).all(1)
+    upper = upper.masked_fill(~regular[:, None, None], torch.nan)
+    unit = torch.eye(upper.shape[1], dtype=upper.dtype, device=upper.device)
+    return frame, upper, torch.linalg.solve_triangular(upper, unit.expand_as(upper), upper=True)
+
+
+def _gram_schmidt(jacobian: Tensor) -> Frame:
+    """Done twice. The points go last, where small sums are quick."""
+    jacobian = jacobian.permute(2, 1, 0).contiguous()
+    size, width, count = jacobian.shape
+    unit = torch.eye(size, dtype=jacobian.dtype, device=jacobian.device)
+    columns = torch.cat([jacobian, unit[:, :, None].expand(-1, -1, count)], 1)
+    upper = jacobian.new_zeros(size, size, count)
+    for j, column in enumerate(columns):
+        for i in [*range(j)] * 2:
+            share = (columns[i, :width] * column[:width]).sum(0)
+            upper[i, j] += share
+            column.addcmul_(columns[i], share, value=-1)
+        length = column[:width].square().sum(0).sqrt()
+        upper[j, j] = torch.where(length > _DEGENERATE * jacobian[j].square().sum(0).sqrt(), length, torch.nan)
+        column /= upper[j, j]
+    return columns[:, :width].permute(2, 1, 0), upper.permute(2, 0, 1), columns[:, width:].permute(2, 1, 0)
+
+
+def in_coordinates(tensor: Tensor, name: str, frame: Frame) -> Tensor:
+    """One of the tensors in `_SLOTS`, from its components in the orthonormal chart."""
+    (_, upper, inverse), slots = frame, _SLOTS[name]
+    rest = "cde"[: len(slots) - 1]
+    for slot in slots:  # each turn takes the first index and leaves it last
+        tensor = contract(f"a{rest}", "ab", f"{rest}b", tensor, inverse.mT if slot == "u" else upper)
+    return tensor + 0 * upper[:, -1, -1].reshape(-1, *[1] * len(slots))
 
 
 class Pullback:
@@ -38,22 +78,8 @@ class Pullback:
         return pullback(Jet.constant(self._jacobian), target).value
 
     @cached_property
-    def _frame(self) -> tuple[Tensor, Tensor, Tensor]:
-        """Q, R and R⁻¹ of J = QR, by Gram-Schmidt done twice. The points go last, where small sums are quick."""
-        jacobian = self._jacobian.permute(2, 1, 0).contiguous()
-        size, width, count = jacobian.shape
-        unit = torch.eye(size, dtype=jacobian.dtype, device=jacobian.device)
-        columns = torch.cat([jacobian, unit[:, :, None].expand(-1, -1, count)], 1)
-        upper = jacobian.new_zeros(size, size, count)
-        for j, column in enumerate(columns):
-            for i in [*range(j)] * 2:
-                share = (columns[i, :width] * column[:width]).sum(0)
-                upper[i, j] += share
-                column.addcmul_(columns[i], share, value=-1)
-            length = column[:width].square().sum(0).sqrt()
-            upper[j, j] = torch.where(length > _DEGENERATE * jacobian[j].square().sum(0).sqrt(), length, torch.nan)
-            column /= upper[j, j]
-        return columns[:, :width].permute(2, 1, 0), upper.permute(2, 0, 1), columns[:, width:].permute(2, 1, 0)
+    def _frame(self) -> Frame:
+        return frame_of(self._jacobian)
 
     def _geometry(self, image: Jet) -> Geometry:
         return Geometry(pullback(image.gradient(self._size), self._output(image.lowered()) if self._output else None))
@@ -93,11 +119,7 @@ class Pullback:
         if name == "metric":
             return self.metric
         tensor = getattr(self._in_linear_chart if name == "christoffel" else self._in_curved_chart, name).value
-        (_, upper, inverse), slots = self._frame, _SLOTS[name]
-        rest = "cde"[: len(slots) - 1]
-        for slot in slots:  # each turn takes the first index and leaves it last
-            tensor = contract(f"a{rest}", "ab", f"{rest}b", tensor, inverse.mT if slot == "u" else upper)
-        return tensor + 0 * upper[:, -1, -1].reshape(-1, *[1] * len(slots))
+        return in_coordinates(tensor, name, self._frame)
 
 
 class _GaussEquation:

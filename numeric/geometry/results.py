@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import cast
 
@@ -70,7 +70,7 @@ class Curvature:
         return self._found[name]
 
     @cached_property
-    def errors(self) -> dict[str, Tensor]:
+    def errors(self) -> Mapping[str, Tensor]:
         """For each result, its error at each point: the largest change in two repeats with noisy rounding and, for a
         flow, a tighter solver. It is infinite at a point that blew up or is degenerate. Computed on first use."""
         noise = Noise(0, self._blocks[0].device)
@@ -88,6 +88,36 @@ class Curvature:
     def error(self) -> Tensor:
         """The largest of `errors` at each point, of shape (N,)."""
         return torch.stack(list(self.errors.values())).amax(0)
+
+
+class SeparateCurvature(Curvature):
+    """Each tensor, and its error, is computed alone and on first use. `names` are those that can be."""
+
+    def __init__(self, alone: Callable[[str], Curvature], names: Sequence[str]) -> None:
+        self._alone, self._names = cache(alone), names
+
+    def _result(self, name: str) -> Tensor:
+        return self._alone(name)._result(name)
+
+    @cached_property
+    def errors(self) -> Mapping[str, Tensor]:
+        return _Errors(self._alone, self._names)
+
+
+class _Errors(Mapping[str, Tensor]):
+    def __init__(self, alone: Callable[[str], Curvature], names: Sequence[str]) -> None:
+        self._alone, self._names = alone, names
+
+    def __getitem__(self, name: str) -> Tensor:
+        if name not in self._names:
+            raise KeyError(name)
+        return self._alone(name).errors[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 class FlowGeometry(Curvature):

@@ -97,12 +97,13 @@ def _runs(basis: Basis) -> list[tuple[Step, int]]:
 def applied(basis: Basis, coefficients: Tensor, series: Sequence[Tensor]) -> Tensor:
     """The coefficients of the activation of a jet, from the activation's own Taylor coefficients at its value."""
     rows = coefficients.new_empty(program(basis)[1], *coefficients.shape[1:])
-    rows[0], rows[1 : basis.size] = series[0], coefficients[1:]
+    rows[0] = series[0]
     for row, values in factors(basis, series).items():
         rows[row] = values
     for (target, a, b, weight), count in _runs(basis):
+        first, second = (coefficients if row < basis.size else rows for row in (a, b))
         if weight:
-            rows[target : target + count].addcmul_(rows[a], rows[b : b + count], value=weight)
+            rows[target : target + count].addcmul_(first[a], second[b : b + count], value=weight)
         else:
-            torch.mul(rows[a], rows[b : b + count], out=rows[target : target + count])
+            torch.mul(first[a], second[b : b + count], out=rows[target : target + count])
     return rows[: basis.size]

@@ -82,15 +82,18 @@ def whole_power(x: Jet, exponent: Tensor) -> Jet:
 def expand(series: Series, x: Jet) -> Jet:
     """The function with this series."""
     *rest, top = terms = series(value := x.value, x.basis.order)
+    flaw = terms[0].add(value, alpha=0)  # 0·∞ is NaN: an overflow or a pole must not come back finite, as in 1/(1/0)
     if 0 < x.basis.order <= chain_rule.HIGHEST_ORDER and top.numel() > _MANY_ENTRIES:
-        result = Jet(chain_rule.applied(x.basis, x.coefficients, terms), x.basis)
-    else:  # Horner's rule has any order, and takes fewer calls
-        result, offset = Jet.constant(top), x.offset() if rest[1:] else x
-        for coefficient in reversed(rest):
-            result = result * offset
-            result.coefficients[0] = coefficient
-    # 0·∞ is NaN: an overflow or a pole must not come back as a finite number, as in 1/(1/0).
-    return Jet(result.coefficients.add(terms[0].add(value, alpha=0), alpha=0), x.basis)
+        spoilt = [term.add(flaw, alpha=0) for term in terms[:2]]  # each row has one of these as a factor
+        return Jet(chain_rule.applied(x.basis, x.coefficients, [*spoilt, *terms[2:]]), x.basis)
+    result, offset = (
+        Jet.constant(top),
+        x.offset() if rest[1:] else x,
+    )  # Horner's rule has any order, and takes fewer calls
+    for coefficient in reversed(rest):
+        result = result * offset
+        result.coefficients[0] = coefficient
+    return Jet(result.coefficients.add(flaw, alpha=0), x.basis)
 
 
 def _cyclic(*derivatives: Callable[[Tensor], Tensor]) -> Series:

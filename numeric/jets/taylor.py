@@ -26,25 +26,31 @@ class Unsupported(Exception):
 
 
 class Basis:
-    """The monomials up to degree `order`, each a sorted tuple of variables. They ascend by degree: a lower order is a prefix."""
+    """The monomials up to degree `order`, each a sorted tuple of variables. They ascend by degree: a lower order is a prefix.
 
-    def __init__(self, variables: int, order: int) -> None:
+    With a `split`, the only ones of degree 2 are the products of a variable before it with one from it on. That is one
+    block of a Hessian. Such a jet passes through any function, but has no gradient.
+    """
+
+    def __init__(self, variables: int, order: int, split: int = 0) -> None:
         if math.comb(variables + order, order) > _MOST_COEFFICIENTS:
             raise Unsupported(f"derivatives of order {order} in {variables} variables are too many to compute")
         self.variables, self.order = variables, order
-        span = range(variables)
-        self.monomials = [m for n in range(order + 1) for m in itertools.combinations_with_replacement(span, n)]
+        every = (m for n in range(order + 1) for m in itertools.combinations_with_replacement(range(variables), n))
+        self.monomials = [m for m in every if not split or len(m) < 2 or m[0] < split <= m[1]]
         self.position = {monomial: k for k, monomial in enumerate(self.monomials)}
         self.size = len(self.monomials)
 
     @functools.cached_property
-    def targets(self) -> list[list[int]]:
-        """For each monomial, the positions of its products with the first monomials, as far as the order reaches."""
-        counts = [math.comb(self.variables + self.order - len(a), self.variables) for a in self.monomials]
-        return [
-            [self.position[tuple(sorted(a + b))] for b in self.monomials[:n]]
-            for a, n in zip(self.monomials, counts, strict=True)
-        ]
+    def targets(self) -> list[tuple[int, slice, list[int]]]:
+        """For each monomial but 1 that has products with others but 1: its position, their range, and the products' positions."""
+        found = []
+        for i, a in enumerate(self.monomials[1:], 1):
+            others = self.monomials[1 : math.comb(self.variables + self.order - len(a), self.variables)]
+            products = {j: k for j, b in enumerate(others, 1) if (k := self.position.get(tuple(sorted(a + b))))}
+            if products:
+                found.append((i, slice(min(products), max(products) + 1), [*products.values()]))
+        return found
 
     @functools.cached_property
     @torch.inference_mode(False)
@@ -76,6 +82,11 @@ _basis = functools.cache(Basis)
 def basis(variables: int, order: int) -> Basis:
     """The one shared `Basis` of this size, so that bases compare by identity."""
     return _basis(variables, order if variables else 0)
+
+
+def hessian_block(rows: int, columns: int) -> Basis:
+    """The basis of second order in which the first variables are multiplied only by the others."""
+    return _basis(rows + columns, 2, rows)
 
 
 CONSTANT = basis(0, 0)
@@ -241,7 +252,8 @@ def _aligned(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
 @torch.inference_mode(False)  # since it outlasts the mode
 def _products(own: Basis, device: torch.device) -> tuple[Tensor, ...]:
     """The positions i, j and k, for which monomial i times monomial j is monomial k."""
-    triples = [(i, j, k) for i, row in enumerate(own.targets) for j, k in enumerate(row)]
+    triples = [(0, k, k) for k in range(own.size)] + [(k, 0, k) for k in range(1, own.size)]
+    triples = sorted(triples + [(i, j, k) for i, others, row in own.targets for j, k in enumerate(row, others.start)])
     return torch.tensor(triples, device=device).T.contiguous().unbind()
 
 
@@ -255,11 +267,11 @@ def bilinear(product: Callable[[Tensor, Tensor], Tensor], a: Jet, b: Jet) -> Jet
         i, j, k = _products(shared, a.coefficients.device)
         terms = product(a.coefficients.index_select(0, i), b.coefficients.index_select(0, j))
         return Jet(terms.new_zeros(shared.size, *terms.shape[1:]).index_add_(0, k, terms), shared)
-    # With large arrays it pays to gather nothing: each coefficient of a meets a prefix of b's.
+    # With large arrays it pays to gather nothing: each coefficient of a meets a range of b's.
     total = product(a.coefficients[:1], b.coefficients[: shared.size])
-    for row, targets in enumerate(shared.targets[1:], 1):
-        terms = product(a.coefficients[row : row + 1], b.coefficients[: len(targets)])
-        for target, term in zip(targets, terms, strict=True):
+    total[1:] += product(a.coefficients[1 : shared.size], b.coefficients[:1])
+    for row, others, targets in shared.targets:
+        for target, term in zip(targets, product(a.coefficients[row : row + 1], b.coefficients[others]), strict=True):
             total[target] += term
     return Jet(total, shared)
 

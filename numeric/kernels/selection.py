@@ -31,6 +31,15 @@ def compiler_for(basis: Basis, device: torch.device) -> Compiler | None:
     return _on_a_cpu() if device.type == "cpu" else None
 
 
+def product_for(device: torch.device) -> Callable[[Tensor, Tensor, Tensor, Tensor, Tensor], None] | None:
+    """The kernel for convolutions and dense layers on this device, or None if there is none."""
+    if device.type != "cpu" or not _on_a_cpu():
+        return None
+    from . import products
+
+    return products.multiply
+
+
 @functools.cache
 def _on_a_cpu() -> Compiler | None:
     from llvmlite import binding

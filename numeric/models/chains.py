@@ -50,6 +50,22 @@ def evaluate_chain(layers: Sequence[Layer], x: Tensor) -> Tensor:
     return x
 
 
+def as_function(layers: Sequence[Layer]) -> Function:
+    """The torch function whose chain this is."""
+
+    def function(x: Tensor) -> Tensor:
+        for weight, bias, activation in layers:
+            x = torch.nn.functional.linear(x, weight, bias)
+            x = (
+                getattr(torch if hasattr(torch, activation) else torch.nn.functional, activation)(x)
+                if activation
+                else x
+            )
+        return x
+
+    return function
+
+
 class _Slice:
     """A slice of the input that may lend its shape, as in ones_like(x[:, :1]) * t, and nothing else."""
 

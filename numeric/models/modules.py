@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 from collections.abc import Callable
 
@@ -11,11 +12,14 @@ from torch import Tensor
 from ..jets.taylor import CONSTANT, Basis, Jet, Unsupported, basis, largest
 from ..kernels.selection import Kernel, compiler_for
 from ..solvers import features
-from .chains import chain_of, constant_chain_of, evaluate_chain
-from .shadow import observe, trace
+from .chains import Chain, chain_of, constant_chain_of, evaluate_chain
+from .shadow import entries_per_point, observe, trace
 from .stored import STORED_AS
 
 _BLOCK_ENTRIES = {"cpu": 4096, "cuda": 500_000}  # coefficients times points, for each pass through a general model
+_PASS_ENTRIES = {"cpu": 8_000_000, "cuda": 60_000_000}  # those times all that the model computes from one point
+_MANY_ENTRIES = 1000
+_CACHED_ENTRIES = 200_000  # for one point, beyond which a kernel's tile of points no longer pays
 _DIFFERENCE_STEPS = 1e-6, 10 * 1e-6
 
 
@@ -37,12 +41,14 @@ class Model:
     """A function of the rows of an (N, d) tensor. Arguments before the rows, such as a time, are the same for all.
 
     Called on a jet, it uses a compiled kernel if the function is a chain of layers, and `through` otherwise.
+    `entries` is the size of all that it computes from one point.
     """
 
     def __init__(self, function: Callable[..., Tensor], sample: Tensor, *before: Tensor) -> None:
         self.function = in_float64(function, sample.device)
-        self._is_chain, self._input = False, (sample.shape[1:], sample.device)
+        self.is_chain, self._input = False, (sample.shape[1:], sample.device)
         self._kernels: dict[Basis, Kernel] = {}
+        self.entries, self._least_rows = 1, 2
         points = sample[:64][sample[:64].isfinite().all(1)][:4]
         points = torch.cat([points, points.new_full((1, points.shape[1]), 0.3), points[:1] * 0.9 + 0.01])
         self._constant_layers = constant_chain_of(self.function, points[:1], *before)
@@ -50,9 +56,19 @@ class Model:
         values = self(Jet.constant(points), *before).value
         self.shape, self.outputs = tuple(values.shape[1:]), values[0].numel()
         if layers and torch.allclose(evaluate_chain(layers, points), values, rtol=1e-9, atol=1e-9):
-            self._is_chain = True
+            self.is_chain = True
         else:
             self._check(points, values, before)
+        self.entries = entries_per_point(self.function, [*(part[None] for part in before), points[None]])
+        with contextlib.suppress(Exception):  # which a model may raise on a single row
+            alone = trace(self.function, [*(part[None] for part in before), points[None, :1]], CONSTANT)[0]
+            if alone.shape == values[:1].shape and torch.allclose(alone, values[:1], rtol=1e-10, atol=1e-13):
+                self._least_rows = 1 if self.entries > _MANY_ENTRIES else 2
+
+    @property
+    def layers(self) -> Chain | None:
+        """Those of a chain that does not change with the time."""
+        return self._constant_layers if self.is_chain else None
 
     def _check(self, points: Tensor, values: Tensor, before: tuple[Tensor, ...]) -> None:
         """Refuse a model whose value depends on chance or on the other rows, or whose derivative we cannot follow."""
@@ -77,17 +93,20 @@ class Model:
 
     def __call__(self, x: Jet, *before: Tensor) -> Jet:
         c = x.coefficients
-        if self._is_chain and c.numel() and (x.shape, c.device) == self._input and (kernel := self._kernel(x, before)):
+        if self.is_chain and c.numel() and (x.shape, c.device) == self._input and (kernel := self._kernel(x, before)):
             if features.is_wanted() and self._constant_layers:  # the kernel reports no sites
                 evaluate_chain(self._constant_layers, x.value)
             elif features.is_wanted():
                 observe(self.function, [*(part[None] for part in before), c])
             return Jet(kernel(c.double()), x.basis)
-        return through(self.function, x, *[part[None] for part in before])
+        before = tuple(part[None] for part in before)
+        return through(self.function, x, *before, entries=self.entries, least_rows=self._least_rows)
 
     def _kernel(self, x: Jet, before: tuple[Tensor, ...]) -> Kernel | None:
         if x.basis in self._kernels:
             return self._kernels[x.basis]
+        if x.coefficients.is_cpu and x.basis.size * self.entries > _CACHED_ENTRIES:
+            return None
         if not (prepare := compiler_for(x.basis, x.coefficients.device)):
             return None
         if self._constant_layers:
@@ -96,16 +115,16 @@ class Model:
         return prepare(x.basis, layers) if layers else None
 
 
-def through(function: Callable[..., Tensor], x: Jet, *before: Tensor) -> Jet:
+def through(function: Callable[..., Tensor], x: Jet, *before: Tensor, entries: int = 1, least_rows: int = 2) -> Jet:
     """The jet of any torch function of x, in blocks of points. Each of `before` has its coefficients on its first axis."""
-    c = x.coefficients
-    size = max(2, _BLOCK_ENTRIES.get(c.device.type, _BLOCK_ENTRIES["cuda"]) // len(c))
+    c, kind = x.coefficients, "cpu" if x.coefficients.is_cpu else "cuda"
+    size = max(least_rows, min(_BLOCK_ENTRIES[kind], _PASS_ENTRIES[kind] // entries) // len(c))
     if features.is_wanted():
         observe(function, [*before, c.expand(-1, 2, -1) if c.shape[1] == 1 else c])
     blocks = []
     for block in c.tensor_split(max(1, c.shape[1] // size), 1):
         # A single row would lose its axis to a bare squeeze(), and would pass batch norm for instance norm.
-        rows = block.expand(-1, 2, -1) if block.shape[1] == 1 else block
+        rows = block.expand(-1, 2, -1) if block.shape[1] < least_rows else block
         with torch.inference_mode(False), torch.enable_grad():  # the model may take gradients of its own
             found = trace(function, [*before, rows], x.basis if x.basis.order else CONSTANT)
         if found.shape[1:2] != rows.shape[1:2]:
@@ -113,4 +132,4 @@ def through(function: Callable[..., Tensor], x: Jet, *before: Tensor) -> Jet:
                 f"the model takes {rows.shape[1]} points to shape {tuple(found.shape[1:])}, and not to one row each"
             )
         blocks.append(found[:, : block.shape[1]])
-    return Jet(torch.cat(blocks, 1), x.basis)
+    return Jet(torch.cat(blocks, 1) if blocks[1:] or c.shape[1] < least_rows else blocks[0], x.basis)

@@ -13,13 +13,17 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from ..jets.functions import apply, power
+from ..jets.functions import apply, elu, leaky_relu, power
 from ..jets.taylor import Jet, Unsupported, bilinear, common
+from ..solvers.features import is_inside
 from ..torch_internals import Args, Function, Kwargs, Operand, instances, map_items
+from .convolution import convolution, dense
 
 
 def by_rule(func: Function, name: str, args: Args, options: Kwargs) -> Jet | None:
     """The jet of the operation's result, or None if no rule covers this call."""
+    if name == "convolution" and len(instances(Jet, args)) == 1 and isinstance(args[0], Jet):
+        return args[0].map(lambda c: convolution(c[:, 0], args[1], *args[3:])[:, None])
     if name in LINEAR:
         return _linear(func, LINEAR[name], args, options)
     return RULES[name](*args, **options) if name in RULES else None
@@ -62,7 +66,7 @@ def _div(a: Operand, b: Operand, rounding_mode: str | None = None) -> Jet:
 
 def _matmul(a: Operand, b: Operand) -> Jet:
     if not isinstance(b, Jet) and b.ndim == 2:
-        return a.map(lambda c: c @ b)
+        return a.map(lambda c: dense(c, b))
     return bilinear(torch.matmul, *_as_jets(a, b))
 
 
@@ -83,6 +87,17 @@ def _pow(base: Operand, exponent: Operand) -> Jet | None:
 def _softplus(x: Jet, beta: float = 1, threshold: float = 20) -> Jet:
     smooth = apply("softplus", x * beta) * (1 / beta)
     return Jet(torch.where(x.value * beta > threshold, x.coefficients, smooth.coefficients), x.basis)
+
+
+def _rectifier(x: Jet, slope: float = 0.0) -> Jet:
+    """It has no derivative on its kink. A trajectory only passes through that, so a solver gets the slope below."""
+    if is_inside() or x.value.all():
+        return x * Jet.constant(torch.full_like(x.value, slope).masked_fill_(x.value > 0, 1.0))
+    return leaky_relu(x, slope)
+
+
+def _elu(x: Jet, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> Jet | None:
+    return None if input_scale != 1 or (alpha != 1 and is_inside()) else elu(x, alpha) * scale
 
 
 def _gelu(x: Jet, approximate: str = "none") -> Jet:
@@ -121,7 +136,9 @@ RULES: dict[str, Callable[..., Jet | None]] = {
     "reciprocal": lambda x: power(x, -1),
     "expm1": partial(apply, "exp"),
     "log1p": lambda x: apply("log", x + 1),
-    "relu": lambda x: x * Jet.constant((x.value > 0).double()),
+    "relu": _rectifier,
+    "leaky_relu": lambda x, negative_slope=0.01: _rectifier(x, negative_slope),
+    "elu": _elu,
     "mish": lambda x: x * apply("tanh", apply("softplus", x)),
     "softplus": _softplus,
     "gelu": _gelu,

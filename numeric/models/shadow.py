@@ -7,6 +7,7 @@ place, even into a tensor that the code made itself, just writes the shadow too.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -16,13 +17,26 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ..jets.taylor import CONSTANT, Basis, Jet, Unsupported
 from ..solvers import features
-from ..torch_internals import Args, DispatchMode, Function, Kwargs, Operand, Operator, instances, map_items, storage_id
+from ..torch_internals import (
+    Args,
+    DispatchMode,
+    Function,
+    Kwargs,
+    Operand,
+    Operator,
+    instances,
+    map_items,
+    storage_id,
+    when_freed,
+)
 from . import traits
 from .autodiff import by_autodiff
 from .composites import COMPOSITES
 from .operator_sites import Conversions, observe_operation
 from .rules import LINEAR, RULES, by_rule
 from .stored import NARROW_TYPES
+
+_FEW_ENTRIES = 20_000  # which are quicker to copy than to check
 
 
 def trace(function: Function, inputs: Sequence[Tensor], basis: Basis) -> Tensor:
@@ -40,6 +54,15 @@ def trace(function: Function, inputs: Sequence[Tensor], basis: Basis) -> Tensor:
 
 def observe(function: Function, inputs: Sequence[Tensor]) -> list[Tensor]:
     """Report the function's sites (`features`) at the values of its arguments, and return what it turns into floats."""
+    return _watched(function, inputs)[1].floats
+
+
+def entries_per_point(function: Function, inputs: Sequence[Tensor]) -> int:
+    """The size of all the tensors that the function computes from one point."""
+    return sum(tensor.numel() for tensor in _watched(function, inputs)[0].pointwise.values()) // inputs[-1].shape[1]
+
+
+def _watched(function: Function, inputs: Sequence[Tensor]) -> tuple[_SiteMode, Conversions]:
     mode, conversions = _SiteMode(inputs[-1].shape[1]), Conversions()
     with torch.inference_mode(False), torch.enable_grad():
         arguments = [coefficients[0].clone(memory_format=torch.contiguous_format) for coefficients in inputs]
@@ -47,7 +70,7 @@ def observe(function: Function, inputs: Sequence[Tensor]) -> list[Tensor]:
         mode.pointwise = {storage_id(arguments[-1]): arguments[-1]}
         with _plain_attention(), mode, conversions:
             function(*arguments)
-    return conversions.floats
+    return mode, conversions
 
 
 def _run(function: Function, inputs: Sequence[Tensor], basis: Basis, hold_extremes: bool) -> tuple[Tensor, str | None]:
@@ -91,8 +114,14 @@ class _ShadowMode(DispatchMode):
         super().__init__()
         self._basis, self._hold_extremes = basis, hold_extremes
         self._rows: dict[int, Tensor] = {}
-        self._alive: list[Tensor] = []  # or a later storage could get the same address
+        self._watchers: list[object] = []
+        self._alive: list[Tensor] = []  # those in `kinks`
         self.kinks: dict[int, str] = {}  # storages that depend on something that is not smooth
+
+    def _keep(self, tensor: Tensor, rows: Tensor) -> None:
+        """A shadow lives as long as its storage, whose address a later one could get."""
+        self._rows[key := storage_id(tensor)] = rows
+        self._watchers.append(when_freed(tensor, functools.partial(self._rows.pop, key, None)))
 
     def _view(self, tensor: Tensor) -> Tensor:
         rows = self._rows[storage_id(tensor)]
@@ -111,8 +140,7 @@ class _ShadowMode(DispatchMode):
             )
         if storage_id(tensor) not in self._rows:
             size = tensor.untyped_storage().nbytes() // 8
-            rows = self._rows[storage_id(tensor)] = tensor.new_empty(self._basis.size, size)
-            self._alive.append(tensor)
+            self._keep(tensor, rows := tensor.new_empty(self._basis.size, size))
             if size != tensor.numel():
                 rows[0], rows[1:] = tensor.as_strided((size,), (1,), 0), 0.0
         while coefficients.ndim <= tensor.ndim:
@@ -120,6 +148,25 @@ class _ShadowMode(DispatchMode):
         view = self._view(tensor)
         view.copy_(coefficients)
         view[0] = tensor
+
+    def _adopted(self, tensor: Tensor, coefficients: Tensor) -> bool:
+        """Make coefficients that a rule has just computed the shadow of a new tensor, if they need no copy for that."""
+        whole = tensor.is_contiguous() and tensor.untyped_storage().nbytes() == 8 * tensor.numel()
+        alike = (
+            coefficients.shape[1:] == tensor.shape
+            and coefficients.is_contiguous()
+            and not coefficients.storage_offset()
+        )
+        if (
+            not (whole and alike and tensor.dtype == coefficients.dtype == torch.float64)
+            or storage_id(tensor) in self._rows
+        ):
+            return False
+        if storage_id(coefficients) in map(storage_id, [*self._rows.values()]):
+            return False
+        coefficients[0] = tensor
+        self._keep(tensor, coefficients.view(len(coefficients), -1))
+        return True
 
     def intercept(self, operator: Operator, args: Args, kwargs: Kwargs) -> Operand:
         """Run the operation in float64, and write the derivatives of its results into their shadows."""
@@ -143,7 +190,9 @@ class _ShadowMode(DispatchMode):
         result = result if changes else map_items(_widened, result)
         for k, tensor in enumerate(instances(Tensor, [result])):
             if jets and k < len(jets) and (jet := jets[k]) and tensor.numel():
-                self.write(tensor, jet.on(self._basis).coefficients[:, 0])
+                coefficients = jet.on(self._basis).coefficients[:, 0]
+                if coefficients.numel() < _FEW_ENTRIES or not self._adopted(tensor, coefficients):
+                    self.write(tensor, coefficients)
             elif changes and storage_id(tensor) in self._rows:
                 self.write(tensor, Jet(tensor[None, None].clone()).on(self._basis).coefficients[:, 0])
             if kink:

@@ -120,9 +120,9 @@ def changed_coordinates(tensor: Array, slots: str, jacobian: Array) -> Array:
     return tensor
 
 
-def congruence(jacobian: Array, matrix: Array) -> Array:
-    """Jᵀ g J: the pullback of a metric that has been evaluated at the image point."""
-    return matmul(jacobian.T, matmul(matrix, jacobian))
+def congruence(jacobian: Array, matrix: Array | None) -> Array:
+    """Jᵀ g J: the pullback of a metric that has been evaluated at the image point. None is the Euclidean one."""
+    return matmul(jacobian.T, jacobian if matrix is None else matmul(matrix, jacobian))
 
 
 def strain(f: Array, g: Array, coords: Sequence[str]) -> Array:

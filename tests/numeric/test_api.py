@@ -72,7 +72,7 @@ def test_a_blow_up_marks_its_point_and_spares_the_others():
 )
 def test_a_model_without_curvature_is_named(layer, cause):
     with pytest.raises(numeric.Unsupported, match=cause):
-        numeric.pullback_curvature(Field(layer).net, POINTS)
+        _ = numeric.pullback_curvature(Field(layer).net, POINTS).scalar
 
 
 class Pieces(nn.Module):

@@ -117,7 +117,7 @@ def test_a_model_is_read_as_it_is_with_a_kernel_or_without(monkeypatch):
     def model():
         return modules.Model(lambda x: F.linear(F.linear(x, single).tanh(), turned, spaced), x.value)
 
-    assert model()._is_chain
+    assert model().is_chain
     found = model()(x).coefficients
     monkeypatch.setattr(modules, "compiler_for", lambda *_: None)
     torch.testing.assert_close(found, model()(x).coefficients, rtol=1e-11, atol=1e-12)

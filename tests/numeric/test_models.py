@@ -196,7 +196,7 @@ def test_every_rule_is_exercised(monkeypatch):
         return original(self, operator, *arguments)
 
     monkeypatch.setattr(shadow._ShadowMode, "intercept", watching)
-    for model in [*MODELS.values(), torch.relu]:
+    for model in [*MODELS.values(), torch.relu, nn.LeakyReLU(), nn.ELU()]:
         Model(model[0] if isinstance(model, tuple) else model, POINTS)
     assert {*rules.RULES, *rules.LINEAR, *composites.COMPOSITES} - seen == {"cudnn_batch_norm"}
 
@@ -214,7 +214,7 @@ def test_the_fast_path_gives_the_general_paths_jets(activation, order):
         return net(torch.cat([t.expand(x.shape[0], 1), x], dim=1))
 
     fast, general = Model(field, x.value, time * 0), Model(lambda t, x: field(t, x * 1), x.value, time * 0)
-    assert fast._is_chain and not general._is_chain
+    assert fast.is_chain and not general.is_chain
     torch.testing.assert_close(fast(x, time).coefficients, general(x, time).coefficients, rtol=1e-10, atol=1e-12)
 
 
@@ -243,7 +243,7 @@ class NoDerivative(nn.Module):
 )
 def test_what_has_no_curvature_is_refused_by_name(model, cause):
     with pytest.raises(numeric.Unsupported, match=cause):
-        numeric.pullback_curvature(model, POINTS)
+        _ = numeric.pullback_curvature(model, POINTS).scalar
 
 
 def test_large_batches_take_other_paths_to_the_same_jets():
@@ -258,7 +258,7 @@ def test_large_batches_take_other_paths_to_the_same_jets():
         torch.testing.assert_close(
             model(Jet.seed(points, 3)).coefficients[:, :3], few.coefficients, rtol=1e-10, atol=1e-11
         )
-    assert model._is_chain
+    assert model.is_chain
 
 
 def test_the_fast_path_sees_weights_that_are_rewritten_in_place():
@@ -268,7 +268,7 @@ def test_the_fast_path_sees_weights_that_are_rewritten_in_place():
         return F.linear(x, weight.copy_(t * V[:2, :2])).tanh()
 
     model = Model(field, POINTS, torch.tensor(1.0).double())
-    assert model._is_chain
+    assert model.is_chain
     found = model(Jet.seed(POINTS, 1), torch.tensor(2.0).double())
     torch.testing.assert_close(found.value, torch.tanh(POINTS @ (2 * V[:2, :2]).T))
 
@@ -287,7 +287,7 @@ def guarded(t):
 def test_the_fast_path_follows_a_model_that_looks_at_the_time(look):
     weights = V[:2, :2], V[2:, 2:]
     model = Model(lambda t, x: F.linear(x, weights[look(t)]).tanh(), POINTS, torch.tensor(0.0).double())
-    assert model._is_chain and not model._constant_layers
+    assert model.is_chain and not model._constant_layers
     found = model(Jet.seed(POINTS, 1), torch.tensor(1.0).double())
     torch.testing.assert_close(found.value, torch.tanh(POINTS @ weights[1].T))
     assert Model(lambda t, x: F.linear(x, weights[0]).tanh(), POINTS, torch.tensor(0.0).double())._constant_layers

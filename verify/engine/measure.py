@@ -39,6 +39,9 @@ _HASTY = replace(QUICK, solver=replace(QUICK.solver, patience=25))
 # For a gap far above its error. The tightest solve of a steep field would chase its rounding.
 _FIRM = replace(TIGHT, solver=replace(TIGHT.solver, tolerance=2e-11))
 _ONCE = replace(NORMAL, replicas=1)
+_LARGE = 4000  # entries in a network's Jacobian pass, from which the search has a budget
+_WORK_PER_SECOND = 12_000_000  # entries, for each second of the time limit: they take about a tenth of it
+_USUAL_CASES, _LEAST_RANDOM, _MINIMISING = 200, 3, 0.3
 _NEARBY, _FARTHEST = 1000, 10**150
 
 
@@ -70,6 +73,7 @@ class _Measurement:
         evidence.empirical, evidence.series = space.uses(Method.MEASUREMENT), self._probe.series
         evidence.inconclusive = _inconclusive(space)
         self._conclusive = not (evidence.inconclusive or evidence.empirical)
+        self._budget, self._share = _WORK_PER_SECOND * options.timeout, 1.0  # of the usual search that is made
 
     def compare(self, cases: list[Case]) -> None:
         if self._space.uses(Method.FLOW):  # a batch is solved at the pace of its wildest trajectory
@@ -119,26 +123,39 @@ class _Measurement:
             self._try(generic[:LEAST_POINTS], _ONCE, compare=True)
             evidence.searched = True
             return
-        self._try(simple + generic[:FIRST], NORMAL, compare=True)
+        first = self._fit_budget(simple[:1] + generic[:1]) if self._probe.size > _LARGE else []
+        simple, generic = self._part(simple), self._part(generic, _LEAST_RANDOM)
+        self._try([case for case in simple + generic[:FIRST] if case not in first], NORMAL, compare=True)
         self._try(generic[FIRST:], NORMAL)
         lost = [case for case in evidence.cases(Status.ONE_SIDED, Status.LOST) if case in generic]
         self._try(lost if len(lost) <= _COMPARED else [], NORMAL)  # they may only have run out of the batch's steps
         if not evidence.witness:
-            self._try(sweep(space, self._seed, _EDGES, edges=True, reach=2), QUICK)
+            self._try(self._part(sweep(space, self._seed, _EDGES, edges=True, reach=2)), QUICK)
         if not evidence.witness and not evidence.empirical:
-            self._try(self._guided(generic), QUICK)
+            self._try(self._part(self._guided(generic)), QUICK)
         if not evidence.witness and not evidence.empirical:
-            self._try_far(extremes(space, self._seed, generic))
+            self._try_far(self._part(extremes(space, self._seed, generic)))
         tied = [f.case for f in evidence.having(Status.UNCLEAR) if f.tied and f.case in simple]
         evidence.near_tie = evidence.near_tie or next(iter(tied), None)
         settled = evidence.witness or evidence.having(Status.ONE_SIDED) or not self._conclusive
-        if not settled and space.statement.relation.relation != "==":
+        if not settled and space.statement.relation.relation != "==" and self._share > _MINIMISING:
             holding = [case for case in evidence.cases(Status.HOLDS) if case.generic][:_COMPARED]
             self._try(minimise_over_symbols(space, holding, self._probe.least_gaps), NORMAL)
             if holding and space.networks and not evidence.witness:
                 gaps = functools.partial(self._probe.least_gaps, effort=_HASTY)
                 self._try_far(minimise_over_weights([holding, simple, centred(space, holding)], gaps))
         evidence.searched = True
+
+    def _fit_budget(self, first: list[Case]) -> list[Case]:
+        """Judge these cases, and from their cost decide what share of the usual search can be made."""
+        if first:
+            self._record(self._probe.look(first, NORMAL)[0])
+            self._share = min(1.0, self._budget * len(first) / (_USUAL_CASES * max(1, self._probe.work[0])))
+            self._seek_witness(first)
+        return first
+
+    def _part(self, batch: list[Case], least: int = 0) -> list[Case]:
+        return batch[: max(least, round(self._share * len(batch)))]
 
     def _try_far(self, batch: list[Case]) -> None:
         """Judge extreme cases. Their error estimates are rough, so a doubtful one counts as unclear."""
@@ -237,7 +254,7 @@ class _Measurement:
                     return
                 continue
             if suspect.status is Status.FAILS and not self._is_nested:
-                small = shrink(self._space, suspect.case, self._fails, self._seed, _SHRINK_BUDGET)
+                small = shrink(self._space, suspect.case, self._fails, self._seed, int(self._share * _SHRINK_BUDGET))
                 if complexity(small) < complexity(suspect.case):
                     found = self._look(small, NORMAL)
                     if not self._overruled(found):

@@ -15,7 +15,7 @@ from .errors import InputError
 from .operations import Binding, Error, Method, Operation, Origin, Shape, Size, Smoothness, Traits, Variable, is_fixed
 from .syntax import DEEPEST
 
-MOST_ENTRIES = 100_000
+MOST_ENTRIES, _MOST_FROM_A_NETWORK = 512 * 512, 4096 * 1024
 _LARGEST_NUMBER_BITS = 10_000
 
 P = TypeVar("P")
@@ -147,7 +147,13 @@ def _interned(key: tuple[object, ...]) -> Node:
     if depth > DEEPEST:
         raise InputError(f"the expression is nested more than {DEEPEST} deep")
     if is_fixed(node.shape) and math.prod(node.shape) > MOST_ENTRIES:
-        raise InputError(f"an array may have {MOST_ENTRIES:,} entries at most, and this has shape {list(node.shape)}")
+        most = (
+            _MOST_FROM_A_NETWORK
+            if any(own.op.traits.method is Method.NETWORK for own in walk([node]))
+            else MOST_ENTRIES
+        )
+        if math.prod(node.shape) > most:
+            raise InputError(f"an array may have {most:,} entries at most, and this has shape {list(node.shape)}")
     inner = [arg.free for arg in node.args]
     for k, binder in enumerate(node.binders):
         inner[k] -= set(binder)

@@ -19,7 +19,7 @@ from ..model.options import Options
 from ..model.suite import EXPERIMENT, FUNCTION, OURS, UNAVAILABLE, Conventions, Function, Module, Range, space_of
 from ..model.syntax import DEEPEST, Syntax
 from ..model.tree import INTEGER, Coords, Node, is_a
-from ..words.arguments import LARGEST_DIMENSION
+from ..words.arguments import LARGEST_DIMENSION, LARGEST_SIZE
 from ..words.probability.laws import ANY
 from . import networks
 from .document import Section, checked_name, definition, mistake
@@ -356,8 +356,8 @@ def _arguments(spec: Section, key: str, nodes: Mapping[str, Node]) -> Coords:
 def _coordinates(spec: Section, key: str, nodes: Mapping[str, Node]) -> Coords:
     """The scalars in the listed symbols."""
     found = tuple(own for name in _arguments(spec, key, nodes) for own in tree.variables(nodes[name.name]))
-    if any(own.shape for own in found) or len(found) > LARGEST_DIMENSION:
-        raise spec.error(key, f"{key} needs a fixed number of entries, and {LARGEST_DIMENSION} at most")
+    if any(own.shape for own in found) or len(found) > LARGEST_SIZE:
+        raise spec.error(key, f"{key} needs a fixed number of entries, and {LARGEST_SIZE} at most")
     return found
 
 

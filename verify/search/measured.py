@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -18,15 +19,18 @@ from ..model.suite import NETWORK, Relation
 from ..model.tree import Node, data_in
 from ..proofs.comparison import gap
 from ..words.numeric import Run, Scope
+from ..words.objects.models import entries
 from .numeric.conditioning import is_inaccurate, sensitive_parts
 from .space import Space
 
+T = TypeVar("T")
 MARGIN = 1000.0
 """A gap counts once it is this many times the error estimate."""
 DOUBT = 30.0
 _SHARP = 1e-3
 _REPLICAS = 3
 _DISTURBANCES = 5
+_BLOCK_ENTRIES = 3_000_000
 _ROUNDING_MARGIN = 4.0  # a gap must be so many times the most that a disturbance of the weights changes it
 
 
@@ -86,6 +90,11 @@ class MeasuredProbe:
         self.series: dict[Node, list[float]] = {}
         self._outside: list[torch.Tensor] = []
         self._stored = any(not network.drawn for network in data_in(space.nodes, NETWORK))
+        networks = data_in(space.nodes, NETWORK)
+        self.size = max([1, *((len(own.coords) + 1) * entries(own, self._device) for own in networks)])
+        """The entries that the largest network computes for its Jacobian at one point."""
+        self.work = [0]
+        """The entries that networks have computed so far."""
         self.allows_rounding = False
         """Whether the rounding of stored weights has explained a gap. Until it has, only a witness is checked for that."""
 
@@ -96,11 +105,13 @@ class MeasuredProbe:
         noise = (_MixedNoise if effort.careful else Noise)(self._seed + effort.panels, self._device)
         noisy = replace(run, solver=loose, panels=effort.panels + 2, reach=0.07, noise=noise)
         with self._without_autograd():
-            plain, repeats = self._scope(run, cases), self._scope(noisy, [*cases] * effort.replicas)
+            plain = self._scope(run, cases)
+            counts = map(len, self._blocks(range(effort.replicas), len(cases)))
+            repeats = [self._scope(noisy, [*cases] * count) for count in counts]
 
             def measured(node: Node) -> tuple[Floats, Floats]:
                 values = None if effort.rough else _rows(plain, node)
-                noisy_values = _rows(repeats, node).unflatten(0, (effort.replicas, -1))
+                noisy_values = torch.cat([_rows(scope, node) for scope in repeats]).unflatten(0, (effort.replicas, -1))
                 values = noisy_values.mean(0) if values is None else values
                 errors = (noisy_values - values).abs().amax(0).nan_to_num(math.inf, math.inf)
                 return values.cpu().numpy(), errors.cpu().numpy()
@@ -116,11 +127,17 @@ class MeasuredProbe:
 
     def least_gaps(self, cases: Sequence[Case], effort: Effort = QUICK) -> Floats:
         """An inequality's least gap at each case, roughly and without an error. It is infinite where there is none."""
-        relation = self._space.statement.relation
+        relation, found = self._space.statement.relation, []
         with self._without_autograd():
-            scope = self._scope(self._run(effort), cases)
-            difference = gap(relation, _rows(scope, relation.left), _rows(scope, relation.right))[0]
-            return difference.amin(1).nan_to_num(math.inf, math.inf, math.inf).cpu().numpy()
+            for block in self._blocks(cases, 1):
+                scope = self._scope(self._run(effort), block)
+                found.append(gap(relation, _rows(scope, relation.left), _rows(scope, relation.right))[0].amin(1))
+            return torch.cat(found).nan_to_num(math.inf, math.inf, math.inf).cpu().numpy()
+
+    def _blocks(self, items: Sequence[T], rows: int) -> list[Sequence[T]]:
+        """As many items at a time, of so many rows each, as keep a large network's arrays small."""
+        count = max(1, _BLOCK_ENTRIES // (self.size * max(1, rows)))
+        return [items[k : k + count] for k in range(0, max(1, len(items)), count)]
 
     def _without_autograd(self) -> torch.no_grad | torch.inference_mode:
         """The latter is quicker, but a user's module may take gradients of the tensors that were made in it."""
@@ -129,7 +146,16 @@ class MeasuredProbe:
     def _run(self, effort: Effort) -> Run:
         self._outside = []
         stand_ins = self._space.stand_ins
-        return Run(effort.solver, effort.panels, 0.1, self._device, stand_ins, self.series, outside=self._outside)
+        return Run(
+            effort.solver,
+            effort.panels,
+            0.1,
+            self._device,
+            stand_ins,
+            self.series,
+            outside=self._outside,
+            work=self.work,
+        )
 
     def _scope(self, run: Run, cases: Sequence[Case]) -> Scope:
         def tensor(rows: ArrayLike) -> torch.Tensor:
@@ -149,6 +175,11 @@ class MeasuredProbe:
 
     def look(self, cases: Sequence[Case], effort: Effort) -> tuple[list[Finding], Reading, Reading]:
         """A finding for each case, and the readings of the two sides."""
+        found, *sides = zip(*(self._look(block, effort) for block in self._blocks(cases, effort.replicas)), strict=True)
+        left, right = (Reading(np.vstack([r.values for r in own]), np.vstack([r.errors for r in own])) for own in sides)
+        return [finding for block in found for finding in block], left, right
+
+    def _look(self, cases: Sequence[Case], effort: Effort) -> tuple[list[Finding], Reading, Reading]:
         relation, *assumptions = relations = [self._space.statement.relation, *self._space.unsolved]
         left, right, *others = self.read([side for r in relations for side in (r.left, r.right)], cases, effort)
         absent = np.zeros(len(cases), dtype=bool)

@@ -15,7 +15,7 @@ from dataclasses import replace
 from ..model import tree
 from ..model.findings import Case
 from ..model.operations import Shape, Variable
-from ..model.suite import FUNCTION, End, Member, Range, Relation, Statement
+from ..model.suite import FUNCTION, NETWORK, End, Member, Range, Relation, Statement
 from ..model.tree import ARRAY, NUMBER, SYMBOL, Node, data_in, is_a, walk
 from ..words.sets import SETS
 
@@ -27,6 +27,8 @@ def restrictions(statement: Statement) -> Iterator[Restriction]:
     if len(statement.ranges) <= MANY_ENTRIES:
         return
     nodes = [*walk(statement.nodes)]
+    if any(len(network.coords) > _MOST_INDICES for network in data_in(nodes, NETWORK)):
+        return  # a restriction makes a network no cheaper
     named = data_in((arg for node in nodes if node.op is not ARRAY for arg in node.args), SYMBOL)
     positions = [*(own.entry for own in named), *data_in(nodes, tree.INDEX)]
     indices = {*itertools.chain(*positions)}

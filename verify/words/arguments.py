@@ -18,7 +18,7 @@ Bound = frozenset[tuple[str, Node]]
 """Names that an enclosing word has brought into scope."""
 
 LARGEST_DIMENSION, LARGEST_SIZE = 32, 1024
-"""Of a list of coordinates, and of an array along one axis."""
+"""Of a written metric's coordinates, and of an array along one axis."""
 
 
 class Reader(Protocol):
@@ -183,7 +183,7 @@ class Arguments:
         found = tree.as_size(self.value(which))
         return found if found and not is_fixed((found,)) else self.count(which, LARGEST_SIZE)
 
-    def symbols(self, which: str | Syntax) -> Coords:
+    def symbols(self, which: str | Syntax, most: int = LARGEST_SIZE) -> Coords:
         """A symbol, a list of different symbols, or one whole vector."""
         node = self.value(which)
         if is_a(node, SYMBOL) and len(node.shape) == 1:
@@ -192,8 +192,8 @@ class Arguments:
         found = data_in(items, SYMBOL)
         if len(found) < len(items):
             raise self.error(which, f"{self._signature} needs different declared symbols here")
-        if len(found) > LARGEST_DIMENSION:
-            raise self.error(which, f"there may be {LARGEST_DIMENSION} coordinates at most")
+        if len(found) > most:
+            raise self.error(which, f"there may be {most} coordinates at most")
         return tuple(found)
 
     def array_of_symbols(self, which: str | Syntax) -> Node:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ...numeric.jets.rounding import Noise
-from ...numeric.jets.taylor import Jet, stack
+from ...numeric.jets.taylor import Jet, broken, stack, void
 from ...numeric.solvers.ode import Solver, flow
 from ..model.operations import Error
 from ..model.tree import Node
@@ -36,6 +36,8 @@ class Run:
     """If not 0, the seed with which stored weights are moved within their own rounding."""
     outside: list[Tensor] = field(default_factory=list)
     """Filled in: the points at which a function's argument is outside its domain, other than inside a solve."""
+    work: list[int] = field(default_factory=lambda: [0])
+    """Filled in: the number of entries that networks have computed."""
 
 
 class Scope:
@@ -48,6 +50,7 @@ class Scope:
         self.run, self.rows, self.values, self.weights = run, rows, values, weights
         self._parent, self._rebound = parent, frozenset(rebound)
         self._jets: dict[Node, Jet] = {}
+        self._whole: dict[Node, Jet] = {}
 
     def __call__(self, node: Node) -> Jet:
         if self._parent and self._rebound.isdisjoint(node.free):
@@ -56,6 +59,20 @@ class Scope:
             jet = meaning_of(node).numeric(self, node)
             self._jets[node] = self.rounded(jet) if Error.ROUNDING in node.op.traits.error else jet
         return self._jets[node]
+
+    def whole(self, node: Node) -> Jet:
+        """An array exists only where all of it does. Its entries share this, since there may be hundreds."""
+        if node not in self._whole:
+            self._whole[node] = void(self(node), broken(self(node)))
+        return self._whole[node]
+
+    def with_run(self, run: Run) -> Scope:
+        return Scope(run, self.rows, self.values, self.weights)
+
+    def knowing(self, node: Node, jet: Jet) -> Scope:
+        """This scope, with the value of a node that was found in another way."""
+        self._jets[node] = jet
+        return self
 
     def rounded(self, jet: Jet) -> Jet:
         return self.run.noise(jet) if self.run.noise else jet

@@ -127,7 +127,8 @@ def transposition(trial: Trial) -> Hint | None:
 
 def matrix_name(node: Node) -> str | None:
     """The name of a declared matrix of symbols."""
-    return min(node.free).name if node.free and node is tree.symbols(min(node.free).name, node.shape) else None
+    listed = node.op in (tree.ARRAY, tree.SYMBOL) and node.free
+    return min(node.free).name if listed and node is tree.symbols(min(node.free).name, node.shape) else None
 
 
 def sectional(trial: Trial) -> Hint | None:

@@ -12,6 +12,7 @@ from ...model.operations import Error, Method, Variable
 from ...model.suite import FUNCTION, NETWORK, Network
 from ...model.tree import ADD, ARRAY, MUL, NUMBER, POW, SYMBOL, Coords, Node, is_a
 from ...words import scalars
+from ...words.geometry import PULLBACK, RICCI, SCALAR
 from ...words.topic import Call, Item, meaning_of
 from .names import Names
 
@@ -19,6 +20,7 @@ _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _LONG, _REPEATED = 90, 45  # characters beyond which a part gets a line of its own, if used once or more often
 _HEAVY = 150  # the weight beyond which SymPy is not given a part to copy
 _MOST_IN_A_ROW = 64
+_FEW_INPUTS, _FEW_OUTPUTS, _MOST_ARGUMENTS = 3, 16, 3_000_000
 
 
 class Unwritable(Exception):
@@ -176,12 +178,32 @@ class Code:
         if is_a(node, FUNCTION):
             return self._at(self(node.data.applied()), node.data.variables, args)
         if is_a(node, NETWORK):
-            function, rounding = self._network(node.data)
-            options = f", rounding={rounding}" if rounding else ""
-            return f"network({function}, {self.item(list(args))}, {node.shape[0]}{options})"
+            return self._of_network(node, node.shape[0])
+        if text := self._induced(node):
+            return text
         if is_a(node, tree.INFINITY):
             return "oo" if node.data > 0 else "-oo"
         return "pi" if node is scalars.PI else None
+
+    def _of_network(self, node: Node[Network], size: int, then: str = "") -> str:
+        if size * len(node.args) > _MOST_ARGUMENTS:
+            raise Unwritable
+        function, rounding = self._network(node.data)
+        options = (f", rounding={rounding}" if rounding else "") + (then and f", then={then}")
+        return f"network({function}, {self.item(list(node.args))}, {size}{options})"
+
+    def _induced(self, node: Node) -> str | None:
+        """The metric that a large network pulls back, or its curvature, computed in torch. SymPy would write out every output."""
+        g = node.args[0] if node.op in (RICCI, SCALAR) else node
+        if g.op is not PULLBACK or g.args[1].coords or not is_a(m := g.args[0], NETWORK):
+            return None
+        size = len(m.coords)
+        if m.shape[0] <= max(size, _FEW_OUTPUTS) or (node is not g and size <= _FEW_INPUTS):
+            return None
+        if node.op is SCALAR:
+            return f"{self._of_network(m, 1, 'induced_scalar')}[0]"
+        then = "induced_metric" if node is g else "induced_ricci"
+        return f"{self._of_network(m, size * size, then)}.reshape({size}, {size})"
 
     def _call(self, call: Call) -> str:
         items = [*map(self.item, call.items), *(f"{key}={self.item(item)}" for key, item in call.keywords.items())]

@@ -114,10 +114,49 @@ class Watcher(torch.overrides.TorchFunctionMode):
         return result.double() if is_real(result) else result
 
 
-def network(function: Callable[[Tensor], Tensor], inputs: Sequence[Symbol], size: int, rounding: float = 0.0) -> Array:
+def columns(values: Tensor, x: Tensor, count: int | None = None) -> Tensor:
+    """The Jacobian, one column at a time, as the derivative of its transpose's product with a vector.
+
+    With a `count` it has only the first columns, and no derivatives of its own.
+    """
+    dual = torch.zeros_like(values, requires_grad=True)
+    (product,) = torch.autograd.grad(values + 0 * x.sum(), x, dual, create_graph=True)
+    options = {"create_graph": count is None, "retain_graph": True}
+    return torch.stack([torch.autograd.grad(entry, dual, **options)[0] for entry in product[:count]], 1)
+
+
+def induced_metric(image: Tensor, x: Tensor) -> Tensor:
+    """J^T J."""
+    slopes = columns(image, x)
+    return slopes.T @ slopes
+
+
+def induced_ricci(image: Tensor, x: Tensor, traced: bool = False) -> Tensor:
+    """By the Gauss equation, from the parts of the second derivatives that are normal to the image."""
+    slopes = columns(image, x)
+    tangents, upper = torch.linalg.qr(slopes.detach())
+    form = image.new_zeros(len(x), len(x), len(image))
+    for i in range(len(x)):
+        second = columns(slopes[:, i], x, i + 1).T
+        form[i, : i + 1] = form[: i + 1, i] = second - second @ tangents @ tangents.T
+    inverse = torch.linalg.inv(upper)
+    form = torch.einsum("ia,ibm->abm", inverse, torch.einsum("jb,ijm->ibm", inverse, form))  # in an orthonormal frame
+    found = form @ torch.einsum("aam->m", form) - torch.einsum("acm,bcm->ab", form, form)
+    return found.trace() if traced else upper.T @ found @ upper
+
+
+def induced_scalar(image: Tensor, x: Tensor) -> Tensor:
+    return induced_ricci(image, x, traced=True)
+
+
+def network(
+    function: Callable[[Tensor], Tensor], inputs: Sequence[Symbol], size: int, rounding: float = 0.0,
+    then: Callable[[Tensor, Tensor], Tensor] | None = None,
+) -> Array:  # fmt: skip
     """A torch function of a vector as SymPy functions of the inputs. Their derivatives come from autograd.
 
-    `rounding` is the relative precision with which the weights were computed and stored.
+    `rounding` is the relative precision with which the weights were computed and stored. `then` makes another tensor of
+    the outputs and the inputs, whose entries are given in their place.
     """
     RUN.floor, RUN.explained = 1e-13, explained_by_rounding if rounding else RUN.explained
 
@@ -125,7 +164,8 @@ def network(function: Callable[[Tensor], Tensor], inputs: Sequence[Symbol], size
     def variable(run: int, point: tuple[float, ...]) -> tuple[Tensor, Tensor, Gauges]:
         x = torch.tensor(point, dtype=torch.float64, requires_grad=True)
         with Watcher(function, rounding * RUN.shaken) as watcher:
-            return x, function(x), watcher.known.gauges
+            image = function(x)
+        return x, then(image, x).flatten() if then else image, watcher.known.gauges
 
     def derivative(run: int, point: tuple[float, ...], by: tuple[Symbol, ...]) -> Tensor:
         return gradients(run, point, by[:-1])[:, inputs.index(by[-1])] if by else variable(run, point)[1]
@@ -133,7 +173,11 @@ def network(function: Callable[[Tensor], Tensor], inputs: Sequence[Symbol], size
     @lru_cache(maxsize=1000)
     def gradients(run: int, point: tuple[float, ...], by: tuple[Symbol, ...]) -> Tensor:
         x = variable(run, point)[0]
+        if then and not variable(run, point)[1].requires_grad:
+            raise ArithmeticError("autograd has no derivative of this tensor")
         values = derivative(run, point, by) + 0 * x.sum()  # so that a constant has a gradient too
+        if len(values) > 16 * len(x):
+            return columns(values, x)
         return torch.stack([torch.autograd.grad(value, x, create_graph=True)[0] for value in values])
 
     def values(known: Known, by: tuple[Symbol, ...]) -> list[Number]:

@@ -68,7 +68,7 @@ def array(scope: Scope, node: Node) -> Jet:
 
 
 def index(scope: Scope, node: Node[Shape]) -> Jet:
-    return whole(scope(node.args[0]))[node.data]
+    return scope.whole(node.args[0])[node.data]
 
 
 def matmul(scope: Scope, node: Node) -> Jet:

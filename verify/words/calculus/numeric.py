@@ -17,6 +17,7 @@ from ....numeric.solvers import calculus, features, improper, series
 from ...model.operations import Method, Variable
 from ...model.tree import Node, infinite, variables
 from ..arrays.numeric import eye
+from ..flows.numeric import integral_along_flow
 from .integrands import Integrand, has_integral, without_underflow
 
 if TYPE_CHECKING:
@@ -93,7 +94,7 @@ def _rows(jet: Jet, scope: Scope, rows: Tensor) -> Jet:
 
 def integrate(scope: Scope, node: Node) -> Jet:
     """An improper integral gets a value only if it converges absolutely."""
-    return _in_batches(scope, node, functools.partial(_integral, node))
+    return integral_along_flow(scope, node) or _in_batches(scope, node, functools.partial(_integral, node))
 
 
 def _is_singular(scope: Scope, body: Node) -> bool:

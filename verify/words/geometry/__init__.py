@@ -170,10 +170,12 @@ def output_metric(a: Arguments, name: str, size: int) -> Node:
 
 def pullback(a: Arguments) -> Node:
     m = a.of_kind("m", "map")
-    return pulled_back(m, output_metric(a, "g", m.shape[0]))
+    return pulled_back(m, output_metric(a, "g", m.shape[0] if "g" in a else 1))
 
 
 def pulled_back(m: Node, g: Node) -> Node:
+    """A metric without coordinates stands for the Euclidean one, whatever its size, and is never evaluated."""
+    g = g if g.coords else identity(1)
     return make(
         PULLBACK, None, [m, g], (tree.dimension(m.coords),) * 2, binders=[(), g.coords], kind="metric", coords=m.coords
     )

@@ -29,7 +29,8 @@ def sectional(route: Route, node: Node) -> Term:
 def pullback(route: Route, node: Node) -> Array:
     m, g = node.args
     image = route.smooth(m, m.coords)
-    return geometry.congruence(derivatives.gradient(image, m.coords), route.at(g, g.coords, image))
+    slopes = derivatives.gradient(image, m.coords)
+    return geometry.congruence(slopes, route.at(g, g.coords, image) if g.coords else None)
 
 
 def lie(route: Route, node: Node) -> Array:

@@ -93,7 +93,9 @@ def _lie(g: Node, f: Node) -> Node:
 
 def _pullback(m: Node, g: Node) -> Node:
     slopes = _slopes(m, m)
-    return _einsum("ai,ab,bj->ij", slopes, tree.at(g, tree.assigned(g.coords, m)) if g.coords else g, slopes)
+    if not g.coords:
+        return _einsum("ai,aj->ij", slopes, slopes)
+    return _einsum("ai,ab,bj->ij", slopes, tree.at(g, tree.assigned(g.coords, m)), slopes)
 
 
 def _weyl(g: Node) -> Node:

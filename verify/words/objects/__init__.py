@@ -10,7 +10,7 @@ from ...model.errors import InputError
 from ...model.operations import Binding, Error, Method, Operation, Smoothness, Traits
 from ...model.suite import NETWORK
 from ...model.tree import Coords, Node, dimension, make
-from ..arguments import Arguments
+from ..arguments import LARGEST_DIMENSION, Arguments
 from ..topic import Deferred, Example, Meaning, Topic, Word, call, define, operation, with_coords
 from . import exact, line_elements
 
@@ -58,7 +58,7 @@ define(NETWORK, Meaning(exact.network, numeric.network))
 
 
 def metric(a: Arguments) -> Node:
-    coords = a.symbols("coords")
+    coords = a.symbols("coords", LARGEST_DIMENSION)
     g = a.value("g", frozenset((f"d{name}", line_elements.differential(name)) for name in coords if not name.shape))
     if not g.shape:
         try:

@@ -38,6 +38,11 @@ def evaluate(
     return perceptron(inputs, parameters, network.activation, network.output_activation, rounded)
 
 
+def entries(network: Network, device: torch.device) -> int:
+    """The size of all that the network computes from one point."""
+    return _model(network, device, 0).entries if network.module else 2 * sum(network.layers)
+
+
 def inspected(network: Network) -> tuple[int, bool, Keys]:
     """The number of outputs, whether the weights are drawn afresh each time that the module is built, and their keys.
 
@@ -168,7 +173,9 @@ def _field(model: Model, inputs: Jet) -> Jet:
     if steady and (times[0] == times[0, 0]).all():
         return model(x, times[0, 0])
     try:
-        return through(torch.vmap(lambda row: model.function(row[-1], row[None, :-1])[0]), inputs)
+        return through(
+            torch.vmap(lambda row: model.function(row[-1], row[None, :-1])[0]), inputs, entries=model.entries
+        )
     except RuntimeError:  # it needs the time as a number, so it runs once for each
         result, (distinct, group) = torch.empty_like(x.coefficients), times.unique(dim=1, return_inverse=True)
         for k, time in enumerate(distinct.T):

@@ -32,4 +32,5 @@ def network(scope: Scope, node: Node[Network]) -> Jet:
     if not features.is_inside():  # even a zero is moved off a kink, so that the repeats differ there
         size, inputs = len(node.coords), inputs.map(torch.clone)
         inputs.coefficients[0, :, :size] = scope.rounded(Jet.constant(inputs.value[:, :size])).value
+    scope.run.work[0] += inputs.coefficients[..., 0].numel() * models.entries(node.data, scope.run.device)
     return models.evaluate(node.data, inputs, drawn, scope.rounded, scope.run.disturbance)

@@ -136,7 +136,9 @@ def numerical(partial: Partial, variables: Sequence[Symbol], size: int = 1) -> l
         def value(self: Function, known: Known, *point: Number) -> Number:
             values, inner = computed((RUN.number, RUN.digits, mp.dps), by, *point)
             place = tuple(pair for pair in zip(variables, self.args, strict=True) if pair[0] != pair[1])
-            known.gauges.update({((place, key) if place else key, kind): u for (key, kind), u in inner.gauges.items()})
+            if known.merged.get((id(inner), place)) is not inner:  # once for all the entries
+                known.merged[id(inner), place] = inner
+                known.gauges.update({((place, k) if place else k, kind): u for (k, kind), u in inner.gauges.items()})
             known.depth = max(known.depth, inner.depth)
             return values[k]
 

@@ -43,6 +43,7 @@ class Known(dict):
     def __init__(self, values: Mapping[Expr, Number] | Iterable[tuple[Expr, Number]] = ()) -> None:
         super().__init__(values)
         self.gauges: Gauges = {}
+        self.merged: dict[Hashable, Known] = {}
         self.depth = 0
 
     def watch(self, key: Hashable, kind: str, u: Number) -> None:
