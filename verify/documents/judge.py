@@ -20,17 +20,18 @@ from ..readers.latex.translation import ZERO, special_word
 from . import edits, screen
 from .quantities import NotUnderstood
 from .reading import Manner, leaves
-from .rewriting import by_probability, spelt_out
+from .rewriting import by_probability, differing, spelt_out, with_gradients
 from .statements import Reading, reading
 from .text.declarations import rational
 from .text.facts import Fact, is_name, rewritten, varied
 from .text.steps import COMPARISONS, Step
 from .trials import Trial
 
-_MOST_PLANS, _MOST_TRIALS, _MOST_EDITED, _MOST_EDITS, _MOST_EDIT_TRIALS = 14, 8, 2, 150, 40
+_MOST_PLANS, _MOST_TRIALS, _MOST_EDITED, _MOST_EDITS, _MOST_EDIT_TRIALS = 14, 8, 2, 150, 25
 _REVERSED = str.maketrans("<>≤≥", "><≥≤")
 _KINKS = ("sqrt", "max", "min", "|", "sign", "asin", "acos", "atan", "acosh")
-PROBABILITY = "the rules of conditional and marginal probability"
+PROBABILITY = "the rules of probability: conditionals, marginals and the definition of KL"
+INNER = "that the sides are the same outside the parts that are compared"
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,14 @@ class Judgement:
 
 @dataclass(frozen=True)
 class Plan:
-    """One way to read a step: the facts that are put in, and whether the row above is assumed."""
+    """One way to read a step: the facts that are put in, whether the row above is assumed, and whether only the
+    `inner` parts are compared in which the sides differ."""
 
     facts: tuple[Fact, ...] = ()
     manner: Manner = field(default_factory=Manner)
     probability: bool = False
     premise: bool = False
+    inner: bool = False
 
 
 def _unchecked(why: str, reason: str, trial: Trial | None = None) -> Judgement:
@@ -70,7 +73,8 @@ def _simple(ratio: float | None, inverse: bool) -> Fraction | None:
 
 def judge(step: Step, options: Options) -> Judgement:
     left, right = step.left, step.right
-    if step.sign in "≔≕~∈←":
+    is_map = step.sign == "→" and (left.formula.kind in ("symbol", "list") or r"\mathbb" in left.formula.key)
+    if step.sign in "≔≕~∈←" or is_map:
         return _unchecked(
             "definition", "It updates a symbol." if step.sign == "←" else "It defines or declares a symbol."
         )
@@ -95,7 +99,9 @@ class _Judge:
         left, right = sides
         if left.kind == "integral" and not left.parts[1] and left.parts[3] in right.free and plan.manner.explicit:
             sides = left.parts[0], Formula("derivative", "", (right, left.parts[3]))  # an antiderivative
-        found = [spelt_out(rewritten(own, plan.facts, varied(sides), used), step.variable) for own in sides]
+        fixed = varied(with_gradients(sides))
+        found = [spelt_out(rewritten(own, plan.facts, fixed, used), step.variable) for own in sides]
+        found = with_gradients(differing(*found) if plan.inner else found)
         if plan.probability:
             integrals = any(own.kind == "integral" for side in found for own in side.walk())
             found = [by_probability(own, integrals) for own in found]
@@ -163,11 +169,10 @@ class _Judge:
             (own for own in self._fact_sets() if not (own in seen or seen.add(own))), _MOST_PLANS
         ):
             chain = self._chain(plain := Plan(facts), self._sides)[0]
-            if (
-                facts
-                and chain.parts[0] == chain.parts[1]
-                and not ("continues" in self._step.traits and is_name(facts[0].left))
-            ):
+            is_whole = all(own.whole or not is_name(own.left) for own in facts) and self._sides[0] in (
+                own.left for own in facts
+            )
+            if facts and chain.parts[0] == chain.parts[1] and (is_whole or "continues" not in self._step.traits):
                 self._obstacle = f"it repeats {facts[0].where}"
                 continue
             first = self._read(plain)
@@ -180,6 +185,8 @@ class _Judge:
                 or (self._sides[0].kind == "integral" and not self._sides[0].parts[1])
             ):
                 plans.append(replace(plain, manner=Manner(explicit=True)))
+            if self._is_equation and (*chain.parts,) != differing(*chain.parts):
+                plans += [replace(plain, inner=True), Plan(facts, probability=True, inner=True)]
             if self._step.premise and not facts and self._is_equation and self._follows():
                 plans.append(Plan(premise=True))
             for plan, found in itertools.chain([(plain, first)], ((own, self._read(own)) for own in plans)):
@@ -199,7 +206,12 @@ class _Judge:
 
     def _given(self, plan: Plan) -> list[str]:
         premise = [" = ".join(own.latex for own in self._step.premise) + " (the row above)"] * plan.premise
-        return [*map(str, self._chain(plan, self._sides)[1]), *premise, *[PROBABILITY] * plan.probability]
+        return [
+            *map(str, self._chain(plan, self._sides)[1]),
+            *premise,
+            *[PROBABILITY] * plan.probability,
+            *[INNER] * plan.inner,
+        ]
 
     def _ratio(self, plan: Plan, sides: Sequence[Formula]) -> float | None:
         """Of the sides at one point, if the quick look can tell."""
@@ -225,7 +237,7 @@ class _Judge:
             elif ratio and "weighted" in found.traits:  # a search among weights would show little, and is slow
                 unclear = True
             elif trial.failure:
-                failing += [(plan, found)] * (not plan.premise)
+                failing.append((plan, found))
             elif trial.holds and len(holding := [*holding, (plan, trial)]) > 1:
                 break
             else:
@@ -237,7 +249,8 @@ class _Judge:
                 return _unchecked(
                     "context", "It holds at a few points, and was neither proved nor searched in time.", trial
                 )
-            failing += [(plan, trial.reading)] * (not plan.premise)
+            failing.append((plan, trial.reading))
+        failing = [pair for pair in failing if not (pair[0].premise or pair[0].inner)]
         if self._is_definition():
             return _unchecked(
                 "definition",
@@ -253,28 +266,18 @@ class _Judge:
         return self._failed(failing, unclear)
 
     def _is_definition(self) -> bool:
-        left, right = self._sides
-        if not self._is_equation or "continues" in self._step.traits:
-            return self._is_equation and right.kind == "symbol" and right not in left.free and not self._defined(right)
-        if "repeats" in self._step.traits:
-            return False
-        is_tuple = left.kind == "list" and all(map(is_name, left.parts))
-        is_new = (
-            right.kind == "symbol" and right not in left.free and not self._defined(right) and left.kind == "binder"
+        """Whether it gives a name a value, or a symbol its range."""
+        (left, right), traits = self._sides, self._step.traits
+        if not self._is_equation:
+            return {left.kind, right.kind} == {"symbol", "number"} and "remark" not in traits
+        is_new = right.kind == "symbol" and right not in left.free and not self._defined(right)
+        if traits & {"continues", "repeats"}:
+            return is_new
+        is_computed = (left.kind == "call" and special_word(left)) or (
+            left.kind == "power" and left.parts[0] in right.free
         )
-        return (
-            (
-                is_name(left)
-                and (left.kind != "call" or not special_word(left))
-                and (left.kind == "symbol" or left.kind == "call" or not self._is_power(left))
-            )
-            or is_tuple
-            or is_new
-            or ("defines" in self._step.traits and left not in right.walk() and not left.free <= right.free)
-        )
-
-    def _is_power(self, left: Formula) -> bool:
-        return left.kind == "power" and left.parts[0] in self._sides[1].free
+        is_named = all(map(is_name, left.parts)) if left.kind == "list" else is_name(left) and not is_computed
+        return is_named or (is_new and left.kind == "binder") or ("defines" in traits and not left.free <= right.free)
 
     def _defined(self, name: Formula) -> bool:
         return any(own.left == name for own in self._step.knowledge.facts)
@@ -329,8 +332,10 @@ class _Judge:
             or is_rounded
             or is_iterate
         )
-        is_declared = self._is_equation or all(
-            own in self._step.knowledge.declared for own in found.quantities.values()
+        declared = [self._step.knowledge.declared.get(own) for own in found.quantities.values()]
+        is_counted = any(own.key in "nmkNK" for own in found.quantities.values())  # which may be whole numbers
+        is_declared = (self._is_equation and "continues" in traits) or (
+            all(declared) and (self._is_equation or not is_counted)
         )
         is_related = (
             any(own.kind == "symbol" and (own.parts or own.text != f.stem(own)) for own in parts)
@@ -344,7 +349,10 @@ class _Judge:
         """The first edit that makes a failing reading hold."""
         if not self._is_equation:
             return self._reversed(failing)
-        pairs, trials = sorted(failing, key=lambda pair: pair[1].written[0] != pair[1].written[1])[:_MOST_EDITED], 0
+        related = [
+            (plan, found) for plan, found in failing if self._is_offered(found) and self._is_related(plan, found)
+        ]
+        pairs, trials = sorted(related, key=lambda pair: pair[1].written[0] != pair[1].written[1])[:_MOST_EDITED], 0
         for kind, (plan, found) in itertools.product((*edits.CERTAIN, *edits.OTHERS), pairs):
             is_ordered = any("(" in str(spec) for spec in found.symbols.values())
             if (kind in edits.OTHERS[1:] and not self._is_unconstrained(found)) or (kind == "order" and not is_ordered):
@@ -356,6 +364,8 @@ class _Judge:
                     sides = (self._sides[0], change.whole) if k else (change.whole, self._sides[1])
                     if self._ratio(plan, sides) not in (None, 1) or not self._is_telling(change, sides):
                         continue
+                    if self._chain(plan, sides)[1] != self._chain(plan, self._sides)[1]:  # it only hides a definition
+                        continue
                     if (trials := trials + 1) > _MOST_EDIT_TRIALS:
                         return None
                     mended = self._read(plan, sides)
@@ -366,6 +376,22 @@ class _Judge:
                             Edit(kind, ("left", "right")[k], change.before.latex, change.after.latex, proved),
                         )
         return None
+
+    def _is_related(self, plan: Plan, found: Reading) -> bool:
+        """Whether one edit may mend it. Without the quick look, that is tried only if it has no quantity to spare."""
+        left, right = found.written
+        if self._ratio(plan, self._sides) is None:
+            return right <= left or left <= right
+        return self._is_link or 2 * len(left & right) >= len(left | right) or right <= left
+
+    def _is_offered(self, found: Reading) -> bool:
+        """Whether a first relation may be meant as an identity. One in a single unknown, or in a series, is to be solved."""
+        step = self._step
+        if self._is_link or step.traits & {"opens", "identity"} or not self._is_equation:
+            return True
+        is_evaluated = any(own.kind in ("derivative", "prefix", *f.BINDING) for own in self._sides[0].walk())
+        is_solved = "implied" in step.traits or (bool(step.premise) and self._follows())
+        return is_evaluated or not (is_solved or len(found.quantities) == 1)
 
     def _holds(self, found: Reading | None) -> bool | None:
         """True if it is proved, False if it is only supported, and otherwise None."""
@@ -423,11 +449,13 @@ class _Judge:
         parts = [own for side in self._chain(plan, self._sides)[0].parts for own in side.walk()]
         tacit = {
             "its matrices are symmetric and positive definite": replace(plan.manner, symmetric=True),
+            "its symbols do not depend on each other": replace(plan.manner, independent=True),
             "its factors commute": replace(plan.manner, commuting="guessed" in found.traits),
             "its symbols are positive": replace(plan.manner, positive=not (declared and "identity" in step.traits)),
         }
         for condition, manner in tacit.items():
-            other = self._read(replace(plan, manner=manner)) if manner != plan.manner else None
+            own_plan = Plan(manner=manner) if manner.independent else replace(plan, manner=manner)
+            other = self._read(own_plan) if manner != plan.manner else None
             if other and other.excerpt != found.excerpt and (own := self._trial(other)) and own.holds:
                 return f"It holds only if {condition}, or the like, which the text was not found to say."
         if self._is_equation and not declared and any(own.text in _KINKS for own in parts) and trial.holds_somewhere():

@@ -47,6 +47,8 @@ class Quantity:
     arguments: list[tuple[int, ...]]
     declared: Declaration
     is_whole: bool = False
+    is_positive: bool = False
+    """Whether that is assumed, so that a root or a logarithm exists."""
 
 
 @dataclass(frozen=True)
@@ -195,7 +197,7 @@ class Quantities(Translation):
         if (found.declared.low, found.declared.high) != (
             declared.low,
             declared.high,
-        ) and found.declared.low != POSITIVE:
+        ) and template is not None:
             found.declared = replace(found.declared, low=None, high=None)  # it holds of one member of the family only
         fits = [self.sizes.unify(shape, own.shape) for shape, own in zip(found.arguments, holes, strict=True)]
         if rank == declared.rank and self._stated:

@@ -31,13 +31,14 @@ _RANDOM_LETTERS = ("X", "Y", "Z", r"\epsilon", r"\varepsilon", r"\xi")
 
 @dataclass(frozen=True)
 class Manner:
-    """How a step is read. With `local`, only what its own section declares counts. The last three only test a doubt."""
+    """How a step is read. With `local`, only what its own section declares counts. The last four only test a doubt."""
 
     explicit: bool = False
     local: bool = False
     commuting: bool = False
     symmetric: bool = False
     positive: bool = False
+    independent: bool = False
 
 
 def leaves(formula: Formula, moments: bool = False) -> Iterator[Formula]:
@@ -57,7 +58,9 @@ class Reader(Quantities):
     """`traits` tells of the reading that it is `weighted`, has a part that is `written out`, `cancels`, or uses `tensors`."""
 
     def __init__(self, chain: Formula, knowledge: Knowledge, guesses: Guesses, manner: Manner) -> None:
-        super().__init__(knowledge, guesses, not manner.local)
+        super().__init__(
+            replace(knowledge, variables={}) if manner.independent else knowledge, guesses, not manner.local
+        )
         self.manner, self.traits = manner, set[str]()
         self.definitions: dict[str, str] = {}
         self.assumed: dict[str, None] = {}
@@ -162,6 +165,7 @@ class Reader(Quantities):
 
     def word(self, name: str, *arguments: Value | str, like: Value | None = None) -> Value:
         self.guesses.words.add(name)
+        self.traits.update(["cancels"] * (name in ("eye", "det")))  # whose size may be a symbol of the step
         return super().word(name, *arguments, like=like)
 
     def unknown(self, formula: Formula, why: str = "") -> Value:
@@ -315,10 +319,7 @@ class Reader(Quantities):
             uses, found = self.uses.copy(), self.value(formula)
             self.uses, quantity = uses, self.named(found)
             if quantity and not found.shape and not (quantity.declared.high and quantity.declared.high[0] <= 0):
-                quantity.declared = replace(
-                    quantity.declared,
-                    low=max(quantity.declared.low or POSITIVE, POSITIVE, key=lambda end: (end[0], not end[1])),
-                )
+                quantity.is_positive = True
             elif (
                 not (found.shape or re.search(r"\w\(|§", found.text) or (any(self.reaching(formula)) and self.bound))
                 and "-" in found.text

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ..readers.latex import formula as f
 from ..readers.latex.formula import DOTS, EMPTY, Formula
+from ..readers.latex.spelling import spellings
 from .text.facts import DENSITIES
 
 OPTIONAL = "⊤"
@@ -26,6 +27,16 @@ def spelt_out(formula: Formula, variable: Formula) -> Formula:
     """`variable` is that of a bracket with ends that does not name its own."""
 
     def change(own: Formula) -> Formula:
+        mean, below = own.parts if own.text == "(#)_{#}" else (own, EMPTY)
+        if (
+            own.text == "(#)_{#}"
+            and mean.kind == "expectation"
+            and not mean.parts[1]
+            and (below.kind == "call" or below.text in _DENSITIES)
+        ):
+            return mean.having([mean.parts[0], below])
+        if own.text == "⟨⟩":
+            return Formula("expectation", "E", (f.listing(*own.parts), EMPTY))
         if own.kind in ("add", "mul") and DOTS in own.parts:
             return _series(own)
         if own.kind == "evaluated" and own.parts[1].text != " = " and own.parts[2] and variable in own.parts[0].free:
@@ -39,6 +50,39 @@ def spelt_out(formula: Formula, variable: Formula) -> Formula:
         return own
 
     return everywhere(formula, change)
+
+
+def with_gradients(sides: Sequence[Formula]) -> list[Formula]:
+    """With a variable for each bare ∇: the only argument that all the functions under those have in common."""
+    parts = [own for side in sides for own in side.walk()]
+    common: set[Formula] | None = None
+    for gradient in (own for own in parts if own.text == r"\nabla" and not own.parts[1]):
+        calls = (own.parts[1].parts for own in gradient.walk() if own.kind == "call")
+        names = {name for arguments in calls for name in arguments if name.kind == "symbol"}
+        common = names if common is None else common & names
+    if len(names := (common or set()) - {name for own in parts for name in own.bound}) != 1:
+        return [*sides]
+
+    def change(own: Formula) -> Formula:
+        return own.having([own.parts[0], *names]) if own.text == r"\nabla" and not own.parts[1] else own
+
+    return [everywhere(side, change) for side in sides]
+
+
+def differing(left: Formula, right: Formula) -> tuple[Formula, Formula]:
+    """The operands of the innermost opaque operator outside which the sides are the same, or else the sides."""
+    found = a, b = left, right
+    while True:
+        a, b = (own.parts[0] if own.kind == "defined" else own for own in (a, b))
+        if (a.kind, a.text, len(a.parts)) != (b.kind, b.text, len(b.parts)) or a.kind in ("symbol", "defined"):
+            return found
+        places = [k for k, (x, y) in enumerate(zip(a.parts, b.parts, strict=True)) if x != y]
+        is_operator = a.kind in (*f.BINDING, "prefix", "derivative", "evaluated")
+        if len(places) != 1 or (is_operator and places[0]) or (a.kind == "call" and not places[0]):
+            return found
+        is_opaque = is_operator or a.kind in ("list", "infix", "other", "norm", "matrix")
+        a, b = a.parts[places[0]], b.parts[places[0]]
+        found = (a, b) if is_opaque and a.kind != "list" and b.kind != "list" else found
 
 
 def _series(formula: Formula) -> Formula:
@@ -122,6 +166,11 @@ def by_probability(formula: Formula, integrals: bool) -> Formula:
     """
 
     def marginal(own: Formula) -> Formula:
+        if own.kind == "call" and re.fullmatch("(D_?)?KL", spellings(own.parts[0])[0]) and own.parts[1].text == "(‖)":
+            q, p = own.parts[1].parts
+            if q.kind == p.kind == "call" and q.parts[1].parts[0] == p.parts[1].parts[0] and _events(q):
+                body = Formula("function", "log", (Formula("div", "", (q, p)),))
+                own = Formula("expectation", "E", (f.listing(body), q))
         if own.kind == "expectation" and integrals and own.text == "E" and not f.signs_of(own.parts[0]):
             return _integrated(own)
         is_whole = own.kind in ("sum", "integral") and not own.parts[2] and len(own.bound) == 1

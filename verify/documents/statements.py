@@ -182,7 +182,8 @@ def _stated(
 
     def declaration(own: Quantity) -> object:
         declared = own.declared
-        if manner.positive and not (declared.low or declared.high or own.shape):
+        is_assumed = own.is_positive and (not declared.low or declared.low[0] <= 0)
+        if is_assumed or (manner.positive and not (declared.low or declared.high or own.shape)):
             declared = replace(declared, low=POSITIVE)
         shape = [*map(length, own.shape)]
         is_square = len(shape) == 2 and shape[0] == shape[1]

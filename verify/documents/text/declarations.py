@@ -26,7 +26,7 @@ _SETS = {
 }  # fmt: skip
 _SPECIAL = (
     r"project|idempot|\bunit|binary|indicator|commut|orthonormal|stochastic|permutation|normali|triangular|involut|"
-    r"nilpot|center|centr|residual|identity|boolean|independent|uncorrelated|eigen"
+    r"integer|natural|nilpot|center|centr|residual|identity|boolean|independent|uncorrelated|eigen"
 )
 _STOPS = {
     *",.:;()",
@@ -62,6 +62,7 @@ class Declaration:
     """`random`, `constant`, `function`, or `complex`."""
     special: bool = False
     law: Formula | None = None
+    arbitrary: bool = False
 
     def merged(self, later: Declaration) -> Declaration:
         given = {name: value for name, value in vars(later).items() if value != getattr(UNKNOWN, name)}
@@ -105,7 +106,7 @@ def member_of(space: Formula) -> Declaration:
     if base.kind == "symbol" and base.text in (*_REAL, *_WHOLE):
         is_signed = bool(re.search(r"\+|>|\\ge", marks)) or base.text == _WHOLE[0]
         end = (Fraction(0), ">" not in marks and marks.count("+") < 2) if is_signed else None
-        return replace(found, low=end, special=found.special or (bool(marks) and not is_signed))
+        return replace(found, low=end, special=found.special or (bool(marks) and not is_signed) or base.text in _WHOLE)
     if base.kind == "list" and re.fullmatch(r"[(\[],[)\]]", base.text):
         (low, high), ends = map(rational, base.parts), {f.negative(INFINITY), INFINITY}
         return replace(

@@ -53,7 +53,7 @@ def fact(left: Formula, right: Formula, where: str) -> Fact:
         found += [
             own
             for own in left.parts[1].parts
-            if own.kind == "symbol" and own in right.free and not f.stem(own).isupper()
+            if own.kind == "symbol" and own in right.free and (head.text in "fgh" or not f.stem(own).isupper())
         ]
     is_recursive = any(family(own) == family(left) for own in right.walk())
     is_whole = left.kind in ("add", "neg", "div", "number") or left in right.walk()

@@ -30,7 +30,7 @@ _CUES = {
     r"suppos|assum(e|ing) that #|if #|when #|equation #)",
     "denial": r"\b(false|wrong|incorrect|mistake|erroneous|fails?\b|tempting|naive|not (hold|true|in general|always|necessarily)|"
     r"up to|ignor|drop|omit|neglect|discard|proportional|approximat|first.order|modulo|mod\b|characteristic (2|two)|boolean|tropical)",
-    "identity": r"\b(for (all|any|every|arbitrary)|identit(y|ies)\b(?! matri)|expand|simplif)",
+    "identity": r"\b(for (all|any|every|arbitrary)|identit(y|ies)\b(?! matri))",
     "reason": r"\b(since|because|using|use[sd]?\b|by\b|substitut|plug|insert|at the|as\b|if\b|when\b|given\b|under\b|apply|case\b)",
 }
 _CONDITIONAL = {
@@ -50,7 +50,7 @@ _CONDITIONAL = {
     "example",
     "e",
 }
-_INTRODUCING = {"let", "any", "all", "every", "arbitrary", "consider"}
+_ARBITRARY = {"any", "all", "every", "arbitrary"}
 
 
 @dataclass(frozen=True)
@@ -233,7 +233,14 @@ class _Reader:
                 else Span.SECTION
             )
             if k not in shown:
-                self._inline(own, described(words, k), span, bool(_INTRODUCING & {*map(str, words[max(0, k - 3) : k])}))
+                near = {word for word in words[max(0, k - 6) : k] if isinstance(word, str)}
+                description = described(words, k).merged(Declaration(arbitrary=bool(near & _ARBITRARY)))
+                self._inline(
+                    own,
+                    description,
+                    span,
+                    any(word in ("let", "consider", *_ARBITRARY) for word in words[max(0, k - 3) : k]),
+                )
             elif k > gloss and own.chains and id(own) not in self._sides:
                 self._sides[id(own)] = []
                 for chain in own.chains:
@@ -295,6 +302,8 @@ class _Reader:
             elif not is_run:
                 for name in [left, *(name for name in subjects if not k and name.kind == "symbol")]:
                     context.state(name, sign, right, where, span)
+            if is_run and k and left.kind == "call" and right:
+                context.state(left, "=", right, where, span)
             if is_run and formulas[0] and right and k in (0, len(formulas) - 2):
                 context.state(formulas[0], "=", right, where, span)
                 if (not k and not (is_name(left) or formulas[2:])) or rational(right) is not None:

@@ -609,6 +609,8 @@ class _Parser:
         marks = (*_DIFFERENTIALS, r"\partial")
         if not (above and below[1:] and above[0].text in marks and below[0].text == above[0].text):
             return None
+        if below[1].text == "^" and below[2:]:  # as in the misprint ∂²f/∂²x
+            below = (below[0], *below[2:], below[1])
         if not (_is_name(below[1].text) or below[1].text in (*c.ACCENTS, "(")):
             return None
         variables, order = [], "1"

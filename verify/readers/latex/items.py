@@ -120,8 +120,8 @@ class _Reader:
                     item = item._replace(text=pair, first=found.pop().first)
                 elif last == r"\arg" and item.text in c.BINDERS:
                     item = item._replace(text=last + item.text[1:], first=found.pop().first)
-                elif item.text == last == "." and found[-2:-1] and found[-2].text == ".":
-                    item, found = item._replace(text="…", first=found[-2].first), found[:-2]
+                elif item.text == "." and last in (".", "…") and (last == "." or self._texts[found[-1].last] == "."):
+                    item = item._replace(text="…", first=found.pop().first)
                 found.append(item)
         if end and not self._take():
             return (*found, Item(f"{FAULT}a brace or an environment is not closed", (), self._at - 1, self._at - 1))

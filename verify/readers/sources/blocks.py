@@ -132,7 +132,7 @@ class _Scanner:
                 if (own.text, text_of(argument)) == (r"\end", name):
                     return found[:-1]
                 stream.push([own._replace(text="{"), *argument, own._replace(text="}")])
-                if own.text == r"\begin" and text_of(argument).rstrip("*") in _DISPLAYS:
+                if own.text == r"\begin" and name not in _PICTURES and text_of(argument).rstrip("*") in _DISPLAYS:
                     stream.push([found.pop()])
                     break
         self._source.files.note(token.file, token.line, f"the environment {name} is not closed")
