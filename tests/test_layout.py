@@ -33,7 +33,7 @@ LAYERS = [
     "cli",
 ]
 """Each part of verify imports only those before it."""
-SYMBOLIC_LAYERS = ["core", "kernel", "algebra", "calculus", "geometry", "interop", "tactics"]
+SYMBOLIC_LAYERS = ["core", "validated", "kernel", "algebra", "calculus", "geometry", "interop", "tactics"]
 MOST_FILES = 12
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from .derivatives import line
+from .flows import System
 from .functions import ELEMENTARY, ORDERED, step
 from .integrals import INTEGRALS, Sense
 from .matrix_functions import MATRIX_FUNCTIONS, as_square, is_jump
@@ -130,6 +131,8 @@ def existence(item: Term) -> Condition | None:
         return Condition(item.args[0].args[0], "!=")
     if item.op in MATRIX_FUNCTIONS:
         return _in_domain(item.op, item.args)
+    if item.op == "flow":
+        return Condition(item.solution.system.lasts(item.args), ">")
     own = ELEMENTARY.get(item.op) or ORDERED.get(item.op)
     return Condition(*own.domain(item.args[-1])) if own and own.domain else None
 
@@ -149,12 +152,31 @@ def is_rough(item: Term) -> bool:
     """Whether the term's own operation may have kinks or jumps that its arguments do not show."""
     if item.op in MATRIX_FUNCTIONS:
         return not MATRIX_FUNCTIONS[item.op].meromorphic
-    return item.op in ("converges", "step", "power") or (item.op == "integral" and not item.integrand.is_entire)
+    if item.op == "flow":
+        return not is_smooth(item.solution.system)
+    return item.op in ("converges", "lasts", "step", "power") or (
+        item.op == "integral" and not item.integrand.is_entire
+    )
+
+
+@functools.lru_cache(64)
+def is_smooth(system: System) -> bool:
+    """Whether the rates are smooth on an open set. The flow then is too, and is a diffeomorphism at each time."""
+    parts = postorder(system.terms)
+    is_open = all(relation in (">", "!=") for _, relation in system.conditions)
+    return (
+        is_open
+        and not system.switches
+        and not any(t.op == "foreign" or (is_rough(t) and t.op != "lasts") for t in parts)
+    )
 
 
 def may_jump(roots: Iterable[Term]) -> bool:
     """Whether the terms may be discontinuous at a point where they exist."""
-    return any(is_jump(t) or t.op == "step" or (t.op in INTEGRALS and _integral_may_jump(t)) for t in postorder(roots))
+    return any(
+        is_jump(t) or t.op in ("step", "lasts") or (t.op in INTEGRALS and _integral_may_jump(t))
+        for t in postorder(roots)
+    )
 
 
 def _integral_may_jump(item: Term) -> bool:

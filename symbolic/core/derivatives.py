@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from .flows import TIME
 from .functions import ELEMENTARY, ORDERED
 from .integrals import Sense, integral, parameter, proper_integral
-from .matrix_functions import MATRIX_FUNCTIONS, as_square, scale_derivative
+from .matrix_functions import MATRIX_FUNCTIONS, applied, as_square, scale_derivative
 from .terms import (
     ONE,
     ZERO,
     Array,
+    Substitution,
     Term,
     Unspecified,
     add,
+    call,
     each,
     mul,
     node,
@@ -36,11 +39,19 @@ def diff(root: Term, name: str) -> Term:
     return root.derivatives[name]
 
 
+def directional(roots: Sequence[Term], changes: Mapping[str, Term]) -> list[Term]:
+    """The derivatives of the terms as each named symbol changes at the given rate."""
+    done = {symbol(name): change for name, change in changes.items()}
+    for item in postorder(roots, lambda t: t in done or t.free.isdisjoint(changes)):
+        done[item] = _chain(item, [done.get(arg, ZERO) for arg in item.args])
+    return [done.get(root, ZERO) for root in roots]
+
+
 def line(item: Term, name: str) -> tuple[Term, Term] | None:
     """The slope and the offset, if the term is visibly a straight line in the symbol."""
     slope = diff(item, name)
     if name in slope.free or any(
-        part.op in ("sign", "step") for part in postorder([item], lambda t: name not in t.free)
+        part.op in ("sign", "step", "lasts") for part in postorder([item], lambda t: name not in t.free)
     ):
         return None
     return slope, substitute(item, symbol(name), ZERO)
@@ -77,7 +88,9 @@ def _chain(item: Term, inner: list[Term]) -> Term:
             return add(*[item.foreign.partial(item, k) * d for k, d in moving])
         case "integral":
             return add(*[_leibniz(item, k) * d for k, d in moving])
-        case "converges":
+        case "flow":
+            return add(*[_variation(item, k) * d for k, d in moving])
+        case "converges" | "lasts":
             return ZERO
     if item.op in ORDERED:
         return add(*[ORDERED[item.op].partials(*args)[k] * d for k, d in moving])
@@ -101,3 +114,57 @@ def _leibniz(item: Term, position: int) -> Term:
     if own.sense is Sense.PROPER:
         return proper_integral(slope, x, start, end)
     return integral(slope, x, None if own.infinite[0] else start, None if own.infinite[1] else end, own.sense)
+
+
+def _variation(item: Term, position: int) -> Term:
+    """The derivative of a flow by one argument. By the end it is the rate, and by the start −J times the first rates."""
+    system, component, orders = item.solution
+    if position >= 2:
+        raised = tuple(n + (k == position - 2) for k, n in enumerate(orders))
+        return node("flow", item.args, item.solution._replace(orders=raised))
+
+    def slope(args: Sequence[Term]) -> Term:
+        size = len(system.rates)
+        there = system.at(args[position], [*system.flow(args), *args[2 + size :]] if position else args[2:])
+        off_kinks = mul(*(call("sign", there(u)) ** 2 for u in system.switches))
+        if position:
+            return there(system.rates[component]) * off_kinks
+        return -add(*map(mul, system.jacobian(args)[component], map(there, system.rates))) * off_kinks
+
+    return in_place_of(item, slope)
+
+
+def _formal(count: int) -> list[Term]:
+    return [symbol(f"#a.{k}") for k in range(count)]
+
+
+def in_place_of(item: Term, function: Callable[[Sequence[Term]], Term]) -> Term:
+    """A function of a flow's arguments, differentiated as often as the flow's term is, at that term's arguments."""
+    formal = _formal(len(item.args))
+    value = function(formal)
+    for own, count in zip(formal[2:], item.solution.orders, strict=True):
+        for _ in range(count):
+            value = diff(value, own.name)
+    return Substitution({own.name: arg for own, arg in zip(formal, item.args, strict=True)})(value)
+
+
+def by_group_law(item: Term) -> Term | None:
+    """A smooth flow's term as one from an earlier state, if it starts where another flow of its system ends.
+
+    Without a time in the system only the durations matter, and a flow starts at 0.
+    """
+    (system, component, orders), (start, end, *values) = item.solution, item.args
+    size, first = len(system.rates), values[0]
+    timeless = all(TIME.name not in own.free for own in system.terms)
+    follows = first.op == "flow" and first.solution.system == system and (timeless or first.args[1] is start)
+    if not (follows and values == [*system.flow(first.args), *first.args[2 + size :]]):
+        return node("flow", (ZERO, end - start, *values), item.solution) if timeless and start is not ZERO else None
+    last, *inner = formal = _formal(1 + len(first.args))
+    value, inverse = system.flow([inner[0], last, *inner[2:]])[component], applied("inv", system.jacobian(inner))
+    for position in (k for k, count in enumerate(orders) for _ in range(count)):
+        slopes = [diff(value, own.name) for own in inner[2:]]
+        by_state = [add(*map(mul, slopes, inverse[:, j])) for j in range(size)]
+        carried = add(*map(mul, by_state, system.flow(inner, position)))
+        value = by_state[position] if position < size else slopes[position] - carried
+    actual = first.args[1] + (end - start) if timeless else end, *first.args
+    return Substitution({own.name: arg for own, arg in zip(formal, actual, strict=True)})(value)

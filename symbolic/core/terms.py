@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
+    from .flows import Solution
     from .integrals import Integrand
 
 Array = NDArray[Any]  # of Term: NumPy has no type for the entries of an array of objects
@@ -46,10 +47,10 @@ class Foreign(Protocol):
     def partial(self, item: Term, position: int) -> Term: ...
 
 
-Data: TypeAlias = "Rational | str | Unspecified | Foreign | Integrand | tuple[int, int] | None"
+Data: TypeAlias = "Rational | str | Unspecified | Foreign | Integrand | Solution | tuple[int, int] | None"
 _FIELDS = {
     "number": "value", "symbol": "name", "pow": "exponent", "function": "unspecified", "foreign": "foreign",
-    "integral": "integrand", "converges": "integrand",
+    "integral": "integrand", "converges": "integrand", "flow": "solution", "lasts": "solution",
 }  # fmt: skip
 MANY_ARGUMENTS = 32
 """The entries of a matrix function share their arguments. From so many on, work on those is done once for all."""
@@ -59,8 +60,9 @@ class Term:
     """One node. Equal nodes are the same object.
 
     `op` is "number" (with a `value`), "symbol" (a `name`), "pi", "add", "mul", "pow" (a rational `exponent`), the name
-    of an elementary function, "function" (`unspecified`), "foreign", "integral" or "converges" (`integrand`), or the
-    name of a matrix function (one `entry` of its value). `data` is whichever of these the operation has.
+    of an elementary function, "function" (`unspecified`), "foreign", "integral" or "converges" (`integrand`), "flow"
+    or "lasts" (`solution`), or the name of a matrix function (one `entry` of its value). `data` is whichever of these
+    the operation has.
     """
 
     __slots__ = ("__weakref__", "args", "data", "depth", "derivatives", "free", "op", "entry", *{*_FIELDS.values()})
@@ -72,6 +74,7 @@ class Term:
     unspecified: Unspecified
     foreign: Foreign
     integrand: Integrand
+    solution: Solution
     entry: tuple[int, int]
 
     def __init__(self, op: str, args: tuple[Term, ...], data: Data) -> None:

@@ -13,6 +13,8 @@ from fractions import Fraction
 
 from flint import fmpq
 
+from ..core.conditions import is_smooth
+from ..core.flows import TIME, Solution, System, unknown
 from ..core.functions import ELEMENTARY, ORDERED
 from ..core.integrals import INTEGRALS, Integrand, Sense, X, parameter
 from ..core.matrix_functions import MATRIX_FUNCTIONS
@@ -48,10 +50,12 @@ class Writer:
         if not isinstance(value, Term):
             return [*map(self._argument, value)] if isinstance(value, tuple) else value
         for item in postorder([value], self._rows.__contains__):
-            if item in self._rows:  # as a part of an integrand
+            if item in self._rows:  # as a part of an integrand or a system
                 continue
             data = str(fmpq(*item.data.as_integer_ratio())) if isinstance(item.data, int | Fraction) else item.data
             row = [data.sense, data.infinite, self._argument(data.body)] if isinstance(data, Integrand) else data
+            if isinstance(data, Solution):
+                row = self._argument((data.component, data.orders, data.system.rates, data.system.conditions))
             if not isinstance(row, str | tuple | list | None):
                 raise Rejected("a library's function has no place in a certificate")
             self._rows[item] = len(self.terms)
@@ -115,7 +119,7 @@ class Reader:
     def _term(self, row: Json) -> Term:
         match row:
             case ["number", str(text)]:
-                return term(_rational(text))
+                return term(rational(text))
             case ["symbol", str(name)]:
                 return symbol(name)
             case ["pi"]:
@@ -123,7 +127,7 @@ class Reader:
             case ["add" | "mul" as op, *args]:
                 return (add if op == "add" else mul)(*map(self._row, args))
             case ["pow", str(text), base]:
-                return power(self._row(base), _rational(text))
+                return power(self._row(base), rational(text))
             case ["function", [str(name), list(orders)], *args] if len(orders) == len(args):
                 if len(counts := tuple(n for n in orders if type(n) is int and n >= 0)) == len(args):
                     return node("function", tuple(map(self._row, args)), Unspecified(name, counts))
@@ -132,6 +136,14 @@ class Reader:
                 names = {X.name, *(parameter(k).name for k in range(len(args) - 2))}
                 if len(args) >= 2 and found.body.free <= names and not (sense == Sense.PROPER and (below or above)):
                     return node(op, tuple(map(self._row, args)), found)
+            case ["flow" | "lasts" as op, [int(component), list(orders), list(rates), list(conditions)], *args]:
+                stated = tuple((self._row(item["term"]), relation) for item, relation in conditions)
+                system = System(tuple(self._row(item["term"]) for item in rates), stated)
+                counts = tuple(n for n in orders if type(n) is int and n >= 0)
+                given = [*map(unknown, range(len(rates))), *map(parameter, range(len(counts) - len(rates))), TIME]
+                fits = component in range(len(rates)) and len(rates) <= len(counts) == len(args) - 2
+                if fits and is_smooth(system) and all(t.free <= {own.name for own in given} for t in system.terms):
+                    return node(op, tuple(map(self._row, args)), Solution(system, component, counts))
             case [str(op), [int(i), int(j)], *args] if op in MATRIX_FUNCTIONS:
                 own, size = MATRIX_FUNCTIONS[op], math.isqrt(len(args))
                 rows, columns = own.shape(size)
@@ -144,7 +156,7 @@ class Reader:
         raise Rejected("a term is malformed")
 
 
-def _rational(text: str) -> int | Fraction:
+def rational(text: str) -> int | Fraction:
     if len(text) > _LONGEST_NUMBER or not re.fullmatch("-?[0-9]+(/[1-9][0-9]*)?", text):
         raise Rejected("a number is malformed")
     value = fmpq(text)

@@ -15,11 +15,14 @@ from ..core.conditions import (
     formula_conditions,
     is_meromorphic,
     is_rough,
+    is_smooth,
     may_jump,
 )
 from ..core.derivatives import diff
+from ..core.flows import posed
+from ..core.functions import exp
 from ..core.kinks import kink_arguments, matrix_kinks, may_be_flat
-from ..core.terms import Substitution, Term, add, array, postorder, substitute
+from ..core.terms import ZERO, Substitution, Term, add, array, postorder, substitute
 from .comparisons import is_open
 from .goals import Goal, follows
 from .theorem import Ask, Problem, rule
@@ -126,6 +129,31 @@ def uniqueness(
         return None
     conditions = path.throughout([*before, *shown, *(c for c in after if not follows(ask, c, known))])
     return Closed(array(solution), _unless_jumping(problem.rates, conditions))
+
+
+@rule(InitialValueProblem)
+def picard_lindelof(problem: InitialValueProblem, ask: Ask) -> Closed | None:
+    """A system that is smooth on an open set has one solution, which is smooth in all its arguments while it lasts, and
+    whose Jacobian has a positive determinant. That is the system's flow, as a term. With a constant divergence c, the
+    determinant is exp(ct), by Liouville's formula.
+
+    The term of any other system is offered only where a validated solve shows that it lasts, which no rule does.
+    """
+    path, names = problem.path, {own.name for own in (*problem.unknowns, problem.path.variable)}
+    own = distinct([*problem.conditions, *continuity(problem.rates)])
+    fixed = [c for c in problem.conditions if c.term.free.isdisjoint(names)]
+    moving = [c for c in own if c.role is not Role.GIVEN and not c.term.free.isdisjoint(names)]
+    if type(problem) is not InitialValueProblem or any(c.over for c in moving):  # a subclass asks for a formula
+        return None
+    system, values = posed(problem.unknowns, path.variable, problem.rates, [(c.term, c.relation) for c in moving])
+    whole, part = ([path.start, end, *problem.initial, *values] for end in (path.end, path.variable))
+    if not is_smooth(system) or any(c.role is not Role.EXISTS for c in moving):
+        return Closed(array(system.flow(part)), (*fixed, Condition(system.lasts(whole), ">", Role.VALID)))
+    facts = Condition(system.lasts(whole), ">"), Condition(system.volume(whole), ">", Role.GIVEN)
+    spread = add(*(diff(rate, y.name) for rate, y in zip(problem.rates, problem.unknowns, strict=True)))
+    spread = ZERO if not spread.free.isdisjoint(names) and ask(Goal((spread,), "==")) else spread
+    volume = Condition(system.volume(whole) - exp(spread * (path.end - path.start)), "==", Role.GIVEN)
+    return Closed(array(system.flow(part)), (*fixed, *facts, *[volume] * spread.free.isdisjoint(names)))
 
 
 def _unless_jumping(given: Sequence[Term], conditions: Sequence[Condition]) -> tuple[Condition, ...]:

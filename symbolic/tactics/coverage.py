@@ -14,7 +14,7 @@ from ..kernel.comparisons import Comparison, Dense, Flat, Obligation, is_concave
 from ..kernel.goals import Goal
 from ..kernel.rings.ring import WORK, TooLarge, Undefined
 from ..kernel.theorem import Problem, Theorem, apply
-from .cases import Failure, Proof, termwise
+from .cases import Failure, Proof, Tactic, termwise
 from .prove import LARGEST_FACT, SIDE_WORK, attempt, implied, prover
 from .simplify import dependence
 from .squares import Squares
@@ -23,13 +23,14 @@ _FLAT_CASES = 64
 
 
 class Coverage:
-    """`points` are a few of the domain's, which serve to show that it has an interior.
+    """`points` are a few of the domain's, which serve to show that it has an interior. A `tactic` takes the
+    place of the usual ones for the gaps.
 
     After a failure, either `failure` says why the gaps were not settled, or `obligation` is a condition that is left.
     """
 
-    def __init__(self, points: Sequence[balls.Point] = (), work: int = WORK) -> None:
-        self._points, self._work = points, work
+    def __init__(self, points: Sequence[balls.Point] = (), work: int = WORK, tactic: Tactic | None = None) -> None:
+        self._points, self._work, self._tactic = points, work, tactic
         self.failure: Failure | None = None
         self.obligation: Condition | None = None
 
@@ -40,11 +41,13 @@ class Coverage:
         proof = apply(comparisons.continuity, claim, self._premise)
         kept = [k for k, c in enumerate(claim.domain) if is_open(c) or is_concave(c)]
         if self.obligation and self.obligation.role is Role.GENERIC and len(kept) < len(claim.domain):
-            proof = apply(comparisons.wider_domain, claim, Coverage(self._points, self._work), *kept)
+            proof = apply(comparisons.wider_domain, claim, Coverage(self._points, self._work, self._tactic), *kept)
             self.obligation = None if proof else self.obligation
         return proof
 
     def _premise(self, problem: Problem[bool]) -> Proof:
+        if isinstance(problem, Goal) and self._tactic:
+            return self._tactic(problem)
         if isinstance(problem, Goal):
             found = (self._work >= WORK and Squares(prover())(problem)) or attempt(problem, self._work)
             self.failure = None if isinstance(found, Theorem) else self.failure if self.failure is not None else found

@@ -9,7 +9,9 @@ from claims import HEADER
 from egregium.symbolic.core.terms import NoClosedForm
 from egregium.verify.engine.proving import attempt_proof, prove_for_every_size
 from egregium.verify.engine.state import Investigation
+from egregium.verify.engine.unsolved import Unsolved
 from egregium.verify.model.evidence import Evidence
+from egregium.verify.model.operations import Method
 from egregium.verify.model.options import Options
 from egregium.verify.proofs.certificate import replay
 from egregium.verify.readers import document, loader, sanity
@@ -39,7 +41,12 @@ def proof_of(claim, long=True):
         return prove_for_every_size(claim, OPTIONS)[0]
     space = Space(claim.statement)
     state, route = Investigation(space, OPTIONS, Evidence(claim.statement.ranges)), ExactRoute(space.facts)
-    state.evidence.forms = {name: route.closed(node) for name, node in space.sides.items()}
+    try:
+        state.evidence.forms = {name: route.closed(node) for name, node in space.sides.items()}
+    except NoClosedForm:
+        if not space.uses(Method.FLOW, Method.NETWORK):
+            raise
+        return Unsolved(state).proof()
     return attempt_proof(state, route, long)[0]
 
 

@@ -24,6 +24,9 @@ def test_every_claim_meets_its_expectation(part):
     suite = runner.prepare("ricci-flows", Options())
     report = runner.run(replace(suite, claims=suite.claims[part::PARTS], figures=()), Options())
     assert [name for name, found in report.items() if not found.met] == []
+    assert all(found.witness["certified"] for found in report.values() if found.witness)
+    supported = [name for name, found in report.items() if found.verdict == "supported"]
+    assert all(name.startswith(("eq-7-berger", "eq-11-order", "sec-5-", "appendix-a-circles")) for name in supported)
     for row in (row for table in report.record["tables"] for row in table["rows"]):
         assert (row["left"]["route"], row["right"]["route"]) == ("exact", "numeric")
         assert row["difference"] < 1e-10

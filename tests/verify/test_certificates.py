@@ -71,6 +71,7 @@ FIXED = [
     Case("Pr(u > x, u ~ Exponential(rate=p)) == {1}*exp(-p*relu(x))"),
     Case("E(2*sigmoid(u), u ~ Normal(x, 1)) == {2}*E(sigmoid(x + u), u ~ Normal(0, 1))"),
     Case("flow(field([w], [w^2]), 0, 1)[0] == {1}*w/(1 - w)"),
+    Case("det(jacobian(flow(pendulum, 0, t))) == {1}"),
     Case("expm([[0, -x], [x, 0]])[1, 0] == {1}*sin(x)"),
     Case("pinv([[p, x]])[0, 0] == {1}*p/(p^2 + x^2)"),
     Case("scalar(metric([x, y], exp(2*f)*(dx^2 + dy^2))) == -{2}*exp(-2*f)*f''"),

@@ -10,9 +10,10 @@ from egregium.symbolic import Metric
 from egregium.verify import InputError, as_field, check_claim
 from egregium.verify.model.options import Options
 from egregium.verify.model.suite import NETWORK
-from egregium.verify.model.tree import walk
+from egregium.verify.model.tree import data_in, walk
 from egregium.verify.papers import built_in
 from egregium.verify.papers.ricci_flows import STATISTIC
+from egregium.verify.proofs.domain import domain_in_words
 from egregium.verify.readers import loader, sanity
 from egregium.verify.readers.statements import claim_of
 from egregium.verify.run import live
@@ -38,10 +39,13 @@ def only_claim(tmp_path, text):
 def test_every_claim_is_read_back(path, monkeypatch):
     monkeypatch.setattr(sanity.Sanity, "structures", lambda *_: None)  # the slow part of loading, which other tests do
     for claim in loader.load(path, OPTIONS).claims:
-        if claim.statement and not any(node.op in (NETWORK, STATISTIC) for node in walk(claim.statement.nodes)):
-            assert_round_trip(claim)
-        else:
+        networks = data_in(nodes := [*walk(claim.nodes)], NETWORK)
+        if not claim.statement or data_in(nodes, STATISTIC) or any(own.module for own in networks):
             assert claim.excerpt is None
+        elif all(own.drawn for own in networks):
+            assert_round_trip(claim)
+        else:  # an excerpt leaves out the weights
+            assert domain_in_words(claim_of(json.loads(json.dumps(claim.excerpt)))) == domain_in_words(claim)
 
 
 def test_a_named_metric_is_read_alike_whatever_sympy_did_before(monkeypatch):

@@ -68,7 +68,7 @@ def test_a_guess_that_fails_its_check_is_no_hint(text):
 
 
 def test_a_hint_without_a_proof_says_so():
-    found = result("jacobian(flow(net, 0, 1)) == -jacobian(flow(net, 0, 1))")
+    found = result("flow(net, 0, 1) == -flow(field([x, y], 2*net), 0, 1/2)")
     assert found.record["hints"] == [{"kind": "factor", "value": "-1", "proved": False}]
     assert "not proved" in found.hints[0]
 

@@ -10,7 +10,7 @@ from egregium.verify.readers import loader
 from proofs import OPTIONS, assert_none_is_proved, quick_loading
 
 CASES = Path(__file__).parent / "cases" / "hypotheses"
-REFUSED = {"prodint", "module"}  # a derivative that a moving kink or jump adds to
+REFUSED = {"module"}  # a derivative that a moving jump adds to
 
 
 @pytest.mark.parametrize("path", sorted(CASES.glob("*.toml")), ids=lambda path: path.stem)
@@ -64,14 +64,14 @@ def test_an_assumption_that_cannot_be_checked_along_a_flow_refutes_nothing():
 
 
 def test_points_that_both_sides_lose_are_not_support():
-    both = "flow(field([x], [x^2 + sin(x)]), 0, 1)[0]"
-    assert "no value at" in result(f"{both} == {both} + 0").reason
-    assert result("sqrt(net[0])^2 == sqrt(net[0])*sqrt(net[0])").verdict == "supported"
+    slow, fast = (f"flow(field([x], [{k}*(x^2 + sin(x))]), 0, 1/{k})[0]" for k in (1, 2))
+    assert "no value at" in result(f"{slow} == {fast}").reason
+    assert result("sqrt(net[0])^2 == sqrt(net[0])*sqrt(net[0])").verdict == "proved"
 
 
 def test_a_value_that_is_all_rounding_is_no_witness():
     at = "x=-2096763/2621440, y=561695/262144, t=660613/2097152"
-    assert result(f"at(riemann(flow_metric(pendulum, t, 1)), {at}) == 0").verdict == "supported"
+    assert result(f"at(riemann(flow_metric(pendulum, t, 1)), {at}) == 0").verdict == "proved"
 
 
 def test_numbers_too_long_to_print():

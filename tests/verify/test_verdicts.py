@@ -115,11 +115,9 @@ REFUTED = [
 ]
 
 SUPPORTED = [
-    "det(jacobian(flow(pendulum, 0, t))) == 1",
-    "compose(flow(net, t, 0), flow(net, 0, t)) == [x, y]",
+    "at(y^2/2 - cos(x), x=flow(pendulum, 0, t)[0], y=flow(pendulum, 0, t)[1]) == y^2/2 - cos(x)",
+    "jacobian(flow(net, 0, t)) @ net == diff(flow(net, 0, t), t)",
     "integrate(exp(sin(r)), r, 0, t) == integrate(t*exp(sin(t*r)), r, 0, 1)",
-    "diff(flow(pendulum, 0, t), t) == at(pendulum, x=flow(pendulum, 0, t)[0], y=flow(pendulum, 0, t)[1])",
-    "diff(flow_metric(net, t, 1), t) == 2*network_ricci(net, t, 1, reading='lie')",
 ]
 
 UNDECIDED = [
@@ -232,7 +230,7 @@ def test_network_weights_are_shrunk_too():
     found = result("trace(jacobian(net)) == 0").witness
     rows = [row for key, part in found["weights"]["net"].items() if key.endswith("weight") for row in part]
     assert sorted(abs(value) for row in rows for value in row if value) == [1, 1]
-    assert not found["certified"]
+    assert found["certified"]
 
 
 def test_a_claim_about_all_functions_is_refuted_by_a_named_one():

@@ -16,8 +16,8 @@ from ...symbolic.kernel.rings.ring import TooLarge, Undefined
 from ..model.errors import InputError
 from ..model.findings import Status
 from ..model.options import Options
-from ..model.suite import Statement
-from ..model.tree import Node
+from ..model.suite import NETWORK, Statement
+from ..model.tree import Node, data_in
 from ..processes.workers import Lost, guarded
 from ..readers import document
 from ..readers.inline import ID, Context, suite_for
@@ -30,6 +30,7 @@ from ..search.certified import Side
 from ..search.space import Case, Space
 from ..search.sweep import sweep
 from ..words.exact import ExactRoute
+from ..words.objects.perceptrons import given_weights
 from . import terminal
 
 _ROOM = 50  # times the limits on a report's formulas
@@ -99,8 +100,11 @@ def _lines(statement: Statement, latex: bool) -> list[str]:
     space, node = Space(statement), statement.relation.left
     constant = not (space.ranges or space.networks)
     try:
-        closed = ExactRoute(space.facts).closed(node)
-        side = Side(ExactRoute(space.facts, space.stand_ins).closed(node) if space.functions else closed)
+        weights = {} if constant else given_weights(data_in(space.nodes, NETWORK))
+        closed = ExactRoute(space.facts, weights=weights).closed(node)
+        side = Side(
+            ExactRoute(space.facts, space.stand_ins, weights=weights).closed(node) if space.functions else closed
+        )
     except (NoClosedForm, TooLarge, Undefined) as error:
         if not constant:
             missing = error if isinstance(error, NoClosedForm) else "the expression within the limits"

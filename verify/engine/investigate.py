@@ -28,13 +28,14 @@ from .witness import choose_witness
 
 def investigate(
     space: Space, options: Options, *, thorough: bool = False, brief: bool = False, proof: Proof | None = None,
-    leads: Sequence[Case] = (),
+    leads: Sequence[Case] = (), certify: bool = True,
 ) -> Evidence:  # fmt: skip
     """All that the time limit allows to be found out. If `thorough`, the whole exact search runs after a proof too.
 
     If `brief`, no long proof is tried. `proof` is one of a family that holds this claim, and `leads` are looked at first.
+    Without `certify`, no validated solve checks what the numeric route has found.
     """
-    state = Investigation(space, options, Evidence(space.statement.ranges), thorough, brief, proof, leads)
+    state = Investigation(space, options, Evidence(space.statement.ranges), thorough, brief, proof, leads, certify)
     evidence = state.evidence
     try:
         within(options.timeout, lambda: _run_routes(state))

@@ -30,6 +30,7 @@ from ..words.arrays import ZEROS
 from ..words.exact import ExactRoute
 from ..words.objects.models import reads_time_as_a_float
 from .state import FIRST, Investigation
+from .unsolved import Unsolved
 from .witness import shrunk
 
 _COMPARED, _EDGES, _CONFIRMED = 24, 32, 4
@@ -61,6 +62,10 @@ def measure(state: Investigation, sides: Mapping[str, Side], quadrature: Certifi
             work.search([case for case in state.simple_cases + state.random_cases if case not in judged])
     except Unsupported as error:
         evidence.obstacle = f"The numeric route cannot decide this: {error}."
+        if not (evidence.searched or evidence.proof or evidence.witness):
+            Unsolved(state).search()
+    if state.certify:
+        Unsolved(state).certify()
 
 
 class _Measurement:
@@ -126,6 +131,8 @@ class _Measurement:
         first = self._fit_budget(simple[:1] + generic[:1]) if self._probe.size > _LARGE else []
         simple, generic = self._part(simple), self._part(generic, _LEAST_RANDOM)
         self._try([case for case in simple + generic[:FIRST] if case not in first], NORMAL, compare=True)
+        if len(evidence.forms) < 2 and self._is_proved(generic):
+            return
         self._try(generic[FIRST:], NORMAL)
         lost = [case for case in evidence.cases(Status.ONE_SIDED, Status.LOST) if case in generic]
         self._try(lost if len(lost) <= _COMPARED else [], NORMAL)  # they may only have run out of the batch's steps
@@ -156,6 +163,37 @@ class _Measurement:
 
     def _part(self, batch: list[Case], least: int = 0) -> list[Case]:
         return batch[: max(least, round(self._share * len(batch)))]
+
+    def _is_proved(self, generic: list[Case]) -> bool:
+        """Try a proof that needs no closed forms. After it, the search is only for points where a side is missing."""
+        evidence, unsolved = self._evidence, Unsolved(self._state)
+        if evidence.witness or evidence.having(Status.FAILS) or not (proof := unsolved.proof()):
+            return False
+        rest = generic[FIRST:] if proof.conditions or not evidence.having(Status.HOLDS) else []
+        for effort in (QUICK, NORMAL):  # the second, for those that may only have run out of the batch's steps
+            found = self._probe.look(rest, effort)[0] if rest else []
+            self._record([own for own in found if own.status not in (Status.FAILS, Status.DOUBTFUL)])
+            rest = [case for case in evidence.cases(Status.ONE_SIDED, Status.LOST) if case in generic]
+        holding = sorted((case for case in evidence.cases(Status.HOLDS) if case.generic), key=_extent)[:1]
+        if self._state.certify and not evidence.agreement and holding and (values := unsolved.sides(holding[0])):
+            self._agree_with(holding[0], values)
+        evidence.searched = True
+        evidence.proof = proof  # last, since it counts only once it is known where the sides exist
+        return True
+
+    def _agree_with(self, case: Case, values: Sequence[Sequence[balls.Ball]]) -> None:
+        """Record how far the numeric route is from balls around both sides."""
+        exact, radii = (np.array([[*map(part, own)] for own in values]) for part in (balls.centre, balls.radius))
+        for effort in (NORMAL, TIGHT):
+            readings = self._probe.read([*self._nodes.values()], [case], effort)
+            distance = abs(exact - np.concatenate([own.values for own in readings])).max()
+            error = (radii + np.concatenate([own.errors for own in readings])).max()
+            if not distance > MARGIN * error:
+                scale = max(1.0, abs(exact).max())
+                if np.isfinite([distance, error]).all():
+                    self._evidence.agreement = Agreement(1, 0, float(distance / scale), float(error / scale))
+                return
+        self._evidence.fault = f"the two routes differ by {distance:.3g}" if self._conclusive else None
 
     def _try_far(self, batch: list[Case]) -> None:
         """Judge extreme cases. Their error estimates are rough, so a doubtful one counts as unclear."""

@@ -32,6 +32,7 @@ class Investigation:
     brief: bool = False
     general_proof: Proof | None = None
     leads: Sequence[Case] = ()
+    certify: bool = True
 
     @functools.cached_property
     def simple_cases(self) -> list[Case]:

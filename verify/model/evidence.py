@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from fractions import Fraction
 
 from ...symbolic.core.conditions import Closed, Condition
 from ...symbolic.kernel.comparisons import Comparison
@@ -23,6 +24,7 @@ _SIGNS = "the signs of the difference's factors are fixed on the domain"
 _SUBDIVISION = "ball arithmetic fixes the sign of the difference on every part of a subdivision"
 _CALCULUS = "it follows from the signs of slopes, or in each order of its symbols, or on taking exponentials"
 _INDEXED = "it follows in index notation from the laws of sums, matrices and scalars"
+_FLOW = "it follows from the differential equation and the variational equation of the flow"
 _GENERAL = "it is an identity for unspecified smooth functions, and so holds for this map too"
 
 
@@ -48,10 +50,16 @@ class Proof:
     forms: tuple[Theorem[object] | None, ...]
     general: tuple[int, ...] = ()
     indexed: bool = False
+    weights: Mapping[str, Sequence[Sequence[Fraction]]] = field(default_factory=dict)
+    """Those of the perceptrons that were written out."""
+    conditions: tuple[Condition, ...] | None = None
+    """Those of the sides, if the proof is not about the closed forms that the evidence has."""
 
     @property
     def method(self) -> str:
         """How the difference of the sides was settled, for a reader."""
+        if any(own and own.rule == "picard_lindelof" for own in self.forms):
+            return _FLOW + ", for any smooth network" * bool(self.general)
         if self.general or self.indexed:
             return _INDEXED if self.indexed else _GENERAL
         step = self.theorems[0]
@@ -90,6 +98,8 @@ class Evidence:
     findings: dict[Case, Finding] = field(default_factory=dict)
     """The best knowledge of each point that was tried."""
     witness: Finding | None = None
+    validated: bool = False
+    """Whether the witness was certified by a validated solve, and not from closed forms."""
     near_tie: Case | None = None
     """Close to where the sides of a strict inequality seem to meet, at a point that could not serve as a witness."""
     untried_drop: Case | None = None

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 
-from ...symbolic.kernel.certificate import Reader, Writer
+from ...symbolic.kernel.certificate import Reader, Writer, rational
 from ...symbolic.kernel.theorem import Ask, Rejected
 from ..model.evidence import Proof
 from ..model.record import Json
-from ..model.suite import Claim
+from ..model.suite import NETWORK, Claim
+from ..model.tree import data_in, walk
 from ..words.general import GeneralRoute
 from .comparison import comparison
 from .domain import Domain
@@ -33,15 +36,31 @@ def certificate(excerpt: Mapping[str, object], proofs: Sequence[Proof]) -> str:
 
     first, *further = map(link, proofs)
     content = {"generator": "Egregium", "format": FORMAT, "statement": excerpt, **first}
+    content |= {"weights": weights} if (weights := written_weights(proofs)) else {}
     content |= {**({"further": further} if further else {}), "terms": writer.terms}
     lines = [f'"{key}": {json.dumps(value)}' for key, value in content.items()]
     steps = ",\n".join(f"  {json.dumps(step)}" for step in writer.steps)
     return "{" + ",\n ".join([*lines, f'"steps": [\n{steps}]']) + "}\n"
 
 
+def written_weights(proofs: Sequence[Proof]) -> dict[str, list[list[str]]]:
+    """The weights on which the proofs rest, as fractions."""
+    return {name: [[*map(str, part)] for part in own] for proof in proofs for name, own in proof.weights.items()}
+
+
+def weights_in_words(weights: Mapping[str, object]) -> list[str]:
+    """What a report's domain says of a certificate's weights, so that it stands for no others."""
+    digests = {name: hashlib.sha256(json.dumps(own).encode()).hexdigest() for name, own in weights.items()}
+    return [f"{name} has the certificate's weights, with SHA-256 {digest}" for name, digest in digests.items()]
+
+
 def replay(content: Json, claim: Claim) -> None:
     """Raise an error unless the certificate's steps prove the claim."""
     reader = Reader(content["terms"], content["steps"])
+    written = content.get("weights", {})
+    weights = {name: [[Fraction(rational(text)) for text in part] for part in own] for name, own in written.items()}
+    if not weights.keys() <= {own.name for own in data_in(walk(claim.nodes), NETWORK) if not own.drawn}:
+        raise Rejected("it has weights for a network that has none")
     for link, part in zip(claim.links, [content, *content.get("further", ())], strict=True):
         statement, family = link.statement, link.family
         forms, proof = reader.prover(part["forms"]), Ask(reader.prover(part["proof"]))
@@ -51,7 +70,7 @@ def replay(content: Json, claim: Claim) -> None:
             proved = holds_at_every_size(statement, family.integers if family else {}, Ask(forms), proof)
         else:
             domain = Domain(statement, reader.prover(part["domain"]))
-            route = GeneralRoute([domain.nodes[k] for k in part["general"]], (), forms)
+            route = GeneralRoute([domain.nodes[k] for k in part["general"]], (), forms, weights)
             proved = bool(proof(comparison(statement.relation, route, domain.facts)))
         if not proved:
             raise Rejected("the last step is missing")

@@ -9,10 +9,11 @@ from ...symbolic.core.conditions import Closed, Condition
 from ...symbolic.core.terms import NoClosedForm, Term
 from ...symbolic.kernel.comparisons import Comparison
 from ..model.operations import Smoothness
-from ..model.suite import Relation
-from ..model.tree import Node, walk
+from ..model.suite import NETWORK, Relation
+from ..model.tree import Node, is_a, walk
 from ..words.exact import ExactRoute
 from ..words.general import GeneralRoute
+from ..words.objects.perceptrons import is_smooth
 
 
 class _Subtractable(Protocol):
@@ -39,6 +40,10 @@ def _has_coordinate_as_parameter(node: Node) -> bool:
     return any(binder and not arg.free.difference(binder).isdisjoint(node.coords) for arg, binder in bound)
 
 
+def _may_be_rough(node: Node) -> bool:
+    return node.op.traits.smoothness is Smoothness.UNKNOWN and not (is_a(node, NETWORK) and is_smooth(node.data))
+
+
 def comparison(relation: Relation, route: ExactRoute, domain: Sequence[Condition]) -> Comparison:
     """What the kernel must accept for the relation to hold wherever both of its sides exist in the domain."""
     sides = relation.left, relation.right
@@ -47,7 +52,7 @@ def comparison(relation: Relation, route: ExactRoute, domain: Sequence[Condition
     particular = [f for own in replaced.values() for f in own]
     if any(node.kind != "map" and _has_coordinate_as_parameter(node) for node in replaced):
         raise NoClosedForm("a product of Jacobians that is not that of a composition")
-    if particular and any(node.op.traits.smoothness is Smoothness.UNKNOWN for node in walk(sides)):
+    if particular and any(map(_may_be_rough, walk(sides))):
         raise NoClosedForm("a map that may not be smooth")
     gaps, kind = entry_gaps(relation, left, right)
     return Comparison((*dict.fromkeys(gaps),), kind, (left.conditions, right.conditions), (*domain,), (*particular,))

@@ -86,7 +86,8 @@ class Declarations:
     A name whose declaration has a mistake is unavailable, so that its uses are not mistakes too.
     """
 
-    def __init__(self, root: Section, folder: Path, options: Options, live: Mapping[str, Module]) -> None:
+    def __init__(self, root: Section, folder: Path, options: Options, live: Mapping[str, Module] | None) -> None:
+        """Without `live`, the networks are the descriptions in a certificate."""
         self.nodes: dict[str, Node] = {}
         self.ranges: dict[str, Range] = {}
         self.keys: dict[str, Key] = {}
@@ -110,6 +111,9 @@ class Declarations:
         self._symbols(symbols.mistakes, {}, self.definitions)
 
         def network(name: str, section: Section, written: str) -> Node:
+            if live is None:
+                spec = section.section(written, networks.DESCRIBED)
+                return networks.described(name, spec, _coordinates(spec, "coords", self.nodes))
             spec = section.section(written, networks.KEYS)
             return networks.declared(
                 name, spec, _coordinates(spec, "coords", self.nodes), folder, options, live.get(name)

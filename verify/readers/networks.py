@@ -33,6 +33,7 @@ KEYS = (
     "module",
     "arguments",
 )
+DESCRIBED = ("role", "coords", "layers", "activation", "output_activation", "time", "keys")
 ACTIVATIONS = ("tanh", "sigmoid", "softplus", "silu", "gelu", "sin", "identity", "relu", "leaky_relu", "elu")
 _PARAMETERS = {"leaky_relu": 0.01, "elu": 1.0}  # torch's defaults
 UNNAMED_TIME = Variable("time", origin=Origin.TIME)
@@ -81,6 +82,37 @@ def declared(name: str, spec: Section, coords: Coords, folder: Path, options: Op
     kind: tree.Kind = "map" if role == "map" else "field"
     network = replace(network, afresh=afresh, keys=keys)
     return tree.make(NETWORK, network, inputs, (size,), kind=kind, coords=coords, time=time)
+
+
+def description(network: Network, time: Variable | None) -> dict[str, object]:
+    """A perceptron as a certificate states it. One with weights has `keys`, which say where those were read."""
+    return {
+        "role": network.role,
+        "coords": [*dict.fromkeys(own.name for own in network.coords)],
+        "layers": [*network.layers],
+        "activation": network.activation,
+        "output_activation": network.output_activation,
+        **({"time": time.name} if time else {}),
+        **({} if network.drawn else {"keys": dict(network.keys)}),
+    }
+
+
+def described(name: str, spec: Section, coords: Coords) -> Node:
+    """The perceptron of a `description`. It reads no file, and its weights are no part of it."""
+    role, layers = spec.choice("role", ("field", "map")), spec.sizes("layers", _WIDEST)
+    time = Variable(checked_name(spec, spec.text("time"))) if "time" in spec else None
+    inputs = [tree.symbol(own) for own in (*coords, time) if own]
+    fits = len(layers) > 1 and layers[0] == len(inputs) and time not in coords
+    if not fits or (layers[-1] != len(coords) if role == "field" else time):
+        raise spec.error("layers", "the layers do not fit the coordinates, the time and the role")
+    keys = spec.section("keys")
+    network = Network(
+        name, role, coords, layers, _activation(spec, "activation", None), {} if "keys" in spec else None, None,
+        origin=uuid.uuid4().hex * ("keys" in spec), output_activation=_activation(spec, "output_activation", "identity"),
+        keys={key: keys.text(key) for key in keys},
+    )  # fmt: skip
+    kind: tree.Kind = "map" if role == "map" else "field"
+    return tree.make(NETWORK, network, inputs, layers[-1:], kind=kind, coords=coords, time=time)
 
 
 def _activation(spec: Section, key: str, default: str | None) -> str:

@@ -18,19 +18,19 @@ from ..model.errors import InputError, Mistakes, every, is_out_of_range
 from ..model.operations import Method, Size
 from ..model.options import STACK, Options
 from ..model.places import places
-from ..model.suite import FUNCTION, Claim, Family, Range, Relation, Statement
+from ..model.suite import FUNCTION, NETWORK, Claim, Family, Range, Relation, Statement
 from ..model.tree import Node, at, is_a, number, walk
 from ..words.limits.relations import on_its_side, small_symbol
 from ..words.objects import METRIC
 from .declarations import Declarations, definitions
 from .document import Section, mistake
-from .networks import UNNAMED_TIME
+from .networks import UNNAMED_TIME, description
 from .text.elaborate import Elaborator
 from .text.parser import names_reached
 from .text.ranges import range_of
 from .text.source import Key, Source, located
 
-_KEYS = ("check", "assume", "let", "define", "symbols", "conventions")
+_KEYS = ("check", "assume", "let", "define", "symbols", "networks", "conventions")
 _RAISES = (8, 32, 128, 1000)
 
 
@@ -45,8 +45,11 @@ def claim_of(excerpt: object) -> Claim:
     if len(symbols) < len(pairs):
         raise root.error("symbols", "symbols lists pairs of a name and its declaration, each name once")
     try:
-        tables = {"symbols": symbols, **{key: root[key] for key in ("define", "conventions") if key in root}}
-        declared = Declarations(Section(tables, root.key, mistakes), Path(), Options(), {})
+        tables = {
+            "symbols": symbols,
+            **{key: root[key] for key in ("define", "networks", "conventions") if key in root},
+        }
+        declared = Declarations(Section(tables, root.key, mistakes), Path(), Options(), None)
         visible = ChainMap(definitions(root.section("let")), declared.definitions)
         check, assume = root.source("check"), [root.as_source("assume", item) for item in root.items("assume")]
     except RecursionError:
@@ -165,13 +168,15 @@ class ClaimSource:
         return Reading(claim, elaborator, declared)
 
     def _excerpt(self, elaborator: Elaborator, own: Collection[str]) -> dict[str, object] | None:
-        """As JSON, the source on which the statement depends. None if it names a network or an experiment.
+        """As JSON, the source on which the statement depends. None if it names a module or an experiment.
 
         `let` has the claim's `own` definitions, those of `each` included, which hide the file's in `define`. `symbols`
         lists pairs of a name and its declaration, in the order of the ranges. No other order matters.
         """
-        needed = self.declared.needed(elaborator.mentioned)
-        if not elaborator.mentioned <= needed.keys():
+        nodes = {name: self.declared.nodes.get(name) for name in sorted(elaborator.mentioned)}
+        networks = {name: node for name, node in nodes.items() if node and is_a(node, NETWORK) and not node.data.module}
+        needed = self.declared.needed([*nodes, *(own.name for node in networks.values() for own in node.coords)])
+        if not elaborator.mentioned <= {*needed, *networks}:
             return None
         define = {name: source for entry in needed.values() for name, source in entry.definitions.items()}
         define |= {name: source for name, source in elaborator.used.items() if name not in own}
@@ -181,6 +186,7 @@ class ClaimSource:
             "let": {source.head(name): source.text for name, source in elaborator.used.items() if name in own},
             "define": {source.head(name): source.text for name, source in define.items()},
             "symbols": [[name, entry.spec] for name, entry in needed.items() if name not in self.declared.parts],
+            **({"networks": {n: description(own.data, own.time) for n, own in networks.items()}} if networks else {}),
             "conventions": asdict(self.declared.conventions),
         }
 

@@ -6,12 +6,14 @@ import contextlib
 import math
 import statistics
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 
-from ...symbolic.core.conditions import Condition
+from ...symbolic.core.conditions import Condition, Role
+from ...symbolic.core.flows import FLOWS
 from ...symbolic.core.terms import NoClosedForm, postorder
 from ..engine.verdict import Verdict, decide
-from ..model.evidence import Evidence
+from ..model.evidence import Evidence, Proof
 from ..model.findings import Status
 from ..model.record import ClaimRecord, Rationals, Search, Witness
 from ..model.suite import NETWORK, Claim, Function
@@ -22,6 +24,7 @@ from ..search.space import Case, Space
 from ..words.exact import ExactRoute
 from .formulas import Formulas
 
+DEFINED = "each of their operations is defined"
 _MEETS = {"holds": ("proved", "supported"), "proved": ("proved",), "refuted": ("refuted",)}
 
 
@@ -39,8 +42,10 @@ def record(claim: Claim, space: Space, evidence: Evidence, plain: bool) -> Claim
     proved, caveats = verdict is Verdict.PROVED, _caveats(space, evidence)
     found = outline(claim, verdict, " ".join(filter(None, [reason, space.statement.relation.note, *caveats])))
     values = {name: closed.value for name, closed in evidence.forms.items()}
-    if proved and space.statement.relation.relation == "==":  # the simpler side speaks for both
-        forms = dict.fromkeys(values, formulas.array(min(values.values(), key=lambda own: len(postorder(own.flat)))))
+    if proved and space.statement.relation.relation == "==" and values:  # the simpler side speaks for both
+        forms = dict.fromkeys(
+            space.sides, formulas.array(min(values.values(), key=lambda own: len(postorder(own.flat))))
+        )
     else:
         forms = {**found.closed_forms, **{name: formulas.array(value) for name, value in values.items()}}
     conditions = [condition for closed in evidence.forms.values() for condition in closed.conditions]
@@ -52,9 +57,20 @@ def record(claim: Claim, space: Space, evidence: Evidence, plain: bool) -> Claim
         search=_search(space, evidence),
         agreement=evidence.agreement,
         fault=evidence.fault is not None,
-        conditions=formulas.conditions(conditions) if proved else (),
+        conditions=_conditions(formulas, conditions, evidence.proof) if proved and evidence.proof else (),
         witness=_witness(space, formulas, evidence) if verdict is Verdict.REFUTED else None,
     )
+
+
+def _conditions(formulas: Formulas, conditions: Sequence[Condition], proof: Proof) -> list[str]:
+    """Where the sides exist. Conditions on a flow or a network that has no closed form are not written out."""
+    if proof.conditions is None:
+        return formulas.conditions(conditions)
+    needed = [c for c in proof.conditions if c.role is not Role.GIVEN]
+    plain = [c for c in needed if not any(t.op in (*FLOWS, "function") for t in postorder([c.term]))]
+    lasting = [c for c in needed if c.term.op == "lasts"]
+    others = len(plain) + len(lasting) < len(needed)
+    return [*formulas.conditions(plain), *["each trajectory lasts"] * bool(lasting), *[DEFINED] * others]
 
 
 def _as_typed(claim: Claim, space: Space, condition: Condition) -> str | None:

@@ -24,19 +24,18 @@ from ..model.suite import NETWORK, Claim, Suite
 from ..model.tree import data_in, walk
 from ..papers.ricci_flows import STATISTIC, Statistic
 from ..processes.workers import timed
-from ..proofs.certificate import certificate
+from ..proofs.certificate import certificate, weights_in_words, written_weights
 from ..proofs.domain import domain_in_words
 from ..readers.text.parser import parse
 from ..report import tables
 from ..report.formulas import TOO_LONG, Formulas
 from ..report.notation import parsed
-from ..report.record import outline, record
+from ..report.record import DEFINED, outline, record
 from ..report.residuals import residuals
 from ..search.space import Space
 from ..search.survey import survey
 
 _WEAKEST_FIRST = [Verdict.REFUTED, Verdict.UNDECIDED, Verdict.SUPPORTED, Verdict.PROVED]
-_DEFINED = "each of their operations is defined"
 
 
 @dataclass(frozen=True)
@@ -111,6 +110,7 @@ def _examined(suite: Suite, claim: Claim, options: Options) -> Outcome:
     if shown.verdict is Verdict.PROVED:
         assert claim.excerpt
         outcome.attached[Attachment.CERTIFICATE] = certificate(claim.excerpt, proofs)
+        shown = replace(shown, domain=[*shown.domain, *weights_in_words(written_weights(proofs))])
     return replace(outcome, record=shown)
 
 
@@ -120,7 +120,7 @@ def _after(start: str, sentence: str) -> str:
 
 def _of_statement(suite: Suite, claim: Claim, options: Options) -> tuple[Outcome, Proof | None]:
     assert claim.statement
-    if claim.excerpt and not any(claim.id in table.claims for table in suite.tables):
+    if claim.excerpt and "networks" not in claim.excerpt and not any(claim.id in own.claims for own in suite.tables):
         start = time.process_time()
         if found := investigate_large(claim.statement, options):
             return _of_restriction(suite, claim, found, options), found.evidence.proof
@@ -130,7 +130,7 @@ def _of_statement(suite: Suite, claim: Claim, options: Options) -> tuple[Outcome
     space = Space(claim.statement)
     evidence = investigate(space, options, thorough=claim.excerpt is None)
     if evidence.proof and claim.excerpt is None:  # a certificate could not state the claim
-        evidence.proof, evidence.no_form = None, "a network that it names"
+        evidence.proof, evidence.no_form = None, "a module that it names"
     return _explained(suite, claim, space, evidence, options), evidence.proof
 
 
@@ -145,7 +145,7 @@ def _of_restriction(suite: Suite, claim: Claim, found: Restricted, options: Opti
     claim = replace(claim, spelling=replace(claim.spelling, typed=typed))
     options = replace(options, without=options.without | {Stage.HINTS, Stage.FORMULAS})
     outcome = _explained(suite, claim, found.space, found.evidence, options)
-    conditions = [_DEFINED] if outcome.record.conditions else []
+    conditions = [DEFINED] if outcome.record.conditions else []
     return replace(outcome, record=replace(outcome.record, hints=advice, conditions=conditions))
 
 
@@ -154,8 +154,8 @@ def _at_every_size(space: Space, evidence: Evidence, place: str, plain: bool) ->
     needed = [own for closed in evidence.forms.values() for own in closed.conditions]
     conditions = Formulas(space, 0 if plain else 1).conditions(needed)
     if not conditions or any(own.startswith(TOO_LONG) for own in conditions):
-        return [_DEFINED] * bool(conditions)
-    return [f"{_DEFINED}, which for {place} means {' and '.join(conditions)}"]
+        return [DEFINED] * bool(conditions)
+    return [f"{DEFINED}, which for {place} means {' and '.join(conditions)}"]
 
 
 def _of_family(suite: Suite, claim: Claim, options: Options) -> tuple[Outcome, Proof | None]:

@@ -14,7 +14,7 @@ from ..model.errors import InputError
 from ..model.options import DEFAULT_MEMORY, DEFAULT_TIMEOUT, Options, out_of_memory
 from ..model.record import Json, to_json
 from ..processes.workers import Lost, Workers, timed
-from ..proofs.certificate import FORMAT, replay
+from ..proofs.certificate import FORMAT, replay, weights_in_words
 from ..proofs.domain import domain_in_words
 from ..readers import statements
 from ..report.notation import parsed
@@ -109,7 +109,7 @@ def _check(folder: _Folder, record: Json) -> None:
         "definitions": claim.definitions,
         "conventions": asdict(claim.statement.conventions),
         "parsed": to_json(parsed(claim)),
-        "domain": domain_in_words(claim),
+        "domain": [*domain_in_words(claim), *weights_in_words(content.get("weights", {}))],
     }
     replay(content, claim)
     for key, value in stated.items():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from ...symbolic.calculus.flows import Field, Trajectory, trajectory
 from ...symbolic.core.branches import off_switches
@@ -18,6 +19,9 @@ from ...symbolic.tactics.solving import Solver
 from ..model.deadline import OutOfTime, within
 from ..model.tree import Node
 from .topic import meaning_of
+
+if TYPE_CHECKING:
+    from .objects.perceptrons import GivenWeights
 
 _PATIENCE = 2.0  # seconds for an antiderivative: SymPy may take minutes to find that there is none
 
@@ -40,13 +44,19 @@ class ExactRoute:
     """Nothing is simplified here, so no condition is lost and no symbol's range can leak into a bound variable.
 
     With `stand_ins`, each unspecified function is replaced by its concrete one. Integrals, flows and the like are put
-    to `prover`: by default to the tactics, for which `known` only chooses between forms.
+    to `prover`: by default to the tactics, for which `known` only chooses between forms. A perceptron has a form only if
+    its `weights` are given.
     """
 
     def __init__(
-        self, known: Sequence[Condition] = (), stand_ins: Mapping[str, Node] | None = None, prover: Prover | None = None
+        self,
+        known: Sequence[Condition] = (),
+        stand_ins: Mapping[str, Node] | None = None,
+        prover: Prover | None = None,
+        weights: GivenWeights | None = None,
     ) -> None:
         self.ask, self.stand_ins = Ask(prover or solver(known)), stand_ins
+        self.weights = weights or {}
         self._start({})
 
     def _start(self, local: Mapping[Node, Callable[[ExactRoute], Array]]) -> None:

@@ -13,14 +13,21 @@ from ...symbolic.core.conditions import Condition
 from ...symbolic.kernel.theorem import Prover
 from ..model.tree import Node
 from .exact import ExactRoute
+from .objects.perceptrons import GivenWeights
 from .topic import meaning_of
 
 
 class GeneralRoute(ExactRoute):
     """The `wanted` nodes are replaced if they can be, and `replaced` has the functions that stand for each."""
 
-    def __init__(self, wanted: Collection[Node], known: Sequence[Condition], prover: Prover | None = None) -> None:
-        super().__init__(known, prover=prover)
+    def __init__(
+        self,
+        wanted: Collection[Node],
+        known: Sequence[Condition],
+        prover: Prover | None = None,
+        weights: GivenWeights | None = None,
+    ) -> None:
+        super().__init__(known, prover=prover, weights=weights)
         self._wanted = wanted
         self.replaced: dict[Node, terms.Array] = {}
 

@@ -207,8 +207,8 @@ class Expansion:
         """Ask that the operation be smooth around these values, in the arguments that move."""
         names = [f"#m{k}" for k in range(len(centres))]
         near = rebuild(item, [c + symbol(name) * int(moves) for (c, moves), name in zip(centres, names, strict=True)])
-        if item.op == "converges" or (item.op == "integral" and not item.integrand.is_entire):
-            raise NoClosedForm("a limit of this integral")
+        if item.op in ("converges", "flow", "lasts") or (item.op == "integral" and not item.integrand.is_entire):
+            raise NoClosedForm("a limit of this integral or flow")
         conditions = [*continuity([near]), *smoothness(Closed(array(near)), names, False)]
         at_zero, own = Substitution(dict.fromkeys(names, ZERO)), self._parameters
         moving = [c for c in conditions if not c.term.free.isdisjoint(names) or c.role is not Role.EXISTS]

@@ -12,11 +12,13 @@ from fractions import Fraction
 from typing import TypeVar
 
 from ...core import balls
-from ...core.conditions import Condition
+from ...core.conditions import Condition, continuity, is_smooth
+from ...core.derivatives import by_group_law, in_place_of
+from ...core.flows import FLOWS
 from ...core.functions import ELEMENTARY, ORDERED, natural
 from ...core.integrals import INTEGRALS, Sense
 from ...core.matrix_functions import MATRIX_FUNCTIONS, expansion, is_unwieldy
-from ...core.terms import PI, Term, call, is_rational_operation, postorder, term
+from ...core.terms import ONE, PI, Term, call, is_rational_operation, postorder, term
 from .angles import PAIRS, Angles
 from .generators import Generator, Replan
 from .radicals import Radicals
@@ -109,7 +111,9 @@ class Tower(Angles, Radicals, Recurrences):
             return self._of(expanded)
         if op == "integral" and item.integrand.sense is Sense.PROPER and not ring.sub(*args[:2]).top:
             return ring.zero
-        if op in ("pi", "function", "foreign", *INTEGRALS, *MATRIX_FUNCTIONS):
+        if op in FLOWS and (simpler := self._simpler_flow(item, not ring.sub(*args[:2]).top)):
+            return self._of(simpler)
+        if op in ("pi", "function", "foreign", *FLOWS, *INTEGRALS, *MATRIX_FUNCTIONS):
             self.entangled |= op not in ("pi", "function")
             return self._atom((op, item.data, *map(key, args)), Generator(op, item))
         if op == "power":
@@ -128,6 +132,17 @@ class Tower(Angles, Radicals, Recurrences):
         if (count := natural(self.expanded(exponent))) is not None:
             return self.ring.power(base, count)
         return self._atom(("power", key(exponent), key(base)), Generator("power", item))
+
+    def _simpler_flow(self, item: Term, is_instant: bool) -> Term | None:
+        """A flow over no time is the identity. A fine tower also uses the group law."""
+        system, component, _ = item.solution
+        if item.op == "lasts":
+            return ONE if is_instant and not system.conditions and not continuity(system.rates) else None
+        if not is_smooth(system):
+            return None
+        if is_instant:
+            return in_place_of(item, lambda args: args[2 + component])
+        return by_group_law(item) if self.fine else None
 
     def _exact_value(self, item: Term) -> Term | None:
         """Of a constant whose ball is a single rational number."""

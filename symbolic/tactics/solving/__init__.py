@@ -47,11 +47,11 @@ class Solver:
                 primitive = antiderivative(problem.integrand, problem.path.variable)
                 return apply(solutions.fundamental_theorem, problem, prover(), primitive)
             if isinstance(problem, Exponential):
-                return _checked(problem, Guess(spectral(problem, self._known)), _EXPONENTIAL_WORK)
+                return checked(problem, Guess(spectral(problem, self._known)), _EXPONENTIAL_WORK)
             if isinstance(problem, SolitonFlow):
-                return _checked(problem, soliton_flow(problem, self), WORK)
+                return checked(problem, soliton_flow(problem, self), WORK)
             if isinstance(problem, InitialValueProblem):
-                found = (_checked(problem, guess, _EQUATION_WORK) for guess in guesses(problem, self))
+                found = (checked(problem, guess, _EQUATION_WORK) for guess in guesses(problem, self))
                 return next(filter(None, found), None)
         with contextlib.suppress(TooLarge, Undefined):
             if isinstance(problem, Limits):
@@ -68,7 +68,7 @@ class Solver:
         return apply(assumed_sign, premise, self, side > 0) if side else None
 
 
-def _checked(problem: InitialValueProblem, guess: Guess, work: int) -> Theorem[object] | None:
+def checked(problem: InitialValueProblem, guess: Guess, work: int) -> Theorem[object] | None:
     def premise(goal: Goal) -> Theorem[bool] | None:
         return prover(work if goal.relation == "==" else SIDE_WORK)(goal)
 

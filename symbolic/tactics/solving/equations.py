@@ -20,6 +20,7 @@ from ...core import balls
 from ...core.conditions import Condition, continuity
 from ...core.derivatives import diff, gradient, line
 from ...core.functions import exp, log
+from ...core.integrals import separated
 from ...core.terms import (
     ONE,
     ZERO,
@@ -146,6 +147,8 @@ class _Methods:
         moving = [entry for entry in matrix.flat if self._s.name in entry.free]
         elapsed, tau = self._s - self._start, fresh("tau")
         if moving:  # a scalar multiple of a constant matrix keeps its eigenvectors, and so a simple form
+            pieces = separated(moving[0], self._s) if len(moving[0].free) > 1 else {}
+            moving[0] = next(iter(pieces)) if len(pieces) == 1 else moving[0]  # a parameter in it may be zero
             shape = Simplifier(work=_WORK)(matrix / moving[0])
             if any(self._s.name in entry.free for entry in shape.flat) or continuity(shape.flat):
                 matrix, elapsed = self._integral(matrix), ONE

@@ -41,7 +41,7 @@ class Trial:
         self.relation = space.statement.relation
         self.nodes = list(walk([self.relation.left, self.relation.right]))
         is_slow = has_integrals(item for form in evidence.forms.values() for item in form.value.flat)
-        self.exact = evidence.witness.gap.certified and (options.exact_only or not is_slow)
+        self.exact = evidence.witness.gap.certified and not evidence.validated and (options.exact_only or not is_slow)
         self.route = ExactRoute(space.facts, space.stand_ins)
         self.tolerance = 1e-12 if self.exact and not is_slow else 1e-7
         self._options = replace(options, timeout=seconds, exact_only=self.exact)
@@ -74,7 +74,7 @@ class Trial:
         return self.near(self.values(relation.left, case), self.values(relation.right, case), size)
 
     def judged(self, statement: Statement) -> tuple[Verdict, Evidence]:
-        evidence = investigate(Space(statement), self._options)
+        evidence = investigate(Space(statement), self._options, certify=False)
         return decide(evidence, lambda _: "")[0], evidence
 
     def hint(self, kind: HintKind, value: str, relation: Relation) -> Hint | None:

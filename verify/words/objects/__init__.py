@@ -54,7 +54,7 @@ COMPOSE = operation(
     "compose", __name__, replace(COPY, binds=_composed),
     Meaning(exact.compose, numeric.compose, lambda x: call(x, *with_coords(x.args[0]), x.args[1]), formula=_at_inner),
 )  # fmt: skip
-define(NETWORK, Meaning(exact.network, numeric.network))
+define(NETWORK, Meaning(exact.network, numeric.network, general=exact.general_network))
 
 
 def metric(a: Arguments) -> Node:

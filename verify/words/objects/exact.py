@@ -11,9 +11,11 @@ from ....symbolic.core.terms import Array, NoClosedForm
 from ...model.suite import Network
 from ...model.tree import Node
 from ..topic import Laws
+from .perceptrons import is_smooth, perceptron
 
 if TYPE_CHECKING:
     from ..exact import ExactRoute as Route
+    from ..general import GeneralRoute
 
 
 def components(route: Route, node: Node) -> Array:
@@ -26,7 +28,18 @@ def compose(route: Route, node: Node) -> Array:
 
 
 def network(route: Route, node: Node[Network]) -> Array:
-    raise NoClosedForm(f"the network {node.data.name}")
+    if node.data.name not in route.weights:
+        raise NoClosedForm(f"the network {node.data.name}")
+    return terms.array(perceptron(node.data, route.weights[node.data.name], [*map(route.scalar, node.args)]))
+
+
+def general_network(route: GeneralRoute, node: Node[Network]) -> Array:
+    """A smooth network is an instance of an unspecified function."""
+    if not is_smooth(node.data):
+        raise NoClosedForm(f"the network {node.data.name}, which may not be smooth")
+    inputs = [*map(route.scalar, node.args)]
+    functions = [terms.function(f"{node.data.name}#{k}", inputs) for k in range(node.shape[0])]
+    return route.replaced.setdefault(node, terms.array(functions))
 
 
 def metric_laws(values: Sequence[Array]) -> Laws:

@@ -7,6 +7,7 @@ import copy
 import functools
 import math
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -122,6 +123,13 @@ def stored(network: Network) -> tuple[list[Tensor], Keys]:
     checkpoint = Checkpoint(network.weights)
     keys = checkpoint.for_perceptron(network)
     return checked(checkpoint.tensors, keys, network), keys
+
+
+def as_rationals(network: Network) -> list[list[Fraction]]:
+    """A perceptron's weights, each part in one list: those of a file exactly, and inline ones as decimals."""
+    inline = not isinstance(network.weights, Path)
+    parts = (part.detach().double().flatten().tolist() for part in stored(network)[0])
+    return [[Fraction(repr(value) if inline else value) for value in part] for part in parts]
 
 
 @functools.lru_cache(maxsize=64)
