@@ -34,6 +34,8 @@ bench: $(VENV)/.development
 	$(BIN)/python benchmarks/unseen.py
 	$(BIN)/python benchmarks/manifolds.py
 	$(BIN)/python benchmarks/dimension.py
+	$(BIN)/python benchmarks/integrals.py
+	$(BIN)/python benchmarks/divergences.py
 	$(BIN)/python -m compileall -q symbolic numeric verify
 	$(BIN)/python benchmarks/sizes.py
 	$(BIN)/python benchmarks/interfaces.py

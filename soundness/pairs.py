@@ -16,6 +16,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
 
 from egregium.verify.engine.families import investigate_family
@@ -30,13 +31,15 @@ from egregium.verify.readers.statements import claim_of
 from egregium.verify.run import runner
 from egregium.verify.search.space import Space
 
-from . import elementary, errors, flows, geometries, sizes
+from . import elementary, errors, flows, geometries, probability, sizes
 from .claims import Truth
 from .traps import TRAPS
 
 TARGET = 0.99
 _PAIRS_PER_LADDER = _PAIRS_PER_TRAP = 100
 _PAIRS_PER_SIZED = 4
+_PAIRS_PER_INFINITE = 10
+_PAIRS_PER_DIVERGENT = 40
 _FAMILY_SECONDS = 15  # the search over sizes spends fixed shares of the limit, also on a claim that is proved
 _DECADES = range(3, 14)
 
@@ -94,7 +97,7 @@ class Outcome:
 
 
 def _wanted(family: str) -> str:
-    return "proved" if family in sizes.FAMILIES or FAMILIES[family].exact else "supported"
+    return "supported" if family in FAMILIES and not FAMILIES[family].exact else "proved"
 
 
 def pair(seed: int, number: int) -> Pair:
@@ -168,6 +171,24 @@ def sized_outcome(seed: int, number: int) -> Outcome:
     return Outcome(drawn, *map(verdict, drawn.files), time.process_time() - start)
 
 
+def infinite_outcome(seed: int, number: int) -> Outcome:
+    """Of a pair on integrals, distributions, limits or series."""
+    start, rng = time.process_time(), random.Random(f"{seed} infinite {number}")
+    name = [*probability.FAMILIES][number % len(probability.FAMILIES)]
+    drawn = Pair(number, name, *probability.FAMILIES[name](rng).files(rng))
+    return Outcome(drawn, *map(verdict, drawn.files), time.process_time() - start)
+
+
+def divergent_outcome(seed: int, number: int) -> Outcome:
+    start, files = time.process_time(), probability.divergent(random.Random(f"{seed} divergent {number}"))
+    return Outcome(Pair(number, "divergent", "value", files), *map(verdict, files), time.process_time() - start)
+
+
+def is_decided(found: Outcome) -> bool:
+    """Where a side exists nowhere, every other verdict is wrong."""
+    return {found.true, found.false} != {"undecided"}
+
+
 def trap_outcome(seed: int, number: int) -> Outcome:
     start, name = time.process_time(), [*TRAPS][number % len(TRAPS)]
     drawn = Pair(number, name, "trap", TRAPS[name](random.Random(f"{seed} trap {number}")))
@@ -224,6 +245,17 @@ def meets_targets(outcomes: Sequence[Outcome]) -> bool:
     return not any(found.wrong for found in outcomes) and min(counts) >= TARGET * len(exact)
 
 
+def _shown(outcomes: Iterable[Outcome], is_wrong: Callable[[Outcome], bool], missed: bool = True) -> list[Outcome]:
+    """The outcomes, once the files of the wrong ones, and of the `missed` ones, are printed."""
+    kept = []
+    for found in outcomes:
+        kept.append(found)
+        if is_wrong(found) or (missed and found.missed):
+            label = f"{'WRONG' if is_wrong(found) else 'Missed'}: {found.true}, and its twin {found.false}:"
+            print(label, *found.pair.files, sep="\n", flush=True)
+    return kept
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description="Measure the verdicts on claims whose truth is known by construction.")
     parser.add_argument("--pairs", type=int, default=2000)
@@ -232,6 +264,15 @@ def main() -> int:
     )
     parser.add_argument(
         "--sizes", type=int, metavar="N", help="pairs for every size; by default one for every 4 others"
+    )
+    parser.add_argument(
+        "--infinite",
+        type=int,
+        metavar="N",
+        help="pairs on integrals, distributions, limits and series; by default one for every 10 others",
+    )
+    parser.add_argument(
+        "--divergent", type=int, metavar="N", help="pairs that have no value; by default one for every 40 others"
     )
     parser.add_argument("--seed", type=int, default=11)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
@@ -252,18 +293,17 @@ def main() -> int:
                     flush=True,
                 )
         print(table(outcomes, FAMILIES, errors.KINDS), flush=True)
-        sized = []
-        count = args.pairs // _PAIRS_PER_SIZED if args.sizes is None else args.sizes
-        for found in pool.map(functools.partial(sized_outcome, args.seed), range(count)):
-            sized.append(found)
-            if found.missed:
-                label = f"{'WRONG' if found.wrong else 'Missed'}: {found.true}, and its twin {found.false}:"
-                print(label, *found.pair.files, sep="\n", flush=True)
+
+        def run(of: Callable[[int, int], Outcome], count: int | None, share: int, each: int = 1) -> Iterable[Outcome]:
+            numbers = range(each * (args.pairs // share if count is None else count))
+            return pool.map(functools.partial(of, args.seed), numbers)
+
+        sized = _shown(run(sized_outcome, args.sizes, _PAIRS_PER_SIZED), attrgetter("wrong"))
         print(f"\n{table(sized, sizes.FAMILIES, sizes.KINDS)}", flush=True)
-        count = len(TRAPS) * (args.pairs // _PAIRS_PER_TRAP if args.traps is None else args.traps)
-        trapped = [*pool.map(functools.partial(trap_outcome, args.seed), range(count))]
-        for found in filter(is_trapped, trapped):
-            print(f"WRONG: {found.true}, and its twin {found.false}:", *found.pair.files, sep="\n")
+        infinite = _shown(run(infinite_outcome, args.infinite, _PAIRS_PER_INFINITE), attrgetter("wrong"))
+        print(f"\n{table(infinite, probability.FAMILIES, probability.KINDS)}", flush=True)
+        divergent = _shown(run(divergent_outcome, args.divergent, _PAIRS_PER_DIVERGENT), is_decided, missed=False)
+        trapped = _shown(run(trap_outcome, args.traps, _PAIRS_PER_TRAP, len(TRAPS)), is_trapped, missed=False)
         print(f"\n{trap_table(trapped)}", flush=True)
         decades = Counter(
             pool.map(functools.partial(smallest_found, args.seed), range(args.pairs // _PAIRS_PER_LADDER))
@@ -271,6 +311,8 @@ def main() -> int:
     exact = [found for found in outcomes if FAMILIES[found.pair.family].exact]
     print(f"\nWrong verdicts: {sum(found.wrong for found in outcomes)} in {len(outcomes)} pairs.")
     print(f"Wrong verdicts for every size: {sum(found.wrong for found in sized)} in {len(sized)} pairs.")
+    print(f"Wrong verdicts on integrals and distributions: {sum(f.wrong for f in infinite)} in {len(infinite)} pairs.")
+    print(f"Verdicts on what has no value: {sum(map(is_decided, divergent))} in {len(divergent)} pairs.")
     print(f"Wrong verdicts in the traps: {sum(map(is_trapped, trapped))} in {len(trapped)} pairs.")
     print(
         f"Closed forms: {_share(exact, 'true', 'proved')} proved, {_share(exact, 'false', 'refuted')} errors refuted."
@@ -279,7 +321,8 @@ def main() -> int:
         print(
             f"Networks, relative error 1e-{decade}: {sum(n for d, n in decades.items() if d >= decade)}/{decades.total()} refuted."
         )
-    return int(not meets_targets(outcomes) or any(map(is_trapped, trapped)) or any(found.wrong for found in sized))
+    wrong = [*map(is_trapped, trapped), *map(is_decided, divergent), *(found.wrong for found in sized + infinite)]
+    return int(not meets_targets(outcomes) or any(wrong))
 
 
 if __name__ == "__main__":
