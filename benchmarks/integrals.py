@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import sympy
-from egregium.verify import check
+from egregium.verify import check_claim
 from egregium.verify.model.options import Options
 from egregium.verify.run import examine, runner
 from sympy import Integral, Rational, cos, digamma, erf, exp, gamma, log, oo, pi, sin, sqrt
@@ -106,7 +106,7 @@ def verdicts() -> dict[str, tuple[Any, float]]:
 
 
 def main() -> int:
-    check("integrate(exp(-x)*sin(x), x, 0, oo) == 1/3")
+    check_claim("integrate(exp(-x)*sin(x), x, 0, oo) == a", symbols={"a": "real"})
     peer(Integral(exp(-x) * sin(x), (x, 0, oo)), False)
     gc.freeze()  # a collection would otherwise walk all of torch and SymPy
     ours, rows = verdicts(), []

@@ -1,11 +1,13 @@
 """A short run of the generator, and a check that the list of mutants still fits the code."""
 
 import importlib
+import random
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from claims import claim_file, result
+from egregium.verify import check
 from egregium.verify.readers import document, loader
 from proofs import OPTIONS, proof_of
 
@@ -58,6 +60,34 @@ def test_a_false_family_is_put_to_the_prover_and_a_true_one_replayed(load, monke
     monkeypatch.setattr(pairs, "certificate", lambda *_: "")
     monkeypatch.setattr(pairs, "_is_replayed", lambda _: True)
     assert pairs.verdict(claim_file("x + x == 3*x", header)) == "fault"
+
+
+def test_pairs_on_integrals_and_distributions(load):
+    """SciPy confirms a claim of each family as it is drawn, and the quickest get whole verdicts."""
+    pairs = load("pairs")
+    for make in pairs.probability.FAMILIES.values():
+        _, (true, false) = make(rng := random.Random(3)).files(rng)
+        assert true != false
+    assert [own.pair for own in (pairs.infinite_outcome(11, k) for k in (1, 7, 8, 9, 14)) if own.missed] == []
+
+
+def test_what_diverges_gets_no_verdict(load):
+    pairs = load("pairs")
+    outcomes = [pairs.divergent_outcome(11, number) for number in (7, 14, 19, 21)]
+    assert not any(map(pairs.is_decided, outcomes))
+    assert pairs.is_decided(replace(outcomes[0], false="refuted"))
+
+
+def test_the_divergences_agree_with_torch(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    assert importlib.import_module("divergences").disagreements(points=3) == []
+
+
+def test_some_divergences_and_their_errors():
+    names = ["uniform-normal", "gamma-exponential", "bernoulli-poisson"]
+    path = ROOT / "tests" / "verify" / "cases" / "probability" / "divergences.toml"
+    report = check(path, only=[*names, *(f"{name}-error" for name in names)], exact_only=True)
+    assert {(report[name].verdict, report[f"{name}-error"].verdict) for name in names} == {("proved", "refuted")}
 
 
 def test_each_mutant_applies_and_names_tests_that_exist(load):
