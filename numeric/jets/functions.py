@@ -44,7 +44,9 @@ def _joined(x: Jet, below: Series) -> Jet:
     """The identity above zero and another function below. At zero it has only the derivatives on which they agree."""
 
     def series(value: Tensor, order: int) -> list[Tensor]:
-        pairs = zip([value, 1.0, *[0.0] * order], below(value, order), strict=False)
+        pairs = zip(
+            [value, torch.ones_like(value), *[torch.zeros_like(value)] * order], below(value, order), strict=False
+        )
         return [torch.where(value > 0, a, b.masked_fill((value == 0) & (b != a), torch.nan)) for a, b in pairs]
 
     return _with_kink(series, x)

@@ -17,7 +17,7 @@ from .shadow import entries_per_point, observe, trace
 from .stored import STORED_AS
 
 _BLOCK_ENTRIES = {"cpu": 4096, "cuda": 500_000}  # coefficients times points, for each pass through a general model
-_PASS_ENTRIES = {"cpu": 8_000_000, "cuda": 60_000_000}  # those times all that the model computes from one point
+_PASS_ENTRIES = {"cpu": 3_000_000, "cuda": 60_000_000}  # those times all that the model computes from one point
 _MANY_ENTRIES = 1000
 _CACHED_ENTRIES = 200_000  # for one point, beyond which a kernel's tile of points no longer pays
 _DIFFERENCE_STEPS = 1e-6, 10 * 1e-6

@@ -121,8 +121,8 @@ def columns(values: Tensor, x: Tensor, count: int | None = None) -> Tensor:
     """
     dual = torch.zeros_like(values, requires_grad=True)
     (product,) = torch.autograd.grad(values + 0 * x.sum(), x, dual, create_graph=True)
-    options = {"create_graph": count is None, "retain_graph": True}
-    return torch.stack([torch.autograd.grad(entry, dual, **options)[0] for entry in product[:count]], 1)
+    found = (torch.autograd.grad(own, dual, retain_graph=True, create_graph=count is None) for own in product[:count])
+    return torch.stack([column for (column,) in found], 1)
 
 
 def induced_metric(image: Tensor, x: Tensor) -> Tensor:
