@@ -128,9 +128,14 @@ def test_the_routes_agree(check):
 
 
 def test_gamma_and_beta_are_letters_too():
-    for check in ("beta(x + 1) == beta*x + beta", "gamma*x == x*gamma", "beta(x, 1) == gamma(x)/gamma(x + 1)"):
+    for check in (
+        "beta(x + 1) == beta*x + beta",
+        "gamma*x == x*gamma",
+        "gamma(1/2) == sqrt(pi)",
+        "beta(x, 1) == gamma(x)/gamma(x + 1)",
+    ):
         assert check_claim(check, exact_only=True).verdict == "proved"
-    for check in ("gamma(x + 1) == gamma*x + gamma", "gamma(x + 1) == 0", "beta(x, y) == beta"):
+    for check in ("gamma(x + 1) == gamma*x + gamma", "beta(x, y) == beta"):
         with pytest.raises(InputError, match="ambiguous"):
             check_claim(check, exact_only=True)
 

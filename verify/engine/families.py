@@ -41,7 +41,10 @@ class _Search:
     def __init__(self, claim: Claim, options: Options) -> None:
         assert claim.family and claim.statement
         self._claim, self._family, self._options = claim, claim.family, options
-        self.found, self._integers = FamilyEvidence(), Integers(claim.family, claim.statement)
+        self.found, self._integers = (
+            FamilyEvidence(distributions=claim.family.distributions),
+            Integers(claim.family, claim.statement),
+        )
         self._patience = options.timeout / 120  # seconds, after which no larger instance of one kind is begun
         self._read: dict[tuple[int, ...], Instance | None] = {}
         self._in_order: list[Instance] = []  # of the small values

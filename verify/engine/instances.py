@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..model.evidence import Evidence, Proof
@@ -46,3 +47,5 @@ class FamilyEvidence:
     unproved: str = "an instance fails"
     mistake: tuple[Values, str] | None = None
     """The first values at which the claim could not be read, and why."""
+    distributions: Mapping[str, str] = field(default_factory=dict)
+    """As in `Family`."""

@@ -63,7 +63,7 @@ def decide_family(found: FamilyEvidence) -> tuple[Verdict, str, Instance | None]
     if adverse := [*faults, *(pair for pair in verdicts if pair[0] is Verdict.REFUTED), *doubtful]:
         return adverse[0][0], "", adverse[0][1]
     if found.proof and (holding := [own for own, evidence in searched if evidence.having(Status.HOLDS)]):
-        values = " and ".join(holding[-1].values)
+        values = " and ".join(found.distributions.get(name, name) for name in holding[-1].values)
         return Verdict.PROVED, f"For every {values}, and on the whole domain, {found.proof.method}.", holding[-1]
     if not (holding := [own for verdict, own in verdicts if verdict in (Verdict.PROVED, Verdict.SUPPORTED)]):
         nowhere = "No values of the integers were found at which the claim has a meaning and its assumptions can hold."

@@ -264,6 +264,8 @@ class Family:
     domain: tuple[str, ...]
     general: bool
     at: Callable[[Mapping[str, int]], Claim] = field(compare=False)
+    distributions: Mapping[str, str] = field(default_factory=dict)
+    """For each integer that counts the points of a distribution, the name of that."""
 
 
 @dataclass(frozen=True)

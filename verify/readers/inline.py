@@ -13,7 +13,6 @@ from ..model.options import Options
 from ..model.suite import Module, Suite
 from ..model.syntax import GREEK, Syntax
 from ..vocabulary import SPELLINGS, WORDS
-from ..words import functions
 from ..words.sets import SETS
 from . import document, loader, positions
 from .declarations import Letter
@@ -29,7 +28,6 @@ _SIZES = {
     **dict.fromkeys(("eye", "ones", "zeros"), slice(None)),
     **dict.fromkeys(("sum", "prod"), slice(2, None)),
 }
-_SPECIAL = {word.name for word in functions.TOPIC.words if not _LETTER.fullmatch(word.name)}
 _KEPT = ("symbols", "define", "networks", "experiments", "conventions")
 
 
@@ -65,7 +63,7 @@ def _sizes(symbols: Iterable[object], expressions: Iterable[object]) -> Iterator
 
 
 def _is_word(name: str, texts: Sequence[str]) -> bool:
-    """Whether an undeclared letter that is also a word, as gamma is, is that word. gamma(x + 1) may be a product."""
+    """Whether an undeclared letter that is also a word, as gamma is, is that word: it is called, and never stands alone."""
     parts: list[Syntax] = []
     for text in texts:
         with contextlib.suppress(InputError):
@@ -78,17 +76,7 @@ def _is_word(name: str, texts: Sequence[str]) -> bool:
     needs_more = sum(own.isidentifier() for own in WORDS[name].signature[len(name) + 1 : -1].split(", ")) > 1
     if all(len(call.parts) == 1 and needs_more for call in calls):
         return False
-    bare = any((part.kind, part.text) == ("name", name) for part in parts)
-    no_product = (
-        name == "O"
-        or any(len(call.parts) != 1 or call.parts[0].kind == "name" for call in calls)
-        or any(
-            part.kind == "draw"
-            or (part.kind == "call" and (part.text in _SPECIAL or any(str(own) == "oo" for own in part.parts)))
-            for part in parts
-        )
-    )
-    if bare or not no_product:
+    if any((part.kind, part.text) == ("name", name) for part in parts):
         inside = ", ".join(map(str, calls[0].parts))
         function = f"{WORDS[name].aliases[0]}({inside}) for the function" if WORDS[name].aliases else "another letter"
         raise InputError(f"{name}({inside}) is ambiguous: write {name}*({inside}) for a product, or {function}")

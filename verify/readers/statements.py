@@ -92,7 +92,8 @@ class ClaimSource:
             domain = (*(own.words for name, own in symbols.items() if name not in declared.parts), *stated, *charts)
             at = functools.partial(self.instance, bare, [*self.declared.needed(elaborator.mentioned), *needed])
             claim = replace(
-                claim, family=Family(integers, frozenset(declared.sizes & needed.keys()), domain, general, at)
+                claim,
+                family=Family(integers, frozenset(declared.sizes & needed.keys()), domain, general, at, declared.parts),
             )
         return Reading(claim, elaborator, declared)
 

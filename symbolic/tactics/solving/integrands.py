@@ -11,7 +11,24 @@ from ...core.derivatives import line
 from ...core.expansion import expand
 from ...core.functions import ELEMENTARY, exp, log
 from ...core.integrals import separated
-from ...core.terms import HALF, ONE, PI, ZERO, Rational, Term, add, call, mul, postorder, power, rebuild
+from ...core.terms import (
+    HALF,
+    ONE,
+    PI,
+    ZERO,
+    Rational,
+    Substitution,
+    Term,
+    add,
+    call,
+    fresh,
+    is_root,
+    mul,
+    postorder,
+    power,
+    rebuild,
+    replaced,
+)
 from ...kernel.tensors.factors import factors, lowest_terms
 from ..simplify import simplified
 
@@ -85,7 +102,9 @@ def resolved(root: Term, x: Term, sign: Callable[[Term], int]) -> Term:
     ):
         found = _by_signs(add(*(weight * part for part, weight in separated(found, x).items())), x, sign)
     if any(t.op == "pow" and t.exponent < 0 and t.args[0] is not x for t in moving):
-        found = _by_signs(lowest_terms(found), x, sign)
+        roots = {own: fresh("root") for own in postorder([found]) if is_root(own)}  # or x would count as a square
+        short = Substitution({name.name: own for own, name in roots.items()})(lowest_terms(replaced(found, roots)))
+        found = _by_signs(short, x, sign)
     return found
 
 
