@@ -19,6 +19,7 @@ from ..model.suite import Claim
 from ..model.tree import NUMBER, data_in, walk
 from ..search.integers import Integers, Values
 from ..search.space import Space
+from ..words.probability.generic import may_escape_the_search
 from .instances import FamilyEvidence, Instance
 from .investigate import glance, investigate
 from .proving import prove_for_every_size
@@ -45,6 +46,7 @@ class _Search:
             FamilyEvidence(distributions=claim.family.distributions),
             Integers(claim.family, claim.statement),
         )
+        self.found.beyond_the_search = may_escape_the_search(claim.nodes)
         self._patience = options.timeout / 120  # seconds, after which no larger instance of one kind is begun
         self._read: dict[tuple[int, ...], Instance | None] = {}
         self._in_order: list[Instance] = []  # of the small values

@@ -49,3 +49,5 @@ class FamilyEvidence:
     """The first values at which the claim could not be read, and why."""
     distributions: Mapping[str, str] = field(default_factory=dict)
     """As in `Family`."""
+    beyond_the_search: bool = False
+    """Whether the claim may fail for a distribution and for no finite one."""

@@ -87,7 +87,11 @@ class Integrator:
         parts = [t.args[0] for t in postorder([problem.integrand]) if t.op in ("abs", "sign", "step")]
         parts += [c.term for c in (*problem.conditions, *continuity([problem.integrand])) if not c.over]
         points: list[Term] = []
-        gaps = []
+        jumps = (
+            t.args[0] for t in postorder([problem.integrand]) if t.op == "step" and problem.variable.name in t.free
+        )
+        scales = (own for item in jumps for own in factors(item) if problem.variable.name not in own.free)
+        gaps = [own * self._sign(own, problem) for own in scales]
         for point in dict.fromkeys(own for part in dict.fromkeys(parts) for own in self._zeros(part, problem)):
             if not any(is_identically_zero(point - other) for other in (*points, start, end) if other):
                 margins = [(point - own) * side for own, side in ends if own]
@@ -96,7 +100,7 @@ class Integrator:
                 points += [point] * (not outside)
         points.sort(key=functools.cmp_to_key(lambda a, b: self._sign(a - b, problem)))
         gaps += [b - a for a, b in itertools.pairwise(points)]
-        return turned, points, [simplified(gap) for gap in gaps if gap.free]
+        return turned, points, [*dict.fromkeys(simplified(gap) for gap in gaps if gap.free)]
 
     def _zeros(self, item: Term, problem: Improper) -> Iterator[Term]:
         """Those of its factors that are lines or parabolas in the variable, or in its exponential or logarithm."""

@@ -16,6 +16,7 @@ from ..guards import provided
 from ..objects import METRIC
 from ..topic import Example, Topic, Word
 from . import expectations, families, laws
+from .convergence import integrable, is_nonnegative, majorant
 from .expectations import average
 from .laws import DENSITY, MIXTURE, Law
 from .shorthand import ABOVE, BELOW, ONE, ZERO, Taken, fresh, product
@@ -42,18 +43,32 @@ def _with(bound: Bound, name: str, value: Node) -> Bound:
     return frozenset({**dict(bound), name: value}.items())
 
 
-def _mean(
-    a: Arguments, body: Body, draws: Sequence[Syntax], bound: Bound = frozenset(), taken: Taken = frozenset()
-) -> Node:
-    """Each draw sees those before it."""
-    if not draws:
-        return _without_networks(body(bound), bound)
-    first, *rest = draws
+def _mean(a: Arguments, body: Body, draws: Sequence[Syntax]) -> Node:
+    """Over all the draws together."""
+    sources: list[Node] = []
+    values: list[Node] = []
 
-    def read(value: Node, more: Taken) -> Node:
-        return _mean(a, body, rest, _with(bound, first.text, value), more)
+    def iterated(of: Callable[[Node, Taken], Node], rest: Sequence[Syntax], bound: Bound, taken: Taken) -> Node:
+        if not rest:
+            values.append(_without_networks(body(bound), bound))
+            return of(values[-1], frozenset().union(*(own.free for _, own in bound)))
+        sources.append(source := _distribution(a, rest[0].parts[0], bound))
+        return average(
+            source, rest[0].text, lambda x, more: iterated(of, rest[1:], _with(bound, rest[0].text, x), more), taken
+        )
 
-    return average(_distribution(a, first.parts[0], bound), first.text, read, taken | a.taken)
+    found = iterated(lambda value, _: value, draws, frozenset(), a.taken)
+    is_single = len(draws) == 1 and not expectations.has_several_draws(sources[0])
+    if is_single or all(map(is_nonnegative, values)) or not any(map(expectations.may_diverge, tree.walk([found]))):
+        return found
+    bounds: list[Node] = []
+
+    def bounded(value: Node, drawn: Taken) -> Node:
+        bounds.append(majorant(value, drawn))
+        return bounds[-1]
+
+    of_bounds = iterated(bounded, draws, frozenset(), a.taken)
+    return found if {*bounds} == {ONE} else integrable(found, of_bounds)
 
 
 def _without_networks(body: Node, bound: Bound) -> Node:

@@ -9,12 +9,13 @@ from ...model.errors import InputError
 from ...model.operations import Origin, Variable
 from ...model.suite import Relation
 from ...model.tree import NUMBER, Node, add, is_a, minus, mul, negative
-from ..calculus import derivative, integral
-from ..functions import piecewise
+from ..calculus import INTEGRATE, derivative, integral
+from ..functions import STEP, piecewise
 from ..guards import provided
+from ..scalars import ABS
 from ..sums import summed, total
 from .families import FAMILIES
-from .gaussians import gaussian_mean
+from .gaussians import GAUSSIAN_MEAN, gaussian_mean, polynomial_degree
 from .generic import weighted_mean
 from .laws import ANY, COMPOUND, DENSITY, MIXTURE, POINT, Law, named
 from .shorthand import ABOVE, BELOW, ONE, ZERO, Taken, exp, fresh, log, over, values_for
@@ -44,6 +45,18 @@ def average(distribution: Node, name: str, read: Read, taken: Taken) -> Node:
     if law.family == "Dirichlet":
         return _by_breaking(body, x, tree.entries(parameters[0]), [], ONE, taken)
     return integral(mul(density(distribution, x, taken), body), *tree.variables(x), *support(law), absolute=True)
+
+
+def has_several_draws(distribution: Node) -> bool:
+    law = Law.of(distribution)
+    return law.node.op in (COMPOUND, MIXTURE) or law.family == "Dirichlet"
+
+
+def may_diverge(node: Node) -> bool:
+    """Whether it is a mean whose convergence is in question."""
+    if node.op is GAUSSIAN_MEAN:
+        return polynomial_degree(node) is None
+    return node.op is INTEGRATE or any(map(tree.infinite, node.args))
 
 
 def index(name: str, taken: Taken) -> Variable:
@@ -102,6 +115,15 @@ def last_draws(distribution: Node) -> list[Node]:
     return [own for part in parts for own in last_draws(part)] or [node]
 
 
+def _first_draws(distribution: Node) -> list[Node]:
+    """All its other distributions."""
+    node = Law.of(distribution).node
+    if node.op not in (COMPOUND, MIXTURE):
+        return []
+    first, *parts = node.args[:: -1 if node.op is COMPOUND else 1]
+    return [*last_draws(first), *(own for part in (first, *parts) for own in _first_draws(part))]
+
+
 def has_atoms(distribution: Node) -> bool:
     """Whether it has a mass in place of a density. It must visibly have one or the other."""
     ends = last_draws(distribution)
@@ -117,6 +139,11 @@ def pdf(distribution: Node, x: Node, taken: Taken) -> Node:
     """At any point. Books differ on the value at an end of the support, so a density has none there."""
     law, taken = Law.of(distribution), taken | distribution.free | x.free
     if all(own.op is POINT for own in last_draws(distribution)) and not x.shape:
+        kinds = {is_discrete(Law.of(own)) for own in _first_draws(distribution)}
+        if kinds == {True}:
+            return average(distribution, "u", lambda u, _: piecewise([Relation(u, "==", x)], ONE, ZERO), taken)
+        if kinds != {False} or any(own.op in (ABS, STEP, ANY) for own in tree.walk([distribution])):
+            raise InputError("this distribution may have both atoms and a density: use cdf or Pr")
         y = fresh("y", (), taken)
         return tree.at(derivative(cdf(distribution, y, taken), *y.free), values_for(y, x))
     if (discrete := has_atoms(distribution)) and not tree.is_whole(x):
@@ -146,6 +173,9 @@ def cdf(distribution: Node, x: Node, taken: Taken) -> Node:
         return average(distribution, "u", lambda u, _: piecewise([Relation(u, "<=", x)], ONE, ZERO), taken)
     (start, end), u = support(law), fresh("u", (), taken)
     found = integral(density(distribution, u, taken | u.free), *u.free, start, x)
+    if law.family == "Normal":
+        mean, variance = law.parameters
+        return piecewise([Relation(variance, ">", ZERO)], found, piecewise([Relation(x, ">=", mean)], ONE, ZERO))
     found = found if tree.infinite(end) else piecewise([Relation(x, "<", end)], found, ONE)
     return found if tree.infinite(start) else piecewise([Relation(x, ">", start)], found, ZERO)
 
@@ -175,15 +205,21 @@ def divergence(first: Node, second: Node, taken: Taken) -> Node:
         raise InputError(f"KL cannot compare {first.describe()} with {second.describe()}: the shapes differ")
     if has_atoms(first) != has_atoms(second):
         raise InputError("KL needs two discrete distributions, or two with densities: this divergence is infinite")
-    inner, outer = (support(Law.of(own)) for own in (first, second))
-    if any(tree.infinite(a) and not tree.infinite(b) for a, b in zip(inner, outer, strict=True)):
-        gaps = [negative(ONE)]
-    else:
-        pairs = ((inner[0], outer[0]), (outer[1], inner[1]))
-        gaps = [minus(a, b) for a, b in pairs if a is not b and not tree.infinite(a) and not tree.infinite(b)]
+    law, other = Law.of(first), Law.of(second)
+    inner, outer = support(law), support(other)
+    # The ends of these may lie beyond their mass.
+    is_loose = law.node.op in (COMPOUND, MIXTURE) or (law.family == "Categorical" and inner != outer)
+    if not is_loose and any(tree.infinite(a) and not tree.infinite(b) for a, b in zip(inner, outer, strict=True)):
+        return provided(ZERO, ">", ZERO, why=_INFINITE)
+    pairs = () if is_loose else ((inner[0], outer[0]), (outer[1], inner[1]))
+    gaps = [minus(a, b) for a, b in pairs if a is not b and not tree.infinite(a) and not tree.infinite(b)]
+    gaps = [mul(gap, law.parameters[1]) for gap in gaps] if law.family == "Binomial" else gaps
 
     def read(x: Node, more: Taken) -> Node:
-        return minus(log_density(first, x, more), log_density(second, x, more))
+        is_inside = not is_loose and (other.family != "Categorical" or inner == outer)
+        return minus(
+            log_density(first, x, more), log_density(second, x, more) if is_inside else log(pdf(second, x, more))
+        )
 
     found = mean_of_logarithms(first, read, taken | second.free)
     return provided(found, ">=", *gaps, why=_INFINITE) if gaps else found

@@ -14,15 +14,18 @@ from typing import TYPE_CHECKING
 from ....symbolic.core.terms import NoClosedForm
 from ...model import tree
 from ...model.operations import Binding, Error, Method, Smoothness, Traits, is_fixed
+from ...model.suite import Relation
 from ...model.tree import Node, add, make, minus, mul, number
 from ..arrays import DET, EINSUM, TRANSPOSE, inverse, matmul
 from ..calculus import derivative, integral, partials_of
+from ..functions import piecewise
 from ..guards import provided
 from ..scalars import EXP, PI
 from ..topic import Deferred, Meaning, by_formula, operation
 from . import polynomials
+from .convergence import integrable, is_nonnegative, majorant
 from .polynomials import degree_in
-from .shorthand import ABOVE, BELOW, HALF, ONE, as_matrix, exp, log, over, sqrt, values_for
+from .shorthand import ABOVE, BELOW, HALF, ONE, ZERO, as_matrix, exp, log, over, sqrt, values_for
 
 if TYPE_CHECKING:
     from . import numeric
@@ -63,8 +66,13 @@ def standardised(node: Node) -> Node:
         lower.append(row := [])
         for j in range(i + 1):
             rest = minus(tree.index(variance, (i, j)), add(*map(mul, row, lower[j][:j])))
-            row.append(over(rest, lower[j][j]) if j < i else sqrt(rest))
+            row.append(_over_pivot(rest, lower[j][j]) if j < i else sqrt(rest))
     return tree.at(body, values_for(x, add(mean, tree.array([add(*map(mul, row, tree.entries(x))) for row in lower]))))
+
+
+def _over_pivot(entry: Node, pivot: Node) -> Node:
+    """A semidefinite matrix has zeros below a pivot that is zero."""
+    return piecewise([Relation(pivot.args[0], ">", ZERO)], over(entry, pivot), ZERO)
 
 
 def definition(node: Node) -> Node:
@@ -74,7 +82,15 @@ def definition(node: Node) -> Node:
         weight = over(exp(mul(number(Fraction(-1, 2)), tree.power(x, 2))), sqrt(_TURN))
         return integral(mul(weight, body), *tree.variables(x), BELOW, ABOVE, absolute=True)
 
-    return functools.reduce(averaged, tree.entries(_parts(node)[1])[::-1], standardised(node))
+    def iterated(own: Node) -> Node:
+        return functools.reduce(averaged, tree.entries(x)[::-1], standardised(own))
+
+    body, x, mean, variance = _parts(node)
+    if len(node.bound) == 1 or is_nonnegative(body) or (bound := majorant(body, node.bound)) is ONE:
+        return iterated(node)
+    if _closed(body, x, mean, variance):
+        return iterated(node)
+    return integrable(iterated(node), iterated(gaussian_mean(bound, x, mean, variance)))
 
 
 def _formula(node: Node) -> Node:

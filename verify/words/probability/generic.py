@@ -61,6 +61,12 @@ def weighted_mean(name: str, body: Node, x: Node, weights: Node, points: Node) -
     return make(WEIGHTED_MEAN, name, [body, weights, points], body.shape, binders=[tree.variables(x)])
 
 
+def may_escape_the_search(roots: Sequence[Node]) -> bool:
+    """Whether a claim may fail for a distribution although it holds for all finite ones near that."""
+    jumps = any(node.op.traits.smoothness is Smoothness.UNKNOWN for node in tree.walk(roots))
+    return jumps and not needs_finitely_many(roots)
+
+
 def needs_finitely_many(roots: Sequence[Node]) -> bool:
     """Whether the distributions can be made finite one after another, each for the sake of finitely many functions.
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 
-from ....numeric.jets.taylor import Jet, Unsupported
+from ....numeric.jets.taylor import Jet, Unsupported, void
 from ...model.tree import Node
 from ..topic import meaning_of
 from . import gaussians
@@ -22,6 +22,10 @@ def by_definition(scope: Scope, node: Node) -> Jet:
     formula = meaning_of(node).formula
     assert formula
     return scope(formula(node))
+
+
+def integrable(scope: Scope, node: Node) -> Jet:
+    return void(scope(node.args[0]), ~scope(node.args[1]).value.isfinite())
 
 
 def gaussian_mean(scope: Scope, node: Node) -> Jet:
