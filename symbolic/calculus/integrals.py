@@ -82,7 +82,10 @@ def _across_switch(body: Closed, path: Path, absolute: bool, ask: Ask) -> Closed
 
 
 def _fails_on_the_way(condition: Condition, x: Term, start: Term, end: Term) -> bool:
-    """Whether the condition's term must not be zero, and is always zero at an end or at a fixed point between the ends."""
+    """Whether the condition's term must not be zero, and is always zero at an end or at a fixed point between the ends.
+
+    The zero of an absolute value counts wherever it lies.
+    """
     if condition.relation not in (">", "!=") or condition.role is Role.GIVEN or condition.over:
         return False
     places = [start, end]
@@ -91,7 +94,8 @@ def _fails_on_the_way(condition: Condition, x: Term, start: Term, end: Term) -> 
         for own, n in factors(under).items():
             touches = condition.relation == "!=" or own.op == "abs" or n % 2 == 0
             zero = touches and solved_for(own.args[0] if own.op == "abs" else own, x.name)
-            if zero and not (room := (zero - start) * (end - zero)).free and Enclosure([room])({})[0] > 0:
+            room = zero and (zero - start) * (end - zero)
+            if room and (own.op == "abs" if room.free else Enclosure([room])({})[0] > 0):
                 return True
     values = [substitute(condition.term, x, place) for place in places]
     if all(value.op == "number" or somewhere_fails(value, "==", (), 1) for value in values):

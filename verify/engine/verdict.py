@@ -72,7 +72,9 @@ def decide_family(found: FamilyEvidence) -> tuple[Verdict, str, Instance | None]
     if any(own.failure for own in found.instances):
         return Verdict.UNDECIDED, "It seems to fail at some values, and the time ran out. Raise --timeout.", holding[-1]
     if found.beyond_the_search:
-        why = "It holds for the distributions on finitely many points that were tried. With a jump or a limit, those do not stand for all."
+        why = (
+            "It holds for the finite distributions that were tried. With a jump or a limit, those do not stand for all."
+        )
         return Verdict.UNDECIDED, why, holding[-1]
     groups = {
         "It is proved for {}.": [own for verdict, own in verdicts if verdict is Verdict.PROVED],

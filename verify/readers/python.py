@@ -19,14 +19,18 @@ from ...symbolic.interop.sympy_internals import decimal
 from ..model.errors import InputError
 from ..model.syntax import Syntax
 from ..vocabulary import WORDS
-from ..words import functions
+from ..words import diffusions, functions, probability
 from .text.parser import check_size, parse, plain
 
 Name: TypeAlias = str | sympy.Symbol | sympy.MatrixSymbol
 T = TypeVar("T")
 _RANGES = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
 _FUNCTIONS = {"Abs": "abs", "Min": "min", "Max": "max", "gamma": "gamma_function", "beta": "beta_function"}
-_SHADOWED = {word.name for word in functions.TOPIC.words} | {"O", "approx"}
+_SHADOWED = {"O", "approx"}.union(
+    word.name
+    for topic in (functions.TOPIC, probability.DISTRIBUTIONS, probability.TOPIC, diffusions.TOPIC)
+    for word in topic.words
+)
 """The words whose names a symbol may have, if the claim does not use the word."""
 _OF_A_MATRIX = {
     "Transpose": "transpose",

@@ -85,14 +85,16 @@ class Integrator:
         turned = bool(start and end and self._sign(end - start, problem) < 0)
         ends = ((end, 1), (start, -1)) if turned else ((start, 1), (end, -1))
         parts = [t.args[0] for t in postorder([problem.integrand]) if t.op in ("abs", "sign", "step")]
+        parts += [t.args[1] for t in postorder([problem.integrand]) if t.op == "power"]
         parts += [c.term for c in (*problem.conditions, *continuity([problem.integrand])) if not c.over]
         points: list[Term] = []
         jumps = (
             t.args[0] for t in postorder([problem.integrand]) if t.op == "step" and problem.variable.name in t.free
         )
-        scales = (own for item in jumps for own in factors(item) if problem.variable.name not in own.free)
+        scales = [own for item in jumps for own in factors(item) if problem.variable.name not in own.free]
+        zeros = [own for part in dict.fromkeys(parts) for own in self._zeros(part, problem, scales)]
         gaps = [own * self._sign(own, problem) for own in scales]
-        for point in dict.fromkeys(own for part in dict.fromkeys(parts) for own in self._zeros(part, problem)):
+        for point in dict.fromkeys(zeros):
             if not any(is_identically_zero(point - other) for other in (*points, start, end) if other):
                 margins = [(point - own) * side for own, side in ends if own]
                 outside = [-own for own in margins if self._sign(own, problem) < 0]
@@ -102,17 +104,22 @@ class Integrator:
         gaps += [b - a for a, b in itertools.pairwise(points)]
         return turned, points, [*dict.fromkeys(simplified(gap) for gap in gaps if gap.free)]
 
-    def _zeros(self, item: Term, problem: Improper) -> Iterator[Term]:
-        """Those of its factors that are lines or parabolas in the variable, or in its exponential or logarithm."""
+    def _zeros(self, item: Term, problem: Improper, scales: list[Term]) -> Iterator[Term]:
+        """Those of its factors that are lines or parabolas in the variable, or in its exponential or logarithm.
+
+        The terms on whose signs their number depends are added to `scales`.
+        """
         x = problem.variable
         for factor in factors(item) if x.name in item.free else ():
             parts = coefficients(factor, x) if x.name in factor.free else {}
             constant, moving = parts.pop(ONE, ZERO), [*parts]
             if moving == [x]:
+                scales += factors(parts[x])
                 yield simplified(-constant / parts[x])
             elif {x**2} <= {*moving} <= {x, x**2}:
                 centre = simplified(-parts.get(x, ZERO) / (2 * parts[x**2]))
-                if self._sign(room := simplified(centre**2 - constant / parts[x**2]), problem) > 0:
+                scales += factors(room := simplified(centre**2 - constant / parts[x**2]))
+                if self._sign(room, problem) > 0:
                     yield from (centre + side * sqrt(room) for side in (-1, 1))
             elif len(moving) == 1 and moving[0].op in ("exp", "log"):
                 value, inner = simplified(-constant / parts[moving[0]]), moving[0].args[0]

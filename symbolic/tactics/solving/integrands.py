@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from ...core.derivatives import line
 from ...core.expansion import expand
-from ...core.functions import ELEMENTARY, exp, log
+from ...core.functions import ELEMENTARY, exp, log, whole_power
 from ...core.integrals import separated
 from ...core.terms import (
     HALF,
@@ -124,10 +124,17 @@ def _by_signs(root: Term, x: Term, sign: Callable[[Term], int]) -> Term:
         if own.op in ("abs", "sign", "step"):
             side = sign(args[0])
             own = {"abs": args[0] * side, "sign": ONE * side, "step": ONE * (side > 0)}[own.op]
+        elif own.op == "power" and x.name not in args[0].free:
+            side = sign(args[1])
+            own = whole_power(args[0], ONE * side) * exp(args[0] * log(args[1] * side))
         elif own.op in ("sinh", "cosh") and (rewritten := ELEMENTARY[own.op].rewritten):
             own = rewritten(args[0])
         elif own.op == "log":
-            own = add(*(log(base) * n for base, n in positive_factors(args[0])))
+            parts = (
+                (base.args[0], n * base.exponent) if is_root(base) else (base, n)
+                for base, n in positive_factors(args[0])
+            )
+            own = add(*(log(base) * n for base, n in parts))
         elif own.op == "pow" and (own.exponent < 0 or own.exponent.denominator > 1):
             groups: dict[tuple[int, bool, bool], Term] = {}  # 1 − x² stays whole
             for base, n in positive_factors(args[0]):

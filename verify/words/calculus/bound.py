@@ -61,9 +61,8 @@ def _with_symbols(root: Node) -> tuple[Node, dict[Variable, Node]]:
             return node.with_args(map(visit, node.args))
         if not node.free and not tree.is_general([node]):
             return node
-        parts[name := Variable(f"part {len(parts)}", origin=Origin.INDEX if tree.is_whole(node) else Origin.USER)] = (
-            node
-        )
+        name = Variable(f"part {len(parts)}", origin=Origin.INDEX if tree.is_whole(node) else Origin.USER)
+        parts[name] = node
         return tree.symbol(name)
 
     return visit(root), parts

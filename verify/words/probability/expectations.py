@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 
 from ...model import tree
@@ -18,6 +19,7 @@ from .families import FAMILIES
 from .gaussians import GAUSSIAN_MEAN, gaussian_mean, polynomial_degree
 from .generic import weighted_mean
 from .laws import ANY, COMPOUND, DENSITY, MIXTURE, POINT, Law, named
+from .outcomes import may_not_exist, outcome
 from .shorthand import ABOVE, BELOW, ONE, ZERO, Taken, exp, fresh, log, over, values_for
 
 Read = Callable[[Node, Taken], Node]
@@ -32,8 +34,7 @@ def average(distribution: Node, name: str, read: Read, taken: Taken) -> Node:
     if op in (COMPOUND, MIXTURE):
         return _over_parts(law, lambda own, more: average(own, name, read, more), taken)
     if is_discrete(law):
-        j = index(name, taken)
-        return summed(lambda k: mul(density(distribution, k, taken), read(k, taken | {j})), j, *support(law), True)
+        return _over_outcomes(distribution, index(name, taken), read, taken)
     x = fresh(name, distribution.shape, taken)
     body = read(x, taken := taken | x.free)
     if op is POINT:
@@ -45,6 +46,21 @@ def average(distribution: Node, name: str, read: Read, taken: Taken) -> Node:
     if law.family == "Dirichlet":
         return _by_breaking(body, x, tree.entries(parameters[0]), [], ONE, taken)
     return integral(mul(density(distribution, x, taken), body), *tree.variables(x), *support(law), absolute=True)
+
+
+def _over_outcomes(distribution: Node, j: Variable, read: Read, taken: Taken) -> Node:
+    """All outcomes of a binomial law are possible, unless one is certain."""
+    law, value = Law.of(distribution), functools.cache(lambda k: read(k, taken | {j}))
+    term = outcome if law.family == "Categorical" else mul
+    found = summed(lambda k: term(density(distribution, k, taken), value(k)), j, *support(law), True)
+    if law.family != "Binomial":
+        return found
+    n, p = law.parameters
+    values = [value(tree.number(k)) for k in range(int(n.data) + 1)] if is_a(n, NUMBER) else [value(tree.symbol(j))]
+    if not any(map(may_not_exist, values)):
+        return found
+    certain = piecewise([Relation(p, ">", ZERO)], value(n), value(ZERO))
+    return piecewise([Relation(mul(p, minus(ONE, p)), ">", ZERO)], found, certain)
 
 
 def has_several_draws(distribution: Node) -> bool:
@@ -180,24 +196,9 @@ def cdf(distribution: Node, x: Node, taken: Taken) -> Node:
     return found if tree.infinite(start) else piecewise([Relation(x, ">", start)], found, ZERO)
 
 
-def mean_of_logarithms(distribution: Node, read: Read, taken: Taken) -> Node:
-    """As `average`, without the outcomes whose probability is zero, at which a logarithm may not exist."""
-    law, taken = Law.of(distribution), taken | distribution.free
-    if not has_atoms(distribution) or law.family == "Poisson":
-        return average(distribution, "x", read, taken)
-    if law.family == "Binomial":
-        n, p = law.parameters
-        certain = piecewise([Relation(p, ">", ZERO)], read(n, taken), read(ZERO, taken))
-        return piecewise([Relation(mul(p, minus(ONE, p)), ">", ZERO)], average(distribution, "x", read, taken), certain)
-
-    def possible(j: Node, more: Taken) -> Node:
-        return piecewise([Relation(density(distribution, j, more), ">", ZERO)], read(j, more), ZERO)
-
-    return average(distribution, "x", possible, taken)
-
-
 def entropy(distribution: Node, taken: Taken) -> Node:
-    return negative(mean_of_logarithms(distribution, lambda x, more: log_density(distribution, x, more), taken))
+    has_atoms(distribution)
+    return negative(average(distribution, "x", lambda x, more: log_density(distribution, x, more), taken))
 
 
 def divergence(first: Node, second: Node, taken: Taken) -> Node:
@@ -221,5 +222,5 @@ def divergence(first: Node, second: Node, taken: Taken) -> Node:
             log_density(first, x, more), log_density(second, x, more) if is_inside else log(pdf(second, x, more))
         )
 
-    found = mean_of_logarithms(first, read, taken | second.free)
+    found = average(first, "x", read, taken | second.free)
     return provided(found, ">=", *gaps, why=_INFINITE) if gaps else found
