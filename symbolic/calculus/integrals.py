@@ -10,6 +10,7 @@ from ..core.balls import Enclosure, somewhere_fails
 from ..core.conditions import Closed, Condition, Path, Role, distinct, facts, may_jump
 from ..core.derivatives import solved_for
 from ..core.expansion import canonical
+from ..core.functions import sqrt
 from ..core.integrals import Sense, integral, proper_integral
 from ..core.terms import (
     ONE,
@@ -21,6 +22,7 @@ from ..core.terms import (
     array,
     each,
     is_root,
+    mul,
     postorder,
     substitute,
 )
@@ -137,6 +139,8 @@ def _improper(problem: Improper, found: Value | None) -> Closed:
     sense, why = (Sense.ABSOLUTE, _NO_MEAN) if problem.absolute else (Sense.IMPROPER, _DIVERGES)
     if found.convergent and not found.conditions:
         return Closed(array(found.term))
-    test = integral(problem.integrand, problem.variable, problem.start, problem.end, sense, "converges")
+    # An inner integral may diverge even where it does not count toward the value.
+    inner = (sqrt(c.term) for c in problem.conditions if c.term.op == "converges")
+    test = integral(mul(problem.integrand, *inner), problem.variable, problem.start, problem.end, sense, "converges")
     ours = [replace(c, converges=test, why=why) for c in found.conditions]
     return Closed(array(found.term), (*ours, *[Condition(test, ">", why=why)] * (not found.convergent)))

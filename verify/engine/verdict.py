@@ -133,7 +133,8 @@ def _one_sided(evidence: Evidence, written: Callable[[Condition], str | None]) -
         texts = list(dict.fromkeys(map(written, dict.fromkeys(conditions))))
         advice = "Narrow the domain to where it does"
         if has_integrals(c.term for c in conditions):  # which no assumption can state
-            advice += f": not at {_place(min(evidence.cases(Status.ONE_SIDED), key=complexity), evidence)}, for one"
+            simplest = min(evidence.cases(Status.ONE_SIDED), key=complexity)
+            advice += f". It does not at {_place(simplest, evidence)}" * bool(evidence.symbols)
         elif texts and all(texts) and all(c.relation != "==" for c in conditions):
             advice = "Add assume = [" + ", ".join(f'"{text}"' for text in texts) + "]"
             if any(condition.over for condition in conditions):

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from ...core.derivatives import line
 from ...core.expansion import expand
-from ...core.functions import ELEMENTARY, exp, log, whole_power
+from ...core.functions import ELEMENTARY, exp, log
 from ...core.integrals import separated
 from ...core.terms import (
     HALF,
@@ -33,6 +33,7 @@ from ...kernel.tensors.factors import factors, lowest_terms
 from ..simplify import simplified
 
 T = TypeVar("T")
+Sign = Callable[[Term], int]
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,20 @@ def _without_zeros(weights: Mapping[T, Term]) -> dict[T, Term]:
         key: weight if weight.op in ("number", "symbol") else simplified(weight) for key, weight in weights.items()
     }
     return {key: weight for key, weight in short.items() if weight is not ZERO}
+
+
+def summands(item: Term, x: Term) -> dict[Term, Term]:
+    """The terms of a sum as it is written, each with its constant factor."""
+    moving = [arg for arg in item.args if x.name in arg.free]
+    if x.name not in item.free:
+        return {ONE: item}
+    if item.op == "mul" and len(moving) == 1:
+        constant = mul(*(arg for arg in item.args if arg is not moving[0]))
+        return {own: weight * constant for own, weight in summands(moving[0], x).items()}
+    found: dict[Term, Term] = {}
+    for own, weight in (pair for arg in item.args for pair in summands(arg, x).items()) if item.op == "add" else ():
+        found[own] = found.get(own, ZERO) + weight
+    return found or {item: ONE}
 
 
 def pieces(item: Term, x: Term) -> dict[Piece, Term]:
@@ -93,7 +108,7 @@ def _as_sum(waves: Iterable[Term], x: Term) -> dict[tuple[Term, Term], Term]:
     return found
 
 
-def resolved(root: Term, x: Term, sign: Callable[[Term], int]) -> Term:
+def resolved(root: Term, x: Term, sign: Sign) -> Term:
     """Without kinks and steps, in lowest terms, and with logarithms and powers taken factor by factor."""
     found = _by_signs(root, x, sign)
     moving = postorder([found], lambda t: x.name not in t.free)
@@ -108,7 +123,7 @@ def resolved(root: Term, x: Term, sign: Callable[[Term], int]) -> Term:
     return found
 
 
-def _by_signs(root: Term, x: Term, sign: Callable[[Term], int]) -> Term:
+def _by_signs(root: Term, x: Term, sign: Sign) -> Term:
     done: dict[Term, Term] = {}
 
     @functools.cache
@@ -124,9 +139,8 @@ def _by_signs(root: Term, x: Term, sign: Callable[[Term], int]) -> Term:
         if own.op in ("abs", "sign", "step"):
             side = sign(args[0])
             own = {"abs": args[0] * side, "sign": ONE * side, "step": ONE * (side > 0)}[own.op]
-        elif own.op == "power" and x.name not in args[0].free:
-            side = sign(args[1])
-            own = whole_power(args[0], ONE * side) * exp(args[0] * log(args[1] * side))
+        elif own.op in ("sin", "cos") and any(t.op == "asin" for t in postorder(args)):
+            own = simplified(own)
         elif own.op in ("sinh", "cosh") and (rewritten := ELEMENTARY[own.op].rewritten):
             own = rewritten(args[0])
         elif own.op == "log":

@@ -61,7 +61,9 @@ def _with_symbols(root: Node) -> tuple[Node, dict[Variable, Node]]:
             return node.with_args(map(visit, node.args))
         if not node.free and not tree.is_general([node]):
             return node
-        name = Variable(f"part {len(parts)}", origin=Origin.INDEX if tree.is_whole(node) else Origin.USER)
+        # The rules for integrals know only real powers.
+        is_whole = tree.is_whole(node) and root.op.name != "integrate"
+        name = Variable(f"part {len(parts)}", origin=Origin.INDEX if is_whole else Origin.USER)
         parts[name] = node
         return tree.symbol(name)
 

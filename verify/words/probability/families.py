@@ -166,7 +166,9 @@ def bernoulli(a: Arguments) -> list[Node]:
 
 
 def trials(a: Arguments) -> list[Node]:
-    if not tree.is_whole(n := a.scalar("n")) or n.free:
+    if (n := a.scalar("n")).free and tree.is_whole(n):
+        raise a.error("n", "the number of trials cannot be drawn, or be the index of a sum with a symbolic end")
+    if not tree.is_whole(n):
         raise a.error("n", 'Binomial needs a whole number of trials: declare a symbol in it as "positive integer"')
     return [n, _needing(a, "n", _probability(a), ">=", n, "a number of trials that is not negative")]
 
