@@ -42,6 +42,7 @@ activation = "tanh"
 """
 SIZED = """
 [symbols]
+Z = "distribution"
 n = "positive integer"
 m = "positive integer"
 k = "nonnegative integer"

@@ -172,6 +172,14 @@ KINDS = {
 # Each operation beside another way to write it, on arguments with no symmetry that could hide a swap of slots.
 WAVE, SLOPE = "metric(x, exp(2*dot(y, x))*I)", "exp(-2*dot(y, x))"
 OPERATIONS = f"""
+    integrate(dot(x + o*y, y), o, 0, 1) + integrate(o^k*exp(-o), o, 0, oo) == dot(x + y/2, y) + factorial(k)
+    limit((exp(o*dot(x, y)) - 1)/o, o, 0) == dot(x, y)
+    exp(t*dot(x, y)) == 1 + t*dot(x, y) + O(t^2)
+    E(log(pdf(Normal(y, c), o)), o ~ Normal(x, S)) == -(dot(x - y, x - y) + trace(S))/(2*c) - n*log(2*pi*c)/2
+    E(o*j, o ~ Exponential(rate=c), j ~ Normal(n, 1)) == n/c
+    E(log(1 + x[j]^2), j ~ Categorical(p)) == sum(p[i]*log(1 + x[i]^2), i, 0, n - 1)
+    E(n*o + 1, o ~ Z) == n*E(o, o ~ Z) + 1
+    transition(sde(x, -x, 1), 0, c) == Normal(exp(-c)*x, (1 - exp(-2*c))/2)
     (A@B.T)[0, n - 1] + pi*trace(A) == sum(A[0, i]*B[n - 1, i] + pi*A[i, i], i, 0, n - 1)
     ([[1, 2], [3, 4]]@[t, s])[1]*inv(A)@A@B == (3*t + 4*s)*B
     einsum('ij,kj->ki', A, B) + diag(x)@A == B@A.T + hadamard(outer(x, ones(n)), A)

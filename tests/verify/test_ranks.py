@@ -39,7 +39,7 @@ T = "R^(2, 2, 2)"
         ("rank([[t^2 - 2]]) == 1", "undecided"),
         ("rank([[t, 1], [1, t]]) <= 2", "supported"),
         ("rank([[exp(t), 1], [1, exp(-t)]]) == 1", "undecided"),
-        ("integrate(rank([[(r + s)^2 - r^2 - 2*r*s - s^2]]), r, 0, 1) == 0", "undecided"),
+        ("integrate(rank([[(r + s)^2 - r^2 - 2*r*s - s^2]]), r, 0, 1) == 0", "proved"),
     ],
 )
 def test_verdicts(text, verdict):

@@ -132,8 +132,10 @@ def parameter_cases(problem: Improper, ask: Ask, item: Term, name: str) -> Value
     above, below = (call("step", item * side) for side in (1, -1))
 
     def where(taken: Term, found: Value | None) -> Value | None:
-        own = found and guarded(Closed(array(found.term), found.conditions), taken)
-        return found and own and Value(own.value.item(), own.conditions, found.convergent)
+        if found is None:
+            return None
+        own = guarded(Closed(array(found.term), found.conditions), taken)
+        return Value(own.value.item(), own.conditions, found.convergent)
 
     weighted = zip((above, below, 1 - above - below), cases, strict=True)
     return _total(((taken, where(taken, ask(case))) for taken, case in weighted), problem.needing([item, zero]))
@@ -178,7 +180,7 @@ def affine_change(problem: Regular, ask: Ask, offset: Term, slope: Term, side: i
     known = (*problem.known, *problem.needing([offset, *ends], [slope * side]))
     if gaps and not ask(Goal((*gaps,), "==", known)):
         return None
-    return _changed(problem, ask, tables.Change(source, old, value, slope), side, offset, *ends)
+    return _changed(problem, ask, tables.Change(source, (old[0], old[1]), value, slope), side, offset, *ends)
 
 
 @rule(Regular)
@@ -229,7 +231,7 @@ def limits_of_primitive(problem: Regular, ask: Ask, primitive: Term) -> Value | 
 
     def limit(end: Term | None, side: int) -> Value | None:
         found = ask(Limits((primitive,), assumed, x, end, -side if end else side))
-        return found and Value(found.value.item(), found.conditions, True)
+        return Value(found.value.item(), found.conditions, True) if found else None
 
     return _total(((side, limit(end, side)) for end, side in ((problem.start, -1), (problem.end, 1))), assumed)
 

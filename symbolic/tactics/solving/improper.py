@@ -150,7 +150,7 @@ class Integrator:
         ):
             return found
         change = standard_forms.change(problem, piece, signs_inside(problem, self._domain)) if changes else None
-        found = change and self._apply(problem, change, lambda own: self._sum(own, changes - 1))
+        found = self._apply(problem, change, lambda own: self._sum(own, changes - 1)) if change else None
         if found and self._can_hold(found) and found.result.convergent:
             return found
         return self._by_primitive_or_term(problem)

@@ -127,7 +127,7 @@ def density(a: Arguments) -> Node:
     if tree.infinite(ends[0]) > 0 or tree.infinite(ends[1]) < 0:
         raise a.error("a", "the support runs from a up to b")
     value = provided(value, ">=", value, why="A density is not negative.")
-    mass = integral(value, *x.free, *ends)
+    mass = integral(value, x.data_of(tree.SYMBOL), *ends)
     excess = ZERO if any(node.op is FUNCTION for node in tree.walk([value])) else minus(mass, ONE)
     mass = provided(mass, ">", mass)
     return make(DENSITY, None, [value, excess, mass, *ends], binders=[(*x.free,)], kind="distribution")

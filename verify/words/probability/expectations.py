@@ -9,7 +9,7 @@ from ...model import tree
 from ...model.errors import InputError
 from ...model.operations import Origin, Variable
 from ...model.suite import Relation
-from ...model.tree import NUMBER, Node, add, is_a, minus, mul, negative
+from ...model.tree import NUMBER, SYMBOL, Node, add, is_a, minus, mul, negative
 from ..calculus import INTEGRATE, derivative, integral
 from ..functions import STEP, piecewise
 from ..guards import provided
@@ -45,7 +45,7 @@ def average(distribution: Node, name: str, read: Read, taken: Taken) -> Node:
         return gaussian_mean(body, x, *parameters)
     if law.family == "Dirichlet":
         return _by_breaking(body, x, tree.entries(parameters[0]), [], ONE, taken)
-    return integral(mul(density(distribution, x, taken), body), *tree.variables(x), *support(law), absolute=True)
+    return integral(mul(density(distribution, x, taken), body), x.data_of(SYMBOL), *support(law), absolute=True)
 
 
 def _over_outcomes(distribution: Node, j: Variable, read: Read, taken: Taken) -> Node:
@@ -161,7 +161,7 @@ def pdf(distribution: Node, x: Node, taken: Taken) -> Node:
         if kinds != {False} or any(own.op in (ABS, STEP, ANY) for own in tree.walk([distribution])):
             raise InputError("this distribution may have both atoms and a density: use cdf or Pr")
         y = fresh("y", (), taken)
-        return tree.at(derivative(cdf(distribution, y, taken), *y.free), values_for(y, x))
+        return tree.at(derivative(cdf(distribution, y, taken), y.data_of(SYMBOL)), values_for(y, x))
     if (discrete := has_atoms(distribution)) and not tree.is_whole(x):
         raise InputError('a discrete distribution has its mass at whole numbers: declare the symbol as "integer"')
     if law.node.op in (COMPOUND, MIXTURE):
@@ -188,7 +188,7 @@ def cdf(distribution: Node, x: Node, taken: Taken) -> Node:
     if is_discrete(law) or law.node.op in (POINT, ANY):
         return average(distribution, "u", lambda u, _: piecewise([Relation(u, "<=", x)], ONE, ZERO), taken)
     (start, end), u = support(law), fresh("u", (), taken)
-    found = integral(density(distribution, u, taken | u.free), *u.free, start, x)
+    found = integral(density(distribution, u, taken | u.free), u.data_of(SYMBOL), start, x)
     if law.family == "Normal":
         mean, variance = law.parameters
         return piecewise([Relation(variance, ">", ZERO)], found, piecewise([Relation(x, ">=", mean)], ONE, ZERO))

@@ -15,7 +15,7 @@ from ....symbolic.core.terms import NoClosedForm
 from ...model import tree
 from ...model.operations import Binding, Error, Method, Smoothness, Traits, is_fixed
 from ...model.suite import Relation
-from ...model.tree import Node, add, make, minus, mul, number
+from ...model.tree import SYMBOL, Node, add, make, minus, mul, number
 from ..arrays import DET, EINSUM, TRANSPOSE, inverse, matmul
 from ..calculus import derivative, integral, partials_of
 from ..functions import piecewise
@@ -63,7 +63,7 @@ def standardised(node: Node) -> Node:
         return tree.at(body, values_for(x, add(mean, mul(sqrt(variance), x))))
     lower: list[list[Node]] = []
     for i in range(x.shape[0]):
-        lower.append(row := [])
+        lower.append(row := list[Node]())
         for j in range(i + 1):
             rest = minus(tree.index(variance, (i, j)), add(*map(mul, row, lower[j][:j])))
             row.append(_over_pivot(rest, lower[j][j]) if j < i else sqrt(rest))
@@ -80,7 +80,7 @@ def definition(node: Node) -> Node:
 
     def averaged(body: Node, x: Node) -> Node:
         weight = over(exp(mul(number(Fraction(-1, 2)), tree.power(x, 2))), sqrt(_TURN))
-        return integral(mul(weight, body), *tree.variables(x), BELOW, ABOVE, absolute=True)
+        return integral(mul(weight, body), x.data_of(SYMBOL), BELOW, ABOVE, absolute=True)
 
     def iterated(own: Node) -> Node:
         return functools.reduce(averaged, tree.entries(x)[::-1], standardised(own))
@@ -135,7 +135,7 @@ def _of_polynomial(body: Node, x: Node, mean: Node, variance: Node, degree: int)
 
 
 def slope(value: Node, x: Node) -> Node:
-    return partials_of(value, x) if x.shape else derivative(value, *tree.variables(x))
+    return partials_of(value, x) if x.shape else derivative(value, x.data_of(SYMBOL))
 
 
 def _weighted(exponent: Node, x: Node, mean: Node, variance: Node) -> tuple[Node, Node, Node] | None:

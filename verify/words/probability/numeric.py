@@ -40,7 +40,9 @@ def gaussian_mean(scope: Scope, node: Node) -> Jet:
     )
     grid = torch.cartesian_prod(*[torch.arange(len(points), device=points.device)] * size).reshape(-1, size)
     wide = scope.selected(torch.arange(scope.rows, device=points.device).repeat(len(grid)))
-    places = {name: Jet.constant(points[grid[:, k]].repeat_interleave(scope.rows)) for k, name in enumerate(node.bound)}
+    places = {
+        str(name): Jet.constant(points[grid[:, k]].repeat_interleave(scope.rows)) for k, name in enumerate(node.bound)
+    }
     values, shares = wide.bind(places)(gaussians.standardised(node)), (weights / weights.sum())[grid].prod(1)
 
     def averaged(c: torch.Tensor) -> torch.Tensor:

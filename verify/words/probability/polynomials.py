@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from fractions import Fraction
 
 from ...model import tree
-from ...model.operations import Operation, Variable
+from ...model.operations import Variable
 from ...model.tree import POW, SYMBOL, Node, is_a
 from .. import arrays, calculus
 from ..guards import PROVIDED
@@ -17,9 +17,9 @@ from ..sums import SUM
 Degrees = Mapping[Variable, int]
 _ADDITIVE = (tree.ADD, tree.ARRAY, arrays.BLOCK, arrays.TRANSPOSE, arrays.TRACE, arrays.DIAG, arrays.VEC, tree.INDEX)
 _MULTIPLICATIVE = (tree.MUL, arrays.MATMUL, arrays.EINSUM, arrays.KRON)
-LINEAR: list[Operation[object]] = [arrays.ENTRY, PROVIDED, SUM, calculus.DIFF, calculus.PARTIALS]
+LINEAR: list[object] = [arrays.ENTRY, PROVIDED, SUM, calculus.DIFF, calculus.PARTIALS]
 """The operations that are linear in their first argument. Those of this topic add themselves."""
-DEGREES: dict[Operation[object], Callable[[Node, Degrees], int | None]] = {}
+DEGREES: dict[object, Callable[[Node, Degrees], int | None]] = {}
 """For other operations, the degree from the degrees of the variables."""
 
 
@@ -48,7 +48,9 @@ def degree(root: Node, degrees: Degrees) -> int | None:
             return own * int(exponent) if exponent in range(1000) and (own := of(base)) is not None else None
         if _is_linear(node, degrees):
             return of(node.args[0])
-        return _combined([*map(of, node.args)], {**dict.fromkeys(_ADDITIVE, max), **_PRODUCTS}.get(node.op))
+        return _combined(
+            [*map(of, node.args)], max if node.op in _ADDITIVE else sum if node.op in _MULTIPLICATIVE else None
+        )
 
     def of_logarithm(node: Node) -> int | None:
         if node.op is EXP or node.free.isdisjoint(degrees):
@@ -56,9 +58,6 @@ def degree(root: Node, degrees: Degrees) -> int | None:
         return _combined([*map(of_logarithm, node.args)], max if node.op in (tree.MUL, POW) else None)
 
     return of(root)
-
-
-_PRODUCTS: dict[Operation[object], Callable[[list[int]], int]] = dict.fromkeys(_MULTIPLICATIVE, sum)
 
 
 def under(node: Node, degrees: Degrees, of_bound: list[int | None]) -> int | None:
@@ -79,7 +78,7 @@ def _is_linear(node: Node, moving: Collection[Variable]) -> bool:
     return node.op in LINEAR and all(own.free.isdisjoint(moving) and not tree.infinite(own) for own in others)
 
 
-def _squared(base: Node, exponent: int | Fraction) -> tuple[Node, int | Fraction]:
+def _squared(base: Node, exponent: Fraction) -> tuple[Node, Fraction]:
     """An even power of an absolute value or of a length, as a power of what stands under that."""
     if exponent % 2 == 0 and base.op is ABS:
         return base.args[0], exponent

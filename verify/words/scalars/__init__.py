@@ -28,7 +28,7 @@ _PLAIN = Traits(Method.ARITHMETIC, Smoothness.SMOOTH, _ROUNDED, binds=None, diff
 define(tree.NUMBER, Meaning(exact.number, numeric.number, indexed=indexed.number))
 define(tree.SYMBOL, Meaning(exact.symbol, numeric.symbol, indexed=indexed.symbol))
 define(tree.INTEGER, Meaning(general_only, general_only, indexed=indexed.integer))
-define(tree.INFINITY, Meaning(general_only, general_only))
+define(tree.INFINITY, Meaning[int](general_only, general_only))
 define(tree.ADD, Meaning[None](exact.add, numeric.add, indexed=indexed.add))
 define(tree.MUL, Meaning[None](exact.mul, numeric.mul, indexed=indexed.mul))
 define(tree.POW, Meaning(exact.pow, numeric.pow, indexed=indexed.pow))
