@@ -8,7 +8,7 @@ from ..core import balls
 from ..core.derivatives import diff
 from ..core.expansion import expand, product
 from ..core.functions import ELEMENTARY, U, exp, log
-from ..core.terms import ONE, ZERO, Rational, Term, add, call, is_root, mul, substitute
+from ..core.terms import ONE, ZERO, Rational, Term, add, call, is_root, mul, postorder, replaced, substitute, unused
 from ..kernel import equalities, goals
 from ..kernel.goals import Goal
 from ..kernel.tensors.factors import lowest_terms
@@ -25,7 +25,8 @@ def by_tangents(goal: Goal, plain: Tactic, calculus: Tactic) -> Proof:
     At a weighted mean of the other arguments, that is Jensen's inequality. `calculus` proves the tangent's side.
     """
     values = _values(goal.terms[0])
-    for function, weights in [*values.items(), *((log(U), own) for own in _one_logarithm(values, goal))]:
+    logarithms = [*_one_logarithm(values, goal), *_of_reciprocals(goal.terms[0])]
+    for function, weights in [*values.items(), *((log(U), own) for own in logarithms)]:
         sides = {u: _side(weight, goal) for u, weight in weights.items()}
         centre = ONE if function.op in ("log", "pow") else ZERO
         for point in dict.fromkeys([*weights, centre]) if len(weights) <= _MOST_POINTS else ():
@@ -55,7 +56,8 @@ def _with_tangent(
             return apply(goals.sum_of_products, asked, premise)
         if asked.terms[0] not in gaps:
             return plain(asked)
-        free = [own for own in (gaps[asked.terms[0]], point) if own.free and own.op != "symbol"]
+        ends = [own.args[0] if own.op == "pow" and own.exponent == -1 else own for own in (gaps[asked.terms[0]], point)]
+        free = [own for own in ends if own.free and own.op != "symbol"]  # 1/(1/u) is u, so a reciprocal cannot be one
         return apply(equalities.existence, asked, lambda wider: apply(goals.generalisation, wider, alone, *free))
 
     return apply(goals.equal_term, goal, premise, form)
@@ -70,6 +72,15 @@ def _one_logarithm(values: dict[Term, dict[Term, Term]], goal: Goal) -> Iterator
             argument = mul(*(u ** (-side * own.value) for u, own in ratios.items()))
             factors = [exp(k * u) for u in values.get(exp(U), ()) for k in (1, -1)]
             yield from ({argument * own: -side * first} for own in (ONE, *factors[:_MOST_POINTS]))
+
+
+def _of_reciprocals(item: Term) -> Iterator[dict[Term, Term]]:
+    """Each log u as −log(1/u), if there are several and the term is linear in them. That gives the log-sum inequality."""
+    names = dict(zip((t for t in postorder([item]) if t.op == "log" and t.free), unused("log", [item]), strict=False))
+    linear = replaced(item, names)
+    weights = {1 / own.args[0]: -diff(linear, name.name) for own, name in names.items()}
+    if len(weights) > 1 and all(own.free <= item.free for own in weights.values()):
+        yield weights
 
 
 def _side(weight: Term, goal: Goal) -> int:

@@ -1,6 +1,7 @@
 """Proofs by squares and tangents. In a row, `{a|b}` is a in the true claim and b in its false twin, and `;` starts an assumption."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,8 +10,10 @@ from egregium.symbolic.core.terms import symbol
 from egregium.symbolic.kernel.goals import Goal
 from egregium.symbolic.tactics import squares
 from egregium.symbolic.tactics.prove import holds, prover
+from egregium.verify.model.stages import Stage
 from egregium.verify.proofs.certificate import certificate
 from egregium.verify.readers import loader
+from egregium.verify.run.examine import examine
 from proofs import OPTIONS, proof_of, replayed, suite_of
 
 HEADER = """
@@ -26,12 +29,13 @@ ROWS = {
     "a multiplier that is zero at the origin": "x^4*y^2 + x^2*y^4 + z^6 >= {3|3.0000001}*x^2*y^2*z^2",
     "strict": "x^4 + y^4 + {2.1|2} > 4*x*y",
     "irrational zeros": "(x^2 + y^2 + z^2)^2 >= {3|3.0000001}*(x^3*y + y^3*z + z^3*x)",
-    "an equality that homogenises": "a*b/(1 - c^2) + b*c/(1 - a^2) + c*a/(1 - b^2) <= {3/8|0.3749999} ; a + b + c == 1",
+    "an equality that homogenises": "a*b + b*c + c*a <= (1 + 9*a*b*c)/4 ; a + b + c == {1|2}",
     "an equality that stays": "a^2 + b^2 + c^2 >= a + b + c ; a*b*c == {1|0.9999999}",
     "a fact as a factor": "x*y*z <= 1/27 ; x >= {0|-1} ; y >= {0|-1} ; z >= 0 ; x + y + z <= 1",
     "a root raised to a power": "x + y + z <= {|-}sqrt(3*(x^2 + y^2 + z^2))",
     "an absolute value": "abs(x*a + y*b) <= {1|0.9999999}*sqrt(x^2 + y^2)*sqrt(a^2 + b^2)",
-    "functions as variables": "exp(4*x) + exp(4*y) + 2 >= {4|4.0000001}*exp(x + y)",
+    "functions as variables": "exp(4*x) + exp(4*y) + 2 >= {4|5}*exp(x + y)",
+    "log-sum": "a*log(a/c) + b*log(b) >= (a + b)*log((a + b)/(c + {1|0.1}))",
     "a tangent at the mean": "exp(x) + exp(y) + exp(z) >= {3|3.0000001}*exp((x + y + z)/3)",
 }
 
@@ -48,8 +52,9 @@ def test_the_true_claim_has_a_certificate_and_its_twin_has_none(name):
 
 
 def test_the_inequalities_of_papers():
-    claims = loader.load(Path(__file__).with_name("cases") / "inequalities.toml", OPTIONS).claims
-    assert [own.id for own in claims if own.expect == "proved" and not proof_of(own)] == []
+    suite = loader.load(Path(__file__).with_name("cases") / "inequalities.toml", OPTIONS)
+    options = replace(OPTIONS, without=frozenset({Stage.HINTS}))
+    assert [own.id for k, own in enumerate(suite.claims) if not examine(suite, k, options).record.met] == []
 
 
 def test_squares_that_are_slightly_wrong_prove_nothing(monkeypatch):

@@ -7,6 +7,7 @@ import functools
 from collections.abc import Iterator, Sequence
 
 from flint import fmpq
+from numpy.linalg import LinAlgError
 
 from ...core.conditions import Condition, related
 from ...core.terms import Term, TooLarge, add, mul, postorder
@@ -52,7 +53,7 @@ class Squares:
         )
 
     def _prove(self, goal: Goal) -> Proof:
-        with contextlib.suppress(TooLarge, Undefined):
+        with contextlib.suppress(TooLarge, Undefined, LinAlgError):
             if 0 < len(kinks := absolute_values(goal.terms[0])) <= _MOST_KINKS:
                 return on_either_side(goal, kinks[0], self._either, self._aside)
             return by_powers(goal, self._either, self._aside) or self._by_program(goal)

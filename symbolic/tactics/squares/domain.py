@@ -56,7 +56,7 @@ class Domain:
         self.target = self.ideal.remainder(target)
         self.positive = [any(gen == own for own in signs) for gen in self.context.gens()]
         rng = np.random.default_rng(0)
-        points = np.exp(rng.normal(size=(_SAMPLES, self.size)) * rng.uniform(0.1, 3, (_SAMPLES, 1)))
+        points = np.exp((rng.normal(size=(_SAMPLES, self.size)) * rng.uniform(0.1, 3, (_SAMPLES, 1))).clip(-5, 5))
         points *= np.where(self.positive, 1, rng.choice((-1, 1), points.shape))
         self.kept: list[int] = []
         for k in sorted(range(len(signs)), key=lambda k: (signs[k].total_degree(), len(signs[k]))):

@@ -61,6 +61,28 @@ def _power_of_two(value: float) -> fmpq:
     return fmpq(2) ** math.floor(math.log2(value))
 
 
+def _multipliers(costs: Floats, rows: Floats, sizes: Sequence[int]) -> Floats:
+    """Those of the least costs·y, where rows·y is 1 and then the negatives of semidefinite matrices. NaN if Clarabel fails."""
+    import clarabel
+    from scipy import sparse
+
+    settings = clarabel.DefaultSettings()
+    settings.verbose, settings.max_threads, settings.max_iter = False, 1, 50
+    settings.chordal_decomposition_enable = settings.equilibrate_enable = False
+    settings.tol_feas = settings.tol_gap_abs = settings.tol_gap_rel = 1e-10
+    cones, quadratic = (
+        [clarabel.ZeroConeT(1), *map(clarabel.PSDTriangleConeT, sizes)],
+        sparse.csc_matrix(costs.shape * 2),
+    )
+    solver = clarabel.DefaultSolver(quadratic, costs, sparse.csc_matrix(rows), np.eye(1, len(rows))[0], cones, settings)
+    try:
+        return np.array(solver.solve().z)
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # Rust's, which cannot be imported
+            raise
+        return np.array([math.nan])
+
+
 class _Program:
     """`matrix` · q = `values`, where q lists the Gram matrices' lower triangles, with √2 times each entry off the diagonal.
 
@@ -120,8 +142,7 @@ class _Program:
 
     def solve(self) -> tuple[float, list[Floats]] | None:
         """The largest least eigenvalue, and Gram matrices that have it. The solver takes the dual program."""
-        import clarabel
-        from scipy import linalg, sparse
+        from scipy import linalg
 
         rotation, triangle, order = linalg.qr(self.matrix, mode="economic", pivoting=True)
         rank = int((abs(triangle.diagonal()) > 1e-10 * abs(triangle[0, 0])).sum())
@@ -132,19 +153,8 @@ class _Program:
         self.independent, lengths = [self.keys[k] for k in rows], np.linalg.norm(self.matrix[rows], axis=1)
         matrix, values = self.matrix[rows] / lengths[:, None], self.values[rows] / lengths
         identity = np.array([float(i == j) for _, i, j in self.entries])
-        settings, sizes = clarabel.DefaultSettings(), [len(own.basis) for own in self.blocks]
-        settings.verbose, settings.max_threads, settings.max_iter = False, 1, 50
-        settings.chordal_decomposition_enable = settings.equilibrate_enable = False
-        settings.tol_feas = settings.tol_gap_abs = settings.tol_gap_rel = 1e-10
-        solution = clarabel.DefaultSolver(
-            sparse.csc_matrix((rank, rank)),
-            values,
-            sparse.csc_matrix(np.vstack([matrix @ identity, -matrix.T])),
-            np.eye(1, 1 + len(identity))[0],
-            [clarabel.ZeroConeT(1), *map(clarabel.PSDTriangleConeT, sizes)],
-            settings,
-        ).solve()
-        if not np.isfinite(dual := np.array(solution.z)).all():
+        sizes = [len(own.basis) for own in self.blocks]
+        if not np.isfinite(dual := _multipliers(values, np.vstack([matrix @ identity, -matrix.T]), sizes)).all():
             return None
         found = dual[1:] - dual[0] * identity
         found += np.linalg.lstsq(matrix, values - matrix @ found)[0]
