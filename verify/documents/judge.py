@@ -185,6 +185,8 @@ class _Judge:
                 or (self._sides[0].kind == "integral" and not self._sides[0].parts[1])
             ):
                 plans.append(replace(plain, manner=Manner(explicit=True)))
+                if f.INFINITY in chain.walk() and not any(own.text in _KINKS[1:] for own in chain.walk()):
+                    plans.append(replace(plain, manner=Manner(explicit=True, positive=True)))  # so that it converges
             if self._is_equation and (*chain.parts,) != differing(*chain.parts):
                 plans += [replace(plain, inner=True), Plan(facts, probability=True, inner=True)]
             if self._step.premise and not facts and self._is_equation and self._follows():
@@ -258,7 +260,7 @@ class _Judge:
             )
         if not failing:
             reason = self._obstacle or (
-                "no point could be judged"
+                "neither a proof nor a point where it fails was found"
                 if unclear
                 else "its sides have different quantities, and nothing that was understood relates them"
             )
@@ -354,7 +356,8 @@ class _Judge:
         ]
         pairs, trials = sorted(related, key=lambda pair: pair[1].written[0] != pair[1].written[1])[:_MOST_EDITED], 0
         for kind, (plan, found) in itertools.product((*edits.CERTAIN, *edits.OTHERS), pairs):
-            is_ordered = any("(" in str(spec) for spec in found.symbols.values())
+            has_matrices = any("(" in str(spec) for spec in found.symbols.values())
+            is_ordered = has_matrices and not self._step.traits & {"reason", "remark"}
             if (kind in edits.OTHERS[1:] and not self._is_unconstrained(found)) or (kind == "order" and not is_ordered):
                 continue
             ratio = self._ratio(plan, self._sides)
@@ -451,7 +454,9 @@ class _Judge:
             "its matrices are symmetric and positive definite": replace(plan.manner, symmetric=True),
             "its symbols do not depend on each other": replace(plan.manner, independent=True),
             "its factors commute": replace(plan.manner, commuting="guessed" in found.traits),
-            "its symbols are positive": replace(plan.manner, positive=not (declared and "identity" in step.traits)),
+            "its symbols are positive": replace(
+                plan.manner, positive=plan.manner.positive or not (declared and "identity" in step.traits)
+            ),
         }
         for condition, manner in tacit.items():
             own_plan = Plan(manner=manner) if manner.independent else replace(plan, manner=manner)

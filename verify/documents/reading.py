@@ -7,6 +7,7 @@ such sums uses only linearity, and holds of the operator too. An `explicit` read
 from __future__ import annotations
 
 import contextlib
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -193,6 +194,8 @@ class Reader(Quantities):
             return Value("pi")
         if formula.text.startswith((r"\mathrm{const", r"\mathrm{Const", r"\mathrm{cst")):
             raise NotUnderstood("a constant may be another one each time")
+        if formula.key in ("d", r"\delta") and self._is_differential(formula):
+            raise NotUnderstood(f"{formula.latex} may be a differential")
         if found := self._tensor(formula):
             return found
         if formula.text in ("I", r"\mathbf{I}", r"\mathrm{I}", r"\mathbb{I}", r"\mathrm{Id}") and (
@@ -210,6 +213,16 @@ class Reader(Quantities):
         if formula.text == r"\mathbf{0}":
             return self.number(ZERO)
         return self._entry(formula) or self.unknown(formula)
+
+    def _is_differential(self, letter: Formula) -> bool:
+        """Whether it stands several times, and always before a symbol or a bracket."""
+        pairs = (pair for own in self._parts if own.kind == "mul" for pair in itertools.pairwise(own.parts))
+        count = sum(a == letter and b.kind in ("symbol", "add", "call") for a, b in pairs)
+        return 1 < count == self._parts.count(letter) and letter not in self.knowledge.declared
+
+    def is_evident(self, formula: Formula) -> bool:
+        """Whether the step itself shows it to be an array."""
+        return bool(self._ranks.get(formula)) or r"\mathbf" in formula.text
 
     def _entry(self, formula: Formula) -> Value | None:
         """x_i in a sum from 1 to n, where the step also has the vector x of that length."""

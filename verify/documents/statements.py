@@ -206,7 +206,7 @@ def _stated(
     for own in quantities:
         if own.is_whole and own.declared.low and own.declared.low[0] >= 1:
             assumed.append(f"{own.name} {'>=' if own.declared.low[1] else '>'} {own.declared.low[0]}")
-    guessed = any(rank for _, rank in reader.guessed.values())
+    guessed = any(rank and not reader.is_evident(own) for own, (_, rank) in reader.guessed.items())
     traits = reader.traits | {"guessed"} if guessed else reader.traits
     legend = {own.name: own.formula for own in quantities}
     return Reading(check, (*assumed,), definitions, symbols, legend, uses, written, frozenset(traits), reader.guesses)

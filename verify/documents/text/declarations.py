@@ -45,6 +45,7 @@ _STOPS = {
     "and",
     "as",
 }
+_GROUP = re.compile(r"G|\\mathfrak\{\w+\}|(\\mathrm\{)?(SO|SE|SU|SL|GL)\}?")
 _VERBS = ("is", "are", "be", "denote", "denotes")
 _REAL, _WHOLE = (r"\mathbb{R}", r"\mathbf{R}", r"\Re", r"\mathrm{R}"), (r"\mathbb{N}", r"\mathbb{Z}")
 
@@ -103,6 +104,8 @@ def member_of(space: Formula) -> Declaration:
     found = _shaped(_sizes(space.parts[1])) if space.kind == "power" else Declaration(rank=0)
     if base.text in (r"\mathbb{S}", r"\mathcal{S}", "S") and "+" in marks and space.kind == "power":
         return Declaration(2, found.sizes[:1] * 2, "SPD" if marks.count("+") > 1 else "PSD")
+    if _GROUP.fullmatch((space.parts[0] if space.kind == "call" else space).key):
+        return Declaration(2, special=True)
     if base.kind == "symbol" and base.text in (*_REAL, *_WHOLE):
         is_signed = bool(re.search(r"\+|>|\\ge", marks)) or base.text == _WHOLE[0]
         end = (Fraction(0), ">" not in marks and marks.count("+") < 2) if is_signed else None
@@ -164,6 +167,9 @@ def described(sentence: Sequence[Word], position: int) -> Declaration:
             ):
                 break
             after.append(word)
+    near = [word for word in sentence[max(0, start - 4) : end + 9] if isinstance(word, str)]
+    if {"element", "elements"} & {*near} and {"group", "ring", "algebra"} & {*near}:  # which need not commute
+        return Declaration(2, special=True)
     return found.merged(_phrase(after))
 
 

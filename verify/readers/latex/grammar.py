@@ -234,10 +234,9 @@ class _Parser:
                 is_mixed = self._peek() == r"\frac" and all(
                     own.text.isdigit() for part in self._item().args for own in part
                 )
-                if is_mixed and found[-1].kind == "number" and not self._usual(self._item(), 1):
-                    found[-1] = f.total([found[-1], self._factor()])
-                else:
-                    found.append(self._factor())
+                if is_mixed and [own.kind for own in found] == ["number"] and self._peek(1) in ("", "+", "-"):
+                    raise Unread("a number before a fraction may be a product or a mixed number")
+                found.append(self._factor())
                 continue
             start = self._at
             if (
