@@ -98,6 +98,8 @@ def test_watching_keeps_the_verdict_of_a_step_that_moved(tmp_path, capsys):
         (r"\[ \int_0^\infty \lambda x e^{-\lambda x} dx = \frac{1}{\lambda} \]", "proved"),
         (r"\[ d(xy) = x \, dy + y \, dx \]", "context"),
         (r"Let $a, b$ be elements of a group. \[ c = a b a^{-1} = b \]", "context"),
+        (r"\[ x^{*\top} \Sigma^{1/2} (2 y + y) = 3 y^T \Sigma^{1/2} x^* \]", "proved"),
+        (r"\[ \int f(x) dx_1 \dots dx_n = 1 \]", "context"),
         (r"We obtain \[ 2(x + 1) = 3x + 2 \]", "context"),
         (r"For all $n \in \mathbb{N}$, \[ n^2 \ge n \]", "context"),
         (r"\[ s = \sum_{i=1}^n (x_i - m) = \sum_{i=1}^n x_i + n m \]", "suspect"),

@@ -192,7 +192,7 @@ class _Judge:
             if self._step.premise and not facts and self._is_equation and self._follows():
                 plans.append(Plan(premise=True))
             for plan, found in itertools.chain([(plain, first)], ((own, self._read(own)) for own in plans)):
-                if found and (key := (found.check, found.assume, *found.definitions.items())) not in seen:
+                if found and (key := str(found.excerpt)) not in seen:
                     seen.add(key)
                     yield plan, found
 

@@ -109,7 +109,7 @@ class Quantities(Translation):
                 yield variable
 
     def _depends(self, name: Formula, variable: Formula) -> bool:
-        if name == variable or variable in self.knowledge.variables.get(name.text, ()):
+        if name == variable or variable in self.knowledge.variables.get(family(name), ()):
             return True
         if variable in self.varied and self.declared(name).role == "function":
             return True

@@ -148,7 +148,7 @@ class Reader(Quantities):
             is_usual = name.text in _RANDOM_LETTERS and self._known_rank(name) != 2 and name not in formula.parts
             hidden = (
                 own.text in letters or self.declared(own).role == "random"
-                for own in self.knowledge.variables.get(name.text, ())
+                for own in self.knowledge.variables.get(family(name), ())
             )
             is_index = formula.kind == "symbol" and name in formula.parts
             if not is_index and (

@@ -38,7 +38,7 @@ class Knowledge:
     """As other parts of the document suggest them."""
     random: frozenset[str] = frozenset()
     variables: Mapping[str, frozenset[Formula]] = field(default_factory=dict)
-    """On which a letter depends, though they are not written beside it."""
+    """On which a family of symbols depends, though they are not written beside it."""
     facts: tuple[Fact, ...] = ()
     cited: tuple[Fact, ...] = ()
     bounds: tuple[Formula, ...] = ()
@@ -192,14 +192,14 @@ class Context:
         )
 
     def _variables(self, names: set[Formula], facts: Iterable[Fact]) -> dict[str, frozenset[Formula]]:
-        found = defaultdict(set, {name.text: {*self.usage.variables.get(name.text, ())} for name in names})
+        found = defaultdict(set, {key: {*self.usage.variables.get(key, ())} for key in map(family, names)})
         for own in [*facts][::-1] * 2:
             if is_name(own.left) and (head := next(part for part in own.left.walk() if part.kind == "symbol")):
                 moments = (
                     part for part in own.right.walk() if part.kind == "expectation" and "|" not in part.parts[0].text
                 )
                 for name in own.right.free - own.left.free - {name for part in moments for name in part.free}:
-                    found[head.text] |= {name, *found[name.text]}
+                    found[family(head)] |= {name, *found[family(name)]}
         return {letter: frozenset(own) for letter, own in found.items() if own}
 
 

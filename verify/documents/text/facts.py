@@ -30,8 +30,10 @@ class Fact:
 
 def is_name(formula: Formula) -> bool:
     """Whether an equation with this on its left may be a definition."""
-    return formula.kind in ("symbol", "call") or (
-        formula.kind in ("power", "other") and is_name(formula.parts[0] if formula.parts else f.EMPTY)
+    return (
+        formula.kind in ("symbol", "call")
+        or formula.text == r"\Delta"
+        or (formula.kind in ("power", "other") and is_name(formula.parts[0] if formula.parts else f.EMPTY))
     )
 
 

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 
 from ...readers.latex import formula as f
 from ...readers.latex.formula import Formula
+from .declarations import rational
+from .facts import family
 
 _ARITHMETIC = ("add", "neg", "mul", "div", "power", "transpose", "function", "norm")
 _FUNCTION_LETTERS = ("f", "g", "h", "F", "G", r"\Gamma", r"\Phi", r"\psi", "O", "o")
@@ -34,7 +36,7 @@ class Usage:
     random: set[str] = field(default_factory=set)
     """By their letters."""
     variables: defaultdict[str, set[Formula]] = field(default_factory=lambda: defaultdict(set))
-    """What each letter is differentiated by, or is a function of."""
+    """What each family of symbols is differentiated by, or is a function of."""
 
     def add(self, formula: Formula) -> None:
         """Take in a formula in which every bracket after a symbol was read as its arguments."""
@@ -46,7 +48,7 @@ class Usage:
                 arguments = own.parts[1].parts
                 if arguments[1:] or arguments[0].kind in ("symbol", "number", "call", "mark"):
                     self.functions.add(first.key)
-                    self.variables[first.text].update(name for name in arguments if name == TIME)
+                    self.variables[family(first)].update(name for name in arguments if name == TIME)
                 self.operands.update(
                     _unraised(first).key for _ in range(first != _unraised(first) and arguments[0].kind == "add")
                 )
@@ -58,16 +60,17 @@ class Usage:
             elif own.kind == "expectation":
                 self.random.update(part.text for part in first.parts if part.kind == "symbol")
             elif own.kind == "derivative" and first.kind == "symbol":
-                self.variables[first.text].update(own.parts[1:])
+                self.variables[family(first)].update(own.parts[1:])
             elif own.kind == "symbol" and (dotted := re.fullmatch(r"\\d+ot\{(.*)\}", own.text)):
-                self.variables[dotted[1]].add(TIME)
-                self.variables[own.text].add(TIME)
+                self.variables[family(f.symbol(dotted[1], *own.parts))].add(TIME)
+                self.variables[family(own)].add(TIME)
 
 
 def _unraised(head: Formula) -> Formula:
-    return head.having(
-        own for own in head.parts if not (own.kind == "upper" and own.parts[0].kind == "number" and not own.text)
-    )
+    """Without an exponent that is a number. A negative one on a function's usual letter makes its inverse."""
+    exponents = ((own, rational(own.parts[0]) if own.kind == "upper" and not own.text else None) for own in head.parts)
+    is_inverse = not is_capital(head) or head.text in _FUNCTION_LETTERS
+    return head.having(own for own, value in exponents if value is None or (value < 0 and is_inverse))
 
 
 def applies(scopes: Sequence[Usage], head: Formula, arguments: Formula) -> tuple[bool, bool]:
@@ -78,6 +81,8 @@ def applies(scopes: Sequence[Usage], head: Formula, arguments: Formula) -> tuple
     name, is_simple = _unraised(head), arguments.parts[0].kind in ("symbol", "number", "call", "mark")
     is_function = any(name.key in own.functions for own in scopes)
     is_word = name.text.startswith((r"\mathrm", r"\mathcal", r"\mathbb")) or name.text.rstrip("'") in _FUNCTION_LETTERS
+    if not (is_simple or is_function) and any(name in own.ranks for own in scopes):
+        return False, False
     if name.key not in scopes[0].operands and (is_word or is_simple or name.key in scopes[0].functions):
         return True, is_function or is_simple or len(f.stem(name)) > 1
     if name.key in scopes[0].operands:

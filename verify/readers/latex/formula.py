@@ -56,7 +56,7 @@ class Formula:
 
     @cached_property
     def key(self) -> str:
-        return self.latex.replace(r" \cdot ", r" \, ")
+        return self.latex.replace(r" \cdot ", r" \, ").replace("^{T}", r"^{\top}")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Formula) and self.key == other.key

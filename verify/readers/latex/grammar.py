@@ -653,8 +653,8 @@ class _Parser:
                 self._at = start
                 return Formula("binder", r"\int", (self._signed(self._term), below, above))
             variables = [self._differential()]
-            while (len(variables) < count or self._integrals == 1) and (self._accept("…") or self._at_differential()):
-                variables.append(DOTS if self._item(-1).text == "…" else self._differential())
+            while (len(variables) < count or self._integrals == 1) and (self._peek() == "…" or self._at_differential()):
+                variables.append(DOTS if self._accept("…") else self._differential())
             if DOTS in variables or (variables[1:] and below):
                 return Formula("binder", r"\int", (f.listing(found, *variables), below, above))
             for variable in variables:

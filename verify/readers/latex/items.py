@@ -71,6 +71,14 @@ def _in_font(font: str, items: Items) -> Items:
     return (*map(changed, items),)
 
 
+def _label_length(script: Items) -> int:
+    """The number of items in a label that an exponent follows, as in x^{*T} or x^{(i)2}, or else 0."""
+    text = " ".join(item.text for item in script)
+    label = r"[*']|\\star|\\dagger|\( [^()]{1,20} \)(?= [T\\])|\\mathrm\{\w\w+\}(?= [T\\])"
+    found = re.fullmatch(rf"({label}) (- )?(\d|T|\\top|\\mathrm\{{T\}})", text)
+    return found[1].count(" ") + 1 if found else 0
+
+
 class _Reader:
     def __init__(self, tokens: Sequence[Token]) -> None:
         self._texts, self._at = [*(token.text for token in tokens), ""], 0
@@ -203,6 +211,8 @@ class _Reader:
             degree = self.until("]", depth + 1)
             return item(text, self._argument(depth), degree)
         args = [self._argument(depth) for _ in range(c.ARGUMENTS.get(text, 0))]
+        if text == "^" and (count := _label_length(args[0])):
+            return (*item(text, args[0][:count]), *item(text, args[0][count:]))
         if text in (r"\overset", r"\underset") and len(args[1]) == 1:
             if args[1][0].text in c.RELATIONS | {"⇒", "⇔"}:
                 return item(args[1][0].text, args[0])
