@@ -28,6 +28,7 @@ from .text.steps import COMPARISONS, Step
 from .trials import Trial
 
 _MOST_PLANS, _MOST_TRIALS, _MOST_EDITED, _MOST_EDITS, _MOST_EDIT_TRIALS = 14, 8, 2, 150, 25
+_LONG_VALUE = 12  # parts, from which two values are unlikely to differ in one place by design
 _REVERSED = str.maketrans("<>≤≥", "><≥≤")
 _KINKS = ("sqrt", "max", "min", "|", "sign", "asin", "acos", "atan", "acosh")
 PROBABILITY = "the rules of probability: conditionals, marginals and the definition of KL"
@@ -254,6 +255,9 @@ class _Judge:
             failing.append((plan, trial.reading))
         failing = [pair for pair in failing if not (pair[0].premise or pair[0].inner)]
         if self._is_definition():
+            restated = [pair for pair in failing if self._is_restated(*pair)]
+            if restated and (fault := self._failed(restated, unclear=True)).witness:
+                return fault
             return _unchecked(
                 "definition",
                 "It gives a name a value." + f" {self._obstacle.capitalize()}." * self._obstacle.startswith("it rep"),
@@ -280,6 +284,11 @@ class _Judge:
         )
         is_named = all(map(is_name, left.parts)) if left.kind == "list" else is_name(left) and not is_computed
         return is_named or (is_new and left.kind == "binder") or ("defines" in traits and not left.free <= right.free)
+
+    def _is_restated(self, plan: Plan, found: Reading) -> bool:
+        """Whether it gives a name a long value that has the same quantities as its earlier one, under no new condition."""
+        is_long = len([*self._sides[1].walk()]) >= _LONG_VALUE and found.written[0] == found.written[1]
+        return bool(plan.facts) and is_long and not self._step.traits & {"case", "condition", "defines", "equation"}
 
     def _defined(self, name: Formula) -> bool:
         return any(own.left == name for own in self._step.knowledge.facts)

@@ -31,6 +31,7 @@ _CUES = {
     "denial": r"\b(false|wrong|incorrect|mistake|erroneous|fails?\b|tempting|naive|not (hold|true|in general|always|necessarily)|"
     r"up to|ignor|drop|omit|neglect|discard|proportional|approximat|first.order|modulo|mod\b|characteristic (2|two)|boolean|tropical)",
     "identity": r"\b(for (all|any|every|arbitrary)|identit(y|ies)\b(?! matri))",
+    "case": r"\b(if|when|case|otherwise|instead|alternativ|conversely|similarly|likewise|analogous|now|defin|let|version|variant)",
     "reason": r"\b(since|because|using|use[sd]?\b|by\b|substitut|plug|insert|at the|as\b|if\b|when\b|given\b|under\b|apply|case\b)",
 }
 _CONDITIONAL = {
