@@ -53,8 +53,10 @@ class Writer:
             if item in self._rows:  # as a part of an integrand or a system
                 continue
             data = str(fmpq(*item.data.as_integer_ratio())) if isinstance(item.data, int | Fraction) else item.data
-            row = [data.sense, data.infinite, self._argument(data.body)] if isinstance(data, Integrand) else data
-            if isinstance(data, Solution):
+            row: object = data  # which is checked below
+            if isinstance(data, Integrand):
+                row = [data.sense, data.infinite, self._argument(data.body)]
+            elif isinstance(data, Solution):
                 row = self._argument((data.component, data.orders, data.system.rates, data.system.conditions))
             if not isinstance(row, str | tuple | list | None):
                 raise Rejected("a library's function has no place in a certificate")

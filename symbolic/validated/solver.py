@@ -183,15 +183,31 @@ class _Solve:
         for curve in curves:
             while abs(curve[-1]) * arb(step) ** degree > self._tolerance * (1 + abs(curve[0])):
                 step /= 2
+        polynomials = [*map(arb_poly, curves)]
+        step = self._before_switches(step, polynomials) if self._own.switches else step
         while self._budget.left > 0 and step >= min(self._shortest, 1 - self._share):
             try:
-                self._state = self._after(step, [*map(arb_poly, curves)], defects)
+                self._state = self._after(step, polynomials, defects)
             except Unenclosed:
                 step /= 2
             else:
                 self._share, self._step = self._share + step, step
                 return True
         return False
+
+    def _before_switches(self, step: fmpq, curves: Sequence[arb_poly]) -> fmpq:
+        """The step, or by bisection nearly the longest one that reaches no switch."""
+
+        def is_clear(length: fmpq) -> bool:
+            return all(self._signs(self._share + _up_to(length), [own(_up_to(length)) for own in curves]).values())
+
+        if is_clear(step):
+            return step
+        while step >= self._shortest and not is_clear(step := step / 2):
+            pass
+        for part in [step / 2**k for k in range(1, 9)]:
+            step += part if is_clear(step + part) else 0
+        return step
 
     def _polynomials(self) -> tuple[list[list[Ball]], list[arb_poly]]:
         """By Picard's iteration, with exact coefficients; and the leading terms of their defects."""

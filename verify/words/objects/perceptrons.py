@@ -50,7 +50,7 @@ def _activated(activation: str, u: Term) -> Term:
     positive, negative = ((u + side * call("abs", u)) / 2 for side in (1, -1))
     if name == "elu":
         return positive + Fraction(parameter) * (exp(negative) - 1)
-    return positive + {"relu": 0, "leaky_relu": Fraction(parameter or 0)}[name] * negative
+    return positive + negative * {"relu": Fraction(0), "leaky_relu": Fraction(parameter or 0)}[name]
 
 
 def perceptron(network: Network, weights: Rationals, inputs: Sequence[Term]) -> list[Term]:
