@@ -22,7 +22,7 @@ from ..core.derivatives import diff
 from ..core.flows import posed
 from ..core.functions import exp
 from ..core.kinks import kink_arguments, matrix_kinks, may_be_flat
-from ..core.terms import ZERO, Substitution, Term, add, array, postorder, substitute
+from ..core.terms import ZERO, Substitution, Term, add, array, postorder, substitute, unused
 from .comparisons import is_open
 from .goals import Goal, follows
 from .theorem import Ask, Problem, rule
@@ -131,19 +131,29 @@ def uniqueness(
     return Closed(array(solution), _unless_jumping(problem.rates, conditions))
 
 
-@rule(InitialValueProblem)
-def picard_lindelof(problem: InitialValueProblem, ask: Ask) -> Closed | None:
+@rule(Problem)
+def picard_lindelof(problem: InitialValueProblem | Integral, ask: Ask) -> Closed | None:
     """A system that is smooth on an open set has one solution, which is smooth in all its arguments while it lasts, and
     whose Jacobian has a positive determinant. That is the system's flow, as a term. With a constant divergence c, the
     determinant is exp(ct), by Liouville's formula.
 
     The term of any other system is offered only where a validated solve shows that it lasts, which no rule does.
+    An integral is the flow from 0 whose rate is the integrand.
     """
+    if isinstance(problem, Integral):
+        item, path = problem.integrand, problem.path
+        state = next(unused("y", [item, path.variable, path.start, path.end]))
+        found = picard_lindelof(InitialValueProblem((state,), (item,), (), (ZERO,), path), ask)
+        conditions = [c for c in found.conditions if c.role is not Role.GIVEN] if found else []
+        ours = tuple(replace(c, role=Role.VALID) for c in conditions)  # the integral may exist at a singular end
+        return found and Closed(array(substitute(found.value[0], path.variable, path.end)), ours)
+    if type(problem) is not InitialValueProblem:  # a subclass asks for a formula
+        return None
     path, names = problem.path, {own.name for own in (*problem.unknowns, problem.path.variable)}
     own = distinct([*problem.conditions, *continuity(problem.rates)])
     fixed = [c for c in problem.conditions if c.term.free.isdisjoint(names)]
     moving = [c for c in own if c.role is not Role.GIVEN and not c.term.free.isdisjoint(names)]
-    if type(problem) is not InitialValueProblem or any(c.over for c in moving):  # a subclass asks for a formula
+    if any(c.over for c in moving):
         return None
     system, values = posed(problem.unknowns, path.variable, problem.rates, [(c.term, c.relation) for c in moving])
     whole, part = ([path.start, end, *problem.initial, *values] for end in (path.end, path.variable))

@@ -9,11 +9,10 @@ from dataclasses import replace
 from flint import arb
 
 from ..core import balls
-from ..core.conditions import Condition, Role, continuity, is_rough
+from ..core.conditions import Condition, Role, is_rough
 from ..core.derivatives import diff, in_place_of
-from ..core.flows import FLOWS, TIME, System, posed
+from ..core.flows import FLOWS, System, posed
 from ..core.functions import Ball
-from ..core.integrals import Sense, X
 from ..core.terms import ONE, ZERO, Substitution, Term, postorder, rebuild, replaced, symbol, unused
 from .series import Unenclosed
 from .solver import Budget, solve
@@ -23,18 +22,16 @@ def enclose(
     roots: Sequence[Term], conditions: Sequence[Condition], point: balls.Point, bits: int, budget: Budget
 ) -> list[Ball]:
     """Balls around the terms. It raises Unenclosed unless the conditions certainly hold, and every flow exists."""
-    needed = [_along(c) if c.over and _is_solved([c.term]) else c for c in conditions if c.role is not Role.GIVEN]
-    terms, values = _solved([*map(_as_flows, (*roots, *(c.term for c in needed)))], point, bits, budget)
+    needed = [_along(c) if c.over and _has_flows([c.term]) else c for c in conditions if c.role is not Role.GIVEN]
+    terms, values = _solved([*map(_unnested, (*roots, *(c.term for c in needed)))], point, bits, budget)
     stated = [replace(c, term=item) for c, item in zip(needed, terms[len(roots) :], strict=True)]
     if balls.Conditions(stated).unmet(values):
         raise Unenclosed
     return balls.Enclosure(terms[: len(roots)])(values, max(balls.PRECISION, 2 * bits))
 
 
-def _is_solved(roots: Sequence[Term]) -> bool:
-    return any(
-        item.op in FLOWS or (item.op == "integral" and _is_solved([item.integrand.body])) for item in postorder(roots)
-    )
+def _has_flows(roots: Sequence[Term]) -> bool:
+    return any(item.op in FLOWS for item in postorder(roots))
 
 
 def _along(condition: Condition) -> Condition:
@@ -67,19 +64,15 @@ def _solved(roots: Sequence[Term], point: balls.Point, bits: int, budget: Budget
     return [done[root] for root in roots], values
 
 
-def _as_flows(root: Term) -> Term:
-    """With each proper integral along a flow as a flow, and no flow in the rates of another."""
-    if not _is_solved([root]):
+def _unnested(root: Term) -> Term:
+    """With no flow in the rates of another."""
+    if not _has_flows([root]):
         return root
     done: dict[Term, Term] = {}
     for item in postorder([root]):
         done[item] = rebuild(item, [done[arg] for arg in item.args]) if item.args else item
-        if item.op == "integral" and item.integrand.sense is Sense.PROPER and _is_solved([item.integrand.body]):
-            rate = Substitution({X.name: TIME})(item.integrand.body)
-            system = System((rate,), tuple((c.term, c.relation) for c in continuity([rate])))
-            done[item] = system.flow([*done[item].args[:2], ZERO, *done[item].args[2:]])[0]
-        if done[item].op in FLOWS and _is_solved(done[item].solution.system.terms):
-            done[item] = _as_flows(in_place_of(done[item], functools.partial(_joined, done[item])))
+        if done[item].op in FLOWS and _has_flows(done[item].solution.system.terms):
+            done[item] = _unnested(in_place_of(done[item], functools.partial(_joined, done[item])))
     return done[root]
 
 
@@ -88,8 +81,8 @@ def _joined(outer: Term, args: Sequence[Term]) -> Term:
     system, (start, end, *values) = outer.solution.system, args
     time, *unknowns = (symbol(f"#joined.{k}") for k in range(1 + len(system.rates)))
     put = system.at(time, [*unknowns, *values[len(unknowns) :]])
-    rates, initial = [_as_flows(put(rate)) for rate in system.rates], values[: len(unknowns)]
-    conditions = [(_as_flows(put(item)), relation) for item, relation in system.conditions]
+    rates, initial = [_unnested(put(rate)) for rate in system.rates], values[: len(unknowns)]
+    conditions = [(_unnested(put(item)), relation) for item, relation in system.conditions]
     moving, parts = {own.name for own in (time, *unknowns)}, dict[Term, Term]()
 
     def pending() -> list[Term]:
@@ -109,11 +102,11 @@ def _joined(outer: Term, args: Sequence[Term]) -> Term:
         else:
             parts[item] = symbol(f"#joined.{1 + len(unknowns)}")
             unknowns.append(parts[item])
-            rates.append(_as_flows(diff(item, time.name)))
+            rates.append(_unnested(diff(item, time.name)))
             initial.append(Substitution({time.name: start})(item))
     stated = [(replaced(item, parts), relation) for item, relation in conditions]
     joined, parameters = posed(unknowns, time, [replaced(rate, parts) for rate in rates], stated)
-    if _is_solved(joined.terms):
+    if _has_flows(joined.terms):
         raise Unenclosed
     whole = [start, end, *initial, *parameters]
     return joined.lasts(whole) if outer.op == "lasts" else joined.flow(whole)[outer.solution.component]

@@ -298,7 +298,7 @@ class _Solve:
             (u,), start = near, self._signs(self._share, self._state)[near[0]]
             series, sources, known = own.crossing(u)
             constants, place = series.constants(self._point), self._curves(share, curves)
-            speed = series(constants, place, 1)[0][0]
+            speed = arb.union(*(series(constants, place, 1, {u: side})[0][0] for side in (1, -1)))
             if start and balls.sign(speed) == start:  # it moves away from the switch
                 return changes, jumps
             if start and known and balls.sign(speed) == -start:

@@ -47,7 +47,7 @@ KNOWN = {
     ),
     "a moving kink": (flow(absolute(s - a) * y), x * exp((a**2 + (t - a) ** 2) / 2), ["", "a", "aa", "ax"]),
     "a fixed jump": (flow(step(s - Fraction(1, 3)) * a * y), x * exp(a * (t - Fraction(1, 3))), ["xaa"]),
-    "a jump in the state": (flow(1 + 2 * step(y)), 3 * (t + x), ["", "x", "t"]),
+    "a jump in the state": (flow(step(-y) + 3 * (1 - step(-y))), 3 * (t + x), ["", "x", "t"]),
     "a kink in the state": (flow(1 + absolute(y)), exp(t - log(1 - x)) - 1, ["x", "xx"]),
     "along another": (flow(flow(y**2, ZERO, s), initial=ZERO), -log(1 - x * t), ["", "xx"]),
 }

@@ -30,7 +30,7 @@ _LARGEST_GUESSED = 120
 class FlowSolver:
     """Answers a differential equation that has no formula with its flow, and leaves the rest to `tactics`.
 
-    Unless `guessing`, it looks for no formula for an equation.
+    Unless `guessing`, it looks for no formula for an equation, and an integral along a flow is a flow too.
     """
 
     def __init__(self, tactics: Prover, guessing: bool = True) -> None:
@@ -41,15 +41,16 @@ class FlowSolver:
             return self._tactics(problem)
         terms = problem.rates if isinstance(problem, InitialValueProblem) else [problem.integrand]
         parts, is_equation = postorder(terms), type(problem) is InitialValueProblem
-        found = None
-        if any(part.op == "flow" for part in parts):
+        found, follows = None, any(part.op == "flow" for part in parts)
+        if follows:
             with contextlib.suppress(NoClosedForm, TooLarge, Undefined):
                 found = next(filter(None, _along_flows(problem, parts)), None) if self._guessing else None
         elif len(parts) <= _LARGEST_GUESSED and (self._guessing or not is_equation):
             found = self._tactics(problem)
             if not found and type(problem) is InitialValueProblem:
                 found = _as_rational(problem, self)
-        return found or (apply(solutions.picard_lindelof, problem, self._divergence) if is_equation else None)
+        as_flow = is_equation or (isinstance(problem, Integral) and follows and not self._guessing)
+        return found or (apply(solutions.picard_lindelof, problem, self._divergence) if as_flow else None)
 
     def _divergence(self, goal: Goal) -> Theorem[bool] | None:
         """Whether it is zero, as far as a short expansion shows."""
