@@ -93,7 +93,7 @@ class Outcome:
 
     @property
     def missed(self) -> bool:
-        return self.true != _wanted(self.pair.family) or self.false != "refuted"
+        return self.true not in (_wanted(self.pair.family), "proved") or self.false != "refuted"
 
 
 def _wanted(family: str) -> str:
@@ -235,7 +235,10 @@ def table(outcomes: Sequence[Outcome], families: Iterable[str], kinds: Collectio
         own = [found for found in outcomes if found.pair.family == name]
         wanted = _wanted(name)
         refuted = [_share((f for f in own if f.pair.kind == kind), "false", "refuted") for kind in kinds]
-        rows.append([name, f"{_share(own, 'true', wanted)} {wanted}", *refuted, f"{sum(f.seconds for f in own):.0f}"])
+        holding = ", ".join(
+            f"{_share(own, 'true', verdict)} {verdict}" for verdict in dict.fromkeys(["proved", wanted])
+        )
+        rows.append([name, holding, *refuted, f"{sum(f.seconds for f in own):.0f}"])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

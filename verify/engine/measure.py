@@ -131,7 +131,7 @@ class _Measurement:
         first = self._fit_budget(simple[:1] + generic[:1]) if self._probe.size > _LARGE else []
         simple, generic = self._part(simple), self._part(generic, _LEAST_RANDOM)
         self._try([case for case in simple + generic[:FIRST] if case not in first], NORMAL, compare=True)
-        if len(evidence.forms) < 2 and self._is_proved(generic):
+        if len(evidence.forms) < 2 and self._is_proved(generic) and not self._state.thorough:
             return
         self._try(generic[FIRST:], NORMAL)
         lost = [case for case in evidence.cases(Status.ONE_SIDED, Status.LOST) if case in generic]
