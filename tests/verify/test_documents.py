@@ -100,6 +100,7 @@ def test_watching_keeps_the_verdict_of_a_step_that_moved(tmp_path, capsys):
         (r"Let $a, b$ be elements of a group. \[ c = a b a^{-1} = b \]", "context"),
         (r"\[ x^{*\top} \Sigma^{1/2} (2 y + y) = 3 y^T \Sigma^{1/2} x^* \]", "proved"),
         (r"\[ \int f(x) dx_1 \dots dx_n = 1 \]", "context"),
+        (r"\[ \sum_{p_k = 1}^{p_{k-1}} \sum_{p_{k+1} \in S} f(p) p_{k-2} p = p_k p_{k+1} \]", "context"),
         (r"We obtain \[ 2(x + 1) = 3x + 2 \]", "context"),
         (r"For all $n \in \mathbb{N}$, \[ n^2 \ge n \]", "context"),
         (r"\[ s = \sum_{i=1}^n (x_i - m) = \sum_{i=1}^n x_i + n m \]", "suspect"),
@@ -167,6 +168,7 @@ def test_markdown_leaves_out_code_and_comments(tmp_path):
         (r"\input{link}", "outside the main file's folder"),
         (r"\input{missing}", "no such file"),
         (r"\input{main}", "cycle"),
+        (r"\newcommand{\a}{b \par", "not closed"),
         (r"\def\a{\a x} \a", "does not stop expanding"),
         (r"\def\a#1{\a{#1#1}} \a x", "does not stop expanding"),
         (

@@ -24,11 +24,14 @@ def test_claim_files_are_collected_and_a_failure_shows_the_witness(tmp_path, mon
     assert "refuted: At x = 1, the left side is 1 and the right side is 2." in output and "It is prose." in output
 
 
-def test_a_named_file_with_a_selection_and_a_file_with_a_mistake(tmp_path):
+def test_named_files_and_documents_with_a_selection_and_a_file_with_a_mistake(tmp_path):
     (tmp_path / "paper.toml").write_text(claim_file("x == x") + MORE)
     (tmp_path / "bad.toml").write_text(claim_file("rici(sphere) == 0"))
-    output = pytest_in(tmp_path, "paper.toml", "bad.toml", "-k", "not wrong", "--continue-on-collection-errors")
-    assert "1 passed, 1 skipped, 1 deselected, 1 error" in output and "did you mean ricci" in output
+    (tmp_path / "paper.tex").write_text(r"\[ c = (a + b)^2 = a^2 + 2ab + b^2 = a^2 - 2ab + b^2 \]")
+    files = "paper.toml", "bad.toml", "paper.tex"
+    output = pytest_in(tmp_path, *files, "-k", "not wrong", "--continue-on-collection-errors")
+    assert "1 failed, 2 passed, 2 skipped, 1 deselected, 1 error" in output
+    assert "did you mean ricci" in output and "paper.tex:1: suspect" in output
 
 
 def test_on_pytest_6_the_hook_takes_its_arguments_and_refuses_only_claim_files(tmp_path, monkeypatch):

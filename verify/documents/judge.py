@@ -85,7 +85,10 @@ def judge(step: Step, options: Options) -> Judgement:
         )
     if step.sign not in COMPARISONS:
         return _unchecked("context", "It is neither an equation nor a bound.")
-    return _Judge(step, options).run()
+    try:
+        return within(options.timeout / 10, _Judge(step, options).run)
+    except OutOfTime:
+        return _unchecked("context", f"It was not decided within {options.timeout / 10:g} s (see --timeout).")
 
 
 class _Judge:

@@ -145,7 +145,11 @@ class Quantities(Translation):
                 texts.append(part.key)
         hidden = self.guesses.variables.setdefault(own if slots else formula.key, {})
         hidden.update(dict.fromkeys(self.reaching(formula, [head] if has_slots else None)))
-        holes += [self.value(name) for name in hidden if name != formula]
+        for name in hidden:  # one that is free here is left out if it has such variables itself, which may form a cycle
+            is_plain = not self.guesses.variables.get(family(name) if name.parts else name.key)
+            if name != formula and (name in self.bound or name in self.varied or is_plain):
+                holes.append(self.value(name))
+                texts.append(f"#{name.key}")
         is_bare = has_slots and all(text[0] == "#" for text in texts) and head.text not in DENSITIES
         return f"{own}{texts}", holes, is_bare
 

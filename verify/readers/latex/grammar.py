@@ -209,10 +209,12 @@ class _Parser:
         return Formula("infix", pattern, (*operands,)) if operands[1:] else operands[0]
 
     def _product(self) -> Formula:
-        factors, sign = self._run(), ""
+        factors, sign, divisions = self._run(), "", 0
         while self._peek() in (r"\cdot", r"\times", "/"):
             item = self._take()
             if item.text == "/":
+                if (divisions := divisions + 1) > _DEEPEST:
+                    raise Unread(f"it is nested more than {_DEEPEST} deep")
                 below = [self._signed(self._factor)] if self._peek() == "-" else self._run()
                 is_ratio = below[0].kind == "number" and factors[-1].kind == "number"
                 count = len(below) if not below[1:] or self._usual(item, 0) != is_ratio else 1
@@ -487,7 +489,7 @@ class _Parser:
                 self._at = before
                 return found
         found = Formula("call", "", (head, Formula("list", f"({f.signs_of(arguments)})", arguments.parts)))
-        while self._peek() == "(" and (self._peek(2) == ")" and _is_name(self._peek(1))):
+        if self._peek() == "(" and self._peek(2) == ")" and _is_name(self._peek(1)):
             found = Formula("call", "", (found, self._list()))
         return found
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..latex.commands import commands
-from ..latex.tokens import Token, tokens_of
+from ..latex.tokens import PARAGRAPH, Token, tokens_of
 
 Tokens = list[Token]
 _COMMANDS = commands("newcommand renewcommand providecommand DeclareRobustCommand newrobustcmd")
@@ -42,6 +42,8 @@ class Stream:
 
     def __init__(self, tokens: Sequence[Token]) -> None:
         self.stack = [*reversed(tokens)]
+        self.unclosed: Token | None = None
+        """The start of an argument without an end. From there on, an argument ends with its paragraph at the latest."""
 
     def push(self, tokens: Sequence[Token]) -> None:
         self.stack.extend(reversed(tokens))
@@ -66,9 +68,13 @@ class Stream:
             if not depth and token.text == ends[-1] and [own.text for own in found[-len(ends) :]] == [*ends]:
                 return found[: -len(ends)]
             depth += (token.text == "{") - (token.text == "}")
-            if depth < 0:
+            if depth < 0 or (self.unclosed and token.text == PARAGRAPH):
                 self.stack.append(found.pop())
-                break
+                return found
+        if found and not self.unclosed:
+            self.unclosed = found[0]
+            self.push(found)
+            return self.until(*ends)
         return found
 
     def argument(self) -> Tokens:

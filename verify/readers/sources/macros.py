@@ -16,6 +16,7 @@ DEEPEST, MOST_TOKENS = 50, 50_000
 """How deep macros may nest, and how many tokens they may add, for each token of a file."""
 _TOKENS_FOR_ALL, _GROWTH = 400_000, 20  # what they may add in all: this many, and so many times the files' tokens
 _INPUTS = c.commands("input include subfile import subimport")
+_PICTURES = (".pgf", ".tikz", "_tex", ".pdf_t", ".bbl")  # inputs that hold no derivation
 _PACKAGES = c.commands("usepackage RequirePackage documentclass")
 _TRUE = c.commands("iftrue ifmmode")
 _PRIMITIVE = c.commands("if ifx ifnum ifdim ifodd ifcase ifcat ifdefined ifcsname ifhmode ifvmode ifvoid ifpdf")
@@ -71,6 +72,8 @@ class _Expander:
                 if self._obeyed(token, stream, found, style):
                     continue
             found.append(token)
+        if stream.unclosed and not style:
+            self._files.note(stream.unclosed.file, stream.unclosed.line, "a brace or a bracket is not closed")
         return found
 
     def _close(self) -> None:
@@ -97,7 +100,7 @@ class _Expander:
         if text in DEFINING:
             for name, macro in defined(text, stream).items():
                 is_provided = "rovide" in text and self._macros.get(name) not in (None, _prelude().get(name))
-                is_ours = style and name in (*c.FONTS, *c.IGNORED, *c.DROPPED)
+                is_ours = style and name in (*c.FONTS, *c.IGNORED, *c.DROPPED, *(own.text for own in macro.body))
                 if not (is_provided or is_ours):
                     self._define(name, macro, text in (r"\gdef", r"\xdef"))
         elif text == r"\let":
@@ -126,7 +129,7 @@ class _Expander:
             folder = stream.text() if "import" in text else ""
             name = stream.text() if stream.peek() == "{" else text_of(self._word(stream))
             written = text_of(self.run(tokens_of(folder + name), style=False))
-            found += self._read(written, ".tex", token, style)
+            found += self._read(written, ".tex", token, style) if not written.endswith(_PICTURES) else []
         elif style:
             return False
         elif text in (r"\IfNoValueTF", r"\IfValueTF", r"\IfBooleanTF", r"\IfValueT", r"\IfBooleanT"):
@@ -184,7 +187,7 @@ class _Expander:
             return []
         self._open.append(name)
         groups, self._groups = self._groups, [] if style else self._groups
-        found = self.run(tokens_of(text, name), style or (not name.endswith((".tex", ".tikz")) and "." in name))
+        found = self.run(tokens_of(text, name), style or name.endswith((".sty", ".cls")))
         self._open.pop()
         self._groups = groups
         return found
