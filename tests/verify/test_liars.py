@@ -169,6 +169,8 @@ FALSE = [
     "flow(field([x], [x]), 0, t)[0] == 2*x*exp(t)",
     "flow(field([x], [x]), 0, t)[0] == 0",
     "flow(field([x, y], [(x + y)^2 - y, y - (x + y)^2]), 0, t) == 0",
+    "det(jacobian(flow(net, 0, t))) == 1",
+    "integrate(flow(net, 0, r)[0], r, 0, t) == 0",
     "expm([[0, -x], [x, 0]]) == 2*[[cos(x), -sin(x)], [sin(x), cos(x)]]",
     "ricci_flow(lie_algebra([X, Y], [X, Y, Y]), eye(2), t) == 2*(1 + 2*t)*eye(2)",
 ]
