@@ -88,6 +88,8 @@ def peer(gap: Any, is_true: bool) -> tuple[str, float]:
         answer = "no closed form" if found is None else "decided" if (found == 0) == is_true else "not simplified"
     except _Late:
         answer = "out of time"
+    except Exception as error:
+        answer = f"raises {type(error).__name__}"
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
     return answer, time.process_time() - start
