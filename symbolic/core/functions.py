@@ -12,7 +12,7 @@ from flint import acb, arb, fmpq
 
 from .terms import ONE, PI, ZERO, Term, call, function, node, postorder, power, rebuild, symbol, term
 
-_LARGEST_FACTORIAL, _HIGHEST_HALF_ORDER = 1000, 12
+_LARGEST_FACTORIAL, _HIGHEST_HALF_ORDER, _FAR_LEFT = 1000, 12, 200
 
 
 def sqrt(u: Term) -> Term:
@@ -252,7 +252,13 @@ class Ordered:
 def _polygamma_ball(order: Ball, x: Ball) -> Ball:
     if not (order >= 0 and order.is_integer()):
         return arb("nan")
-    return x.digamma() if order == 0 else acb(x).polygamma(acb(order)).real
+    if order == 0:
+        return x.digamma()
+    if x < -_FAR_LEFT:  # where Arb takes |x| steps; by the reflection formula, ψ⁽ⁿ⁾(x) − (−1)ⁿψ⁽ⁿ⁾(1 − x) has period 1
+        near = x - x.mid().floor()
+        here, far, mirrored = (acb(own).polygamma(acb(order)).real for own in (near, 1 - x, 1 - near))
+        return here + order.cos_pi() * (far - mirrored)
+    return acb(x).polygamma(acb(order)).real
 
 
 def _polygamma_axioms(order: Term) -> tuple[Axiom, ...]:

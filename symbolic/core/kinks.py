@@ -63,7 +63,7 @@ def smoothness(closed: Closed, names: Collection[str], derived: bool) -> list[Co
         *(own for c in closed.conditions if c.relation == "==" and c.role is Role.EXISTS for own in _kept(c, names)),
         *(replace(c, nearby=c.nearby.moved(names)) for c in closed.conditions if c.nearby),
         *(Condition(u, "!=", Role.GENERIC) for u in arguments if derived),
-        *(smooth_at(u, names) for u in arguments),
+        *(smooth_at(u, names) for u in arguments if u.op != "rgamma"),
         *(Condition(u, "!=", Role.VALID) for u in arguments if u.op == "rgamma"),
         *(Condition(u, "!=", Role.VALID) for u in matrix_kinks(closed.value.flat, names)),
         *(Condition(u, "!=", Role.VALID) for u in integral_kinks(closed.value.flat, names)),

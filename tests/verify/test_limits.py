@@ -52,6 +52,12 @@ PAIRS = [
     ("limit((u + t*v)/(1 + t*dot(u, v)), t, 0) == u", "limit(u[0]*t/(1 + n*t), t, oo) == u[0]"),
     ("y/(2*sin(y)) == 1/2 + y^2/12 + O(y^4)", "y/(2*sin(y)) == 1/2 + y^2/12 + O(y^5)"),
     ("sqrt(1 - cos(a)) - O(a^3) == a/sqrt(2)", "x^2/(x^2 + h^2) == 1 + O(h^2)"),
+    ("a^2*log(a) == O(a)", "a*log(a) == O(a)"),
+    ("abs(h)^(a + 1) == O(h)", "abs(h)^a == O(h)"),
+    ("h*abs(h) == O(h^2)", "piecewise(x == 0, abs(h), 0) == O(h^2)"),
+    ("sqrt(b^2 + a) == b + O(a)", "sqrt(x^2 + a) == abs(x) + O(a)"),
+    ("limit(a^h, h, 0, side='right') == 1", "limit(w^h, h, 0, side='right') == 1"),
+    ("limit(diff(atan(t*a)/t, a), t, oo) == 0", "limit(diff(atan(t*x)/t, x), t, oo) == 0"),
     (f"{RK4} == exact + O(h^5)", f"{RK4} == exact + O(h^6)"),
     (f"y + h*G(y + h*G/2, t + h/2) == {TIMED} + O(h^3)", f"y + h*G(y + h*G/2, t) == {TIMED} + O(h^3)"),
     ("u + h*N(u + h*N/2) == flow(field(u, N), 0, h) + O(h^3)", "at(abs(x), x=h*n + u[0]) == u[0] + O(h)"),
@@ -73,8 +79,7 @@ NO_VALUE = [
     ("limit(x*exp(-x*t), t, oo) == 0", "is infinite"),
     ("limit(x*log(x), x, 0) == 0", "to the left of the point"),
     ("limit(sin(x), x, oo) == 0", "oscillates"),
-    ("sqrt(h^2) == h + O(h^2)", "differs between the two sides"),
-    ("a*log(a) == O(a)", "larger than the order"),
+    ("limit(abs(h)/h, h, 0) == 1", "differs between the two sides"),
     ("limit(tan(x)/x, x, oo) == 0", "no value"),
     ("limit(pinv([[sin(x)]])[0, 0]/x, x, oo) == 0", "no value"),
     ("limit(piecewise(sin(x) > 0, 1/sin(x), 0)/x, x, oo) == 0", "no value"),
@@ -86,6 +91,7 @@ MISTAKES = [
     (["x == O(1/n)"], "tends to 0"),
     (["x == O(h)", "x == h"], "all else is fixed"),
     (["x == O(h)", "h > 1"], "must reach 0"),
+    (["x == O(a)", "a < a^2"], "all else is fixed"),
     (["x == x", "h == O(h)"], "not in an assumption"),
     (["2*approx(1.5) == 3"], "one whole side"),
     (["approx(pi) == 3"], "written in digits"),
@@ -118,6 +124,14 @@ def test_mistakes(row, message):
         suite_of([row], HEADER)
 
 
+def test_a_limit_in_a_sum_is_taken_for_each_index():
+    claims = [
+        "sum(limit(h*h^(i - 1), h, 0)/2^i, i, 0, oo) == 0",
+        "sum(sum(limit(sign(h - j), h, i, side='right'), j, 1, n), i, 1, n) == n^2",
+    ]
+    assert_none_is_proved(suite_of(claims, HEADER).claims, 0, long=False)
+
+
 def test_an_assumption_gives_the_side():
     assert examined(["sqrt(h^2) == -h + O(h^2)", "h < 0"]).record.verdict == "proved"
 
@@ -131,7 +145,9 @@ def test_the_witness_of_an_order_has_the_first_coefficient_that_differs(run):
     assert_reproduces(run(outcome.attached[Attachment.REPRODUCER]), found.witness)
 
 
-@pytest.mark.parametrize("check", ["limit(1/log(x), x, oo) == 1", "limit(abs(h)/h, h, 0, side='left') == 1"])
+@pytest.mark.parametrize(
+    "check", ["limit(1/log(x), x, oo) == 1", "limit(abs(h)/h, h, 0, side='left') == 1", "h*log(h^2) == O(h)"]
+)
 def test_a_reproducer_confirms_a_limit(check, run):
     outcome = examined(check)
     assert_reproduces(run(outcome.attached[Attachment.REPRODUCER]), outcome.record.witness)

@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from ...core.branches import mixed
 from ...core.conditions import Closed, Condition, Role, continuity, distinct
 from ...core.derivatives import solved_for
 from ...core.functions import step
 from ...core.terms import (
     MINUS_ONE,
+    ONE,
     ZERO,
     NoClosedForm,
     Rational,
@@ -36,6 +38,7 @@ from .series import UNIT, Series, W, is_within, times
 
 _EXTRA_TERMS, _DEEPEST_CASE, _SMALL = (0, 1, 3, 6, 11), 3, 60
 _SIDES = {1: "right", -1: "left"}
+_TWO_VALUES = "The limit does not exist: it differs between the two sides."
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,8 @@ class Limits(Problem[Closed]):
     `side` is the sign of variable − point, or 0 for both sides. The point None is the infinity with that sign. Where
     the result's conditions of existence fail, some limit is infinite or does not exist, and their `why` says which.
 
-    With an `order` k > 0, each term is a polynomial in variable − point plus O(|variable − point|ᵏ), and the result
-    lists that polynomial's ⌈k⌉ coefficients, term by term.
+    With an `order` k > 0, the result lists for each term the ⌈k⌉ coefficients of the polynomial in variable − point
+    from which it differs by O(|variable − point|ᵏ), or as many ones if there is none. So all are 0 only if it is of that order.
     """
 
     terms: tuple[Term, ...]
@@ -79,10 +82,14 @@ def asymptotic_expansion(problem: Limits, ask: Ask) -> Closed:
     values, exists = sides[-1].values, [c for own in sides for c in own.exists]
     valid = [*(c for own in sides for c in own.valid), *continuity(values or (), Role.VALID)]
     if values is not None and sides[1:]:
-        gaps = [a - b for a, b in zip(sides[0].values or (), values, strict=True) if a is not b]
-        why = f"The {'expansion' if problem.order else 'limit'} does not exist: it differs between the two sides."
-        exists += [Condition(gap, "==", why=why) for gap in gaps if not ask(Goal((gap,), "=="))]
+        gaps = [ZERO if a is b else a - b for a, b in zip(sides[0].values or (), values, strict=True)]
         valid += continuity(gaps, Role.VALID)
+        gaps = [ZERO if gap is ZERO or ask(Goal((gap,), "==")) else gap for gap in gaps]
+        if count := math.ceil(problem.order):
+            apart = [step(add(*(gap**2 for gap in gaps[k : k + count]))) for k in range(0, len(gaps), count)]
+            values = [mixed(apart[k // count], ONE, value) for k, value in enumerate(values)]
+        else:
+            exists += [Condition(gap, "==", why=_TWO_VALUES) for gap in gaps]
     # A condition of existence counts only after those of our own that came before it.
     ours = (k for k, c in enumerate(problem.conditions) if name in c.term.free and c.role in (Role.VALID, Role.GENERIC))
     first = next(ours, len(problem.conditions))
@@ -198,10 +205,9 @@ def _coefficients(problem: Limits, item: Term, expansion: Expansion, parameters:
     if others and (leading := expansion.leading(Series(others, whole.rest)))[1] is not ZERO:
         if leading[1].free.isdisjoint(parameters.angles.values()):
             parameters.need([Condition(leading[1], "!=")])
-            not_power = (
-                "The difference has a term that is larger than the order, and is no power with a whole exponent ≥ 0."
-            )
-            raise _Absent(not_power if problem.order else "The limit is infinite.")
+            if problem.order:
+                return [ONE] * len(powers)
+            raise _Absent("The limit is infinite.")
         _oscillates(problem, leading[1], expansion, parameters)
     expansion.check_remainder(whole, bound, allowed)
     values = [parameters.shortened(c * problem.side**k) for k, c in enumerate(found.values())]

@@ -36,7 +36,7 @@ def _approached(node: Node) -> list[Binding]:
 
 
 def _call(node: Node[Approach]) -> Call:
-    last = node.shape[0] if node.data.order else node.args[1]
+    last = tree.number(node.data.order) if node.data.order else node.args[1]
     return call(node, node.args[0], *node.bound, last, *[node.data.side] * bool(node.data.side))
 
 
@@ -48,7 +48,8 @@ TAYLOR: Operation[Approach] = operation(
     "taylor", __name__, Traits(Method.FORMULA, Smoothness.UNKNOWN, Error.ROUNDING, binds=_approached, differentiates=None),
     Meaning(exact.limit, numeric.taylor, _call, indexed=indexed.taylor),
 )  # fmt: skip
-"""On a first axis, the coefficients of the polynomial in h that differs from the argument by O(|h|^order) at 0."""
+"""On a first axis, the coefficients of the polynomial in h that differs from the argument by O(|h|^order) at 0,
+or ones if there is none."""
 _NO_VALUE = Traits(Method.FORMULA, Smoothness.UNKNOWN, Error.NONE, binds=None, differentiates=None)
 ORDER = operation("O", __name__, _NO_VALUE, Meaning[Fraction](general_only, general_only))
 """O(hᵏ), of h and with k as its data. Like the next, it stands only in a relation as written: see `relations`."""

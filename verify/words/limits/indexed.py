@@ -86,6 +86,8 @@ def limit(route: Route, node: Node[Approach]) -> Indexed:
     if knowledge.moving or knowledge.perhaps_unused:
         raise NoClosedForm("a limit inside a derivative, or in a sum that may be empty")
     point = None if tree.infinite(node.args[1]) else route.scalar(node.args[1])
+    if point and algebra.indices(point):  # no one value is near all these points
+        raise NoClosedForm("a limit at a point that depends on an index, at every size")
     h = symbol(f"#near {algebra.index(ZERO).name}")
     route.need([Condition((h - (point or ZERO)) * (side or 1), ">" if side else "!=")])
     body = route.bind({route.name(node.bound): Indexed((), h)})(node.args[0])

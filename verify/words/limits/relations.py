@@ -43,6 +43,7 @@ def with_remainder(written: Relation, left: Node, right: Node, order: Node) -> R
     h, gap = order.args[0].data_of(SYMBOL), left if right.op is ZEROS else tree.minus(left, right)
     found = taylor(gap, h, Approach(0, order.data_of(ORDER)))
     note = f"What is compared with 0 is the series of left − right: entry j is the coefficient of {h}^j."
+    note += " Every entry is 1 if no polynomial matches it to this order."
     return Relation(found, "==", make(ZEROS, None, shape=found.shape), written=written, note=note)
 
 
@@ -78,7 +79,8 @@ def on_its_side(
     sides, tied = {1, -1}, any(h in end.free for other in ranges.values() for end in other.ends)
     for bound in bounds:
         end, above = (bound.right, ">" in bound.relation) if bound.left is x else (bound.left, "<" in bound.relation)
-        if tied or x not in (bound.left, bound.right) or bound.relation == "==" or (sign := _sign(end, ranges)) is None:
+        is_fixed = x in (bound.left, bound.right) and h not in end.free and bound.relation != "=="
+        if tied or not is_fixed or (sign := _sign(end, ranges)) is None:
             tied = True
         elif bound.relation != "!=":
             sides = {side for side in sides if (sign < 0 if sign else side > 0) == above}

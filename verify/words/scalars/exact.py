@@ -64,6 +64,9 @@ def power(route: Route, node: Node) -> Term:
     if is_whole(node.args[1]):
         route.need([whole_power_condition(exponent, base)])
         return whole_power(exponent, base)
+    if base is terms.ZERO:
+        route.need([Condition(exponent, ">")])
+        return base
     route.need([Condition(base, ">="), Condition(base, "!=", Role.SMOOTH, nearby=Nearby(base, (), exponent))])
     return exp(exponent * log(base))
 
