@@ -101,6 +101,7 @@ def test_watching_keeps_the_verdict_of_a_step_that_moved(tmp_path, capsys):
         (r"\[ x^{*\top} \Sigma^{1/2} (2 y + y) = 3 y^T \Sigma^{1/2} x^* \]", "proved"),
         (r"\[ \int f(x) dx_1 \dots dx_n = 1 \]", "context"),
         (r"\[ \sum_{p_k = 1}^{p_{k-1}} \sum_{p_{k+1} \in S} f(p) p_{k-2} p = p_k p_{k+1} \]", "context"),
+        (r"\[ \sum_{i=1}^n p^k (1 - p) = n p^k - n p^{k+1} \]", "proved"),
         (r"We obtain \[ 2(x + 1) = 3x + 2 \]", "context"),
         (r"For all $n \in \mathbb{N}$, \[ n^2 \ge n \]", "context"),
         (r"\[ s = \sum_{i=1}^n (x_i - m) = \sum_{i=1}^n x_i + n m \]", "suspect"),

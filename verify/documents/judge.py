@@ -395,6 +395,8 @@ class _Judge:
     def _is_related(self, plan: Plan, found: Reading) -> bool:
         """Whether one edit may mend it. Without the quick look, that is tried only if it has no quantity to spare."""
         left, right = found.written
+        if "weighted" in found.traits and not (left and right):  # Var(1/2) is no variance of a constant
+            return False
         if self._ratio(plan, self._sides) is None:
             return right <= left or left <= right
         return self._is_link or 2 * len(left & right) >= len(left | right) or right <= left

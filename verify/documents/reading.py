@@ -402,7 +402,6 @@ class Reader(Quantities):
 
     def over(self, word: str, body: Formula, variable: Formula, *ends: Value | str) -> Value:
         self.traits.update(["cancels"] * (word not in ("sum", "prod")))
-        self.uses.update(re.findall(r"\w+", " ".join(own.text for own in ends if isinstance(own, Value))))
         return super().over(word, body, variable, *ends)
 
     def at(self, body: Formula, variable: Formula, place: Value) -> Value:

@@ -81,6 +81,9 @@ def applies(scopes: Sequence[Usage], head: Formula, arguments: Formula) -> tuple
     name, is_simple = _unraised(head), arguments.parts[0].kind in ("symbol", "number", "call", "mark")
     is_function = any(name.key in own.functions for own in scopes)
     is_word = name.text.startswith((r"\mathrm", r"\mathcal", r"\mathbb")) or name.text.rstrip("'") in _FUNCTION_LETTERS
+    base = head.having(own for own in head.parts if own.kind != "upper" or own.text or not own.free)
+    if base != head and not is_simple and (base.key in scopes[0].operands or base in arguments.free):
+        return False, True  # a power, as in p^k (1 − p)
     if not (is_simple or is_function) and any(name in own.ranks for own in scopes):
         return False, False
     if name.key not in scopes[0].operands and (is_word or is_simple or name.key in scopes[0].functions):
