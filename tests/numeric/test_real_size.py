@@ -47,6 +47,19 @@ def test_a_sphere_of_many_dimensions():
         _ = numeric.pullback_curvature(sphere, seeded(1, 100)).riemann
 
 
+@pytest.mark.parametrize("name", ["scalar", "ricci"])
+def test_rounding_that_adds_up_in_the_squares_shows_in_the_error(name):
+    plane, inner, outer = seeded(12, 1500), seeded(12, 12) / 3, seeded(12, 1501)[:, 1:]
+
+    def flat(x):
+        bump = (x @ inner).tanh()
+        return x @ plane + (bump @ (outer * 1000) - bump * 1000 @ outer)
+
+    found = numeric.pullback_curvature(flat, seeded(2, 12))
+    spurious = getattr(found, name).reshape(2, -1).abs().amax(1)
+    assert (spurious > 0).all() and (found.errors[name] > spurious / 10).all()
+
+
 @pytest.mark.parametrize("width", [3, 2000])
 def test_a_block_of_the_hessian(width):
     weights, x = seeded(5, width), seeded(3, 5)
