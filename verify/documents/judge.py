@@ -483,6 +483,8 @@ class _Judge:
             own.text == "×" and all(part.kind == "symbol" for part in own.parts) for own in parts if own.kind == "mul"
         ):
             return "It fails for numbers, but its product may be a cross product."
+        if "iterate" in found.traits and any("(" in str(spec) for spec in found.symbols.values()):
+            return "It fails if a superscript numbers a matrix, but that may be a power."
         if any(own.text == "log" and rational(own.parts[0]) for own in parts) and not found.quantities:
             return "It fails for the natural logarithm, and may be meant in another base."
         return None

@@ -56,7 +56,7 @@ def leaves(formula: Formula, moments: bool = False) -> Iterator[Formula]:
 
 
 class Reader(Quantities):
-    """`traits` tells of the reading that it is `weighted`, has a part that is `written out`, `cancels`, or uses `tensors`."""
+    """`traits` tells of the reading that it is `weighted`, has a part that is `written out`, `cancels`, or has `tensors` or an `iterate`."""
 
     def __init__(self, chain: Formula, knowledge: Knowledge, guesses: Guesses, manner: Manner) -> None:
         super().__init__(
@@ -350,6 +350,7 @@ class Reader(Quantities):
         if found := self._tensor(formula):
             return found
         if base.kind == "symbol" and rational(exponent) is None and self.rank(base)[0]:  # an iterate's number
+            self.traits.add("iterate")
             return self.value(base.having([*base.parts, Formula("upper", "", (exponent,))]))
         return super().power(formula)
 

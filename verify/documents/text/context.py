@@ -123,7 +123,7 @@ class Context:
         if rational(left) is not None or len(right.key) > _LARGEST_FACT * 3 or f.DOTS in (left, right):
             return
         if left.kind == "symbol" and rational(right) is not None:
-            span = min(span, Span.STATEMENT)
+            span = min(span, Span.SENTENCE if left.key in INDEX_LETTERS else Span.STATEMENT)
         own = fact(left, right, where)
         if own not in self._live(self._facts[family(left)])[-1:]:
             self._note(self._facts[family(left)], own, span if is_name(left) else min(span, Span.SECTION))
