@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
 from egregium.symbolic.core.conditions import Condition
-from egregium.symbolic.core.terms import symbol
+from egregium.symbolic.core.terms import add, symbol
 from egregium.symbolic.kernel.goals import Goal
 from egregium.symbolic.tactics import squares
 from egregium.symbolic.tactics.prove import holds, prover
@@ -14,6 +15,7 @@ from egregium.verify.model.stages import Stage
 from egregium.verify.proofs.certificate import certificate
 from egregium.verify.readers import loader
 from egregium.verify.run.examine import examine
+from egregium.verify.search.equalities.equations import factors
 from proofs import OPTIONS, proof_of, replayed, suite_of
 
 HEADER = """
@@ -75,3 +77,8 @@ def test_no_program_is_solved_for_a_side_condition_or_a_plainly_false_claim(monk
     monkeypatch.setattr(squares, "squares", None)
     assert not holds(Goal((x**4 * y**2 + x**2 * y**4 + 1 - 3 * x**2 * y**2,), ">="))
     assert not squares.Squares(prover())(Goal((x**3 + y**3 - 3 * x * y,), ">=", (Condition(x, ">"), Condition(y, ">"))))
+
+
+def test_an_equality_with_high_roots_is_not_raised_to_their_powers():
+    item = add(*(own - own ** Fraction(1, 7) for own in map(symbol, "abc")))
+    assert factors(item) == [item]

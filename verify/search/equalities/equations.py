@@ -11,7 +11,7 @@ from ....symbolic.core.terms import Term, postorder
 from ....symbolic.kernel.rings.ring import TooLarge, Undefined, slots
 from ....symbolic.kernel.rings.tower import Tower
 
-_WORK, _LARGEST_FACTORED = 20_000, 60
+_WORK, _LARGEST_FACTORED, _LARGEST_RAISED = 20_000, 60, 1000
 
 
 def is_polynomial(item: Term) -> bool:
@@ -26,6 +26,8 @@ def factors(item: Term) -> list[Term]:
             poly, ring = tower.normal([item])[0].top, tower.ring
             for slot, relation in ring.relations.items():
                 if poly.degrees()[slot] > 0 and tower.generators[slot].kind in ("root", "sign"):
+                    if len(poly) * relation.degree > _LARGEST_RAISED:  # FLINT could not be interrupted
+                        raise TooLarge
                     poly = poly.resultant(relation.poly, slot)
             found = [tower.polynomial(ring.factors[k]) for k in ring.factorise(poly)[1]] if poly else []
             return [factor for factor in found if factor.free] or [item]
