@@ -136,7 +136,7 @@ def test_the_prover_proves_nothing_that_fails_at_a_solution():
 
 
 def test_a_true_claim_without_a_proof_is_supported():
-    assert judged(("trace(R) >= -1",))[0] == "supported"
+    assert judged(("atan(trace(R) + 1) >= 0",))[0] == "supported"
 
 
 def test_equalities_in_a_part_of_a_matrix():
