@@ -27,7 +27,7 @@ from .text.facts import Fact, is_name, rewritten, varied
 from .text.steps import COMPARISONS, Step
 from .trials import Trial
 
-_MOST_PLANS, _MOST_TRIALS, _MOST_EDITED, _MOST_EDITS, _MOST_EDIT_TRIALS = 14, 8, 2, 150, 25
+_MOST_PLANS, _MOST_TRIALS, _MOST_EDITED, _MOST_EDITS, _MOST_EDIT_TRIALS = 14, 8, 2, 150, 8
 _LONG_VALUE = 12  # parts, from which two values are unlikely to differ in one place by design
 _REVERSED = str.maketrans("<>≤≥", "><≥≤")
 _KINKS = ("sqrt", "max", "min", "|", "sign", "asin", "acos", "atan", "acosh")
@@ -366,7 +366,7 @@ class _Judge:
         related = [
             (plan, found) for plan, found in failing if self._is_offered(found) and self._is_related(plan, found)
         ]
-        pairs, trials = sorted(related, key=lambda pair: pair[1].written[0] != pair[1].written[1])[:_MOST_EDITED], 0
+        pairs = sorted(related, key=lambda pair: pair[1].written[0] != pair[1].written[1])[:_MOST_EDITED]
         for kind, (plan, found) in itertools.product((*edits.CERTAIN, *edits.OTHERS), pairs):
             has_matrices = any("(" in str(spec) for spec in found.symbols.values())
             is_ordered = has_matrices and not self._step.traits & {"reason", "remark"}
@@ -374,6 +374,7 @@ class _Judge:
                 continue
             ratio = self._ratio(plan, self._sides)
             for k in (1, 0):
+                trials = 0
                 changes = edits.changes(kind, self._sides[k], self._sides[1 - k], _simple(ratio, inverse=not k))
                 for change in itertools.islice(changes, _MOST_EDITS):
                     sides = (self._sides[0], change.whole) if k else (change.whole, self._sides[1])
@@ -382,7 +383,7 @@ class _Judge:
                     if self._chain(plan, sides)[1] != self._chain(plan, self._sides)[1]:  # it only hides a definition
                         continue
                     if (trials := trials + 1) > _MOST_EDIT_TRIALS:
-                        return None
+                        break
                     mended = self._read(plan, sides)
                     if (proved := self._holds(mended) if mended and mended.may_cancel else None) is not None:
                         return (

@@ -56,7 +56,7 @@ def leaves(formula: Formula, moments: bool = False) -> Iterator[Formula]:
 
 
 class Reader(Quantities):
-    """`traits` tells of the reading that it is `weighted`, has a part that is `written out`, `cancels`, or has `tensors` or an `iterate`."""
+    """`traits`: the reading is `weighted`, has a part that is `written out`, `cancels`, or has `tensors` or an `iterate`."""
 
     def __init__(self, chain: Formula, knowledge: Knowledge, guesses: Guesses, manner: Manner) -> None:
         super().__init__(
