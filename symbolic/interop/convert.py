@@ -37,11 +37,11 @@ _IN_SYMPY: dict[str, Expr] = {
     **{name: getattr(sympy, name) for name in ELEMENTARY if hasattr(sympy, name)},
     "abs": sympy.Abs,
     "step": _Step,
-    "rgamma": lambda x: 1 / sympy.gamma(x),
     "sigmoid": lambda x: 1 / (1 + sympy.exp(-x)),
     "softplus": lambda x: sympy.log(1 + sympy.exp(x)),
 }
 _NAMES = {head: name for name, head in _IN_SYMPY.items()}
+_LARGEST_FACTORIAL = 1000
 _RATIONAL = ("number", "symbol", "add", "mul")
 _THROUGH_OTHERS = {
     sympy.cot: lambda u: call("cos", u) / call("sin", u),
@@ -208,8 +208,10 @@ class Translator:
                 return self._integral(item, args)
             case "power":
                 return sympy.Pow(*args[::-1])
-            case "polygamma":
-                return sympy.polygamma(*args)
+            case "gamma" | "rgamma" | "polygamma":  # SymPy would multiply out the value at any whole number
+                head = sympy.polygamma if item.op == "polygamma" else sympy.gamma
+                found = head(*args, evaluate=not (args[-1].is_Rational and abs(args[-1]) > _LARGEST_FACTORIAL))
+                return 1 / found if item.op == "rgamma" else found
             case "bessel":
                 return sympy.besseli(*args) / args[1] ** args[0]
             case "function":

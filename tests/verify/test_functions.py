@@ -1,13 +1,21 @@
 """Special functions, branches and series. Each false claim breaks one hypothesis of what proves its twin."""
 
 import functools
+from fractions import Fraction
 
+import mpmath
 import pytest
 import sympy
 from claims import result
+from egregium.symbolic.core.balls import Enclosure
+from egregium.symbolic.core.functions import polygamma, whole_power
+from egregium.symbolic.core.terms import ONE, ZERO, call, symbol, term
+from egregium.symbolic.kernel.summation import Series, standard_series
+from egregium.symbolic.kernel.theorem import apply
 from egregium.verify import InputError, check_claim
 from egregium.verify.model.record import Attachment
 from egregium.verify.run.examine import examine
+from egregium.verify.words.exact import solver
 from proofs import OPTIONS, assert_none_is_proved, replayed, suite_of
 from scripts import assert_reproduces
 
@@ -106,11 +114,29 @@ def test_a_divergent_sum_is_named(check):
         "piecewise(x + 3*y == 17/7, 1, 0) == 0",
         "diff(piecewise(x > 0, log(x), x), x) == 1/x",
         "sum(w^i/(1 + i^2), i, 0, oo) == 1 + w/2",
+        "sum((1 - w^2)^i - (1 - w^2)^(i + 1), i, 0, oo) == 1",
+        "diff(piecewise(x*y == 0, x, 0), x) == 0",
+        "besseli(-1, -1) > 0",
     ],
 )
 def test_a_witness_is_reproduced(check, run):
     outcome = examine(suite_of([check], HEADER), 0, OPTIONS)
     assert_reproduces(run(outcome.attached[Attachment.REPRODUCER]), outcome.record.witness)
+
+
+def test_only_a_term_that_is_geometric_outside_the_disc_diverges_there():
+    j, x = symbol("j"), symbol("x")
+    entry = 0, "geometric", x, ZERO, 0, 0, (ONE,)
+    for factor in ONE, call("abs", 1 - x**2) + x**2:
+        problem = Series(factor * whole_power(j, x), j, None, False, (), ())
+        assert bool(apply(standard_series, problem, solver(), (), entry)) == (factor is ONE)
+
+
+def test_values_far_out():
+    assert result("factorial(10^9) < digamma(10^9)", exact_only=True).verdict == "refuted"
+    for order in 1, 2:
+        (value,) = Enclosure([polygamma(order, term(Fraction(-1003, 4)))])({})
+        assert float(value) == pytest.approx(float(mpmath.psi(order, -250.75)), rel=1e-12)
 
 
 def test_an_irrational_switch_is_not_passed_over():

@@ -58,6 +58,7 @@ PAIRS = [
     ("sqrt(b^2 + a) == b + O(a)", "sqrt(x^2 + a) == abs(x) + O(a)"),
     ("limit(a^h, h, 0, side='right') == 1", "limit(w^h, h, 0, side='right') == 1"),
     ("limit(diff(atan(t*a)/t, a), t, oo) == 0", "limit(diff(atan(t*x)/t, x), t, oo) == 0"),
+    ("at(limit(exp(-t*x^2), t, oo), x=1) == 0", "at(limit(exp(-t*x^2), t, oo), x=y) == 0"),
     (f"{RK4} == exact + O(h^5)", f"{RK4} == exact + O(h^6)"),
     (f"y + h*G(y + h*G/2, t + h/2) == {TIMED} + O(h^3)", f"y + h*G(y + h*G/2, t) == {TIMED} + O(h^3)"),
     ("u + h*N(u + h*N/2) == flow(field(u, N), 0, h) + O(h^3)", "at(abs(x), x=h*n + u[0]) == u[0] + O(h)"),

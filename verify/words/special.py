@@ -23,18 +23,33 @@ class SpecialRoute(ExactRoute):
         nodes = list(walk(roots))
         kept = {name for node in nodes for name in (*node.coords, node.time)}
         kept.update(name for function in data_in(nodes, FUNCTION) for name in function.variables)
-        self._values: dict[Node, dict[str, terms.Term]] = {}
         scopes: dict[str, list[Node]] = {name: [] for name in values if name not in kept}
         for node in nodes:
             for name in scopes.keys() & node.varied:
                 scopes[name] += node.args
-        within = {name: {*walk(args)} for name, args in scopes.items()}
-        for node in nodes:
-            for name in within.keys() & node.free:
-                if node not in within[name] and (node.op is SYMBOL or not within[name].isdisjoint(node.args)):
-                    self._values.setdefault(node, {})[name] = terms.term(values[name])
+        self._within = {name: {*walk(args)} for name, args in scopes.items()}
+        self._values = {
+            node: {name: values[name] for name in scopes.keys() & node.free if node not in self._within[name]}
+            for node in nodes
+        }
 
     def closed(self, node: Node) -> Closed:
-        if node in self._values and node not in self.forms:
-            self.forms[node] = super().closed(node).substituted(terms.Substitution(self._values[node]))
-        return super().closed(node)
+        if node not in self.forms:
+            left = {  # by the arguments
+                name: terms.term(value)
+                for name, value in self._values.get(node, {}).items()
+                if node.op is SYMBOL or not self._within[name].isdisjoint(node.args)
+            }
+            found = super().closed(node)
+            self.forms[node] = found.substituted(terms.Substitution(left)) if left else found
+        return self.forms[node]
+
+    def at(self, node: Node, names: Iterable[str], values: Iterable[terms.Term]) -> terms.Array:
+        """A number that is put in is a special value too."""
+        put = dict(zip(names, values, strict=False))
+        numbers = {name: Fraction(value.value) for name, value in put.items() if value.op == "number"}
+        if not numbers or node not in self._values:
+            return super().at(node, put, put.values())
+        others = {name: value for name, value in self._values[node].items() if name not in put}
+        inner = SpecialRoute([node], others | numbers, self.stand_ins or {})
+        return self.take(inner.closed(node).substituted(terms.Substitution(put)))

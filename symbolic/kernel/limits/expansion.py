@@ -210,7 +210,7 @@ class Expansion:
         if item.op in ("converges", "flow", "lasts") or (item.op == "integral" and not item.integrand.is_entire):
             raise NoClosedForm("a limit of this integral or flow")
         conditions = [*continuity([near]), *smoothness(Closed(array(near)), names, False)]
-        conditions += [whole_power_condition(*near.args, Role.VALID)] if near.op == "power" else []
+        conditions += [whole_power_condition(near.args[0], near.args[1], Role.VALID)] if near.op == "power" else []
         at_zero, own = Substitution(dict.fromkeys(names, ZERO)), self._parameters
         moving = [c for c in conditions if not c.term.free.isdisjoint(names) or c.role is not Role.EXISTS]
         needed = [Condition(own.reduced(at_zero(c.term)), "!=" if c.relation == "!=" else ">") for c in moving]

@@ -104,10 +104,12 @@ def standard_series(problem: Series, ask: Ask, positive: tuple[Term, ...], *entr
         zeros.append(u - put(row.ratio))
         rooms += map(put, row.positive)
         needed += continuity([w, a, *weights], Role.VALID)
-    if not ask(Goal((*gaps, *zeros, residues), "==", distinct([*known, *needed, *_assumed(rooms)]))):
+    # Such a sum diverges outside the disc, if its term is the same there.
+    sharp = [own[1] for own in entries] == ["geometric"] and any(c.op == "number" and c.value for c in entries[0][-1])
+    if not ask(Goal((*gaps, *zeros, residues), "==", distinct([*known, *needed, *_assumed([] if sharp else rooms)]))):
         return None
     converging = [replace(c, why=problem.why, converges=problem.test(problem.term)) for c in _assumed(rooms)]
-    if [own[1] for own in entries] == ["geometric"] and any(c.op == "number" and c.value for c in entries[0][-1]):
+    if sharp:
         converging = [replace(c, role=Role.EXISTS) if c.term in rooms else c for c in converging]
     conditions = [*_assumed(positive), *needed, *converging, *formula_conditions(values)]
     return Closed(array(add(*values)), distinct(conditions))

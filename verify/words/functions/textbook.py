@@ -76,7 +76,7 @@ class erfc_function(Function):
 class bessel_i(Function):
     def value(self, known: Known, order: Number, u: Number) -> Number:
         known.watch(self, "argument", real(u))
-        return special_value(mp.besseli, order, u)
+        return special_value(mp.besseli, abs(order) if mp.isint(real(order)) else order, u)
 
     def fdiff(self, i: int) -> Expr:
         if i == 1:
@@ -86,11 +86,11 @@ class bessel_i(Function):
 
 
 class unit_step(Function):
-    """1 for u > 0, and otherwise 0. It has no value within rounding of 0."""
+    """1 for u > 0, and otherwise 0. It has no value if u is only within rounding of 0."""
 
     def value(self, known: Known, u: Number) -> Number:
         known.watch(self, "switch", real(u))
-        if not isinstance(u, Rational) and (not u or mp.mag(u) < 40 - mp.prec):
+        if u and not isinstance(u, Rational) and mp.mag(u) < 40 - mp.prec:
             raise ArithmeticError("a condition is within rounding of its switch")
         return Integer(int(real(u) > 0))
 

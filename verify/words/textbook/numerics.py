@@ -129,6 +129,8 @@ def exactly(e: Expr, parts: list[Number]) -> Number:
     """The value if it is a fraction of moderate length, or else None."""
     if not all(isinstance(part, Rational) for part in parts):
         return None
+    if e.is_Pow and abs(parts[0]) == 1 and parts[1].is_Integer:
+        return parts[0] ** (parts[1] % 2)
     if sum(1 + length(part) for part in parts) * (max(abs(parts[1].p), parts[1].q) if e.is_Pow else 1) > 10_000:
         return None
     value = e.func(*parts) if parts else e
