@@ -76,6 +76,7 @@ PROVED = [
 ]
 
 REFUTED = [
+    "diff(flow(field([x], [1 + abs(x)]), 0, 1)[0], x, 2) == 0",
     "sqrt(x^2) == x",
     "at(sqrt(p^2), p=-1) == -1",
     "sqrt(x*y) == sqrt(abs(x))*sqrt(abs(y))*x/abs(x)",
@@ -133,7 +134,6 @@ UNDECIDED = [
         "does not exist",
     ),
     ("extinction_time(lie_algebra([X, Y, Z], [X, Y, Z]), eye(3)) > 0", "does not exist"),
-    ("diff(flow(field([x], [1 + abs(x)]), 0, 1)[0], x, 2) == 0", "not smooth"),
     ("1/(x - x) == 1", "does not exist"),
     ("log(-p) == log(-p)", "could be judged"),
     ("sqrt(-1 - x^2) == log(-p)", "could be judged"),

@@ -55,10 +55,14 @@ class Trial:
                 enclosure = balls.Enclosure(self.route.closed(node).value.flat)
                 found = np.array([*map(balls.centre, enclosure(key[1].values))])
             else:
-                from ...search.measured import NORMAL, MeasuredProbe  # which imports torch
+                from ....numeric.jets.taylor import Unsupported  # these import torch
+                from ...search.measured import NORMAL, MeasuredProbe
 
                 probe = MeasuredProbe(self.space, self._options.seed, self._options.device)
-                found = probe.read([node], [key[1]], NORMAL)[0].values
+                try:
+                    found = probe.read([node], [key[1]], NORMAL)[0].values
+                except Unsupported as error:  # the witness is then that of a validated solve
+                    raise NoClosedForm(str(error)) from None
             self._read[key] = found.reshape(node.shape)
         return self._read[key]
 
