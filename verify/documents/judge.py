@@ -413,10 +413,10 @@ class _Judge:
 
     def _holds(self, found: Reading | None) -> bool | None:
         """True if it is proved, False if it is only supported, and otherwise None."""
-        if not (trial := self._trial(found)):
+        if not (trial := self._trial(found)) or not trial.exists:
             return None
         if "weighted" in trial.reading.traits:
-            return True if trial.proof and trial.exists else None
+            return True if trial.proof else None
         return (
             None
             if not trial.holds

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
@@ -32,6 +32,10 @@ from .statements import Reading
 T = TypeVar("T")
 _SHARE = 200  # of the time limit, for one trial
 _OPEN_SEEDS = 8
+
+
+def _holds_widely(findings: Iterable[Finding]) -> bool:
+    return any(own.status is Status.HOLDS and own.case.generic for own in findings)
 
 
 class Trial:
@@ -85,15 +89,15 @@ class Trial:
 
     @property
     def exists(self) -> bool:
-        """Whether both sides have a value at some point of the domain, without which a proof says nothing."""
+        """Whether both sides have a value at a random point of the domain, without which a proof says nothing."""
         smallest = (own for _, claim in self._instances((1,)) for own in self._look(claim)) if self.claim.family else ()
-        return any(own.status is Status.HOLDS for own in smallest) or self.holds
+        return _holds_widely(smallest) or (not self.failure and _holds_widely(self.findings))
 
     def holds_somewhere(self) -> bool:
         """Whether it holds at a random point, and so on an open set."""
         claims = [claim for _, claim in self._instances((2,))]
         found = (own for claim in claims for seed in range(_OPEN_SEEDS) for own in self._look(claim, seed))
-        return any(own.status is Status.HOLDS and own.case.generic for own in found)
+        return _holds_widely(found)
 
     @cached_property
     def proof(self) -> Proof | None:
