@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
@@ -150,6 +151,11 @@ class Formulas:
         text = None if internal or constant or not _is_short(condition) else self.value(condition.term, {})
         return text and f"{text} {condition.relation} 0" + (" for all s in [0, 1]" if condition.over else "")
 
+    def _is_implied(self, condition: Condition) -> bool:
+        with contextlib.suppress(OutOfTime):
+            return _is_short(condition) and within(_SECONDS / 12, lambda: implied(condition, self._space.facts, _WORK))
+        return False
+
     def conditions(self, conditions: Sequence[Condition], every: bool = False) -> list[str]:
         """Those that the domain does not already imply. With `every`, also those that only our formula needs."""
         stated = distinct(
@@ -157,9 +163,7 @@ class Formulas:
             for c in conditions
             if every or (c.role in (Role.EXISTS, Role.SMOOTH) and not (c.nearby and not c.nearby.offsets))
         )
-        needed = self._if_short(
-            lambda: [c for c in stated if not (_is_short(c) and implied(c, self._space.facts, _WORK))]
-        )
+        needed = self._if_short(lambda: [c for c in stated if not self._is_implied(c)])
         flat = {c.term for c in conditions if c.nearby}
         return list(
             dict.fromkeys(

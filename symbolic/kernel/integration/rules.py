@@ -196,11 +196,12 @@ def standard_change(problem: Regular, ask: Ask, name: str, parameter: Term, side
 @rule(Regular)
 def standard_integral(problem: Regular, ask: Ask, name: str, *parameters: tuple[Term, int]) -> Value | None:
     """An integral from the table, with a value for each parameter, after so many derivatives by that."""
-    interval, integrand, value, positive = tables.STANDARD[name]
+    interval, integrand, value, positive, smooth, absolute = tables.STANDARD[name]
     values = {own.name: item for own, (item, _) in zip(tables.PARAMETERS, parameters, strict=False)}
     if interval != (problem.start, problem.end) or not problem.allows(values.values()):
         return None
-    if not value.free <= values.keys() or any(order not in range(_HIGHEST_ORDER) for _, order in parameters):
+    orders = range(_HIGHEST_ORDER if smooth else 1)
+    if not value.free <= values.keys() or any(n not in orders for _, n in parameters) or problem.absolute > absolute:
         return None
     for own, (_, order) in zip(values, parameters, strict=True):
         for _ in range(order):

@@ -17,15 +17,17 @@ PARAMETERS = a, b, c, d
 
 
 class Standard(NamedTuple):
-    """An integral over x that converges absolutely where the terms in `positive` are.
+    """An integral over x that converges where the terms in `positive` are.
 
-    There it may be differentiated in its parameters any number of times.
+    If it is `smooth`, it may be differentiated there in its parameters any number of times.
     """
 
     interval: Interval
     integrand: Term
     value: Term
     positive: tuple[Term, ...]
+    smooth: bool = True
+    absolute: bool = True
 
 
 class Change(NamedTuple):
@@ -54,6 +56,8 @@ STANDARD = {
     "gamma wave": Standard(HALF_LINE, _DECAY * _WAVE, gamma(a) * _raised(b**2 + c**2, -a / 2) * call("cos", _TURNED), (a, b)),
     "beta": Standard(UNIT, _raised(x, a - 1) * _raised(1 - x, b - 1), gamma(a) * gamma(b) / gamma(a + b), (a, b)),
     "bessel": Standard(PERIOD, exp(a * call("cos", x)), 2 * PI * besseli(ZERO, a), ()),
+    "cauchy": Standard(LINE, call("cos", a * x + b) / (1 + x**2), PI * exp(-call("abs", a)) * call("cos", b), (), False),
+    "dirichlet": Standard(HALF_LINE, call("sin", a * x) / x, PI * call("sign", a) / 2, (a**2,), False, False),
 }  # fmt: skip
 
 CHANGES = {

@@ -38,6 +38,10 @@ def change(problem: Regular, piece: Piece, sign: Sign) -> Step | None:
             return None
         if centred := next((own for own in sums if {x, x**2} <= {*own}), None):
             return affine(simplified(-centred[x] / (2 * centred[x**2])), ONE)
+        if piece.phase and len(sums) == 1 and {*sums[0]} == {ONE, x**2}:
+            scale = simplified(sums[0][ONE] / sums[0][x**2])
+            root = simplified(sqrt(scale))
+            return None if scale is ONE else affine(ZERO, root.args[0] * sign(root.args[0]) if root.op == "abs" else root)
     inner = [own for part in (*exponent, *powers) for own in postorder([part]) if own.op == "exp"]
     if rates := [found[0] for own in inner if (found := line(own.args[0], x.name)) and interval != UNIT]:
         if (rate := rates[0] * sign(rates[0])) is not ONE and not is_identically_zero(rate - 1):
@@ -145,6 +149,10 @@ def entry(problem: Regular, piece: Piece) -> Step | None:
     elif x in exponent and interval == HALF_LINE:
         name = "gamma wave" if wave else "gamma"
         parameters = [(powers.pop(x, ZERO) + 1, logarithms(x)), (-exponent.pop(x), 0), *wave]
+    elif wave and interval == LINE and powers.pop(canonical(1 + x**2), None) is -ONE:
+        name, parameters = "cauchy", wave
+    elif wave and interval == HALF_LINE and powers.pop(x, None) is -ONE:
+        name, parameters = "dirichlet", [(simplified(-wave[0][0] * call("sin", wave[1][0])), 0)]
     elif interval == UNIT and not wave:
         rest = [canonical(side * (1 - x)) for side in (1, -1)]
         name, right = "beta", add(*(powers.pop(own, ZERO) for own in rest))

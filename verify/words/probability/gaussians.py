@@ -25,7 +25,7 @@ from ..topic import Deferred, Meaning, by_formula, operation
 from . import polynomials
 from .convergence import integrable, is_nonnegative, majorant
 from .polynomials import degree_in
-from .shorthand import ABOVE, BELOW, HALF, ONE, ZERO, as_matrix, exp, log, over, sqrt, values_for
+from .shorthand import ABOVE, BELOW, HALF, ONE, ZERO, as_matrix, exp, fresh, log, over, sqrt, values_for
 
 if TYPE_CHECKING:
     from . import numeric
@@ -96,6 +96,7 @@ def definition(node: Node) -> Node:
 def _formula(node: Node) -> Node:
     body, x, mean, variance = _parts(node)
     found = _closed(body, x, mean, variance) if x.shape or polynomial_degree(node) is not None else None
+    found = found or (_along_a_line(body, x, mean, variance) if x.shape else None)
     if not found and not is_fixed(x.shape):
         raise NoClosedForm("this expectation in every dimension")
     return found or definition(node)
@@ -114,6 +115,19 @@ def _closed(body: Node, x: Node, mean: Node, variance: Node) -> Node | None:
             rest = _closed(mul(*factors[:k], *factors[k + 1 :]), x, *found[1:])
             return rest and mul(exp(found[0]), rest)
     return None
+
+
+def _along_a_line(body: Node, x: Node, mean: Node, variance: Node) -> Node | None:
+    """If the body sees x only through one affine scalar, that scalar is Gaussian."""
+    varied = {name for node in tree.walk([body]) for name in node.varied}
+    lines = (node for node in tree.walk([body]) if not node.shape and node.free.isdisjoint(varied))
+    if (line := next((node for node in lines if degree_in(node, x) == 1), None)) is None:
+        return None
+    z, at_mean = fresh("z", (), body.free | varied | mean.free | variance.free), values_for(x, mean)
+    if (seen := tree.replaced(body, {line: z})).free & x.free:
+        return None
+    rates = tree.at(slope(line, x), at_mean)
+    return gaussian_mean(seen, z, tree.at(line, at_mean), matmul(rates, matmul(as_matrix(variance, x.shape), rates)))
 
 
 def _factors(node: Node) -> list[Node]:
