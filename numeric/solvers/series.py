@@ -46,7 +46,9 @@ def _summed(terms: Tensor, far: Tensor, distant: Tensor, absolute: bool) -> tupl
     ended = (known > 32) & (size.where(index >= known - 16, 0.0).amax(0) <= least) & (weighed.amax(0) <= least)
     ended &= (weighed[-1] == 0) | (powers[-1] > 1.04)
     ended &= (known == count) | (least > 0)
-    limit, error = _accelerated(sums[[(count >> k) - 1 for k in range(count.bit_length() - 2, -1, -1)]])
+    doubling = sums[[(count >> k) - 1 for k in range(count.bit_length() - 2, -1, -1)]]
+    limit, error = _accelerated(doubling)
+    error = error.maximum((limit - _accelerated(doubling[:-1])[0]).abs())  # a column can settle by chance
     signs = terms[count // 2 :].sign()
     alternates, keeps_sign = (((signs[1:] == side * signs[:-1]).all(0)).all(1) for side in (-1, 1))
     blocks = sums[[count // 4 - 1, count // 2 - 1, -1]].diff(dim=0).abs().amax(2)

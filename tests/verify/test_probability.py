@@ -62,7 +62,7 @@ PAIRS = [
     ("KL(Categorical([q, 1 - q, 0]), Categorical([q, 1 - q]))", "0", "q"),
     ("integrate(sin(a*x)/x, x, -oo, oo)", "pi", "pi/2"),
     ("integrate(cos(y*x)/(a^2 + x^2), x, -oo, oo)", "pi*exp(-a*abs(y))/a", "pi*exp(-a*y)/a"),
-    ("E(relu(dot(u, x)), x ~ Normal(0*u, 1))", "norm(u)/sqrt(2*pi)", "norm(u)/2"),
+    ("E(relu(dot([a, y], x)), x ~ Normal([0, 0], 1))", "sqrt((a^2 + y^2)/(2*pi))", "sqrt(a^2 + y^2)/2"),
     ("E(erf(x), x ~ N)", "erf(y/sqrt(1 + 2*a^2))", "erf(y/sqrt(1 + a^2))"),
     ("E(x*z, x ~ N, z ~ Normal(x, 1), x ~ Normal(z + x, 1))", "2*y^2 + 2*a^2 + 1", "y^2 + a^2"),
     ("scaled(y)", "y", "2"),

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
+
 from ...core.derivatives import line
 from ...core.expansion import canonical
 from ...core.functions import log, sqrt
-from ...core.terms import HALF, ONE, PI, ZERO, Term, add, call, postorder
+from ...core.terms import HALF, ONE, PI, ZERO, Term, add, call, mul, postorder, power
 from ...kernel.integration import rules
 from ...kernel.integration.rules import Regular
 from ...kernel.integration.tables import HALF_LINE, LINE, PERIOD, UNIT
+from ...kernel.tensors.factors import factors
 from ..prove import is_identically_zero
 from ..simplify import simplified
 from .integrands import Piece, Sign, coefficients
@@ -40,8 +43,8 @@ def change(problem: Regular, piece: Piece, sign: Sign) -> Step | None:
             return affine(simplified(-centred[x] / (2 * centred[x**2])), ONE)
         if piece.phase and len(sums) == 1 and {*sums[0]} == {ONE, x**2}:
             scale = simplified(sums[0][ONE] / sums[0][x**2])
-            root = simplified(sqrt(scale))
-            return None if scale is ONE else affine(ZERO, root.args[0] * sign(root.args[0]) if root.op == "abs" else root)
+            root = mul(*(power(own * sign(own), Fraction(n, 2)) for own, n in factors(scale).items()))
+            return None if scale is ONE else affine(ZERO, root)
     inner = [own for part in (*exponent, *powers) for own in postorder([part]) if own.op == "exp"]
     if rates := [found[0] for own in inner if (found := line(own.args[0], x.name)) and interval != UNIT]:
         if (rate := rates[0] * sign(rates[0])) is not ONE and not is_identically_zero(rate - 1):
