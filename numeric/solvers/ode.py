@@ -13,7 +13,7 @@ from torch import Tensor
 from ..jets.sites import Site
 from ..jets.taylor import Jet, broken, common, largest, void
 from . import features
-from .torchdiffeq_internals import ADAPTIVE, FIXED, solve_adaptively, solve_on_grid
+from .stepping import ADAPTIVE, FIXED, solve_adaptively, solve_on_grid
 
 _SHORTEST = 1e-12  # as a share of the span: a step this short may hold any number of kinks
 _MARGIN = 1e-14  # as a share of the span: how far inside its ends the field is sampled

@@ -129,6 +129,10 @@ def _of_adjugate(item: Term, change: Array) -> Term:
     return _jacobi(matrix, change)
 
 
+def _of_determinant(item: Term, change: Array) -> Term:
+    return _jacobi(as_square(item.args), change)
+
+
 def _of_inverse(item: Term, change: Array) -> Term:
     i, j = item.entry
     return -add(
@@ -241,7 +245,7 @@ MATRIX_FUNCTIONS: dict[str, MatrixFunction] = {
     "det": MatrixFunction(
         0,
         enclosed.determinant,
-        lambda item, change: _jacobi(as_square(item.args), change),
+        _of_determinant,
         meromorphic=True,
         expanded=lambda rows, *_: _laplace(rows),
     ),

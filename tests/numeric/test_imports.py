@@ -42,7 +42,6 @@ def internals(file, tree):
 
 def test_only_one_file_uses_the_internals_of_torch():
     found = {file: names for file, tree in TREES.items() if (names := internals(file, tree))}
-    assert found.pop("solvers/torchdiffeq_internals.py") == {"_impl"}  # torchdiffeq's, for its tableaus
     assert set(found) == {"torch_internals.py"}
 
 
@@ -63,7 +62,7 @@ def test_each_kind_of_use_is_noticed(source):
 
 def test_only_one_file_imports_torchdiffeq():
     users = {file for file, tree in TREES.items() for name in imports(file, tree) if name[0] == "torchdiffeq"}
-    assert users == {"solvers/torchdiffeq_internals.py"}
+    assert users == {"solvers/stepping.py"}
 
 
 @pytest.mark.parametrize("place", ORDER)

@@ -151,7 +151,7 @@ def test_contradictory_equalities_are_a_mistake():
 
 
 def test_the_numeric_route_does_not_read_an_equality_as_a_bound():
-    verdict, reason, _ = judged(("x == 0", "integrate(exp(sin(x*t)), t, 0, 1) == 1"), exact_only=False)
+    verdict, reason, _ = judged(("x == 0", "at(flow(field([t], [x*sin(t^2)]), 0, 1)[0], t=1) == 1"), exact_only=False)
     assert verdict == "undecided"
     assert "no closed form" in reason
 

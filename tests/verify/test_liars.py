@@ -23,10 +23,12 @@ from egregium.symbolic.kernel.signs import Bound, Factor, Limit
 from egregium.symbolic.kernel.tensors.networks import Network
 from egregium.symbolic.kernel.theorem import Problem, Rejected, Theorem, apply
 from egregium.verify.run.examine import examine
+from flint import fmpq_mpoly
 from proofs import OPTIONS, proof_of, suite_of
 
 ABOUT_PROOFS = re.compile("Proof|Theorem|Tactic|Prover")
-STOPPED = Rejected, AttributeError, IndexError, TypeError  # by the kernel, or by a tactic that trips over the lie
+# By the kernel, or by a tactic that trips over the lie.
+STOPPED = Rejected, AttributeError, IndexError, RecursionError, TypeError, ValueError
 
 
 def all_tactics():
@@ -117,7 +119,7 @@ def repeater(honest):
 
 def scaled(value, factor):
     """A tactic's result with each formula and number in it multiplied."""
-    if isinstance(value, Term | int | Fraction):
+    if isinstance(value, Term | int | float | Fraction | fmpq_mpoly):
         return value * factor
     if isinstance(value, np.ndarray):
         return each(lambda item: item * factor, value)
@@ -132,7 +134,7 @@ def scaled(value, factor):
         return (scaled(own, factor) for own in value)
     if isinstance(value, list | tuple):
         return type(value)(scaled(own, factor) for own in value)
-    if value is None or isinstance(value, str) or inspect.isfunction(value):
+    if value is None or isinstance(value, str) or callable(value):
         return value
     pytest.fail(f"there is no lie yet for a {type(value).__name__}")
 
@@ -157,6 +159,10 @@ FALSE = [
     ("x == y + 1", "x >= y", "x <= y"),
     ("x*y < 1/2", "x^2 + y^2 == 1"),
     "exp(x) + 1000000 > x^2",
+    "abs(x - sin(x)) < 1000000*(2 + cos(x))",
+    "sqrt(p + 1) + 1 < 1000000",
+    "[x^4*y^2 + x^2*y^4 + a^6 - 3*x^2*y^2*a^2, 1000000 - x] >= 0",
+    "piecewise(x < 1e9, x, 0) == x",
     "atan(1000 - x) + atan(1/(1000 - x)) == pi/2",
     "diff(abs(x - 1e9), x) == -1",
     "limit(x^2/(x^2 + h^2), h, 0) == 1",
@@ -171,6 +177,12 @@ FALSE = [
     "flow(field([x, y], [(x + y)^2 - y, y - (x + y)^2]), 0, t) == 0",
     "det(jacobian(flow(net, 0, t))) == 1",
     "integrate(flow(net, 0, r)[0], r, 0, t) == 0",
+    "integrate(abs(r - x)*exp(-r^2), r, -oo, oo) == 0",
+    "integrate(1/(p + r^2), r, -oo, oo) == 2*pi/sqrt(p)",
+    "integrate(sigmoid(r)*exp(-(r - x)^2), r, -oo, oo) == 0",
+    "integrate(1/(2 + cos(r)), r, 0, x) == 0",
+    "integrate(diff(at(f, x=r), r)*exp(at(f, x=r)), r, 0, x) == 0",
+    "sum(i*w^i, i, 0, oo) == 2*w/(1 - w)^2",
     "expm([[0, -x], [x, 0]]) == 2*[[cos(x), -sin(x)], [sin(x), cos(x)]]",
     "ricci_flow(lie_algebra([X, Y], [X, Y, Y]), eye(2), t) == 2*(1 + 2*t)*eye(2)",
 ]

@@ -144,7 +144,7 @@ def test_in_a_browser(folder):
         ("max(sqrt(h), A[0, 1]) == trace(A)", r"\mathrm{max}(\sqrt{{h}}, {A_{0,1}}) = \mathrm{trace}({A})"),
         (
             "metric([x], dx^2)[x, x] == f'",
-            r"{\mathrm{metric}([{x}], {d{x}}^{2})}_{0, 0} = \mathrm{diff}({f}({x}), {x})",
+            r"{\mathrm{metric}([{x}], {{\mathit{dx}}}^{2})}_{0, 0} = \mathrm{diff}({f}({x}), {x})",
         ),
     ],
 )

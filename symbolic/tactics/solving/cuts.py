@@ -62,10 +62,13 @@ class Cuts:
                 outside = [-own for own in margins if sign(own) < 0]
                 gaps += outside or margins
                 points += [point] * (not outside)
-        self.points = sorted(points, key=functools.cmp_to_key(lambda a, b: sign(a - b)))
+        self.points: list[Term] = sorted(points, key=functools.cmp_to_key(self._order))
         gaps += [b - a for a, b in itertools.pairwise(self.points)]
         self.gaps = [*dict.fromkeys(simplified(gap) for gap in gaps if gap.free)]
         self.scales = [*dict.fromkeys(own * sign(own) for own in self._scales if own.free)]
+
+    def _order(self, a: Term, b: Term) -> int:
+        return self._sign(a - b)
 
     def _zeros(self, item: Term) -> Iterator[Term]:
         """Those of its factors that are lines or parabolas in the variable, or lines in an exponential or a logarithm."""

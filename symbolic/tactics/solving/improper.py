@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
+from typing import cast
 
 from ...core import balls
 from ...core.conditions import Condition
@@ -137,9 +138,9 @@ class Integrator:
         whole = self._apply(problem, (rules.linearity, (ONE, plain)), self._by_primitive_or_term)
         return whole or (None if plain is not problem.integrand else self._as_term(problem))
 
-    def _diverges(self, found: Theorem[Value]) -> bool:
+    def _diverges(self, found: Theorem[object]) -> bool:
         """Whether a term that was left for a piece diverges at a sample point."""
-        left = [own for own in postorder([found.result.term]) if own.op == "integral"]
+        left = [own for own in postorder([cast(Value, found.result).term]) if own.op == "integral"]
         tests = [convergence(own) for own in left if own.integrand.sense is not Sense.PROPER]
         return any(balls.somewhere_fails(test, ">", self._domain, 2) for test in tests)
 

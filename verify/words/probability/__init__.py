@@ -186,7 +186,7 @@ TOPIC = Topic("Probability", __name__, [
     Word("Cov(e, draw, *more)", covariance, "Cov(u, v, draws) is E(u·vᵀ) − E(u)·E(v)ᵀ, and Cov(u, draws) is Var", Example("Cov(u, u^2, u ~ Normal(x, p))", "2*x*p", "0")),
     Word("Pr(e, draw, *more)", probability, "The probability of a condition such as 0 < x <= 1", Example("Pr(u > p, u ~ Exponential(rate=q))", "exp(-p*q)", "1 - exp(-p*q)")),
     Word("law(e, draw, *more)", law, "The distribution of e. Two distributions may be compared with ==",
-         Example("law(u + v, u ~ Normal(x, p), v ~ Normal(y, q))", "Normal(x + y, p + q)", "Normal(x + y, p*q)")),
+         Example("law(y + q*u, u ~ Normal(x, p))", "Normal(y + q*x, q^2*p)", "Normal(y + q*x, q*p)")),
     Word("pdf(P, x)", _at_a_point(expectations.pdf, scalar=False), "The density, or the mass of a discrete distribution. A density has no value at an end of its support",
          Example("pdf(Normal(0, p^2), x)", "exp(-x^2/(2*p^2))/(p*sqrt(2*pi))", "exp(-x^2/(2*p))/sqrt(2*pi*p)"), aliases=("pmf",)),
     Word("cdf(P, x)", _at_a_point(expectations.cdf, scalar=True), "The probability of x or less", Example("cdf(Normal(0, 1), x)", "(1 + erf(x/sqrt(2)))/2", "(1 + erf(x))/2")),
