@@ -66,6 +66,7 @@ FC = renamed(NET, "fc1", "fc2", "fc10")
             '"decoder."',
             "state_dict.model.decoder.0",
         ),
+        (renamed(NET, "stem", "up2", "up1"), '["stem", "up2", "up1"]', "stem"),
         ({**ENCODER, **renamed(NET, "first", "middle", "last")}, '["first", "middle", "last"]', "first"),
         ({"model": FC, "ema": {key: 2 * w for key, w in FC.items()}}, '"model"', "model.fc1"),
     ],
@@ -82,6 +83,7 @@ def test_a_perceptrons_layers_are_found(tmp_path, saved, prefix, first):
     [
         ({"model": FC, "ema": FC}, "", 'choose with prefix = "model" or prefix = "ema"'),
         ({"model": FC, "ema": FC}, '["fc1", "fc2", "fc10"]', "fit in 2 ways"),
+        (renamed(NET, "stem", "up2", "up1"), "", "saved counting down"),
         (renamed(NET, "first", "middle", "last"), "", "could come in any order"),
         (renamed(NET, "fc1", "fc2", "fc02"), "", "could come in any order"),
         (renamed(NET, "fc3", "fc1", "fc2"), "", "too early"),

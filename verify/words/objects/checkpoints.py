@@ -30,6 +30,8 @@ class Checkpoint:
         self.tensors = {".".join(path): tensor for path, tensor in found.items()}
         if not found or len(self.tensors) < len(found):
             raise InputError("the weights hold no state dict: save it with torch.save(model.state_dict(), ...)")
+        # torch keeps the order in which the model made its layers, and safetensors sorts them.
+        self._is_in_order = isinstance(weights, Path) and weights.suffix.lower() != ".safetensors"
         self._dictionaries: dict[tuple[str, ...], list[str]] = {}
         for path in found:
             self._dictionaries.setdefault(path[:1] if len(path) > 1 else (), []).append(".".join(path))
@@ -123,6 +125,11 @@ class Checkpoint:
                     raise InputError(
                         f"{name}weight has shape {list(shape(name))}, so {declared} would put it too early"
                     )
+        for name in ordered if self._is_in_order else ():
+            run = [own for own in names if place(own)[:2] == place(name)[:2]]
+            if len({*map(shape, run)}) == 1 and run == sorted(run, key=place, reverse=True) != sorted(run):
+                listed = ", ".join(own[:-1] for own in run)
+                raise InputError(f"{listed} have one shape and were saved counting down: list the layers in prefix")
         keys = {f"{2 * k}.{end}": name + end for k, name in enumerate(ordered) for end in ("weight", "bias")}
         return {own: key for own, key in keys.items() if key in part_of}
 
