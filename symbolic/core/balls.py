@@ -256,11 +256,11 @@ class Conditions:
         for condition in self._conditions:
             if condition.over:
                 box = dict.fromkeys(condition.over, (fmpq(0), fmpq(1)))
-                met = holds_on_box(self._paths[condition], condition.relation, box, point)
+                met = holds_on_box(self._paths[condition], condition.relation, box, point)[0]
                 # A value beyond zero, on both sides if only zero is barred, persists at nearby points.
                 sides = [condition.term, -condition.term][: 1 + (condition.relation == "!=")]
                 found = -int(
-                    met is False and all(holds_on_box(Enclosure([t]), ">=", box, point) is False for t in sides)
+                    met is False and all(holds_on_box(Enclosure([t]), ">=", box, point)[0] is False for t in sides)
                 )
             else:
                 value = next(values)
@@ -273,16 +273,17 @@ class Conditions:
 def holds_on_box(
     enclosure: Enclosure, relation: str, box: Box, point: Point, budget: int = _BOXES,
     slopes: Enclosure | None = None, walls: Conditions | None = None,
-) -> bool | None:  # fmt: skip
-    """Whether a term keeps its relation to zero on a box, by bisection. Parts that break the `walls` do not count.
+) -> tuple[bool | None, dict[str, Ball]]:  # fmt: skip
+    """Whether a term keeps its relation to zero on a box, by bisection, and if not the point that shows it.
 
+    Parts that break the `walls` do not count.
     With the term's `slopes`, the mean value theorem sharpens the enclosure on a part where the term is continuous.
     A finite enclosure shows that it is: a pole or a jump in the part leaves none.
     """
     pending, seen = [box], set()
     for part in pending:
         if len(pending) > budget:
-            return None
+            return None, {}
         middle = {name: (low + high) / 2 for name, (low, high) in part.items()}
         spread = {name: arb(low).union(arb(high)) for name, (low, high) in part.items()}
         whole = enclosure({**point, **spread})[0]
@@ -292,7 +293,7 @@ def holds_on_box(
         if not walls or walls.unmet(middle) is None:
             seen.add(sign(at_middle))
             if satisfies(at_middle, relation) is False or (relation == "!=" and {-1, 1} <= seen):
-                return False
+                return False, middle
         changes = (
             [slope * (spread[name] - middle[name]) for name, slope in zip(part, slopes(spread), strict=True)]
             if slopes and arb(whole).is_finite()
@@ -303,4 +304,4 @@ def holds_on_box(
         widths = {name: (high - low) / (box[name][1] - box[name][0]) for name, (low, high) in part.items()}
         name = max(widths, key=widths.__getitem__)
         pending += [{**part, name: (part[name][0], middle[name])}, {**part, name: (middle[name], part[name][1])}]
-    return True
+    return True, {}

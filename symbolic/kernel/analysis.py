@@ -100,12 +100,17 @@ def enclosure(goal: Goal, ask: Ask) -> bool | None:
     """The facts confine the term's symbols to a box. On each part of its bisection, ball arithmetic encloses the term,
     where it exists, in the relation to zero, or shows that a fact fails.
     """
+    return subdivision(goal, ask.work)[0]
+
+
+def subdivision(goal: Goal, work: int) -> tuple[bool | None, dict[str, balls.Ball]]:
+    """Whether bisection shows a goal with one term, and a point at which it fails if that meets one."""
     (item,), box = goal.terms, _bounding_box(goal.known)
     if not item.free or not item.free <= box.keys():
-        return False
+        return None, {}
     own = {name: box[name] for name in sorted(item.free)}
     walls = balls.Conditions([fact for fact in goal.known if fact.term.free <= item.free and fact.relation != "!="])
-    slopes, budget = balls.Enclosure(diff(item, name) for name in own), max(_LEAST_BOXES, ask.work // _WORK_PER_BOX)
+    slopes, budget = balls.Enclosure(diff(item, name) for name in own), max(_LEAST_BOXES, work // _WORK_PER_BOX)
     return balls.holds_on_box(balls.Enclosure([item]), goal.relation, own, {}, budget, slopes, walls)
 
 

@@ -58,6 +58,19 @@ coords = ["x", "y"]
 layers = [2, 2, 2]
 activation = "tanh"
 weights = { "0.weight" = [[0.9, -0.3], [0.4, 1.1]], "0.bias" = [0.1, -0.2], "2.weight" = [[-0.8, 0.2], [0.1, -0.6]] }
+
+[networks.fold]
+role = "map"
+coords = ["x"]
+layers = [1, 2, 1]
+activation = "relu"
+weights = { "0.weight" = [[1.0], [1.0]], "0.bias" = [-0.3137, -0.3138], "2.weight" = [[-2.0, 2.0]] }
+
+[networks.decay]
+role = "field"
+coords = ["x"]
+layers = [1, 1]
+weights = { "0.weight" = [[-1.0]] }
 """
 PAIRS = [
     ("riemann(flow_metric(timed, t, 1)) == 0", "christoffel(flow_metric(timed, t, 1)) == 0"),
@@ -121,6 +134,14 @@ def test_a_report_is_rechecked_from_its_folder_and_holds_to_its_networks(tmp_pat
 def test_a_witness_through_a_solve_is_certified(check):
     witness = result(check, header=HEADER).witness
     assert witness["certified"] and witness["error"] < 1e-7
+
+
+def test_a_narrow_failure_that_subdivision_meets_is_a_witness():
+    assert result("1 + diff(fold[0], x) > 0", header=HEADER).witness["certified"]
+
+
+def test_a_tiny_integral_along_a_flow_is_judged_at_its_own_size():
+    assert result("integrate(exp(-50)*flow(decay, 0, s)[0], s, 0, 1) == 0", header=HEADER).verdict == "refuted"
 
 
 @pytest.mark.parametrize("name", ACTIVATIONS)

@@ -168,6 +168,7 @@ class _Measurement:
         """Try a proof that needs no closed forms. After it, the search is only for points where a side is missing."""
         evidence, unsolved = self._evidence, Unsolved(self._state)
         if evidence.witness or evidence.having(Status.FAILS) or not (proof := unsolved.proof()):
+            self._try(unsolved.leads, NORMAL)
             return False
         rest = generic[FIRST:] if proof.conditions or not evidence.having(Status.HOLDS) else []
         for effort in (QUICK, NORMAL):  # the second, for those that may only have run out of the batch's steps

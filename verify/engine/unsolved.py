@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import itertools
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from typing import TypeVar
 
 from ...symbolic.core.functions import Ball
@@ -46,6 +48,8 @@ class Unsolved:
             state.space.uses(Method.MEASUREMENT) or {Stage.FORMS, Stage.PROOF} & state.options.without
         )
         self._has_values = self._applies and all(map(can_be_written, self._networks))
+        self.leads: list[Case] = []
+        """The points at which the attempts at a proof have seen the claim fail."""
 
     @functools.cached_property
     def _stored(self) -> GivenWeights:
@@ -71,7 +75,7 @@ class Unsolved:
         if self._stored and all(own.name in self._stored or is_smooth(own) for own in self._networks):
             few = sum(len(part) for own in self._stored.values() for part in own) <= _FEW_WEIGHTS
             if relation != "==" and not self._space.uses(Method.FLOW):
-                yield self._within(10, functools.partial(self._proof, self._stored, _subdivided))
+                yield self._within(10, functools.partial(self._proof, self._stored, self._subdivided))
             if few:
                 yield self._within(30, functools.partial(self._proof, self._stored))
 
@@ -88,6 +92,17 @@ class Unsolved:
             (*map(space.nodes.index, route.replaced),), weights=weights,
             conditions=tuple(c for side in claim.sides for c in side),
         )  # fmt: skip
+
+    def _subdivided(self, goal: Goal) -> cases.Proof:
+        def bounded(part: Goal) -> cases.Proof:
+            proof = apply(analysis.enclosure, part, lambda _: None)
+            if not proof and (point := analysis.subdivision(part, WORK)[1]):
+                values = {name: Fraction(int(value.p), int(value.q)) for name, value in point.items()}
+                moved = (case.with_values(values) for case in self._state.first_cases)
+                self.leads += itertools.islice(filter(self._space.contains, moved), 1)
+            return proof
+
+        return cases.termwise(goal, bounded)
 
     def sides(self, case: Case) -> tuple[list[Ball], list[Ball]] | None:
         """Balls around both sides, if that is cheap."""
@@ -127,7 +142,3 @@ class Unsolved:
                 evidence.findings, evidence.obstacle, evidence.searched = findings, None, True
                 evidence.witness = next(iter(evidence.having(Status.FAILS)), None)
                 evidence.validated = bool(evidence.witness)
-
-
-def _subdivided(goal: Goal) -> cases.Proof:
-    return cases.termwise(goal, lambda part: apply(analysis.enclosure, part, lambda _: None))

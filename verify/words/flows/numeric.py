@@ -15,6 +15,8 @@ from ...model.tree import Node, infinite, symbol, walk
 if TYPE_CHECKING:
     from ..numeric import Scope
 
+_SMALL = 1e-5
+
 
 def integral_along_flow(scope: Scope, integral: Node) -> Jet | None:
     """An integral whose integrand follows a trajectory, solved beside that. Quadrature would solve once for each sample.
@@ -29,19 +31,39 @@ def integral_along_flow(scope: Scope, integral: Node) -> Jet | None:
     def integrand(outer: Scope, time: Jet, x: Jet) -> Jet:
         return outer.bind({name: time}).knowing(followed, x)(body).reshape(-1)
 
-    def rate(time: Jet, both: Jet) -> Jet:
-        return concatenate([scope.at(f.coords, both[:size], f.time, time)(f), integrand(scope, time, both[:size])])
+    def solved(unit: float) -> tuple[Jet, Jet]:
+        """The last state and the integral. The solver's absolute tolerance applies to the latter in this unit."""
+
+        def rate(time: Jet, both: Jet) -> Jet:
+            x = both[:size]
+            return concatenate([scope.at(f.coords, x, f.time, time)(f), integrand(scope, time, x) * (1 / unit)])
+
+        both = scope.solve(start, end, rate, concatenate([first, scope.constant([0.0] * math.prod(body.shape))]))
+        return both[:size], (both[size:] * unit).reshape(*body.shape)
+
+    def sample(end: Node, x: Jet) -> Jet:
+        with features.sampling(False):
+            return integrand(plain, plain(end), x)
 
     def is_improper(end: Node, x: Jet) -> bool:
-        plain = scope.with_run(replace(scope.run, noise=None))  # noise would move a pole off the end
-        with features.sampling(False):
-            return bool((broken(integrand(plain, plain(end), x)) & ~broken(x) & ~broken(plain(end))).any())
+        return bool((broken(sample(end, x)) & ~broken(x) & ~broken(plain(end))).any())
 
+    plain = scope.with_run(replace(scope.run, noise=None))  # noise would move a pole off the end
     first = scope.state(f.coords) if followed.args[1] is start else scope.bind({name: scope(start)})(followed)
     if is_improper(start, first) or is_improper(end, first):
         return None
-    both = scope.solve(start, end, rate, concatenate([first, scope.constant([0.0] * math.prod(body.shape))]))
-    return None if is_improper(end, both[:size]) else both[size:].reshape(*body.shape)
+    last, value = solved(1.0)
+    if is_improper(end, last):
+        return None
+    if (extent := float(value.value.nan_to_num(0.0).abs().max())) > _SMALL:
+        return value
+    # A smaller unit would make the solver chase an integrand that is only rounding. Such a one jumps as the state moves.
+    here, *near = (sample(end, last * (1 + nudge)).value.nan_to_num(0.0) for nudge in (0, 1e-9, -1e-9))
+    height = float(here.abs().max())
+    if not 1e-290 < height < _SMALL or any((other - here).abs().max() > 1e-4 * height for other in near):
+        return value
+    finer = solved(max(height, extent if extent > scope.run.solver.tolerance else 0.0))[1]
+    return value if (broken(finer) & ~broken(value)).any() else finer
 
 
 def _trajectory(body: Node, time: Variable) -> Node | None:
