@@ -66,6 +66,13 @@ layers = [1, 2, 1]
 activation = "relu"
 weights = { "0.weight" = [[1.0], [1.0]], "0.bias" = [-0.3137, -0.3138], "2.weight" = [[-2.0, 2.0]] }
 
+[networks.spike]
+role = "map"
+coords = ["x"]
+layers = [1, 2, 1]
+activation = "tanh"
+weights = { "0.weight" = [[1e4], [1e4]], "0.bias" = [-3137.0, -3139.0], "2.weight" = [[1.0, -1.0]] }
+
 [networks.decay]
 role = "field"
 coords = ["x"]
@@ -136,8 +143,9 @@ def test_a_witness_through_a_solve_is_certified(check):
     assert witness["certified"] and witness["error"] < 1e-7
 
 
-def test_a_narrow_failure_that_subdivision_meets_is_a_witness():
-    assert result("1 + diff(fold[0], x) > 0", header=HEADER).witness["certified"]
+@pytest.mark.parametrize("check", ["spike[0] <= 1", "diff(fold[0], x) == 0", "diff(fold[0], x) < 0"])
+def test_a_narrow_failure_or_a_tie_of_a_given_perceptron_is_a_witness(check):
+    assert result(check, header=HEADER).witness["certified"]
 
 
 def test_a_tiny_integral_along_a_flow_is_judged_at_its_own_size():

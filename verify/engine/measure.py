@@ -221,7 +221,8 @@ class _Measurement:
             [t for t in terms if not has_integrals([t])],
             [c for c in conditions if not has_integrals([c.term])],
         )
-        found = Explorer(self._space, self._seed, terms, conditions).rare_cases(starts)
+        gaps = Unsolved(self._state).kinked_gaps()
+        found = Explorer(self._space, self._seed, terms, conditions, gaps).rare_cases(starts)
         return list(itertools.islice((c for c in found if all(abs(v) < _FARTHEST for v in c.values.values())), _EDGES))
 
     def _record(self, findings: Sequence[Finding]) -> None:

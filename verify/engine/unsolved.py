@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import TypeVar
 
 from ...symbolic.core.functions import Ball
-from ...symbolic.core.terms import NoClosedForm
+from ...symbolic.core.terms import NoClosedForm, Term
 from ...symbolic.kernel import analysis
 from ...symbolic.kernel.goals import Goal
 from ...symbolic.kernel.rings.ring import WORK, TooLarge, Undefined
@@ -25,9 +25,9 @@ from ..model.operations import Method
 from ..model.stages import MARKER, Stage
 from ..model.suite import NETWORK
 from ..model.tree import data_in, is_a
-from ..proofs.comparison import comparison
+from ..proofs.comparison import comparison, entry_gaps
 from ..search.validated import ValidatedProbe
-from ..words.exact import solver
+from ..words.exact import ExactRoute, solver
 from ..words.general import GeneralRoute
 from ..words.objects.perceptrons import GivenWeights, can_be_written, given_weights, is_smooth
 from .state import Investigation
@@ -104,6 +104,15 @@ class Unsolved:
 
         return cases.termwise(goal, bounded)
 
+    def kinked_gaps(self) -> list[Term]:
+        """The gaps of a claim on small given perceptrons with kinks, for the search to look between those."""
+        space, relation = self._space, self._space.statement.relation
+        small = self._has_values and all(can_be_written(own, _FEW_WEIGHTS) for own in self._networks)
+        if not small or all(map(is_smooth, self._networks)) or space.uses(Method.FLOW, Method.INTEGRAL):
+            return []
+        route = ExactRoute(space.facts, space.stand_ins, weights=self._stored)
+        return self._within(30, lambda: entry_gaps(relation, *map(route.closed, space.sides.values()))[0]) or []
+
     def sides(self, case: Case) -> tuple[list[Ball], list[Ball]] | None:
         """Balls around both sides, if that is cheap."""
         if not (self._has_values and all(can_be_written(own, _FEW_WEIGHTS) for own in self._networks)):
@@ -111,8 +120,16 @@ class Unsolved:
         return self._within(30, lambda: ValidatedProbe(self._space, self._stored, _POINT_WORK).sides(case))
 
     def certify(self) -> None:
-        """Replace the measured values at the witness by balls. If those show no failure, the fault is ours."""
+        """Replace the measured values at the witness by balls. If those show no failure, the fault is ours.
+
+        Balls may also show that the sides of a strict inequality are equal, which no measurement can.
+        """
         evidence, witness = self._evidence, self._evidence.witness
+        if self._has_values and (tie := evidence.near_tie) and not (witness or evidence.proof):
+            found = self._within(30, lambda: ValidatedProbe(self._space, self._stored, _POINT_WORK).look(tie))
+            if found and found.status is Status.FAILS:
+                evidence.findings[tie] = evidence.witness = found
+                evidence.validated = True
         if self._has_values and witness and witness.gap and not witness.gap.certified:
             probe = ValidatedProbe(self._space, self._stored, _WITNESS_WORK)
             found = self._within(4, lambda: probe.look(witness.case))
