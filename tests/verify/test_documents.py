@@ -133,6 +133,66 @@ def test_the_last_step(tmp_path, text, last):
     assert outcomes(tmp_path, text)[-1] == last
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"\[ \mathbb{E}[XY \mid Y > 0] = Y \mathbb{E}[X \mid Y > 0] \]",
+        r"\[ \mathbb{E}_{x \sim q}[\mathbb{E}[x | y] x] = \mathbb{E}_{x \sim q}[x^2] \]",
+        r"\[ \int f^2 d\mu \int g^2 d\mu = (\int f g d\mu)^2 \]",
+        r"\[ \log \mathbb{E}_{z \sim q}[w] = \mathbb{E}_{z \sim q}[\log w] \]",
+        r"\[ \int_0^T \sigma dW_t = \sigma T \]",
+        r"\[ \sum_{x \in \mathcal{B}} p(x) = 1 \]",
+        r"Let $u(x)$ be the solution. \[ \frac{d}{dx} (x u) = u \]",
+        r"Here $y$ depends on $x$. \[ \frac{d}{dx} (x y) = y \]",
+        r"Take $q_\phi$. \[ \nabla_\phi \mathbb{E}_{z \sim q}[f_\phi(z)] = \mathbb{E}_{z \sim q}[\nabla_\phi f_\phi(z)] \]",
+        r"\[ \frac{d}{dt} \log p_t(x_t) = \partial_t \log p_t(x_t) \]",
+        r"Let $A(t) \in \mathbb{R}^{n \times n}$. \[ \frac{d}{dt} A(t)^2 = 2 A(t) \frac{d}{dt} A(t) \]",
+        r"\[ \rho(g) \rho(h) v = \rho(h) \rho(g) v \]",
+        r"\[ \mathrm{diag}(a) \mathbf{W} = \mathbf{W} \mathrm{diag}(a) \]",
+        r"\[ \mathbf{a} \times \mathbf{b} = \mathbf{b} \times \mathbf{a} \]",
+        r"\[ \exp(\mathbf{A} + \mathbf{B}) = \exp(\mathbf{A}) \exp(\mathbf{B}) \]",
+        r"Let $X, Y \in \mathfrak{so}(3)$. \[ \exp(X + Y) = \exp(X) \exp(Y) \]",
+        r"\[ \log |2 \Sigma| = \log 2 + \log |\Sigma| \]",
+        r"\[ \mathcal{T} (u - v) = \mathcal{T} u - \mathcal{T} v \]",
+        r"\[ \mathbf{x} \mathbf{y}^\top = \mathbf{y}^\top \mathbf{x} \]",
+        r"\[ (\mathbf{x} \cdot \mathbf{y})^2 = \mathbf{x}^2 \mathbf{y}^2 \]",
+        r"Let $G$ be a group. \[ f((g h)^{-1} x) = f(g^{-1} h^{-1} x) \]",
+        r"Let $W^{(l)} \in \mathbb{R}^{2 \times 2}$. \[ (W^{(2)} W^{(1)})^{-1} = (W^{(2)})^{-1} (W^{(1)})^{-1} \]",
+        r"\[ |a + i b|^2 = (a + i b)^2 \]",
+        r"With the Minkowski inner product, \[ \langle x, x \rangle \ge 0 \]",
+        r"\[ (a + b)^2 = a^2 + b^2 \label{m} \] To prove \eqref{m}, note that \[ c = (a + b)^2 = a^2 + b^2 \]",
+        r"\[ y = 0 \text{ if } x < 0. \] Also \[ y + x = x \]",
+        r"\[ y = 2x \] \section{B} Here $y$ denotes the label. \[ y - x = x \]",
+    ],
+)
+def test_a_false_step_is_not_read_as_a_true_one(tmp_path, text):
+    assert outcomes(tmp_path, text)[-1] not in ("proved", "supported")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"\[ g = \frac{d}{dw} (wx - y)^2 = x (wx - y). \] The step size absorbs the factor.",
+        r"\[ m = \mathbb{E}[(a + \epsilon)^2] = \mathbb{E}[(a - \epsilon)^2] \]",
+        r"The cross term vanishes: \[ r = \|a + b\|^2 = \|a\|^2 + \|b\|^2 \]",
+        r"\[ x_{t+1} = x_t - a f(x_t) + b (x_t - y). \] The other player takes \[ x_{t+1} = x_t + a f(x_t) + b (x_t - y) \]",
+        r"\[ L = (x - m)^2 + c = x^2 - 2 x m + c \]",
+        r"\[ a = \nabla_{\dot\gamma} \dot\gamma = 0 \]",
+        r"\[ s = \log 2^n = n \]",
+        r"\[ p = \frac{1}{3} = 33\% \]",
+        r"\[ p = 3 \times 4000 = 12{,}000 \]",
+        r"\[ s = 3 + 4 = 1 \quad (\mathrm{mod}\ 6) \]",
+    ],
+)
+def test_a_usual_licence_is_not_suspect(tmp_path, text):
+    assert "suspect" not in outcomes(tmp_path, text)
+
+
+def test_a_note_has_no_local_path_and_a_title_no_control_character(tmp_path):
+    document = load(written(tmp_path, "\\title{a\x1b} \\input{../../home/me/part}"))
+    assert "home" not in document.notes[0] and document.title.isprintable()
+
+
 def test_rows_columns_and_numbers(tmp_path):
     text = r"""\numberwithin{equation}{section}\section{A}
     \begin{align} a &= b + \nonumber \\ &\quad + c && \text{by hand} \\

@@ -260,3 +260,11 @@ from egregium.verify.cli import app
 app._exiting(lambda: ctypes.CDLL(None).exit(1))()
 """
     assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 3
+
+
+def test_a_time_limit_lets_a_library_finish_its_import():
+    module = {"__name__": "numpy.slow", "time": time}
+    source = "end = time.process_time() + 0.08\nwhile time.process_time() < end: pass\nloaded = True"
+    with pytest.raises(OutOfTime):
+        within(0.01, lambda: exec(source, module) or any(False for _ in iter(int, 1)))
+    assert module["loaded"]

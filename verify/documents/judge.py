@@ -23,7 +23,7 @@ from .reading import Manner, leaves
 from .rewriting import by_probability, differing, spelt_out, with_gradients
 from .statements import Reading, reading
 from .text.declarations import rational
-from .text.facts import Fact, is_name, rewritten, varied
+from .text.facts import Fact, family, is_name, rewritten, varied
 from .text.steps import COMPARISONS, Step
 from .trials import Trial
 
@@ -70,6 +70,14 @@ def _simple(ratio: float | None, inverse: bool) -> Fraction | None:
     if not ratio or not 1e-3 < abs(ratio) < 1e3 or abs((near := Fraction(ratio).limit_denominator(24)) - ratio) > 1e-6:
         return None
     return 1 / near if inverse else near
+
+
+def _distinct(fact_sets: Iterator[tuple[Fact, ...]]) -> Iterator[tuple[Fact, ...]]:
+    seen = set[tuple[Fact, ...]]()
+    for own in fact_sets:
+        if own not in seen:
+            seen.add(own)
+            yield own
 
 
 def judge(step: Step, options: Options) -> Judgement:
@@ -168,10 +176,8 @@ class _Judge:
             yield chosen
 
     def _plans(self) -> Iterator[tuple[Plan, Reading]]:
-        seen: set[object] = set()
-        for facts in itertools.islice(
-            (own for own in self._fact_sets() if not (own in seen or seen.add(own))), _MOST_PLANS
-        ):
+        seen = set[str]()
+        for facts in itertools.islice(_distinct(self._fact_sets()), _MOST_PLANS):
             chain = self._chain(plain := Plan(facts), self._sides)[0]
             is_whole = all(own.whole or not is_name(own.left) for own in facts) and self._sides[0] in (
                 own.left for own in facts
@@ -291,7 +297,10 @@ class _Judge:
     def _is_restated(self, plan: Plan, found: Reading) -> bool:
         """Whether it gives a name a long value that has the same quantities as its earlier one, under no new condition."""
         is_long = len([*self._sides[1].walk()]) >= _LONG_VALUE and found.written[0] == found.written[1]
-        return bool(plan.facts) and is_long and not self._step.traits & {"case", "condition", "defines", "equation"}
+        left, right = self._sides
+        is_update = left.kind == "symbol" and any(family(own) == family(left) for own in right.free)
+        is_other = is_update or self._step.traits & {"case", "condition", "defines", "equation"}
+        return bool(plan.facts) and is_long and not is_other
 
     def _defined(self, name: Formula) -> bool:
         return any(own.left == name for own in self._step.knowledge.facts)
@@ -302,6 +311,8 @@ class _Judge:
             return _unchecked("context", "It is no identity, and the text offers it as an equation or a condition.")
         if traits & {"denial", "joined"}:
             return _unchecked("context", "It is no identity, and may not be meant as one.")
+        if self._is_one_change():
+            return _unchecked("context", "Its sides differ in one place, which must be the point of the step.")
         found: tuple[Plan, Reading, Edit | None] | None = None
         with contextlib.suppress(OutOfTime):
             found = within(self._options.timeout / 60, lambda: self._explained(failing))
@@ -323,6 +334,16 @@ class _Judge:
         reason = "It fails at a certified point, under every reading that was tried."
         return Judgement(Verdict.SUSPECT, reason, None, trial, self._given(plan), None, witness, edit)
 
+    def _is_one_change(self) -> bool:
+        """Whether an edit makes the sides print alike, as in E[f(ε)] = −E[f(ε)]. Nobody sets out to write a = a."""
+        left, right = self._sides
+        return self._is_equation and any(
+            change.whole == other
+            for kind in (*edits.CERTAIN, "exponent")
+            for side, other in ((left, right), (right, left))
+            for change in itertools.islice(edits.changes(kind, side, other, None), _MOST_EDITS)
+        )
+
     def _is_unconstrained(self, found: Reading) -> bool:
         """Whether the sides have the same quantities, of which nothing is known beyond the reading."""
         step, (left, right) = self._step, found.written
@@ -340,9 +361,16 @@ class _Judge:
         is_plain = all(own.kind == "symbol" and own.key not in ("i", "j", "C") for own in found.quantities.values())
         is_rounded = any("." in own.text for own in parts if own.kind == "number")
         is_iterate = any(own.kind == "power" and own.parts[0].kind == "symbol" and own.parts[1].free for own in parts)
+        numbers = [own for own in parts if (own.kind == "power" or own.text == "log") and rational(own.parts[0])]
+        has_base = numbers and any(own.text == "log" for own in parts)  # which may be 2
+        terms = [{*side.parts} if side.kind == "add" else set() for side in self._sides]
+        absorbs = any(own.text in ("c", "C", "K") and own.kind == "symbol" for own in terms[0] & terms[1])
         is_vague = (
-            traits & {"remark", "implied", "zero"}
+            traits & {"remark", "implied", "zero", "scaled"}
             or found.traits & {"weighted", "guessed", "tensors"}
+            or "jacobian" in found.guesses.words  # which others transpose
+            or has_base
+            or absorbs
             or is_rounded
             or is_iterate
         )
@@ -432,11 +460,13 @@ class _Judge:
         traits, is_whole = self._step.traits, change.kind in ("sign", "factor") and len(change.path) < 2
         if is_whole and "zero" in traits and ZERO not in sides:  # 0 = 2a = a is right
             return False
+        if change.kind in ("factor", "number") and "scaled" in traits:
+            return False
         if change.kind == "exponent" and (
             "condition" in traits or change.before.free & self._step.knowledge.constrained
         ):
             return False
-        if re.search(r"\bC\b|\.\d", change.before.key):  # a constant that absorbs others, or a rounded number
+        if re.search(r"\bC(?![a-z])|\.\d", change.before.key):  # a constant that absorbs others, or a rounded number
             return change.kind == "sign" and "C" not in change.before.key
         is_trivial = sides[0] == sides[1] or (
             sorted(own.key for own in leaves(sides[0])) == sorted(own.key for own in leaves(sides[1]))
@@ -486,6 +516,10 @@ class _Judge:
             return "It fails for numbers, but its product may be a cross product."
         if "iterate" in found.traits and any("(" in str(spec) for spec in found.symbols.values()):
             return "It fails if a superscript numbers a matrix, but that may be a power."
+        if not found.quantities and (value := rational(right)) and (ratio := self._ratio(plan, self._sides)):
+            units = float(value * (100 if right.kind == "div" and right.parts[1].key == "100" else 1))
+            if units.is_integer() and abs(units * (ratio - 1)) < 0.999:
+                return "Its right side may be rounded."
         if any(own.text == "log" and rational(own.parts[0]) for own in parts) and not found.quantities:
             return "It fails for the natural logarithm, and may be meant in another base."
         return None

@@ -70,6 +70,8 @@ class Quantities(Translation):
         self.uses, self.written = Counter[str](), set[Formula]()  # of the side that is being read
         self.varied: dict[Formula, Value] = {}
         self.draws: list[Draw] = []
+        self.confined: dict[Formula, frozenset[Formula]] = {}
+        """The symbols that depend on a bound variable, though they do not show it."""
         self._names = _RESERVED | guesses.words
         self._bound_names: dict[str, list[str]] = {}
         self._first: dict[tuple[str, int], Formula] = {}
@@ -111,7 +113,9 @@ class Quantities(Translation):
     def _depends(self, name: Formula, variable: Formula) -> bool:
         if name == variable or variable in self.knowledge.variables.get(family(name), ()):
             return True
-        if variable in self.varied and self.declared(name).role == "function":
+        if name in self.confined.get(variable, ()) or (
+            variable in self.varied and self.declared(name).role == "function"
+        ):
             return True
         if name.text != variable.text:
             return False

@@ -21,8 +21,8 @@ from ..readers.latex.values import Misfit, Value
 from .quantities import POSITIVE, Draw, Guesses, NotUnderstood, Quantities
 from .rewriting import OPTIONAL, central_moment
 from .text.context import Knowledge
-from .text.declarations import Declaration, rational
-from .text.facts import INDEX_LETTERS, family
+from .text.declarations import UNKNOWN, Declaration, rational
+from .text.facts import DENSITIES, INDEX_LETTERS, family
 from .text.usage import is_capital, rank_by_case
 
 _SEEN_THROUGH = ("add", "neg", "mul", "div", "power", "transpose", "function", "norm", "list", "matrix", "defined")
@@ -55,6 +55,35 @@ def leaves(formula: Formula, moments: bool = False) -> Iterator[Formula]:
         yield formula
 
 
+def _is_bold(name: Formula) -> bool:
+    return name.kind == "symbol" and r"\mathbf" in name.text
+
+
+def _is_entry(name: Formula) -> bool:
+    return len(name.parts) > 1 and all(own.key in INDEX_LETTERS for own in name.parts)
+
+
+def _is_process(name: Formula) -> bool:
+    """As in dW_t, where the ends of the integral are times."""
+    return (is_capital(name) or f.stem(name) == "w") and any(own.key in ("t", "s", "u", r"\tau") for own in name.parts)
+
+
+def confined(chain: Formula) -> dict[Formula, frozenset[Formula]]:
+    """For a variable that its operand does not show, as in ∫ u² dx, that operand's symbols which stand nowhere outside."""
+
+    def outside(formula: Formula, variable: Formula) -> Iterator[Formula]:
+        yield from [formula] * (formula.kind == "symbol")
+        for part in formula.parts[variable in formula.bound : 1 if formula.kind == "defined" else None]:
+            yield from outside(part, variable)
+
+    found: dict[Formula, frozenset[Formula]] = {}
+    for own in chain.walk():
+        if own.kind != "binder" and own.bound and own.parts[0].free.isdisjoint(own.bound):
+            for variable in own.bound:
+                found[variable] = own.parts[0].free.union(found.get(variable, ())) - {*outside(chain, variable)}
+    return found
+
+
 class Reader(Quantities):
     """`traits`: the reading is `weighted`, has a part that is `written out`, `cancels`, or has `tensors` or an `iterate`."""
 
@@ -67,7 +96,8 @@ class Reader(Quantities):
         self.assumed: dict[str, None] = {}
         self._parts = parts = [*chain.walk()]
         self._outside = {family(own) for own in leaves(chain)}
-        self._forced = set[str]()
+        self.confined, self._forced = confined(chain), set[str]()
+        self._orders = set[tuple[Formula, Formula]]()
         for own in parts:
             inside = [*leaves(own.parts[0])] if own.kind == "expectation" and not own.bound else []
             if not any(self.is_random(leaf) for leaf in inside if leaf.kind != "expectation"):
@@ -119,10 +149,32 @@ class Reader(Quantities):
     def _known_rank(self, name: Formula) -> int | None:
         if (rank := self.declared(name).rank) is not None:
             return rank
-        is_entry = name.parts[1:] and all(own.key in INDEX_LETTERS for own in name.parts)
-        if name.kind == "symbol" and (r"\mathbf" in name.text or r"\vec" in name.text) and not is_entry:
+        if name.kind == "call":
+            return 2 if self.is_matrix(name.parts[0]) else None
+        if name.kind == "symbol" and re.search(r"\\mathbf|\\vec|\\Sigma", name.text) and not _is_entry(name):
             return rank_by_case(name)
         return None if self.manner.local else self.knowledge.ranks.get(name)
+
+    def is_matrix(self, name: Formula) -> bool:
+        """Whether it is declared or printed as one."""
+        if name.kind == "call":
+            return self.is_matrix(name.parts[0])
+        if (rank := self.declared(name).rank) is not None:
+            return rank == 2
+        is_marked = name.kind == "symbol" and re.search(r"\\mathbf|\\Sigma", name.text) and is_capital(name)
+        return (
+            bool(is_marked)
+            and not _is_entry(name)
+            and not any(len(own.text) > 1 and own.kind == "number" for own in name.parts)
+        )
+
+    def is_array(self, name: Formula) -> bool:
+        """Whether no misfit may make it a number. A bold vector may be one in a step that only works entry by entry."""
+        mixing = (
+            own.kind == "transpose" or (own.text == "·" and sum(map(_is_bold, own.parts)) > 1) or self.is_matrix(own)
+            for own in self._parts
+        )
+        return self.is_matrix(name) or (_is_bold(name) and not _is_entry(name) and any(mixing))
 
     def rank(self, formula: Formula) -> tuple[int, bool]:
         if self.manner.commuting:
@@ -132,8 +184,7 @@ class Reader(Quantities):
         for rank in (self._known_rank(formula), self._ranks.get(formula)):
             if rank is not None:
                 return rank, False
-        is_entry = formula.parts[1:] and all(own.key in INDEX_LETTERS for own in formula.parts)
-        is_matrix = formula.kind == "symbol" and is_capital(formula) and self._has_arrays and not is_entry
+        is_matrix = formula.kind == "symbol" and is_capital(formula) and self._has_arrays and not _is_entry(formula)
         return 2 * (is_matrix or formula.kind == "matrix"), False
 
     def is_random(self, formula: Formula) -> bool:
@@ -176,6 +227,43 @@ class Reader(Quantities):
             raise NotUnderstood(f"{formula.latex} has a tensor's index inside it")
         return self.quantity(formula)
 
+    def mul(self, formula: Formula) -> Value:
+        """An operator applies to all that follows it, and need not be linear."""
+        parts = formula.parts
+        for k, own in enumerate(parts[:-1]):
+            declared = self.declared(own)
+            is_action = formula.text == "·" and declared.role == "group"
+            if is_action or declared.role == "operator" or (own.text.startswith(r"\mathcal") and declared == UNKNOWN):
+                return self.value(f.product([*parts[:k], f.call(own, f.product(parts[k + 1 :]))]))
+        vectors = [own for own in parts if formula.text == "×" and self._known_rank(own) == 1]
+        if vectors[1:] and any(self.declared(own).sizes != ("3",) for own in vectors):
+            return self.unknown(formula)
+        found = super().mul(formula)
+        self._keep_order(parts)
+        return found
+
+    def _keep_order(self, factors: Sequence[Formula]) -> None:
+        """Refuse two factors that stand in both orders, if one is read as a number and both may be matrices."""
+        bases = (own.parts[0] if own.kind in ("power", "transpose") else own for own in factors)
+        for a, b in itertools.combinations(filter(self._may_be_matrix, bases), 2):
+            self._orders.add((a, b))
+            ranks = (self.guessed[own][1] if own in self.guessed else self.rank(own)[0] for own in (a, b))
+            if a != b and (b, a) in self._orders and not all(ranks) and not self.manner.commuting:
+                raise NotUnderstood(f"{a.latex} and {b.latex} may be matrices, which need not commute")
+
+    def _may_be_matrix(self, factor: Formula) -> bool:
+        if factor.kind == "call":
+            head = factor.parts[0]
+            if head.kind != "symbol" or head.text in DENSITIES or special_word(factor):
+                return False
+            is_word = head.text.startswith((r"\mathrm", r"\rho"))
+            return is_word or self._may_be_matrix(head) or any(map(self.is_matrix, factor.parts[1].free))
+        if factor.kind != "symbol":
+            return factor.text == r"\nabla^{2}" or (factor.text == "Cov" and not factor.parts[0].parts[1:])
+        declared = self.declared(factor)
+        is_number = declared.rank == 0 or declared.low or factor in self.scalars or factor.text in _RANDOM_LETTERS
+        return self.is_matrix(factor) or (is_capital(factor) and not (is_number or _is_entry(factor)))
+
     def number(self, formula: Formula) -> Value:
         self.traits.update(["cancels"] * (formula == ZERO))
         return super().number(formula)
@@ -196,6 +284,8 @@ class Reader(Quantities):
             raise NotUnderstood("a constant may be another one each time")
         if formula.key in ("d", r"\delta") and self._is_differential(formula):
             raise NotUnderstood(f"{formula.latex} may be a differential")
+        if formula.key == "i" and self._is_imaginary(formula):
+            raise NotUnderstood("i may be the imaginary unit")
         if found := self._tensor(formula):
             return found
         if formula.text in ("I", r"\mathbf{I}", r"\mathrm{I}", r"\mathbb{I}", r"\mathrm{Id}") and (
@@ -219,6 +309,11 @@ class Reader(Quantities):
         pairs = (pair for own in self._parts if own.kind == "mul" for pair in itertools.pairwise(own.parts))
         count = sum(a == letter and b.kind in ("symbol", "add", "call") for a, b in pairs)
         return 1 < count == self._parts.count(letter) and letter not in self.knowledge.declared
+
+    def _is_imaginary(self, letter: Formula) -> bool:
+        """Whether it is computed with inside a modulus, and is no index."""
+        is_index = any(own.kind == "symbol" and own != letter and letter in own.free for own in self._parts)
+        return not is_index and any(own.kind == "norm" and letter in own.free for own in self._parts)
 
     def is_evident(self, formula: Formula) -> bool:
         """Whether the step itself shows it to be an array."""
@@ -376,6 +471,13 @@ class Reader(Quantities):
     def of_array(self, formula: Formula, argument: Value) -> Value:
         raise Misfit(formula, f"{formula.parts[0].latex} must be a scalar", len(argument.shape))
 
+    def norm(self, formula: Formula) -> Value:
+        is_other = formula.text in self.knowledge.redefined and not formula.parts[1]
+        return self.applied_scalar(formula) if is_other else super().norm(formula)
+
+    def members(self, formula: Formula) -> Value:
+        return self.applied_scalar(formula) if formula.text in self.knowledge.redefined else super().members(formula)
+
     def other_norm(self, formula: Formula, body: Value) -> Value:
         if not body.shape and formula.parts[1].key in ("", "2", "F"):
             if self.manner.commuting or all(self.declared(own).rank == 0 for own in leaves(formula.parts[0])):
@@ -467,7 +569,7 @@ class Reader(Quantities):
         body, low, high, variable = formula.parts
         is_written = variable.kind == "symbol" and bool(high or low.key == r"\mathbb{R}")
         self.traits.update(["written out"] * is_written)
-        if variable.kind != "symbol":
+        if variable.kind != "symbol" or _is_process(variable):
             return self.unknown(formula)
         if is_written and self.manner.explicit:
             return super().integral(formula)
@@ -555,7 +657,9 @@ class Reader(Quantities):
         given = Formula("list", f" {f.signs_of(arguments)[1:]} ", arguments.parts[1:])
         if not given.parts and (clauses := self._variables(below)):
             return self._mean(arguments.parts[0], clauses)
-        measure, fixed = f"{below.key}|{given.key}", frozenset(own for own in given.parts if own.kind == "symbol")
+        signs, measure = given.text, f"{below.key}|{given.key}"
+        known = (own for k, own in enumerate(given.parts) if {*signs[k : k + 2]} <= {*" ,;="})  # Y > 0 does not fix Y
+        fixed = frozenset(own for own in known if own.kind == "symbol")
         kept = [] if measure == "|" else self.draws
         outer = [self.value(name) for name in (*self.reaching(f.listing(below, given)), *self.varied)] + [
             own.index for own in kept
@@ -563,7 +667,7 @@ class Reader(Quantities):
 
         def body() -> Value:
             parts = [name for name in self.bound if "(" in self.bound[name].text and name in arguments.parts[0].free]
-            if parts and measure == "|":
+            if not below and (parts := [name for name in parts if name not in given.free]):
                 raise Misfit(formula, f"{parts[0].latex} is bound twice")
             return self.value(arguments.parts[0])
 
@@ -620,13 +724,18 @@ class Reader(Quantities):
 
     def derivative(self, formula: Formula) -> Value:
         body, *variables = formula.parts
+        for own in (own for own in body.walk() if own.kind == "call" and not formula.text):
+            slots = {*own.parts[0].parts, *own.parts[1].parts}
+            paths = (slot for slot in slots - {*variables} if slot.kind in ("symbol", "call"))
+            if any(name in slots for slot in paths for name in slot.free.intersection(variables)):
+                raise NotUnderstood(f"{formula.latex} may hold an argument fixed, or vary it")  # as in ∂ₜf(xₜ, t)
         while body.kind == "derivative" and self._indices:
             body, variables = body.parts[0], [*body.parts[1:], *variables]
         return self._tensor(body, variables) or self._differential(formula, super().derivative)
 
     def prefix(self, formula: Formula) -> Value:
-        return (
-            self._differential(formula, super().prefix)
-            if formula.parts[1] and formula.text.startswith((r"\nabla", r"\Delta"))
-            else self.unknown(formula)
-        )
+        body, below = formula.parts
+        is_covariant = formula.text in self.knowledge.redefined or below == body or below.text.startswith(r"\dot")
+        if below and formula.text.startswith((r"\nabla", r"\Delta")) and not is_covariant:
+            return self._differential(formula, super().prefix)
+        return self.unknown(formula)

@@ -159,6 +159,13 @@ def _joint(head: Formula, events: list[Formula], given: list[Formula]) -> Formul
     return Formula("div", "", (of(events + given), of(given))) if given and events else of(events)
 
 
+def _is_range(space: Formula, variable: Formula) -> bool:
+    """Whether it has all values of the variable, as 𝒳 has those of x. Another letter may be a batch or an event."""
+    letter = space.parts[0] if space.kind == "power" else space
+    is_own = letter.text.startswith(r"\mathcal") and f.stem(letter).lower() == f.stem(variable).lower()
+    return space == variable or letter.key == r"\mathbb{R}" or (is_own and letter.parts in ((), variable.parts))
+
+
 def by_probability(formula: Formula, integrals: bool) -> Formula:
     """With conditional densities as ratios, and the sum of a density over a variable as the marginal.
 
@@ -176,7 +183,7 @@ def by_probability(formula: Formula, integrals: bool) -> Formula:
         is_whole = own.kind in ("sum", "integral") and not own.parts[2] and len(own.bound) == 1
         below = own.parts[1] if is_whole else EMPTY
         space = below.parts[1] if below.text == " ∈ " else below
-        is_whole = is_whole and (not space or space in own.bound or space.text.startswith((r"\mathcal", r"\mathbb")))
+        is_whole = is_whole and (not space or _is_range(space, own.bound[0]))
         if is_whole and (found := _events(own.parts[0])) and own.bound[0] in found[0]:
             events, head = [event for event in found[0] if event != own.bound[0]], own.parts[0].parts[0]
             if not any(own.bound[0] in part.free for part in (head, *events, *found[1])):

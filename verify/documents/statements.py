@@ -92,10 +92,11 @@ class _Search:
         tried = [own for own in dict.fromkeys(found) if reader.guessed[own][0] not in guesses.ranks]
         for own in sorted(tried, key=lambda own: not _is_factor(own, operands[0]))[:_MOST_CANDIDATES]:
             template, rank = reader.guessed[own]
-            usual = rank_by_case(own)
-            for other in (own for own in (usual, 0, 3 - usual) if own != rank):
+            usual, is_array = rank_by_case(own), reader.is_array(own)
+            for other in (own for own in (usual, 0, 3 - usual) if own != rank and (own or not is_array)):
                 yield replace(guesses, ranks={**guesses.ranks, template: other})
-        if part.kind not in ("add", "list", "symbol") and part not in guesses.opaque:
+        is_row = part.kind == "transpose" and reader.is_array(part.parts[0])
+        if part.kind not in ("add", "list", "symbol") and not is_row and part not in guesses.opaque:
             template = f"{part.key}[]"
             yield replace(guesses, ranks={template: misfit.rank, **guesses.ranks}, opaque=guesses.opaque | {part})
 

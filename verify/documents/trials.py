@@ -34,6 +34,11 @@ _SHARE = 200  # of the time limit, for one trial
 _OPEN_SEEDS = 8
 
 
+def _load_search() -> None:
+    """Hypothesis takes longer to import than a trial may last."""
+    from ..search import hypothesis_adapter  # noqa: F401
+
+
 def _holds_widely(findings: Iterable[Finding]) -> bool:
     return any(own.status is Status.HOLDS and own.case.generic for own in findings)
 
@@ -122,6 +127,7 @@ class Trial:
     @cached_property
     def search(self) -> tuple[Verdict, str]:
         """The verdict of a short search, for a reading without a proof."""
+        _load_search()
         claim, options = self.claim, replace(self._options, without=frozenset({Stage.PROOF}))
         assert claim.statement
         if claim.family:
@@ -130,6 +136,7 @@ class Trial:
 
     def witness(self) -> Witness | None:
         """A simple one, at the smallest sizes."""
+        _load_search()
         for values, claim in self._instances((1,), (2,), (3, 2), (2, 3), (3,), (5, 2, 3)):
             if leads := [own.case for own in self._look(claim) if own.status is Status.FAILS]:
                 assert claim.statement

@@ -8,12 +8,14 @@ import functools
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from typing import TypeVar
 
 T = TypeVar("T")
 TICK = 0.25  # seconds between looks at work that may have stalled
 _LEAST_SHARE = 0.01  # of a core, below which work has stalled
+_LIBRARIES, _IMPORT_TICK = ("hypothesis", "mpmath", "numpy", "sympy"), 0.01
 _whole_process = not hasattr(time, "pthread_getcpuclockid")  # only then can one thread read another's clock
 
 
@@ -82,6 +84,13 @@ def _clock() -> Callable[[], float]:
     return functools.partial(time.clock_gettime, time.pthread_getcpuclockid(threading.get_ident()))
 
 
+def _is_importing(thread: int) -> bool:
+    """Whether it runs a library's import, which an interruption would leave half done for the rest of the process."""
+    frames = (frame for frame, _ in traceback.walk_stack(top)) if (top := sys._current_frames().get(thread)) else ()
+    modules = (str(own.f_globals.get("__name__")) for own in frames if own.f_code.co_name == "<module>")
+    return any(name.partition(".")[0] in _LIBRARIES for name in modules)
+
+
 def _interruptible(
     work: Callable[[], T], first_wait: float, next_wait: Callable[[], float], error: type[Exception]
 ) -> T:
@@ -99,6 +108,9 @@ def _interruptible(
         while not done.wait(wait):
             with lock:
                 if not done.is_set() and (fired or not (wait := next_wait())):
+                    if _is_importing(thread.value):
+                        wait = _IMPORT_TICK
+                        continue
                     _hide_swallowed_interruptions()
                     fired, wait = True, TICK  # and then again, since a finaliser swallows the exception
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Expired))

@@ -11,12 +11,13 @@ from typing import Generic, TypeVar
 
 from ...readers.latex import formula as f
 from ...readers.latex.formula import Formula
-from .declarations import UNKNOWN, Declaration, bounded, member_of, rational
-from .facts import INDEX_LETTERS, Fact, fact, family, is_name
+from .declarations import GROUP_ELEMENT, UNKNOWN, Declaration, bounded, member_of, rational
+from .facts import DENSITIES, INDEX_LETTERS, Fact, fact, family, is_name, varied
 from .usage import Usage
 
 T = TypeVar("T")
 _REVERSED = str.maketrans("<>≤≥", "><≥≤")
+_ELEMENT = re.compile(r"g'*(_\{\d\})?|h'*")  # the usual names of a group's elements
 _KEPT, _MOST_FACTS, _LARGEST_FACT = 12, 24, 600
 
 
@@ -47,6 +48,8 @@ class Knowledge:
     """The symbols of which something is known that no reading uses."""
     matrices: bool = False
     tensors: bool = False
+    redefined: frozenset[str] = frozenset()
+    """The signs of a norm, an inner product or a derivative that need not be Euclid's."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ class _Entry(Generic[T]):
 class Context:
     def __init__(self, usage: Usage) -> None:
         self.usage, self.nearby = usage, Usage()  # of the document, and of the section
-        self.matrices = self.tensors = False  # whether the text speaks of them
+        self.matrices = self.tensors = self.groups = False  # whether the text speaks of them
+        self.redefined = frozenset[str]()
         self.labelled: Mapping[str, Sequence[Fact]] = {}
         self._clock: tuple[int, ...] = (0, 0, 0, 0)
         self._declared: defaultdict[Formula, list[_Entry[Declaration]]] = defaultdict(list)
@@ -81,15 +85,16 @@ class Context:
         """A symbol that is introduced `anew` loses its earlier range and value."""
         if anew:
             self._declared[name] = [own for own in self._declared[name] if own.clock == self._clock]
-            self._forget(name)
+            self.forget(name)
         if declaration != UNKNOWN:
             self._note(self._declared[name], declaration, span)
             self._ranks.update({name: declaration.rank} if declaration.rank is not None else {})
             self.nearby.functions.update([name.key] * (declaration.role == "function"))
 
-    def _forget(self, name: Formula) -> None:
+    def forget(self, name: Formula, kept: Span = Span.SENTENCE) -> None:
+        """Drop the values that it got before this sentence, or before this longer span."""
         entries = self._facts[family(name)]
-        entries[:] = [own for own in entries if own.value.left != name or own.clock == self._clock]
+        entries[:] = [own for own in entries if own.value.left != name or own.clock[kept] == self._clock[kept]]
 
     def state(self, left: Formula, sign: str, right: Formula, where: str, span: Span) -> None:
         """Take in a relation. One that is not a definition holds in its section at most."""
@@ -102,6 +107,8 @@ class Context:
             self.declare(left, bounded(sign, value), local)
         elif left.kind == "symbol" and sign == "∈":
             self.declare(left, member_of(right), local, anew=span > Span.SENTENCE)
+        elif left.kind == "call" and sign == "∈" and member_of(right).rank == 2:
+            self.declare(left.parts[0], Declaration(2), local)
         elif left.kind == "symbol" and sign == "~":
             self.declare(left, Declaration(role="random", law=right, special=True), local)
         elif left.kind == "symbol" and sign in (r"\succ", r"\succeq") and value == 0:
@@ -133,7 +140,8 @@ class Context:
 
     def _declaration(self, name: Formula, least: Span = Span.SENTENCE) -> Declaration:
         """What was declared of x_i holds of x_j too."""
-        indexed = [name.having([f.symbol(index)]) for index in (*INDEX_LETTERS, "1")] if len(name.parts) == 1 else []
+        script, indices = name.parts[0] if len(name.parts) == 1 else f.EMPTY, map(f.symbol, (*INDEX_LETTERS, "1"))
+        indexed = [name.having([script.having([own]) if script.kind == "upper" else own]) for own in indices if script]
         found = UNKNOWN
         for own in (name, *indexed):
             for declaration in self._live(self._declared.get(own, ()), least):
@@ -159,7 +167,11 @@ class Context:
                         facts[own] = None
                         formulas.append(own.right)
         names = {own for formula in formulas for own in formula.walk() if own.kind == "symbol"}
+        heads = {own.parts[0] for formula in formulas for own in formula.walk() if own.kind == "call"}
         declared = {name: found for name in names if (found := self._declaration(name)) != UNKNOWN}
+        has_group = self.groups or any(own.role == "group" for own in declared.values())
+        elements = (own for own in names - heads if has_group and _ELEMENT.fullmatch(own.key))
+        declared |= {own: GROUP_ELEMENT for own in elements if declared.get(own, UNKNOWN).rank is None}
         stated = frozenset().union(*(side.free for side in sides))
         suggested = (self.usage.ranks, self._ranks, self.nearby.ranks)
         relations = [own for name in stated for own in self._live(self._relations.get(name, ()), Span.SECTION)]
@@ -180,7 +192,7 @@ class Context:
             declared,
             {name: own[name] for own in suggested for name in names if name in own},
             frozenset(name.text for name in names if name.text in self.usage.random),
-            self._variables(names, facts),
+            self._variables(names, facts, (names - heads) - declared.keys(), varied(sides)),
             (*facts,),
             (*cited,),
             (*sorted({own for own in bounds if own.free <= stated}, key=lambda own: own.key),),
@@ -189,10 +201,18 @@ class Context:
             ),
             self.matrices or 2 in self.nearby.ranks.values(),
             self.tensors,
+            self.redefined,
         )
 
-    def _variables(self, names: set[Formula], facts: Iterable[Fact]) -> dict[str, frozenset[Formula]]:
+    def _variables(
+        self, names: set[Formula], facts: Iterable[Fact], bare: set[Formula], by: frozenset[Formula]
+    ) -> dict[str, frozenset[Formula]]:
+        """A `bare` name has the arguments that its section writes elsewhere. And q has the φ of q_φ, in a derivative `by` φ."""
         found = defaultdict(set, {key: {*self.usage.variables.get(key, ())} for key in map(family, names)})
+        for name in (own for own in names if not own.parts):
+            found[family(name)] |= self.nearby.subscripts.get(name.text, set()) & by
+        for name in (own for own in bare if own.text not in DENSITIES):
+            found[family(name)] |= self.nearby.arguments.get(name, set())
         for own in [*facts][::-1] * 2:
             if is_name(own.left) and (head := next(part for part in own.left.walk() if part.kind == "symbol")):
                 moments = (

@@ -45,7 +45,7 @@ _STOPS = {
     "and",
     "as",
 }
-_GROUP = re.compile(r"G|\\mathfrak\{\w+\}|(\\mathrm\{)?(SO|SE|SU|SL|GL)\}?")
+_GROUP = re.compile(r"G|\\mathcal\{G\}|\\mathfrak\{\w+\}|(\\mathrm\{)?(S?O|SE|SU|SL|GL)\}?")
 _VERBS = ("is", "are", "be", "denote", "denotes")
 _REAL, _WHOLE = (r"\mathbb{R}", r"\mathbf{R}", r"\Re", r"\mathrm{R}"), (r"\mathbb{N}", r"\mathbb{Z}")
 
@@ -60,7 +60,7 @@ class Declaration:
     low: End | None = None
     high: End | None = None
     role: str | None = None
-    """`random`, `constant`, `function`, or `complex`."""
+    """`random`, `constant`, `function`, `complex`, of a `group`, or an `operator` that need not be linear."""
     special: bool = False
     law: Formula | None = None
     arbitrary: bool = False
@@ -72,7 +72,7 @@ class Declaration:
         return later if is_empty or (None not in (self.rank, later.rank) and self.rank != later.rank) else found
 
 
-UNKNOWN = Declaration()
+UNKNOWN, GROUP_ELEMENT = Declaration(), Declaration(2, role="group", special=True)
 
 
 def rational(formula: Formula) -> Fraction | None:
@@ -105,7 +105,7 @@ def member_of(space: Formula) -> Declaration:
     if base.text in (r"\mathbb{S}", r"\mathcal{S}", "S") and "+" in marks and space.kind == "power":
         return Declaration(2, found.sizes[:1] * 2, "SPD" if marks.count("+") > 1 else "PSD")
     if _GROUP.fullmatch((space.parts[0] if space.kind == "call" else space).key):
-        return Declaration(2, special=True)
+        return GROUP_ELEMENT
     if base.kind == "symbol" and base.text in (*_REAL, *_WHOLE):
         is_signed = bool(re.search(r"\+|>|\\ge", marks)) or base.text == _WHOLE[0]
         end = (Fraction(0), ">" not in marks and marks.count("+") < 2) if is_signed else None
@@ -156,7 +156,9 @@ def described(sentence: Sequence[Word], position: int) -> Declaration:
     found = _phrase(before) if before and (before[-1] in _NOUNS or is_sized) and is_shared else UNKNOWN
     after: list[Word] = []
     verb = sentence[end + 1] if sentence[end + 1 :] else ""
-    if verb in _VERBS and (end == position or verb not in ("is", "denotes")):
+    if verb in ("depends", "depend", "varies"):
+        after = ["function"]
+    elif verb in _VERBS and (end == position or verb not in ("is", "denotes")):
         rest = sentence[end + 2 : end + 12]
         for word, following in zip(rest, [*rest[1:], ""], strict=False):
             is_joined = word in ("and", ",") and after[-1:] and after[-1] in ("symmetric", "real", "square", "positive")
@@ -169,12 +171,14 @@ def described(sentence: Sequence[Word], position: int) -> Declaration:
             after.append(word)
     near = [word for word in sentence[max(0, start - 4) : end + 9] if isinstance(word, str)]
     if {"element", "elements"} & {*near} and {"group", "ring", "algebra"} & {*near}:  # which need not commute
-        return Declaration(2, special=True)
+        return GROUP_ELEMENT
     return found.merged(_phrase(after))
 
 
 def _phrase(words: Sequence[Word]) -> Declaration:
     text = " ".join(word for word in words if isinstance(word, str))
+    if re.search(r"\b(bellman|prox|non-?linear).*operator", text):
+        return Declaration(role="operator")
     if re.search(r"\b(not|no|non|necessarily|neither)\b(?!.negative)|non-?(symm|diag|orth|comm)", text):
         text = " ".join(word for word in text.split() if word in _NOUNS)
     ranks = [_RANKS[word] for word in text.split() if word in _RANKS]

@@ -13,7 +13,7 @@ from ...model.record import Place
 from ...readers.latex import formula as f
 from ...readers.latex.formula import EMPTY, Formula
 from ...readers.latex.grammar import Applies, Choices, formula_of, members_of
-from ...readers.latex.items import REFERENCE, Item, Items
+from ...readers.latex.items import REFERENCE, TEXT, Item, Items
 from ...readers.latex.tokens import FAULT, Unread
 from ...readers.sources.blocks import Block, Break, Display
 from ...readers.sources.displays import Chain, printed
@@ -21,19 +21,34 @@ from .context import Context, Knowledge, Span, both_ways
 from .declarations import Declaration, Word, described, rational
 from .facts import Fact, is_name
 from .sentences import GLOSSES, Mathematics, Sentence, sentences_of
-from .usage import Usage, applies
+from .usage import Usage, applies, is_capital
 
 COMPARISONS = "=<>≤≥≡"
 _CUES = {
     "equation": r"\b(solv|set(ting)?\b|equat(e|ing)|condition\b|constrain|requir|obey|satisf|updat|such that|only (if|when)|iff|"
-    r"impos|demand|roots?\b|fixed.point|stationar|equilibri|whether|called|said|say\b|"
+    r"impos|demand|forces|roots?\b|fixed.point|stationar|equilibri|whether|called|said|say\b|"
     r"suppos|assum(e|ing) that #|if #|when #|equation #)",
     "denial": r"\b(false|wrong|incorrect|mistake|erroneous|fails?\b|tempting|naive|not (hold|true|in general|always|necessarily)|"
-    r"up to|ignor|drop|omit|neglect|discard|proportional|approximat|first.order|modulo|mod\b|characteristic (2|two)|boolean|tropical)",
+    r"up to|ignor|drop|omit|neglect|discard|proportional|approximat|first.order|modulo|mod\b|characteristic (2|two)|boolean|tropical|"
+    r"(leading|second).order|for (small|large)\b|in (distribution|law|bits)|contradiction|line to line|"
+    r"(hold|treat|keep)ing [^#]*(fixed|constant)|stop.{1,3}grad|detach|gradient.reversal|straight.through|clifford|pauli|anti-?commut|"
+    r"cross.terms?\b[^#]*(vanish|cancel|zero)|orthogonal to|by orthogonality)",
     "identity": r"\b(for (all|any|every|arbitrary)|identit(y|ies)\b(?! matri))",
-    "case": r"\b(if|when|case|otherwise|instead|alternativ|conversely|similarly|likewise|analogous|now|defin|let|version|variant)",
+    "case": r"\b(if|when|case|otherwise|instead|alternativ|conversely|similarly|likewise|analogous|"
+    r"now|defin|let|version|variant|negat)",
     "reason": r"\b(since|because|using|use[sd]?\b|by\b|substitut|plug|insert|at the|as\b|if\b|when\b|given\b|under\b|apply|case\b)",
 }
+_SCALED = re.compile(
+    r"\babsorb(?!ing (state|diffusion|boundar))|line to line|(constant|multiplicative) (factors|constants)"
+)
+_GROUPS = re.compile(r"(be|is) a (\w+ )?group\b|group (element|action|convolution)|lie group")
+_REDEFINING = {
+    r"\nabla": r"covariant deriv|levi.civita|(affine|linear|riemannian) connection",
+    "⟨,⟩": r"(minkowski|lorentz\w*|indefinite) (inner|product|space|metric|model|form)|hyperboloid",
+    "‖": r"\b(any|arbitrary|general|dual|be a|be some) norm\b|banach|(minkowski|lorentz\w*) norm",
+}
+_NAMING = r"denotes|represents|is (an?|the)$"
+_GOALS = {"prove", "proves", "proof", "proving", "show", "establish", "verify", "derive"}
 _CONDITIONAL = {
     "if",
     "when",
@@ -75,7 +90,8 @@ class Step:
     """Two steps are equal if they must get the same verdict.
 
     Its `traits` are the cues in its sentence, and: `continues` a chain, `repeats` a left side, `defines`, is `implied` by
-    an arrow, is `joined` from rows without an operator, has a `remark` or a `condition`, and is in a chain with `zero`.
+    an arrow, is `joined` from rows without an operator, has a `remark` or a `condition`, is in a chain with `zero`,
+    and stands in a section that is `scaled`: one that absorbs or leaves out constant factors.
     """
 
     place: Place = field(compare=False)
@@ -198,16 +214,20 @@ class _Reader:
         context = self.context
         context.advance(Span.SECTION)
         context.nearby = usage
-        words = (
+        words = [
             word for sentence in section if isinstance(sentence, list) for word in sentence if isinstance(word, str)
-        )
+        ]
+        text = " ".join(words)
+        context.groups = bool(_GROUPS.search(text))
+        context.redefined = frozenset(own for own, pattern in _REDEFINING.items() if re.search(pattern, text))
+        scaled = {"scaled"} if _SCALED.search(text) else set()
         context.matrices = any(word.startswith(("matri", "operator", "commut", "group")) for word in words)
         for sentence in section:
             context.advance(Span.STATEMENT if isinstance(sentence, Break) else Span.SENTENCE)
             if isinstance(sentence, list):
-                self._sentence(sentence)
+                self._sentence(sentence, scaled)
 
-    def _sentence(self, sentence: Sentence) -> None:
+    def _sentence(self, sentence: Sentence, traits: set[str]) -> None:
         """What follows "where" is known before the display that it explains."""
         shown = [
             k for k, own in enumerate(sentence) if isinstance(own, Mathematics) and isinstance(own.source, Display)
@@ -218,7 +238,7 @@ class _Reader:
         ]
         gloss = next((k for k, own in enumerate(sentence) if own in GLOSSES and shown and k > shown[0]), len(sentence))
         text = " ".join(own if isinstance(own, str) else "#" if k in shown else "x" for k, own in enumerate(sentence))
-        traits = {name for name, pattern in _CUES.items() if re.search(pattern, text)}
+        traits = traits | {name for name, pattern in _CUES.items() if re.search(pattern, text)}
         traits |= {"identity"} if re.match(r"for (\w+ ){0,3}x (, |and |x )*#", text) else set()
         first = shown[0] if shown else len(sentence)
         for k in [*range(first), *range(gloss, len(sentence)), *range(first, gloss), *(k for k in shown if k > gloss)]:
@@ -236,6 +256,8 @@ class _Reader:
             if k not in shown:
                 near = {word for word in words[max(0, k - 6) : k] if isinstance(word, str)}
                 description = described(words, k).merged(Declaration(arbitrary=bool(near & _ARBITRARY)))
+                if not own.chains and own.formulas and re.match(_NAMING, " ".join(map(str, words[k + 1 : k + 3]))):
+                    self.context.forget(own.formulas[0], kept=Span.SECTION)
                 self._inline(
                     own,
                     description,
@@ -249,8 +271,8 @@ class _Reader:
             else:
                 cited = [
                     word[len(REFERENCE) : -1]
-                    for word in sentence[start:k]
-                    if isinstance(word, str) and word.startswith(REFERENCE)
+                    for j, word in enumerate(sentence[start:k], start)
+                    if isinstance(word, str) and word.startswith(REFERENCE) and _GOALS.isdisjoint(words[:j][-4:])
                 ]
                 self._display(own, traits | ({"defines"} if k > gloss else set()), cited, span)
 
@@ -266,6 +288,8 @@ class _Reader:
                 names = (
                     [*found.parts[: len(f.signs_of(found).partition(":")[0]) + 1]] if found.text[:1] == " " else [found]
                 )
+        if description.rank == 2:  # as in "matrices A(t) and B(t)"
+            names = [name.parts[0] if name.kind == "call" and is_capital(name.parts[0]) else name for name in names]
         for name in (name for name in names if name.kind == "symbol"):
             self.context.declare(
                 name,
@@ -330,6 +354,8 @@ class _Reader:
             if chain.role != "main":
                 self._state(own, chain, sides, Span.SENTENCE)
         above: list[Side] = []
+        asides = " ".join(item.text.lower() for item in own.items if item.text.startswith(TEXT) or "mod" in item.text)
+        traits = traits | ({"denial"} if re.search(_CUES["denial"], asides) else set())
         traits = traits | {"condition" for chain in own.chains if chain.role == "condition"}
         for chain in (chain for chain in own.chains if chain.role != "condition"):
             sides = [*self._sides[id(chain)]]
@@ -359,10 +385,9 @@ class _Reader:
                         self._variable, premise,
                     )
                 )  # fmt: skip
+            is_case = any(re.search(r"\b(if|when)\b", item.text) for part in chain.remarks.values() for item in part)
+            is_demand = "equation" in traits and not is_name(sides[0].formula)
             self._state(
-                own,
-                chain,
-                sides,
-                span if "equation" not in traits or is_name(sides[0].formula) else min(span, Span.STATEMENT),
+                own, chain, sides, Span.SENTENCE if is_case else min(span, Span.STATEMENT) if is_demand else span
             )
             above, self._previous = sides if {*map(_sign, chain.signs)} == {"="} else [], sides[-1]

@@ -14,6 +14,7 @@ from .facts import family
 
 _ARITHMETIC = ("add", "neg", "mul", "div", "power", "transpose", "function", "norm")
 _FUNCTION_LETTERS = ("f", "g", "h", "F", "G", r"\Gamma", r"\Phi", r"\psi", "O", "o")
+_PARAMETERS = (r"\theta", r"\phi", r"\varphi", r"\psi", r"\omega", "w", r"\mathbf{\theta}", r"\mathbf{\phi}")
 TIME = f.symbol("t")
 
 
@@ -37,17 +38,24 @@ class Usage:
     """By their letters."""
     variables: defaultdict[str, set[Formula]] = field(default_factory=lambda: defaultdict(set))
     """What each family of symbols is differentiated by, or is a function of."""
+    arguments: defaultdict[Formula, set[Formula]] = field(default_factory=lambda: defaultdict(set))
+    """The symbols that each function is applied to."""
+    subscripts: defaultdict[str, set[Formula]] = field(default_factory=lambda: defaultdict(set))
+    """The parameters that each letter has below it."""
 
     def add(self, formula: Formula) -> None:
         """Take in a formula in which every bracket after a symbol was read as its arguments."""
         for own in formula.walk():
             first = own.parts[0] if own.parts else f.EMPTY
+            if own.kind == "symbol":
+                self.subscripts[own.text].update(part for part in own.parts if part.text in _PARAMETERS)
             if own.kind in _ARITHMETIC:
                 self.operands.update(part.key for part in own.parts if part.kind == "symbol")
             if own.kind == "call" and first.kind == "symbol":
                 arguments = own.parts[1].parts
                 if arguments[1:] or arguments[0].kind in ("symbol", "number", "call", "mark"):
                     self.functions.add(first.key)
+                    self.arguments[first].update(name for name in arguments if name.kind == "symbol")
                     self.variables[family(first)].update(name for name in arguments if name == TIME)
                 self.operands.update(
                     _unraised(first).key for _ in range(first != _unraised(first) and arguments[0].kind == "add")

@@ -24,6 +24,7 @@ from .values import Misfit, Value
 
 _SPAN = re.compile(r"\$\$?([^$]*)\$?\$")
 _MOST_CHOICES = 40
+_GAPS, _JOINING = ("\\\\", r"\quad"), ("+", "-", "/", r"\cdot", r"\times")
 
 
 class Scope(NamedTuple):
@@ -93,7 +94,7 @@ def _formulas(text: str) -> Iterator[Formula]:
 @functools.lru_cache(maxsize=1024)
 def _chain(latex: str) -> tuple[list[Token], list[Items], str]:
     tokens = tokens_of(latex)
-    items = [own for own in items_of(tokens) if own.text not in ("&", "\\\\", r"\quad")]
+    items = [own for own in items_of(tokens) if own.text != "&"]
     signs, depth = "", 0
     found: list[Items] = [()]
     for item in items[: -1 if items and items[-1].text in ".," else None]:
@@ -102,7 +103,11 @@ def _chain(latex: str) -> tuple[list[Token], list[Items], str]:
             found, signs = [*found, ()], signs + item.text
         else:
             found[-1] += (item,)
-    return tokens, found, signs
+    for side in found[1:-1]:
+        marks = "".join(" " if own.text in _GAPS else "+" if own.text in _JOINING else "x" for own in side)
+        if re.search(r"x +x", marks):
+            raise Unread("a break or a wide space stands between two relations: give each a claim of its own")
+    return tokens, [(*(own for own in side if own.text not in _GAPS),) for side in found], signs
 
 
 def _span(latex: str, scope: Scope, is_whole: bool) -> str:
@@ -139,12 +144,21 @@ class _Claim(Translation):
         super().__init__()
         self._scope, self._chain = scope, chain
         parts = [*chain.walk()]
-        starts = [low for own in parts if own.kind in ("sum", "prod") for _, _, low in f.clauses(own.parts[1])]
         entries = [index for own in parts if own.kind == "symbol" and not _known(scope, own) for index in own.parts]
+        scripts = [*entries, *(own.parts[1] for own in parts if own.text == "(#)_{#}")]
+        indices = {name for own in scripts for name in own.free}
+        sums = (own for own in parts if own.kind in ("sum", "prod") and indices.intersection(own.bound))
+        starts = [low for own in sums for _, _, low in f.clauses(own.parts[1])]
         self._first = 0 if ZERO in (*starts, *entries) else 1  # the number of an array's first entry
         self._lower = {own.having(()) for own in parts if own.kind == "symbol" and len(own.parts) == 2}
 
     def text(self) -> str:
+        heads, printed = {own.parts[0] for own in self._chain.walk() if own.kind == "call"}, dict[str, Formula]()
+        for own in sorted(self._chain.free - heads, key=lambda own: own.key):
+            if not own.parts and (other := printed.setdefault(name := spellings(own)[0], own)) != own:
+                if self._probed(name).shape and r"\mathbf" in own.text + other.text:  # which only marks an array
+                    continue
+                raise Unread(f"{other.latex} and {own.latex} would both be {name}: print them alike, or rename one")
         found = self.relation(self._chain)
         if any(self.sizes.name(size) is None for size in self.sizes.marks(found)):
             raise Unread("nothing tells the size of an identity matrix, or the ends of a sum: write I_n, or both ends")
@@ -281,6 +295,14 @@ class _Claim(Translation):
         if formula.text[0] in "([" and not f.signs_of(formula).strip(","):
             return self._probed(f"[{', '.join(self.value(own).text for own in formula.parts)}]")
         return super().members(formula)
+
+    def prefix(self, formula: Formula) -> Value:
+        found, body = super().prefix(formula), formula.parts[0]
+        if formula.text == r"\nabla" and found.text.startswith("jacobian") and body.text != r"\nabla":
+            raise Unread(
+                f"{formula.latex} may be the Jacobian or its transpose: write \\frac{{\\partial}}{{\\partial x}}"
+            )
+        return found
 
     def derivative(self, formula: Formula) -> Value:
         """∂ᵢ is by a coordinate: of the metric g, or else an entry of x."""

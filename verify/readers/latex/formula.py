@@ -33,7 +33,7 @@ class Formula:
     | sum, prod, binder   | the command                        | the body, what is below, and what is above |
     | integral            |                                    | the body, the two ends and the variable    |
     | expectation         | E, Var or Cov                      | the `list` of arguments, and the subscript |
-    | derivative          |                                    | the body and the variables                 |
+    | derivative          | d if it is written as a total one  | the body and the variables                 |
     | prefix              | a command such as \nabla           | the operand and the subscript              |
     | evaluated           |                                    | the body and the two ends                  |
     | matrix, cases       | the number of columns              | the cells, row by row                      |

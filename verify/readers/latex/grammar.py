@@ -397,6 +397,9 @@ class _Parser:
             digits += self._take().text
         if len(digits) > 100 or not digits.strip("."):
             raise Unread("a number has more than 100 digits, or none")
+        is_tight = self._item(2).first == self._item(-1).last + 3
+        if (self._peek(), self._peek(1)) == ("e", "-") and self._peek(2).isdigit() and is_tight:
+            raise Unread(f"{digits}e- may start a power of ten: write 10^{{…}}, or put spaces around the minus")
         if self._peek() == "_" and digits in "01":
             return f.symbol(rf"\mathbf{{{digits}}}", *self._indices(self._take().args[0]))
         if self._accept(r"\%"):
@@ -510,6 +513,8 @@ class _Parser:
                 self._raised(EMPTY, outer.args[0]).kind == "power"
             ):
                 argument = self._raised(argument, self._take().args[0])
+            elif word == "log" and argument.kind == "add" and self._peek() == "(" and not self._usual(item, 3):
+                argument = f.product([argument, *self._run(self._at_operator)])
         else:
             factors = [self._signed(self._factor)]
             if not (
@@ -624,7 +629,7 @@ class _Parser:
 
         def made(body: Formula) -> Formula:
             if order == str(len(variables)):
-                return Formula("derivative", "", (body, *variables))
+                return Formula("derivative", "d" * (below[0].text in _DIFFERENTIALS), (body, *variables))
             return Formula("prefix", rf"\partial^{{{_upright(order)}}}", (body, f.listing(*variables)))
 
         return made(self._inner(above[1:])) if above[1:] else self._differentiated(item, made)

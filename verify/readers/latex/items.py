@@ -15,6 +15,7 @@ _PAIRS = {(":", "="): "≔", ("=", ":"): "≕", ("<", "="): "≤", (">", "="): "
 _SIDED = {"|": (r"\lvert", r"\rvert"), "‖": (r"\lVert", r"\rVert"), "<": (r"\langle",) * 2, ">": (r"\rangle",) * 2}
 _DELIMITERS = {*c.BRACKETS, *c.BRACKETS.values(), *_SIDED, "/", *c.commands("lvert rvert lVert rVert mid")}
 _INFIX = {r"\over": r"\frac", r"\choose": r"\binom"}
+_APPROACHES = {r"\downarrow": "+", r"\searrow": "+", r"\uparrow": "-", r"\nearrow": "-"}  # x ↓ 0 is x → 0⁺
 _SPECIFIED = ("array", "alignedat", "subarray", "tabular")  # environments with an argument
 TEXT, ENVIRONMENT, REFERENCE = r"\text{", r"\begin{", r"\ref{"
 """How the text of an item starts, if it is prose, an environment or a reference."""
@@ -65,7 +66,8 @@ def _in_font(font: str, items: Items) -> Items:
     word = "".join(item.text for item in items)
     is_word = font in (r"\mathrm", r"\mathit") or (font != c.BOLD and len(items) > 1) or word in c.FUNCTIONS
     if is_word and re.fullmatch(r"[A-Za-z][-A-Za-z0-9]+\.?", word) and not re.fullmatch("d[a-z]|.-.", word):
-        return (Item(_named(word.rstrip(".")), (), items[0].first, items[-1].last),)
+        name = f"{font}{{{word}}}" if font == r"\mathfrak" and word.isalpha() else _named(word.rstrip("."))
+        return (Item(name, (), items[0].first, items[-1].last),)
     if font == r"\mathrm" and re.fullmatch("d[a-z]", word):
         return (changed(items[0]), items[1])
     return (*map(changed, items),)
@@ -211,6 +213,8 @@ class _Reader:
             degree = self.until("]", depth + 1)
             return item(text, self._argument(depth), degree)
         args = [self._argument(depth) for _ in range(c.ARGUMENTS.get(text, 0))]
+        if text == "_" and len(args[0]) > 2 and (approach := _APPROACHES.get(self._texts[args[0][1].first])):
+            return item(text, (*args[0], *item("^", item(approach))))
         if text == "^" and (count := _label_length(args[0])):
             return (*item(text, args[0][:count]), *item(text, args[0][count:]))
         if text in (r"\overset", r"\underset") and len(args[1]) == 1:

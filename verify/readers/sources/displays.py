@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from ..latex import commands as c
 from ..latex.items import ENVIRONMENT, REFERENCE, TEXT, Item, Items, split
-from ..latex.tokens import Token, joined
+from ..latex.tokens import PARAGRAPH, Token, joined
 
 _LAYOUTS = {
     "split",
@@ -59,7 +59,7 @@ def printed(tokens: Sequence[Token], first: Item, last: Item) -> str:
     start, end = first.first, last.last + 1
     while start and tokens[start - 1].text in c.FONTS:
         start -= 1
-    text = joined(token.text for token in tokens[start:end] if token.text.isprintable())
+    text = joined(token.text for token in tokens[start:end] if token.text.isprintable() and token.text != PARAGRAPH)
     text = re.sub(r"\\(label|tag\*?|hphantom) ?\{([^{}]|\{[^{}]*\})*\}|\\(nonumber|notag)\b|\\(left|right)\.", "", text)
     if r"\begin" not in text:
         text = re.sub(r"\\\\(\[[^\]]*\])?|(?<!\\)&", " ", text)
@@ -89,6 +89,11 @@ def chains_of(items: Items, environment: str = "") -> list[Chain]:
 
 def _content(row: Sequence[Item]) -> list[Item]:
     return [own for own in row if own.text not in ("&", r"\quad")]
+
+
+def _parts_thousands(row: Items, k: int) -> bool:
+    """Whether this is the comma of a number such as 12,000."""
+    return row[k].text == "," and bool(re.match(r"\d,\d{3}(?!\d)", "".join(own.text[0] for own in row[k - 1 : k + 5])))
 
 
 class _Builder:
@@ -167,7 +172,7 @@ class _Builder:
                 self._remark(item)
             elif self._depth > 0 or (text == "." and following.isdigit()):
                 self._append(item)
-            elif text == r"\quad" and (joins or (following == "-" and not k)):
+            elif _parts_thousands(row, k) or (text == r"\quad" and (joins or (following == "-" and not k))):
                 continue
             elif text in _SEPARATORS or text.startswith(TEXT) or (text == "(" and self._is_aside(row, k)):
                 self._separate(item, is_factor=bool(chain) and (not last or last in _OPERATORS))

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections import Counter
 from pathlib import Path
 
 from ...model.errors import InputError
 
 MOST_BYTES, MOST_READINGS = 20_000_000, 20
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x1b\x7f]")
 
 
 class Files:
@@ -36,7 +38,8 @@ class Files:
         if b"\0" in data or data.startswith(b"%PDF"):
             raise InputError("the file is not UTF-8 text: save it with that encoding")
         self.digests[f"file {name}"] = hashlib.sha256(data).hexdigest()
-        return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+        text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+        return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
 
     def find(self, written: str, suffix: str, beside: str) -> tuple[str, str]:
         """The name and the text of a file that is named in the file `beside`."""

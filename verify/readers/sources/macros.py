@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Sequence
 from importlib import resources
 
@@ -182,7 +183,7 @@ class _Expander:
                 raise InputError(f"the inputs form a cycle, or nest more than {DEEPEST} deep")
         except InputError as error:
             if suffix == ".tex" and not style:  # a package that is not here is one of TeX's own
-                shown = written.rpartition("/")[2] if written.startswith(("/", "~")) or ":" in written else written
+                shown = re.split(r"[/\\]", written)[-1] if re.search(r"^[/~]|\.\.|[:\\]", written) else written
                 self._files.note(token.file, token.line, f"{shown[:80]} was not read: {error.message}")
             return []
         self._open.append(name)
