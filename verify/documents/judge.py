@@ -20,14 +20,14 @@ from ..readers.latex.translation import ZERO, special_word
 from . import edits, screen
 from .quantities import NotUnderstood
 from .reading import Manner, leaves
-from .rewriting import by_probability, differing, spelt_out, with_gradients
+from .rewriting import by_probability, differing, named_law, spelt_out, with_gradients
 from .statements import Reading, reading
 from .text.declarations import rational
 from .text.facts import Fact, family, is_name, rewritten, varied
 from .text.steps import COMPARISONS, Step
 from .trials import Trial
 
-_MOST_PLANS, _MOST_TRIALS, _MOST_EDITED, _MOST_EDITS, _MOST_EDIT_TRIALS = 14, 8, 2, 150, 8
+_MOST_PLANS, _MOST_TRIALS, _MOST_EDITED, _MOST_EDITS, _MOST_EDIT_TRIALS = 14, 8, 2, 150, 24
 _LONG_VALUE = 12  # parts, from which two values are unlikely to differ in one place by design
 _REVERSED = str.maketrans("<>≤≥", "><≥≤")
 _KINKS = ("sqrt", "max", "min", "|", "sign", "asin", "acos", "atan", "acosh")
@@ -114,9 +114,7 @@ class _Judge:
         fixed = varied(with_gradients(sides))
         found = [spelt_out(rewritten(own, plan.facts, fixed, used), step.variable) for own in sides]
         found = with_gradients(differing(*found) if plan.inner else found)
-        if plan.probability:
-            integrals = any(own.kind == "integral" for side in found for own in side.walk())
-            found = [by_probability(own, integrals) for own in found]
+        found = by_probability(found) if plan.probability else found
         return Formula("list", f" {sign or step.sign} ", (*found,)), [*used]
 
     def _read(self, plan: Plan, sides: Sequence[Formula] = (), sign: str = "") -> Reading | None:
@@ -288,9 +286,8 @@ class _Judge:
         is_new = right.kind == "symbol" and right not in left.free and not self._defined(right)
         if traits & {"continues", "repeats"}:
             return is_new
-        is_computed = (left.kind == "call" and special_word(left)) or (
-            left.kind == "power" and left.parts[0] in right.free
-        )
+        is_word = left.kind == "call" and (special_word(left) or all(map(named_law, left.parts[1].parts)))
+        is_computed = is_word or (left.kind == "power" and left.parts[0] in right.free)
         is_named = all(map(is_name, left.parts)) if left.kind == "list" else is_name(left) and not is_computed
         return is_named or (is_new and left.kind == "binder") or ("defines" in traits and not left.free <= right.free)
 

@@ -16,10 +16,10 @@ from ..readers.latex import formula as f
 from ..readers.latex.formula import ATOM, EMPTY, INFINITY, PRODUCT, Formula
 from ..readers.latex.indices import contracted, is_plain, scripted
 from ..readers.latex.spelling import spellings
-from ..readers.latex.translation import ONE, ZERO, is_law, special_word
+from ..readers.latex.translation import ONE, ZERO, information_word, is_law, special_word
 from ..readers.latex.values import Misfit, Value
 from .quantities import POSITIVE, Draw, Guesses, NotUnderstood, Quantities
-from .rewriting import OPTIONAL, central_moment
+from .rewriting import OPTIONAL, central_moment, named_law
 from .text.context import Knowledge
 from .text.declarations import UNKNOWN, Declaration, rational
 from .text.facts import DENSITIES, INDEX_LETTERS, family
@@ -280,6 +280,8 @@ class Reader(Quantities):
     def symbol(self, formula: Formula) -> Value:
         if formula.key == r"\pi" and self.declared(formula) == Declaration() and formula not in self.varied:
             return Value("pi")
+        if formula.key in ("e", r"\mathrm{e}") and formula not in self.knowledge.declared and self._follows_pi(formula):
+            return Value("exp(1)")
         if formula.text.startswith((r"\mathrm{const", r"\mathrm{Const", r"\mathrm{cst")):
             raise NotUnderstood("a constant may be another one each time")
         if formula.key in ("d", r"\delta") and self._is_differential(formula):
@@ -314,6 +316,11 @@ class Reader(Quantities):
         """Whether it is computed with inside a modulus, and is no index."""
         is_index = any(own.kind == "symbol" and own != letter and letter in own.free for own in self._parts)
         return not is_index and any(own.kind == "norm" and letter in own.free for own in self._parts)
+
+    def _follows_pi(self, letter: Formula) -> bool:
+        """Whether it stands only as in 2πe."""
+        pairs = (pair for own in self._parts if own.kind == "mul" for pair in itertools.pairwise(own.parts))
+        return sum(a.key == r"\pi" and b == letter for a, b in pairs) == self._parts.count(letter)
 
     def is_evident(self, formula: Formula) -> bool:
         """Whether the step itself shows it to be an array."""
@@ -380,6 +387,9 @@ class Reader(Quantities):
             raise NotUnderstood(f"{formula.latex} is a distribution")
         if head.text in _ORDERS and not arguments.parts[1:]:
             raise NotUnderstood(f"{formula.latex} is an order, and no quantity")
+        if (word := information_word(formula)) and all(laws := [*map(named_law, arguments.parts)]):
+            self.traits.update(["written out", *["cancels"] * self.manner.explicit])
+            return self.information(word, laws, formula) if self.manner.explicit else self.unknown(formula)
         name = (
             "beta"
             if head.key == "B" and f.signs_of(arguments) == "," and self.manner.explicit

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from ..readers.latex import formula as f
 from ..readers.latex.formula import DOTS, EMPTY, Formula
 from ..readers.latex.spelling import spellings
+from ..readers.latex.translation import is_law
 from .text.facts import DENSITIES
 
 OPTIONAL = "⊤"
@@ -125,6 +127,18 @@ def central_moment(formula: Formula) -> Formula | None:
     return mean(f.product([a, Formula("transpose", OPTIONAL, (b,))]))
 
 
+def named_law(formula: Formula) -> Formula:
+    """The distribution of a named family that it is, or is the density of. N(μ, σ) is none, since σ may be no variance."""
+    while formula.kind == "defined":
+        formula = formula.parts[0]
+    if formula.kind == "call" and f.signs_of(formula.parts[1])[:1] in (";", "|"):
+        point, *parameters = formula.parts[1].parts
+        formula = f.call(formula.parts[0], *parameters) if point.kind in ("symbol", "mark") else EMPTY
+    spread = formula.parts[1].parts[-1] if is_law(formula) else EMPTY
+    factors = spread.parts if spread.kind == "mul" else [spread]
+    return formula if spread and not any(own.kind == "symbol" and "sigma" in own.text for own in factors) else EMPTY
+
+
 def _events(density: Formula) -> tuple[list[Formula], list[Formula]] | None:
     """What stands before the bar of p(a, b | c), and after it."""
     if density.kind != "call" or density.parts[0].text not in _DENSITIES:
@@ -166,11 +180,25 @@ def _is_range(space: Formula, variable: Formula) -> bool:
     return space == variable or letter.key == r"\mathbb{R}" or (is_own and letter.parts in ((), variable.parts))
 
 
-def by_probability(formula: Formula, integrals: bool) -> Formula:
+def _cancelled(formula: Formula) -> Formula:
+    """p, if the formula is a product such as q · p/q."""
+    powers, pending = Counter[Formula](), [(formula, 1)]
+    for own, n in pending:
+        if own.kind in ("mul", "div"):
+            pending += [(part, -n if k and own.kind == "div" else n) for k, part in enumerate(own.parts)]
+        else:
+            powers[own] += n
+    return next(iter(+powers)) if [*filter(None, powers.values())] == [1] else formula
+
+
+def by_probability(sides: Sequence[Formula]) -> list[Formula]:
     """With conditional densities as ratios, and the sum of a density over a variable as the marginal.
 
-    If `integrals`, an expectation over a density is an integral.
+    Beside an integral, an expectation over a density is an integral too. If each side then has one, they stay.
     """
+    kinds = [{own.kind for own in side.walk()} for side in sides]
+    integrals = any("integral" in own for own in kinds)
+    is_converted = sorted(("integral" in own, "expectation" in own) for own in kinds) == [(False, True), (True, False)]
 
     def marginal(own: Formula) -> Formula:
         if own.kind == "call" and re.fullmatch("(D_?)?KL", spellings(own.parts[0])[0]) and own.parts[1].text == "(‖)":
@@ -178,25 +206,26 @@ def by_probability(formula: Formula, integrals: bool) -> Formula:
             if q.kind == p.kind == "call" and q.parts[1].parts[0] == p.parts[1].parts[0] and _events(q):
                 body = Formula("function", "log", (Formula("div", "", (q, p)),))
                 own = Formula("expectation", "E", (f.listing(body), q))
-        if own.kind == "expectation" and integrals and own.text == "E" and not f.signs_of(own.parts[0]):
-            return _integrated(own)
-        is_whole = own.kind in ("sum", "integral") and not own.parts[2] and len(own.bound) == 1
+        if own.kind == "expectation" and own.text == "E" and not f.signs_of(own.parts[0]):
+            written = _integrated(own)
+            found = marginal(written) if written.kind == "integral" else own
+            return found if integrals or found != written else own
+        is_whole = own.kind in ("sum", "integral") and not own.parts[2] and len(own.bound) == 1 and not is_converted
         below = own.parts[1] if is_whole else EMPTY
         space = below.parts[1] if below.text == " ∈ " else below
         is_whole = is_whole and (not space or _is_range(space, own.bound[0]))
-        if is_whole and (found := _events(own.parts[0])) and own.bound[0] in found[0]:
-            events, head = [event for event in found[0] if event != own.bound[0]], own.parts[0].parts[0]
-            if not any(own.bound[0] in part.free for part in (head, *events, *found[1])):
-                signs = "," * (len(events) - 1) + "|" * bool(found[1]) + "," * (len(found[1]) - 1)
-                return (
-                    Formula("call", "", (head, f.listing(*events, *found[1], signs=signs))) if events else f.number(1)
-                )
+        if is_whole and (groups := _events(density := _cancelled(own.parts[0]))) and own.bound[0] in groups[0]:
+            events, given = [event for event in groups[0] if event != own.bound[0]], groups[1]
+            if not any(own.bound[0] in part.free for part in (density.parts[0], *events, *given)):
+                signs = "," * (len(events) - 1) + "|" * bool(given) + "," * (len(given) - 1)
+                arguments = f.listing(*events, *given, signs=signs)
+                return Formula("call", "", (density.parts[0], arguments)) if events else f.number(1)
         return own
 
     def ratio(own: Formula) -> Formula:
         return _joint(own.parts[0], *found) if (found := _events(own)) else own
 
-    return everywhere(everywhere(formula, marginal), ratio)
+    return [everywhere(everywhere(side, marginal), ratio) for side in sides]
 
 
 def _integrated(formula: Formula) -> Formula:

@@ -109,7 +109,7 @@ class Trial:
         """That it holds wherever both sides exist."""
         claim, options = self.claim, self._options
         if claim.family:
-            return prove_for_every_size(claim, replace(options, timeout=options.timeout * 60))[0]
+            return prove_for_every_size(claim, replace(options, timeout=options.timeout * 180))[0]
 
         def attempt() -> Proof | None:
             assert claim.statement

@@ -19,7 +19,7 @@ from .indices import arranged, contracted, is_plain, scripted
 from .items import Items, items_of
 from .spelling import spellings
 from .tokens import Token, Unread, joined, tokens_of
-from .translation import RELATIONS, ZERO, Translation, is_law, special_word
+from .translation import RELATIONS, ZERO, Translation, information_word, is_law, special_word
 from .values import Misfit, Value
 
 _SPAN = re.compile(r"\$\$?([^$]*)\$?\$")
@@ -275,9 +275,9 @@ class _Claim(Translation):
         primes, name = "'" * head.text.count("'"), _known(self._scope, f.symbol(head.text.rstrip("'"), *head.parts))
         if not name and (found := self.law(formula) if is_law(formula) else self.density(formula)):
             return found
+        if not name and (word := information_word(formula)):
+            return self.information(word, arguments.parts, formula)
         word = spellings(head)[0]
-        if not name and word.replace("_", "") in ("KL", "DKL") and f.signs_of(arguments) in ("‖", ","):
-            return self.word("KL", *map(self.law, arguments.parts))
         if f.signs_of(arguments).strip(",;|"):
             return self.unknown(formula)
         name = (

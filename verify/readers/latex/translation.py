@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from . import formula as f
 from .formula import ATOM, DOTS, INFINITY, POWER, PRODUCT, SUM, Formula
 from .indices import contracted
+from .spelling import spellings
 from .values import Misfit, Sizes, Value
 
 RELATIONS = {"=": "==", "<": "<", ">": ">", "≤": "<=", "≥": ">=", "≠": "!=", "≡": "==", "≔": "=="}
@@ -22,6 +23,8 @@ _LAWS = {
     **dict.fromkeys((r"\mathrm{Poi}", r"\mathrm{Poiss}", r"\mathrm{Poisson}"), "Poisson"),
 }
 _SPECIAL = {(r"\Gamma", 1): "gamma", (r"\mathrm{B}", 2): "beta", (r"\mathrm{ReLU}", 1): "relu"}
+_INFORMATION = {(name, sign): "KL" for name in ("KL", "DKL") for sign in "‖,"}
+_INFORMATION |= dict.fromkeys((("H", ""), ("h", "")), "entropy")
 _NORMS = {(1, ""): "norm", (1, "2"): "norm", (1, r"\mathrm{F}"): "norm", (1, "F"): "norm", (2, "F"): "frobenius"}
 _NORMS |= {(2, r"\mathrm{F}"): "frobenius", (2, "2"): "spectral_norm", (2, r"\mathrm{op}"): "spectral_norm"}
 _ENTRYWISE = {r"# \odot #": "hadamard", r"# \otimes #": "kron"}
@@ -33,6 +36,12 @@ def special_word(formula: Formula) -> str | None:
     """The word for a call such as Γ(a)."""
     head, arguments = formula.parts
     return None if f.signs_of(arguments).strip(",") else _SPECIAL.get((head.key, len(arguments.parts)))
+
+
+def information_word(formula: Formula) -> str | None:
+    """The word for a call such as KL(P ‖ Q) or H(P)."""
+    head, arguments = formula.parts
+    return _INFORMATION.get((spellings(head)[0].replace("_", ""), f.signs_of(arguments)))
 
 
 def is_law(formula: Formula) -> bool:
@@ -374,6 +383,12 @@ class Translation(ABC):
             if not self.sizes.unify(first.shape * 2, rest[0].shape):
                 raise Misfit(formula, f"the shapes differ in {formula.latex}")
         return self.word(name, first, *rest, like=first)
+
+    def information(self, word: str, laws: Sequence[Formula], formula: Formula) -> Value:
+        found = [*map(self.law, laws)]
+        if not self.sizes.unify(found[0].shape, found[-1].shape):
+            raise Misfit(formula, f"the shapes differ in {formula.latex}")
+        return self.word(word, *found)
 
     def density(self, formula: Formula) -> Value | None:
         """N(x; m, v) or the like for another family."""

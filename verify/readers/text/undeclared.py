@@ -16,6 +16,8 @@ def advice_on(name: str, declared: Collection[str], others: Collection[str]) -> 
         return f"{name} needs its arguments in brackets: {SPELLINGS[name].signature}"
     if name in INFINITY_NAMES:
         return "infinity can only be an end of a range, an integral or a sum, or the point or the value of a limit"
+    if name in ("I", "Id"):
+        return f"{name} is not declared; the identity matrix is eye(n)"
     if pieces := _as_product(name, own):
         return f"{name} is not declared; did you mean {'*'.join(pieces)}?"
     if name[0] == "d" and name[1:] in declared:
