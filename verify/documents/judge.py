@@ -27,7 +27,7 @@ from .text.facts import Fact, family, is_name, rewritten, varied
 from .text.steps import COMPARISONS, Step
 from .trials import Trial
 
-_MOST_PLANS, _MOST_TRIALS, _MOST_EDITED, _MOST_EDITS, _MOST_EDIT_TRIALS = 14, 8, 2, 150, 24
+_MOST_PLANS, _MOST_TRIALS, _MOST_EDITED, _MOST_EDITS, _MOST_EDIT_TRIALS = 14, 8, 2, 150, 8
 _LONG_VALUE = 12  # parts, from which two values are unlikely to differ in one place by design
 _REVERSED = str.maketrans("<>≤≥", "><≥≤")
 _KINKS = ("sqrt", "max", "min", "|", "sign", "asin", "acos", "atan", "acosh")
@@ -312,7 +312,7 @@ class _Judge:
             return _unchecked("context", "Its sides differ in one place, which must be the point of the step.")
         found: tuple[Plan, Reading, Edit | None] | None = None
         with contextlib.suppress(OutOfTime):
-            found = within(self._options.timeout / 60, lambda: self._explained(failing))
+            found = within(self._options.timeout / 30, lambda: self._explained(failing))
         if not found and not unclear and self._is_closed(*failing[-1]):
             found = (*next(pair for pair in failing if self._is_closed(*pair)), None)
         if not found or not (trial := self._trial(found[1])):
@@ -403,11 +403,13 @@ class _Judge:
                 changes = edits.changes(kind, self._sides[k], self._sides[1 - k], _simple(ratio, inverse=not k))
                 for change in itertools.islice(changes, _MOST_EDITS):
                     sides = (self._sides[0], change.whole) if k else (change.whole, self._sides[1])
-                    if self._ratio(plan, sides) not in (None, 1) or not self._is_telling(change, sides):
+                    if self._ratio(plan, sides) not in (1, None if ratio is None else 1) or not self._is_telling(
+                        change, sides
+                    ):
                         continue
                     if self._chain(plan, sides)[1] != self._chain(plan, self._sides)[1]:  # it only hides a definition
                         continue
-                    if (trials := trials + 1) > _MOST_EDIT_TRIALS:
+                    if (trials := trials + 1) > _MOST_EDIT_TRIALS * (1 if "weighted" in found.traits else 3):
                         break
                     mended = self._read(plan, sides)
                     if (proved := self._holds(mended) if mended and mended.may_cancel else None) is not None:
