@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -57,6 +58,12 @@ class _Entry(Generic[T]):
     value: T
     span: Span
     clock: tuple[int, ...]
+
+
+@functools.lru_cache(maxsize=4096)
+def _with_other_indices(name: Formula) -> list[Formula]:
+    script, indices = name.parts[0] if len(name.parts) == 1 else f.EMPTY, map(f.symbol, (*INDEX_LETTERS, "1"))
+    return [name.having([script.having([own]) if script.kind == "upper" else own]) for own in indices if script]
 
 
 class Context:
@@ -140,10 +147,8 @@ class Context:
 
     def _declaration(self, name: Formula, least: Span = Span.SENTENCE) -> Declaration:
         """What was declared of x_i holds of x_j too."""
-        script, indices = name.parts[0] if len(name.parts) == 1 else f.EMPTY, map(f.symbol, (*INDEX_LETTERS, "1"))
-        indexed = [name.having([script.having([own]) if script.kind == "upper" else own]) for own in indices if script]
         found = UNKNOWN
-        for own in (name, *indexed):
+        for own in (name, *_with_other_indices(name)):
             for declaration in self._live(self._declared.get(own, ()), least):
                 found = found.merged(declaration)
             if found != UNKNOWN:
