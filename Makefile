@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: report test lint soundness mutants bench words clean
+.PHONY: report test lint soundness mutants bench words schema clean
 
 report: $(VENV)/.installed
 	$(BIN)/egregium check ricci-flows --out reports
@@ -42,6 +42,9 @@ bench: $(VENV)/.development
 
 words: $(VENV)/.installed
 	$(BIN)/python -m egregium.verify.vocabulary > docs/words.md
+
+schema: $(VENV)/.installed
+	$(BIN)/egregium schema > docs/claims.schema.json
 
 clean:
 	rm -rf $(VENV) build *.egg-info

@@ -21,6 +21,7 @@ LAYERS = [
     "words",
     "papers",
     "vocabulary",
+    "schema",
     "proofs",
     "search",
     "engine",

@@ -12,7 +12,7 @@ from egregium.symbolic.core.terms import term
 from egregium.verify import recheck
 from egregium.verify.model.suite import Network
 from egregium.verify.proofs.certificate import certificate
-from egregium.verify.readers.networks import ACTIVATIONS
+from egregium.verify.schema import ACTIVATIONS
 from egregium.verify.words.objects.perceptrons import perceptron
 from proofs import proof_of, replayed, suite_of
 

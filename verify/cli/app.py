@@ -237,3 +237,13 @@ def list_(
     from . import listing
 
     return listing.show(topic)
+
+
+@app.command()
+@_exiting
+def schema() -> int:
+    """Print the JSON Schema of claim files, for an editor."""
+    from ..schema import as_json
+
+    typer.echo(as_json())
+    return 0

@@ -13,6 +13,7 @@ from ..model.errors import InputError, Unavailable, is_out_of_range, suggestion
 from ..model.operations import Variable
 from ..model.suite import Claim, Table
 from ..model.tree import NUMBER, is_a
+from ..schema import CLAIM, EXPECTATIONS, TABLE
 from . import statements
 from .declarations import Declarations, definitions
 from .document import Section, checked_name, definition, mistake
@@ -23,8 +24,6 @@ from .text.ranges import named_set
 from .text.source import Source, located
 
 MOST_CLAIMS = 20_000
-EXPECTATIONS = ("holds", "proved", "refuted")
-_KEYS = ("id", "check", "unchecked", "where", "says", "assume", "let", "each", "repair", "expect")
 _TOO_MANY = f"a file may have {MOST_CLAIMS:,} claims at most"
 
 
@@ -36,7 +35,7 @@ class Reader:
         self._sanity = Sanity(declared, root.mistakes, timeout)
         self._used: set[Source] = set()
         sections, count = [], 0
-        for section in root.sections("claim", _KEYS):
+        for section in root.sections("claim", CLAIM):
             sections.append((section, choices := _choices(section)))
             if (count := count + len(choices) * (1 + ("repair" in section))) > MOST_CLAIMS:
                 self._mistakes.add(section.error("id", _TOO_MANY))
@@ -144,7 +143,7 @@ class Reader:
 
     def tables(self) -> tuple[Table, ...]:
         found = []
-        for section in self._root.sections("table", ("title", "says", "claims", "at", "left", "right")):
+        for section in self._root.sections("table", TABLE):
             with section.noted():
                 found.append(self._table(section))
         return tuple(found)

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from .. import schema
 from ..model import tree
 from ..model.errors import InputError, Mistakes, Unavailable, suggestion
 from ..model.operations import Shape, Variable, is_fixed
@@ -31,7 +32,6 @@ from .text.ranges import TANGENT
 from .text.source import Key, Source, located
 
 MOST_SYMBOLS = 20_000
-_SIGNS = {"1": 1, "+1": 1, "+": 1, "-1": -1, "-": -1}
 
 
 class Letter(str):
@@ -93,7 +93,7 @@ class Declarations:
         self.keys: dict[str, Key] = {}
         self._symbol_sources: dict[str, _SymbolSource] = {}
         self.definitions = definitions(root.section("define"))
-        self.conventions = _conventions(root.section("conventions", asdict(OURS)))
+        self.conventions = _conventions(root.section("conventions", schema.CONVENTIONS))
         symbols = root.section("symbols")
         self.letters = {name for name in symbols if isinstance(symbols[name], Letter)}
         self._specs: dict[str, _Spec] = {}
@@ -114,7 +114,7 @@ class Declarations:
             if live is None:
                 spec = section.section(written, networks.DESCRIBED)
                 return networks.described(name, spec, _coordinates(spec, "coords", self.nodes))
-            spec = section.section(written, networks.KEYS)
+            spec = section.section(written, schema.NETWORK)
             return networks.declared(
                 name, spec, _coordinates(spec, "coords", self.nodes), folder, options, live.get(name)
             )
@@ -371,9 +371,9 @@ def _conventions(section: Section) -> Conventions:
         with section.noted(), located((*section.key, key)):
             text = re.sub(r"[\s,]", "", plain(section.text(key)).casefold())
             if isinstance(found[key], int):
-                if text not in _SIGNS:
+                if text not in schema.SIGNS:
                     raise InputError(f"{key} is 1 or -1")
-                found[key] = _SIGNS[text]
+                found[key] = schema.SIGNS[text]
             elif sorted(text) != sorted(found[key]):
                 raise InputError(f'{key} is the letters of "{found[key]}" in the order of the paper\'s indices')
             else:
@@ -384,7 +384,7 @@ def _conventions(section: Section) -> Conventions:
 def _spec(symbols: Section, name: str, definitions: Mapping[str, Source]) -> _Spec:
     spec = Section({"range": symbols[name]}, (*symbols.key, name), symbols.mistakes)
     if isinstance(symbols[name], dict):
-        spec = symbols.section(name, ("shape", "of", "range"))
+        spec = symbols.section(name, schema.SYMBOL)
     text = str(spec.source("range").text) if "range" in spec else "real"
     if (sizes := ranges.distribution_sizes(text)) is not None:
         if "shape" in spec or "of" in spec:

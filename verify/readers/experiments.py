@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
-from typing import Literal, get_args, get_origin, get_type_hints
+from typing import Literal, get_args, get_origin
 
+from .. import schema
 from ..model.errors import Unavailable, suggestion
 from ..model.suite import EXPERIMENT, UNAVAILABLE, Claim, Experiment, Figure, Setting
 from ..model.tree import Node, is_a, walk
@@ -14,21 +15,19 @@ from ..papers.ricci_flows.settings import Settings
 from ..words.measurements import ORDER
 from .document import Section
 
-_SETTINGS = get_type_hints(Settings, include_extras=True)
 Matching = Callable[[Section, str], list[Claim]]
-_ROWS = ("states", "metric", "strain", "ricci")
 
 
 def experiment(name: str, table: Section, written: str, earlier: Mapping[str, Node]) -> Experiment:
-    section = table.section(written, (*_SETTINGS, "like"))
+    section = table.section(written, schema.EXPERIMENT)
     settings: dict[str, Setting] = asdict(Settings())
     if "like" in section:
         settings = dict(_named(section, "like", section.text("like"), earlier).settings)
     for key in (key for key in section if key != "like"):
-        if get_origin(_SETTINGS[key]) is Literal:
-            settings[key] = section.choice(key, get_args(_SETTINGS[key]))
+        if get_origin(schema.SETTINGS[key]) is Literal:
+            settings[key] = section.choice(key, get_args(schema.SETTINGS[key]))
             continue
-        kind, least, most = get_args(_SETTINGS[key])
+        kind, least, most = get_args(schema.SETTINGS[key])
         try:
             settings[key] = value = kind(section.text(key))
         except ValueError:
@@ -50,7 +49,7 @@ def _named(section: Section, key: str, name: str, declared: Mapping[str, Node]) 
 
 def figures(root: Section, declared: Mapping[str, Node], matching: Matching) -> tuple[Figure, ...]:
     found: dict[str, Figure] = {}
-    for section in root.sections("figure", ("id", "title", "says", "experiments", "rows", "claims")):
+    for section in root.sections("figure", schema.FIGURE):
         with section.noted():
             name = section.text("id")
             if not re.fullmatch("[a-z0-9][a-z0-9-]{0,60}", name) or name in found:
@@ -63,9 +62,9 @@ def figures(root: Section, declared: Mapping[str, Node], matching: Matching) -> 
 
 def _figure(name: str, section: Section, declared: Mapping[str, Node], matching: Matching) -> Figure:
     shown = tuple(_named(section, "experiments", str(own), declared) for own in section.items("experiments"))
-    rows = tuple(map(str, section.items("rows"))) or _ROWS
-    if set(rows) - set(_ROWS):
-        raise section.error("rows", f"rows are some of {', '.join(_ROWS)}")
+    rows = tuple(map(str, section.items("rows"))) or schema.ROWS
+    if set(rows) - set(schema.ROWS):
+        raise section.error("rows", f"rows are some of {', '.join(schema.ROWS)}")
     orders: list[str] = []
     for own in map(str, section.items("claims")):
         claims = [c for c in matching(section, own) if c.statement]

@@ -13,6 +13,7 @@ from ..model.options import STACK, Options
 from ..model.suite import NETWORK, Module, Suite
 from ..model.tree import data_in
 from ..papers import built_in
+from ..schema import FILE
 from . import document, positions
 from .claims import Reader
 from .declarations import Declarations
@@ -21,7 +22,6 @@ from .experiments import figures
 
 LARGEST_FILE = 5_000_000
 _SPACES = str.maketrans(dict.fromkeys("\u00a0\u2007\u2009\u202f", " "))  # which come with pasted text
-_KEYS = ("title", "says", "conventions", "symbols", "define", "networks", "experiments", "claim", "table", "figure")
 
 
 def load(source: str | os.PathLike[str], options: Options) -> Suite:
@@ -74,7 +74,7 @@ def suite_of(
     """`live` has the modules that the user holds in Python, by their names in [networks]."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), STACK))
     mistakes = Mistakes()
-    root = Section(values, (), mistakes, _KEYS)
+    root = Section(values, (), mistakes, FILE)
     title, says = root.optional("title") or "Consistency report", root.optional("says")
     declared = Declarations(root, path.parent, options, live or {})
     reader = Reader(declared, root, options.timeout)

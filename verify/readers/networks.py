@@ -18,30 +18,18 @@ from ..model.options import Options
 from ..model.suite import NETWORK, Module, Nested, Network
 from ..model.tree import Coords, Node
 from ..processes.workers import Lost, guarded
+from ..schema import ACTIVATIONS, ROLES
 from .document import Section, Toml, checked_name
 from .text.source import located
 
-KEYS = (
-    "role",
-    "coords",
-    "layers",
-    "activation",
-    "output_activation",
-    "time",
-    "weights",
-    "prefix",
-    "module",
-    "arguments",
-)
 DESCRIBED = ("role", "coords", "layers", "activation", "output_activation", "time", "keys")
-ACTIVATIONS = ("tanh", "sigmoid", "softplus", "silu", "gelu", "sin", "identity", "relu", "leaky_relu", "elu")
 _PARAMETERS = {"leaky_relu": 0.01, "elu": 1.0}  # torch's defaults
 UNNAMED_TIME = Variable("time", origin=Origin.TIME)
 _WIDEST, _MOST_DRAWN = 65_536, 100_000
 
 
 def declared(name: str, spec: Section, coords: Coords, folder: Path, options: Options, live: Module | None) -> Node:
-    role = spec.choice("role", ("field", "map"))
+    role = spec.choice("role", ROLES)
     time = Variable(checked_name(spec, spec.text("time"))) if "time" in spec else None
     if time and (role == "map" or time in coords):
         raise spec.error("time", "only a field has a time, and it is not one of the coordinates")
@@ -99,7 +87,7 @@ def description(network: Network, time: Variable | None) -> dict[str, object]:
 
 def described(name: str, spec: Section, coords: Coords) -> Node:
     """The perceptron of a `description`. It reads no file, and its weights are no part of it."""
-    role, layers = spec.choice("role", ("field", "map")), spec.sizes("layers", _WIDEST)
+    role, layers = spec.choice("role", ROLES), spec.sizes("layers", _WIDEST)
     time = Variable(checked_name(spec, spec.text("time"))) if "time" in spec else None
     inputs = [tree.symbol(own) for own in (*coords, time) if own]
     fits = len(layers) > 1 and layers[0] == len(inputs) and time not in coords
