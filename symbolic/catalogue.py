@@ -84,98 +84,80 @@ def _outer(*form: Expr) -> Expr:
     return Matrix(form) * Matrix(form).T
 
 
-_RIEMANN = "Riemann, On the hypotheses which lie at the foundations of geometry (1854)"
-_BELTRAMI = "Beltrami, Fundamental theory of spaces of constant curvature (1868)"
-_SCOTT = "Scott, The geometries of 3-manifolds (1983)"
-
-
 @_entry("theta phi", _constant(1), "Classical", any_dimension=True)
 def sphere(x: list[Expr], radius: Expr = 1) -> Expr:
     """The round sphere in polar angles; the last is the longitude"""
     return diag(*[radius**2 * prod(sin(angle) ** 2 for angle in x[:k]) for k in range(len(x))])
 
 
-@_entry("x y", _constant(1), _RIEMANN, any_dimension=True)
+@_entry("x y", _constant(1), "Riemann", any_dimension=True)
 def stereographic_sphere(x: list[Expr], radius: Expr = 1) -> Expr:
     """The round sphere, 4 radius² dx²/(1 + ‖x‖²)²"""
     return eye(len(x)) * 4 * radius**2 / (1 + _square(x)) ** 2
 
 
-@_entry("x y", _constant(-1), _BELTRAMI, any_dimension=True, chart=lambda x: 1 - _square(x))
+@_entry("x y", _constant(-1), "Beltrami", any_dimension=True, chart=lambda x: 1 - _square(x))
 def poincare_ball(x: list[Expr], radius: Expr = 1) -> Expr:
     """Hyperbolic space on ‖x‖ < 1, 4 radius² dx²/(1 − ‖x‖²)²"""
     return eye(len(x)) * 4 * radius**2 / (1 - _square(x)) ** 2
 
 
-@_entry("x y", _constant(-1), _BELTRAMI, any_dimension=True, chart=lambda x: x[-1])
+@_entry("x y", _constant(-1), "Beltrami", any_dimension=True, chart=lambda x: x[-1])
 def half_space(x: list[Expr], radius: Expr = 1) -> Expr:
     """Hyperbolic space where the last coordinate h is positive, radius² dx²/h²"""
     return eye(len(x)) * radius**2 / x[-1] ** 2
 
 
-@_entry("x y", _constant(-1), _BELTRAMI, any_dimension=True, chart=lambda x: 1 - _square(x))
+@_entry("x y", _constant(-1), "Beltrami", any_dimension=True, chart=lambda x: 1 - _square(x))
 def klein_ball(x: list[Expr], radius: Expr = 1) -> Expr:
     """Hyperbolic space on ‖x‖ < 1, with straight geodesics"""
     return radius**2 * (eye(len(x)) / (1 - _square(x)) + _outer(*x) / (1 - _square(x)) ** 2)
 
 
-@_entry("x y", _constant(-1), "Killing, The non-Euclidean space forms in analytic treatment (1885)", any_dimension=True)
+@_entry("x y", _constant(-1), "Killing", any_dimension=True)
 def hyperboloid(x: list[Expr], radius: Expr = 1) -> Expr:
     """Hyperbolic space as the graph of √(1 + ‖x‖²) in Minkowski space"""
     return radius**2 * (eye(len(x)) - _outer(*x) / (1 + _square(x)))
 
 
-@_entry(
-    "mu sigma",
-    lambda x: -1,
-    "Rao, Information and the accuracy attainable in the estimation of statistical parameters (1945)",
-    chart=lambda x: x[1],
-)
+@_entry("mu sigma", lambda x: -1, "Rao", chart=lambda x: x[1])
 def gaussian_fisher(x: list[Expr]) -> Expr:
     """The Fisher metric of normal distributions with σ > 0, (dμ² + 2 dσ²)/σ²"""
     return diag(1, 2) / x[1] ** 2
 
 
-@_entry("x y", lambda x: 4 / (1 + _square(x)), "Hamilton, The Ricci flow on surfaces (1988)")
+@_entry("x y", lambda x: 4 / (1 + _square(x)), "Hamilton")
 def cigar(x: list[Expr]) -> Expr:
     """The steady soliton (dx² + dy²)/(1 + x² + y²)"""
     return eye(2) / (1 + _square(x))
 
 
-@_entry("x y z", lambda x, A, B, C: -C / (2 * A * B), _SCOTT)
+@_entry("x y z", lambda x, A, B, C: -C / (2 * A * B), "One of Thurston's eight geometries")
 def nil(x: list[Expr], A: Expr = 1, B: Expr = 1, C: Expr = 1) -> Expr:
     """The Heisenberg group, A dx² + B dy² + C (dz − x dy)²"""
     return diag(A, B, 0) + C * _outer(0, -x[0], 1)
 
 
-@_entry("x y z", lambda x, C: -2 / C, _SCOTT)
+@_entry("x y z", lambda x, C: -2 / C, "One of Thurston's eight geometries")
 def sol(x: list[Expr], C: Expr = 1) -> Expr:
     """exp(2z) dx² + exp(−2z) dy² + C dz²"""
     return diag(exp(2 * x[2]), exp(-2 * x[2]), C)
 
 
-@_entry(
-    "theta phi psi",
-    lambda x, A, B: 8 / B - 2 * A / B**2,
-    "Berger, Les variétés riemanniennes homogènes normales simplement connexes à courbure strictement positive (1961)",
-)
+@_entry("theta phi psi", lambda x, A, B: 8 / B - 2 * A / B**2, "Berger")
 def berger(x: list[Expr], A: Expr = None, B: Expr = 1) -> Expr:
     """S³ in Euler angles, with its Hopf fibres scaled by A and its base by B; A = B = 1 is the unit sphere"""
     return (B * diag(1, sin(x[0]) ** 2, 0) + A * _outer(0, cos(x[0]), 1)) / 4
 
 
-@_entry("t r theta phi", lambda x, M: 0, "Schwarzschild, On the gravitational field of a mass point (1916)")
+@_entry("t r theta phi", lambda x, M: 0, "Schwarzschild")
 def schwarzschild(x: list[Expr], M: Expr = None) -> Expr:
     """The static black hole of mass M, with signature −+++"""
     _, r, theta, _ = x
     return diag(2 * M / r - 1, 1 / (1 - 2 * M / r), r**2, r**2 * sin(theta) ** 2)
 
 
-@_entry(
-    "t r theta phi",
-    lambda x, M, a: 0,
-    "Kerr (1963), in the coordinates of Boyer and Lindquist, Maximal analytic extension of the Kerr metric (1967)",
-)
+@_entry("t r theta phi", lambda x, M, a: 0, "Kerr, in the coordinates of Boyer and Lindquist")
 def kerr(x: list[Expr], M: Expr = None, a: Expr = None) -> Expr:
     """The black hole of mass M and angular momentum aM, with signature −+++"""
     _, r, theta, _ = x
@@ -188,7 +170,7 @@ def kerr(x: list[Expr], M: Expr = None, a: Expr = None) -> Expr:
 @_entry(
     "t r theta phi",
     lambda x, scale, k: 6 * (scale.diff(x[0], 2) / scale + (scale.diff(x[0]) ** 2 + k) / scale**2),
-    "Robertson, Kinematics and world-structure (1935)",
+    "Friedmann, Lemaître, Robertson and Walker",
 )
 def flrw(x: list[Expr], scale: Expr = None, k: Expr = 0) -> Expr:
     """The homogeneous, isotropic universe with a scale factor of t and spatial curvature k"""

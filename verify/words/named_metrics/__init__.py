@@ -90,7 +90,7 @@ def _in_any_dimension(entry: Entry, x: Node, *parameters: Node) -> Node:
 def _word(entry: Entry) -> Word:
     parameters = [name if default is None else f"{name}={default}" for name, default in entry.parameters.items()]
     coords = "Any dimension" if entry.any_dimension else f"Coordinates {', '.join(entry.letters)}"
-    definition = f"{entry.description}. {coords}. Source: {entry.source}"
+    definition = f"{entry.description}. {coords}. Origin: {entry.source}"
     return Word(f"{entry.name}({', '.join(['coords', *parameters])})", rule, definition, _EXAMPLES[entry.name])
 
 
