@@ -169,6 +169,17 @@ def test_the_last_step(tmp_path, text, last):
         r"\[ (a + b)^2 = a^2 + b^2 \label{m} \] To prove \eqref{m}, note that \[ c = (a + b)^2 = a^2 + b^2 \]",
         r"\[ y = 0 \text{ if } x < 0. \] Also \[ y + x = x \]",
         r"\[ y = 2x \] \section{B} Here $y$ denotes the label. \[ y - x = x \]",
+        r"\[ f(x) = x^2 \quad \text{for } x > 0. \] \[ 2 f(-1) = 2 \]",
+        r"\[ h(r) = r^2, \quad |r| \le 1. \label{h} \] By \eqref{h}, \[ 2 h(3) = 18 \]",
+        r"\[ \int q(x, t) dx = q(t) \]",
+        r"The unnormalized density has \[ \int p(x) dx = 1 \]",
+        r"\[ (W_2 W_1)^{-1} = W_2^{-1} W_1^{-1} \]",
+        r"\[ \log |2 J| = \log 2 + \log |J| \]",
+        r"\[ \mathbb{E}_{\epsilon \sim \mathcal{N}(0, 1)}[\epsilon f(x_t)] = 0 \]",
+        r"\[ \mathbb{E}_{a \sim \pi}[a V(s')] = V(s') \mathbb{E}_{a \sim \pi}[a] \]",
+        r"Let $\|\cdot\|$ be the $\ell_1$ norm. \section{B} \[ \|x\|^2 = x^\top x \]",
+        r"The iterates obey \[ x^{k+1} - x^k = x^k (x - 1) \]",
+        r"Let $x > 0$. \[ \min_{x \in \mathbb{R}} |x| = \min_{x \in \mathbb{R}} x \]",
     ],
 )
 def test_a_false_step_is_not_read_as_a_true_one(tmp_path, text):
@@ -185,6 +196,8 @@ def test_a_false_step_is_not_read_as_a_true_one(tmp_path, text):
         r"\[ L = (x - m)^2 + c = x^2 - 2 x m + c \]",
         r"\[ a = \nabla_{\dot\gamma} \dot\gamma = 0 \]",
         r"\[ s = \log 2^n = n \]",
+        r"\[ s = \sin 30 = \frac12 \]",
+        r"\[ s = \int f'(x) f(x) dx = -\int f(x) f'(x) dx \]",
         r"\[ p = \frac{1}{3} = 33\% \]",
         r"\[ p = 3 \times 4000 = 12{,}000 \]",
         r"\[ s = 3 + 4 = 1 \quad (\mathrm{mod}\ 6) \]",
@@ -192,6 +205,20 @@ def test_a_false_step_is_not_read_as_a_true_one(tmp_path, text):
 )
 def test_a_usual_licence_is_not_suspect(tmp_path, text):
     assert "suspect" not in outcomes(tmp_path, text)
+
+
+def test_nothing_is_proved_from_a_suspect_step(tmp_path):
+    text = r"""\[ c = (a + b)^2 = a^2 - 2ab + b^2 = (a - b)^2 \] \[ v = c + 2ab = a^2 + b^2 + 4ab \]
+    \[ u = 2c + 1 = 2(a - b)^2 + 1 \] \[ u - 3 = 2 (a - b)^2 - 2 \]"""
+    found = [judge(claim.step, OPTIONS) for claim in load(written(tmp_path, text)).claims]
+    assert [own.verdict for own in found[1:5]] == ["suspect", "proved", "unchecked", "proved"]
+    assert all(own.verdict == "unchecked" and "(main.tex:1), which is suspect" in own.reason for own in found[6:])
+
+
+def test_a_definition_brings_its_condition(tmp_path):
+    text = r"\[ f(x) = x^2 \quad \text{for } x > 0. \] \[ 2 f(y) = 2 y^2 \]"
+    found = judge(load(written(tmp_path, text)).claims[-1].step, OPTIONS)
+    assert (found.verdict, found.trial.reading.assume) == ("proved", ("y > 0",))
 
 
 def test_a_note_has_no_local_path_and_a_title_no_control_character(tmp_path):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 import re
 from collections.abc import Iterator, Sequence
@@ -20,7 +21,7 @@ from ..readers.latex.translation import ZERO, special_word
 from . import edits, screen
 from .quantities import NotUnderstood
 from .reading import Manner, leaves
-from .rewriting import by_probability, differing, named_law, spelt_out, with_gradients
+from .rewriting import by_probability, differing, everywhere, named_law, spelt_out, with_gradients
 from .statements import Reading, reading
 from .text.declarations import rational
 from .text.facts import Fact, family, is_name, rewritten, varied
@@ -47,6 +48,8 @@ class Judgement:
     proof: Proof | None = None
     witness: Witness | None = None
     edit: Edit | None = None
+    grounds: Sequence[tuple[Formula, Formula]] = ()
+    """The sides of the relations that derive what is given."""
 
 
 @dataclass(frozen=True)
@@ -73,14 +76,34 @@ def _simple(ratio: float | None, inverse: bool) -> Fraction | None:
 
 
 def _distinct(fact_sets: Iterator[tuple[Fact, ...]]) -> Iterator[tuple[Fact, ...]]:
-    seen = set[tuple[Fact, ...]]()
+    seen: set[tuple[Fact, ...]] = set()
     for own in fact_sets:
         if own not in seen:
             seen.add(own)
             yield own
 
 
+def _sorted(formula: Formula) -> Formula:
+    """With the factors of each product in one order."""
+    return everywhere(
+        formula, lambda own: own.having(sorted(own.parts, key=lambda part: part.key)) if own.kind == "mul" else own
+    )
+
+
 def judge(step: Step, options: Options) -> Judgement:
+    """A step that holds only given a suspect one, directly or through others, is unchecked."""
+    found = _alone(step, options)
+    grounds = [*found.grounds]
+    for own in filter(None, map(step.others.get, grounds)):
+        if (earlier := _alone(own, options)).verdict is Verdict.SUSPECT:
+            reason = f"It follows from {own.where} ({own.place.file}:{own.place.line}), which is suspect."
+            return replace(_unchecked("context", reason, found.trial), given=found.given)
+        grounds += [other for other in earlier.grounds if other not in grounds]
+    return found
+
+
+@functools.lru_cache(maxsize=256)
+def _alone(step: Step, options: Options) -> Judgement:
     left, right = step.left, step.right
     is_map = step.sign == "→" and (left.formula.kind in ("symbol", "list") or r"\mathbb" in left.formula.key)
     if step.sign in "≔≕~∈←" or is_map:
@@ -118,12 +141,18 @@ class _Judge:
         return Formula("list", f" {sign or step.sign} ", (*found,)), [*used]
 
     def _read(self, plan: Plan, sides: Sequence[Formula] = (), sign: str = "") -> Reading | None:
-        step, (chain, _) = self._step, self._chain(plan, sides or self._sides, sign)
+        step, (chain, used) = self._step, self._chain(plan, sides or self._sides, sign)
         assume = [self._chain(plan, step.premise)[0]] if plan.premise else []
+        assume += dict.fromkeys(condition for own in used for condition in own.conditions)
+        ranged = {name for side in self._sides for own in side.walk() if own.kind == "binder" for name in own.bound}
+        declared = {
+            name: replace(own, low=None, high=None) if plan.inner and name in ranged else own
+            for name, own in step.knowledge.declared.items()
+        }
         if not self._is_equation or any(own.text in _KINKS for own in chain.walk()):
             assume += [own for own in step.knowledge.bounds if all(part.kind == "symbol" for part in leaves(own))]
         try:
-            return reading(chain, step.knowledge, plan.manner, assume)
+            return reading(chain, replace(step.knowledge, declared=declared), plan.manner, assume)
         except NotUnderstood as error:
             self._obstacle = self._obstacle or str(error)
             return None
@@ -185,7 +214,8 @@ class _Judge:
                 continue
             first = self._read(plain)
             plans = [replace(plain, probability=True)] * (
-                self._chain(Plan(facts, probability=True), self._sides)[0] != chain
+                "p" not in self._step.knowledge.redefined
+                and self._chain(Plan(facts, probability=True), self._sides)[0] != chain
             )
             if (
                 not first
@@ -223,6 +253,10 @@ class _Judge:
             *[INNER] * plan.inner,
         ]
 
+    def _grounds(self, plan: Plan) -> list[tuple[Formula, Formula]]:
+        chains = [own.chain for own in self._chain(plan, self._sides)[1]] + [self._step.above] * plan.premise
+        return [pair for chain in chains for pair in itertools.pairwise(chain)]
+
     def _ratio(self, plan: Plan, sides: Sequence[Formula]) -> float | None:
         """Of the sides at one point, if the quick look can tell."""
         knowledge = self._step.knowledge
@@ -243,7 +277,9 @@ class _Judge:
                 continue
             elif (ratio or trial.holds) and (proof := trial.proof) and trial.exists:
                 reason = f"Wherever both sides exist, {proof.method}."
-                return Judgement(Verdict.PROVED, reason, None, trial, self._given(plan), proof)
+                return Judgement(
+                    Verdict.PROVED, reason, None, trial, self._given(plan), proof, grounds=self._grounds(plan)
+                )
             elif ratio and "weighted" in found.traits:  # a search among weights would show little, and is slow
                 unclear = True
             elif trial.failure:
@@ -254,7 +290,9 @@ class _Judge:
                 unclear = True
         for plan, trial in holding[:1]:
             if trial.search[0] is Verdict.SUPPORTED:
-                return Judgement(Verdict.SUPPORTED, trial.search[1], None, trial, self._given(plan))
+                return Judgement(
+                    Verdict.SUPPORTED, trial.search[1], None, trial, self._given(plan), grounds=self._grounds(plan)
+                )
             if trial.search[0] is not Verdict.REFUTED:
                 return _unchecked(
                     "context", "It holds at a few points, and was neither proved nor searched in time.", trial
@@ -334,8 +372,9 @@ class _Judge:
     def _is_one_change(self) -> bool:
         """Whether an edit makes the sides print alike, as in E[f(ε)] = −E[f(ε)]. Nobody sets out to write a = a."""
         left, right = self._sides
+        arranged = _sorted if any(own.kind in ("integral", "expectation") for own in left.walk()) else lambda own: own
         return self._is_equation and any(
-            change.whole == other
+            arranged(change.whole) == arranged(other)
             for kind in (*edits.CERTAIN, "exponent")
             for side, other in ((left, right), (right, left))
             for change in itertools.islice(edits.changes(kind, side, other, None), _MOST_EDITS)

@@ -28,6 +28,7 @@ from .text.usage import is_capital, rank_by_case
 _SEEN_THROUGH = ("add", "neg", "mul", "div", "power", "transpose", "function", "norm", "list", "matrix", "defined")
 _ORDERS = ("O", "o", r"\mathcal{O}", r"\mathrm{O}", r"\Theta", r"\Omega", r"\tilde{O}", r"\tilde{\mathcal{O}}")
 _RANDOM_LETTERS = ("X", "Y", "Z", r"\epsilon", r"\varepsilon", r"\xi")
+_STATES = ("x", "y", "z", "s", "a", "r", "w", r"\theta")
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,18 @@ def _is_process(name: Formula) -> bool:
     return (is_capital(name) or f.stem(name) == "w") and any(own.key in ("t", "s", "u", r"\tau") for own in name.parts)
 
 
+def _is_sample(name: Formula) -> bool:
+    """Whether it is written as an estimate or as the state of a process, which depend on whatever is drawn."""
+    is_later = name.text.endswith("'") or any(f.symbol("t") in own.free for own in name.parts)
+    return name.text.startswith(r"\hat") or (is_later and f.stem(name).rstrip("'") in _STATES)
+
+
 def confined(chain: Formula) -> dict[Formula, frozenset[Formula]]:
-    """For a variable that its operand does not show, as in ∫ u² dx, that operand's symbols which stand nowhere outside."""
+    """The symbols that may depend on each bound variable, though they do not show it.
+
+    If the operand does not show the variable, as in ∫ u² dx, they are those that stand nowhere outside. In an expectation
+    they are also the samples on which it is not conditioned.
+    """
 
     def outside(formula: Formula, variable: Formula) -> Iterator[Formula]:
         yield from [formula] * (formula.kind == "symbol")
@@ -81,6 +92,10 @@ def confined(chain: Formula) -> dict[Formula, frozenset[Formula]]:
         if own.kind != "binder" and own.bound and own.parts[0].free.isdisjoint(own.bound):
             for variable in own.bound:
                 found[variable] = own.parts[0].free.union(found.get(variable, ())) - {*outside(chain, variable)}
+    for own in (own for own in chain.walk() if own.kind == "expectation"):
+        given = {*own.parts[1].free, *own.bound, *own.parts[0].parts[1:]}
+        for variable in own.bound:
+            found[variable] = frozenset(filter(_is_sample, own.parts[0].free - given)).union(found.get(variable, ()))
     return found
 
 
@@ -111,11 +126,13 @@ class Reader(Quantities):
             or any(own.kind in ("transpose", "matrix") or own.text in ("trace", "det") for own in parts)
         )
         products = (
-            [part for own in leaves(part, True) if own.kind == "symbol" and is_capital(own)]
+            [own for own in leaves(part, True) if own.kind == "symbol" and is_capital(own)]
             for part in parts
             if part.kind in ("mul", "power")
         )
-        self._has_arrays |= knowledge.matrices and any(len(own) > 1 for own in products)
+        self._has_arrays |= any(
+            len(own if knowledge.matrices else {*filter(self._may_be_matrix, own)}) > 1 for own in products
+        )
         bound = {name for own in parts for name in own.bound}
         scripts = [found for own in parts if knowledge.tensors and (found := scripted(own))]
         is_tensorial = ({x for own in scripts for x in own[1]} & {x for own in scripts for x in own[2]}) - bound
@@ -193,6 +210,8 @@ class Reader(Quantities):
         ):
             return False
         if family(formula) not in self._outside or family(formula) in self._forced:
+            return True
+        if any(map(_is_sample, formula.free)):
             return True
         letters = self.knowledge.random
         for name in formula.free:
@@ -454,7 +473,8 @@ class Reader(Quantities):
             return self.word("exp", self.scalar(exponent, formula))
         if found := self._tensor(formula):
             return found
-        if base.kind == "symbol" and rational(exponent) is None and self.rank(base)[0]:  # an iterate's number
+        is_state = "^" in self.knowledge.redefined and f.stem(base) in _STATES
+        if base.kind == "symbol" and rational(exponent) is None and (is_state or self.rank(base)[0]):  # an iterate
             self.traits.add("iterate")
             return self.value(base.having([*base.parts, Formula("upper", "", (exponent,))]))
         return super().power(formula)
@@ -473,6 +493,8 @@ class Reader(Quantities):
     def function(self, formula: Formula) -> Value:
         if self.manner.commuting and formula.text in ("trace", "det"):
             return self.value(formula.parts[0])
+        if formula.text in ("sin", "cos", "tan") and abs(rational(formula.parts[0]) or 0) > 6:
+            raise NotUnderstood(f"{formula.latex} may be in degrees")
         if formula.text in ("factorial", "binomial"):
             for own in formula.parts[:1]:
                 self.positive(own)
@@ -483,7 +505,11 @@ class Reader(Quantities):
 
     def norm(self, formula: Formula) -> Value:
         is_other = formula.text in self.knowledge.redefined and not formula.parts[1]
-        return self.applied_scalar(formula) if is_other else super().norm(formula)
+        factors = formula.parts[0].parts if formula.text == "|" and formula.parts[0].kind == "mul" else ()
+        is_determinant = any(
+            own.kind == "derivative" or (self._may_be_matrix(own) and not self.rank(own)[0]) for own in factors
+        )
+        return self.applied_scalar(formula) if is_other or is_determinant else super().norm(formula)
 
     def members(self, formula: Formula) -> Value:
         return self.applied_scalar(formula) if formula.text in self.knowledge.redefined else super().members(formula)

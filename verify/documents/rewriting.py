@@ -15,6 +15,7 @@ from .text.facts import DENSITIES
 OPTIONAL = "⊤"
 """The text of a transposition that leaves a scalar as it is."""
 _DENSITIES = {*DENSITIES} - {"Q", r"\pi"}
+_NO_EVENTS = ("t", "T", "s", "s'", r"\sigma")  # beside another argument: a time, a kernel's state or a noise level
 
 
 def everywhere(formula: Formula, change: Callable[[Formula], Formula]) -> Formula:
@@ -163,7 +164,7 @@ def _events(density: Formula) -> tuple[list[Formula], list[Formula]] | None:
                 parts or [Formula("list", f" {signs[start:k]} ", own) if own[1:] else own[0]]
             )
             start = k + 1
-    return groups
+    return None if groups[0][1:] and any(own.key in _NO_EVENTS for own in groups[0]) else groups
 
 
 def _joint(head: Formula, events: list[Formula], given: list[Formula]) -> Formula:

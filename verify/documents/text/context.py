@@ -50,7 +50,8 @@ class Knowledge:
     matrices: bool = False
     tensors: bool = False
     redefined: frozenset[str] = frozenset()
-    """The signs of a norm, an inner product or a derivative that need not be Euclid's."""
+    """The signs of a norm, an inner product or a derivative that need not be Euclid's, and likewise `^` and `p` if those
+    need not be a power and a normalized density."""
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,12 @@ class Context:
         self._facts: defaultdict[str, list[_Entry[Fact]]] = defaultdict(list)
         self._relations: defaultdict[Formula, list[_Entry[Formula]]] = defaultdict(list)
         self._ranks: dict[Formula, int] = {}
+        self._limits: dict[Formula, tuple[Formula, ...]] = {}  # the conditions on each left side's last value
+        self.conditions: list[Formula] = []  # the inequalities that this sentence has put beside its equations
 
     def advance(self, span: Span) -> None:
         self._clock = (*(count + (k <= span) for k, count in enumerate(self._clock)),)
+        self.conditions = []
 
     def _note(self, entries: list[_Entry[T]], value: T, span: Span) -> None:
         entries[:] = [*entries[-_KEPT:], _Entry(value, span, self._clock)]
@@ -94,7 +98,7 @@ class Context:
             self._declared[name] = [own for own in self._declared[name] if own.clock == self._clock]
             self.forget(name)
         if declaration != UNKNOWN:
-            self._note(self._declared[name], declaration, span)
+            self._note(self._declared[name], declaration, Span.DOCUMENT if declaration.role == "complex" else span)
             self._ranks.update({name: declaration.rank} if declaration.rank is not None else {})
             self.nearby.functions.update([name.key] * (declaration.role == "function"))
 
@@ -103,13 +107,15 @@ class Context:
         entries = self._facts[family(name)]
         entries[:] = [own for own in entries if own.value.left != name or own.clock[kept] == self._clock[kept]]
 
-    def state(self, left: Formula, sign: str, right: Formula, where: str, span: Span) -> None:
-        """Take in a relation. One that is not a definition holds in its section at most."""
+    def state(
+        self, left: Formula, sign: str, right: Formula, where: str, span: Span, chain: Sequence[Formula] = ()
+    ) -> None:
+        """Take in a relation, which this chain derives. One that is not a definition holds in its section at most."""
         local, value = min(span, Span.SECTION), rational(right)
         if sign in "<>≤≥" and right.kind == "symbol" and rational(left) is not None:
             return self.state(right, sign.translate(_REVERSED), left, where, span)
         if sign in "=≔≡":
-            self._equate(left, right, where, span)
+            self._equate(left, right, where, span, chain)
         elif left.kind == "symbol" and sign in "<>≤≥" and value is not None:
             self.declare(left, bounded(sign, value), local)
         elif left.kind == "symbol" and sign == "∈":
@@ -130,7 +136,7 @@ class Context:
         for name in relation.free:
             self._note(self._relations[name], relation, span)
 
-    def _equate(self, left: Formula, right: Formula, where: str, span: Span) -> None:
+    def _equate(self, left: Formula, right: Formula, where: str, span: Span, chain: Sequence[Formula]) -> None:
         if left.kind == "symbol" and left in right.free:  # an update, after which what was known of it is out of date
             self._facts.pop(family(left), None)
             return
@@ -138,7 +144,9 @@ class Context:
             return
         if left.kind == "symbol" and rational(right) is not None:
             span = min(span, Span.SENTENCE if left.key in INDEX_LETTERS else Span.STATEMENT)
-        own = fact(left, right, where)
+        slots = left.free - {left} if is_name(left) else frozenset()
+        self._limits[left] = conditions = (*(own for own in self.conditions if own.free & slots),)
+        own = replace(fact(left, right, where), conditions=conditions, chain=(*chain,))
         if own not in self._live(self._facts[family(left)])[-1:]:
             self._note(self._facts[family(left)], own, span if is_name(left) else min(span, Span.SECTION))
 
@@ -157,6 +165,7 @@ class Context:
 
     def knowledge(self, sides: Sequence[Formula], labels: Sequence[str]) -> Knowledge:
         cited = [own for label in labels for own in self.labelled.get(label, ())][:_MOST_FACTS]
+        cited = [replace(own, conditions=self._limits.get(own.left, ())) for own in cited]
         facts: dict[Fact, None] = {}
         formulas = [*sides, *(side for own in cited for side in (own.left, own.right))]
         for formula in formulas:
@@ -229,7 +238,6 @@ class Context:
 
 
 def both_ways(sides: Sequence[Formula], where: str) -> list[Fact]:
-    """The equations between the first side of a chain and its others, the last one first."""
-    pairs = [(sides[0], other) for other in dict.fromkeys([sides[-1], *sides[1:3]])]
-    found = [fact(a, b, where) for a, b in (*pairs, *((b, a) for a, b in pairs)) if rational(a) is None]
-    return [replace(own, whole=own.left in own.right.walk()) for own in found]
+    """The equation between the ends of a chain, in both directions."""
+    found = [fact(a, b, where) for a, b in ((sides[0], sides[-1]), (sides[-1], sides[0])) if rational(a) is None]
+    return [replace(own, whole=own.left in own.right.walk(), chain=(*sides,)) for own in found]

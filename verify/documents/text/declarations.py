@@ -177,7 +177,7 @@ def described(sentence: Sequence[Word], position: int) -> Declaration:
 
 def _phrase(words: Sequence[Word]) -> Declaration:
     text = " ".join(word for word in words if isinstance(word, str))
-    if re.search(r"\b(bellman|prox|non-?linear).*operator", text):
+    if re.search(r"\b(bellman|prox|non-?linear).*operator|projection onto|(activation|non-?linearity|sigmoid)$", text):
         return Declaration(role="operator")
     if re.search(r"\b(not|no|non|necessarily|neither)\b(?!.negative)|non-?(symm|diag|orth|comm)", text):
         text = " ".join(word for word in text.split() if word in _NOUNS)
@@ -193,7 +193,7 @@ def _phrase(words: Sequence[Word]) -> Declaration:
         found = replace(found, low=(Fraction(0), sign[1] != "positive")) if not found.rank else found
     roles = {
         "complex|quaternion": "complex",
-        "function": "function",
+        "function|time.{1,3}(dependent|varying)": "function",
         "random": "random",
         "constant|fixed|known": "constant",
     }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...readers.latex import formula as f
 from ...readers.latex.formula import Formula
@@ -16,13 +16,18 @@ _SEALED = ("symbol", "other", "upper")  # in which a symbol is a label
 
 @dataclass(frozen=True)
 class Fact:
-    """left = right, for all values of the `parameters`. One that is `whole` replaces only a whole side."""
+    """left = right, for all values of the `parameters` that meet the `conditions`.
+
+    One that is `whole` replaces only a whole side. `chain` has the sides by which a display derived it.
+    """
 
     left: Formula
     right: Formula
     where: str
     whole: bool = False
     parameters: tuple[Formula, ...] = ()
+    conditions: tuple[Formula, ...] = ()
+    chain: tuple[Formula, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.left.latex} = {self.right.latex} ({self.where})"
@@ -72,8 +77,8 @@ def _matched(
     return all(_matched(a, b, parameters, found) for a, b in zip(pattern.parts, formula.parts, strict=True))
 
 
-def _instance(own: Fact, formula: Formula, bound: frozenset[Formula]) -> Formula | None:
-    """The fact's value for this formula. A fact on particular values says nothing where those are bound."""
+def _instance(own: Fact, formula: Formula, bound: frozenset[Formula]) -> tuple[Fact, Formula] | None:
+    """The fact with its conditions for this formula, and its value. One on some values says nothing where those are bound."""
     values: dict[Formula, Formula] = {}
     if formula != own.left and not (own.parameters and _matched(own.left, formula, own.parameters, values)):
         return None
@@ -82,7 +87,10 @@ def _instance(own: Fact, formula: Formula, bound: frozenset[Formula]) -> Formula
         return None
     if any(name in part.bound for value in values.values() for name in value.free for part in own.right.walk()):
         return None
-    return own.right.replaced(values) if values else own.right
+    conditions = (*(condition.replaced(values) for condition in own.conditions),)
+    if any(condition.free & bound for condition in conditions):
+        return None
+    return replace(own, conditions=conditions), own.right.replaced(values) if values else own.right
 
 
 def varied(formulas: Sequence[Formula]) -> frozenset[Formula]:
@@ -94,10 +102,12 @@ def varied(formulas: Sequence[Formula]) -> frozenset[Formula]:
 def rewritten(formula: Formula, facts: Sequence[Fact], fixed: frozenset[Formula], used: dict[Fact, None]) -> Formula:
     """With the facts put in, also inside what they bring in, and noted in `used`. The `fixed` symbols stay."""
 
-    def put(own: Fact, value: Formula, original: Formula, facts: Sequence[Fact], bound: frozenset[Formula]) -> Formula:
-        used[own] = None
+    def put(
+        own: Fact, found: tuple[Fact, Formula], original: Formula, facts: Sequence[Fact], bound: frozenset[Formula]
+    ) -> Formula:
+        used[found[0]] = None
         rest = [other for other in facts[: 6 * (len(used) < 40)] if other != own and other.left != own.right]
-        return Formula("defined", own.where, (visit(value, rest, bound), original))
+        return Formula("defined", own.where, (visit(found[1], rest, bound), original))
 
     def visit(part: Formula, facts: Sequence[Fact], bound: frozenset[Formula]) -> Formula:
         for own in facts:

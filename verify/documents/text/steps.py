@@ -32,7 +32,8 @@ _CUES = {
     r"up to|ignor|drop|omit|neglect|discard|proportional|approximat|first.order|modulo|mod\b|characteristic (2|two)|boolean|tropical|"
     r"(leading|second).order|for (small|large)\b|in (distribution|law|bits)|contradiction|line to line|"
     r"(hold|treat|keep)ing [^#]*(fixed|constant)|stop.{1,3}grad|detach|gradient.reversal|straight.through|clifford|pauli|anti-?commut|"
-    r"cross.terms?\b[^#]*(vanish|cancel|zero)|orthogonal to|by orthogonality)",
+    r"cross.terms?\b[^#]*(cancel|zero)|orthogonal to|by orthogonality|vanish|(is|are|mean) zero|zero.{1,3}mean|no bias|slackness|"
+    r"tangent|by parts|rademacher|(are|is) equivalent(?! to)|merging|replacing x by x|reversing|(semi|natural|riemannian).{1,3}gradient)",
     "identity": r"\b(for (all|any|every|arbitrary)|identit(y|ies)\b(?! matri))",
     "case": r"\b(if|when|case|otherwise|instead|alternativ|conversely|similarly|likewise|analogous|"
     r"now|defin|let|version|variant|negat)",
@@ -44,9 +45,15 @@ _SCALED = re.compile(
 _GROUPS = re.compile(r"(be|is) a (\w+ )?group\b|group (element|action|convolution)|lie group")
 _REDEFINING = {
     r"\nabla": r"covariant deriv|levi.civita|(affine|linear|riemannian) connection",
-    "⟨,⟩": r"(minkowski|lorentz\w*|indefinite) (inner|product|space|metric|model|form)|hyperboloid",
-    "‖": r"\b(any|arbitrary|general|dual|be a|be some) norm\b|banach|(minkowski|lorentz\w*) norm",
+    "⟨,⟩": r"(minkowski|lorentz\w*|indefinite) (inner|product|space|metric|model|form)|hyperboloid|riemannian metric",
+    "‖": r"\b(any|arbitrary|general|dual|be a|be some) norm\b|banach|"
+    r"(minkowski|lorentz\w*|spectral|operator|nuclear|mahalanobis|sup|max|infinity|manhattan) norm",
+    "^": r"\biterat",
+    "p": r"\bun-?normali",
 }
+_EUCLIDEAN = re.compile(r"euclidean|standard|usual|\bdot\b|frobenius|(\\ell|\b[lL])[_^]\{2\}")
+_OTHER_NORM = re.compile(r"(\\ell|\b[lL])[_^]\{(1|p|\\infty)\}[- ]*norm")
+_MATRICES = ("matri", "operator", "commut", "group", "hessian", "jacobian", "precondition")
 _NAMING = r"denotes|represents|is (an?|the)$"
 _GOALS = {"prove", "proves", "proof", "proving", "show", "establish", "verify", "derive"}
 _CONDITIONAL = {
@@ -104,8 +111,14 @@ class Step:
     knowledge: Knowledge = field(default_factory=Knowledge, hash=False)
     variable: Formula = EMPTY
     """Of the last integral, by which a bracket with ends is evaluated."""
-    premise: tuple[Formula, ...] = ()
-    """The sides of the equation in the row above."""
+    above: tuple[Formula, ...] = ()
+    """The sides of the chain of equations in the row above."""
+    others: Mapping[tuple[Formula, Formula], Step] = field(default_factory=dict, compare=False, repr=False)
+    """The document's steps by their sides."""
+
+    @property
+    def premise(self) -> tuple[Formula, ...]:
+        return (*self.above[:1], *self.above[-1:])
 
 
 def steps_of(blocks: Sequence[Block]) -> list[Step]:
@@ -130,6 +143,23 @@ def _mathematics(section: Sequence[Sentence | Break]) -> Iterator[Mathematics]:
     return (
         own for sentence in section if isinstance(sentence, list) for own in sentence if isinstance(own, Mathematics)
     )
+
+
+def _is_plain(formula: Formula) -> bool:
+    return (formula.parts[0] if formula.kind == "norm" else formula).kind in ("symbol", "number")
+
+
+def _notations(words: Sequence[Word]) -> Iterator[tuple[str, bool]]:
+    """The signs of norms and inner products that a sentence explains, and whether it says that they are Euclid's."""
+    text = " ".join(own if isinstance(own, str) else own.key for own in words)
+    yield from [("‖", False)] * bool(_OTHER_NORM.search(text) and not _EUCLIDEAN.search(text))
+    for own in words:
+        if (
+            isinstance(own, Formula)
+            and own.text in ("‖", "⟨,⟩")
+            and all(part.kind in ("mark", "empty") for part in own.parts)
+        ):
+            yield own.text, bool(_EUCLIDEAN.search(text))
 
 
 def _side(items: Sequence[Item], decide: Applies) -> Side:
@@ -172,6 +202,11 @@ class _Reader:
         context.labelled = self._labelled
         self._sides: dict[int, list[Side]] = {}  # of each displayed chain
         self._previous, self._variable = Side(EMPTY, "it is empty"), EMPTY
+        self._by_sides: dict[tuple[Formula, Formula], Step] = {}
+        self._run: list[
+            Formula
+        ] = []  # the sides of the last displayed chain, after those of the rows that it continues
+        self._notation: dict[str, bool] = {}  # whether each sign that the text has explained is Euclid's
 
     def _decider(self, own: Mathematics, nearby: Usage) -> Applies:
         return functools.partial(applies, (own.usage, nearby, self.context.usage))
@@ -208,7 +243,7 @@ class _Reader:
                         k < 2 or k + 1 == len(chain.signs) or labels != _where(own.source, chain.signs[k + 1])[1]
                     ):
                         for label in labels:
-                            self._labelled[label] += both_ways([sides[0].formula, sides[k + 1].formula], where)
+                            self._labelled[label] += both_ways([side.formula for side in sides[: k + 2]], where)
 
     def section(self, section: Sequence[Sentence | Break], usage: Usage) -> None:
         context = self.context
@@ -219,15 +254,15 @@ class _Reader:
         ]
         text = " ".join(words)
         context.groups = bool(_GROUPS.search(text))
-        context.redefined = frozenset(own for own, pattern in _REDEFINING.items() if re.search(pattern, text))
+        redefined = frozenset(own for own, pattern in _REDEFINING.items() if re.search(pattern, text))
         scaled = {"scaled"} if _SCALED.search(text) else set()
-        context.matrices = any(word.startswith(("matri", "operator", "commut", "group")) for word in words)
+        context.matrices = any(word.startswith(_MATRICES) for word in words)
         for sentence in section:
             context.advance(Span.STATEMENT if isinstance(sentence, Break) else Span.SENTENCE)
             if isinstance(sentence, list):
-                self._sentence(sentence, scaled)
+                self._sentence(sentence, scaled, redefined)
 
-    def _sentence(self, sentence: Sentence, traits: set[str]) -> None:
+    def _sentence(self, sentence: Sentence, traits: set[str], redefined: frozenset[str]) -> None:
         """What follows "where" is known before the display that it explains."""
         shown = [
             k for k, own in enumerate(sentence) if isinstance(own, Mathematics) and isinstance(own.source, Display)
@@ -236,6 +271,8 @@ class _Reader:
             own if isinstance(own, str) else "." if k in shown else next(iter(own.formulas), EMPTY)
             for k, own in enumerate(sentence)
         ]
+        self._notation.update(_notations(words))
+        self.context.redefined = redefined.union(sign for sign, is_usual in self._notation.items() if not is_usual)
         gloss = next((k for k, own in enumerate(sentence) if own in GLOSSES and shown and k > shown[0]), len(sentence))
         text = " ".join(own if isinstance(own, str) else "#" if k in shown else "x" for k, own in enumerate(sentence))
         traits = traits | {name for name, pattern in _CUES.items() if re.search(pattern, text)}
@@ -304,8 +341,13 @@ class _Reader:
         for chain in own.chains:
             self._state(own, chain, [_side(items, decide) for items in chain.sides], span)
 
-    def _state(self, own: Mathematics, chain: Chain, sides: Sequence[Side], span: Span) -> None:
-        """Tell the context of a chain's relations. Its first side gets its first value and its last."""
+    def _state(
+        self, own: Mathematics, chain: Chain, sides: Sequence[Side], span: Span, before: Sequence[Formula] = ()
+    ) -> None:
+        """Tell the context of a chain's relations. Its first side gets its first value and its last.
+
+        It continues the sides `before` it.
+        """
         context, formulas, signs = self.context, [side.formula for side in sides], [*map(_sign, chain.signs)]
         token = own.source.tokens[chain.signs[0].first]
         where = (
@@ -318,19 +360,24 @@ class _Reader:
         subjects = [_side(items, lambda *_: (True, True)).formula for items in chain.subjects]
         for k, (left, sign, right) in enumerate(zip(formulas, signs, formulas[1:], strict=False)):
             is_run = {*signs[: k + 1]} <= {*"=≔≡"}
+            run = [*before, *formulas[bool(before) : k + 2]]
+            if left and right and sign in "<>≤≥" and (chain.role == "condition" or not isinstance(own.source, Display)):
+                context.conditions.append(Formula("list", f" {sign} ", (left, right)))
+            if left.text == "‖" and sign in "=≔" and not (k or left.parts[1]) and right.kind in ("binder", "sum"):
+                self._notation["‖"] = False
             if not (left and right):
                 context.constrain(left or right, min(span, Span.SECTION))
             elif sign == "≕" or (
                 k and sign in "=≔" and right.kind == "symbol" and not context.defines(right) and right not in left.free
             ):
-                context.state(right, "=", left, where, span)
+                context.state(right, "=", left, where, span, run[-2:])
             elif not is_run:
                 for name in [left, *(name for name in subjects if not k and name.kind == "symbol")]:
                     context.state(name, sign, right, where, span)
             if is_run and k and left.kind == "call" and right:
-                context.state(left, "=", right, where, span)
+                context.state(left, "=", right, where, span, run[-2:])
             if is_run and formulas[0] and right and k in (0, len(formulas) - 2):
-                context.state(formulas[0], "=", right, where, span)
+                context.state(formulas[0], "=", right, where, span, run)
                 if (not k and not (is_name(left) or formulas[2:])) or rational(right) is not None:
                     context.constrain(Formula("list", " = ", (formulas[0], right)), min(span, Span.SECTION))
 
@@ -345,7 +392,7 @@ class _Reader:
             )
         for k, chain in enumerate(own.chains):
             sides = self._sides[id(chain)]
-            is_bound = len(sides) < 4 and all(side.formula.kind in ("symbol", "number") for side in sides)
+            is_bound = len(sides) < 4 and all(_is_plain(side.formula) for side in sides)
             if k and (
                 any(item.text == "…" for items in chain.rest for item in items)
                 or (is_bound and not chain.leads and chain.signs[0].text in "<>≤≥")
@@ -375,19 +422,27 @@ class _Reader:
                     "zero": any(side.formula == f.number(0) for side in sides), "opens": not k and bool(chain.signs[1:]),
                 }  # fmt: skip
                 first, last = (chain.sides[k] or [sign])[0], (chain.sides[k + 1] or [sign])[-1]
-                premise = (above[0].formula, above[-1].formula) if is_equation and not (k or repeats or is_open) else ()
+                premise = (*(side.formula for side in above),) if is_equation and not (k or repeats or is_open) else ()
                 token = display.tokens[sign.last if sign.args else sign.first]
                 self.steps.append(
                     Step(
                         Place(token.file, token.line), _where(display, sign)[0], printed(display.tokens, first, last),
                         left, _sign(sign), right, frozenset(traits | {name for name, holds in flags.items() if holds}),
-                        context.knowledge([left.formula, right.formula, *premise], [*_references(remarks), *cited]),
-                        self._variable, premise,
+                        context.knowledge([left.formula, right.formula, *premise[:1], *premise[-1:]], [*_references(remarks), *cited]),
+                        self._variable, premise, self._by_sides,
                     )
                 )  # fmt: skip
+                for side in (left, sides[k]):
+                    self._by_sides.setdefault((side.formula, right.formula), self.steps[-1])
             is_case = any(re.search(r"\b(if|when)\b", item.text) for part in chain.remarks.values() for item in part)
             is_demand = "equation" in traits and not is_name(sides[0].formula)
+            before = self._run if repeats else []
             self._state(
-                own, chain, sides, Span.SENTENCE if is_case else min(span, Span.STATEMENT) if is_demand else span
+                own,
+                chain,
+                sides,
+                Span.SENTENCE if is_case else min(span, Span.STATEMENT) if is_demand else span,
+                before,
             )
+            self._run = [*before, *(side.formula for side in sides[bool(before) :])]
             above, self._previous = sides if {*map(_sign, chain.signs)} == {"="} else [], sides[-1]
