@@ -216,7 +216,7 @@ def test_nothing_is_proved_from_a_suspect_step(tmp_path):
 
 
 def test_a_definition_brings_its_condition(tmp_path):
-    text = r"\[ f(x) = x^2 \quad \text{for } x > 0. \] \[ 2 f(y) = 2 y^2 \]"
+    text = r"\[ f(x) = x^2 \quad \text{for } x > 0. \] \[ f(y) + y = y (y + 1) \]"
     found = judge(load(written(tmp_path, text)).claims[-1].step, OPTIONS)
     assert (found.verdict, found.trial.reading.assume) == ("proved", ("y > 0",))
 

@@ -26,8 +26,8 @@ from ..readers.statements import claim_of
 from ..report.record import record
 from ..search.space import Space
 from ..words.exact import ExactRoute
-from .quantities import NotUnderstood
-from .statements import Reading
+from .readings.quantities import NotUnderstood
+from .readings.statements import Reading
 
 T = TypeVar("T")
 _SHARE = 200  # of the time limit, for one trial

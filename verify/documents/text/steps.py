@@ -32,8 +32,9 @@ _CUES = {
     r"up to|ignor|drop|omit|neglect|discard|proportional|approximat|first.order|modulo|mod\b|characteristic (2|two)|boolean|tropical|"
     r"(leading|second).order|for (small|large)\b|in (distribution|law|bits)|contradiction|line to line|"
     r"(hold|treat|keep)ing [^#]*(fixed|constant)|stop.{1,3}grad|detach|gradient.reversal|straight.through|clifford|pauli|anti-?commut|"
-    r"cross.terms?\b[^#]*(cancel|zero)|orthogonal to|by orthogonality|vanish|(is|are|mean) zero|zero.{1,3}mean|no bias|slackness|"
-    r"tangent|by parts|rademacher|(are|is) equivalent(?! to)|merging|replacing x by x|reversing|(semi|natural|riemannian).{1,3}gradient)",
+    r"cross.terms?\b[^#]*(cancel|zero)|orthogonal to|by orthogonality|vanish|(is|are|mean) zero|zero.{1,3}mean|no bias|"
+    r"slackness|tangent|by parts|rademacher|"
+    r"(are|is) equivalent(?! to)|merging|replacing x by x|reversing|(semi|natural|riemannian).{1,3}gradient)",
     "identity": r"\b(for (all|any|every|arbitrary)|identit(y|ies)\b(?! matri))",
     "case": r"\b(if|when|case|otherwise|instead|alternativ|conversely|similarly|likewise|analogous|"
     r"now|defin|let|version|variant|negat)",

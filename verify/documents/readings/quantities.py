@@ -8,13 +8,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
-from ..readers.latex.formula import ATOM, Formula
-from ..readers.latex.spelling import spellings
-from ..readers.latex.translation import Translation
-from ..readers.latex.values import Misfit, Value
-from .text.context import Knowledge
-from .text.declarations import UNKNOWN, Declaration
-from .text.facts import DENSITIES, family
+from ...readers.latex.formula import ATOM, Formula
+from ...readers.latex.spelling import spellings
+from ...readers.latex.translation import Translation
+from ...readers.latex.values import Misfit, Value
+from ..text.context import Knowledge
+from ..text.declarations import UNKNOWN, Declaration
+from ..text.facts import DENSITIES, family
 
 POSITIVE = (Fraction(0), False)
 _RESERVED = {"e", "pi", "oo", "O", "T"}

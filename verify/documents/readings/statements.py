@@ -7,17 +7,18 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ..model.suite import space_of
-from ..readers.latex import formula as f
-from ..readers.latex.formula import Formula
-from ..readers.latex.spelling import spellings
-from ..readers.latex.translation import RELATIONS
-from ..readers.latex.values import Misfit
+from ...model.suite import space_of
+from ...readers.latex import formula as f
+from ...readers.latex.formula import Formula
+from ...readers.latex.spelling import spellings
+from ...readers.latex.translation import RELATIONS
+from ...readers.latex.values import Misfit
+from ..text.context import Knowledge
+from ..text.declarations import Declaration
+from ..text.usage import rank_by_case
 from .quantities import POSITIVE, Guesses, NotUnderstood, Quantity
-from .reading import Manner, Reader, leaves
-from .text.context import Knowledge
-from .text.declarations import Declaration
-from .text.usage import rank_by_case
+from .reader import Reader
+from .shapes import Manner, leaves
 
 _MOST_PASSES, _MOST_CANDIDATES, _LONGEST = 30, 3, 6000
 

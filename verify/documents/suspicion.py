@@ -1,0 +1,237 @@
+"""The grounds for suspecting a step that fails: an edit that mends it, and the doubts that excuse it."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from ..model.evidence import Verdict
+from ..model.record import Edit
+from ..readers.latex import formula as f
+from ..readers.latex.commands import SIGNS
+from ..readers.latex.formula import Formula
+from ..readers.latex.translation import ZERO
+from . import edits
+from .plans import KINKS, Plan, Plans
+from .readings.shapes import leaves
+from .readings.statements import Reading
+from .rewriting import everywhere
+from .text.declarations import rational
+from .trials import Trial
+
+_MOST_EDITED = 2
+_MOST_EDITS = 150
+_MOST_EDIT_TRIALS = 8
+_REVERSED = str.maketrans("<>≤≥", "><≥≤")
+
+
+def _simple(ratio: float | None, inverse: bool) -> Fraction | None:
+    """The ratio, or its inverse, if it is a simple fraction."""
+    if not ratio or not 1e-3 < abs(ratio) < 1e3 or abs((near := Fraction(ratio).limit_denominator(24)) - ratio) > 1e-6:
+        return None
+    return 1 / near if inverse else near
+
+
+def _sorted(formula: Formula) -> Formula:
+    """With the factors of each product in one order."""
+    return everywhere(
+        formula, lambda own: own.having(sorted(own.parts, key=lambda part: part.key)) if own.kind == "mul" else own
+    )
+
+
+class Suspicion(Plans):
+    def is_one_change(self) -> bool:
+        """Whether an edit makes the sides print alike, as in E[f(ε)] = −E[f(ε)]. Nobody sets out to write a = a."""
+        left, right = self.sides
+        arranged = _sorted if any(own.kind in ("integral", "expectation") for own in left.walk()) else lambda own: own
+        return self.is_equation and any(
+            arranged(change.whole) == arranged(other)
+            for kind in (*edits.CERTAIN, "exponent")
+            for side, other in ((left, right), (right, left))
+            for change in itertools.islice(edits.changes(kind, side, other, None), _MOST_EDITS)
+        )
+
+    def _is_unconstrained(self, found: Reading) -> bool:
+        """Whether the sides have the same quantities, of which nothing is known beyond the reading."""
+        step, (left, right) = self.step, found.written
+        free = {name for own in left | right for name in own.free}
+        is_same = left == right or ("cancels" in found.traits and right <= left and bool(right))
+        return is_same and not free & step.knowledge.constrained and not step.traits & {"condition"}
+
+    def is_closed(self, plan: Plan, found: Reading) -> bool:
+        """Whether its failure alone makes it suspect: it is offered as an identity, and nothing in it is opaque."""
+        traits = self.step.traits
+        parts = [own for side in self.chain(plan, self.sides)[0].parts for own in side.walk()]
+        is_offered = "identity" in traits or (
+            self.is_equation and "continues" in traits and not traits & {"reason", "equation"}
+        )
+        is_plain = all(own.kind == "symbol" and own.key not in ("i", "j", "C") for own in found.quantities.values())
+        is_rounded = any("." in own.text for own in parts if own.kind == "number")
+        is_iterate = any(own.kind == "power" and own.parts[0].kind == "symbol" and own.parts[1].free for own in parts)
+        numbers = [own for own in parts if (own.kind == "power" or own.text == "log") and rational(own.parts[0])]
+        has_base = numbers and any(own.text == "log" for own in parts)  # which may be 2
+        terms = [{*side.parts} if side.kind == "add" else set() for side in self.sides]
+        absorbs = any(own.text in ("c", "C", "K") and own.kind == "symbol" for own in terms[0] & terms[1])
+        is_vague = (
+            traits & {"remark", "implied", "zero", "scaled"}
+            or found.traits & {"weighted", "guessed", "tensors"}
+            or "jacobian" in found.guesses.words  # which others transpose
+            or has_base
+            or absorbs
+            or is_rounded
+            or is_iterate
+        )
+        declared = [self.step.knowledge.declared.get(own) for own in found.quantities.values()]
+        is_counted = any(own.key in "nmkNK" for own in found.quantities.values())  # which may be whole numbers
+        is_declared = (self.is_equation and "continues" in traits) or (
+            all(declared) and (self.is_equation or not is_counted)
+        )
+        is_related = (
+            any(own.kind == "symbol" and (own.parts or own.text != f.stem(own)) for own in parts)
+            and "identity" not in traits
+        )
+        return (
+            is_offered and is_plain and is_declared and not (is_vague or is_related) and self._is_unconstrained(found)
+        )
+
+    def explained(self, failing: list[tuple[Plan, Reading]]) -> tuple[Plan, Reading, Edit] | None:
+        """The first edit that makes a failing reading hold."""
+        if not self.is_equation:
+            return self._reversed(failing)
+        related = [
+            (plan, found) for plan, found in failing if self._is_offered(found) and self._is_related(plan, found)
+        ]
+        pairs = sorted(related, key=lambda pair: pair[1].written[0] != pair[1].written[1])[:_MOST_EDITED]
+        for kind, (plan, found) in itertools.product((*edits.CERTAIN, *edits.OTHERS), pairs):
+            has_matrices = any("(" in str(spec) for spec in found.symbols.values())
+            is_ordered = has_matrices and not self.step.traits & {"reason", "remark"}
+            if (kind in edits.OTHERS[1:] and not self._is_unconstrained(found)) or (kind == "order" and not is_ordered):
+                continue
+            ratio = self.ratio(plan, self.sides)
+            for k in (1, 0):
+                trials = 0
+                changes = edits.changes(kind, self.sides[k], self.sides[1 - k], _simple(ratio, inverse=not k))
+                for change in itertools.islice(changes, _MOST_EDITS):
+                    sides = (self.sides[0], change.whole) if k else (change.whole, self.sides[1])
+                    if self.ratio(plan, sides) not in (1, None if ratio is None else 1) or not self._is_telling(
+                        change, sides
+                    ):
+                        continue
+                    if self.chain(plan, sides)[1] != self.chain(plan, self.sides)[1]:  # it only hides a definition
+                        continue
+                    if (trials := trials + 1) > _MOST_EDIT_TRIALS * (1 if "weighted" in found.traits else 3):
+                        break
+                    mended = self.read(plan, sides)
+                    if (proved := self._holds(mended) if mended and mended.may_cancel else None) is not None:
+                        return (
+                            plan,
+                            found,
+                            Edit(kind, ("left", "right")[k], change.before.latex, change.after.latex, proved),
+                        )
+        return None
+
+    def _is_related(self, plan: Plan, found: Reading) -> bool:
+        """Whether one edit may mend it. Without the quick look, that is tried only if it has no quantity to spare."""
+        left, right = found.written
+        if "weighted" in found.traits and not (left and right):  # Var(1/2) is no variance of a constant
+            return False
+        if self.ratio(plan, self.sides) is None:
+            return right <= left or left <= right
+        return self.is_link or 2 * len(left & right) >= len(left | right) or right <= left
+
+    def _is_offered(self, found: Reading) -> bool:
+        """Whether a first relation may be meant as an identity. One in a single unknown, or in a series, is to be solved."""
+        step = self.step
+        if self.is_link or step.traits & {"opens", "identity"} or not self.is_equation:
+            return True
+        is_evaluated = any(own.kind in ("derivative", "prefix", *f.BINDING) for own in self.sides[0].walk())
+        is_solved = "implied" in step.traits or (bool(step.premise) and self.follows())
+        return is_evaluated or not (is_solved or len(found.quantities) == 1)
+
+    def _holds(self, found: Reading | None) -> bool | None:
+        """True if it is proved, False if it is only supported, and otherwise None."""
+        if not (trial := self.trial(found)) or not trial.exists:
+            return None
+        if "weighted" in trial.reading.traits:
+            return True if trial.proof else None
+        return (
+            None
+            if not trial.holds
+            else True
+            if trial.proof
+            else False
+            if trial.search[0] is Verdict.SUPPORTED
+            else None
+        )
+
+    def _is_telling(self, change: edits.Change, sides: Sequence[Formula]) -> bool:
+        """Whether it would show a slip, and could not be the point of the equation."""
+        traits, is_whole = self.step.traits, change.kind in ("sign", "factor") and len(change.path) < 2
+        if is_whole and "zero" in traits and ZERO not in sides:  # 0 = 2a = a is right
+            return False
+        if change.kind in ("factor", "number") and "scaled" in traits:
+            return False
+        if change.kind == "exponent" and (
+            "condition" in traits or change.before.free & self.step.knowledge.constrained
+        ):
+            return False
+        if re.search(r"\bC(?![a-z])|\.\d", change.before.key):  # a constant that absorbs others, or a rounded number
+            return change.kind == "sign" and "C" not in change.before.key
+        is_trivial = sides[0] == sides[1] or (
+            sorted(own.key for own in leaves(sides[0])) == sorted(own.key for own in leaves(sides[1]))
+            and max(len([*own.walk()]) for own in sides) < 8
+        )
+        return "continues" in traits or not is_trivial
+
+    def _reversed(self, failing: list[tuple[Plan, Reading]]) -> tuple[Plan, Reading, Edit] | None:
+        sign = self.step.sign.translate(_REVERSED)
+        for plan, found in failing[:_MOST_EDITED]:
+            is_plain = not found.assume and "condition" not in self.step.traits and rational(self.sides[0]) is None
+            if is_plain and (proved := self._holds(self.read(plan, sign=sign))) is not None:
+                return plan, found, Edit("direction", "both", SIGNS[self.step.sign], SIGNS[sign], proved)
+        return None
+
+    def doubt(self, plan: Plan, trial: Trial) -> str | None:
+        """Why a step that fails may still be right: it holds in another reading, or under a usual tacit assumption."""
+        step, found = self.step, trial.reading
+        left, right = self.sides
+        others = itertools.chain(
+            ((own, right) for own in step.left.others()), ((left, own) for own in step.right.others())
+        )
+        for sides in itertools.chain(others, itertools.product(step.left.others(), step.right.others())):
+            other = self.read(plan, sides)
+            if other and (own := self.trial(other)) and other.may_cancel and not own.failure:
+                return f"It holds if it is read as {other.check}, and nothing decides between the readings."
+        declared = all(own in step.knowledge.declared for own in found.quantities.values())
+        parts = [own for side in self.chain(plan, self.sides)[0].parts for own in side.walk()]
+        tacit = {
+            "its matrices are symmetric and positive definite": replace(plan.manner, symmetric=True),
+            "its symbols do not depend on each other": replace(plan.manner, independent=True),
+            "its factors commute": replace(plan.manner, commuting="guessed" in found.traits),
+            "its symbols are positive": replace(
+                plan.manner, positive=plan.manner.positive or not (declared and "identity" in step.traits)
+            ),
+        }
+        for condition, manner in tacit.items():
+            own_plan = Plan(manner=manner) if manner.independent else replace(plan, manner=manner)
+            other = self.read(own_plan) if manner != plan.manner else None
+            if other and other.excerpt != found.excerpt and (own := self.trial(other)) and own.holds:
+                return f"It holds only if {condition}, or the like, which the text was not found to say."
+        if self.is_equation and not declared and any(own.text in KINKS for own in parts) and trial.holds_somewhere():
+            return "It holds on a part of the domain, which the text may mean."
+        if any(
+            own.text == "×" and all(part.kind == "symbol" for part in own.parts) for own in parts if own.kind == "mul"
+        ):
+            return "It fails for numbers, but its product may be a cross product."
+        if "iterate" in found.traits and any("(" in str(spec) for spec in found.symbols.values()):
+            return "It fails if a superscript numbers a matrix, but that may be a power."
+        if not found.quantities and (value := rational(right)) and (ratio := self.ratio(plan, self.sides)):
+            units = float(value * (100 if right.kind == "div" and right.parts[1].key == "100" else 1))
+            if units.is_integer() and abs(units * (ratio - 1)) < 0.999:
+                return "Its right side may be rounded."
+        if any(own.text == "log" and rational(own.parts[0]) for own in parts) and not found.quantities:
+            return "It fails for the natural logarithm, and may be meant in another base."
+        return None
