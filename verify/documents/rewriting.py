@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from ..readers.latex import formula as f
 from ..readers.latex.formula import DOTS, EMPTY, Formula
 from ..readers.latex.spelling import spellings
-from ..readers.latex.translation import is_law
+from ..readers.latex.translation import NORMAL, is_law
 from .text.facts import DENSITIES
 
 OPTIONAL = "⊤"
@@ -129,13 +129,18 @@ def central_moment(formula: Formula) -> Formula | None:
 
 
 def named_law(formula: Formula) -> Formula:
-    """The distribution of a named family that it is, or is the density of. N(μ, σ) is none, since σ may be no variance."""
+    """The distribution of a named family that it is, or is the density of.
+
+    N(μ, σ) and N(μ, τ) are none, since a small letter but v may be a deviation or a precision. U(x, t) may be a function.
+    """
     while formula.kind == "defined":
         formula = formula.parts[0]
     if formula.kind == "call" and f.signs_of(formula.parts[1])[:1] in (";", "|"):
         point, *parameters = formula.parts[1].parts
         formula = f.call(formula.parts[0], *parameters) if point.kind in ("symbol", "mark") else EMPTY
-    spread = formula.parts[1].parts[-1] if is_law(formula) else EMPTY
+    spread = formula.parts[1].parts[-1] if is_law(formula) and formula.parts[0].key != "U" else EMPTY
+    if spread.kind == "symbol" and formula.parts[0].key in NORMAL and f.stem(spread).islower():
+        return formula if f.stem(spread) == "v" else EMPTY
     factors = spread.parts if spread.kind == "mul" else [spread]
     return formula if spread and not any(own.kind == "symbol" and "sigma" in own.text for own in factors) else EMPTY
 
