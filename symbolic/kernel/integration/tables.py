@@ -46,6 +46,7 @@ def _raised(base: Term, exponent: Term) -> Term:
 _BELL, _AREA = exp(b * x - a * x**2), sqrt(PI / a) * exp(b**2 / (4 * a))
 _DECAY, _WAVE = _raised(x, a - 1) * exp(-b * x), call("cos", c * x + d)
 _AT_PEAK, _TURNED = b * c / (2 * a) + d, a * call("atan", c / b) + d
+_SIGN = call("step", a) - call("step", -a)  # the term `sign` has no value at 0
 
 STANDARD = {
     "gaussian": Standard(LINE, _BELL, _AREA, (a,)),
@@ -57,7 +58,7 @@ STANDARD = {
     "beta": Standard(UNIT, _raised(x, a - 1) * _raised(1 - x, b - 1), gamma(a) * gamma(b) / gamma(a + b), (a, b)),
     "bessel": Standard(PERIOD, exp(a * call("cos", x)), 2 * PI * besseli(ZERO, a), ()),
     "cauchy": Standard(LINE, call("cos", a * x + b) / (1 + x**2), PI * exp(-call("abs", a)) * call("cos", b), (), False),
-    "dirichlet": Standard(HALF_LINE, call("sin", a * x) / x, PI * call("sign", a) / 2, (a**2,), False, False),
+    "dirichlet": Standard(HALF_LINE, call("sin", a * x) / x, PI * _SIGN / 2, (), False, False),
 }  # fmt: skip
 
 CHANGES = {

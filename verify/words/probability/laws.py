@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -92,10 +93,24 @@ def compound(inner: Node, x: Node, outer: Node) -> Node:
         mean, *noise = law.parameters
         if degree_in(mean, x) in (0, 1) and not any(own.free & x.free for own in noise):
             centre, variance = source.parameters
-            rates = tree.at(slope(mean, x), values_for(x, centre))
+            rates = tree.at(slope(_moving(mean, x), x), values_for(x, centre))
             parts = [_spread(rates, variance, x, mean), *(as_matrix(own, mean.shape) for own in noise)]
             return named("Normal", [tree.at(mean, values_for(x, centre)), tree.add(*parts)])
     return make(COMPOUND, None, [inner, outer], inner.shape, binders=[tree.variables(x)], kind="distribution")
+
+
+def _moving(value: Node, x: Node) -> Node:
+    """The value without terms that are constant in x. Its slope is the same, and does not mention the other draws."""
+    moves = [not arg.free.isdisjoint(x.free) for arg in value.args]
+    if value.free.isdisjoint(x.free):
+        return value
+    if value.op is tree.ADD:
+        return tree.add(*(_moving(term, x) for term in itertools.compress(value.args, moves)))
+    if value.op is tree.MUL and sum(moves) == 1:
+        return tree.mul(*(_moving(factor, x) for factor in value.args))
+    if value.op is tree.AT and not any(moves[1:]):
+        return tree.at(_moving(value.args[0], x), dict(zip(value.bound, value.args[1:], strict=True)))
+    return value
 
 
 def _spread(rates: Node, variance: Node, x: Node, value: Node) -> Node:
