@@ -182,7 +182,9 @@ def test_the_starter_passes_and_is_never_overwritten(tmp_path):
 
 def test_list():
     everything = command("list").output
-    assert all(text in everything for text in ("ricci-flows", "classics", "kerr(", "prodint("))
+    assert all(
+        text in everything for text in ("ricci-flows", "classics", "diffusion", "manifolds", "kerr(", "prodint(")
+    )
     assert "kerr(" in command("list", "metrics").output and "prodint(" not in command("list", "metrics").output
     assert "did you mean riemann" in command("list", "reimann").output
 
