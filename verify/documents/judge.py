@@ -174,7 +174,7 @@ class _Judge(Suspicion):
             )
         plan, _, edit = found
         others = (self.trial(own) for other, own in failing if other != plan)
-        if doubt := self.doubt(plan, trial) or (
+        if doubt := self.doubt(plan, trial, edit) or (
             "It holds in another reading." if any(own and own.holds for own in others) else None
         ):
             return _unchecked("context", doubt, trial)

@@ -90,11 +90,17 @@ class Plans:
         """None, the cited ones, and then more and more of those whose left sides stand on one side of the step only."""
         knowledge = self.step.knowledge
         fixed = varied(self.sides)
+        parts = (own for side in self.sides for own in side.walk())
+        operands = [own.parts[0].free for own in parts if own.kind in ("derivative", "prefix")]
+
+        def may_be_held(own: Fact) -> bool:
+            """As the data y = Xβ + ε are, in a derivative by β of what shows both."""
+            return any(own.left in names and own.right.free & fixed & names for names in operands)
 
         def matching(facts: Sequence[Fact], sides: Sequence[Formula]) -> list[tuple[Fact, int]]:
             """With the number of sides in which each applies."""
             counts = ((own, sum(rewritten(side, [own], fixed, {}) != side for side in sides)) for own in facts)
-            return [(own, count) for own, count in counts if count]
+            return [(own, count) for own, count in counts if count and not may_be_held(own)]
 
         def latest(facts: Sequence[Fact]) -> tuple[Fact, ...]:
             return (*{own.left: own for own in facts[::-1]}.values(),)[::-1]

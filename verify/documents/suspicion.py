@@ -194,7 +194,7 @@ class Suspicion(Plans):
                 return plan, found, Edit("direction", "both", SIGNS[self.step.sign], SIGNS[sign], proved)
         return None
 
-    def doubt(self, plan: Plan, trial: Trial) -> str | None:
+    def doubt(self, plan: Plan, trial: Trial, edit: Edit | None) -> str | None:
         """Why a step that fails may still be right: it holds in another reading, or under a usual tacit assumption."""
         step, found = self.step, trial.reading
         left, right = self.sides
@@ -232,6 +232,7 @@ class Suspicion(Plans):
             units = float(value * (100 if right.kind == "div" and right.parts[1].key == "100" else 1))
             if units.is_integer() and abs(units * (ratio - 1)) < 0.999:
                 return "Its right side may be rounded."
-        if any(own.text == "log" and rational(own.parts[0]) for own in parts) and not found.quantities:
+        is_sign = edit and edit.kind == "sign"  # which no base changes
+        if any(own.text == "log" and rational(own.parts[0]) for own in parts) and not (found.quantities or is_sign):
             return "It fails for the natural logarithm, and may be meant in another base."
         return None

@@ -23,7 +23,7 @@ from ..text.usage import is_capital
 from .quantities import POSITIVE, Draw, Guesses, NotUnderstood
 from .shapes import RANDOM_LETTERS, Manner, Shapes, leaves
 
-STATES = ("x", "y", "z", "s", "a", "r", "w", r"\theta")
+STATES = ("x", "y", "z", "s", "a", "r", "g", "w", r"\theta")
 
 
 def _is_process(name: Formula) -> bool:
@@ -33,7 +33,7 @@ def _is_process(name: Formula) -> bool:
 
 def _is_sample(name: Formula) -> bool:
     """Whether it is written as an estimate or as the state of a process, which depend on whatever is drawn."""
-    is_later = name.text.endswith("'") or any(f.symbol("t") in own.free for own in name.parts)
+    is_later = name.text.endswith("'") or any(index.key in ("t", "k") for own in name.parts for index in own.free)
     return name.text.startswith(r"\hat") or (is_later and f.stem(name).rstrip("'") in STATES)
 
 

@@ -183,6 +183,8 @@ class Reader(Measures):
             and not self.known_rank(base)
             and (exponent.key != "2" or base not in self.knowledge.declared)
         ):
+            if len({*filter(self.may_be_matrix, leaves(exponent))}) > 1 and not self.manner.commuting:
+                return self.unknown(formula)
             return self.word("exp", self.scalar(exponent, formula))
         if found := self.tensor(formula):
             return found

@@ -127,6 +127,16 @@ def bounded(sign: str, value: Fraction) -> Declaration:
     return Declaration(high=end) if sign in "<≤" else Declaration(low=end)
 
 
+def inequalities(left: Formula, sign: str, right: Formula) -> list[Formula]:
+    """Those that a bound or a membership in an interval states."""
+    if sign == "∈" and right.kind == "list" and re.fullmatch(r"[(\[],[)\]]", right.text):
+        ends = zip(
+            ("≥" if right.text[0] == "[" else ">", "≤" if right.text[-1] == "]" else "<"), right.parts, strict=True
+        )
+        return [Formula("list", f" {own} ", (left, end)) for own, end in ends if INFINITY not in end.walk()]
+    return [Formula("list", f" {sign} ", (left, right))] * (sign in "<>≤≥")
+
+
 def described(sentence: Sequence[Word], position: int) -> Declaration:
     """What the words around a formula say of its symbols."""
 
@@ -193,7 +203,7 @@ def _phrase(words: Sequence[Word]) -> Declaration:
         found = replace(found, low=(Fraction(0), sign[1] != "positive")) if not found.rank else found
     roles = {
         "complex|quaternion": "complex",
-        "function|time.{1,3}(dependent|varying)": "function",
+        "function|output|time.{1,3}(dependent|varying)": "function",
         "random": "random",
         "constant|fixed|known": "constant",
     }

@@ -18,7 +18,7 @@ from ...readers.latex.tokens import FAULT, Unread
 from ...readers.sources.blocks import Block, Break, Display
 from ...readers.sources.displays import Chain, printed
 from .context import Context, Knowledge, Span, both_ways
-from .declarations import Declaration, Word, described, rational
+from .declarations import Declaration, Word, described, inequalities, rational
 from .facts import Fact, is_name
 from .sentences import GLOSSES, Mathematics, Sentence, sentences_of
 from .usage import Usage, applies, is_capital
@@ -29,7 +29,9 @@ _CUES = {
     r"impos|demand|forces|roots?\b|fixed.point|stationar|equilibri|whether|called|said|say\b|"
     r"suppos|assum(e|ing) that #|if #|when #|equation #)",
     "denial": r"\b(false|wrong|incorrect|mistake|erroneous|fails?\b|tempting|naive|not (hold|true|in general|always|necessarily)|"
-    r"up to|ignor|drop|omit|neglect|discard|proportional|approximat|first.order|modulo|mod\b|characteristic (2|two)|boolean|tropical|"
+    r"up to|ignor|drop|omit|neglect|discard|proportional|"
+    r"approximat(?!(e|ed|ing) (\w+ )?(posterior|distribution|density|inference))|"
+    r"first.order|modulo|mod\b|characteristic (2|two)|boolean|tropical|"
     r"(leading|second).order|for (small|large)\b|in (distribution|law|bits)|contradiction|line to line|"
     r"(hold|treat|keep)ing [^#]*(fixed|constant)|stop.{1,3}grad|detach|gradient.reversal|straight.through|clifford|pauli|anti-?commut|"
     r"cross.terms?\b[^#]*(cancel|zero)|orthogonal to|by orthogonality|vanish|(is|are|mean) zero|zero.{1,3}mean|no bias|"
@@ -40,15 +42,20 @@ _CUES = {
     r"now|defin|let|version|variant|negat)",
     "reason": r"\b(since|because|using|use[sd]?\b|by\b|substitut|plug|insert|at the|as\b|if\b|when\b|given\b|under\b|apply|case\b)",
 }
+_ARGUED = re.compile(
+    r"\b(because|since)\b|\w , (and )?(so|hence|thus|therefore)\b|^expanding in|"
+    r"^(?!us|substitut|plugg|insert|expand|rearrang|combin|apply|simplify|complet|multiply|comput|evaluat|differentiat)\w+ing\b"
+)
 _SCALED = re.compile(
     r"\babsorb(?!ing (state|diffusion|boundar))|line to line|(constant|multiplicative) (factors|constants)"
 )
 _GROUPS = re.compile(r"(be|is) a (\w+ )?group\b|group (element|action|convolution)|lie group")
 _REDEFINING = {
     r"\nabla": r"covariant deriv|levi.civita|(affine|linear|riemannian) connection",
-    "⟨,⟩": r"(minkowski|lorentz\w*|indefinite) (inner|product|space|metric|model|form)|hyperboloid|riemannian metric",
+    "⟨,⟩": r"(minkowski|lorentz\w*|indefinite) (inner|product|space|metric|model|form)|hyperboloid|riemannian metric|"
+    r"tangent (space|vector)",
     "‖": r"\b(any|arbitrary|general|dual|be a|be some) norm\b|banach|"
-    r"(minkowski|lorentz\w*|spectral|operator|nuclear|mahalanobis|sup|max|infinity|manhattan) norm",
+    r"(minkowski|lorentz\w*|spectral|operator|nuclear|mahalanobis|sup|max|infinity|manhattan) norm|total variation",
     "^": r"\biterat",
     "p": r"\bun-?normali",
 }
@@ -279,6 +286,13 @@ class _Reader:
         traits = traits | {name for name, pattern in _CUES.items() if re.search(pattern, text)}
         traits |= {"identity"} if re.match(r"for (\w+ ){0,3}x (, |and |x )*#", text) else set()
         first = shown[0] if shown else len(sentence)
+        stated = (own for own in sentence if isinstance(own, Mathematics))
+        if (
+            _ARGUED.search(text)
+            and REFERENCE not in text
+            and sum(len(chain.signs) for own in stated for chain in own.chains) < 3
+        ):
+            traits |= {"denial"}  # a reason in words alone must be the point of the only step
         for k in [*range(first), *range(gloss, len(sentence)), *range(first, gloss), *(k for k in shown if k > gloss)]:
             if isinstance(own := sentence[k], str):
                 continue
@@ -362,8 +376,8 @@ class _Reader:
         for k, (left, sign, right) in enumerate(zip(formulas, signs, formulas[1:], strict=False)):
             is_run = {*signs[: k + 1]} <= {*"=≔≡"}
             run = [*before, *formulas[bool(before) : k + 2]]
-            if left and right and sign in "<>≤≥" and (chain.role == "condition" or not isinstance(own.source, Display)):
-                context.conditions.append(Formula("list", f" {sign} ", (left, right)))
+            if left and right and (chain.role == "condition" or not isinstance(own.source, Display)):
+                context.conditions += inequalities(left, sign, right)
             if left.text == "‖" and sign in "=≔" and not (k or left.parts[1]) and right.kind in ("binder", "sum"):
                 self._notation["‖"] = False
             if not (left and right):
@@ -397,6 +411,7 @@ class _Reader:
             if k and (
                 any(item.text == "…" for items in chain.rest for item in items)
                 or (is_bound and not chain.leads and chain.signs[0].text in "<>≤≥")
+                or chain.signs[0].text == "∈"
             ):
                 chain.role = "condition"
             if chain.role != "main":
