@@ -275,3 +275,9 @@ def test_a_failed_write_leaves_the_last_report(folder, monkeypatch):
 
 def test_a_notebook_shows_a_result_and_a_report(report):
     assert "<math" in report["misprint"]._repr_html_() and "<script" not in report._repr_html_()
+
+
+@pytest.mark.parametrize("line", ['under = "c"', 'under = "other"', "rank = 0", "rank = true", 'rank = "first"'])
+def test_a_wrong_rank_or_statement_is_a_mistake(line):
+    with pytest.raises(InputError, match=line.split()[0]):
+        check_text(f'[[claim]]\nid = "c"\ncheck = "1 == 1"\n{line}', exact_only=True)

@@ -8,7 +8,7 @@ from enum import Enum
 from typing import Any, Literal, TypeAlias
 
 from .evidence import Agreement, Verdict
-from .suite import Conventions
+from .suite import Conventions, Presentation
 
 Json: TypeAlias = Any  # as the json module reads and writes it
 Rationals: TypeAlias = "str | list[Rationals] | None"  # a fraction as text, or an array of them
@@ -63,6 +63,15 @@ class Parsed:
     definitions: Mapping[str, str | None]
 
 
+@dataclass(frozen=True)
+class Display:
+    """A claim in a paper's notation: the relation, an equation for each name in it, and what its signs stand for."""
+
+    check: str
+    definitions: Mapping[str, str | None]
+    terms: Sequence[str]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Witness:
     """A counterexample. An exact value is empty if there is none, and None if it is too long to print."""
@@ -78,6 +87,8 @@ class Witness:
     weights: Mapping[str, Mapping[str, Floats]] | None = field(default=None, metadata=_OPTIONAL)
     left_exact: str | None = field(default="", metadata=_OPTIONAL)
     right_exact: str | None = field(default="", metadata=_OPTIONAL)
+    latex: Mapping[str, str] | None = field(default=None, metadata=_OPTIONAL)
+    """The exact values of `left` and `right`, where they are short."""
     link: str | None = field(default=None, metadata=_OPTIONAL)
     """The relation in a chain that fails."""
 
@@ -175,6 +186,8 @@ class ClaimRecord:
     fault: bool = False
     reproducer: str | None = None
     certificate: str | None = None
+    display: Display | None = field(default=None, metadata=_OPTIONAL)
+    presentation: Presentation | None = field(default=None, metadata=_OPTIONAL)
     instance: Mapping[str, str] | None = field(default=None, metadata=_OPTIONAL)
     """The values of the integers that the closed forms, the search and the agreement are about."""
     source: Place | None = field(default=None, metadata=_OPTIONAL)

@@ -269,6 +269,16 @@ class Family:
 
 
 @dataclass(frozen=True)
+class Presentation:
+    """Where and how a report presents a claim. `under` is the id of the statement that it is a variant or a control of."""
+
+    title: str | None = None
+    because: str | None = None
+    rank: int | None = None
+    under: str | None = None
+
+
+@dataclass(frozen=True)
 class Claim:
     """Without a statement, `skipped` is the verdict and its reason. In a chain, the statement is the first link."""
 
@@ -289,6 +299,7 @@ class Claim:
     further: tuple[Statement, ...] = ()
     """The other links of a chain such as a <= b <= c."""
     family: Family | None = None
+    presentation: Presentation | None = None
 
     @property
     def links(self) -> list[Claim]:

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from ..model.errors import InputError, Unavailable, is_out_of_range, suggestion
 from ..model.operations import Variable
-from ..model.suite import Claim, Table
+from ..model.suite import Claim, Presentation, Table
 from ..model.tree import NUMBER, is_a
 from ..schema import CLAIM, EXPECTATIONS, TABLE
 from . import statements
@@ -24,6 +24,7 @@ from .text.ranges import named_set
 from .text.source import Source, located
 
 MOST_CLAIMS = 20_000
+_WORDING = ("where", "says", "title", "because", "rank", "under")
 _TOO_MANY = f"a file may have {MOST_CLAIMS:,} claims at most"
 
 
@@ -47,6 +48,7 @@ class Reader:
                     if found.setdefault(claim.id, claim) is not claim and claim.id:
                         self._mistakes.add(section.error("id", f"the id {claim.id} is used twice"))
         self._check_unused(declared.definitions, declared.definitions)
+        _check_under([section for section, _ in sections])
         if not root.items("claim"):
             self._mistakes.add(mistake((), "the file has no [[claim]]"))
         self.claims = tuple(found.values())
@@ -82,8 +84,10 @@ class Reader:
         with section.noted():
             name = _id(section)
         claim = Claim(name, None, None, where=section.optional("where"), says=section.optional("says"))
+        with section.noted():
+            claim = replace(claim, presentation=_presentation(section))
         if "unchecked" in section:
-            if extra := [key for key in section if key not in ("id", "unchecked", "where", "says")]:
+            if extra := [key for key in section if key not in ("id", "unchecked", *_WORDING)]:
                 raise section.error(extra[0], f"a claim with unchecked takes no {extra[0]}")
             yield replace(claim, skipped=("unchecked", section.text("unchecked")))
             return
@@ -99,7 +103,7 @@ class Reader:
             repair = f"{first.id}.repair" if "repair" in section and name else None
             yield self._claim(replace(first, repair=repair), check, section, visible)
             if "repair" in section:
-                second = replace(first, id=repair or "", expect="holds", says=None)
+                second = replace(first, id=repair or "", expect="holds", says=None, presentation=None)
                 yield self._claim(second, section.source("repair"), section, visible)
             if unused := [key for key, source in choice.items() if source not in self._used]:
                 raise section.error(
@@ -175,6 +179,22 @@ def _id(section: Section) -> str:
     if not name or not name.isprintable() or len(name) > 200:
         raise section.error("id", "an id is one line of 1 to 200 characters")
     return name
+
+
+def _presentation(section: Section) -> Presentation | None:
+    rank = section["rank"] if "rank" in section else None  # noqa: SIM401
+    if rank is not None and (type(rank) is not int or rank < 1):
+        raise section.error("rank", "rank is a whole number, and 1 is the finding that matters most")
+    found = Presentation(section.optional("title"), section.optional("because"), rank, section.optional("under"))
+    return None if found == Presentation() else found
+
+
+def _check_under(sections: list[Section]) -> None:
+    heads = {str(section["id"]).strip() for section in sections if "id" in section and "under" not in section}
+    for section in sections:
+        if "under" in section and (name := str(section["under"]).strip()) not in heads:
+            message = f"under needs the id of a claim that is not itself under another{suggestion(name, heads)}"
+            section.mistakes.add(section.error("under", message))
 
 
 def _choices(section: Section) -> list[dict[str, Source]]:

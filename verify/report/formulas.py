@@ -137,9 +137,12 @@ class Formulas:
 
         return self._if_short(work)
 
-    def value(self, item: Term, point: Mapping[str, Fraction]) -> str | None:
+    def entry(self, item: Term, point: Mapping[str, Fraction]) -> Entry | None:
         put = Substitution({name: term(point[name]) for name in item.free if name in point})
-        return self._if_short(lambda: self._written(self._simple(array(put(item))).item()).text)
+        return self._if_short(lambda: self._written(self._simple(array(put(item))).item()))
+
+    def value(self, item: Term, point: Mapping[str, Fraction]) -> str | None:
+        return found.text if (found := self.entry(item, point)) else None
 
     def condition(self, condition: Condition) -> str | None:
         """None if it is too long, is about a number, or holds what a claim cannot: a sign, or a stand-in's coefficient."""

@@ -17,14 +17,14 @@ from ..model.syntax import GREEK
 from ..model.tree import MUL, NUMBER, POW, Node, is_a
 from ..words import arrays, calculus, scalars
 
-_LONGEST, _LONGEST_LATEX = 600, 6000  # characters of an expression that is typeset, and of the result
-_SUM, _PRODUCT, _POWER, _ATOM = range(4)
+LONGEST, LONGEST_LATEX = 600, 6000  # characters of an expression that is typeset, and of the result
+SUM, PRODUCT, POWER, ATOM = range(4)
 _CAPITALS = ("Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega")
 _LETTERS = {*GREEK, *_CAPITALS} - {"omicron"}
-_SIGNS = {"==": "=", "<=": r"\le", ">=": r"\ge", "!=": r"\ne", "~": r"\sim"}
+SIGNS = {"==": "=", "<=": r"\le", ">=": r"\ge", "!=": r"\ne", "~": r"\sim"}
 
 
-def _upright(text: str) -> str:
+def upright(text: str) -> str:
     """Only letters, digits and a few signs get through, so that no text of a user's is ever a command."""
     parts = re.findall(r"->|[\w,]", text)
     return "".join({"->": r"\to ", "_": r"\_"}.get(part, part) for part in parts)
@@ -34,7 +34,7 @@ def typeset_name(name: str) -> str:
     def word(text: str) -> str:
         if text in _LETTERS:
             return rf"\{text} "
-        return _upright(text) if len(text) == 1 or re.fullmatch("[0-9,]+", text) else rf"\mathit{{{_upright(text)}}}"
+        return upright(text) if len(text) == 1 or re.fullmatch("[0-9,]+", text) else rf"\mathit{{{upright(text)}}}"
 
     if isinstance(name, Variable) and name.origin is Origin.DIFFERENTIAL:
         return f"d{typeset_name(Variable(name.name, name.entry))}"
@@ -54,16 +54,16 @@ def parsed(claim: Claim) -> Parsed | None:
     assert claim.statement and claim.check
     if claim.family and not claim.family.general:  # its tree has a number for each integer
         return None
-    relations, printer = [own.relation for own in (claim.statement, *claim.further)], _Printer(claim.spelling)
+    relations, printer = [own.relation for own in (claim.statement, *claim.further)], Printer(claim.spelling)
     relations = [relations[0].written] if relations[0].written else relations
 
     def check() -> str:
-        rest = (f" {_SIGNS.get(own.relation, own.relation)} {printer(own.right)}" for own in relations)
+        rest = (f" {SIGNS.get(own.relation, own.relation)} {printer(own.right)}" for own in relations)
         return printer(relations[0].left) + "".join(rest)
 
     def definition(name: str) -> str | None:
         if function := claim.spelling.functions.get(name.partition("(")[0]):
-            return _Printer(function[1])(function[0])
+            return Printer(function[1])(function[0])
         found = claim.spelling.definitions.get(name)
         return typeset_name(found) if isinstance(found, str) else printer.unnamed(found)[0] if found else None
 
@@ -75,7 +75,7 @@ def parsed(claim: Claim) -> Parsed | None:
 
 def _if_short(text: str, typeset: Callable[[], str | None]) -> str | None:
     with contextlib.suppress(OverflowError):
-        return typeset() if len(text) <= _LONGEST else None
+        return typeset() if len(text) <= LONGEST else None
     return None
 
 
@@ -86,10 +86,10 @@ def _number(value: Fraction) -> tuple[str, int]:
     if context.flags[Inexact] or (value.denominator <= 64 and value.numerator < 10**9):
         return (
             str(value) if value.denominator == 1 else rf"\frac{{{value.numerator}}}{{{value.denominator}}}",
-            _ATOM if value.denominator == 1 else _POWER,
+            ATOM if value.denominator == 1 else POWER,
         )
     digits, _, exponent = f"{decimal:g}".partition("e")
-    return (rf"{digits}{{\times}}10^{{{int(exponent)}}}", _PRODUCT) if exponent else (digits, _ATOM)
+    return (rf"{digits}{{\times}}10^{{{int(exponent)}}}", PRODUCT) if exponent else (digits, ATOM)
 
 
 def _negated(node: Node) -> Node | None:
@@ -99,20 +99,20 @@ def _negated(node: Node) -> Node | None:
     return node.args[1] if node.op is MUL and len(node.args) == 2 and node.args[0] is tree.number(-1) else None
 
 
-class _Printer:
+class Printer:
     """A part that has a name is shown by it, and one that a word made is shown as that word with its arguments."""
 
     def __init__(self, spelling: Spelling) -> None:
         self._names: Mapping[Node, str] = spelling.names
         self._uses = spelling.uses
 
-    def __call__(self, node: Node, least: int = _SUM) -> str:
-        text, level = (typeset_name(self._names[node]), _ATOM) if node in self._names else self.unnamed(node)
-        return text if level >= least else _bracketed(text)
+    def __call__(self, node: Node, least: int = SUM) -> str:
+        text, level = (typeset_name(self._names[node]), ATOM) if node in self._names else self.unnamed(node)
+        return text if level >= least else bracketed(text)
 
     def unnamed(self, node: Node) -> tuple[str, int]:
-        text, level = (self._word(node, self._uses[node]), _ATOM) if node in self._uses else self._operation(node)
-        if len(text) > _LONGEST_LATEX:
+        text, level = (self._word(node, self._uses[node]), ATOM) if node in self._uses else self._operation(node)
+        if len(text) > LONGEST_LATEX:
             raise OverflowError
         return text, level
 
@@ -124,15 +124,15 @@ class _Printer:
 
     def _word(self, node: Node, use: WordUse) -> str:
         uses = {other: own for other, own in self._uses.items() if other is not node}  # an argument may hold the node
-        inner = _Printer(Spelling(names={**self._names, **use.names}, uses=uses))
+        inner = Printer(Spelling(names={**self._names, **use.names}, uses=uses))
 
         def shown(given: Argument) -> str:
             if isinstance(given, Related):
                 first, *rest = map(shown, given.sides)
-                return first + "".join(f" {_SIGNS.get(a, a)} {b}" for a, b in zip(given.signs, rest, strict=True))
+                return first + "".join(f" {SIGNS.get(a, a)} {b}" for a, b in zip(given.signs, rest, strict=True))
             if isinstance(given, list):
                 return f"[{', '.join(map(shown, given))}]"
-            return rf"\mathrm{{{_upright(given)}}}" if isinstance(given, str) else inner(given)
+            return rf"\mathrm{{{upright(given)}}}" if isinstance(given, str) else inner(given)
 
         items = [f"{typeset_name(key)} = " * bool(key) + shown(given) for key, given in use.arguments]
         if (
@@ -144,42 +144,42 @@ class _Printer:
             return re.sub(r"#(\d)", lambda slot: items[int(slot[1]) - 1], use.notation)
         if use.defined:
             stem = use.word.rstrip("'")
-            return typeset_name(stem) + use.word[len(stem) :] + _bracketed(", ".join(items))
+            return typeset_name(stem) + use.word[len(stem) :] + bracketed(", ".join(items))
         return _applied(use.word, items)
 
     def _operation(self, node: Node) -> tuple[str, int]:
         args = node.args
         if positive := _negated(node):
-            return f"{{-}}{self(positive, _PRODUCT)}", _PRODUCT
+            return f"{{-}}{self(positive, PRODUCT)}", PRODUCT
         if is_a(node, NUMBER):
             return _number(node.data)
         if is_a(node, tree.INFINITY):
-            return "{-}" * (node.data < 0) + r"{\infty}", _ATOM
+            return "{-}" * (node.data < 0) + r"{\infty}", ATOM
         if is_a(node, tree.SYMBOL) or is_a(node, tree.INTEGER):
-            return typeset_name(node.data), _ATOM
+            return typeset_name(node.data), ATOM
         if constant := {scalars.PI: r"{\pi}", scalars.E: "{e}"}.get(node) or "0" * (node.op is arrays.ZEROS):
-            return constant, _ATOM
+            return constant, ATOM
         if node.op is tree.ADD:
             terms = [(term, _negated(term) if self._is_plain(term) else None) for term in args[1:]]
-            rest = (f" - {self(minus, _PRODUCT)}" if minus else f" + {self._factor(term)}" for term, minus in terms)
-            return self(args[0]) + "".join(rest), _SUM
+            rest = (f" - {self(minus, PRODUCT)}" if minus else f" + {self._factor(term)}" for term, minus in terms)
+            return self(args[0]) + "".join(rest), SUM
         if node.op in (MUL, arrays.MATMUL):
-            return self._product(node), _PRODUCT
+            return self._product(node), PRODUCT
         if is_a(node, POW):
-            return f"{{{self(args[0], _ATOM)}}}^{{{self(tree.number(node.data))}}}", _POWER
+            return f"{{{self(args[0], ATOM)}}}^{{{self(tree.number(node.data))}}}", POWER
         if node.op in (scalars.POWER, scalars.EXP, arrays.MATRIX_POWER):
-            return f"{{{self(args[0], _ATOM) if args[1:] else 'e'}}}^{{{self(args[-1])}}}", _POWER
+            return f"{{{self(args[0], ATOM) if args[1:] else 'e'}}}^{{{self(args[-1])}}}", POWER
         if is_a(node, tree.INDEX):
-            return f"{{{self(args[0], _ATOM)}}}_{{{', '.join(map(str, node.data))}}}", _POWER
+            return f"{{{self(args[0], ATOM)}}}_{{{', '.join(map(str, node.data))}}}", POWER
         if node.op is arrays.ENTRY:
-            return f"{{{self(args[0], _ATOM)}}}_{{{self._listed(args[1:])}}}", _POWER
+            return f"{{{self(args[0], ATOM)}}}_{{{self._listed(args[1:])}}}", POWER
         if node.op is tree.ARRAY:
             if all(row.op is tree.ARRAY and self._is_plain(row) for row in args) and max(node.shape[:2]) <= 6:
                 rows = r" \\ ".join(" & ".join(f"{{{self(entry)}}}" for entry in row.args) for row in args)
-                return rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}", _ATOM
-            return f"[{self._listed(args)}]", _ATOM
+                return rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}", ATOM
+            return f"[{self._listed(args)}]", ATOM
         if is_a(node, FUNCTION):
-            return typeset_name(node.data.name) + _bracketed(self._listed(args)), _ATOM
+            return typeset_name(node.data.name) + bracketed(self._listed(args)), ATOM
         # What no word was written for, such as the derivative that a prime stands for.
         items = [*map(self, args)]
         if node.op is tree.AT:
@@ -187,13 +187,13 @@ class _Printer:
         elif is_a(node, calculus.DIFF):
             items.append(typeset_name(node.data))
         elif isinstance(node.data, str):
-            items.insert(0, rf"\mathrm{{{_upright(node.data)}}}")
-        return _applied(node.op.name, items), _ATOM
+            items.insert(0, rf"\mathrm{{{upright(node.data)}}}")
+        return _applied(node.op.name, items), ATOM
 
     def _factor(self, node: Node) -> str:
         """After another factor or a plus, where a sign needs brackets."""
-        text = self(node, _PRODUCT)
-        return _bracketed(text) if text.startswith("{-}") else text
+        text = self(node, PRODUCT)
+        return bracketed(text) if text.startswith("{-}") else text
 
     def _product(self, product: Node) -> str:
         def divisor(node: Node) -> Node | None:
@@ -206,20 +206,24 @@ class _Printer:
 
         first, *rest = product.args
         found = self(
-            first, _SUM if divisor(rest[0]) else _POWER if is_grouped(first) and product.op is MUL else _PRODUCT
+            first, SUM if divisor(rest[0]) else POWER if is_grouped(first) and product.op is MUL else PRODUCT
         )
         for factor in rest:
             if below := divisor(factor):
                 found = rf"\frac{{{found}}}{{{self(below)}}}"
             else:
-                found += rf" \cdot {self(factor, _POWER) if is_grouped(factor) else self._factor(factor)}"
+                text = self(factor, POWER) if is_grouped(factor) else self._factor(factor)
+                found += self._times(product, found, text) + text
         return found
+
+    def _times(self, product: Node, before: str, after: str) -> str:
+        return r" \cdot "
 
 
 def _applied(name: str, items: Iterable[str]) -> str:
-    return rf"\mathrm{{{_upright(name)}}}{_bracketed(', '.join(items))}"
+    return rf"\mathrm{{{upright(name)}}}{bracketed(', '.join(items))}"
 
 
-def _bracketed(latex: str) -> str:
+def bracketed(latex: str) -> str:
     """Plain brackets let a long line break."""
     return rf"\left({latex}\right)" if r"\frac" in latex or r"\begin" in latex else f"({latex})"

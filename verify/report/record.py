@@ -23,6 +23,7 @@ from ..search.certified import Side
 from ..search.space import Case, Space
 from ..words.exact import ExactRoute
 from .formulas import Formulas
+from .prose import is_brief
 
 DEFINED = "each of their operations is defined"
 _MEETS = {"holds": ("proved", "supported"), "proved": ("proved",), "refuted": ("refuted",)}
@@ -121,11 +122,13 @@ def _witness(space: Space, formulas: Formulas, evidence: Evidence) -> Witness:
         )
         for f in space.functions
     }
-    exact = {
-        name: formulas.value(Side(closed).branch(case).closed.value[gap.component], case.values)
+    entries = {
+        name: formulas.entry(Side(closed).branch(case).closed.value[gap.component], case.values)
         for name, closed in evidence.forms.items()
         if not functions
     }
+    exact = {name: own and own.text for name, own in entries.items()}
+    latex = {name: own.latex for name, own in entries.items() if own and is_brief(own.text)}
     return Witness(
         **asdict(gap),
         point=_point(space, case),
@@ -133,6 +136,7 @@ def _witness(space: Space, formulas: Formulas, evidence: Evidence) -> Witness:
         weights={name: case.state_dict(name) for name in case.weights} if space.networks else None,
         left_exact=exact.get("left", ""),
         right_exact=exact.get("right", ""),
+        latex=latex or None,
     )
 
 

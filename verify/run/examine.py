@@ -27,7 +27,8 @@ from ..processes.workers import timed
 from ..proofs.certificate import certificate, weights_in_words, written_weights
 from ..proofs.domain import domain_in_words
 from ..readers.text.parser import parse
-from ..report import tables
+from . import tables
+from ..report.display import display
 from ..report.formulas import TOO_LONG, Formulas
 from ..report.notation import parsed
 from ..report.record import DEFINED, outline, record
@@ -97,7 +98,7 @@ def _examined(suite: Suite, claim: Claim, options: Options) -> Outcome:
             break
     k = min(range(len(found)), key=lambda k: _WEAKEST_FIRST.index(found[k][0].record.verdict))
     outcome, proofs = found[k][0], [proof for _, proof in found if proof]
-    shown = replace(outcome.record, parsed=parsed(claim))
+    shown = replace(outcome.record, parsed=parsed(claim), display=display(claim))
     if claim.further and claim.statement and not claim.statement.relation.written:
         chain = parse(claim.check or "")
         text = f"{chain.parts[k]} {chain.signs[k]} {chain.parts[k + 1]}"

@@ -17,6 +17,7 @@ from ..processes.workers import Lost, Workers, timed
 from ..proofs.certificate import FORMAT, replay, weights_in_words
 from ..proofs.domain import domain_in_words
 from ..readers import statements
+from ..report.display import display
 from ..report.notation import parsed
 from .runner import cores
 
@@ -111,6 +112,8 @@ def _check(folder: _Folder, record: Json) -> None:
         "parsed": to_json(parsed(claim)),
         "domain": [*domain_in_words(claim), *weights_in_words(content.get("weights", {}))],
     }
+    if "display" in record:
+        stated["display"] = to_json(display(claim))
     replay(content, claim)
     for key, value in stated.items():
         if shown.get(key) != value:

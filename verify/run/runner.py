@@ -188,9 +188,11 @@ def report_of(
     }
     files = {FIGURE.format(figure.id): data for figure, data in pictures.items() if data}
     paths, claims = attachment_paths(found), []
+    presentations = {claim.id: claim.presentation for claim in suite.claims}
     for name, outcome in found.items():
         files |= {paths[name, kind]: text.encode() for kind, text in outcome.attached.items()}
-        claims.append(outcome.record.with_paths({kind: paths[name, kind] for kind in outcome.attached}))
+        own = replace(outcome.record, presentation=presentations[name])
+        claims.append(own.with_paths({kind: paths[name, kind] for kind in outcome.attached}))
     tables = [
         TableRecord(table.title, table.says, table.headings, {name: str(x) for name, x in table.point.items()}, rows)
         for k, table in enumerate(suite.tables)

@@ -45,6 +45,8 @@ class Word:
     notation: str | None = None
     """LaTeX with #1, #2, … for the arguments. By default they follow the name, in brackets."""
     aliases: tuple[str, ...] = ()
+    gloss: str | None = None
+    """What a report's reader is told of it, if not the signature and the definition."""
 
     @property
     def name(self) -> str:

@@ -42,7 +42,7 @@ def with_remainder(written: Relation, left: Node, right: Node, order: Node) -> R
     """The difference of the sides has no term below the order."""
     h, gap = order.args[0].data_of(SYMBOL), left if right.op is ZEROS else tree.minus(left, right)
     found = taylor(gap, h, Approach(0, order.data_of(ORDER)))
-    note = f"What is compared with 0 is the series of left − right: entry j is the coefficient of {h}^j."
+    note = f"What is compared with 0 is the series of left − right: its entries are the coefficients of 1, {h}, {h}^2 and so on."
     note += " Every entry is 1 if no polynomial matches it to this order."
     return Relation(found, "==", make(ZEROS, None, shape=found.shape), written=written, note=note)
 
