@@ -106,3 +106,4 @@ def test_a_definition_that_the_record_does_not_show_cannot_hide_a_name(forge, na
 def test_the_typeset_statement_is_the_certificates_too(forge):
     text = claim_file("x + 1 > x", '[symbols]\nx = "real"\n')
     assert "parsed" in forge(text, lambda record, _: record["parsed"].update(check="x > x + 1"))
+    assert "display" in forge(text, lambda record, _: record["display"].update(check="x > x + 1"))

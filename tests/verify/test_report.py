@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import replace
@@ -11,11 +12,12 @@ from xml.etree import ElementTree
 
 import pytest
 from claims import HEADER, check_text
+from egregium.symbolic.kernel import certificate
 from egregium.verify import InputError
 from egregium.verify.model.options import Options
 from egregium.verify.model.record import Attachment, Hint, Witness, to_json
 from egregium.verify.readers.inline import Context, suite_for
-from egregium.verify.report import files, notation
+from egregium.verify.report import display, files, findings, formats, mathml, notation, steps
 from egregium.verify.run import runner
 from playwright.sync_api import sync_playwright
 
@@ -77,8 +79,8 @@ def test_users_text_stays_text_and_no_path_is_recorded(folder):
     parser.handle_starttag = lambda tag, attributes: tags.add(tag)
     parser.feed(written["report.html"].decode())
     assert {"math", "svg"} <= tags and not {"script", "b"} & tags
-    markdown = written["report.md"].decode()
-    assert "<script" not in markdown and "[link]" not in markdown and "\x1b" not in markdown
+    markdown = (written["report.md"] + written["review.md"]).decode()
+    assert "<script" not in markdown and "](" not in markdown and "\x1b" not in markdown
     assert rb"\input" not in written["report.tex"] and written["report.tex"].isascii()
     assert not [name for name, data in written.items() if b"/tmp" in data or b"claims.toml" in data]
 
@@ -94,8 +96,82 @@ def test_a_refutation_has_its_paragraph(folder):
     quoted = next(
         line for line in (folder / "report.md").read_text(encoding="utf-8").splitlines() if line.startswith(">")
     )
-    for part in ("`sqrt(x^2)/2*3 == 1.5e0x`", "At x = -1", "certified", "`sqrt(x^2) == abs(x)` is proved", "authors"):
+    for part in (
+        r"$\frac{\sqrt{{x}^{2}}}{2} \cdot 3 = \frac{3}{2} x$ for $x \in \mathbb{R}$",
+        "At $x = -1$",
+        "certifies",
+        r"proved instead: $\sqrt{{x}^{2}} = \left\vert x\right\vert$ for $x \in \mathbb{R}$",
+    ):
         assert part in quoted
+
+
+def test_a_review_is_cut_to_length_between_findings(report):
+    first = report["misprint"].content
+    many = replace(report.content, claims=[replace(first, id=f"c{k}", says="See [1].", where=None) for k in range(90)])
+    text = formats.render("review.md", report=many)
+    shown, rest = len(re.findall(r"^\*\*\d+\. ", text, re.MULTILINE)), re.search(r"(\d+) more findings", text)[1]
+    assert 4500 < len(text) <= 5000 and shown + int(rest) == 90
+    assert "See [1]." in text and "&#" not in text and "authors" in text
+
+
+def test_statements_fold_their_claims_and_hide_no_surprise():
+    claims = {
+        "a": 'check = "k == 1"\neach = { k = [1, 2] }',
+        "b": 'check = "0 < 0"\nrepair = "0 <= 0"\nexpect = "refuted"\nrank = 1\ntitle = "Strict"\nbecause = "A tie."',
+        "control": 'check = "1 == 1"\nunder = "b"',
+        "surprise": 'check = "[1, 2] == [1, 3]"\nunder = "b"',
+    }
+    found = check_text("".join(f'[[claim]]\nid = "{name}"\n{own}\n' for name, own in claims.items()), exact_only=True)
+    every = findings.statements(found.content)
+    assert [(own.heading, [other.id for other in own.folded]) for own in findings.ranked(every)] == [
+        ("Strict", ["control"]),
+        ("a[2]", ["a[1]"]),
+        ("surprise", []),
+    ]
+    assert findings.opening(found.content, every) == "All 3 statements are refuted by a counterexample."
+    assert "both 0, so the strict inequality fails" in str(found["b"]) and "the 2nd entry" in str(found["surprise"])
+    assert "A tie. This is proved instead: 0 <= 0." in "".join(findings.paragraph(every[1]))
+
+
+def test_a_proof_is_outlined_by_rules_that_exist():
+    assert steps.PHRASES.keys() <= certificate.RULES.keys()
+    rules = ["ring_identity", "telescoping", "ring_identity", "continuity"]
+    lines, count = steps.outline(json.dumps({"steps": [{"rule": rule} for rule in rules]}).encode())
+    assert count == 4 and lines[0] == "Sum a telescoping series." and lines[1].endswith("(2 times).")
+
+
+@pytest.mark.parametrize(
+    ("text", "latex"),
+    [
+        ("x - -y - (x - y)*(-x)^2", "x - (-y) - (x - y) {(-x)}^{2}"),
+        ("2*3^x*x*(y + 1)", r"2 \cdot {3}^{x} x \cdot (y + 1)"),
+        ("exp(x)^2 + factorial(x + 1)", "{(e^{x})}^{2} + (x + 1)!"),
+        ("diff(x*y, x, 2)*y", r"\left(\frac{\partial^{2}}{\partial x^{2}} (x y)\right) y"),
+        ("integrate(t + 1, t, 0, x)^2", r"{(\int_{0}^{x} (t + 1) \, dt)}^{2}"),
+        ("inv((A @ A).T)[0, 1] + A[1, 0]", r"{({({(A A)}^{\top})}^{-1})}_{1,2} + {A_{2,1}}"),
+        ("u @ (u*(u @ u))", r"u \cdot (u (u \cdot u))"),
+        ("sum(u[i] + 1, i, 0, 1)*u[0]", r"(\sum_{i = 0}^{1} ({u}_{i} + 1)) {u_{0}}"),
+        ("u[0] + u_1", "{(u)_{1}} + {u_{1}}"),
+        ("E(z^2, z ~ Normal(x, 1))", r"\mathbb{E}_{z \sim \mathcal{N}(x, 1)}\left[{z}^{2}\right]"),
+        ("E(k^2 + x, k ~ Bernoulli(1/2))", None),
+        ("Pr(k > x, k ~ Binomial(2, 1/2))", None),
+        ("x + steps(field([x], [x]), 0, 1, 2)[1][0]", None),
+    ],
+)
+def test_notation_keeps_brackets_and_precedence(text, latex):
+    claim = suite_for(f"{text} == 0", Context({"A": "R^(2, 2)", "u": "R^2"}, {}), Options()).claims[0]
+    found = display.display(claim)
+    assert (found and found.check) == (latex and f"{latex} = 0")
+
+
+@pytest.mark.parametrize(
+    ("latex", "text"),
+    [(r"{\left(\frac{W}{2}\right)}^{2}", "(((W)/(2)))2"), (r"2 \sqrt{W} e^{W}", "2(√(W))(e^(W))")],
+)
+def test_a_formula_that_is_too_wide_is_written_in_a_line(latex, text):
+    wide = "+".join("abcdfghijklm")
+    markup = mathml.mathml(latex.replace("W", wide))
+    assert markup.striptags() == text.replace("W", wide) and "<wbr>" in markup
 
 
 def test_junit(folder):
@@ -111,6 +187,12 @@ def test_latex_compiles(folder):
     assert done.returncode == 0, done.stdout[-1500:]
 
 
+OVERFLOWING = """[...document.querySelectorAll('math, code, td')].filter(own => {
+    const edge = Math.min(innerWidth, own.parentElement.closest('dd, td, body').getBoundingClientRect().right);
+    return own.checkVisibility() && own.getBoundingClientRect().right > edge + 1;
+}).map(own => own.textContent)"""
+
+
 def test_in_a_browser(folder):
     executable, requests = program("chromium", "chromium-browser", "google-chrome"), []
     with sync_playwright() as driver:
@@ -118,10 +200,11 @@ def test_in_a_browser(folder):
         page.on("request", lambda request: requests.append(request.url))
         page.goto((folder / "report.html").as_uri())
         assert requests == [page.url]
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
         assert page.locator("mfrac").first.bounding_box()["height"] > 24
-        page.get_by_label("proved 2").check()
-        assert [page.locator(f"{tag}[data-verdict]:visible").count() for tag in ("tr", "section")] == [2, 2]
+        page.evaluate("document.querySelectorAll('details').forEach(own => own.open = true)")
+        assert page.evaluate(OVERFLOWING) == [] and page.evaluate("document.documentElement.scrollWidth") <= 360
+        page.get_by_label("proved 1").check()
+        assert [page.locator(f"{tag}[data-verdict]:visible").count() for tag in ("tr", "section")] == [1, 1]
 
         def paper():
             return page.evaluate("getComputedStyle(document.body).backgroundColor")
@@ -131,6 +214,9 @@ def test_in_a_browser(folder):
         assert paper() != light
         page.emulate_media(media="print")
         assert paper() == light and not page.locator("fieldset").is_visible()
+        page.get_by_label("all 12").evaluate("own => own.click()")
+        page.set_viewport_size({"width": 672, "height": 700})  # A4 within its margins
+        assert page.evaluate(OVERFLOWING) == []
 
 
 @pytest.mark.parametrize(

@@ -235,6 +235,8 @@ class WordUse:
     """Those that the word brought into scope."""
     defined: bool = False
     """Whether it is no word of ours, but a definition with arguments."""
+    unrolled: bool = False
+    """Whether the rule read an argument with a number in place of a variable, as it does for each outcome of a draw."""
 
 
 @dataclass(frozen=True)

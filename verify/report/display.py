@@ -11,10 +11,22 @@ from ..model import tree
 from ..model.operations import Origin, Variable
 from ..model.record import Display
 from ..model.suite import FUNCTION, Argument, Claim, Related, Spelling, WordUse
-from ..model.tree import MUL, NUMBER, POW, Node, is_a
-from ..vocabulary import WORDS
+from ..model.tree import NUMBER, Node, is_a
+from ..vocabulary import SPELLINGS, WORDS
 from ..words import arrays, calculus
-from .notation import ATOM, LONGEST, LONGEST_LATEX, POWER, PRODUCT, SIGNS, SUM, Printer, bracketed, typeset_name, upright
+from .notation import (
+    ATOM,
+    LONGEST,
+    LONGEST_LATEX,
+    POWER,
+    PRODUCT,
+    SIGNS,
+    SUM,
+    Printer,
+    bracketed,
+    typeset_name,
+    upright,
+)
 
 _LEVELS = {"": SUM, "p": PRODUCT, "a": ATOM}
 _RENAMED = {
@@ -89,8 +101,17 @@ _FORMS: dict[str, tuple[str, int, str]] = {
     "transport M x y v": (r"\mathrm{PT}^{<M>}_{<x> \to <y>}(<v>)", ATOM, "PT is parallel transport along the geodesic"),
     "inner M x u v": (r"\langle <u>, <v> \rangle_{<M>, <x>}", ATOM, ""),
     "flow f t0 t1": (r"\Phi^{<f>}_{<t0> \to <t1>}", POWER, "Φ is the flow of a field from one time to another"),
+    "flow_metric f t T": (
+        r"{(\Phi^{<f>}_{<t> \to <T>})}^{\ast} g_{\mathrm{Eucl}}",
+        SUM,
+        "the starred Φ pulls the Euclidean metric back along the flow of the field, from the later time to the earlier",
+    ),
 }
 _FAMILIAR = "sin cos tan cot sec csc sinh cosh tanh coth sech csch log erf min max diag det rank mean softmax metric"
+
+
+class _UnrolledError(Exception):
+    """A word has read its argument once for each value of a variable, so no one tree stands for it."""
 
 
 @dataclass
@@ -101,6 +122,7 @@ class _Mentions:
     first: int
     names: list[str] = field(default_factory=list)
     terms: list[str] = field(default_factory=list)
+    words: set[str] = field(default_factory=set)
     has_running_index: bool = False
 
 
@@ -110,7 +132,9 @@ def display(claim: Claim) -> Display | None:
         return None
     text = " ".join([claim.check, *claim.definitions, *claim.definitions.values()])
     found = _display(claim, mentions := _Mentions(text, 1))
-    return _display(claim, _Mentions(text, 0, terms=["subscripts count from 0"])) if mentions.has_running_index else found
+    return (
+        _display(claim, _Mentions(text, 0, terms=["subscripts count from 0"])) if mentions.has_running_index else found
+    )
 
 
 def _display(claim: Claim, mentions: _Mentions) -> Display | None:
@@ -137,8 +161,11 @@ def _display(claim: Claim, mentions: _Mentions) -> Display | None:
         return f"{symbol(name)} = {printer.unnamed(found)[0]}" if found else None
 
     def if_short(text: str, typeset: Callable[..., str | None], *arguments: str) -> str | None:
-        with contextlib.suppress(OverflowError):
-            if len(text) <= LONGEST and (latex := typeset(*arguments)):
+        """None also where reading the text has worked out a word or all of its arithmetic, so that the tree lacks it."""
+        called = {SPELLINGS[own].name for own in re.findall(r"(?<![\w\\])(\w+)\(", text) if own in SPELLINGS}
+        with contextlib.suppress(OverflowError, _UnrolledError):
+            latex = typeset(*arguments) if len(text) <= LONGEST else None
+            if latex and called <= {*mentions.words, *mentions.names} and (arguments or re.search(r"[^\W\d]", text)):
                 return latex
         mentions.names += re.findall(r"\w+", text)
         return None
@@ -208,6 +235,9 @@ class _Notation(Printer):
         return _Notation(Spelling(names={**self._names, **use.names}, uses=uses), self._mentions)._word_form(use)
 
     def _word_form(self, use: WordUse) -> tuple[str, int]:
+        if use.unrolled:
+            raise _UnrolledError
+        self._mentions.words.add(use.word)
         keyed = any(key for key, _ in use.arguments)
         if not use.defined and (found := self._special(use, keyed)):
             return found
@@ -215,7 +245,11 @@ class _Notation(Printer):
         if use.defined:
             stem = use.word.rstrip("'")
             return self.name(stem) + use.word[len(stem) :] + bracketed(", ".join(items)), ATOM
-        if use.notation and not keyed and {*re.findall(r"#(\d)", use.notation)} == {str(k + 1) for k in range(len(items))}:
+        if (
+            use.notation
+            and not keyed
+            and {*re.findall(r"#(\d)", use.notation)} == {str(k + 1) for k in range(len(items))}
+        ):
             return re.sub(r"#(\d)", lambda slot: items[int(slot[1]) - 1], use.notation), ATOM
         if use.word not in {*_FAMILIAR.split(), *_RENAMED}:
             word = WORDS[use.word]
@@ -225,6 +259,8 @@ class _Notation(Printer):
     def _special(self, use: WordUse, keyed: bool) -> tuple[str, int] | None:
         """The word's own notation, if it has one for these arguments."""
         values = [own for _, own in use.arguments]
+        if use.word == "exp" and re.search(r"\be\b", self._mentions.text):  # which may be the claim's own symbol
+            return rf"\exp{bracketed(self._argument(values[0]))}", ATOM
         if use.word == "diff" and not keyed:
             return self._derivative(values[0], values[1:])
         if use.word == "at" and values[1:] and not use.arguments[0][0]:
@@ -279,6 +315,14 @@ class _Notation(Printer):
             return self._subscripted(node.args[0], self._listed(node.args[1:]))
         if is_a(node, calculus.DIFF) and (found := self._derivative(node.args[0], [tree.symbol(node.data)])):
             return found
+        if node.op is arrays.MATMUL and len(node.args) == 2:  # which is not associative for vectors
+            a, b = node.args
+            left, right = self(a, PRODUCT if a.op is arrays.MATMUL else POWER), self(b, POWER)
+            return left + self._times(node, left, right) + right, PRODUCT
+        if isinstance(node.data, str) and node.data == "i,j->ij" and node.args[1].row:
+            return " ".join(self(own, POWER) for own in node.args), PRODUCT
+        if is_a(node, tree.POW) and node.data == -1:
+            return rf"\frac{{1}}{{{self(node.args[0])}}}", POWER
         text, level = super()._operation(node)
         if node.op is tree.ARRAY and text.startswith("["):
             return _tuple([*map(self, node.args)]), ATOM
@@ -288,13 +332,19 @@ class _Notation(Printer):
         text = self(node, PRODUCT)
         return bracketed(text) if text.startswith("-") else text
 
+    def _subtracted(self, node: Node) -> str:
+        return self._factor(node)
+
     def _times(self, product: Node, before: str, after: str) -> str:
         """No dot, unless the factors would then read as a number, a function's value or a longer name."""
         of_vectors = product.op is arrays.MATMUL and len(product.args[0].shape) == 1 and not product.args[0].row
         start = after.lstrip("{")
         is_call = start.startswith(("(", "[", r"\left(")) and not re.search(r"(^|[ -])[\d.]+$|\)$", before)
+        is_call &= not (product.op is tree.MUL and product.args[0].shape)  # after an array, a dot is an inner product
         is_long = start.startswith(r"\mathit") or re.search(r"\\mathit\{[^{}]*\}+$|(^|\W)d$", before)
-        return r" \cdot " if of_vectors or is_call or is_long or re.match(r"\d|\\frac", start) else " "
+        if of_vectors or is_call or is_long or re.match(r"\d|\\frac", start):
+            return r" \cdot "
+        return r" \, " if start.startswith(r"\mathrm") else " "
 
 
 def _tuple(items: list[str]) -> str:

@@ -17,7 +17,7 @@ from ..model.errors import InputError
 from ..model.record import Attachment, Json, ReportRecord, to_json
 from .prose import UNFINISHED
 
-NAMES = ("report.html", "report.md", "report.tex", "junit.xml", "report.json")
+NAMES = ("report.html", "report.md", "review.md", "report.tex", "junit.xml", "report.json")
 _SIGNATURE = re.compile(rb'generator(": ?|" content=|=)"Egregium"|Software\0Egregium|Written by Egregium')
 FIGURE = "figures/{}.png"
 _PATTERNS = (FIGURE, *(kind.value for kind in Attachment))

@@ -4,21 +4,29 @@ from __future__ import annotations
 
 import base64
 import functools
+import itertools
 import json
 import re
+from collections.abc import Iterable
 
 import jinja2
-from latex2mathml.converter import convert
-from markupsafe import Markup
 
 from ..model.errors import printable
-from ..model.record import ClaimRecord, ClosedForm, Json
-from . import prose, residuals, tex
-from .notation import typeset_name
+from ..model.record import ClaimRecord, ClosedForm, Json, ReportRecord
+from . import findings, prose, residuals, steps, tex
+from .mathml import mathml
+
+_UNMARKED = {
+    "\\\\": r" \cr ", r"\,": r"\thinspace ", r"\;": r"\ ", r"\!": "", r"\|": r"\Vert ", r"\{": r"\lbrace ", r"\}": r"\rbrace ",
+    r"\_": r"\text{-}", "_": " _ ", "<": r"\lt ", ">": r"\gt ", "|": r"\vert ", "*": r"\ast ",
+}  # fmt: skip
 
 
 def render(name: str, **values: object) -> str:
-    return _templates().get_template(f"{name}.jinja").render(values)
+    template, report = _templates().get_template(f"{name}.jinja"), values.get("report")
+    if name == "review.md" and isinstance(report, ReportRecord):
+        return findings.review(report, lambda shown, rest: template.render(values, shown=shown, rest=rest))
+    return template.render(values)
 
 
 def as_json(value: Json, indent: str = "") -> str:
@@ -33,13 +41,23 @@ def as_json(value: Json, indent: str = "") -> str:
     return f"{{\n{rows}\n{indent}}}" + "\n" * (not indent)
 
 
+def _escaped(text: str) -> str:
+    """The text with Markdown's marks as entities: some renderers read a backslash as the start of mathematics.
+
+    Square brackets stay, since without a bracket or a colon after them they make no link.
+    """
+    marks = r"[\\`*|&~$#!@]|<(?![ =])|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(:]|^\s*[-+=>(:]|(?<=^\d)[.)]|:(?=//)|(?<=www)\."
+    return re.sub(marks, lambda m: f"{m[0][:-1]}&#{ord(m[0][-1])};", printable(str(text)))
+
+
 def _markdown_text(text: str) -> str:
-    """The text with Markdown's marks escaped as entities: some renderers read a backslash as the start of mathematics."""
-    return re.sub(
-        r"[\\`*_\[\]<>|&~$#!@]|^[-+=]|(?<=^\d)[.)]|:(?=//)|(?<=www)\.",
-        lambda m: f"&#{ord(m[0])};",
-        printable(str(text)).strip(),
-    )
+    return _escaped(str(text).strip())
+
+
+def _markdown_math(latex: str) -> str:
+    """TeX that reaches MathJax unchanged, whether or not Markdown reads it first."""
+    spelt = re.sub(r"\\[^A-Za-z]|[_<>|*]", lambda m: _UNMARKED.get(m[0], m[0]), latex).replace("](", "] (")
+    return f"${' '.join(spelt.split())}$"
 
 
 def _markdown_code(text: str) -> str:
@@ -49,7 +67,17 @@ def _markdown_code(text: str) -> str:
 
 
 def _markdown_paragraph(parts: list[str]) -> str:
-    return " ".join(_markdown_code(part) if isinstance(part, prose.Code) else _markdown_text(part) for part in parts)
+    def written(kind: type[str], own: Iterable[str]) -> str:
+        if kind is prose.Math or kind is prose.Code:
+            return "".join(map(_markdown_math if kind is prose.Math else _markdown_code, own))
+        return _escaped("".join(own))
+
+    return "".join(written(kind, own) for kind, own in itertools.groupby(parts, type)).strip()
+
+
+def _tex_paragraph(parts: list[str]) -> str:
+    writers = {prose.Math: tex.math, prose.Code: tex.code}
+    return "".join(writers.get(type(part), tex.text)(part) for part in parts)
 
 
 def _junit(claim: ClaimRecord) -> str | None:
@@ -69,15 +97,6 @@ def laid_out(form: ClosedForm) -> list[tuple[str, str]]:
     return prose.grouped(entries.items())
 
 
-@functools.lru_cache(maxsize=4096)
-def _mathml(latex: str) -> Markup:
-    """The formula as MathML. It is safe as markup, since we printed it: a user's text in it is only letters and digits."""
-    try:
-        return Markup(convert(latex).replace(' xmlns="http://www.w3.org/1998/Math/MathML"', ' displaystyle="true"'))
-    except Exception:  # the converter knows only a part of LaTeX, and has no one class for its errors
-        return Markup("<code>{}</code>").format(latex)
-
-
 @functools.cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -88,18 +107,21 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(prose=prose, residuals=residuals, laid_out=laid_out, typeset_name=typeset_name)
-    environment.tests.update(code=lambda part: isinstance(part, prose.Code))
+    environment.globals.update(prose=prose, residuals=residuals, laid_out=laid_out, findings=findings, steps=steps)
+    environment.tests.update(
+        code=lambda part: isinstance(part, prose.Code), math=lambda part: isinstance(part, prose.Math)
+    )
     environment.filters.update(
         text=_markdown_text,
         code=_markdown_code,
         cell=lambda code: code.replace("|", "\\|"),
         paragraph=_markdown_paragraph,
         printable=printable,
-        mathml=_mathml,
+        mathml=mathml,
         base64=lambda data: base64.b64encode(data).decode(),
         junit=_junit,
         tex=tex.text,
+        tex_paragraph=_tex_paragraph,
         tex_code=tex.code,
         tex_math=tex.math,
     )

@@ -150,7 +150,7 @@ class Printer:
     def _operation(self, node: Node) -> tuple[str, int]:
         args = node.args
         if positive := _negated(node):
-            return f"{{-}}{self(positive, PRODUCT)}", PRODUCT
+            return f"{{-}}{self._subtracted(positive)}", PRODUCT
         if is_a(node, NUMBER):
             return _number(node.data)
         if is_a(node, tree.INFINITY):
@@ -161,7 +161,7 @@ class Printer:
             return constant, ATOM
         if node.op is tree.ADD:
             terms = [(term, _negated(term) if self._is_plain(term) else None) for term in args[1:]]
-            rest = (f" - {self(minus, PRODUCT)}" if minus else f" + {self._factor(term)}" for term, minus in terms)
+            rest = (f" - {self._subtracted(minus)}" if minus else f" + {self._factor(term)}" for term, minus in terms)
             return self(args[0]) + "".join(rest), SUM
         if node.op in (MUL, arrays.MATMUL):
             return self._product(node), PRODUCT
@@ -190,6 +190,9 @@ class Printer:
             items.insert(0, rf"\mathrm{{{upright(node.data)}}}")
         return _applied(node.op.name, items), ATOM
 
+    def _subtracted(self, node: Node) -> str:
+        return self(node, PRODUCT)
+
     def _factor(self, node: Node) -> str:
         """After another factor or a plus, where a sign needs brackets."""
         text = self(node, PRODUCT)
@@ -205,9 +208,7 @@ class Printer:
             return node.op is arrays.MATMUL and self._is_plain(node)
 
         first, *rest = product.args
-        found = self(
-            first, SUM if divisor(rest[0]) else POWER if is_grouped(first) and product.op is MUL else PRODUCT
-        )
+        found = self(first, SUM if divisor(rest[0]) else POWER if is_grouped(first) and product.op is MUL else PRODUCT)
         for factor in rest:
             if below := divisor(factor):
                 found = rf"\frac{{{found}}}{{{self(below)}}}"

@@ -24,7 +24,7 @@ from ..model.record import (
 )
 
 MEANINGS = {
-    "proved": "A small kernel of proof rules accepted its certificate: it holds wherever both sides exist in the domain.",
+    "proved": "A small proof checker accepted a proof: it holds wherever both sides exist in the domain.",
     "refuted": "It fails at a stated point of the domain, which was checked again on its own.",
     "supported": "There is no proof, and the search found no counterexample.",
     "undecided": "The check could not tell, for the reason given.",
@@ -41,11 +41,14 @@ SCOPE = ("Domain", "Both sides exist where")
 RECHECK = "egregium recheck ."
 UNFINISHED = "The run was interrupted."
 _WRITTEN_OUT = 9  # entries of an array
-_NAMED = 6  # claims in one line of the finding
 
 
 class Code(str):
     """A part of a paragraph that is an expression."""
+
+
+class Math(str):
+    """A part of a paragraph that is LaTeX of our own printing."""
 
 
 def conventions(report: ReportRecord) -> str:
@@ -53,7 +56,8 @@ def conventions(report: ReportRecord) -> str:
     christoffel, riemann = ", ".join(own.christoffel_slots), ", ".join(own.riemann_slots)
     formula = "∂ᵢΓˡⱼₖ − ∂ⱼΓˡᵢₖ + ΓᵖⱼₖΓˡᵢₚ − ΓᵖᵢₖΓˡⱼₚ"
     return (
-        f"Indices start at 0. Christoffel symbols are Γᵏᵢⱼ in slots ({christoffel}). The Riemann tensor is "
+        f"In square brackets and in closed forms, indices start at 0. "
+        f"Christoffel symbols are Γᵏᵢⱼ in slots ({christoffel}). The Riemann tensor is "
         f"Rˡᵢⱼₖ = {formula if own.riemann_sign > 0 else f'−({formula})'} in slots ({riemann}), and Ricci is "
         f"Rᵢⱼ = {'−' * (own.ricci_sign != own.riemann_sign)}Rᵖₚᵢⱼ, so the unit sphere has "
         f"Ric = {'−' * (own.ricci_sign < 0)}g. Differences between the routes are relative to the larger of 1 and the value."
@@ -73,11 +77,18 @@ def meanings(report: ReportRecord) -> Mapping[str, str]:
     return MEANINGS if report.notes is None else DOCUMENT_MEANINGS
 
 
+def extent(report: ReportRecord) -> str:
+    """Sentences, each with a space after it, which say that the report is partial."""
+    start = f"{UNFINISHED} " * (not report.complete)
+    return start + (
+        f"This is a subset of the suite ({len(report.claims)} of {report.subset.total}). " if report.subset else ""
+    )
+
+
 def summary(report: ReportRecord) -> str:
     total, unmet = len(report.claims), sum(not claim.met for claim in report.claims)
     tally = ", ".join(f"{count} {verdict}" for verdict, count in counts(report).items())
-    start = f"{UNFINISHED} " * (not report.complete)
-    start += f"This is a subset of the suite ({total} of {report.subset.total}). " if report.subset else ""
+    start = extent(report)
     if report.notes is not None:
         whys = ", ".join(
             f"{count} {why}" for why, count in Counter(claim.why for claim in report.claims).most_common() if why
@@ -92,28 +103,6 @@ def summary(report: ReportRecord) -> str:
         + f"{total} claim{'s' * (total != 1)}: {tally}."
         + f" {unmet} did not get the expected verdict." * bool(unmet)
     )
-
-
-def finding(report: ReportRecord) -> list[str]:
-    """A few lines that list the refuted and undecided claims, by their place in the paper."""
-    if report.notes is not None:
-        suspects = [f"{claim.where} at {claim.id}" for claim in report.claims if claim.verdict == "suspect"]
-        return [f"Suspect: {'; '.join(suspects)}." if suspects else "No step is suspect.", *report.notes]
-    claims, lines = by_id(report), []
-    for verdict in ("refuted", "undecided"):
-        own = [claim for claim in claims.values() if claim.verdict == verdict]
-        placed = all(claim.where for claim in own)
-        if names := list(dict.fromkeys(str(claim.where) if placed else claim.id for claim in own)):
-            listed = "; ".join(names[:_NAMED]) + f"; and {len(names) - _NAMED} more" * (len(names) > _NAMED)
-            lines.append(f"{verdict.title()} claims stand in: {listed}." if placed else f"{verdict.title()}: {listed}.")
-        repairs = [claims[claim.repair] for claim in own if verdict == "refuted" and claim.repair in claims]
-        if mended := sum(repair.verdict in HOLDING for repair in repairs):
-            share = f" for {mended} of the {len(own)} refuted" * (len(own) > 1)
-            lines.append(f"A corrected statement holds{share}.")
-    checked = any(claim.check for claim in claims.values())
-    if report.subset:
-        return [*lines, "The rest of the suite was not checked in this run."]
-    return lines or ["No counterexample to any claim was found."] * checked
 
 
 def nested(value: object) -> str:
@@ -156,22 +145,48 @@ def _rounded(value: Rationals) -> Rationals:
     return f"{int(top) / int(bottom):.4g}" if slash and len(bottom) > 2 else value
 
 
-def witness_sentence(witness: Witness) -> str:
-    def side(digits: str, exact: str | None) -> str:
-        if not exact or len(exact) > 60 or "([[" in exact:
-            return digits
-        return exact if re.fullmatch("[-0-9/]+", exact) else f"{exact} ≈ {digits}"
+def is_brief(exact: str) -> bool:
+    """Whether an exact value is short enough to stand in a sentence."""
+    return len(exact) <= 60 and "([[" not in exact
 
+
+def _entry(index: tuple[int, ...]) -> str:
+    places = [k + 1 for k in index]
+    if len(places) == 2:
+        return f" in row {places[0]}, column {places[1]}"
+    if len(places) > 2:
+        return f" in entry ({', '.join(map(str, places))}), counting from 1"
+    endings = {1: "st", 2: "nd", 3: "rd"}
+    return "".join(f" in the {k}{'th' if k // 10 % 10 == 1 else endings.get(k % 10, 'th')} entry" for k in places)
+
+
+def witness_parts(witness: Witness, place: list[str], left: list[str], right: list[str]) -> list[str]:
+    """The sentence on a witness, around the parts that give its point and its values."""
+    link = ["The link ", Code(witness.link), " fails. "] if witness.link else []
+    start, entry = ["At ", *place, ", the"] if place else ["The"], _entry(witness.component)
+    if witness.difference == "0":
+        return [*link, *start, " two sides are both ", *left, f"{entry}, so the strict inequality fails."]
+    entry += f", and they differ by {witness.difference}" * (witness.left == witness.right)
+    return [*link, *start, " left side is ", *left, " and the right side is ", *right, f"{entry}."]
+
+
+def networks(witness: Witness) -> list[str]:
+    return [f"{name} with the weights listed" for name in witness.weights or ()]
+
+
+def witness_sentence(witness: Witness) -> str:
+    def side(digits: str, exact: str | None) -> list[str]:
+        if not exact or not is_brief(exact):
+            return [digits]
+        return [exact if re.fullmatch("[-0-9/]+", exact) else f"{exact} ≈ {digits}"]
+
+    place = ", ".join(filter(None, [assignments({**witness.point, **(witness.functions or {})}), *networks(witness)]))
     left, right = side(witness.left, witness.left_exact), side(witness.right, witness.right_exact)
-    place = [assignments({**witness.point, **(witness.functions or {})})]
-    place += [f"{name} with the weights listed" for name in witness.weights or ()]
-    where = ", ".join(filter(None, place))
-    entry = f" in entry {nested(witness.component)}" if witness.component else ""
-    if witness.left == witness.right and witness.difference != "0":
-        entry += f", and they differ by {witness.difference}"
-    start = f"At {where}, the" if where else "The"
-    link = f"The link {witness.link} fails. " * bool(witness.link)
-    return f"{link}{start} left side is {left} and the right side is {right}{entry}."
+    return "".join(witness_parts(witness, [place] * bool(place), left, right))
+
+
+def weights(witness: Witness) -> list[str]:
+    return [_weights(name, state) for name, state in (witness.weights or {}).items()]
 
 
 def _weights(name: str, state: Mapping[str, Floats]) -> str:
@@ -234,29 +249,6 @@ def failure(step: ClaimRecord) -> list[tuple[str, str]]:
     return found
 
 
-def paragraph(claim: ClaimRecord, repair: ClaimRecord | None) -> list[str]:
-    """A refutation as it could stand in a review, in parts that are joined by spaces."""
-    witness = claim.witness
-    assert witness is not None
-    parts = [f"Regarding {claim.where}: " * bool(claim.where) + "I read the statement as", Code(claim.check)]
-    for k, (name, text) in enumerate(claim.definitions.items()):
-        parts += ["and" if k else "with", Code(f"{name} = {text}")]
-    domain = f"on the domain {', '.join(claim.domain)}," if claim.domain else ""
-    method = (
-        "These values are certified by interval arithmetic."
-        if witness.certified
-        else f"The difference, {witness.difference}, is far above the estimated numerical error of {witness.error:.0e}."
-    )
-    sentences = [f"{domain} and in that reading it does not hold.".strip(), witness_sentence(witness)]
-    sentences += [_weights(name, state) for name, state in (witness.weights or {}).items()]
-    parts.append(" ".join([*sentences, method, *claim.caveats, *map(hint_sentence, claim.hints)]))
-    if repair and repair.verdict in HOLDING:
-        standing = "is proved." if repair.verdict == "proved" else "passed a numerical search, though it is not proved."
-        parts += ["The corrected statement", Code(repair.check), standing]
-    script = " A short script that repeats the computation is available." * bool(claim.reproducer)
-    return [*parts, f"Could the authors confirm this reading, or clarify what was intended?{script}"]
-
-
 def details(claim: ClaimRecord) -> list[tuple[str, str]]:
     """The evidence on a claim, as labelled sentences."""
     scope = zip(SCOPE, (claim.domain, claim.conditions), strict=True)
@@ -264,8 +256,7 @@ def details(claim: ClaimRecord) -> list[tuple[str, str]]:
     if witness := claim.witness:
         bound = "computed with a certified error below" if witness.certified else "with an estimated error of"
         error = f"{bound} {witness.error:.1e}" if witness.error or not witness.certified else "certified"
-        weights = [_weights(name, state) for name, state in (witness.weights or {}).items()]
-        sentences = [witness_sentence(witness), f"The difference is {witness.difference}, {error}.", *weights]
+        sentences = [witness_sentence(witness), f"The difference is {witness.difference}, {error}.", *weights(witness)]
         found.append(("Witness", " ".join(sentences)))
     found += [("Hint", hint_sentence(hint)) for hint in claim.hints]
     found += [("Measured", _measured(entry)) for entry in claim.measurements]

@@ -127,7 +127,7 @@ def _witness(space: Space, formulas: Formulas, evidence: Evidence) -> Witness:
         for name, closed in evidence.forms.items()
         if not functions
     }
-    exact = {name: own and own.text for name, own in entries.items()}
+    exact = {name: own.text if own else None for name, own in entries.items()}
     latex = {name: own.latex for name, own in entries.items() if own and is_brief(own.text)}
     return Witness(
         **asdict(gap),

@@ -27,7 +27,6 @@ from ..processes.workers import timed
 from ..proofs.certificate import certificate, weights_in_words, written_weights
 from ..proofs.domain import domain_in_words
 from ..readers.text.parser import parse
-from . import tables
 from ..report.display import display
 from ..report.formulas import TOO_LONG, Formulas
 from ..report.notation import parsed
@@ -35,6 +34,7 @@ from ..report.record import DEFINED, outline, record
 from ..report.residuals import residuals
 from ..search.space import Space
 from ..search.survey import survey
+from . import tables
 
 _WEAKEST_FIRST = [Verdict.REFUTED, Verdict.UNDECIDED, Verdict.SUPPORTED, Verdict.PROVED]
 
@@ -201,7 +201,7 @@ def _explained(suite: Suite, claim: Claim, space: Space, evidence: Evidence, opt
     plot = residuals(space, points) if found.verdict in ("refuted", "supported") else None
     found = replace(found, hints=advice, residuals=plot)
     if evidence.empirical:
-        from ..report.measurements import measurements
+        from .measurements import measurements
 
         found = replace(found, measurements=measurements(space, evidence))
     listing = {k: table for k, table in enumerate(suite.tables) if claim.id in table.claims and not plain}

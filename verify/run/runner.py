@@ -166,7 +166,7 @@ def _placed(outcome: Outcome, claim: Claim) -> Outcome:
 
 
 def _draw(suite: Suite, figure: Figure, claims: Mapping[str, ClaimRecord]) -> bytes | None:
-    from ..report.measurements import picture
+    from .measurements import picture
 
     return picture(figure, claims)
 

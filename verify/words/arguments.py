@@ -48,6 +48,7 @@ class Arguments:
         positional = [part for part in syntax.parts if part.kind != "keyword"]
         self._given = dict(zip(names, positional, strict=False))
         self.rest = positional[len(names) :]
+        self._unrolled = False
         self.keywords: list[Syntax] = []
         self.binders: list[str] = []  # the names that the rule has bound
         if self.rest and not any(p[0] == "*" and p[1] != "*" for p in parameters):
@@ -89,7 +90,7 @@ class Arguments:
         given = [
             (part.text, shown(part.parts[0])) if part.kind == "keyword" else ("", shown(part)) for part in self._parts
         ]
-        return WordUse(self.word, notation, given, self._names)
+        return WordUse(self.word, notation, given, self._names, unrolled=self._unrolled)
 
     def _noted(self, which: str | Syntax, node: Node) -> Node:
         self._read.setdefault(id(self.syntax(which)), node)
@@ -107,13 +108,15 @@ class Arguments:
     def _wrong(self, which: str | Syntax, wanted: str, found: Node, advice: str = "") -> InputError:
         return self.error(which, f"{self._signature} needs {wanted} here, not {found.describe()}{advice}")
 
-    def _within(self, bound: Bound) -> Bound:
+    def _within(self, which: str | Syntax, bound: Bound) -> Bound:
+        if id(self.syntax(which)) not in self._read:
+            self._unrolled |= any(node.op is NUMBER for _, node in bound)
         names = dict(bound)
         self._names.update((node, name) for name, node in bound if node.shape or node.op is SYMBOL)
         return frozenset(item for item in self._bound if item[0] not in names) | bound
 
     def value(self, which: str | Syntax, bound: Bound = frozenset()) -> Node:
-        scope = self._within(bound)
+        scope = self._within(which, bound)
         return self._noted(which, self._elaborator.settled(self._elaborator.value(self.syntax(which), scope), scope))
 
     def scalar(self, which: str | Syntax) -> Node:
@@ -169,7 +172,7 @@ class Arguments:
         return maps
 
     def node(self, which: str | Syntax, bound: Bound = frozenset()) -> Node:
-        return self._noted(which, self._elaborator.node(self.syntax(which), self._within(bound)))
+        return self._noted(which, self._elaborator.node(self.syntax(which), self._within(which, bound)))
 
     def count(self, which: str | Syntax, most: int) -> int:
         node = self.value(which)
