@@ -34,6 +34,7 @@ _RENAMED = {
     **{f"a{name}": f"ar{name}" for name in ("sinh", "cosh", "tanh")},
     **{"trace": "tr", "sign": "sgn", "relu": "ReLU", "adjugate": "adj"},
 }
+_LONGEST_SCRIPT = 60  # characters of LaTeX for a field, map or metric that stands in a subscript
 _JACOBIAN = "J is the Jacobian"
 # By a word and the parameters that it was given: the LaTeX, how tightly it binds, and what a reader must be told.
 # <x> is an argument as it is, <x:p> is one in brackets if it is a sum, and <x:a> is one in brackets unless it is an atom.
@@ -253,7 +254,7 @@ class _Notation(Printer):
             return re.sub(r"#(\d)", lambda slot: items[int(slot[1]) - 1], use.notation), ATOM
         if use.word not in {*_FAMILIAR.split(), *_RENAMED}:
             word = WORDS[use.word]
-            self._mentions.terms.append(word.gloss or f"{word.signature}: {word.definition.partition('. Source')[0]}")
+            self._mentions.terms.append(word.gloss or f"{word.signature}: {word.definition.partition('. Origin')[0]}")
         return rf"\mathrm{{{upright(_RENAMED.get(use.word, use.word))}}}{bracketed(', '.join(items))}", ATOM
 
     def _special(self, use: WordUse, keyed: bool) -> tuple[str, int] | None:
@@ -273,6 +274,9 @@ class _Notation(Printer):
         form = _FORMS.get(" ".join([use.word, *(own for own in parameters if own in given and own != "*more")]))
         draws = positional[1:] if "draw" in given and all(isinstance(own, Related) for own in positional[1:]) else []
         if not form or not (draws or (len(given) == len(values) and "*more" not in given)):
+            return None
+
+        if any(len(self._argument(given[own])) > _LONGEST_SCRIPT for own in re.findall(r"[_^]\{<([fgm])>", form[0])):
             return None
 
         def slot(found: re.Match[str]) -> str:

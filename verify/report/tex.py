@@ -57,7 +57,7 @@ def text(value: object) -> str:
 
 def code(value: object) -> str:
     """The value in typewriter type, where a line may break after a comma or an operator."""
-    return r"\texttt{" + r"\allowbreak{}".join(map(text, re.split(r"(?<=[,(*/])(?! )", str(value)))) + "}"
+    return r"\texttt{" + r"\allowbreak{}".join(map(text, re.split(r"(?<=[-,(*/\[])(?! )", str(value)))) + "}"
 
 
 def math(latex: str) -> str:
