@@ -43,7 +43,7 @@ def test_a_true_and_a_false_claim(name, run):
     assert f"{name}(" in word.example.left
     claim, true = examined(f"{word.example.left} == {word.example.true}")
     twin, false = examined(f"{word.example.left} == {word.example.false}")
-    assert true.record.parsed.check
+    assert true.record.parsed.check or any(use.unrolled for use in claim.spelling.uses.values())
     assert pickle.loads(pickle.dumps(claim.statement)) == claim.statement
     if any(node.op.traits.method is Method.MEASUREMENT for node in walk(claim.statement.nodes)):
         assert (true.record.verdict, false.record.verdict) == ("supported", "undecided")

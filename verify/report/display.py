@@ -23,6 +23,7 @@ from .notation import (
     SIGNS,
     SUM,
     Printer,
+    UnrolledError,
     bracketed,
     typeset_name,
     upright,
@@ -35,6 +36,7 @@ _RENAMED = {
     **{"trace": "tr", "sign": "sgn", "relu": "ReLU", "adjugate": "adj"},
 }
 _LONGEST_SCRIPT = 60  # characters of LaTeX for a field, map or metric that stands in a subscript
+_STAR, _FLOW = "a star marks the pullback of a metric by a map", "Φ is the flow of a field from one time to another"
 _JACOBIAN = "J is the Jacobian"
 # By a word and the parameters that it was given: the LaTeX, how tightly it binds, and what a reader must be told.
 # <x> is an argument as it is, <x:p> is one in brackets if it is a sum, and <x:a> is one in brackets unless it is an atom.
@@ -89,8 +91,8 @@ _FORMS: dict[str, tuple[str, int, str]] = {
     "ricci g": (r"\mathrm{Ric}(<g>)", ATOM, "Ric is the Ricci tensor"),
     "scalar g": (r"\mathrm{Scal}(<g>)", ATOM, "Scal is the scalar curvature"),
     "sectional g u v": ("K_{<g>}(<u>, <v>)", ATOM, "K is the sectional curvature"),
-    "pullback m": (r"{<m:a>}^{\ast} g_{\mathrm{Eucl}}", SUM, "a star marks the pullback of a metric by a map"),
-    "pullback m g": (r"{<m:a>}^{\ast} <g:a>", SUM, "a star marks the pullback of a metric by a map"),
+    "pullback m": (r"{<m:a>}^{\ast} g_{\mathrm{Eucl}}", SUM, _STAR),
+    "pullback m g": (r"{<m:a>}^{\ast} <g:a>", SUM, _STAR),
     "lie f g": (r"\mathcal{L}_{<f>} <g:a>", SUM, "L is the Lie derivative"),
     "grad h g": (r"\nabla_{<g>} <h:a>", SUM, ""),
     "hessian h g": (r"\nabla^{2}_{<g>} <h:a>", SUM, "∇² is the Hessian"),
@@ -101,18 +103,14 @@ _FORMS: dict[str, tuple[str, int, str]] = {
     "distance M x y": ("d_{<M>}(<x>, <y>)", ATOM, "d is the geodesic distance"),
     "transport M x y v": (r"\mathrm{PT}^{<M>}_{<x> \to <y>}(<v>)", ATOM, "PT is parallel transport along the geodesic"),
     "inner M x u v": (r"\langle <u>, <v> \rangle_{<M>, <x>}", ATOM, ""),
-    "flow f t0 t1": (r"\Phi^{<f>}_{<t0> \to <t1>}", POWER, "Φ is the flow of a field from one time to another"),
+    "flow f t0 t1": (r"\Phi^{<f>}_{<t0> \to <t1>}", POWER, _FLOW),
     "flow_metric f t T": (
         r"{(\Phi^{<f>}_{<t> \to <T>})}^{\ast} g_{\mathrm{Eucl}}",
         SUM,
-        "the starred Φ pulls the Euclidean metric back along the flow of the field, from the later time to the earlier",
+        f"{_FLOW}; {_STAR}",
     ),
 }
 _FAMILIAR = "sin cos tan cot sec csc sinh cosh tanh coth sech csch log erf min max diag det rank mean softmax metric"
-
-
-class _UnrolledError(Exception):
-    """A word has read its argument once for each value of a variable, so no one tree stands for it."""
 
 
 @dataclass
@@ -164,7 +162,7 @@ def _display(claim: Claim, mentions: _Mentions) -> Display | None:
     def if_short(text: str, typeset: Callable[..., str | None], *arguments: str) -> str | None:
         """None also where reading the text has worked out a word or all of its arithmetic, so that the tree lacks it."""
         called = {SPELLINGS[own].name for own in re.findall(r"(?<![\w\\])(\w+)\(", text) if own in SPELLINGS}
-        with contextlib.suppress(OverflowError, _UnrolledError):
+        with contextlib.suppress(OverflowError, UnrolledError):
             latex = typeset(*arguments) if len(text) <= LONGEST else None
             if latex and called <= {*mentions.words, *mentions.names} and (arguments or re.search(r"[^\W\d]", text)):
                 return latex
@@ -237,7 +235,7 @@ class _Notation(Printer):
 
     def _word_form(self, use: WordUse) -> tuple[str, int]:
         if use.unrolled:
-            raise _UnrolledError
+            raise UnrolledError
         self._mentions.words.add(use.word)
         keyed = any(key for key, _ in use.arguments)
         if not use.defined and (found := self._special(use, keyed)):
@@ -284,7 +282,7 @@ class _Notation(Printer):
                 return ", ".join(map(self._argument, draws))
             return self._argument(given[found[1]], _LEVELS[found[2] or ""])
 
-        self._mentions.terms.append(form[2])
+        self._mentions.terms += form[2].split("; ")
         return re.sub(r"<(\w+)(?::(\w))?>", slot, form[0]), form[1]
 
     def _derivative(self, body: Argument, by: list[Argument]) -> tuple[str, int] | None:

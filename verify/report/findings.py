@@ -252,7 +252,8 @@ def gist(own: Statement) -> Paragraph:
     """A finding in a line or two."""
     if own.because:
         return [own.because]
-    assert own.lead.witness
+    if own.lead.source:
+        return [f"The step at {own.lead.id} fails as I read it."]
     return [
         *filter(None, [own.lead.says and f"The claim: {own.lead.says} "]),
         formula(own.lead),

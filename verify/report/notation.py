@@ -24,6 +24,10 @@ _LETTERS = {*GREEK, *_CAPITALS} - {"omicron"}
 SIGNS = {"==": "=", "<=": r"\le", ">=": r"\ge", "!=": r"\ne", "~": r"\sim"}
 
 
+class UnrolledError(Exception):
+    """A word has read its argument once for each value of a variable, so no one tree stands for it."""
+
+
 def upright(text: str) -> str:
     """Only letters, digits and a few signs get through, so that no text of a user's is ever a command."""
     parts = re.findall(r"->|[\w,]", text)
@@ -50,7 +54,7 @@ def typeset_name(name: str) -> str:
 
 
 def parsed(claim: Claim) -> Parsed | None:
-    """The claim's relation and its definitions. One that is too long to read is None."""
+    """The claim's relation and its definitions. One that is too long to read, or holds an unrolled word, is None."""
     assert claim.statement and claim.check
     if claim.family and not claim.family.general:  # its tree has a number for each integer
         return None
@@ -74,7 +78,7 @@ def parsed(claim: Claim) -> Parsed | None:
 
 
 def _if_short(text: str, typeset: Callable[[], str | None]) -> str | None:
-    with contextlib.suppress(OverflowError):
+    with contextlib.suppress(OverflowError, UnrolledError):
         return typeset() if len(text) <= LONGEST else None
     return None
 
@@ -123,6 +127,8 @@ class Printer:
         return ", ".join(map(self, nodes))
 
     def _word(self, node: Node, use: WordUse) -> str:
+        if use.unrolled:
+            raise UnrolledError
         uses = {other: own for other, own in self._uses.items() if other is not node}  # an argument may hold the node
         inner = Printer(Spelling(names={**self._names, **use.names}, uses=uses))
 
