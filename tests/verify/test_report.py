@@ -241,6 +241,11 @@ def test_the_parsed_formula_is_the_tree_that_was_checked(text, latex):
     assert (found.check, found.definitions) == (latex, {"h": "{{x}}^{2} + 1"} if "(h)" in text else {})
 
 
+def test_deep_nesting_is_printed_once():
+    claim = suite_for("norm([y, " * 25 + "x" + "])" * 25 + " == 0", Context({}, {}), Options()).claims[0]
+    assert display.display(claim).check.count("y") == 25
+
+
 def test_a_draw_is_never_shown_by_its_first_outcome():
     claim = suite_for("E(k^2 + x, k ~ Bernoulli(1/2)) == 0", Context({}, {}), Options()).claims[0]
     assert notation.parsed(claim).check is None

@@ -184,13 +184,16 @@ class _Notation(Printer):
     def __init__(self, spelling: Spelling, mentions: _Mentions) -> None:
         super().__init__(spelling)
         self._mentions = mentions
+        self._printed: dict[Node, tuple[str, int]] = {}  # a part may be asked for twice at each level
 
     def __call__(self, node: Node, least: int = SUM) -> str:
         text, level = self._ranked(node)
         return text if level >= least else bracketed(text)
 
     def _ranked(self, node: Node) -> tuple[str, int]:
-        return (self.name(self._names[node]), ATOM) if node in self._names else self.unnamed(node)
+        if node not in self._printed:
+            self._printed[node] = (self.name(self._names[node]), ATOM) if node in self._names else self.unnamed(node)
+        return self._printed[node]
 
     def name(self, name: str) -> str:
         if isinstance(name, Variable) and name.entry and name.origin is not Origin.INDEX and not name.shape:
