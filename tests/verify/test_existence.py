@@ -39,6 +39,7 @@ def hold_at(conditions, x):
         ("integrate(r/r, r, x, 1)", 2, -1),
         ("integrate(0*sqrt(r), r, 1, x)", 0, -1),
         ("integrate(0*log(r^2 - 1), r, x, 2)", 3, -2),
+        ("prodint([[0*sqrt(r)]], r, 1, x)", 0, -1),
         ("flow(field([x], [x^2]), 0, 1)", -1, 2),
     ],
 )
