@@ -53,6 +53,7 @@ _FORMS: dict[str, tuple[str, int, str]] = {
     "expm A": (r"\exp(<A>)", ATOM, "exp of a matrix is the matrix exponential"),
     "logm A": (r"\log(<A>)", ATOM, "log of a matrix is its principal logarithm"),
     "eye n": ("I_{<n>}", POWER, ""),
+    "zeros m": (r"\mathbf{0}_{<m>}", POWER, ""),
     "ones m": (r"\mathbf{1}_{<m>}", POWER, ""),
     "hadamard A B": (r"<A:a> \odot <B:a>", SUM, "⊙ is the product entry by entry"),
     "kron A B": (r"<A:a> \otimes <B:a>", SUM, ""),

@@ -27,6 +27,9 @@ _STANDING = {
 }
 _RANGES = {
     "real": r"\in \mathbb{R}",
+    "integer": r"\in \mathbb{Z}",
+    "positive integer": r"\in \mathbb{Z}_{> 0}",
+    "nonnegative integer": r"\in \mathbb{Z}_{\ge 0}",
     "positive": "> 0",
     "negative": "< 0",
     "nonnegative": r"\ge 0",
@@ -267,7 +270,8 @@ def paragraph(own: Statement) -> Paragraph:
     if claim.source:
         reading = [[f"{label}: ", Code(text), "."] for label, text in prose.reading(claim)]
         start = ["The step ", Code(claim.printed or ""), f" at {claim.id} fails as I read it."]
-        return _joined([start, *reading, *([text] for _, text in prose.failure(claim))], " ")
+        edit = [prose.edit_parts(claim.edit)] if claim.edit else []
+        return _joined([start, *reading, counterexample(claim), *edit], " ")
     said = [f"{claim.says} " if claim.says and not own.title else "", "I read the statement as "]
     mended = remedy(own) if own.repair and own.repair.verdict in prose.HOLDING else []
     failure = ["In that reading it does not hold. ", *counterexample(claim)]

@@ -18,7 +18,7 @@ from .mathml import mathml
 
 _UNMARKED = {
     "\\\\": r" \cr ", r"\,": r"\thinspace ", r"\;": r"\ ", r"\!": "", r"\|": r"\Vert ", r"\{": r"\lbrace ", r"\}": r"\rbrace ",
-    r"\_": r"\text{-}", "_": " _ ", "<": r"\lt ", ">": r"\gt ", "|": r"\vert ", "*": r"\ast ",
+    r"\_": r"\ ", "_": " _ ", "<": r"\lt ", ">": r"\gt ", "|": r"\vert ", "*": r"\ast ",
 }  # fmt: skip
 
 

@@ -13,6 +13,7 @@ from ..model.record import (
     ClaimRecord,
     ClosedForm,
     Convergence,
+    Edit,
     Floats,
     Hint,
     Rationals,
@@ -238,15 +239,15 @@ def reading(step: ClaimRecord) -> list[tuple[str, str]]:
 def failure(step: ClaimRecord) -> list[tuple[str, str]]:
     """Where a suspect step fails, and the edit that mends it."""
     found = [("Fails", witness_sentence(step.witness))] if step.witness else []
-    if edit := step.edit:
-        place = "" if edit.side == "both" else f" on the {edit.side}"
-        found.append(
-            (
-                "Edit",
-                f"It is {'proved' if edit.proved else 'supported'} with {edit.after} in place of {edit.before}{place}.",
-            )
-        )
-    return found
+    return found + ([("Edit", "".join(edit_parts(step.edit)))] if step.edit else [])
+
+
+def edit_parts(edit: Edit) -> list[str]:
+    start, place = (
+        f"It is {'proved' if edit.proved else 'supported'} with ",
+        f" on the {edit.side}" * (edit.side != "both"),
+    )
+    return [start, Code(edit.after), " in place of ", Code(edit.before), f"{place}."]
 
 
 def details(claim: ClaimRecord) -> list[tuple[str, str]]:
