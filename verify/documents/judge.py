@@ -160,7 +160,7 @@ class _Judge(Suspicion):
             return _unchecked("context", "It is no identity, and the text offers it as an equation or a condition.")
         if traits & {"denial", "joined"}:
             return _unchecked("context", "It is no identity, and may not be meant as one.")
-        if self.is_one_change():
+        if self.is_one_change() and not self.is_closed(*failing[-1]):
             return _unchecked("context", "Its sides differ in one place, which must be the point of the step.")
         found: tuple[Plan, Reading, Edit | None] | None = None
         with contextlib.suppress(OutOfTime):
