@@ -9,7 +9,7 @@ import pytest
 from egregium.verify import check, recheck
 from egregium.verify.cli.app import app
 from egregium.verify.cli.check import Session
-from egregium.verify.documents.document import load
+from egregium.verify.documents.document import examined, load
 from egregium.verify.documents.judge import judge
 from egregium.verify.model.options import Options
 from typer.testing import CliRunner
@@ -175,6 +175,13 @@ def test_the_last_step(tmp_path, text, last):
         r"\[ f(x) = x^2 \quad \text{for } x > 0. \] \[ 2 f(-1) = 2 \]",
         r"\[ h(r) = r^2, \quad |r| \le 1. \label{h} \] By \eqref{h}, \[ 2 h(3) = 18 \]",
         r"\[ \int q(x, t) dx = q(t) \]",
+        r"Take $w \in T_x M$. \section{B} \[ \|u\|^2 = u^\top u \]",
+        r"Let $u, v \in \mathcal{H}$. \[ \langle u, v \rangle = u^\top v \]",
+        r"We use the Lorentz model. \section{B} \[ \|x\|^2 = \langle x, x \rangle \]",
+        r"\[ a_t = 2 b_t \] for $t = 1, \dots, T$. \[ a_0 - b_0 = b_0 \]",
+        r"\[ y = 0 \text{ if } x < 0 \] \[ y + x = x \]",
+        r"\[ \mathbb{E}_{z \sim p}[z c] = c \mathbb{E}_{z \sim p}[z] \] where $c$ is the class of $z$.",
+        r"\[ \frac{D v}{D t} = \frac{v}{t} \]",
         r"\[ f(x) = x, \quad x \in [0, 1]. \] \[ f(5) + 1 = 6 \]",
         r"\[ e^{tA} e^{tB} = e^{t(A + B)} \]",
         r"\[ y = x b + u. \] \[ \frac{d}{db} (y - x b)^2 = 2 \frac{d}{db} (y^2 - 2 y x b + x^2 b^2) \]",
@@ -202,6 +209,8 @@ def test_a_false_step_is_not_read_as_a_true_one(tmp_path, text):
         r"\[ L = (x - m)^2 + c = x^2 - 2 x m + c \]",
         r"\[ a = \nabla_{\dot\gamma} \dot\gamma = 0 \]",
         r"\[ s = \log 2^n = n \]",
+        r"The game is fair. Hence \[ s = a - (b - c) = a - b - c \]",
+        r"The offset $c$ is switched off. We get \[ s = a - (b - c) = a - b - c \]",
         r"The data are centred, so \[ s = \sum_i (x_i - m)^2 = \sum_i (x_i^2 + 2 m x_i + m^2) \]",
         r"\[ s = \sin 30 = \frac12 \]",
         r"\[ s = \int f'(x) f(x) dx = -\int f(x) f'(x) dx \]",
@@ -226,6 +235,12 @@ def test_a_definition_brings_its_condition(tmp_path):
     text = r"\[ f(x) = x^2 \quad \text{for } x > 0. \] \[ f(y) + y = y (y + 1) \]"
     found = judge(load(written(tmp_path, text)).claims[-1].step, OPTIONS)
     assert (found.verdict, found.trial.reading.assume) == ("proved", ("y > 0",))
+
+
+def test_a_proof_names_its_tacit_readings(tmp_path):
+    text = r"On a Riemannian manifold, \[ \langle a u, v \rangle = a \langle v, u \rangle \]"
+    record, _ = examined(load(written(tmp_path, text)).claims[-1], OPTIONS)
+    assert record.verdict == "proved" and "real numbers for a;" in record.reason and "bilinear form" in record.reason
 
 
 def test_a_note_has_no_local_path_and_a_title_no_control_character(tmp_path):

@@ -91,8 +91,10 @@ def _record(found: Judgement) -> ClaimRecord:
         for name, own in reading.quantities.items()
         if own.kind != "mark" and (own.kind != "symbol" or name != spellings(own)[0])
     }
+    tacit = f" Where the text is silent, the reading takes {'; '.join(reading.tacit)}." * bool(reading.tacit)
+    notes = _WEIGHTED * ("weighted" in reading.traits) + tacit
     return replace(
-        record, reason=found.reason + _WEIGHTED * ("weighted" in reading.traits and not found.why), check=claim.check,
+        record, reason=found.reason + notes * (not found.why), check=claim.check,
         definitions=claim.definitions, parsed=parsed(claim), domain=domain_in_words(claim), witness=found.witness,
         given=(*found.given,), quantities=legend or None, symbols=reading.symbols, assume=reading.assume, edit=found.edit,
     )  # fmt: skip

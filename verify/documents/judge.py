@@ -178,6 +178,11 @@ class _Judge(Suspicion):
             "It holds in another reading." if any(own and own.holds for own in others) else None
         ):
             return _unchecked("context", doubt, trial)
+        if clause := self.step.unexplained:
+            mended = f" It holds with {edit.after} for {edit.before}." if edit else ""
+            return _unchecked(
+                "context", f'It fails as read, but may rest on "{clause}", which was not understood.{mended}', trial
+            )
         if not (witness := trial.witness()):
             return _unchecked("context", "It seems to fail, but no point was certified.", trial)
         reason = "It fails at a certified point, under every reading that was tried."

@@ -73,8 +73,11 @@ class Plans:
         }
         if not self.is_equation or any(own.text in KINKS for own in chain.walk()):
             assume += [own for own in step.knowledge.bounds if all(part.kind == "symbol" for part in leaves(own))]
+        redefined = step.knowledge.redefined
+        if plan.inner and any(own.text in ("‖", "⟨,⟩") for side in self.sides for own in side.walk()):
+            redefined |= {"^"}  # a superscript on a vector is no power
         try:
-            return reading(chain, replace(step.knowledge, declared=declared), plan.manner, assume)
+            return reading(chain, replace(step.knowledge, declared=declared, redefined=redefined), plan.manner, assume)
         except NotUnderstood as error:
             self.obstacle = self.obstacle or str(error)
             return None

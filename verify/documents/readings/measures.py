@@ -41,7 +41,7 @@ def confined(chain: Formula) -> dict[Formula, frozenset[Formula]]:
     """The symbols that may depend on each bound variable, though they do not show it.
 
     If the operand does not show the variable, as in ∫ u² dx, they are those that stand nowhere outside. In an expectation
-    they are also the samples on which it is not conditioned.
+    they are also the samples on which it is not conditioned, and the label y of an x.
     """
 
     def outside(formula: Formula, variable: Formula) -> Iterator[Formula]:
@@ -57,7 +57,9 @@ def confined(chain: Formula) -> dict[Formula, frozenset[Formula]]:
     for own in (own for own in chain.walk() if own.kind == "expectation"):
         given = {*own.parts[1].free, *own.bound, *own.parts[0].parts[1:]}
         for variable in own.bound:
-            found[variable] = frozenset(filter(_is_sample, own.parts[0].free - given)).union(found.get(variable, ()))
+            names = own.parts[0].free - given
+            labels = (name for name in names if (f.stem(name), f.stem(variable)) == ("y", "x"))
+            found[variable] = frozenset(filter(_is_sample, names)).union(labels, found.get(variable, ()))
     return found
 
 
@@ -319,6 +321,10 @@ class Measures(Shapes):
 
     def derivative(self, formula: Formula) -> Value:
         body, *variables = formula.parts
+        if any(
+            own.kind == "derivative" and own.parts == formula.parts and own.text != formula.text for own in self.parts
+        ):
+            raise NotUnderstood(f"{formula.latex} stands both as a total and as a partial derivative")
         for own in (own for own in body.walk() if own.kind == "call" and not formula.text):
             slots = {*own.parts[0].parts, *own.parts[1].parts}
             paths = (slot for slot in slots - {*variables} if slot.kind in ("symbol", "call"))

@@ -72,6 +72,8 @@ class Quantities(Translation):
         self.draws: list[Draw] = []
         self.confined: dict[Formula, frozenset[Formula]] = {}
         """The symbols that depend on a bound variable, though they do not show it."""
+        self.held: dict[Formula, dict[str, None]] = {}
+        """The variables, each as printed, on which a symbol was taken not to depend."""
         self._names = _RESERVED | guesses.words
         self._bound_names: dict[str, list[str]] = {}
         self._first: dict[tuple[str, int], Formula] = {}
@@ -164,6 +166,11 @@ class Quantities(Translation):
             return self._used(self.varied[formula], formula)
         template, holes, is_bare = self._template(formula)
         draws = [own for own in self.draws if formula not in own.given and self.is_random(formula)]
+        if formula.kind in ("symbol", "call"):
+            reaching = {*self.reaching(formula)}
+            held = [own.latex for own in (*self.bound, *self.varied) if own not in reaching]
+            held += ["what is drawn"] * bool(self.draws and not draws)
+            self.held.setdefault(formula, {}).update(dict.fromkeys(held))
         name = spellings(
             formula.parts[0].having(())
             if is_bare and formula.kind == "call"

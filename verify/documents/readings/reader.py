@@ -17,6 +17,7 @@ from .measures import STATES, Measures
 from .quantities import NotUnderstood
 from .shapes import leaves
 
+_DIFFERENTIALS = ("D", "d", r"\delta", r"\nabla", r"\mathrm{D}", r"\mathrm{d}", r"\mathcal{D}")
 _ORDERS = ("O", "o", r"\mathcal{O}", r"\mathrm{O}", r"\Theta", r"\Omega", r"\tilde{O}", r"\tilde{\mathcal{O}}")
 
 
@@ -54,6 +55,16 @@ class Reader(Measures):
         found = super().mul(formula)
         self.keep_order(parts)
         return found
+
+    def div(self, formula: Formula) -> Value:
+        """Dv/Dt, D/dt and δF/δu are derivatives of another kind."""
+        firsts = (own.parts[0] if own.kind == "mul" else own for own in formula.parts)
+        letters = [own.parts[0] if own.kind == "power" else own for own in firsts]
+        if formula.parts[1].kind == "mul" and all(
+            own.key in _DIFFERENTIALS and self.declared(own) == UNKNOWN for own in letters
+        ):
+            raise NotUnderstood(f"{formula.latex} may be a derivative")
+        return super().div(formula)
 
     def number(self, formula: Formula) -> Value:
         self.traits.update(["cancels"] * (formula == ZERO))
@@ -188,6 +199,8 @@ class Reader(Measures):
             return self.word("exp", self.scalar(exponent, formula))
         if found := self.tensor(formula):
             return found
+        if (base.kind, base.text) == ("norm", "‖") and exponent.key == "2" and self._has_form(base):
+            return self._form(base.parts[0], base.parts[0], formula)
         is_state = "^" in self.knowledge.redefined and f.stem(base) in STATES
         if base.kind == "symbol" and rational(exponent) is None and (is_state or self.rank(base)[0]):  # an iterate
             self.traits.add("iterate")
@@ -219,7 +232,9 @@ class Reader(Measures):
         raise Misfit(formula, f"{formula.parts[0].latex} must be a scalar", len(argument.shape))
 
     def norm(self, formula: Formula) -> Value:
-        is_other = formula.text in self.knowledge.redefined and not formula.parts[1]
+        is_bare = formula.text == "‖" and not formula.parts[1]
+        is_other = is_bare and bool(self.knowledge.redefined & {"‖", "⟨,⟩"})
+        self.traits.update(["euclidean"] * (is_bare and not is_other))
         factors = formula.parts[0].parts if formula.text == "|" and formula.parts[0].kind == "mul" else ()
         is_determinant = any(
             own.kind == "derivative" or (self.may_be_matrix(own) and not self.rank(own)[0]) for own in factors
@@ -227,7 +242,26 @@ class Reader(Measures):
         return self.applied_scalar(formula) if is_other or is_determinant else super().norm(formula)
 
     def members(self, formula: Formula) -> Value:
-        return self.applied_scalar(formula) if formula.text in self.knowledge.redefined else super().members(formula)
+        if formula.text == "⟨,⟩" and formula.text in self.knowledge.redefined:
+            return self._form(formula.parts[0], formula.parts[1], formula)
+        self.traits.update(["euclidean"] * (formula.text == "⟨,⟩"))
+        return super().members(formula)
+
+    def _has_form(self, norm: Formula) -> bool:
+        """Whether it comes from an inner product that need not be Euclid's."""
+        return not norm.parts[1] and self.knowledge.redefined & {"‖", "⟨,⟩"} == {"⟨,⟩"}
+
+    def _form(self, left: Formula, right: Formula, whole: Formula) -> Value:
+        """Any symmetric bilinear form. It is opaque under an operator, along which its base point may move."""
+        if self.bound or self.varied or self.draws:
+            return self.applied_scalar(whole)
+        a, b = (self.array(own, whole, 1) for own in (left, right))
+        form = self.applied("form", "G", Formula("mark", "G"), [], rank=2)
+        self.quantities["form", 2].declared = Declaration(2, set="Symmetric")
+        if not (self.sizes.unify(form.shape, (*a.shape, *b.shape)) and self.sizes.unify(a.shape, b.shape)):
+            raise Misfit(whole, f"the shapes differ in {whole.latex}")
+        self.traits.add("form")
+        return self.word("dot", a, f"{form.text} @ {b.at_least(ATOM)}")
 
     def other_norm(self, formula: Formula, body: Value) -> Value:
         if not body.shape and formula.parts[1].key in ("", "2", "F"):

@@ -58,7 +58,10 @@ def is_entry(name: Formula) -> bool:
 
 
 class Shapes(Quantities):
-    """`traits`: the reading is `weighted`, has a part that is `written out`, `cancels`, or has `tensors` or an `iterate`."""
+    """`traits`: the reading is `weighted`, has a part that is `written out`, `cancels`, or has `tensors` or an `iterate`.
+
+    Its inner product may be `euclidean`, or any `form`.
+    """
 
     def _evident_ranks(self) -> Iterator[tuple[Formula, int]]:
         ends = {name for own in self.parts if own.kind in ("sum", "prod") for name in own.parts[2].free}

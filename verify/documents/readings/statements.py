@@ -25,7 +25,10 @@ _MOST_PASSES, _MOST_CANDIDATES, _LONGEST = 30, 3, 6000
 
 @dataclass(frozen=True)
 class Reading:
-    """`uses` counts the quantities on each side, and `written` has them as they were printed."""
+    """`uses` counts the quantities on each side, and `written` has them as they were printed.
+
+    `tacit` says what it takes for granted where the document is silent.
+    """
 
     check: str
     assume: tuple[str, ...]
@@ -36,6 +39,7 @@ class Reading:
     written: tuple[frozenset[Formula], ...]
     traits: frozenset[str]
     guesses: Guesses
+    tacit: tuple[str, ...]
 
     @property
     def excerpt(self) -> dict[str, object]:
@@ -143,6 +147,19 @@ def _range(declared: Declaration) -> str:
     return f"{start}, {high[0]}{']' if high[1] else ')'}" if high else f"{start}, oo)"
 
 
+def _tacit(reader: Reader, quantities: Sequence[Quantity]) -> Iterator[str]:
+    undeclared = [own for own in quantities if own.formula.kind in ("symbol", "call") and own.declared.rank is None]
+    for rank, noun in enumerate(("real numbers", "real vectors", "real matrices")):
+        if names := [own.formula.latex for own in undeclared if len(own.shape) == rank]:
+            yield f"{noun} for {', '.join(dict.fromkeys(names))}"
+    for variable in dict.fromkeys(own for held in reader.held.values() for own in held):
+        yield f"no dependence of {', '.join(own.latex for own, held in reader.held.items() if variable in held)} on {variable}"
+    yield from ["Euclid's norm and inner product"] * ("euclidean" in reader.traits)
+    yield from ["one real symmetric bilinear form G for every inner product and squared norm"] * (
+        "form" in reader.traits
+    )
+
+
 def _stated(
     reader: Reader,
     check: str,
@@ -211,4 +228,15 @@ def _stated(
     guessed = any(rank and not reader.is_evident(own) for own, (_, rank) in reader.guessed.items())
     traits = reader.traits | {"guessed"} if guessed else reader.traits
     legend = {own.name: own.formula for own in quantities}
-    return Reading(check, (*assumed,), definitions, symbols, legend, uses, written, frozenset(traits), reader.guesses)
+    return Reading(
+        check,
+        (*assumed,),
+        definitions,
+        symbols,
+        legend,
+        uses,
+        written,
+        frozenset(traits),
+        reader.guesses,
+        (*_tacit(reader, quantities),),
+    )

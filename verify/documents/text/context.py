@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 from ...readers.latex import formula as f
 from ...readers.latex.formula import Formula
 from .declarations import GROUP_ELEMENT, UNKNOWN, Declaration, bounded, member_of, rational
-from .facts import DENSITIES, INDEX_LETTERS, Fact, fact, family, is_name, varied
+from .facts import DENSITIES, INDEX_LETTERS, Fact, Range, fact, family, is_name, varied
 from .usage import Usage
 
 T = TypeVar("T")
@@ -78,7 +78,8 @@ class Context:
         self._facts: defaultdict[str, list[_Entry[Fact]]] = defaultdict(list)
         self._relations: defaultdict[Formula, list[_Entry[Formula]]] = defaultdict(list)
         self._ranks: dict[Formula, int] = {}
-        self._limits: dict[Formula, tuple[Formula, ...]] = {}  # the conditions on each left side's last value
+        self._last: dict[Formula, Fact] = {}  # each left side's last value
+        self.ranges: list[Range] = []  # of the indices of this sentence
         self.conditions: list[Formula] = []  # the inequalities that this sentence has put beside its equations
 
     def advance(self, span: Span) -> None:
@@ -145,8 +146,10 @@ class Context:
         if left.kind == "symbol" and rational(right) is not None:
             span = min(span, Span.SENTENCE if left.key in INDEX_LETTERS else Span.STATEMENT)
         slots = left.free - {left} if is_name(left) else frozenset()
-        self._limits[left] = conditions = (*(own for own in self.conditions if own.free & slots),)
-        own = replace(fact(left, right, where), conditions=conditions, chain=(*chain,))
+        conditions = (*dict.fromkeys(own for own in self.conditions if own.free & slots),)
+        ranges = (*(own for own in self.ranges if own.index in slots),)
+        own = replace(fact(left, right, where), conditions=conditions, chain=(*chain,), ranges=ranges)
+        self._last[left] = own
         if own not in self._live(self._facts[family(left)])[-1:]:
             self._note(self._facts[family(left)], own, span if is_name(left) else min(span, Span.SECTION))
 
@@ -165,7 +168,8 @@ class Context:
 
     def knowledge(self, sides: Sequence[Formula], labels: Sequence[str]) -> Knowledge:
         cited = [own for label in labels for own in self.labelled.get(label, ())][:_MOST_FACTS]
-        cited = [replace(own, conditions=self._limits.get(own.left, ())) for own in cited]
+        stating = [(own, self._last.get(own.left, own)) for own in cited]
+        cited = [replace(own, conditions=last.conditions, ranges=last.ranges) for own, last in stating]
         facts: dict[Fact, None] = {}
         formulas = [*sides, *(side for own in cited for side in (own.left, own.right))]
         for formula in formulas:
@@ -202,11 +206,18 @@ class Context:
             for own in self._live(self._relations.get(name, ()))
             if re.fullmatch(" [<>≤≥] ", own.text)
         )
+        variables = self._variables(names, facts, (names - heads) - declared.keys(), varied(sides))
+        moving = varied(sides).union(*(own.bound for side in sides for own in side.walk() if own.kind == "expectation"))
+        for name in (own for own in names if declared.get(own, UNKNOWN).role != "constant"):
+            if tied := self.nearby.ties.get(name, set()) & moving - {name}:
+                variables[family(name)] = variables.get(family(name), frozenset()) | tied
+        operands = (own.free for formula in formulas for own in formula.walk() if own.text in ("‖", "⟨,⟩"))
+        is_abstract = any(declared.get(name, UNKNOWN).abstract for own in operands for name in own)
         return Knowledge(
             declared,
             {name: own[name] for own in suggested for name in names if name in own},
             frozenset(name.text for name in names if name.text in self.usage.random),
-            self._variables(names, facts, (names - heads) - declared.keys(), varied(sides)),
+            variables,
             (*facts,),
             (*cited,),
             (*sorted({own for own in bounds if own.free <= stated}, key=lambda own: own.key),),
@@ -215,7 +226,7 @@ class Context:
             ),
             self.matrices or 2 in self.nearby.ranks.values(),
             self.tensors,
-            self.redefined,
+            self.redefined | {"⟨,⟩"} if is_abstract else self.redefined,
         )
 
     def _variables(

@@ -64,6 +64,8 @@ class Declaration:
     special: bool = False
     law: Formula | None = None
     arbitrary: bool = False
+    abstract: bool = False
+    """Whether it is a member of a set that was not understood, and so of a space that may have its own inner product."""
 
     def merged(self, later: Declaration) -> Declaration:
         given = {name: value for name, value in vars(later).items() if value != getattr(UNKNOWN, name)}
@@ -118,7 +120,8 @@ def member_of(space: Formula) -> Declaration:
             high=None if high is None else (high, base.text[-1] == "]"),
             special=any(rational(own) is None and own not in ends for own in base.parts),
         )
-    return replace(found if space.kind == "power" else UNKNOWN, special=True)
+    is_listed = base.kind == "list"
+    return replace(found if space.kind == "power" else UNKNOWN, special=True, abstract=not is_listed)
 
 
 def bounded(sign: str, value: Fraction) -> Declaration:

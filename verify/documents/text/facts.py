@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 
 from ...readers.latex import formula as f
 from ...readers.latex.formula import Formula
+from .declarations import rational
 
 INDEX_LETTERS = ("i", "j", "k", "l", "s", "t", r"\ell")
 DENSITIES = ("p", "q", "P", "Q", r"\mathrm{Pr}", r"\mathrm{P}", r"\mathbb{P}", r"\mathrm{p}", r"\pi")
@@ -15,8 +17,35 @@ _SEALED = ("symbol", "other", "upper")  # in which a symbol is a label
 
 
 @dataclass(frozen=True)
+class Range:
+    """index = first, …, last."""
+
+    index: Formula
+    first: Formula
+    last: Formula
+
+    def __str__(self) -> str:
+        return rf"{self.index.latex} = {self.first.latex}, \dots, {self.last.latex}"
+
+    def excludes(self, value: Formula, ends: Mapping[Formula, Sequence[Formula]]) -> bool:
+        """Whether the value is seen to leave it, given the `ends` between which the indices of sums run."""
+        (base, shift), (low, least), (high, most) = map(_shifted, (value, self.first, self.last))
+        return any(
+            (own == low and shift + more < least) or (own == high and shift + more > most) or own == f.INFINITY != high
+            for own, more in map(_shifted, ends.get(base, [base]))
+        )
+
+
+def _shifted(formula: Formula) -> tuple[Formula, Fraction]:
+    """Its terms that are no numbers, and the sum of the others."""
+    terms = formula.parts if formula.kind == "add" else [formula]
+    rest = [own for own in terms if rational(own) is None]
+    return f.total(rest) if rest else f.number(0), sum(filter(None, map(rational, terms)), Fraction(0))
+
+
+@dataclass(frozen=True)
 class Fact:
-    """left = right, for all values of the `parameters` that meet the `conditions`.
+    """left = right, for all values of the `parameters` that meet the `conditions` and lie in the `ranges`.
 
     One that is `whole` replaces only a whole side. `chain` has the sides by which a display derived it.
     """
@@ -28,9 +57,11 @@ class Fact:
     parameters: tuple[Formula, ...] = ()
     conditions: tuple[Formula, ...] = ()
     chain: tuple[Formula, ...] = ()
+    ranges: tuple[Range, ...] = ()
 
     def __str__(self) -> str:
-        return f"{self.left.latex} = {self.right.latex} ({self.where})"
+        ranges = "".join(f", {own}" for own in self.ranges)
+        return f"{self.left.latex} = {self.right.latex}{ranges} ({self.where})"
 
 
 def is_name(formula: Formula) -> bool:
@@ -77,7 +108,9 @@ def _matched(
     return all(_matched(a, b, parameters, found) for a, b in zip(pattern.parts, formula.parts, strict=True))
 
 
-def _instance(own: Fact, formula: Formula, bound: frozenset[Formula]) -> tuple[Fact, Formula] | None:
+def _instance(
+    own: Fact, formula: Formula, bound: frozenset[Formula], ends: Mapping[Formula, Sequence[Formula]]
+) -> tuple[Fact, Formula] | None:
     """The fact with its conditions for this formula, and its value. One on some values says nothing where those are bound."""
     values: dict[Formula, Formula] = {}
     if formula != own.left and not (own.parameters and _matched(own.left, formula, own.parameters, values)):
@@ -86,6 +119,8 @@ def _instance(own: Fact, formula: Formula, bound: frozenset[Formula]) -> tuple[F
     if own.left in bound or (particular & own.left.free - own.right.free and own.left.kind != "symbol"):
         return None
     if any(name in part.bound for value in values.values() for name in value.free for part in own.right.walk()):
+        return None
+    if any(span.excludes(values.get(span.index, span.index), ends) for span in own.ranges):
         return None
     conditions = (*(condition.replaced(values) for condition in own.conditions),)
     if any(condition.free & bound for condition in conditions):
@@ -101,6 +136,10 @@ def varied(formulas: Sequence[Formula]) -> frozenset[Formula]:
 
 def rewritten(formula: Formula, facts: Sequence[Fact], fixed: frozenset[Formula], used: dict[Fact, None]) -> Formula:
     """With the facts put in, also inside what they bring in, and noted in `used`. The `fixed` symbols stay."""
+    ends: dict[Formula, list[Formula]] = {}
+    for part in formula.walk() if any(own.ranges for own in facts) else ():
+        if part.kind in ("sum", "prod") and part.parts[1].text == " = ":
+            ends.setdefault(part.parts[1].parts[0], []).extend((part.parts[1].parts[1], part.parts[2]))
 
     def put(
         own: Fact, found: tuple[Fact, Formula], original: Formula, facts: Sequence[Fact], bound: frozenset[Formula]
@@ -112,11 +151,11 @@ def rewritten(formula: Formula, facts: Sequence[Fact], fixed: frozenset[Formula]
     def visit(part: Formula, facts: Sequence[Fact], bound: frozenset[Formula]) -> Formula:
         for own in facts:
             if part.kind == own.left.kind and (part is formula or not own.whole) and part not in fixed:
-                if value := _instance(own, part, bound):
+                if value := _instance(own, part, bound, ends):
                     return put(own, value, part, facts, bound)
                 for start in range(len(part.parts) - len(own.left.parts) + 1) if part.kind == "mul" else ():
                     end = start + len(own.left.parts)
-                    if part.parts[start:end] == own.left.parts and (value := _instance(own, own.left, bound)):
+                    if part.parts[start:end] == own.left.parts and (value := _instance(own, own.left, bound, ends)):
                         before, after = (
                             [visit(x, facts, bound) for x in side] for side in (part.parts[:start], part.parts[end:])
                         )

@@ -17,9 +17,10 @@ from ...readers.latex.items import REFERENCE, TEXT, Item, Items
 from ...readers.latex.tokens import FAULT, Unread
 from ...readers.sources.blocks import Block, Break, Display
 from ...readers.sources.displays import Chain, printed
+from . import prose
 from .context import Context, Knowledge, Span, both_ways
 from .declarations import Declaration, Word, described, inequalities, rational
-from .facts import Fact, is_name
+from .facts import Fact, Range, is_name
 from .sentences import GLOSSES, Mathematics, Sentence, sentences_of
 from .usage import Usage, applies, is_capital
 
@@ -52,13 +53,22 @@ _SCALED = re.compile(
 _GROUPS = re.compile(r"(be|is) a (\w+ )?group\b|group (element|action|convolution)|lie group")
 _REDEFINING = {
     r"\nabla": r"covariant deriv|levi.civita|(affine|linear|riemannian) connection",
-    "⟨,⟩": r"(minkowski|lorentz\w*|indefinite) (inner|product|space|metric|model|form)|hyperboloid|riemannian metric|"
-    r"tangent (space|vector)",
     "‖": r"\b(any|arbitrary|general|dual|be a|be some) norm\b|banach|"
     r"(minkowski|lorentz\w*|spectral|operator|nuclear|mahalanobis|sup|max|infinity|manhattan) norm|total variation",
     "^": r"\biterat",
     "p": r"\bun-?normali",
 }
+_CURVED = re.compile(
+    r"riemann(ian| metric)|hilbert|rkhs|reproducing kernel|geodesic|metric tensor|tangent (space|vector|bundle|plane)|"
+    r"(weighted|fisher|another|general|arbitrary) (inner product|metric)|inner.{1,3}product space"
+)
+_INDEFINITE = re.compile(
+    r"lorentz|minkowski (inner|product|space|metric|model|form)|hyperboloid|"
+    r"(pseudo|semi).{1,3}(riemann|euclid)|indefinite (inner|metric|form)"
+)
+_TANGENT = re.compile(r"(\\math\w+\{T\}|T)_\{.*\} \\, (\\math\w+\{[A-Z]\}|[MNS])(\^.*)?")
+_CASE = re.compile(r"\b(if|when|whenever|unless|provided|otherwise|else)\b")
+_LONG_CHAIN = 4  # relations, from which a reason given for a display is unlikely to be that of any one step
 _EUCLIDEAN = re.compile(r"euclidean|standard|usual|\bdot\b|frobenius|(\\ell|\b[lL])[_^]\{2\}")
 _OTHER_NORM = re.compile(r"(\\ell|\b[lL])[_^]\{(1|p|\\infty)\}[- ]*norm")
 _MATRICES = ("matri", "operator", "commut", "group", "hessian", "jacobian", "precondition")
@@ -123,6 +133,8 @@ class Step:
     """The sides of the chain of equations in the row above."""
     others: Mapping[tuple[Formula, Formula], Step] = field(default_factory=dict, compare=False, repr=False)
     """The document's steps by their sides."""
+    unexplained: str = ""
+    """A clause that was not understood, and may be the reason for it."""
 
     @property
     def premise(self) -> tuple[Formula, ...]:
@@ -138,7 +150,10 @@ def steps_of(blocks: Sequence[Block]) -> list[Step]:
         for formula in (formula for own in _mathematics(section) for formula in own.formulas):
             usage.add(formula)
             whole.add(formula)
-    reader = _Reader(Context(whole))
+    text = " ".join(word.lower() for word in blocks if isinstance(word, str))
+    formulas = (formula for section in sections for own in _mathematics(section) for formula in own.formulas)
+    is_curved = _CURVED.search(text) or any(own.kind == "mul" and _TANGENT.fullmatch(own.key) for own in formulas)
+    reader = _Reader(Context(whole), {"⟨,⟩", "‖"} if _INDEFINITE.search(text) else {"⟨,⟩"} if is_curved else set())
     reader.context.tensors = any(word in ("Einstein", "Christoffel", "Ricci", "Riemann", "tensor") for word in blocks)
     for section, usage in zip(sections, usages, strict=True):
         reader.label(section, usage)
@@ -168,6 +183,23 @@ def _notations(words: Sequence[Word]) -> Iterator[tuple[str, bool]]:
             and all(part.kind in ("mark", "empty") for part in own.parts)
         ):
             yield own.text, bool(_EUCLIDEAN.search(text))
+
+
+def _ranges(own: Mathematics) -> Iterator[Range]:
+    """As in t = 1, …, T and t ∈ {1, …, T}."""
+    for chain in own.chains:
+        if not any(item.text == "…" for items in chain.rest for item in items) and chain.signs[0].text != "∈":
+            continue
+        index, *values = (_side(items, lambda *_: (True, True)).formula for items in (*chain.sides[:2], *chain.rest))
+        values = [*values[0].parts] if chain.signs[0].text == "∈" else values
+        if f.DOTS in values[1:]:
+            first, last = values[0], (values[values.index(f.DOTS) + 1 :] or [f.INFINITY])[0]
+            is_falling = rational(first) is None and rational(last) is not None
+            yield Range(index, last, first) if is_falling else Range(index, first, last)
+
+
+def _is_case(chain: Chain) -> bool:
+    return any(_CASE.search(item.text) for part in chain.remarks.values() for item in part)
 
 
 def _side(items: Sequence[Item], decide: Applies) -> Side:
@@ -204,7 +236,8 @@ def _sign(item: Item) -> str:
 
 
 class _Reader:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, metric: set[str]) -> None:
+        """`metric` has the signs of the norm and the inner product, if the document's subject gives them another sense."""
         self.context, self.steps = context, list[Step]()
         self._labelled: defaultdict[str, list[Fact]] = defaultdict(list)
         context.labelled = self._labelled
@@ -214,7 +247,9 @@ class _Reader:
         self._run: list[
             Formula
         ] = []  # the sides of the last displayed chain, after those of the rows that it continues
-        self._notation: dict[str, bool] = {}  # whether each sign that the text has explained is Euclid's
+        self._notation = dict.fromkeys(metric, False)  # whether each sign that the text has explained is Euclid's
+        self._mentions: dict[Formula, str] = {}  # what was not understood of each symbol since the last display
+        self._said = ""  # such a clause of the last sentence, if that had no display
 
     def _decider(self, own: Mathematics, nearby: Usage) -> Applies:
         return functools.partial(applies, (own.usage, nearby, self.context.usage))
@@ -244,7 +279,7 @@ class _Reader:
             for chain in own.chains:
                 self._sides[id(chain)] = sides = [_side(items, decide) for items in chain.sides]
                 for k, sign in enumerate(chain.signs):
-                    if _sign(sign) not in "=≔≡" or sides[0].unread or chain.role == "condition":
+                    if _sign(sign) not in "=≔≡" or sides[0].unread or chain.role == "condition" or _is_case(chain):
                         break
                     where, labels = _where(own.source, sign)
                     if not sides[k + 1].unread and (
@@ -256,7 +291,7 @@ class _Reader:
     def section(self, section: Sequence[Sentence | Break], usage: Usage) -> None:
         context = self.context
         context.advance(Span.SECTION)
-        context.nearby = usage
+        context.nearby, self._mentions, self._said = usage, {}, ""
         words = [
             word for sentence in section if isinstance(sentence, list) for word in sentence if isinstance(word, str)
         ]
@@ -286,6 +321,10 @@ class _Reader:
         traits = traits | {name for name, pattern in _CUES.items() if re.search(pattern, text)}
         traits |= {"identity"} if re.match(r"for (\w+ ){0,3}x (, |and |x )*#", text) else set()
         first = shown[0] if shown else len(sentence)
+        self._mentions.update(prose.mentions(words))
+        for name, other in prose.ties(words):
+            self.context.nearby.ties[name].add(other)
+        self.context.ranges = [span for own in _mathematics([sentence]) for span in _ranges(own)]
         stated = (own for own in sentence if isinstance(own, Mathematics))
         if (
             _ARGUED.search(text)
@@ -326,7 +365,26 @@ class _Reader:
                     for j, word in enumerate(sentence[start:k], start)
                     if isinstance(word, str) and word.startswith(REFERENCE) and _GOALS.isdisjoint(words[:j][-4:])
                 ]
-                self._display(own, traits | ({"defines"} if k > gloss else set()), cited, span)
+                end = min([len(sentence), *(j for j in shown if j > k)])
+                lead, rest = words[start + (start in shown and start < k) : k], words[k + 1 : end]
+                said = prose.unexplained(lead, leads=True) or prose.unexplained(rest, leads=end < len(sentence))
+                said = said or self._said * prose.infers(lead)
+                is_case = bool(_CASE.match(next((str(word) for word in rest if word != ","), "")))
+                if is_case or "for" in rest[:2]:
+                    self._bound(sentence[k + 1 : end])
+                self._display(own, traits | ({"defines"} if k > gloss else set()), cited, span, said, is_case)
+        if shown:
+            self._mentions = {}
+        if sentence:
+            self._said = "" if shown else prose.unexplained(words)
+
+    def _bound(self, following: Sentence) -> None:
+        """Tell the context of the inequalities that follow a display."""
+        for own in _mathematics([following]):
+            for chain in own.chains:
+                sides = [_side(items, self._decider(own, self.context.nearby)).formula for items in chain.sides]
+                for left, sign, right in zip(sides, chain.signs, sides[1:], strict=False):
+                    self.context.conditions += inequalities(left, sign.text, right) if left and right else []
 
     def _inline(self, own: Mathematics, description: Declaration, span: Span, anew: bool) -> None:
         decide = self._decider(own, self.context.nearby)
@@ -380,6 +438,10 @@ class _Reader:
                 context.conditions += inequalities(left, sign, right)
             if left.text == "‖" and sign in "=≔" and not (k or left.parts[1]) and right.kind in ("binder", "sum"):
                 self._notation["‖"] = False
+            if left.text == "⟨,⟩" and sign in "=≔" and not k and all(part.kind == "symbol" for part in left.parts):
+                is_given = sign == "≔" or not isinstance(own.source, Display) or right.kind in ("add", "integral")
+                if (is_given and right.free) or left.free < right.free:
+                    self._notation["⟨,⟩"] = right.kind == "mul" and right.free == left.free
             if not (left and right):
                 context.constrain(left or right, min(span, Span.SECTION))
             elif sign == "≕" or (
@@ -396,7 +458,10 @@ class _Reader:
                 if (not k and not (is_name(left) or formulas[2:])) or rational(right) is not None:
                     context.constrain(Formula("list", " = ", (formulas[0], right)), min(span, Span.SECTION))
 
-    def _display(self, own: Mathematics, traits: set[str], cited: list[str], span: Span) -> None:
+    def _display(
+        self, own: Mathematics, traits: set[str], cited: list[str], span: Span, said: str, is_case: bool
+    ) -> None:
+        """`said` is a clause around it that was not understood, and `is_case` tells that a condition follows it."""
         display, context = own.source, self.context
         assert isinstance(display, Display)
         faults = [(token, token.text[1:]) for token in display.tokens if token.text.startswith(FAULT)]
@@ -420,6 +485,7 @@ class _Reader:
         asides = " ".join(item.text.lower() for item in own.items if item.text.startswith(TEXT) or "mod" in item.text)
         traits = traits | ({"denial"} if re.search(_CUES["denial"], asides) else set())
         traits = traits | {"condition" for chain in own.chains if chain.role == "condition"}
+        is_short = sum(len(chain.signs) for chain in own.chains) < _LONG_CHAIN
         for chain in (chain for chain in own.chains if chain.role != "condition"):
             sides = [*self._sides[id(chain)]]
             is_open = not chain.sides[0]
@@ -440,25 +506,31 @@ class _Reader:
                 first, last = (chain.sides[k] or [sign])[0], (chain.sides[k + 1] or [sign])[-1]
                 premise = (*(side.formula for side in above),) if is_equation and not (k or repeats or is_open) else ()
                 token = display.tokens[sign.last if sign.args else sign.first]
+                notes = [
+                    word
+                    for item in remarks
+                    for word in re.findall(r"(?<![\\\w])[a-z]{2,}", item.text.lower())
+                    if not item.text.startswith(REFERENCE)
+                ]
+                stated = left.formula.free | right.formula.free
+                nearby = said or next((text for name, text in self._mentions.items() if name in stated), "")
                 self.steps.append(
                     Step(
                         Place(token.file, token.line), _where(display, sign)[0], printed(display.tokens, first, last),
                         left, _sign(sign), right, frozenset(traits | {name for name, holds in flags.items() if holds}),
                         context.knowledge([left.formula, right.formula, *premise[:1], *premise[-1:]], [*_references(remarks), *cited]),
-                        self._variable, premise, self._by_sides,
+                        self._variable, premise, self._by_sides, prose.unexplained(notes) or nearby * is_short,
                     )
                 )  # fmt: skip
                 for side in (left, sides[k]):
                     self._by_sides.setdefault((side.formula, right.formula), self.steps[-1])
-            is_case = any(re.search(r"\b(if|when)\b", item.text) for part in chain.remarks.values() for item in part)
             is_demand = "equation" in traits and not is_name(sides[0].formula)
             before = self._run if repeats else []
-            self._state(
-                own,
-                chain,
-                sides,
-                Span.SENTENCE if is_case else min(span, Span.STATEMENT) if is_demand else span,
-                before,
-            )
+            if not (is_case or _is_case(chain)):
+                self._state(own, chain, sides, min(span, Span.STATEMENT) if is_demand else span, before)
+            elif any(bound.free & sides[0].formula.free - {sides[0].formula} for bound in context.conditions):
+                self._state(own, chain, sides, Span.SENTENCE, before)
+            else:  # no condition can go with it
+                context.constrain(f.listing(sides[0].formula, sides[-1].formula), Span.SECTION)
             self._run = [*before, *(side.formula for side in sides[bool(before) :])]
             above, self._previous = sides if {*map(_sign, chain.signs)} == {"="} else [], sides[-1]

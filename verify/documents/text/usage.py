@@ -42,6 +42,8 @@ class Usage:
     """The symbols that each function is applied to."""
     subscripts: defaultdict[str, set[Formula]] = field(default_factory=lambda: defaultdict(set))
     """The parameters that each letter has below it."""
+    ties: defaultdict[Formula, set[Formula]] = field(default_factory=lambda: defaultdict(set))
+    """The symbols by which the prose describes each symbol."""
 
     def add(self, formula: Formula) -> None:
         """Take in a formula in which every bracket after a symbol was read as its arguments."""

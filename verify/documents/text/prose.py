@@ -1,0 +1,84 @@
+"""The prose that may justify a step: a clause is understood only if it has no word beyond those of calculation."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+
+from ...readers.latex.formula import Formula
+from ...readers.latex.items import REFERENCE
+from .declarations import Word
+
+_INFERENCE = "so hence thus therefore then consequently this that which it"
+_COPULAS = "is are be becomes become equals reads as denotes denote"
+_PLAIN = re.compile(
+    rf"{_INFERENCE} {_COPULAS} a an the these those each both all any every arbitrary some two we us one our its and or "
+    r"also now next first(ly)? second(ly)? finally further(more)? moreover again here where with for of in into to from by "
+    r"on out at above below previous last same can may will has have had let note notice observe recall consider see "
+    r"gets? gives? given yields? obtain\w* finds? follow\w* leads? arrives? holds? shows? impl(y|ies) writ\w+ rewrit\w+ "
+    r"us(e|es|ed|ing) appl\w+ substitut\w+ plug\w* insert\w* expan[ds]\w* rearrang\w+ combin\w+ simplif\w+ complet\w+ "
+    r"multipl\w+ comput\w+ calculat\w+ evaluat\w+ differentiat\w+ integrat\w+ collect\w+ factor(ing)? tak(e|ing) "
+    r"deriv\w+ defin\w+ express\w+ reduces? direct(ly)? simple short straightforward algebra results? identit(y|ies) "
+    r"eqref eqn?s? equations? formula sides? left right hand terms? brackets? squares? sums? products? chain rule linearity "
+    r"respect gradients? integrals? expectations? real positive non negative nonnegative symmetric definite invertible "
+    r"matri(x|ces) vectors? scalars? numbers? functions?".replace(" ", "|")
+)
+_BREAKS = {*",:;.()", "so", "hence", "thus", "therefore"}
+_OPEN = ("by", "from", "using", "following", "in", "of", "applying")  # before a citation, which the source leaves out
+_UNRELATED = ("independent", "constant", "fixed", "not")
+
+
+def clauses(words: Sequence[Word]) -> list[list[Word]]:
+    """Without a reference in Markdown, whose label is spelt out in words, up to the next comma or stop."""
+    kept: list[Word] = []
+    for word in words:
+        kept += [word] * (word in (",", ".") or kept[-1:] != ["eqref"])
+    return [[*own] for is_break, own in itertools.groupby(kept, _BREAKS.__contains__) if not is_break]
+
+
+def _is_plain(clause: Sequence[Word]) -> bool:
+    words = (own for own in clause if isinstance(own, str) and own[0].isalpha())
+    return all(own.startswith(REFERENCE) or _PLAIN.fullmatch(own) for own in words)
+
+
+def _is_naming(clause: Sequence[Word]) -> bool:
+    return clause[-1] in _COPULAS.split() or [*clause[-2:]] == ["given", "by"]
+
+
+def _text(clause: Sequence[Word]) -> str:
+    return " ".join(own if isinstance(own, str) else own.latex for own in clause)
+
+
+def unexplained(words: Sequence[Word], leads: bool = False) -> str:
+    """The first clause that was not understood. One that `leads` to a display may name it, as "The loss is" does."""
+    found = clauses(words)
+    if leads and found and words[-1] != "," and _is_naming(found[-1]):
+        found = found[:-1]
+    cites = [[a, "[…]"] for a, b in itertools.pairwise(words) if a in _OPEN and b == ","]
+    return next(map(_text, [*(own for own in found if not _is_plain(own)), *cites]), "")
+
+
+def infers(words: Sequence[Word]) -> bool:
+    """Whether they draw on the sentence before them."""
+    return not words or any(own in _INFERENCE.split() for own in words[:4])
+
+
+def mentions(words: Sequence[Word]) -> Iterator[tuple[Formula, str]]:
+    """Each symbol that stands alone in a clause that was not understood, with that clause."""
+    for clause in (own for own in clauses(words) if not (_is_plain(own) or _is_naming(own))):
+        yield from ((own, _text(clause)) for own in clause if isinstance(own, Formula) and own.kind == "symbol")
+
+
+def ties(words: Sequence[Word]) -> Iterator[tuple[Formula, Formula]]:
+    """Each symbol with those by which its clause describes it, as in "y is the label of x"."""
+    for clause in clauses(words):
+        names = [(k, own) for k, own in enumerate(clause) if isinstance(own, Formula) and own.kind == "symbol"]
+        for (j, name), (k, other) in itertools.combinations(names, 2):
+            between, is_subject = clause[j + 1 : k], any(own in _COPULAS.split() for own in clause[k + 1 : k + 2])
+            if (
+                {*between} - {"and", *(own for _, own in names)}
+                and not is_subject
+                and {*between}.isdisjoint(_UNRELATED)
+            ):
+                yield name, other
