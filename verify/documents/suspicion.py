@@ -19,13 +19,13 @@ from .plans import KINKS, Plan, Plans
 from .readings.shapes import leaves
 from .readings.statements import Reading
 from .rewriting import everywhere
+from .text.context import REVERSED
 from .text.declarations import rational
 from .trials import Trial
 
 _MOST_EDITED = 2
 _MOST_EDITS = 150
 _MOST_EDIT_TRIALS = 8
-_REVERSED = str.maketrans("<>≤≥", "><≥≤")
 
 
 def _simple(ratio: float | None, inverse: bool) -> Fraction | None:
@@ -187,7 +187,7 @@ class Suspicion(Plans):
         return "continues" in traits or not is_trivial
 
     def _reversed(self, failing: list[tuple[Plan, Reading]]) -> tuple[Plan, Reading, Edit] | None:
-        sign = self.step.sign.translate(_REVERSED)
+        sign = self.step.sign.translate(REVERSED)
         for plan, found in failing[:_MOST_EDITED]:
             is_plain = not found.assume and "condition" not in self.step.traits and rational(self.sides[0]) is None
             if is_plain and (proved := self._holds(self.read(plan, sign=sign))) is not None:

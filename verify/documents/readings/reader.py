@@ -108,10 +108,12 @@ class Reader(Measures):
             return self.number(ZERO)
         return self._entry(formula) or self.unknown(formula)
 
+    def _adjacent_factors(self) -> list[tuple[Formula, Formula]]:
+        return [pair for own in self.parts if own.kind == "mul" for pair in itertools.pairwise(own.parts)]
+
     def _is_differential(self, letter: Formula) -> bool:
         """Whether it stands several times, and always before a symbol or a bracket."""
-        pairs = (pair for own in self.parts if own.kind == "mul" for pair in itertools.pairwise(own.parts))
-        count = sum(a == letter and b.kind in ("symbol", "add", "call") for a, b in pairs)
+        count = sum(a == letter and b.kind in ("symbol", "add", "call") for a, b in self._adjacent_factors())
         return 1 < count == self.parts.count(letter) and letter not in self.knowledge.declared
 
     def _is_imaginary(self, letter: Formula) -> bool:
@@ -121,8 +123,7 @@ class Reader(Measures):
 
     def _follows_pi(self, letter: Formula) -> bool:
         """Whether it stands only as in 2πe."""
-        pairs = (pair for own in self.parts if own.kind == "mul" for pair in itertools.pairwise(own.parts))
-        return sum(a.key == r"\pi" and b == letter for a, b in pairs) == self.parts.count(letter)
+        return sum(a.key == r"\pi" and b == letter for a, b in self._adjacent_factors()) == self.parts.count(letter)
 
     def call(self, formula: Formula) -> Value:
         head, arguments = formula.parts

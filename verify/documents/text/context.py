@@ -17,7 +17,7 @@ from .facts import DENSITIES, INDEX_LETTERS, Fact, Range, fact, family, is_name,
 from .usage import Usage
 
 T = TypeVar("T")
-_REVERSED = str.maketrans("<>≤≥", "><≥≤")
+REVERSED = str.maketrans("<>≤≥", "><≥≤")
 _ELEMENT = re.compile(r"g'*(_\{\d\})?|h'*")  # the usual names of a group's elements
 _KEPT, _MOST_FACTS, _LARGEST_FACT = 12, 24, 600
 
@@ -114,7 +114,7 @@ class Context:
         """Take in a relation, which this chain derives. One that is not a definition holds in its section at most."""
         local, value = min(span, Span.SECTION), rational(right)
         if sign in "<>≤≥" and right.kind == "symbol" and rational(left) is not None:
-            return self.state(right, sign.translate(_REVERSED), left, where, span)
+            return self.state(right, sign.translate(REVERSED), left, where, span)
         if sign in "=≔≡":
             self._equate(left, right, where, span, chain)
         elif left.kind == "symbol" and sign in "<>≤≥" and value is not None:
