@@ -150,6 +150,10 @@ def test_contradictory_equalities_are_a_mistake():
         claims_of([("x == 1", CIRCLE, "x^2 + y^2 == 2")])
 
 
+def test_a_large_definite_matrix_may_have_a_small_trace():
+    assert judged(("trace(S) > 4",), 8)[0] == "refuted"
+
+
 def test_the_numeric_route_does_not_read_an_equality_as_a_bound():
     verdict, reason, _ = judged(("x == 0", "at(flow(field([t], [x*sin(t^2)]), 0, 1)[0], t=1) == 1"), exact_only=False)
     assert verdict == "undecided"

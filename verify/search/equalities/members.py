@@ -31,12 +31,13 @@ class MatrixMember:
         return a.transpose() * a == diagonal([1] * self._size) and (self._set != "SO" or a.det() == 1)
 
     def moved(self, point: Point, deficiency: int) -> Point:
-        """`deficiency` lowers the rank, where the set allows that."""
+        """`deficiency` lowers the rank, where the set allows that. Some give a small matrix, since LLᵀ grows with n."""
         if self.contains(point):
             return point
         a, strict = self._matrix(point), self._set == "SPD"
         if self.is_cone:
             a = definite(a, strict, self._size - (0 if strict else deficiency % self._size))
+            a = a / (10 * self._size) ** 2 if deficiency % 4 == 3 else a
         else:
             a = rotation(a) if self._set == "SO" else orthogonal(a)
         return point | dict(zip(self.names, a.entries(), strict=True))
