@@ -164,7 +164,7 @@ class _Flow:
 
     def _rate(self, interval: int, time: Tensor, x: Jet) -> Jet:
         """The field's jet. The solver's first call is at the interval's start, and is kept for the Jacobian there."""
-        found = self._model(x, time)
+        found = self._model.field(x, Jet.constant(time.reshape(-1)))
         if interval not in self._field_jets:
             self._field_jets[interval] = found.on(basis(x.shape[0], 1)).map(torch.clone)
         return found

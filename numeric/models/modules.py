@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import functools
 from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
-from ..jets.taylor import CONSTANT, Basis, Jet, Unsupported, basis, largest
+from ..jets.taylor import CONSTANT, Basis, Jet, Unsupported, basis, concatenate, largest
 from ..kernels.selection import Kernel, compiler_for
 from ..solvers import features
+from ..torch_internals import Placeholder
 from .chains import Chain, chain_of, constant_chain_of, evaluate_chain
 from .shadow import entries_per_point, observe, trace
 from .stored import STORED_AS
@@ -48,7 +50,7 @@ class Model:
         self.function = in_float64(function, sample.device)
         self.is_chain, self._input = False, (sample.shape[1:], sample.device)
         self._kernels: dict[Basis, Kernel] = {}
-        self.entries, self._least_rows = 1, 2
+        self.entries, self._least_rows, self._time = 1, 2, Placeholder(sample.new_zeros(()))
         points = sample[:64][sample[:64].isfinite().all(1)][:4]
         points = torch.cat([points, points.new_full((1, points.shape[1]), 0.3), points[:1] * 0.9 + 0.01])
         self._constant_layers = constant_chain_of(self.function, points[:1], *before)
@@ -59,6 +61,8 @@ class Model:
             self.is_chain = True
         else:
             self._check(points, values, before)
+        if before and not self.is_chain:
+            self._without_time(Jet.constant(points))
         self.entries = entries_per_point(self.function, [*(part[None] for part in before), points[None]])
         with contextlib.suppress(Exception):  # which a model may raise on a single row
             alone = trace(self.function, [*(part[None] for part in before), points[None, :1]], CONSTANT)[0]
@@ -101,6 +105,34 @@ class Model:
             return Jet(kernel(c.double()), x.basis)
         before = tuple(part[None] for part in before)
         return through(self.function, x, *before, entries=self.entries, least_rows=self._least_rows)
+
+    def field(self, x: Jet, time: Jet) -> Jet:
+        """A field's forward(t, x) takes one time for all rows, and here each point may have its own, with derivatives."""
+        if time.coefficients.numel() == 1:
+            return self(x, time.value[0].nan_to_num(0.0))
+        times = time.coefficients.nan_to_num(0.0)
+        steady = not times[1:].any()
+        if self.layers or (steady and (times[0] == times[0, 0]).all()):
+            return self(x, times[0, 0])
+        if not self._time.used and (found := self._without_time(x)):
+            return found
+        with contextlib.suppress(RuntimeError):
+            by_row = torch.vmap(lambda row: self.function(row[-1], row[None, :-1])[0])
+            return through(by_row, concatenate([x, time[None]]), entries=self.entries)
+        # It needs the time as a number, so it runs once for each.
+        result, (distinct, group) = torch.empty_like(x.coefficients), times.unique(dim=1, return_inverse=True)
+        for k, own in enumerate(distinct.T):
+            rows = Jet(x.coefficients[:, group == k], x.basis)
+            result[:, group == k] = (self(rows, own[0]) if steady else through(self.function, rows, own)).coefficients
+        return Jet(result, x.basis)
+
+    def _without_time(self, x: Jet) -> Jet | None:
+        """A field's jet, if it does not look at its time."""
+        try:
+            found = through(functools.partial(self.function, self._time), x, entries=self.entries)
+        except Exception:
+            self._time.used = True
+        return None if self._time.used else found
 
     def _kernel(self, x: Jet, before: tuple[Tensor, ...]) -> Kernel | None:
         if x.basis in self._kernels:

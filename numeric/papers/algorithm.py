@@ -44,7 +44,9 @@ def algorithm_1(
     solver.setdefault("tolerance", 1e-10)
     scheme = Solver(**solver, origin=moments[0])
     jacobians = [
-        solve(lambda t, x: model(x, t), Jet.seed(state, 1), start, end, scheme).gradient(size)
+        solve(
+            lambda t, x: model.field(x, Jet.constant(t.reshape(-1))), Jet.seed(state, 1), start, end, scheme
+        ).gradient(size)
         for state, (start, end) in zip(true.states, itertools.pairwise(moments), strict=False)
     ]
     output, reading = Jet.constant(true.metric[-1]), "tensor" if repaired else "matrix"

@@ -25,6 +25,7 @@ _FAR_TOO_LONG = 8.0
 _BEND = 0.25  # how far a sample may lie from the line between its neighbours
 _STEEPER = 150  # a change that is this many times steeper than on either side is a jump
 _SPACING, _END = 0.2, 0.99  # as shares of a step: between its samples, and where the last one may lie
+OVERFLOW = 1e100
 REACH = 3000.0  # how many widths of an interval away the two sides of a jump are sampled
 
 
@@ -42,6 +43,11 @@ def sampling(wanted: bool = True) -> Iterator[list[Site]]:
 def is_inside() -> bool:
     """Whether a solver or a quadrature is making this evaluation."""
     return RECORDING.get() is not None
+
+
+def by_point(values: Tensor) -> Tensor:
+    """The largest magnitude at each point, for values with the points last."""
+    return values.abs().amax([*range(values.ndim - 1)])
 
 
 def varies(coefficients: Tensor) -> bool:
@@ -97,17 +103,17 @@ def excess(sites: Sequence[Site], like: Tensor, shares: Tensor) -> Excess:
     """
     smooth, edges, crossings, moving = (torch.zeros_like(like) for _ in range(4))
 
-    def by_point(values: Tensor) -> Tensor:
+    def worst(values: Tensor) -> Tensor:
         return values if len(values) == len(like) else values.amax(0, keepdim=True)
 
     for zone, u, moves in sites:
-        u = _without_rounding(u) if zone is Zone.KINK else u
+        u = without_rounding(u) if zone is Zone.KINK else u
         low, high = u.amin(0), u.amax(0)
         change, distance = (high - low).nan_to_num(0.0, 0.0), low.clamp(min=0) - high.clamp(max=0)
         if zone in (Zone.RAMP, Zone.WAVE, Zone.POLE):
             if zone is Zone.POLE or (change > _WIDTH / 2).any():
                 room = _WIDTH if zone is Zone.WAVE else distance.clamp(min=_WIDTH * (zone is Zone.RAMP))
-                smooth = smooth.maximum(by_point((change / room).nan_to_num(0.0).amax(1)))
+                smooth = smooth.maximum(worst((change / room).nan_to_num(0.0).amax(1)))
             continue
         bend = (u - torch.lerp(u[0], u[-1], shares[:, None, None])).abs().amax(0)
         change = change.where(distance == 0, change.minimum(2 * bend))
@@ -115,16 +121,17 @@ def excess(sites: Sequence[Site], like: Tensor, shares: Tensor) -> Excess:
         if zone is not Zone.ROOT:
             crossed, sides = (distance == 0) & (change > 0), u.sign()
             at_an_end = ((sides[0] != sides[1]) & (sides[0] != 0)) | ((sides[-1] != sides[-2]) & (sides[-1] != 0))
-            count = by_point(crossed.sum(1) / (2 if zone is Zone.LEAD else 1) + (crossed & at_an_end).any(1))
+            count = worst(crossed.sum(1) / (2 if zone is Zone.LEAD else 1) + (crossed & at_an_end).any(1))
             crossings, moving, ratio = crossings + count, moving + count * moves, ratio.masked_fill(crossed, 0.0)
             monotone = (u[1:] >= u[:-1]).all(0) | (u[1:] <= u[:-1]).all(0)
-            smooth = smooth.maximum(by_point(ratio.masked_fill(monotone, 0.0).amax(1)))  # it may dip across and back
-        edges = edges.maximum(by_point(ratio.amax(1)))
-        moving = moving + moves * (by_point(ratio.amax(1)) > 1)
+            smooth = smooth.maximum(worst(ratio.masked_fill(monotone, 0.0).amax(1)))  # it may dip across and back
+        edges = edges.maximum(worst(ratio.amax(1)))
+        moving = moving + moves * (worst(ratio.amax(1)) > 1)
     return Excess(smooth, edges, crossings, moving)
 
 
-def _without_rounding(u: Tensor) -> Tensor:
+def without_rounding(u: Tensor) -> Tensor:
+    """The samples of a kink's argument, with zero for those that are only rounding."""
     if not (tiny := u.abs() < _ROUNDING).any():
         return u
     return u.masked_fill(tiny & ((u.diff(dim=0).sign().diff(dim=0) != 0).sum(0) > 1), 0.0)
@@ -165,7 +172,7 @@ def bends(sites: Sequence[Site], shares: Tensor, width: Tensor, rounded: Tensor)
         if zone is Zone.RAMP:
             level = (u / 2).asinh()
         else:
-            u = (_without_rounding(u) if zone is Zone.KINK else u).masked_fill(rounded[:, None], 1.0)
+            u = (without_rounding(u) if zone is Zone.KINK else u).masked_fill(rounded[:, None], 1.0)
             level = u.abs().clamp(min=1e-300).log() if zone in (Zone.POLE, Zone.ROOT) else u
         bend = (level[1:-1] - torch.lerp(level[:-2], level[2:], weight)).abs() / _BEND
         ratio, place = (bend / u[1:-1].abs() if level is u else bend).nan_to_num(0.0, 1e9).amax(2).max(0)
@@ -254,6 +261,15 @@ class StepSamples:
     def add(self, time: float, sample: Sample) -> None:
         self.taken.append(sample)
         self._shares.append(self._share(time))
+
+    def crosses(self, zones: Sequence[Zone], points: Tensor) -> bool:
+        """Whether a site in one of these zones, with a row for each point, changes sign in the step at one of `points`."""
+        pairs = zip(self.taken[0].sites, self.taken[-1].sites, strict=False)
+        return any(
+            ((a.argument * b.argument < 0).any(1) & points).any()
+            for a, b in pairs
+            if a.zone in zones and a.argument.shape == b.argument.shape and len(points) in (1, len(a.argument))
+        )
 
     def excess(self, like: Tensor) -> Excess:
         """By how much the step is too long. Samples with different sites took different branches of the field: a jump."""

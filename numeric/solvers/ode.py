@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypedDict
 
 import torch
@@ -13,13 +13,15 @@ from torch import Tensor
 from ..jets.sites import Site
 from ..jets.taylor import Jet, broken, common, largest, void
 from . import features
+from .features import OVERFLOW, Sample, by_point
+from .kinks import KINKS, KinkedSolve
 from .stepping import ADAPTIVE, FIXED, solve_adaptively, solve_on_grid
 
 _SHORTEST = 1e-12  # as a share of the span: a step this short may hold any number of kinks
 _MARGIN = 1e-14  # as a share of the span: how far inside its ends the field is sampled
-_OVERFLOW = 1e100
 _REJECT = 1e8  # the error ratio of a step that met a NaN
 _FAST, _FAR = 30.0, 1e3  # the relative speed and growth that suggest a blow-up
+_KINKS_PER_PATIENCE, _FEW_KINKS = 10, 20
 Rate = Callable[[Tensor, Jet], Jet]
 
 
@@ -46,6 +48,8 @@ class Solver:
     origin: float = 0.0
     isolating: bool = False
     """Whether steps shrink to the shortest around each moving jump. That costs many steps, and detects small jumps."""
+    lost_to_kinks: list[int] = field(default_factory=list, compare=False)
+    """Filled in: for each solve that gave up on points for their kinks, the number of those."""
 
     def __post_init__(self) -> None:
         if self.method not in ADAPTIVE + FIXED:
@@ -62,7 +66,7 @@ class Solver:
 
 
 def solve(rate: Rate, state: Jet, start: float, end: float, solver: Solver) -> Jet:
-    """The state at `end` of x′ = rate(t, x), where t is a tensor with no axes."""
+    """The state at `end` of x′ = rate(t, x). The time has no axes or, if the points cross kinks, one entry for each."""
     if start == end:
         return state
     system = (_System if solver.step_size else _AdaptiveSystem)(rate, state, start, end, solver)
@@ -86,7 +90,7 @@ def flow(rate: Callable[[Jet, Jet], Jet], state: Jet, start: Jet, end: Jet, solv
     first = rate(start, state) * span  # tells which variables and how many points the solution has
     shared = common([state, first])
     whole = void(state.on(shared) + first.on(shared).map(torch.zeros_like), largest(first.value).isnan())
-    return solve(lambda s, x: rate(start + span * float(s), x) * span, whole, 0.0, 1.0, solver)
+    return solve(lambda s, x: rate(start + span * Jet.constant(s.reshape(-1)), x) * span, whole, 0.0, 1.0, solver)
 
 
 class _System:
@@ -109,8 +113,8 @@ class _System:
         if final.abs().max() <= _FAR:
             return final, self._failed
         # A fixed grid runs through a blow-up, and ends far out and still gathering speed.
-        far = _by_point(final[:1]) > _FAR * (1 + _by_point(self._initial[:1]))
-        return final, self._failed | ~(_by_point(final) < _OVERFLOW) | (far & (self._speed() * step > 10 * self._span))
+        far = by_point(final[:1]) > _FAR * (1 + by_point(self._initial[:1]))
+        return final, self._failed | ~(by_point(final) < OVERFLOW) | (far & (self._speed() * step > 10 * self._span))
 
     def jet(self, values: Tensor) -> Jet:
         return Jet(values.movedim(-1, 1), self._basis)
@@ -126,7 +130,11 @@ class _System:
 
     def _speed(self) -> Tensor:
         """How many times its own size each point would move in the whole span."""
-        return self._span * _by_point(self._latest[1]) / (1 + _by_point(self._latest[0]))
+        return self._span * by_point(self._latest[1]) / (1 + by_point(self._latest[0]))
+
+
+class _Kinked(Exception):
+    """A step has met a kink whose place depends on the point."""
 
 
 class _AdaptiveSystem(_System):
@@ -138,26 +146,54 @@ class _AdaptiveSystem(_System):
         margin = min(max(_MARGIN * self._span, 4 * spacing), self._span / 4)
         self._inside = min(start, end) + margin, max(start, end) - margin
         self._shortest, self._resolution = max(_SHORTEST, 400 * spacing / self._span), 20 * spacing / self._span
-        self._steps, self._step = 0.0, 1.0  # the number of attempts, and the length of this one as a share of the span
-        self._samples, self._nested = features.StepSamples(), features.is_inside()
-        self._failing = torch.zeros_like(self._failed)  # the points whose rate was not finite in this step
-        self._has_feature = torch.zeros_like(self._failed)  # those that need short steps without blowing up
+        self._nested = features.is_inside()
 
     def solve(self) -> tuple[Tensor, Tensor]:
+        try:
+            return self._together(leave_at_kinks=True), self._failed
+        except _Kinked:
+            final, solved, too_many = self._apart()
+        if too_many.any():
+            self._solver.lost_to_kinks.append(int(too_many.sum()))
+        self._failed = self._failed | solved | too_many
+        if not self._failed.all():  # the others may blow up, slide along a kink, or hold a feature on one
+            final = final.where(solved, self._together(leave_at_kinks=False))
+        return final, self._failed & ~solved
+
+    def _together(self, leave_at_kinks: bool) -> Tensor:
+        """With the same steps for all the points."""
+        self._steps, self._step = 0.0, 1.0  # the number of attempts, and the length of this one as a share of the span
+        self._samples, self._leave_at_kinks = features.StepSamples(), leave_at_kinks
+        self._failing = torch.zeros_like(self._failed)  # the points whose rate was not finite in this step
+        self._has_feature = torch.zeros_like(self._failed)  # those that need short steps without blowing up
+        self._crossings = torch.zeros_like(self._failed, dtype=torch.int64)  # the attempts that met a kink
         settings = self._solver.method, self._solver.tolerance, self._span / self._solver.least_steps
-        final = solve_adaptively(
+        return solve_adaptively(
             self._right_side, self._initial, self._start, self._end, *settings, self._begin_step, self._error_ratio
         )
-        return final, self._failed
+
+    def _apart(self) -> tuple[Tensor, Tensor, Tensor]:
+        """With each point's own steps, in a time that runs from 0 to 1."""
+        solver, span = self._solver, self._end - self._start
+
+        def rate(share: Tensor, state: Tensor, with_sites: bool = False) -> tuple[Tensor, list[Site]]:
+            change, sites = self._evaluate((self._start + span * share).clamp(*self._inside), state, with_sites)
+            return change if span == 1 else change * span, sites
+
+        def refuse_jumps(before: Sample, after: Sample, width: Tensor, points: Tensor) -> None:
+            self._refuse_jumps(lambda share, x: rate(share, x)[0], before, after, width, features.REACH, points)
+
+        limits = 1 / solver.least_steps, 6 * solver.patience, _KINKS_PER_PATIENCE * solver.patience
+        return KinkedSolve(rate, refuse_jumps, solver.tolerance, *limits).solve(self._initial, ~self._failed)
 
     def _right_side(self, time: Tensor, state: Tensor) -> Tensor:
         wanted = self._samples.wants(float(time))
         inside = time.clamp(*self._inside)  # a field that jumps at an end of the span is sampled short of it
         change, sites = self._evaluate(inside, state, wanted)
         if wanted:
-            self._samples.add(float(time), features.Sample(inside, state, change, sites))
+            self._samples.add(float(time), Sample(inside, state, change, sites))
         self._latest = state, change
-        self._failing |= ~(_by_point(change) < _OVERFLOW)
+        self._failing |= ~(by_point(change) < OVERFLOW)
         return torch.where(self._failed | self._failing, 0.0, change)
 
     def _begin_step(self, time: float, length: float) -> None:
@@ -168,8 +204,11 @@ class _AdaptiveSystem(_System):
 
     def _error_ratio(self, error: Tensor) -> Tensor:
         """The worst point's error, since a mean would hide it. This also marks the points that need too short a step as failed."""
-        errors = _by_point(error).nan_to_num(_REJECT)
+        errors = by_point(error).nan_to_num(_REJECT)
         found = self._samples.excess(errors)
+        if self._leave_at_kinks and self._samples.crosses(KINKS, ~(self._failed | self._failing)):
+            raise _Kinked
+        self._crossings += found.crossings > 0
         ratios = self._with_features(errors, found)
         ratios = ratios.masked_fill(self._failing, _REJECT).masked_fill(self._failed, 0.0)
         # The shortest step allowed grows with the steps taken, which bounds their total however many points blow up.
@@ -179,10 +218,14 @@ class _AdaptiveSystem(_System):
         if self._step < max(allowed, self._resolution):
             exhausted = self._steps > 3 * patience or self._step < self._resolution
             slow = (self._speed() < _FAST) | self._has_feature
-            self._failed |= (ratios > 0.1) & (self._failing | ~slow | exhausted)
+            self._failed |= (lost := (ratios > 0.1) & (self._failing | ~slow | exhausted))
+            if exhausted and (kinked := lost & ~self._failing & (self._crossings > _FEW_KINKS)).any():
+                self._solver.lost_to_kinks.append(int(kinked.sum()))
         self._failing = torch.zeros_like(self._failed)
         if (crossed := (found.moving > 0) & ~self._failed).any() and ratios.max() <= 1:
-            self._refuse_jumps(crossed)
+            first, last = self._samples.taken[0], self._samples.taken[-1]
+            reach = max(1.0, min(features.REACH, 0.05 / self._step))
+            self._refuse_jumps(self._rate_inside, first, last, last.time - first.time, reach, crossed)
         return ratios.max()
 
     def _with_features(self, errors: Tensor, found: features.Excess) -> Tensor:
@@ -200,17 +243,16 @@ class _AdaptiveSystem(_System):
         too_many_kinks = (found.crossings > 1) | ((found.moving > 0) & self._solver.isolating)
         return errors.maximum(found.smooth.maximum(found.edges).maximum(2.0 * too_many_kinks).clamp(max=30) ** 5)
 
-    def _refuse_jumps(self, points: Tensor) -> None:
-        """Compare the field across this step with the field on its two tangents, further out."""
-        first, last = self._samples.taken[0], self._samples.taken[-1]
-        reach = max(1.0, min(features.REACH, 0.05 / self._step))
+    def _rate_inside(self, time: Tensor, state: Tensor) -> Tensor:
+        return self._evaluate(time.clamp(*self._inside), state, False)[0]
+
+    def _refuse_jumps(
+        self, rate: Callable[[Tensor, Tensor], Tensor], first: Sample, last: Sample, width: Tensor, reach: float,
+        points: Tensor,
+    ) -> None:  # fmt: skip
+        """Compare the field across a step of this width with the field on its two tangents, further out."""
         far, beyond = (
-            self._evaluate((near.time + dt).clamp(*self._inside), near.state + dt * near.rate, False)[0]
-            for near, dt in ((first, reach * (first.time - last.time)), (last, reach * (last.time - first.time)))
+            rate(near.time + dt, near.state + dt * near.rate)
+            for near, dt in ((first, -reach * width), (last, reach * width))
         )
         features.refuse_jumps([*map(self.jet, (far, first.rate, last.rate, beyond))], reach, points)
-
-
-def _by_point(values: Tensor) -> Tensor:
-    """The largest magnitude at each point, for values with the points last."""
-    return values.abs().amax([*range(values.ndim - 1)])

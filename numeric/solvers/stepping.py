@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Callable
 
 from torch import Tensor
@@ -11,6 +12,8 @@ from torchdiffeq import odeint
 ADAPTIVE = ("dopri8", "dopri5", "bosh3", "fehlberg2")
 FIXED = ("euler", "midpoint", "heun2", "heun3", "rk4")
 """torchdiffeq's other methods keep a history across output times, ignore the step size, or misjudge their own error."""
+SAMPLED_SHARES = (0.2, 0.3, 0.8, 1.0)
+_SAMPLED_STAGES = (1, 2, 3, 6)  # of dopri5, whose last stage is the step's end
 Rate = Callable[[Tensor, Tensor], Tensor]
 
 
@@ -34,3 +37,25 @@ def solve_adaptively(
     # Without a first step, torchdiffeq would call the norm to choose one.
     options = {"norm": error_ratio, "step_t": ends[1:], "first_step": longest_step / 2, "max_step": longest_step}
     return odeint(system, initial, ends, rtol=tolerance, atol=tolerance, method=method, options=options)[-1]
+
+
+def one_step(rate: Callable[[float, Tensor, bool], Tensor], initial: Tensor, first: Tensor, tolerance: float) -> Tensor:
+    """The error, in units of the tolerance, of one step of dopri5 from 0 to 1. `first` is the rate at its start.
+
+    `rate(time, state, is_sampled)` is told which stages are at the `SAMPLED_SHARES`. The last of those has the result.
+    """
+    stages, errors = itertools.count(), []
+
+    def system(time: Tensor, state: Tensor) -> Tensor:
+        stage = next(stages)
+        return rate(1.0 if stage > 4 else float(time), state, stage in _SAMPLED_STAGES) if stage else first
+
+    def accepted(error: Tensor) -> Tensor:
+        errors.append(error)
+        return error.new_zeros(())
+
+    options = {"norm": accepted, "first_step": 1.0}
+    odeint(
+        system, initial, initial.new_tensor([0, 1]), rtol=tolerance, atol=tolerance, method="dopri5", options=options
+    )
+    return errors[0]

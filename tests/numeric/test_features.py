@@ -1,5 +1,6 @@
 """Solves and integrals through features that are far narrower than a step."""
 
+import itertools
 import math
 
 import pytest
@@ -7,6 +8,7 @@ import torch
 from egregium import numeric
 from egregium.numeric.jets.taylor import Jet, Unsupported
 from egregium.numeric.solvers import calculus, features
+from egregium.numeric.solvers.ode import Solver, solve
 from torch import nn
 
 
@@ -81,3 +83,41 @@ def test_a_choice_by_argmax_is_a_jump_and_a_schedule_beside_a_guard_is_not():
         )
     found = numeric.flow_geometry(lambda t, x: torch.where(x > 5, 5.0, x) * (1 if t < 0.4 else 2), [[0.1]], [0, 1])
     assert found.metric[0].item() == pytest.approx(math.exp(3.2), rel=1e-7)
+
+
+def test_each_point_crosses_its_own_kinks():
+    """x′ = 1 + Σ relu(x − knot), whose flow is an exponential from each knot to the next."""
+    knots, starts = [k / 8 for k in range(8)], [-0.9, -0.41, -0.13, 0.3, 5.0]
+    found = numeric.flow_geometry(
+        lambda t, x: 2 * t * (1 + (x - x.new_tensor(knots)).relu().sum(1, keepdim=True)),
+        [[x] for x in starts], [0, 1], tolerance=1e-9,
+    )  # fmt: skip
+
+    def speed(x):
+        return 1 + sum(max(x - knot, 0) for knot in knots)
+
+    def time_between(a, b):
+        places = [a, *(knot for knot in knots if a < knot < b), b]
+        pieces = [(q - p, speed(p), speed(q)) for p, q in itertools.pairwise(places)]
+        return sum(h / u if u == v else h * math.log(v / u) / (v - u) for h, u, v in pieces)
+
+    for start, end, metric in zip(starts, found.states[1, :, 0].tolist(), found.metric[0].flatten(), strict=True):
+        assert time_between(start, end) == pytest.approx(1, abs=1e-8)
+        assert metric.sqrt() == pytest.approx(speed(end) / speed(start), rel=1e-7)
+
+
+def test_a_pulse_between_kinks_is_not_stepped_over():
+    found = numeric.flow_geometry(
+        lambda t, x: PULSES["bell"](t, x) + 1 + x.abs() - x.abs(), [[-0.2], [-0.7]], [0, 1], tolerance=1e-7
+    )
+    assert found.states[1].flatten().tolist() == pytest.approx([1.8, 1.3], abs=1e-5)
+
+
+def test_a_point_with_too_many_kinks_is_lost_alone_and_counted():
+    def rate(t, x):
+        features.observe_function("abs", x.value - torch.linspace(0, 1, 100))
+        return x * 0.0 + 1.0
+
+    solver, x = Solver(patience=2), Jet.constant(torch.tensor([[0.0], [-0.9]], dtype=torch.float64))
+    found = solve(rate, x, 0, 1, solver).value
+    assert found[0].isnan() and found[1].item() == pytest.approx(0.1) and solver.lost_to_kinks == [1]

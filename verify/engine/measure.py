@@ -76,7 +76,7 @@ class _Measurement:
         self._space, self._seed, self._evidence, self._sides = space, options.seed, evidence, sides
         self._probe, self._nodes = MeasuredProbe(space, options.seed, options.device), space.sides
         evidence.empirical, evidence.series = space.uses(Method.MEASUREMENT), self._probe.series
-        evidence.inconclusive = _inconclusive(space)
+        evidence.inconclusive, evidence.lost_to_kinks = _inconclusive(space), self._probe.lost_to_kinks
         self._conclusive = not (evidence.inconclusive or evidence.empirical)
         self._budget, self._share = _WORK_PER_SECOND * options.timeout, 1.0  # of the usual search that is made
 

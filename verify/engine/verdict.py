@@ -148,6 +148,11 @@ def _lost(evidence: Evidence, status: Status, subject: str) -> str | None:
     count, tried = len(evidence.having(status)), len(evidence.findings)
     if count < min(_LOST_POINTS, tried):
         return None
+    if sum(evidence.lost_to_kinks) >= count:
+        return (
+            f"{subject} at {count} of the {tried} points tried: a trajectory crosses more kinks or jumps of its field "
+            f"than the solver follows, or slides along one.{_narrowing(evidence, 'Shorten the time, or narrow the ranges')}"
+        )
     if has_integrals(item for form in evidence.forms.values() for item in form.value.flat):
         return (
             f"{subject} at {count} of the {tried} points tried: an integral or a sum diverges, converges too slowly, or "

@@ -120,6 +120,8 @@ class Evidence:
     """Why the points that were found on the domain's equalities cannot stand for all of it."""
     empirical: bool = False
     series: dict[Node, list[float]] = field(default_factory=dict)
+    lost_to_kinks: list[int] = field(default_factory=list)
+    """For each solve that gave up on points for their kinks, the number of those."""
     obstacle: str | None = None
     fault: str | None = None
 

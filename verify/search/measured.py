@@ -95,12 +95,15 @@ class MeasuredProbe:
         """The entries that the largest network computes for its Jacobian at one point."""
         self.work = [0]
         """The entries that networks have computed so far."""
+        self.lost_to_kinks: list[int] = []
+        """As in `Solver`, for all the solves so far."""
         self.allows_rounding = False
         """Whether the rounding of stored weights has explained a gap. Until it has, only a witness is checked for that."""
 
     def read(self, nodes: Sequence[Node], cases: Sequence[Case], effort: Effort) -> list[Reading]:
         """Each node at each case. The error is the largest change over repeats with noise, a looser solve and other steps."""
-        run, solver = self._run(effort), effort.solver
+        run = self._run(effort)
+        solver = run.solver
         loose = replace(solver, tolerance=30 * solver.tolerance, least_steps=solver.least_steps * 2 // 3 + 1)
         noise = (_MixedNoise if effort.careful else Noise)(self._seed + effort.panels, self._device)
         noisy = replace(run, solver=loose, panels=effort.panels + 2, reach=0.07, noise=noise)
@@ -147,7 +150,7 @@ class MeasuredProbe:
         self._outside = []
         stand_ins = self._space.stand_ins
         return Run(
-            effort.solver,
+            replace(effort.solver, lost_to_kinks=self.lost_to_kinks),
             effort.panels,
             0.1,
             self._device,

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from ....numeric.jets.taylor import Jet, Unsupported
-from ....numeric.models.modules import Model, in_float64, through
+from ....numeric.models.modules import Model, in_float64
 from ....numeric.models.perceptron import perceptron
 from ....numeric.models.shadow import observe
 from ....numeric.models.stored import STORED_AS, disturbed, with_disturbed_weights
@@ -34,7 +34,7 @@ def evaluate(
     disturbance = disturbance and disturbance * (not _is_saved_in_float64(network))
     if network.module:
         model = _model(network, device, disturbance)
-        return model(inputs).reshape(-1) if network.role == "map" else _field(model, inputs)
+        return model(inputs).reshape(-1) if network.role == "map" else model.field(inputs[:-1], inputs[-1])
     parameters = drawn or _parameters(network, device, disturbance)
     return perceptron(inputs, parameters, network.activation, network.output_activation, rounded)
 
@@ -172,23 +172,3 @@ def _loaded(network: Network, device: torch.device, seed: int) -> tuple[Callable
     module = Part(module, attributes) if attributes else module
     vars(module)[STORED_AS] = types
     return module, keys
-
-
-def _field(model: Model, inputs: Jet) -> Jet:
-    """forward(t, x) takes one time for all rows, and here each point has its own."""
-    x, times = inputs[:-1], inputs.coefficients[..., -1].nan_to_num(0.0)
-    steady = not times[1:].any()
-    if steady and (times[0] == times[0, 0]).all():
-        return model(x, times[0, 0])
-    try:
-        return through(
-            torch.vmap(lambda row: model.function(row[-1], row[None, :-1])[0]), inputs, entries=model.entries
-        )
-    except RuntimeError:  # it needs the time as a number, so it runs once for each
-        result, (distinct, group) = torch.empty_like(x.coefficients), times.unique(dim=1, return_inverse=True)
-        for k, time in enumerate(distinct.T):
-            rows = Jet(x.coefficients[:, group == k], x.basis)
-            result[:, group == k] = (
-                model(rows, time[0]) if steady else through(model.function, rows, time)
-            ).coefficients
-        return Jet(result, x.basis)
