@@ -6,6 +6,7 @@ step ends just short of the next kink, which the slopes of the kinks' arguments 
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Callable
 
@@ -20,7 +21,7 @@ from .stepping import SAMPLED_SHARES, one_step
 _SHORTEST = 1e-13  # as a share of the span, like every time and length here
 _NARROW = 1e-12  # the widest step across a moving jump
 _MOST_IDLE = 40  # rounds without a step
-_FAST = 1000.0  # the relative speed at which a point may be blowing up
+_FAST, _FAR = 100.0, 1000.0  # the relative speed and growth at which a point may be blowing up
 _STRAIGHT = 8.0  # an argument that changes so many times more than it bends cannot dip through zero and back
 KINKS = (Zone.KINK, Zone.JUMP)
 
@@ -50,17 +51,16 @@ class KinkedSolve:
         zero = torch.zeros_like(live, dtype=initial.dtype)
         self._length, self._limit = zero + self._longest / 2, zero + 1  # for the error, and after passing a kink
         self._beyond = zero + max(self._tolerance / 100, 1e-14)  # how far past a kink its crossing ends
+        self._moving = live.new_zeros(1)  # for each kink
         steps, kinks, idle = zero.clone(), zero.clone(), zero.clone()
-        try:
+        here, far = Sample(zero, initial, initial, []), _FAR * (1 + features.by_point(initial))
+        with contextlib.suppress(_Branched):
             here = self._sample(zero, initial)
-        except _Branched:
-            return initial, zero.bool(), zero.bool()
-        try:
-            while (live := live & (here.time < 1) & (_speed(here) < _FAST)).any():
+            while (live := live & (here.time < 1) & (_speed(here) < torch.inf)).any():
                 nudge = (3 * math.sqrt(self._tolerance) * self._length).clamp(min=_SHORTEST) * live
                 ahead = self._euler(here, nudge)
                 slopes = (_arguments(ahead) - _arguments(here)) / nudge[:, None]
-                here, crossed = self._crossed(here, ahead, slopes, nudge)
+                here, crossed = self._crossed(here, slopes, nudge)
                 start, gap = here.time, _first_zero(_arguments(here), slopes)
                 aim = gap * (1 - (0.2 * gap / self._length).clamp(max=0.1)) - nudge / 4  # a margin for the bend
                 length = aim.minimum(self._limit).minimum(self._length).minimum(1 - start).clamp(min=0) * live
@@ -68,9 +68,7 @@ class KinkedSolve:
                 here = self._step(here, length) if length.any() else here
                 kinks, idle = kinks + crossed, (idle + 1).masked_fill(here.time - start > nudge, 0)
                 live &= (steps <= self._most_steps) & (kinks <= self._most_kinks) & (idle <= _MOST_IDLE)
-                live &= self._length >= _SHORTEST
-        except _Branched:
-            pass
+                live &= (self._length >= _SHORTEST) & ((_speed(here) < _FAST) | (features.by_point(here.state) < far))
         return here.state, here.time >= 1, kinks > self._most_kinks
 
     def _sample(self, time: Tensor, state: Tensor) -> Sample:
@@ -83,26 +81,27 @@ class KinkedSolve:
         sites = [Site(zone, u[:1].expand(count, -1) if len(u) != count else u, moves) for zone, u, moves in found]
         kinks = [site for site in sites if site.zone in KINKS]
         joined = torch.cat([time[:, None][:, :0], *(site.argument for site in kinks)], 1)
-        first = Site(Zone.KINK, joined, any(site.moving for site in kinks))
-        return Sample(time, state, change, [first, *(site for site in sites if site.zone not in KINKS)])
+        if any(site.moving for site in kinks):
+            self._moving = self._moving | torch.cat([torch.full_like(u[0], moves).bool() for _, u, moves in kinks])
+        return Sample(time, state, change, [Site(Zone.KINK, joined), *(own for own in sites if own.zone not in KINKS)])
 
     def _euler(self, here: Sample, length: Tensor) -> Sample:
         return self._sample(here.time + length, here.state.addcmul(here.rate.nan_to_num(0.0, 0.0, 0.0), length))
 
-    def _crossed(self, here: Sample, ahead: Sample, slopes: Tensor, nudge: Tensor) -> tuple[Sample, Tensor]:
+    def _crossed(self, here: Sample, slopes: Tensor, nudge: Tensor) -> tuple[Sample, Tensor]:
         """Take each point that has a kink within the nudge just past it, and tell which those are."""
         gap = _first_zero(_arguments(here), slopes)
         if not (near := gap < nudge).any():
             return here, near
-        moving = here.sites[0].moving or ahead.sites[0].moving
-        length = (gap + self._beyond).where((gap < _NARROW) | (not moving), 0.999 * gap).minimum(1 - here.time)
+        moving = _first_zero(_arguments(here), slopes * self._moving) < 2 * gap + _NARROW
+        length = (0.999 * gap).where(moving & (gap > _NARROW), gap + self._beyond).minimum(1 - here.time)
         after = self._euler(here, length.where(near, 0.0))
         exists = _speed(after).isfinite()  # which it does not on the very kink
         self._beyond = self._beyond.where(exists | ~near, 8 * self._beyond)
-        crossed = near & exists & (_arguments(here).sign() != _arguments(after).sign()).any(1)
-        if moving and crossed.any():
-            self._refuse_jumps(here, after, length.clamp(min=_NARROW).where(crossed, 0.0), crossed)
-        return _chosen(near & exists, after, here), crossed
+        crossed = (_arguments(here).sign() != _arguments(after).sign()) & (near & exists)[:, None]
+        if (jumping := (crossed & self._moving).any(1)).any():
+            self._refuse_jumps(here, after, length.clamp(min=_NARROW).where(jumping, 0.0), jumping)
+        return _chosen(near & exists, after, here), crossed.any(1)
 
     def _step(self, here: Sample, length: Tensor) -> Sample:
         """Each point after a step of this length, or where it was if that is inaccurate or meets a kink or a feature."""

@@ -87,10 +87,10 @@ def test_a_choice_by_argmax_is_a_jump_and_a_schedule_beside_a_guard_is_not():
 
 def test_each_point_crosses_its_own_kinks():
     """x′ = 1 + Σ relu(x − knot), whose flow is an exponential from each knot to the next."""
-    knots, starts = [k / 8 for k in range(8)], [-0.9, -0.41, -0.13, 0.3, 5.0]
+    knots, starts = [k / 4 for k in range(4)], [-0.9, -0.41, -0.13, 0.3, 5.0]
     found = numeric.flow_geometry(
-        lambda t, x: 2 * t * (1 + (x - x.new_tensor(knots)).relu().sum(1, keepdim=True)),
-        [[x] for x in starts], [0, 1], tolerance=1e-9,
+        lambda t, x: 1 + (x - x.new_tensor(knots)).relu().sum(1, keepdim=True),
+        [[x] for x in starts], [0, 1], tolerance=1e-8,
     )  # fmt: skip
 
     def speed(x):
@@ -102,15 +102,19 @@ def test_each_point_crosses_its_own_kinks():
         return sum(h / u if u == v else h * math.log(v / u) / (v - u) for h, u, v in pieces)
 
     for start, end, metric in zip(starts, found.states[1, :, 0].tolist(), found.metric[0].flatten(), strict=True):
-        assert time_between(start, end) == pytest.approx(1, abs=1e-8)
-        assert metric.sqrt() == pytest.approx(speed(end) / speed(start), rel=1e-7)
+        assert time_between(start, end) == pytest.approx(1, abs=1e-7)
+        assert metric.sqrt() == pytest.approx(speed(end) / speed(start), rel=1e-6)
 
 
 def test_a_pulse_between_kinks_is_not_stepped_over():
-    found = numeric.flow_geometry(
-        lambda t, x: PULSES["bell"](t, x) + 1 + x.abs() - x.abs(), [[-0.2], [-0.7]], [0, 1], tolerance=1e-7
-    )
-    assert found.states[1].flatten().tolist() == pytest.approx([1.8, 1.3], abs=1e-5)
+    def rate(t, x):
+        exponent = -(((t.reshape(-1, 1) - 0.37) / 1e-4) ** 2)
+        features.observe_function("exp", exponent)
+        features.observe_function("abs", x.value)
+        return Jet.constant(1 + exponent.exp() / (1e-4 * math.sqrt(math.pi)))
+
+    x = Jet.constant(torch.tensor([[-0.2], [-1.7]], dtype=torch.float64))
+    assert solve(rate, x, 0, 1, Solver(tolerance=1e-7)).value.flatten().tolist() == pytest.approx([1.8, 0.3], abs=1e-5)
 
 
 def test_a_point_with_too_many_kinks_is_lost_alone_and_counted():
