@@ -55,6 +55,7 @@ class Operator:
     def __init__(self, overload: OpOverload) -> None:
         self.run, self.name = overload, overload.overloadpacket.__name__
         self.makes_view = overload.is_view or torch.Tag.inplace_view in overload.tags
+        self.is_entrywise = torch.Tag.pointwise in overload.tags
         self.is_random = torch.Tag.nondeterministic_seeded in overload.tags
         self.parameters = [argument.name for argument in overload._schema.arguments]
         self.written = [k for k, a in enumerate(overload._schema.arguments) if a.alias_info and a.alias_info.is_write]

@@ -17,7 +17,7 @@ from ..kernels.activations import Layer
 from ..models.chains import as_function
 from ..models.modules import Model
 from ..solvers.ode import Solver, solve
-from .immersions import MOST_ENTRIES, Immersion, working_entries
+from .immersions import MOST_ENTRIES, immersion, working_entries
 from .networks import network_ricci
 from .pullbacks import OutputMetric, Pullback
 from .results import Curvature, FlowGeometry, SeparateCurvature
@@ -64,8 +64,8 @@ def pullback_curvature(module: Function, points: ArrayLike) -> Curvature:
         return Pullback(noise(found) if noise else found).result
 
     entries = _working_entries(size, 3) if order == 3 else size**4 + size**2 * model.outputs
-    obstacle = _obstacle(model, points, order)
-    if not obstacle and (order == 3 or (size <= _FEW_INPUTS and model.entries <= _FEW_ENTRIES)):
+    obstacle = functools.cache(lambda: _obstacle(model, points, order))
+    if (order == 3 or (size <= _FEW_INPUTS and model.entries <= _FEW_ENTRIES)) and not obstacle():
         return Curvature(source, points, _CURVATURES, entries)
 
     def separate(block: Tensor, noise: Noise | None) -> Callable[[str], Tensor]:
@@ -73,16 +73,22 @@ def pullback_curvature(module: Function, points: ArrayLike) -> Curvature:
             found = model(x).reshape(-1)
             return noise(found) if noise else found
 
-        return lambda name: getattr(Immersion(image, block, noise), "g" if name == "metric" else name).value
+        def result(name: str) -> Tensor:
+            found = immersion(image, block, noise, model.blocks, 1 if name == "metric" else 2)
+            return getattr(found, "g" if name == "metric" else name).value
 
-    needs = {name: working_entries(name, size, model.outputs) for name in _CURVATURES}
+        return result
+
+    needs = {name: working_entries(name, size, model.outputs, model.blocks) for name in _CURVATURES}
 
     def alone(name: str) -> Curvature:
-        if obstacle and name != "metric":
-            raise obstacle
+        if name != "metric" and (error := obstacle()):
+            raise error
         return Curvature(separate, points, [name], needs[name])
 
-    return SeparateCurvature(alone, ["metric"] if obstacle else [name for name in needs if needs[name] <= MOST_ENTRIES])
+    return SeparateCurvature(
+        alone, lambda: ["metric"] if obstacle() else [n for n in needs if needs[n] <= MOST_ENTRIES]
+    )
 
 
 def _narrowed(model: Model, points: Tensor) -> Model:

@@ -7,7 +7,7 @@ orthonormal frame, one block of pairs of directions at a time. The scalar curvat
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 import torch
@@ -15,6 +15,7 @@ from torch import Tensor, einsum
 
 from ..jets.rounding import ROUNDING, Noise
 from ..jets.taylor import Basis, Jet, Unsupported, basis, hessian_block
+from ..models.feedforward import Block, Linearised, is_worthwhile
 from .pullbacks import Frame, frame_of, in_coordinates
 from .tensors import Geometry
 
@@ -22,12 +23,38 @@ MOST_ENTRIES = 2**26
 _BLOCK = 16  # directions
 
 
-def working_entries(name: str, size: int, outputs: int) -> int:
-    """The largest array that one point needs for a tensor of this name."""
+def working_entries(name: str, size: int, outputs: int, blocks: Sequence[Block] | None = None) -> int:
+    """The largest array that one point needs for a tensor of this name. `blocks` are those of a feedforward network."""
     block = (min(size, _BLOCK) + 1) ** 2 * outputs
+    if blocks and is_layered(blocks, size):
+        block = _first_derivatives(blocks, size) // 8  # of which there is only one copy
     if name in ("metric", "sectional", "scalar", "christoffel"):
         return max((size + 1) * outputs, block * (name in ("scalar", "christoffel")), size**3 * (name == "christoffel"))
     return size**2 * max(outputs, 1 if name in ("ricci", "einstein") else size**2)
+
+
+def _first_derivatives(blocks: Sequence[Block], size: int) -> int:
+    return 2 * size * max(blocks[-1].linear.outputs, sum(own.linear.outputs for own in blocks if own.activation))
+
+
+def is_layered(blocks: Sequence[Block] | None, size: int) -> bool:
+    """Whether the derivatives of a map of so many inputs are taken through these blocks."""
+    if not blocks:
+        return False
+    return is_worthwhile(size, blocks[0].bias.device) and _first_derivatives(blocks, size) <= MOST_ENTRIES
+
+
+def immersion(
+    function: Callable[[Jet], Jet], points: Tensor, noise: Noise | None, blocks: Sequence[Block] | None, order: int
+) -> Immersion:
+    """For tensors that need derivatives up to this order. With `blocks`, the function is that feedforward network."""
+    if (
+        blocks
+        and is_layered(blocks, points.shape[1])
+        and (network := Linearised(blocks, points, order, noise)).is_regular
+    ):
+        return _OfFeedforward(function, points, noise, network)
+    return Immersion(function, points, noise)
 
 
 class Immersion(Geometry):
@@ -39,8 +66,11 @@ class Immersion(Geometry):
 
     def __init__(self, function: Callable[[Jet], Jet], points: Tensor, noise: Noise | None = None) -> None:
         self._function, self._points, self._noise, self.size = function, points, noise, points.shape[1]
-        first = function(Jet.seed(points, 1)).coefficients
-        self._jacobian = (first[1:] + 0 * first[0]).transpose(0, 1).contiguous().mT
+
+    @cached_property
+    def _jacobian(self) -> Tensor:
+        first = self._function(Jet.seed(self._points, 1)).coefficients
+        return (first[1:] + 0 * first[0]).transpose(0, 1).contiguous().mT
 
     @cached_property
     def g(self) -> Jet:  # type: ignore[override]
@@ -82,14 +112,19 @@ class Immersion(Geometry):
         draws = self._noise(Jet.constant(torch.zeros_like(values)), 0.0, 1.0).value
         return values + draws * doubt.reshape(-1, *[1] * (values.ndim - 1))
 
-    def _scalar(self, directions: Tensor) -> Tensor:
-        """|H|² − |II|² over these orthonormal directions."""
+    def _sums(self, directions: Tensor) -> tuple[Tensor, Tensor]:
+        """Over these directions: the trace of the second derivatives' normal parts, and the squared norms of both parts."""
         mean = self._jacobian.new_zeros(self._jacobian.shape[:2])
         squares = self._jacobian.new_zeros(2, len(mean))
         for i, j, tangential, normal in self._blocks(directions):
             mean += normal[:, i == j].sum(1)
             lengths = torch.stack([torch.linalg.vector_norm(part, dim=2) for part in (normal, tangential)])
             squares += (lengths.square() * (1 + (i != j))).sum(2)
+        return mean, squares
+
+    def _scalar(self, directions: Tensor) -> Tensor:
+        """|H|² − |II|² over these orthonormal directions."""
+        mean, squares = self._sums(directions)
         return self._uncertain(mean.square().sum(1) - squares[0], directions, *squares)
 
     def _require(self, name: str) -> None:
@@ -142,3 +177,54 @@ class Immersion(Geometry):
         _, upper, inverse = self._frame
         plane = frame_of(upper @ torch.stack(torch.broadcast_tensors(u.value, v.value), 2))[0]
         return Jet.constant(self._scalar(inverse @ plane) / 2 + 0 * plane.sum((1, 2)))
+
+
+class _OfFeedforward(Immersion):
+    """With the derivatives of a `Linearised` network, which stay in its tiles for the metric and the scalar curvature."""
+
+    def __init__(
+        self, function: Callable[[Jet], Jet], points: Tensor, noise: Noise | None, network: Linearised
+    ) -> None:
+        super().__init__(function, points, noise)
+        self._network, self._tiles = network, network.jacobian()
+
+    @cached_property
+    def _jacobian(self) -> Tensor:
+        return self._tiles.transpose(1, 2).flatten(2)[:, :, : self.size]
+
+    @cached_property
+    def g(self) -> Jet:  # type: ignore[override]
+        found = Jet.constant(self._network.gram(self._tiles))
+        return self._noise(found) if self._noise else found
+
+    def _second(self, directions: Tensor) -> Iterator[tuple[Tensor, Tensor, Tensor, Tensor]]:
+        """Tiles of i, j, the second derivatives and their tangential parts."""
+        tangents = self._frame[0].mT.contiguous()
+        for i, j, second in self._network.second_derivatives(directions.nan_to_num(0.0, 0.0, 0.0)):
+            yield i, j, second, self._network.times(tangents, second)
+
+    def _normal(self, second: Tensor, tangential: Tensor) -> Tensor:
+        return second - self._network.times(self._frame[0], tangential)
+
+    def _blocks(self, directions: Tensor) -> Iterator[tuple[Tensor, Tensor, Tensor, Tensor]]:
+        if directions.shape[2] < self.size:
+            yield from super()._blocks(directions)
+            return
+        for i, j, second, tangential in self._second(directions):
+            yield i[i >= 0], j[i >= 0], tangential.mT[:, i >= 0], self._normal(second, tangential).mT[:, i >= 0]
+
+    def _sums(self, directions: Tensor) -> tuple[Tensor, Tensor]:
+        if directions.shape[2] < self.size:
+            return super()._sums(directions)
+        tangents = self._frame[0]
+        trace, squares = tangents.new_zeros(*tangents.shape[:2], 1), tangents.new_zeros(2, len(tangents))
+        for i, j, second, tangential in self._second(directions):
+            for tile in (i == j).any(1).nonzero()[:, 0].tolist():
+                trace += second[:, tile] @ (i == j)[tile, :, None].double()
+            counts = (i >= 0) * (1.0 + (i != j))
+            whole, along = ((part.square().sum(2) * counts).sum((1, 2)) for part in (second, tangential))
+            across = whole - along  # which saves a product, and is kept if it loses at most one bit
+            if (across < along).any():
+                across = (self._normal(second, tangential).square_().sum(2) * counts).sum((1, 2))
+            squares += torch.stack([across, along])
+        return (trace - tangents @ (tangents.mT @ trace))[..., 0], squares

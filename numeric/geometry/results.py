@@ -10,14 +10,14 @@ from typing import cast
 import torch
 from torch import Tensor
 
+from ..jets import memory
 from ..jets.rounding import Noise
 from ..jets.taylor import Jet, largest
 
 Source = Callable[[Tensor, Noise | None], Callable[[str], Tensor]]
 """From a block of points, a function that computes each result by name. A run with noise measures the error."""
 
-# The size of a block's largest array. Its work takes about 14 times that, and a kept block holds about 9 times that.
-_BLOCK_BYTES = {"cpu": 8_000_000, "cuda": 200_000_000}
+_ARRAYS = 20  # a block's work takes about 14 times its largest array, and a kept block holds about 9 times that
 _KEPT_BYTES = 32_000_000
 
 
@@ -39,8 +39,9 @@ class Curvature:
     def __init__(self, source: Source, points: Tensor, names: Sequence[str], entries_per_point: int) -> None:
         self._source, self._names, self._count = source, names, len(points)
         self._found: dict[str, Tensor] = {}
-        room = _BLOCK_BYTES.get(points.device.type, _BLOCK_BYTES["cuda"])
-        size = math.ceil(len(points) / math.ceil(len(points) * 8 * entries_per_point / room))
+        size = math.ceil(
+            len(points) / math.ceil(len(points) * entries_per_point / memory.entries(points.device, _ARRAYS))
+        )
         self._blocks = points.split(size if size < 1024 else math.ceil(size / 128) * 128)
         # A few blocks are kept, and give each result on first use. Many are not: all but Riemann's is collected at once.
         few = len(points) * 8 * entries_per_point <= _KEPT_BYTES
@@ -91,17 +92,17 @@ class Curvature:
 
 
 class SeparateCurvature(Curvature):
-    """Each tensor, and its error, is computed alone and on first use. `names` are those that can be."""
+    """Each tensor, and its error, is computed alone and on first use. `names` lists those that can be."""
 
-    def __init__(self, alone: Callable[[str], Curvature], names: Sequence[str]) -> None:
-        self._alone, self._names = cache(alone), names
+    def __init__(self, alone: Callable[[str], Curvature], names: Callable[[], Sequence[str]]) -> None:
+        self._alone, self._listed = cache(alone), names
 
     def _result(self, name: str) -> Tensor:
         return self._alone(name)._result(name)
 
     @cached_property
     def errors(self) -> Mapping[str, Tensor]:
-        return _Errors(self._alone, self._names)
+        return _Errors(self._alone, self._listed())
 
 
 class _Errors(Mapping[str, Tensor]):

@@ -104,7 +104,7 @@ class _KernelWriter:
     def written(self) -> Code:
         """Emit the loop: claim a tile of points, copy it in, take it through each layer, and copy it out."""
         code, tile = self._code, self._tile
-        job = _Job(*self._load(code.argument, _Job._fields))
+        job = _Job(*code.fields(code.argument, len(_Job._fields)))
         claimed = code.at(code.argument, 1)
         start = code.atomic_rmw("add", claimed, code.add(job.buffer_size, job.buffer_size), "monotonic")
         first = code.at(code.inttoptr(job.scratch, code.vector.as_pointer()), start)
@@ -117,7 +117,7 @@ class _KernelWriter:
             with code.loop(job.layers, carried=[first, second, job.inputs]) as (k, carried):
                 source, target, inputs = carried
                 record = code.at(code.argument, len(_Job._fields), (k, len(_Stage._fields)))
-                stage = _Stage(*self._load(record, _Stage._fields))
+                stage = _Stage(*code.fields(record, len(_Stage._fields)))
                 self._multiply(stage, source, target, inputs)
                 for number, activation in enumerate(self._kinds):
                     with code.if_then(code.icmp_signed("==", stage.activation, INTEGER(number))):
@@ -129,13 +129,6 @@ class _KernelWriter:
             self._copy(target, stage.units, point, job, result, inward=False)
             code.branch(again)
         return code
-
-    def _load(self, pointer: ir.Value, fields: Sequence[str]) -> list[ir.Value]:
-        """One integer for each field of a record."""
-        return [self._code.load(self._code.at(pointer, k)) for k in range(len(fields))]
-
-    def _numbers(self, address: ir.Value) -> ir.Value:
-        return self._code.inttoptr(address, DOUBLE.as_pointer())
 
     def _units(self, stage: _Stage, first: ir.Value) -> list[ir.Value]:
         """The indices of a block of units. Any past the end repeat the last: the buffers have room, and nothing reads them."""
@@ -153,7 +146,7 @@ class _KernelWriter:
             with code.loop(tile.jets) as (jet, _):
                 first = code.add(start, code.mul(jet, INTEGER(tile.lanes)))
                 points = [code.clamped(code.add(first, INTEGER(lane)), job.points) for lane in range(tile.lanes)]
-                starts = [code.at(self._numbers(address), (unit, by_unit), (point, by_point)) for point in points]
+                starts = [code.at(code.numbers(address), (unit, by_unit), (point, by_point)) for point in points]
                 with code.loop(rows) as (row, _):
                     vector = code.at(buffer, (unit, tile.columns), (jet, rows), row)
                     lanes, outer = code.bitcast(vector, DOUBLE.as_pointer()), code.mul(row, by_row)
@@ -166,7 +159,7 @@ class _KernelWriter:
         code, tile = self._code, self._tile
         places = list(itertools.product(range(_UNITS), range(tile.group)))
         with code.loop(tile.columns, tile.group) as (column, _), code.loop(stage.units, _UNITS) as (unit, _):
-            rows = [code.at(self._numbers(stage.weight), (u, inputs)) for u in self._units(stage, unit)]
+            rows = [code.at(code.numbers(stage.weight), (u, inputs)) for u in self._units(stage, unit)]
             with code.loop(inputs, carried=[code.vector(None)] * len(places)) as (k, sums):
                 group = code.at(source, column, (k, tile.columns))
                 values = [code.read(code.at(group, c)) for c in range(tile.group)]
@@ -181,7 +174,7 @@ class _KernelWriter:
         """Write each unit's value, and the factors for its chain rule."""
         code, tile = self._code, self._tile
         with code.loop(stage.units, _UNITS) as (unit, _), code.loop(tile.jets) as (jet, _):
-            place, biases = self._places(buffer, spare, unit, jet), self._numbers(stage.bias)
+            place, biases = self._places(buffer, spare, unit, jet), code.numbers(stage.bias)
             z = code.joined([code.read(code.at(place(0), u * tile.columns)) for u in range(_UNITS)])
             z += code.joined([code.read(code.at(biases, u)) for u in self._units(stage, unit)])
             terms = activations.series(activation, z) if activation else [z]
@@ -218,7 +211,7 @@ class _KernelWriter:
         code, entries = self._code, [entry for step in steps for entry in step]
         table = code.table(entries)
         with code.loop(len(entries), len(steps[0])) as (k, _):
-            *rows, weight = self._load(code.at(table, k), chain_rule.Step._fields)
+            *rows, weight = code.fields(code.at(table, k), len(steps[0]))
             target, a, b = map(place, rows)
             product = code.read(a) * code.read(b)
             gained = code.read(target) + code.broadcast(code.sitofp(weight, DOUBLE)) * product

@@ -13,12 +13,12 @@ import torch
 import triton
 from torch import Tensor
 
-from ..jets import chain_rule
+from ..jets import chain_rule, memory
 from ..jets.taylor import Basis
 from . import activations
 from .activations import Layer, Value
 
-_BLOCK_BYTES = 600_000_000
+_ARRAYS = 8  # a layer's input and output, beside the caller's own arrays
 _THREADS = 128
 _NARROW = 4  # so few inputs or outputs are cheaper to mix inside the kernel
 _FEW_ROWS = 40  # the registers hold their sums too
@@ -50,7 +50,9 @@ def _in_blocks(own: Basis, layers: Sequence[Layer], x: Tensor) -> Tensor:
     source, count = x.permute(2, 0, 1), x.shape[1]
     source = source if source.stride(2) == 1 else source.contiguous()
     result = x.new_empty(len(layers[-1].weight), own.size, count)
-    blocks = math.ceil(8 * count * own.size * max(len(layer.weight) for layer in layers) / _BLOCK_BYTES)
+    blocks = math.ceil(
+        count * own.size * max(len(layer.weight) for layer in layers) / memory.entries(x.device, _ARRAYS)
+    )
     size = math.ceil(count / blocks / 32) * 32
     with torch.cuda.device(x.device):
         for start in range(0, count, size):

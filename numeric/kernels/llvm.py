@@ -70,22 +70,42 @@ class Code(ir.IRBuilder):
 
     @contextlib.contextmanager
     def loop(
-        self, stop: Integer, step: int = 1, carried: Sequence[ir.Value] = ()
+        self, stop: Integer, step: int = 1, carried: Sequence[ir.Value] = (), may_be_empty: bool = False
     ) -> Iterator[tuple[ir.Value, list[ir.Value]]]:
-        """Count from 0, at least once. The body replaces the entries of the list, to carry them to the next turn."""
-        before, body = self.block, self.append_basic_block()
-        self.branch(body)
+        """Count from 0, at least once unless it `may_be_empty`. The body replaces the list's entries, to carry them on."""
+        before, body, after = self.block, self.append_basic_block(), self.append_basic_block()
+        if may_be_empty:
+            self.cbranch(self.icmp_signed(">", _integer(stop), INTEGER(0)), body, after)
+        else:
+            self.branch(body)
         self.position_at_end(body)
         starts = [INTEGER(0), *carried]
         index, *values = merged = [self.phi(start.type) for start in starts]
         yield index, values
-        following = self.add(index, INTEGER(step))
-        for phi, start, end in zip(merged, starts, [following, *values], strict=True):
-            phi.add_incoming(start, before)
-            phi.add_incoming(end, self.block)
-        after = self.append_basic_block()
+        following, last = self.add(index, INTEGER(step)), self.block
         self.cbranch(self.icmp_signed("<", following, _integer(stop)), body, after)
         self.position_at_end(after)
+        ends = [following, *values]
+        for k, (phi, start, end) in enumerate(zip(merged, starts, ends, strict=True)):
+            if may_be_empty and k:
+                values[k - 1] = self.phi(start.type)
+            for own in [phi, *values[k - 1 : k] * may_be_empty]:
+                own.add_incoming(start, before)
+                own.add_incoming(end, last)
+
+    def fields(self, pointer: ir.Value, count: int) -> list[ir.Value]:
+        """So many integers in a row."""
+        return [self.load(self.at(pointer, k)) for k in range(count)]
+
+    def numbers(self, address: ir.Value, kind: ir.Type = DOUBLE) -> ir.Value:
+        return self.inttoptr(address, kind.as_pointer())
+
+    def load_vector(self, first: ir.Value) -> Value:
+        """The numbers from this one on, wherever it lies."""
+        return Value(self, self.load(self.bitcast(first, self.vector.as_pointer()), align=8))
+
+    def store_vector(self, value: Value, first: ir.Value) -> None:
+        self.store(value.name, self.bitcast(first, self.vector.as_pointer()), align=8)
 
     def at(self, pointer: ir.Value, *offsets: Integer | tuple[Integer, Integer]) -> ir.Value:
         """A pointer, moved by each offset. A pair of offsets stands for their product."""

@@ -7,6 +7,7 @@ import importlib.util
 import os
 import shutil
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 import torch
 from torch import Tensor
@@ -15,6 +16,7 @@ from ..jets.chain_rule import HIGHEST_ORDER
 from ..jets.taylor import Basis
 from . import threads  # noqa: F401  (it must see the process before any fork)
 from .activations import Layer
+from .stages import Stage
 
 _MOST_ROWS_ON_A_GPU = 170  # more take too long to compile
 Kernel = Callable[[Tensor], Tensor]
@@ -31,13 +33,21 @@ def compiler_for(basis: Basis, device: torch.device) -> Compiler | None:
     return _on_a_cpu() if device.type == "cpu" else None
 
 
-def product_for(device: torch.device) -> Callable[[Tensor, Tensor, Tensor, Tensor, Tensor], None] | None:
+class Products(Protocol):
+    """The module `products`."""
+
+    def lanes(self) -> int: ...
+    def tile_width(self, directions: int) -> int: ...
+    def through(self, stages: Sequence[Stage], x: Tensor, pairs: Tensor | None = None) -> Tensor: ...
+
+
+def products_for(device: torch.device) -> Products | None:
     """The kernel for convolutions and dense layers on this device, or None if there is none."""
     if device.type != "cpu" or not _on_a_cpu():
         return None
     from . import products
 
-    return products.multiply
+    return products
 
 
 @functools.cache

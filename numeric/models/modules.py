@@ -10,16 +10,18 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from ..jets import memory
 from ..jets.taylor import CONSTANT, Basis, Jet, Unsupported, basis, concatenate, largest
 from ..kernels.selection import Kernel, compiler_for
 from ..solvers import features
 from ..torch_internals import Placeholder
 from .chains import Chain, chain_of, constant_chain_of, evaluate_chain
+from .feedforward import Block, blocks_of, is_worthwhile, series_through
 from .shadow import entries_per_point, observe, trace
 from .stored import STORED_AS
 
-_BLOCK_ENTRIES = {"cpu": 4096, "cuda": 500_000}  # coefficients times points, for each pass through a general model
-_PASS_ENTRIES = {"cpu": 3_000_000, "cuda": 60_000_000}  # those times all that the model computes from one point
+_ROWS_ON_A_CPU = 4096  # coefficients times points, for each pass through a general model
+_PASSES = 6  # the budget holds all that a pass computes so many times over, beside the caller's own arrays
 _MANY_ENTRIES = 1000
 _CACHED_ENTRIES = 200_000  # for one point, beyond which a kernel's tile of points no longer pays
 _DIFFERENCE_STEPS = 1e-6, 10 * 1e-6
@@ -57,9 +59,13 @@ class Model:
         layers = self._constant_layers or chain_of(lambda x: self.function(*before, x), points[:1])
         values = self(Jet.constant(points), *before).value
         self.shape, self.outputs = tuple(values.shape[1:]), values[0].numel()
-        if layers and torch.allclose(evaluate_chain(layers, points), values, rtol=1e-9, atol=1e-9):
-            self.is_chain = True
-        else:
+        self.is_chain = bool(layers and torch.allclose(evaluate_chain(layers, points), values, rtol=1e-9, atol=1e-9))
+        self.blocks = None if before else self._blocks(points, values)
+        """Those of a map that is a feedforward network, if it has inputs enough to gain from them."""
+        if self.blocks:
+            self.entries = points.shape[1] + sum(own.linear.outputs * (1 + bool(own.activation)) for own in self.blocks)
+            return
+        if not self.is_chain:
             self._check(points, values, before)
         if before and not self.is_chain:
             self._without_time(Jet.constant(points))
@@ -68,6 +74,19 @@ class Model:
             alone = trace(self.function, [*(part[None] for part in before), points[None, :1]], CONSTANT)[0]
             if alone.shape == values[:1].shape and torch.allclose(alone, values[:1], rtol=1e-10, atol=1e-13):
                 self._least_rows = 1 if self.entries > _MANY_ENTRIES else 2
+
+    def _blocks(self, points: Tensor, values: Tensor) -> list[Block] | None:
+        """They are recorded at other points than those that check them, so that nothing can pass for a constant."""
+        if not is_worthwhile(points.shape[1], points.device):
+            return None
+        blocks = blocks_of(self.function, points[-1:] * points.new_tensor([[0.7], [1.1]]))
+        found = blocks and series_through(blocks, points, 0)[1]
+        size = 1e-12 * float(values.nan_to_num(0.0).abs().max())
+        return (
+            blocks
+            if isinstance(found, Tensor) and torch.allclose(found, values.reshape(found.shape), 1e-10, size)
+            else None
+        )
 
     @property
     def layers(self) -> Chain | None:
@@ -149,8 +168,9 @@ class Model:
 
 def through(function: Callable[..., Tensor], x: Jet, *before: Tensor, entries: int = 1, least_rows: int = 2) -> Jet:
     """The jet of any torch function of x, in blocks of points. Each of `before` has its coefficients on its first axis."""
-    c, kind = x.coefficients, "cpu" if x.coefficients.is_cpu else "cuda"
-    size = max(least_rows, min(_BLOCK_ENTRIES[kind], _PASS_ENTRIES[kind] // entries) // len(c))
+    c = x.coefficients
+    room = memory.entries(c.device, _PASSES) // entries
+    size = max(least_rows, (min(room, _ROWS_ON_A_CPU) if c.is_cpu else room) // len(c))
     if features.is_wanted():
         observe(function, [*before, c.expand(-1, 2, -1) if c.shape[1] == 1 else c])
     blocks = []

@@ -17,15 +17,15 @@ def perceptron(
     """`parameters` are weight, bias, weight, bias, …, each with a leading axis of one row or one for each point."""
     for k, (weight, bias) in enumerate(zip(parameters[::2], parameters[1::2], strict=True)):
         if k:
-            x = rounded(_activated(activation, x))
+            x = rounded(activated(activation, x))
         c = x.coefficients
         mixed = c @ weight[0].T if len(weight) == 1 else (c.transpose(0, 1) @ weight.mT).transpose(0, 1)
         mixed[0] += bias
         x = Jet(mixed, x.basis)
-    return x if output_activation == "identity" else _activated(output_activation, rounded(x))
+    return x if output_activation == "identity" else activated(output_activation, rounded(x))
 
 
-def _activated(activation: str, x: Jet) -> Jet:
+def activated(activation: str, x: Jet) -> Jet:
     """The activation is a function's name, or leaky_relu or elu with its parameter in parentheses."""
     name, _, parameter = activation.removesuffix(")").partition("(")
     observe_function("relu" if parameter else name, x.value)

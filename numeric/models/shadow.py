@@ -10,6 +10,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -39,6 +40,13 @@ from .stored import NARROW_TYPES
 _FEW_ENTRIES = 20_000  # which are quicker to copy than to check
 
 
+class Call(NamedTuple):
+    operator: Operator
+    args: Args
+    kwargs: Kwargs
+    result: Operand
+
+
 def trace(function: Function, inputs: Sequence[Tensor], basis: Basis) -> Tensor:
     """The coefficients of the function's result, from those of its arguments, each with the coefficients first."""
     result, kink = _run(function, inputs, basis, hold_extremes=False)
@@ -60,6 +68,15 @@ def observe(function: Function, inputs: Sequence[Tensor]) -> list[Tensor]:
 def entries_per_point(function: Function, inputs: Sequence[Tensor]) -> int:
     """The size of all the tensors that the function computes from one point."""
     return sum(tensor.numel() for tensor in _watched(function, inputs)[0].pointwise.values()) // inputs[-1].shape[1]
+
+
+def operations(function: Function, points: Tensor) -> tuple[Tensor, list[Call], Operand]:
+    """The function's own copy of the points, the primitive operations that it runs on them, and its result."""
+    with torch.inference_mode(False), torch.enable_grad():
+        mode, argument = _RecordingMode(), points.clone(memory_format=torch.contiguous_format)
+        with _plain_attention(), mode:
+            result = function(argument)
+    return argument, mode.calls, result
 
 
 def _watched(function: Function, inputs: Sequence[Tensor]) -> tuple[_SiteMode, Conversions]:
@@ -243,3 +260,15 @@ class _SiteMode(_ShadowMode):
         for marked in [self.pointwise] * pointwise + [self.moving] * moving:
             marked.update({storage_id(tensor): tensor for tensor in instances(Tensor, [result])})
         return result
+
+
+class _RecordingMode(_ShadowMode):
+    """Lists the operations other than views, and carries no derivatives."""
+
+    def __init__(self) -> None:
+        super().__init__(CONSTANT, False)
+        self.calls: list[Call] = []
+
+    def _apply(self, operator: Operator, args: Args, kwargs: Kwargs) -> Operand:
+        self.calls.append(Call(operator, args, kwargs, operator.run(*args, **kwargs)))
+        return self.calls[-1].result

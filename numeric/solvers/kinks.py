@@ -19,6 +19,7 @@ from .features import Sample
 from .stepping import SAMPLED_SHARES, one_step
 
 _SHORTEST = 1e-13  # as a share of the span, like every time and length here
+_NUDGE = 0.2  # the errors of hundreds of Euler steps add up, and must stay below the tolerance
 _NARROW = 1e-12  # the widest step across a moving jump
 _MOST_IDLE = 40  # rounds without a step
 _FAST, _FAR = 100.0, 1000.0  # the relative speed and growth at which a point may be blowing up
@@ -50,14 +51,14 @@ class KinkedSolve:
         """The states at s = 1, the points that reached it, and those that had too many kinks."""
         zero = torch.zeros_like(live, dtype=initial.dtype)
         self._length, self._limit = zero + self._longest / 2, zero + 1  # for the error, and after passing a kink
-        self._beyond = zero + max(self._tolerance / 100, 1e-14)  # how far past a kink its crossing ends
+        self._beyond = zero + max(self._tolerance / 1000, 1e-14)  # how far past a kink its crossing ends
         self._moving = live.new_zeros(1)  # for each kink
         steps, kinks, idle = zero.clone(), zero.clone(), zero.clone()
         here, far = Sample(zero, initial, initial, []), _FAR * (1 + features.by_point(initial))
         with contextlib.suppress(_Branched):
             here = self._sample(zero, initial)
             while (live := live & (here.time < 1) & (_speed(here) < torch.inf)).any():
-                nudge = (3 * math.sqrt(self._tolerance) * self._length).clamp(min=_SHORTEST) * live
+                nudge = (_NUDGE * math.sqrt(self._tolerance) * self._length).clamp(min=_SHORTEST) * live
                 ahead = self._euler(here, nudge)
                 slopes = (_arguments(ahead) - _arguments(here)) / nudge[:, None]
                 here, crossed = self._crossed(here, slopes, nudge)

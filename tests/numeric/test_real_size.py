@@ -3,7 +3,7 @@
 import pytest
 import torch
 from egregium import numeric
-from egregium.numeric.geometry.immersions import Immersion
+from egregium.numeric.geometry.immersions import Immersion, immersion
 from egregium.numeric.geometry.tensors import Geometry, pullback
 from egregium.numeric.jets.taylor import Jet, basis, hessian_block
 from egregium.numeric.kernels import products
@@ -32,6 +32,60 @@ def test_each_tensor_is_that_of_the_metrics_own_derivatives():
         torch.testing.assert_close(getattr(found, name).value, getattr(expected, name).value, rtol=1e-9, atol=1e-11)
     torch.testing.assert_close(found.sectional(u, v).value, expected.sectional(u, v).value)
     assert found.sectional(u, u * 2.0).value.isnan().all()
+
+
+def wide():
+    return nn.Linear(6, 21), nn.Tanh(), nn.Linear(21, 50)
+
+
+class Gated(nn.Module):
+    def forward(self, x):
+        return x * torch.sigmoid(1.7 * x).mul_(2)
+
+
+class Residual(nn.Linear):
+    def forward(self, x):
+        return x + super().forward(x).tanh()
+
+
+def images(latent, *activations):
+    first, second, last = activations
+    norm = nn.BatchNorm2d(9).eval()
+    norm.running_mean += seeded(9).float() / 3
+    start = nn.Unflatten(1, (latent, 1, 1)), nn.ConvTranspose2d(latent, 7, 2), first
+    return *start, nn.ConvTranspose2d(7, 9, 4, 2, 1, bias=False), norm, second, nn.Conv2d(9, 3, 3, padding=1), last
+
+
+@pytest.mark.parametrize(
+    ("latent", "layers", "feedforward"),
+    [
+        (6, lambda n: images(n, nn.SiLU(inplace=True), Gated(), nn.Tanh()), True),
+        (35, lambda n: (nn.Tanh(), nn.Linear(n, 40), nn.Linear(40, 50), nn.GELU(), nn.Linear(50, 110)), True),
+        (10, lambda n: (nn.Linear(n, 11), nn.Softplus(), nn.Linear(11, 40)), True),
+        (9, lambda n: (*images(n, nn.ReLU(), nn.ELU(), nn.ReLU()), nn.Flatten(), nn.Linear(48, 20)), True),
+        (6, lambda n: (nn.Linear(n, 9), Residual(9, 9), nn.Linear(9, 9)), False),
+        (6, lambda n: (nn.Linear(n, 9), nn.Softmax(1)), False),
+    ],
+)
+def test_a_feedforward_network_has_the_tensors_of_any_other_function(latent, layers, feedforward):
+    torch.manual_seed(0)
+    x = seeded(2, latent)
+    model = Model(nn.Sequential(*layers(latent)), x)
+    assert bool(model.blocks) == feedforward
+    smooth = latent != 9
+    found, expected = (
+        immersion(lambda x: model(x).reshape(-1), x, None, blocks, 1 + smooth) for blocks in (model.blocks, None)
+    )
+    for name in ("g", "christoffel", "ricci", "scalar")[: 4 * feedforward if smooth else 1]:
+        torch.testing.assert_close(getattr(found, name).value, getattr(expected, name).value, rtol=1e-9, atol=1e-11)
+
+
+@pytest.mark.parametrize("layers", [lambda: images(6, nn.ReLU(), nn.ReLU(), nn.ReLU()), wide])
+def test_dead_units_and_a_triangular_layer_leave_the_metric_that_of_autograd(layers):
+    torch.manual_seed(0)
+    net, x = nn.Sequential(*layers()).double(), seeded(30, 6)
+    jacobian = torch.autograd.functional.jacobian(lambda x: net(x[None]).flatten(), x[-1])
+    torch.testing.assert_close(numeric.pullback_curvature(net, x).metric[-1], jacobian.T @ jacobian)
 
 
 def test_a_sphere_of_many_dimensions():

@@ -15,8 +15,9 @@ import torch
 from torch import Tensor
 
 from ....numeric.jets.taylor import Jet, Unsupported
+from ....numeric.models.feedforward import Block, dense_block
 from ....numeric.models.modules import Model, in_float64
-from ....numeric.models.perceptron import perceptron
+from ....numeric.models.perceptron import activated, perceptron
 from ....numeric.models.shadow import observe
 from ....numeric.models.stored import STORED_AS, disturbed, with_disturbed_weights
 from ...model.errors import InputError
@@ -37,6 +38,20 @@ def evaluate(
         return model(inputs).reshape(-1) if network.role == "map" else model.field(inputs[:-1], inputs[-1])
     parameters = drawn or _parameters(network, device, disturbance)
     return perceptron(inputs, parameters, network.activation, network.output_activation, rounded)
+
+
+@functools.lru_cache(maxsize=64)
+def blocks(network: Network, device: torch.device, disturbance: int) -> Sequence[Block] | None:
+    """Those of a map with given weights that is a feedforward network."""
+    disturbance = disturbance and disturbance * (not _is_saved_in_float64(network))
+    if network.role != "map" or network.drawn:
+        return None
+    if network.module:
+        return _model(network, device, disturbance).blocks
+    parts = [part[0] for part in _parameters(network, device, disturbance)]
+    names = [*[network.activation] * (len(parts) // 2 - 1), network.output_activation]
+    functions = (None if name == "identity" else functools.partial(activated, name) for name in names)
+    return [*map(dense_block, parts[::2], parts[1::2], functions)]
 
 
 def entries(network: Network, device: torch.device) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import torch
+from torch import Tensor
 
 from ....numeric.jets.taylor import Jet
 from ....numeric.solvers import features
@@ -26,11 +27,16 @@ def compose(scope: Scope, node: Node) -> Jet:
     return scope.at(outer.coords, whole(scope(inner)))(outer)
 
 
+def off_kinks(scope: Scope, coordinates: Tensor) -> Tensor:
+    """A repeat moves even a zero, so that the repeats differ on a kink."""
+    return scope.rounded(Jet.constant(coordinates)).value
+
+
 def network(scope: Scope, node: Node[Network]) -> Jet:
     drawn = scope.weights.get(node.data.name)
     inputs = array(scope, node)
-    if not features.is_inside():  # even a zero is moved off a kink, so that the repeats differ there
+    if not features.is_inside():
         size, inputs = len(node.coords), inputs.map(torch.clone)
-        inputs.coefficients[0, :, :size] = scope.rounded(Jet.constant(inputs.value[:, :size])).value
+        inputs.coefficients[0, :, :size] = off_kinks(scope, inputs.value[:, :size])
     scope.run.work[0] += inputs.coefficients[..., 0].numel() * models.entries(node.data, scope.run.device)
     return models.evaluate(node.data, inputs, drawn, scope.rounded, scope.run.disturbance)
