@@ -92,14 +92,16 @@ class KinkedSolve:
     def _crossed(self, here: Sample, slopes: Tensor, nudge: Tensor) -> tuple[Sample, Tensor]:
         """Take each point that has a kink within the nudge just past it, and tell which those are."""
         gap = _first_zero(_arguments(here), slopes)
+        on_a_kink = ((_arguments(here) == 0) & (slopes.abs() > 0)).any(1) & ~(gap < nudge)
+        gap = gap.masked_fill(on_a_kink, 0.0)
         if not (near := gap < nudge).any():
             return here, near
         moving = _first_zero(_arguments(here), slopes * self._moving) < 2 * gap + _NARROW
         length = (0.999 * gap).where(moving & (gap > _NARROW), gap + self._beyond).minimum(1 - here.time)
         after = self._euler(here, length.where(near, 0.0))
         exists = _speed(after).isfinite()  # which it does not on the very kink
-        self._beyond = self._beyond.where(exists | ~near, 8 * self._beyond)
         crossed = (_arguments(here).sign() != _arguments(after).sign()) & (near & exists)[:, None]
+        self._beyond = (8 * self._beyond).where((near & ~exists) | (on_a_kink & ~crossed.any(1)), self._beyond)
         if (jumping := (crossed & self._moving).any(1)).any():
             self._refuse_jumps(here, after, length.clamp(min=_NARROW).where(jumping, 0.0), jumping)
         return _chosen(near & exists, after, here), crossed.any(1)
@@ -153,8 +155,8 @@ def _first_zero(arguments: Tensor, slopes: Tensor) -> Tensor:
 
 def _passed(u: Tensor, shares: Tensor) -> tuple[Tensor, Tensor]:
     """From the kinks' arguments along a step: the share of it at which the first changes sign, and whether one might unseen."""
-    zeros = torch.lerp(shares[:-1, None, None], shares[1:, None, None], (u[:-1] / (u[:-1] - u[1:])).nan_to_num(0.0))
-    changes = (u.sign().diff(dim=0) != 0) & (u[:-1] != 0)
+    parts = (u[:-1] / (u[:-1] - u[1:])).masked_fill(u[:-1] == 0, 1.0)
+    zeros, changes = torch.lerp(shares[:-1, None, None], shares[1:, None, None], parts), u.sign().diff(dim=0) != 0
     bend = (u - torch.lerp(u[0], u[-1], shares[:, None, None])).abs().amax(0)
     bent = (2 * bend > u.abs().amin(0)) & (_STRAIGHT * bend > (u[-1] - u[0]).abs())
     passed = zeros.where(changes, torch.inf).amin((0, 2))
