@@ -43,7 +43,9 @@ def guarded(branch: Closed, taken: Term) -> Closed:
         )
         return replace(c, term=held(c.term), nearby=near)
 
-    return Closed(each(guard, branch.value), distinct(map(condition, branch.conditions)))
+    # A branch that is taken where u > 0 needs no condition on the sign of u.
+    needed = (c for c in branch.conditions if c.nearby or c.relation == "==" or taken is not call("step", c.term))
+    return Closed(each(guard, branch.value), distinct(map(condition, needed)))
 
 
 def off_switches(closed: Closed, names: Collection[str]) -> tuple[Closed, list[Condition]]:

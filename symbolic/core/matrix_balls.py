@@ -123,6 +123,11 @@ def adjugate(a: Matrix) -> Matrix:
 
 def spectrum(a: Matrix) -> list[Eigenvalue]:
     """The eigenvalues, each as often as it occurs. The rational ones of an exact matrix are exact."""
+    span = range(a.nrows())
+    kept = [i for i in span if not all(a[i, j] == 0 and a[j, i] == 0 for j in span if j != i)]
+    if len(kept) < len(span):  # a row and column with only a diagonal entry give that eigenvalue
+        alone = [a[i, i] if type(a) is fmpq_mat else acb(a[i, i]) for i in span if i not in kept]
+        return alone + (spectrum(type(a)([[a[i, j] for j in kept] for i in kept])) if kept else [])
     if type(a := _affordable(a)) is not fmpq_mat:
         return _gershgorin(a)
     factors = a.charpoly().factor()[1]

@@ -93,10 +93,23 @@ class _Search:
         return None
 
     def _by_branches(self, goal: Goal, step: Term) -> Proof:
-        def unless_impossible(case: Goal) -> Proof:
-            return apply(signs.found_signs, case, sign_prover(self.start), work=self._work)
+        # Among many facts, those near the step may show quickly that it is taken.
+        near = related([step], [fact for fact in goal.known if fact.relation != "=="])
+        names, untaken = step.free.union(*(fact.term.free for fact in near)), Condition(-step.args[0], ">=")
+        is_decided = len(goal.known) > _FEW_ENTRIES + 2 * len(near) and contradictory(
+            [untaken, *(Condition(replaced(fact.term, {step: ZERO}), fact.relation) for fact in near)]
+        )
 
-        self._branches -= 1
+        def unless_impossible(case: Goal) -> Proof:
+            if not is_decided:
+                return apply(signs.found_signs, case, sign_prover(self.start), work=self._work)
+            if untaken not in case.known:
+                return self.start(case)
+            return keeping(
+                case, lambda fact: fact.term.free <= names, lambda own: apply(goals.impossible, own, prover())
+            )
+
+        self._branches -= not is_decided
         if self._branches < 0:
             raise TooLarge
         if len(goal.terms) > 1:

@@ -69,7 +69,7 @@ def _may_fail_widely(state: Investigation, probe: CertifiedProbe) -> bool:
     """In a family's instance, a search costs less than a long attempt to show that none is needed."""
     if state.brief and probe.existence_size > _SMALL_GRAPH // 8:
         return set(probe.sides[0]) != set(probe.sides[1])
-    return may_fail_widely(probe.sides, state.space.conditions)
+    return state.run_algebra(lambda: may_fail_widely(probe.sides, state.space.conditions), 120) is not False
 
 
 def check_existence(state: Investigation, probe: CertifiedProbe, proof: Proof) -> None:

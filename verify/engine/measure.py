@@ -337,7 +337,8 @@ def _inconclusive(space: Space) -> str | None:
 def _is_nested(space: Space, proved: bool) -> bool:
     """Whether there is an integral in another, or one in several variables that may take as long."""
     integrals = {node for node in space.nodes if node.op.traits.method is Method.INTEGRAL}
-    return any((len(own.bound) > 1 and not proved) or not integrals.isdisjoint(walk(own.args[:1])) for own in integrals)
+    most = 4 if proved else 1
+    return any(len(own.bound) > most or not integrals.isdisjoint(walk(own.args[:1])) for own in integrals)
 
 
 def _extent(case: Case) -> Fraction:

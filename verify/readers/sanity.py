@@ -96,25 +96,12 @@ class Sanity:
         bound = dict.fromkeys(sorted(name for name in free if not declared.declares(name)), Range("real"))
         ranges = declared.ranges_of(free)
         members = (own for found in ranges.values() if found.member for own in found.member.relations)
-        space = Space(Statement(statement.relation, (*dict.fromkeys((*members, *assumptions)),), {**ranges, **bound}))
-        route = ExactRoute(space.facts, space.stand_ins)
-        parts = [route.closed(part) for part in node.args[len(node.binders) :][:2]]
-        laws = meaning_of(node).laws
-        assert laws is not None
-        found = laws([part.value for part in parts])
-        zeros = [(message, item) for message, law in found.zeros.items() for item in law.flat if item is not ZERO]
-        exists = balls.Conditions([condition for part in parts for condition in part.conditions])
-        enclosure = balls.Enclosure([found.determinant, *(item for _, item in zeros)])
-        cases = [*sweep(space, 0, _POINTS), *(sweep(space, 0, 4 * _POINTS, edges=True) if zeros else ())]
-        signs = [[*map(balls.sign, enclosure(case.values))] for case in cases if exists.unmet(case.values) is None]
-        for own in (c for part in parts for c in part.conditions if c.why and c.term.free and not signs):
-            if node.kind == "distribution" and contradictory([*space.facts, own]):
-                raise InputError(f"{own.why.removesuffix('.')}, which holds nowhere in the domain")
-        for k, (message, _) in enumerate(zeros, 1):
-            if any(row[k] for row in signs):
-                raise InputError(message)
-        if signs and not any(row[0] for row in signs) and vanishes(found.determinant, space.facts):
-            raise InputError("the metric is singular: its determinant is zero everywhere")
+        statement = Statement(statement.relation, (*dict.fromkeys((*members, *assumptions)),), {**ranges, **bound})
+        if node.kind == "distribution":  # a point of a restriction is as good as any
+            for restricted in [*restrictions(statement)][::-1]:
+                if _is_lawful_somewhere(restricted.statement):
+                    return
+        _is_lawful_somewhere(statement, whole=True)
 
     def point(self, name: str, statement: Statement, point: Mapping[str, Fraction]) -> None:
         if tree.is_general(statement.nodes):
@@ -126,3 +113,30 @@ class Sanity:
             raise InputError(f"at gives no value for {missing[0]}, which {name} needs")
         if not space.contains(Case(point)):
             raise InputError(f"this point is outside the domain of {name}")
+
+
+def _is_lawful_somewhere(statement: Statement, whole: bool = False) -> bool:
+    """Whether the left side, a metric or a distribution, exists at a point. It is a mistake if one of its laws fails there.
+
+    On the `whole` domain, it is also one if it is shown to exist nowhere, or to be singular everywhere.
+    """
+    node, space = statement.relation.left, Space(statement)
+    route = ExactRoute(space.facts, space.stand_ins)
+    parts = [route.closed(part) for part in node.args[len(node.binders) :][:2]]
+    laws = meaning_of(node).laws
+    assert laws is not None
+    found = laws([part.value for part in parts])
+    zeros = [(message, item) for message, law in found.zeros.items() for item in law.flat if item is not ZERO]
+    exists = balls.Conditions([condition for part in parts for condition in part.conditions])
+    enclosure = balls.Enclosure([found.determinant, *(item for _, item in zeros)])
+    cases = [*sweep(space, 0, _POINTS), *(sweep(space, 0, 4 * _POINTS, edges=True) if zeros and whole else ())]
+    signs = [[*map(balls.sign, enclosure(case.values))] for case in cases if exists.unmet(case.values) is None]
+    for own in (c for part in parts for c in part.conditions if c.why and c.term.free and whole and not signs):
+        if node.kind == "distribution" and contradictory([*space.facts, own]):
+            raise InputError(f"{own.why.removesuffix('.')}, which holds nowhere in the domain")
+    for k, (message, _) in enumerate(zeros, 1):
+        if any(row[k] for row in signs):
+            raise InputError(message)
+    if whole and signs and not any(row[0] for row in signs) and vanishes(found.determinant, space.facts):
+        raise InputError("the metric is singular: its determinant is zero everywhere")
+    return bool(signs)

@@ -129,7 +129,7 @@ class Knowledge:
 
 
 class IndexedRoute:
-    """`values` has what each symbol stands for, by its name, and `arrays` the trees of the declared arrays of fixed size."""
+    """`values` has what each symbol stands for, by its name, and `arrays` the trees of the arrays of symbols of fixed size."""
 
     def __init__(
         self, knowledge: Knowledge, values: Mapping[str, Indexed], arrays: Mapping[Node, str],
@@ -173,9 +173,11 @@ class IndexedRoute:
         parts = expand(value.entry, self.algebra.holding(value.entry, (axis.name for axis in value.axes)))
         return Indexed(value.axes, add(*(lowest_terms(weight) * product(own) for own, weight in parts.items())))
 
-    def bind(self, values: Mapping[str, Indexed], moving: bool = False) -> IndexedRoute:
+    def bind(
+        self, values: Mapping[str, Indexed], moving: bool = False, arrays: Mapping[Node, str] | None = None
+    ) -> IndexedRoute:
         put_in = self._put_in if moving else self._put_in.union(values)
-        return IndexedRoute(self.knowledge, {**self.values, **values}, self.arrays, self, values, put_in)
+        return IndexedRoute(self.knowledge, {**self.values, **values}, arrays or self.arrays, self, values, put_in)
 
     def name(self, variables: Coords) -> str:
         """That of the one symbol, or the one whole array, that these variables are."""

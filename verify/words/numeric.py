@@ -40,6 +40,10 @@ class Run:
     """Filled in: the number of entries that networks have computed."""
 
 
+def _select(values: Tensor, axis: int, rows: Tensor) -> Tensor:
+    return values if values.shape[axis] == 1 else values.index_select(axis, rows)
+
+
 class Scope:
     """The values of the symbols, and of the drawn weights, at `rows` points."""
 
@@ -51,14 +55,18 @@ class Scope:
         self._parent, self._rebound = parent, frozenset(rebound)
         self._jets: dict[Node, Jet] = {}
         self._whole: dict[Node, Jet] = {}
+        self._evaluate: Callable[[Scope, Node], Jet] = Scope._computed
 
     def __call__(self, node: Node) -> Jet:
         if self._parent and self._rebound.isdisjoint(node.free):
             return self._parent(node)
         if node not in self._jets:
-            jet = meaning_of(node).numeric(self, node)
-            self._jets[node] = self.rounded(jet) if Error.ROUNDING in node.op.traits.error else jet
+            self._jets[node] = self._evaluate(self, node)
         return self._jets[node]
+
+    def _computed(self, node: Node) -> Jet:
+        jet = meaning_of(node).numeric(self, node)
+        return self.rounded(jet) if Error.ROUNDING in node.op.traits.error else jet
 
     def whole(self, node: Node) -> Jet:
         """An array exists only where all of it does. Its entries share this, since there may be hundreds."""
@@ -100,13 +108,15 @@ class Scope:
 
     def selected(self, rows: Tensor) -> Scope:
         """The points with these indices, which may repeat."""
-
-        def select(values: Tensor, axis: int) -> Tensor:
-            return values if values.shape[axis] == 1 else values.index_select(axis, rows)
-
-        values = {name: Jet(select(jet.coefficients, 1), jet.basis) for name, jet in self.values.items()}
-        weights = {name: [select(part, 0) for part in parts] for name, parts in self.weights.items()}
+        values = {name: Jet(_select(jet.coefficients, 1, rows), jet.basis) for name, jet in self.values.items()}
+        weights = {name: [_select(part, 0, rows) for part in parts] for name, parts in self.weights.items()}
         return Scope(self.run, len(rows), values, weights)
+
+    def repeated(self, times: int) -> Scope:
+        """All the points, several times over. A node is still evaluated once at each."""
+        found = self.selected(rows := torch.arange(self.rows, device=self.run.device).repeat(times))
+        found._evaluate = lambda _, node: Jet(_select(self(node).coefficients, 1, rows), self(node).basis)
+        return found
 
     def solve(self, start: Node, end: Node, rate: Callable[[Jet, Jet], Jet], state: Jet) -> Jet:
         rate = self.run.noise.frozen(rate) if self.run.noise else rate

@@ -11,6 +11,7 @@ from ....symbolic.kernel.tensors.networks import Indexed
 from ...model import tree
 from ...model.operations import Variable
 from ...model.tree import Node
+from ..indexed import name_of
 from . import bound
 
 if TYPE_CHECKING:
@@ -39,9 +40,23 @@ def jacobian(route: Route, node: Node) -> Indexed:
 
 
 def at(route: Route, node: Node) -> Indexed:
-    return route.bind(
-        {route.name(_alone(name)): route(value) for name, value in zip(node.bound, node.args[1:], strict=True)}
-    )(node.args[0])
+    """The entries of a vector are bound as one vector, so the body may have no other entry of it."""
+    values: dict[str, Indexed] = {}
+    vectors: dict[str, dict[int, Node]] = {}
+    for variable, value in zip(node.bound, node.args[1:], strict=True):
+        if len(variable.entry) == 1 and not variable.origin.value:
+            vectors.setdefault(variable.name, {})[variable.entry[0]] = value
+        else:
+            values[route.name(_alone(variable))] = route(value)
+    if any(name_of(own) in vectors and own not in node.bound for own in node.args[0].free):
+        raise NoClosedForm("a variable that is one entry of an array")
+    arrays = {own: name for own, name in route.arrays.items() if name not in vectors}
+    for name, entries in vectors.items():
+        items = [entries.get(k, tree.number(0)) for k in range(max(entries) + 1)]
+        source = items[0].args[0] if items[0].op is tree.INDEX else None
+        values[name] = route(source if source and tree.entries(source) == items else tree.array(items))
+        arrays[tree.symbols(name, (len(items),))] = name
+    return route.bind(values, arrays=arrays)(node.args[0])
 
 
 def integrate(route: Route, node: Node[bool]) -> Indexed:

@@ -12,9 +12,9 @@ from ..arguments import Arguments
 from ..arrays import EINSUM, EXPM, ZEROS, matmul
 from ..calculus import PRODINT, integral
 from ..guards import provided
+from ..polynomials import degree_in
 from ..probability import laws
 from ..probability.gaussians import slope, transposed
-from ..probability.polynomials import degree_in
 from ..probability.shorthand import HALF, ONE, ZERO, Taken, as_matrix, exp, fresh, values_for
 from ..topic import Deferred, Example, Meaning, Topic, Word, by_formula, general_only, operation
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ....symbolic.core import branches, functions, terms
-from ....symbolic.core.conditions import Condition, Role
+from ....symbolic.core.conditions import Closed, Condition, Role
 from ....symbolic.core.functions import gamma, log, polygamma, rgamma
 from ....symbolic.core.terms import ONE, ZERO, Array, Term
 from ...model import tree
@@ -60,8 +60,10 @@ def piecewise(route: Route, node: Node) -> Array:
     taken = route.scalar(node.args[0])
     if taken in (ONE, ZERO):
         return route(node.args[1 if taken is ONE else 2])
-    a, b = (
-        route.take(branches.guarded(route.closed(arg), own))
-        for arg, own in zip(node.args[1:], (taken, 1 - taken), strict=True)
+    anyway = {*route.closed(node.args[0]).conditions}
+    closed = (
+        Closed(own.value, (*(c for c in own.conditions if c not in anyway),))
+        for own in map(route.closed, node.args[1:])
     )
+    a, b = (route.take(branches.guarded(*pair)) for pair in zip(closed, (taken, 1 - taken), strict=True))
     return terms.array([branches.mixed(taken, *pair) for pair in zip(a.flat, b.flat, strict=True)]).reshape(a.shape)

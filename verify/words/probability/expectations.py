@@ -10,11 +10,13 @@ from ...model.errors import InputError
 from ...model.operations import Origin, Variable
 from ...model.suite import Relation
 from ...model.tree import NUMBER, SYMBOL, Node, add, is_a, minus, mul, negative
+from ..arrays import SOFTMAX
 from ..calculus import INTEGRATE, derivative, integral
 from ..functions import STEP, piecewise
 from ..guards import provided
 from ..scalars import ABS
 from ..sums import summed, total
+from .dirichlet import dirichlet_mean
 from .families import FAMILIES
 from .gaussians import GAUSSIAN_MEAN, gaussian_mean, polynomial_degree
 from .generic import weighted_mean
@@ -44,14 +46,14 @@ def average(distribution: Node, name: str, read: Read, taken: Taken) -> Node:
     if law.family == "Normal":
         return gaussian_mean(body, x, *parameters)
     if law.family == "Dirichlet":
-        return _by_breaking(body, x, tree.entries(parameters[0]), [], ONE, taken)
+        return dirichlet_mean(body, x, *parameters)
     return integral(mul(density(distribution, x, taken), body), x.data_of(SYMBOL), *support(law), absolute=True)
 
 
 def _over_outcomes(distribution: Node, j: Variable, read: Read, taken: Taken) -> Node:
     """All outcomes of a binomial law are possible, unless one is certain."""
     law, value = Law.of(distribution), functools.cache(lambda k: read(k, taken | {j}))
-    term = outcome if law.family == "Categorical" else mul
+    term = outcome if law.family == "Categorical" and law.parameters[0].op is not SOFTMAX else mul
     found = summed(lambda k: term(density(distribution, k, taken), value(k)), j, *support(law), True)
     if law.family != "Binomial":
         return found
@@ -77,17 +79,6 @@ def may_diverge(node: Node) -> bool:
 
 def index(name: str, taken: Taken) -> Variable:
     return Variable(name, (max([0, *(1 + own.entry[0] for own in taken if own.origin is Origin.INDEX)]),), Origin.INDEX)
-
-
-def _by_breaking(body: Node, x: Node, weights: list[Node], shares: list[Node], rest: Node, taken: Taken) -> Node:
-    """Each entry of a Dirichlet vector takes a Beta share of what the earlier ones have left."""
-    if len(weights) == 1:
-        return tree.at(body, values_for(x, tree.array([*shares, rest])))
-
-    def later(u: Node, more: Taken) -> Node:
-        return _by_breaking(body, x, weights[1:], [*shares, mul(rest, u)], mul(rest, minus(ONE, u)), more)
-
-    return average(named("Beta", [weights[0], add(*weights[1:])]), "u", later, taken)
 
 
 def is_discrete(law: Law) -> bool:
@@ -215,6 +206,10 @@ def divergence(first: Node, second: Node, taken: Taken) -> Node:
     pairs = () if is_loose else ((inner[0], outer[0]), (outer[1], inner[1]))
     gaps = [minus(a, b) for a, b in pairs if a is not b and not tree.infinite(a) and not tree.infinite(b)]
     gaps = [mul(gap, law.parameters[1]) for gap in gaps] if law.family == "Binomial" else gaps
+
+    if law.family == other.family == "Categorical" and law.parameters[0].op is not SOFTMAX:
+        # The second one's conditions then stand once, and not in each outcome.
+        first = named("Categorical", [provided(law.parameters[0], ">=", other.parameters[0])])
 
     def read(x: Node, more: Taken) -> Node:
         is_inside = not is_loose and (other.family != "Categorical" or inner == outer)

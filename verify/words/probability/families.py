@@ -12,7 +12,7 @@ from ...model.errors import InputError, OutOfRange
 from ...model.operations import is_fixed
 from ...model.tree import Node, add, make, minus, mul, negative, number
 from ..arguments import Arguments
-from ..arrays import DEFINITE, SOFTMAX, TRANSPOSE, ZEROS, as_matrix, matmul
+from ..arrays import DEFINITE, DIAG, SOFTMAX, TRANSPOSE, ZEROS, as_matrix, matmul
 from ..exact import ExactRoute
 from ..functions import binomial, factorial, loggamma
 from ..guards import provided
@@ -114,7 +114,9 @@ def normal(a: Arguments) -> list[Node]:
         raise InputError(f"Normal takes two scalars, or a vector and a matrix or a scalar, not {found}{advice}")
     if not variance.shape:
         return [mean, _needing(a, "variance", variance, ">=", variance, "a variance that is not negative")]
-    if is_fixed(mean.shape) and mean.shape[0] > _LARGEST_EXPANDED:
+    if variance.op is DIAG:
+        sizes = variance.args[0]
+    elif is_fixed(mean.shape) and mean.shape[0] > _LARGEST_EXPANDED:
         sizes = make(EIGENVALUES, None, [add(variance, make(TRANSPOSE, None, [variance], variance.shape))], mean.shape)
     else:
         sizes = make(DEFINITE, None, [variance], mean.shape)

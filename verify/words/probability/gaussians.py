@@ -13,18 +13,20 @@ from typing import TYPE_CHECKING
 
 from ....symbolic.core.terms import NoClosedForm
 from ...model import tree
+from ...model.errors import InputError
 from ...model.operations import Binding, Error, Method, Smoothness, Traits, is_fixed
 from ...model.suite import Relation
 from ...model.tree import SYMBOL, Node, add, make, minus, mul, number
+from .. import polynomials
 from ..arrays import DET, EINSUM, TRANSPOSE, inverse, matmul
 from ..calculus import derivative, integral, partials_of
 from ..functions import piecewise
 from ..guards import provided
+from ..polynomials import degree_in
 from ..scalars import EXP, PI
+from ..spectra import SQRTM
 from ..topic import Deferred, Meaning, by_formula, operation
-from . import polynomials
 from .convergence import integrable, is_nonnegative, majorant
-from .polynomials import degree_in
 from .shorthand import ABOVE, BELOW, HALF, ONE, ZERO, as_matrix, exp, fresh, log, over, sqrt, values_for
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ else:
     numeric = Deferred(__package__)
 
 _HIGHEST_DEGREE = 8  # the derivatives of a product grow quickly, so a higher one is integrated
+_LARGEST_FACTORED = 4
 _TURN = mul(number(2), PI)
 
 
@@ -61,6 +64,8 @@ def standardised(node: Node) -> Node:
     body, x, mean, variance = _parts(node)
     if not variance.shape:
         return tree.at(body, values_for(x, add(mean, mul(sqrt(variance), x))))
+    if x.shape[0] > _LARGEST_FACTORED and polynomial_degree(node) is not None:
+        return tree.at(body, values_for(x, add(mean, matmul(make(SQRTM, None, [variance], variance.shape), x))))
     lower: list[list[Node]] = []
     for i in range(x.shape[0]):
         lower.append(row := list[Node]())
@@ -95,7 +100,10 @@ def definition(node: Node) -> Node:
 
 def _formula(node: Node) -> Node:
     body, x, mean, variance = _parts(node)
-    found = _closed(body, x, mean, variance) if x.shape or polynomial_degree(node) is not None else None
+    try:
+        found = _closed(body, x, mean, variance) if x.shape or polynomial_degree(node) is not None else None
+    except InputError:  # its derivatives have too many entries
+        raise NoClosedForm("an expectation of so large an array") from None
     found = found or (_along_a_line(body, x, mean, variance) if x.shape else None)
     if not found and not is_fixed(x.shape):
         raise NoClosedForm("this expectation in every dimension")
@@ -105,7 +113,7 @@ def _formula(node: Node) -> Node:
 def _closed(body: Node, x: Node, mean: Node, variance: Node) -> Node | None:
     """For sums of polynomials times exponentials of affine functions and Gaussian likelihoods."""
     if (degree := degree_in(body, x)) is not None:
-        return _of_polynomial(body, x, mean, variance, degree) if degree <= _HIGHEST_DEGREE else None
+        return of_polynomial(body, x, mean, variance, degree) if degree <= _HIGHEST_DEGREE else None
     if body.op is tree.ADD:
         terms = [own for term in body.args if (own := _closed(term, x, mean, variance))]
         return add(*terms) if len(terms) == len(body.args) else None
@@ -134,8 +142,12 @@ def _factors(node: Node) -> list[Node]:
     return [own for arg in node.args for own in _factors(arg)] if node.op is tree.MUL else [node]
 
 
-def _of_polynomial(body: Node, x: Node, mean: Node, variance: Node, degree: int) -> Node:
-    terms, letters = [body.as_row(False)], "abcd"[: len(body.shape)]
+def of_polynomial(body: Node, x: Node, mean: Node, variance: Node, degree: int) -> Node:
+    """Up to degree 2, this is the mean under any distribution with these two moments."""
+    terms, letters, at_mean = [body.as_row(False)], "abcd"[: len(body.shape)], values_for(x, mean)
+    if body.data == "i,j->ij" and x.shape and {degree_in(own, x) for own in body.args} == {1}:  # without a fourth axis
+        first, second = (slope(own, x) for own in body.args)
+        return tree.at(add(terms[0], matmul(first, matmul(as_matrix(variance, x.shape), transposed(second)))), at_mean)
     for _ in range(degree // 2):
         bend = slope(slope(terms[-1], x), x)
         if variance.shape:
@@ -145,7 +157,7 @@ def _of_polynomial(body: Node, x: Node, mean: Node, variance: Node, degree: int)
                 mul(variance, make(EINSUM, f"{letters}ii->{letters}", [bend], body.shape) if x.shape else bend)
             )
     found = add(*(mul(number(Fraction(1, 2**k * math.factorial(k))), term) for k, term in enumerate(terms)))
-    return tree.at(found, values_for(x, mean))
+    return tree.at(found, at_mean)
 
 
 def slope(value: Node, x: Node) -> Node:

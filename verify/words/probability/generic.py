@@ -16,9 +16,9 @@ from ....symbolic.core.terms import Array
 from ...model import tree
 from ...model.operations import Binding, Error, Method, Operation, Origin, Smoothness, Traits, Variable
 from ...model.tree import Node, is_a, make
+from .. import polynomials
 from ..sums import summed
 from ..topic import Deferred, Meaning, operation
-from . import polynomials
 from .shorthand import ZERO, entry
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from ...model import tree
 from ...model.operations import Binding, Error, Method, Operation, Smoothness, Traits, Variable
 from ...model.tree import Node, make
 from ..arrays import matmul
+from ..polynomials import degree_in
 from ..topic import Laws, Meaning, general_only, operation
 from .gaussians import slope, transposed
-from .polynomials import degree_in
 from .shorthand import as_matrix, product, put, values_for
 
 

@@ -48,7 +48,7 @@ def product(a: Node, b: Node) -> Node:
     """The outer product, of scalars too."""
     if not (a.shape and b.shape):
         return mul(a.as_row(False), b.as_row(False))
-    first, second = "abcd"[: len(a.shape)], "ijkl"[: len(b.shape)]
+    first, second = "iabc"[: len(a.shape)], "jklm"[: len(b.shape)]
     return make(EINSUM, f"{first},{second}->{first}{second}", [a.as_row(False), b.as_row(False)], a.shape + b.shape)
 
 

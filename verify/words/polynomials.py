@@ -6,13 +6,13 @@ import functools
 from collections.abc import Callable, Collection, Mapping
 from fractions import Fraction
 
-from ...model import tree
-from ...model.operations import Variable
-from ...model.tree import POW, SYMBOL, Node, is_a
-from .. import arrays, calculus
-from ..guards import PROVIDED
-from ..scalars import ABS, EXP, LOG
-from ..sums import SUM
+from ..model import tree
+from ..model.operations import Variable
+from ..model.tree import POW, SYMBOL, Node, is_a
+from . import arrays, calculus
+from .guards import PROVIDED
+from .scalars import ABS, EXP, LOG
+from .sums import SUM
 
 Degrees = Mapping[Variable, int]
 _ADDITIVE = (tree.ADD, tree.ARRAY, arrays.BLOCK, arrays.TRANSPOSE, arrays.TRACE, arrays.DIAG, arrays.VEC, tree.INDEX)
