@@ -113,7 +113,8 @@ def _leibniz(item: Term, position: int) -> Term:
     slope = own.at(x, values, diff(own.body, parameter(position - 2).name))
     if own.sense is Sense.PROPER:
         return proper_integral(slope, x, start, end)
-    return integral(slope, x, None if own.infinite[0] else start, None if own.infinite[1] else end, own.sense)
+    sense = own.sense if own.is_sum else Sense.DOMINATED
+    return integral(slope, x, None if own.infinite[0] else start, None if own.infinite[1] else end, sense)
 
 
 def _variation(item: Term, position: int) -> Term:

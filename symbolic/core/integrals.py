@@ -32,6 +32,9 @@ class Sense(StrEnum):
     PROPER = "proper"  # the integrand is continuous on the closed interval, which may run either way
     IMPROPER = "improper"  # start < end, and the integral is the limit from inside, at each end on its own
     ABSOLUTE = "absolute"  # the same, and that of the absolute value is finite
+    DOMINATED = (
+        "dominated"  # the same, with one integrable bound for all parameters nearby. A derivative has this sense
+    )
     SUM = "sum"  # the limit of the sums over the whole numbers from the start
     ABSOLUTE_SUM = "absolute sum"
 
@@ -52,13 +55,18 @@ class Integrand:
         values = {parameter(k).name: value for k, value in enumerate(parameters)}
         return Substitution({X.name: x, **values})(body or self.body)
 
+    @property
+    def is_sum(self) -> bool:
+        return self.sense in (Sense.SUM, Sense.ABSOLUTE_SUM)
+
     @functools.cached_property
     def is_entire(self) -> bool:
         """Whether the integral exists and is smooth for all values of its arguments."""
-        return self.sense is Sense.PROPER and all(map(_is_entire, postorder([self.body])))
+        return self.sense is Sense.PROPER and all(map(is_entire, postorder([self.body])))
 
 
-def _is_entire(item: Term) -> bool:
+def is_entire(item: Term) -> bool:
+    """Whether the term's own operation exists and is smooth everywhere."""
     if item.op in ELEMENTARY:
         return not (ELEMENTARY[item.op].domain or ELEMENTARY[item.op].kink)
     if item.op == "pow":

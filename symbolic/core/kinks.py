@@ -17,7 +17,7 @@ from .derivatives import diff
 from .functions import ELEMENTARY
 from .integrals import Sense, parameter
 from .matrix_functions import MATRIX_FUNCTIONS
-from .terms import ZERO, NoClosedForm, Substitution, Term, each, is_root, mul, postorder, replaced
+from .terms import ZERO, NoClosedForm, Substitution, Term, each, is_root, mul, node, postorder, replaced
 
 _SMALL, _HIGHEST_ORDER = 60, 4
 
@@ -40,15 +40,22 @@ def matrix_kinks(roots: Iterable[Term], names: Collection[str]) -> list[Term]:
 
 
 def integral_kinks(roots: Iterable[Term], names: Collection[str]) -> list[Term]:
-    """The same for integrals: the kinks of their integrands at the ends. Leibniz's rule must hold for them."""
+    """The same for integrals: the kinks of their integrands at the ends. Leibniz's rule must hold for them.
+
+    For an improper integral it does where the integrand and its derivatives are dominated. Only balls can show that.
+    """
     found = []
     for item in postorder(roots, lambda t: t.free.isdisjoint(names)):
         if item.op == "integral" and not item.integrand.is_entire:
             own, ends, values = item.integrand, item.args[:2], item.args[2:]
             moving = [parameter(k).name for k, value in enumerate(values) if not value.free.isdisjoint(names)]
             rough = any(map(is_rough, postorder([own.body])))
-            if own.sense is not Sense.PROPER or rough or kink_arguments([own.body], moving):
+            is_improper = own.sense is not Sense.PROPER
+            ends_move = any(not end.free.isdisjoint(names) for end in ends)
+            if own.is_sum or (is_improper and ends_move) or rough or kink_arguments([own.body], moving):
                 raise NoClosedForm("a derivative of this integral")
+            for body in [own.body, *(diff(own.body, name) for name in moving)] if is_improper else ():
+                found.append(node("converges", item.args, replace(own, body=body, sense=Sense.DOMINATED)))
             found += kink_arguments([own.at(end, values) for end in ends if not end.free.isdisjoint(names)], names)
     return found
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -15,7 +16,6 @@ from sympy.core.symbol import Str
 from ..core import terms
 from ..core.derivatives import diff
 from ..core.functions import ELEMENTARY, exp, log, natural, polygamma
-from ..core.integrals import Sense
 from ..core.matrix_functions import MATRIX_FUNCTIONS
 from ..core.terms import Array, NoClosedForm, Substitution, Term, call, postorder
 from .sympy_internals import Expr, decimal, unevaluated
@@ -230,9 +230,11 @@ class Translator:
         return _IN_SYMPY[item.op](args[0])
 
     def _integral(self, item: Term, args: list[Expr]) -> Expr:
-        own, x = item.integrand, next(terms.unused("u", item.args))
+        shown = {name.partition("#")[0] for name in item.free}
+        stem = next(name for k in itertools.count() for own in "uvw" if (name := f"{own}{k or ''}") not in shown)
+        own, x = item.integrand, next(terms.unused(stem, item.args))
         ends = -sympy.oo if own.infinite[0] else args[0], sympy.oo if own.infinite[1] else args[1]
-        operator = sympy.Sum if own.sense in (Sense.SUM, Sense.ABSOLUTE_SUM) else sympy.Integral
+        operator = sympy.Sum if own.is_sum else sympy.Integral
         found = operator(self.write(own.at(x, item.args[2:])), (self.write(x), *ends))
         return found if item.op == "integral" else sympy.Function("converges")(found)
 

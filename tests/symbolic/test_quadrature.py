@@ -2,8 +2,10 @@
 
 from fractions import Fraction as F
 
+import numpy as np
 import pytest
 from egregium.symbolic.core import balls
+from egregium.symbolic.core.derivatives import diff
 from egregium.symbolic.core.functions import exp, log, sqrt
 from egregium.symbolic.core.integrals import Sense, integral
 from egregium.symbolic.core.terms import ONE, PI, ZERO, call, function, symbol, term
@@ -80,3 +82,34 @@ def test_divergence_is_certified(body, start, end, sense):
 def test_what_may_not_exist_has_no_enclosure(body, start, end, sense):
     converges, found = enclosed(body, start, end, sense)
     assert not converges > 0 and not found.is_finite()
+
+
+@pytest.mark.parametrize(
+    ("body", "oracle"),
+    [
+        (call("tanh", x / 2 + z) * call("tanh", x), lambda x, z: np.tanh(x / 2 + z) * np.tanh(x)),
+        (log(2 + x**2 * z**2), lambda x, z: np.log(2 + x**2 * z**2)),
+    ],
+)
+def test_a_mean_over_two_gaussians_agrees_with_a_fine_grid(body, oracle):
+    inner = integral(body * exp(-(z**2) / 2) / sqrt(2 * PI), z, None, None, Sense.ABSOLUTE)
+    converges, found = enclosed(inner * BELL, None, None)
+    grid = np.linspace(-9, 9, 901)
+    weights = np.exp(-(grid**2) / 2) / np.exp(-(grid**2) / 2).sum()
+    assert converges == 1 and found.rad() < 1e-4 and found.contains(weights @ oracle(grid[:, None], grid) @ weights)
+
+
+@pytest.mark.parametrize("body", [exp(x * z * z), 1 / (x - z), log(1 + x * z), x**2 * exp(x**2 / 2 + x * z)])
+def test_a_double_integral_that_does_not_exist_has_no_enclosure(body):
+    inner = integral(body * exp(-(z**2) / 2), z, None, None, Sense.ABSOLUTE)
+    converges, found = enclosed(inner * BELL, None, None)
+    assert not converges.is_finite() and not found.is_finite()
+
+
+def test_a_derivative_is_enclosed_only_where_the_integrand_is_dominated():
+    """The first has the derivative −1/(1 + z)². The second is z, but its integrand's derivative at 0 is 0."""
+    smooth, jumping = (
+        diff(integral(body, x, ZERO, None, Sense.IMPROPER), "z") for body in (exp(-x - z * x), z**3 * exp(-(z**2) * x))
+    )
+    found = balls.Enclosure([smooth, jumping])({"z": F(0)})
+    assert found[0].contains(-1) and found[0].rad() < 1e-6 and not found[1].is_finite()

@@ -178,6 +178,7 @@ OPERATIONS = f"""
     E(log(pdf(Normal(y, c), o)), o ~ Normal(x, S)) == -(dot(x - y, x - y) + trace(S))/(2*c) - n*log(2*pi*c)/2
     E(o*j, o ~ Exponential(rate=c), j ~ Normal(n, 1)) == n/c
     E(log(1 + x[j]^2), j ~ Categorical(p)) == sum(p[i]*log(1 + x[i]^2), i, 0, n - 1)
+    E(o + log(o), o ~ Dirichlet(exp(y))) == exp(y)/sum(exp(y)) + digamma(exp(y)) - digamma(sum(exp(y)))*ones(n)
     E(n*o + 1, o ~ Z) == n*E(o, o ~ Z) + 1
     transition(sde(x, -x, 1), 0, c) == Normal(exp(-c)*x, (1 - exp(-2*c))/2)
     (A@B.T)[0, n - 1] + pi*trace(A) == sum(A[0, i]*B[n - 1, i] + pi*A[i, i], i, 0, n - 1)

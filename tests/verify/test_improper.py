@@ -79,6 +79,7 @@ def test_the_textbook_reaches_infinity_and_refuses_what_diverges():
     [
         "integrate(integrate(1/sqrt(1 - r^2*v^2/4), r, 0, 1), v, 0, 1) == 2",
         f"integrate(sigmoid(r)*{BELL}, r, -oo, oo) == sigmoid(a)",
+        "diff(E(sigmoid(r), r ~ Normal(a, 1)), a) == sigmoid(a)*(1 - sigmoid(a))",
     ],
 )
 def test_a_witness_is_certified_without_a_closed_form(text):

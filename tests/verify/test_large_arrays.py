@@ -37,6 +37,8 @@ def test_a_witness_has_the_full_size_and_few_entries(run):
         ("grad(v @ A @ v, v) == 2*A @ v", "refuted"),
         ("norm(x) <= 15*max(abs(x))", "refuted"),
         ("sum(A)^2 <= 1000*trace(A.T @ A)", "refuted"),  # only at dense matrices
+        ("KL(Normal(v, S), Normal(0*v, 1)) == (trace(S) + dot(v, v) - 40 - log(det(S)))/2", "proved"),
+        ("Var(z, z ~ Normal(v, S)) == S @ S", "refuted"),
         ("A[7, 9] == A[9, 7]", "refuted"),
         ("exp(log(1 - A[7, 9])) == 1 - A[7, 9]", "undecided"),
     ],

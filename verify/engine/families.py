@@ -23,6 +23,7 @@ from ..words.probability.generic import may_escape_the_search
 from .instances import FamilyEvidence, Instance
 from .investigate import glance, investigate
 from .proving import prove_for_every_size
+from .verdict import speaks_against
 
 _COMPARED, _SEARCHED, _SMALL_SIZES, _SMALL_INTEGERS, _MOST_READ = 3, 4, 16, 64, 200
 _LARGER_SIZES = (5, 6, 8, 12, 16, 32, 128, 1024)
@@ -100,6 +101,8 @@ class _Search:
         for own in self.found.instances:
             if own is chosen or any(found.status not in (Status.HOLDS, Status.ABSENT) for found in own.glance):
                 self._investigate(own, exact_only=own is not chosen)
+                if own.evidence and speaks_against(own.evidence):
+                    return
 
     def _tried(self, chosen: Values) -> Instance | None:
         """The instance, tried at a few points. None if the claim makes no sense there, or its assumptions rule it out."""

@@ -58,7 +58,7 @@ def decide_family(found: FamilyEvidence) -> tuple[Verdict, str, Instance | None]
     """
     searched = [(own, own.evidence) for own in found.instances if own.evidence]
     verdicts = [(decide(evidence, lambda _: None)[0], own) for own, evidence in searched]
-    doubtful = [(Verdict.UNDECIDED, own) for own, evidence in searched if _speaks_against(evidence)]
+    doubtful = [(Verdict.UNDECIDED, own) for own, evidence in searched if speaks_against(evidence)]
     faults = [(Verdict.UNDECIDED, own) for own, evidence in searched if evidence.fault]
     if adverse := [*faults, *(pair for pair in verdicts if pair[0] is Verdict.REFUTED), *doubtful]:
         return adverse[0][0], "", adverse[0][1]
@@ -98,7 +98,7 @@ def in_words(values: Sequence[Values]) -> str:
     return f"{len(rows)} choices with {' and '.join(spans)}"
 
 
-def _speaks_against(evidence: Evidence) -> bool:
+def speaks_against(evidence: Evidence) -> bool:
     """Whether an instance may be false, as opposed to having too few points or too little time."""
     unjudged = evidence.near_tie or evidence.untried_drop
     signs = evidence.having(Status.FAILS, Status.DOUBTFUL) or unjudged or evidence.failure is Failure.DOUBTFUL

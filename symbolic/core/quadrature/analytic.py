@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from flint import acb, arb, fmpq
 
 from ..functions import Ball
-from ..integrals import Integrand, Sense, X, parameter
+from ..integrals import Integrand, X, parameter
 from ..terms import Term, postorder
 
 NAN = acb("nan")
@@ -85,7 +85,7 @@ class Analytic:
         """On a wide ball, a few boxes along the segment bound it, and show that it is holomorphic if its integrand is."""
         if not analytic and all(arg.rad() < _TIGHT * (1 + abs(arg)) for arg in args):
             return acb(self._inner(own, [arg.real for arg in args]))
-        if any(own.infinite) or own.sense in (Sense.SUM, Sense.ABSOLUTE_SUM):
+        if any(own.infinite) or own.is_sum:
             return NAN
         (start, end, *parameters), total = args, acb(0)
         body, pending = Analytic(own.body, parameters, self._inner), [(0.25, 0.25), (0.75, 0.25)]

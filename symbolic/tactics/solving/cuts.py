@@ -9,8 +9,9 @@ from collections.abc import Iterator, Sequence
 from ...core import balls
 from ...core.conditions import Condition, continuity
 from ...core.derivatives import line
+from ...core.expansion import canonical
 from ...core.functions import exp, log, sqrt
-from ...core.terms import ONE, ZERO, Term, postorder, substitute
+from ...core.terms import ONE, ZERO, Term, postorder, substitute, symbol
 from ...kernel.integration.rules import Improper
 from ...kernel.tensors.factors import factors
 from ..prove import is_identically_zero
@@ -26,12 +27,19 @@ def middle(problem: Improper) -> Term:
 
 
 def signs_inside(problem: Improper, domain: Sequence[Condition]) -> Sign:
-    """Guesses at the signs of terms inside the interval. One that may have either sign counts as positive."""
+    """Guesses at the signs of terms inside the interval. One that may have either sign counts as positive, as does a factor of which
+    nothing is known, such as the variable of an outer integral.
+    """
 
     @functools.cache
     def sign(item: Term) -> int:
         value = substitute(item, problem.variable, middle(problem))
         known = [c for c in (*domain, *problem.known) if not c.term.free.isdisjoint(value.free)]
+        plain = canonical(value)
+        if all(part.op != "add" for part in postorder([plain])):
+            known += [
+                Condition(symbol(name), ">") for name in plain.free if not any(name in c.term.free for c in known)
+            ]
         below, above = (functools.partial(balls.somewhere_fails, own, ">=", known, _PROBES) for own in (value, -value))
         return -1 if below() and not above() else 1
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ...model import tree
 from ...model.operations import Binding, Error, Method, Smoothness, Traits
 from ...model.tree import SYMBOL, Node, add, make, minus, mul
-from ..arrays import DIAG, ENTRY
+from ..arrays import DIAG, ENTRY, ONES
 from ..calculus import integral
 from ..functions import digamma
 from ..polynomials import degree_in
@@ -45,9 +45,11 @@ def _closed(body: Node, x: Node, weights: Node) -> Node | None:
         and (own in entries or (own.op in (tree.INDEX, ENTRY) and own.args[0] is x))
     }
     seen = tree.replaced(body, logs)
-    if x.free.isdisjoint(seen.free | varied) and degree_in(seen, y) == 1:
-        return tree.at(seen, values_for(y, minus(digamma(weights), digamma(whole))))
-    terms = [own for term in body.args if body.op is tree.ADD and (own := _closed(term, x, weights))]
+    if x.free.isdisjoint(seen.free) and varied.isdisjoint(x.free | weights.free) and degree_in(seen, y) == 1:
+        means = minus(digamma(weights), mul(digamma(whole), make(ONES, None, shape=x.shape)))
+        each = zip(y.args, tree.entries(means), strict=True) if y.args else ()
+        return tree.replaced(seen, {y: means, **dict(each)})
+    terms = [part for term in body.args if body.op is tree.ADD and (part := _closed(term, x, weights))]
     return add(*terms) if terms and len(terms) == len(body.args) else None
 
 
