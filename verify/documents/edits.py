@@ -19,13 +19,28 @@ Path = tuple[int, ...]
 
 
 class Change(NamedTuple):
-    """`whole` is the side after it, and `path` leads to the part that changed."""
+    """`whole` is the `side` after it, and `path` leads to the part that changed."""
 
     kind: str
+    side: Formula
     whole: Formula
-    before: Formula
-    after: Formula
     path: Path
+
+    @property
+    def before(self) -> Formula:
+        return _at(self.side, self._shown())
+
+    @property
+    def after(self) -> Formula:
+        return _at(self.whole, self._shown())
+
+    def _shown(self) -> Path:
+        """To a part around the change that is long enough to be found."""
+        parent = _at(self.side, self.path[:-1])
+        path = self.path[:-1] if parent.kind == "add" and len(parent.key) < 60 else self.path
+        while path and (len(_at(self.side, path).key) < 12 or _at(self.side, path).kind in ("list", "neg")):
+            path = path[:-1]
+        return path
 
 
 def _sites(formula: Formula, path: Path = ()) -> Iterator[tuple[Path, Formula]]:
@@ -134,8 +149,4 @@ def changes(kind: str, side: Formula, other: Formula, ratio: Fraction | None) ->
     for path, part in sites:
         parent = _at(side, path[:-1]) if path else f.EMPTY
         for variant in _variants(kind, part, parent, numbers, names):
-            whole, shown = _with(side, path, variant), path
-            shown = shown[:-1] if parent.kind == "add" and len(parent.key) < 60 else shown
-            while shown and (len(_at(side, shown).key) < 12 or _at(side, shown).kind in ("list", "neg")):
-                shown = shown[:-1]
-            yield Change(kind, whole, _at(side, shown), _at(whole, shown), path)
+            yield Change(kind, side, _with(side, path, variant), path)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ..model.deadline import OutOfTime, within
@@ -80,24 +80,33 @@ def _alone(step: Step, options: Options) -> Judgement:
 
 class _Judge(Suspicion):
     def run(self) -> Judgement:
-        failing: list[tuple[Plan, Reading]] = []
-        holding: list[tuple[Plan, Trial]] = []
-        unclear = False
-        tried = (pair for pair in self.plans() if pair[1].may_cancel or pair[0].premise or self.may_bound(pair[1]))
-        for plan, found in itertools.islice(tried, _MOST_TRIALS):
-            if (ratio := None if plan.manner.explicit else self.ratio(plan, self.sides)) not in (None, 1):
-                failing.append((plan, found))
-            elif not (trial := self.trial(found)):
+        failing, holding = list[Plan](), list[tuple[Plan, Trial]]()
+        unclear, trials, is_definition = False, 0, self._is_definition()
+        for plan in self.plans():
+            is_whole = not (plan.premise or plan.inner)  # the failure of another says nothing
+            if (ratio := self.ratio(plan)) not in (None, 1):
+                failing += [plan] * is_whole
                 continue
-            elif (ratio or trial.holds) and (proof := trial.proof) and trial.exists:
+            if not (found := self._candidate(plan)):
+                continue
+            if (trials := trials + 1) > _MOST_TRIALS or (trials > 1 and self.is_late(1 if ratio is None else 3)):
+                failing, unclear = [], True  # a reading that was not tried may hold
+                break
+            if not (trial := self.trial(found)):
+                continue
+            is_slow = not found.traits.isdisjoint(
+                ("weighted", "unknown integrand")
+            )  # to search, which would show little
+            needs_proof = ratio or not is_whole or "unknown integrand" in found.traits
+            if (needs_proof or trial.holds) and (proof := trial.proof) and trial.exists:
                 reason = f"Wherever both sides exist, {proof.method}."
                 return Judgement(
                     Verdict.PROVED, reason, None, trial, self.given(plan), proof, grounds=self.grounds(plan)
                 )
-            elif ratio and "weighted" in found.traits:  # a search among weights would show little, and is slow
+            if needs_proof and (not ratio or is_slow):
                 unclear = True
             elif trial.failure:
-                failing.append((plan, found))
+                failing += [plan] * is_whole
             elif trial.holds and len(holding := [*holding, (plan, trial)]) > 1:
                 break
             else:
@@ -111,24 +120,31 @@ class _Judge(Suspicion):
                 return _unchecked(
                     "context", "It holds at a few points, and was neither proved nor searched in time.", trial
                 )
-            failing.append((plan, trial.reading))
-        failing = [pair for pair in failing if not (pair[0].premise or pair[0].inner)]
-        if self._is_definition():
-            restated = [pair for pair in failing if self._is_restated(*pair)]
+            failing += [plan] * (not (plan.premise or plan.inner))
+        if is_definition:
+            restated = [pair for pair in self._read(filter(self._may_restate, failing)) if self._is_restated(*pair)]
             if restated and (fault := self._failed(restated, unclear=True)).witness:
                 return fault
             return _unchecked(
                 "definition",
                 "It gives a name a value." + f" {self.obstacle.capitalize()}." * self.obstacle.startswith("it rep"),
             )
-        if not failing:
+        if not (pairs := self._read(failing)):
             reason = self.obstacle or (
                 "neither a proof nor a point where it fails was found"
                 if unclear
                 else "its sides have different quantities, and nothing that was understood relates them"
             )
             return _unchecked("context", f"It was not decided: {reason}.")
-        return self._failed(failing, unclear)
+        return self._failed(pairs, unclear)
+
+    def _candidate(self, plan: Plan) -> Reading | None:
+        """Its reading, if that may hold."""
+        found = self.reading(plan)
+        return found if found and (found.may_cancel or plan.premise or self.may_bound(found)) else None
+
+    def _read(self, plans: Iterable[Plan]) -> list[tuple[Plan, Reading]]:
+        return [(plan, found) for plan in itertools.islice(plans, _MOST_TRIALS) if (found := self._candidate(plan))]
 
     def _is_definition(self) -> bool:
         """Whether it gives a name a value, or a symbol its range."""
@@ -143,13 +159,15 @@ class _Judge(Suspicion):
         is_named = all(map(is_name, left.parts)) if left.kind == "list" else is_name(left) and not is_computed
         return is_named or (is_new and left.kind == "binder") or ("defines" in traits and not left.free <= right.free)
 
-    def _is_restated(self, plan: Plan, found: Reading) -> bool:
-        """Whether it gives a name a long value that has the same quantities as its earlier one, under no new condition."""
-        is_long = len([*self.sides[1].walk()]) >= _LONG_VALUE and found.written[0] == found.written[1]
+    def _may_restate(self, plan: Plan) -> bool:
+        """Whether it gives a name a long value, under no new condition, and the plan puts in an earlier one."""
         left, right = self.sides
         is_update = left.kind == "symbol" and any(family(own) == family(left) for own in right.free)
         is_other = is_update or self.step.traits & {"case", "condition", "defines", "equation"}
-        return bool(plan.facts) and is_long and not is_other
+        return bool(plan.facts) and len([*right.walk()]) >= _LONG_VALUE and not is_other
+
+    def _is_restated(self, plan: Plan, found: Reading) -> bool:
+        return found.written[0] == found.written[1]
 
     def _defined(self, name: Formula) -> bool:
         return any(own.left == name for own in self.step.knowledge.facts)
@@ -164,7 +182,7 @@ class _Judge(Suspicion):
             return _unchecked("context", "Its sides differ in one place, which must be the point of the step.")
         found: tuple[Plan, Reading, Edit | None] | None = None
         with contextlib.suppress(OutOfTime):
-            found = within(self.options.timeout / 30, lambda: self.explained(failing))
+            found = within(self.options.timeout / 60, lambda: self.explained(failing))
         if not found and not unclear and self.is_closed(*failing[-1]):
             found = (*next(pair for pair in failing if self.is_closed(*pair)), None)
         if not found or not (trial := self.trial(found[1])):

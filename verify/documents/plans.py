@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..model.options import Options
 from ..readers.latex import formula as f
 from ..readers.latex.formula import Formula
-from . import screen
+from ..readers.latex.translation import is_law
 from .readings.quantities import NotUnderstood
 from .readings.shapes import Manner, leaves
 from .readings.statements import Reading, reading
-from .rewriting import by_probability, differing, spelt_out, with_gradients
+from .rewriting import by_probability, differing, is_written_out, spelt_out, with_gradients
+from .screen import Screen
 from .text.facts import Fact, is_name, rewritten, varied
 from .text.steps import Step
 from .trials import Trial
 
 _MOST_PLANS = 14
+_SHARE = 200  # of the time limit
 KINKS = ("sqrt", "max", "min", "|", "sign", "asin", "acos", "atan", "acosh")
 PROBABILITY = "the rules of probability: conditionals, marginals and the definition of KL"
 INNER = "that the sides are the same outside the parts that are compared"
@@ -50,6 +54,16 @@ class Plans:
         self.is_equation = step.sign in "=≡"
         self.is_link = bool(step.traits & {"continues", "repeats"})
         self.obstacle = ""
+        self.own_chain = functools.cache(lambda plan: self.chain(plan, self.sides))
+        self.reading = functools.cache(self.read)
+        self._screen = functools.cache(
+            lambda plan: Screen(self.own_chain(plan)[0], step.knowledge, plan.manner.explicit)
+        )
+        self._start = time.thread_time()
+
+    def is_late(self, share: int = 1) -> bool:
+        """Whether the step has had so many shares of time, after which no further reading goes to the engine."""
+        return time.thread_time() - self._start > share * self.options.timeout / _SHARE
 
     def chain(self, plan: Plan, sides: Sequence[Formula], sign: str = "") -> tuple[Formula, list[Fact]]:
         step, used = self.step, dict[Fact, None]()
@@ -63,7 +77,10 @@ class Plans:
         return Formula("list", f" {sign or step.sign} ", (*found,)), [*used]
 
     def read(self, plan: Plan, sides: Sequence[Formula] = (), sign: str = "") -> Reading | None:
-        step, (chain, used) = self.step, self.chain(plan, sides or self.sides, sign)
+        step, (chain, used) = (
+            self.step,
+            self.chain(plan, sides or self.sides, sign) if sides or sign else self.own_chain(plan),
+        )
         assume = [self.chain(plan, step.premise)[0]] if plan.premise else []
         assume += dict.fromkeys(condition for own in used for condition in own.conditions)
         ranged = {name for side in self.sides for own in side.walk() if own.kind == "binder" for name in own.bound}
@@ -115,7 +132,7 @@ class Plans:
             yield from ((own,) for own in cited[:4])
         chosen: tuple[Fact, ...] = ()
         for depth in range(4):
-            sides = self.chain(Plan(chosen), self.sides)[0].parts
+            sides = self.own_chain(Plan(chosen))[0].parts
             found = matching(
                 [
                     own
@@ -133,37 +150,36 @@ class Plans:
             chosen = (*chosen, *latest(lone or [own for own, _ in found]))
             yield chosen
 
-    def plans(self) -> Iterator[tuple[Plan, Reading]]:
-        seen = set[str]()
+    def plans(self) -> Iterator[Plan]:
+        """Each gives another chain, or another manner."""
+        seen = set[tuple[Formula, Manner, bool]]()
         for facts in itertools.islice(_distinct(self._fact_sets()), _MOST_PLANS):
-            chain = self.chain(plain := Plan(facts), self.sides)[0]
+            chain = self.own_chain(Plan(facts))[0]
             is_whole = all(own.whole or not is_name(own.left) for own in facts) and self.sides[0] in (
                 own.left for own in facts
             )
             if facts and chain.parts[0] == chain.parts[1] and (is_whole or "continues" not in self.step.traits):
                 self.obstacle = f"it repeats {facts[0].where}"
                 continue
-            first = self.read(plain)
-            plans = [replace(plain, probability=True)] * (
-                "p" not in self.step.knowledge.redefined
-                and self.chain(Plan(facts, probability=True), self.sides)[0] != chain
-            )
-            if (
-                not first
-                or "written out" in first.traits
-                or (self.sides[0].kind == "integral" and not self.sides[0].parts[1])
-            ):
-                plans.append(replace(plain, manner=Manner(explicit=True)))
-                if f.INFINITY in chain.walk() and not any(own.text in KINKS[1:] for own in chain.walk()):
-                    plans.append(replace(plain, manner=Manner(explicit=True, positive=True)))  # so that it converges
-            if self.is_equation and (*chain.parts,) != differing(*chain.parts):
-                plans += [replace(plain, inner=True), Plan(facts, probability=True, inner=True)]
-            if self.step.premise and not facts and self.is_equation and self.follows():
-                plans.append(Plan(premise=True))
-            for plan, found in itertools.chain([(plain, first)], ((own, self.read(own)) for own in plans)):
-                if found and (key := str(found.excerpt)) not in seen:
+            for plan in self._variants(Plan(facts), chain):
+                if (key := (self.own_chain(plan)[0], plan.manner, plan.premise)) not in seen:
                     seen.add(key)
-                    yield plan, found
+                    yield plan
+
+    def _variants(self, plain: Plan, chain: Formula) -> Iterator[Plan]:
+        yield plain
+        is_normalized = "p" not in self.step.knowledge.redefined
+        yield from [replace(plain, probability=True)] * is_normalized
+        laws = (own.law for own in self.step.knowledge.declared.values() if own.law and "expectation" in chain.signs)
+        is_antiderivative = self.sides[0].kind == "integral" and not self.sides[0].parts[1]
+        if is_antiderivative or any(is_written_out(own) or is_law(own) for own in (*chain.walk(), *laws)):
+            yield replace(plain, manner=Manner(explicit=True))
+            if f.INFINITY.text in chain.signs and chain.signs.isdisjoint(KINKS[1:]):
+                yield replace(plain, manner=Manner(explicit=True, positive=True))  # so that it converges
+        if self.is_equation and (*chain.parts,) != differing(*chain.parts):
+            yield from (replace(plain, inner=True), replace(plain, inner=True, probability=is_normalized))
+        if self.step.premise and not plain.facts and self.is_equation and self.follows():
+            yield Plan(premise=True)
 
     def may_bound(self, found: Reading) -> bool:
         """Whether it is an inequality whose sides have a quantity in common, or one side has none."""
@@ -178,20 +194,18 @@ class Plans:
     def given(self, plan: Plan) -> list[str]:
         premise = [" = ".join(own.latex for own in self.step.premise) + " (the row above)"] * plan.premise
         return [
-            *map(str, self.chain(plan, self.sides)[1]),
+            *map(str, self.own_chain(plan)[1]),
             *premise,
             *[PROBABILITY] * plan.probability,
             *[INNER] * plan.inner,
         ]
 
     def grounds(self, plan: Plan) -> list[tuple[Formula, Formula]]:
-        chains = [own.chain for own in self.chain(plan, self.sides)[1]] + [self.step.above] * plan.premise
+        chains = [own.chain for own in self.own_chain(plan)[1]] + [self.step.above] * plan.premise
         return [pair for chain in chains for pair in itertools.pairwise(chain)]
 
-    def ratio(self, plan: Plan, sides: Sequence[Formula]) -> float | None:
+    def ratio(self, plan: Plan, sides: Sequence[Formula] = ()) -> float | None:
         """Of the sides at one point, if the quick look can tell."""
-        knowledge = self.step.knowledge
-        if not self.is_equation or plan.premise or (knowledge.tensors and "^" in sides[0].key):
+        if not self.is_equation or plan.premise or (self.step.knowledge.tensors and "^" in self.sides[0].key):
             return None
-        left, right = self.chain(plan, sides)[0].parts
-        return screen.ratio(left, right, knowledge, plan.manner.explicit)
+        return self._screen(plan).ratio(*(self.chain(plan, sides) if sides else self.own_chain(plan))[0].parts)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from ..readers.latex import formula as f
 from ..readers.latex.formula import DOTS, EMPTY, Formula
-from ..readers.latex.spelling import spellings
-from ..readers.latex.translation import NORMAL, is_law
+from ..readers.latex.translation import NORMAL, information_word, is_law
 from .text.facts import DENSITIES
 
 OPTIONAL = "⊤"
@@ -18,12 +17,14 @@ _DENSITIES = {*DENSITIES} - {"Q", r"\pi"}
 _NO_EVENTS = ("t", "T", "s", "s'", r"\sigma")  # beside another argument: a time, a kernel's state or a noise level
 
 
-def everywhere(formula: Formula, change: Callable[[Formula], Formula]) -> Formula:
-    """With the change made from the leaves up."""
+def everywhere(formula: Formula, change: Callable[[Formula], Formula], signs: Collection[str] = ()) -> Formula:
+    """With the change made from the leaves up. It is known to leave a part alone that has none of the `signs`."""
+    if signs and formula.signs.isdisjoint(signs):
+        return formula
     count = 0 if formula.kind == "symbol" else 1 if formula.kind == "defined" else len(formula.parts)
-    parts = [everywhere(own, change) for own in formula.parts[:count]]
-    is_same = all(a is b for a, b in zip(parts, formula.parts, strict=False))
-    return change(formula if is_same else formula.having([*parts, *formula.parts[count:]]))
+    return change(
+        formula.having([*(everywhere(own, change, signs) for own in formula.parts[:count]), *formula.parts[count:]])
+    )
 
 
 def spelt_out(formula: Formula, variable: Formula) -> Formula:
@@ -52,12 +53,13 @@ def spelt_out(formula: Formula, variable: Formula) -> Formula:
             return Formula("derivative", "", (f.symbol(dotted[1], *own.parts), *own.parts))
         return own
 
-    return everywhere(formula, change)
+    dotted = [own for own in formula.signs if own.startswith(r"\dot")]
+    return everywhere(formula, change, ("(#)_{#}", "⟨⟩", "evaluated", *dotted))
 
 
 def with_gradients(sides: Sequence[Formula]) -> list[Formula]:
     """With a variable for each bare ∇: the only argument that all the functions under those have in common."""
-    parts = [own for side in sides for own in side.walk()]
+    parts = [own for side in sides for own in side.walk()] if any(r"\nabla" in own.signs for own in sides) else []
     common: set[Formula] | None = None
     for gradient in (own for own in parts if own.text == r"\nabla" and not own.parts[1]):
         calls = (own.parts[1].parts for own in gradient.walk() if own.kind == "call")
@@ -69,7 +71,7 @@ def with_gradients(sides: Sequence[Formula]) -> list[Formula]:
     def change(own: Formula) -> Formula:
         return own.having([own.parts[0], *names]) if own.text == r"\nabla" and not own.parts[1] else own
 
-    return [everywhere(side, change) for side in sides]
+    return [everywhere(side, change, [r"\nabla"]) for side in sides]
 
 
 def differing(left: Formula, right: Formula) -> tuple[Formula, Formula]:
@@ -145,6 +147,23 @@ def named_law(formula: Formula) -> Formula:
     return formula if spread and not any(own.kind == "symbol" and "sigma" in own.text for own in factors) else EMPTY
 
 
+def is_written_out(part: Formula) -> bool:
+    """Whether an explicit reading computes it, where another takes it for a quantity or a sum with any weights."""
+    if part.kind == "call":
+        arguments = part.parts[1].parts
+        is_information = information_word(part) and all(map(named_law, arguments))
+        return (
+            bool(is_information)
+            or part.parts[0].key == "B"
+            or is_law(f.call(part.parts[0], *arguments[1:] or arguments))
+        )
+    if part.kind == "integral":
+        return part.parts[3].kind == "symbol" and bool(part.parts[2] or part.parts[1].key == r"\mathbb{R}")
+    if part.kind in ("sum", "prod", "evaluated"):
+        return f.INFINITY in part.parts or f.negative(f.INFINITY) in part.parts
+    return part.kind == "cases" or part.text == r"\lim"
+
+
 def _events(density: Formula) -> tuple[list[Formula], list[Formula]] | None:
     """What stands before the bar of p(a, b | c), and after it."""
     if density.kind != "call" or density.parts[0].text not in _DENSITIES:
@@ -207,7 +226,7 @@ def by_probability(sides: Sequence[Formula]) -> list[Formula]:
     is_converted = sorted(("integral" in own, "expectation" in own) for own in kinds) == [(False, True), (True, False)]
 
     def marginal(own: Formula) -> Formula:
-        if own.kind == "call" and re.fullmatch("(D_?)?KL", spellings(own.parts[0])[0]) and own.parts[1].text == "(‖)":
+        if own.kind == "call" and information_word(own) == "KL":
             q, p = own.parts[1].parts
             if q.kind == p.kind == "call" and q.parts[1].parts[0] == p.parts[1].parts[0] and _events(q):
                 body = Formula("function", "log", (Formula("div", "", (q, p)),))
@@ -231,7 +250,7 @@ def by_probability(sides: Sequence[Formula]) -> list[Formula]:
     def ratio(own: Formula) -> Formula:
         return _joint(own.parts[0], *found) if (found := _events(own)) else own
 
-    return [everywhere(everywhere(side, marginal), ratio) for side in sides]
+    return [everywhere(everywhere(side, marginal, ["call", "expectation"]), ratio, _DENSITIES) for side in sides]
 
 
 def _integrated(formula: Formula) -> Formula:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from ..readers.latex import formula as f
 from ..readers.latex.formula import Formula
 from ..readers.latex.translation import special_word
-from .rewriting import central_moment
+from .rewriting import central_moment, is_written_out
 from .text.context import Knowledge
 from .text.facts import family
 
@@ -23,26 +23,28 @@ _FUNCTIONS: dict[str, Callable[..., float]] = {
     "beta": lambda a, b: math.gamma(a) * math.gamma(b) / math.gamma(a + b),
 }  # fmt: skip
 _DRAW, _STEP, _TOLERANCE, _POINTS, _MOST_WORK = f.symbol("#"), 1e-4, 1e-5, 8, 20_000
+_QUADRATURE = 1e-3  # by which the rule may differ from that with half the points
+_ARITHMETIC = {"add", "neg", "mul", "div", "power", "function"}
 
 
-def ratio(left: Formula, right: Formula, knowledge: Knowledge, explicit: bool = False) -> float | None:
-    """The left side over the right, which is 1 where they seem equal. None if no point could be evaluated."""
-    for seed in range(_POINTS):
-        point = _Point(seed, f.listing(left, right), knowledge, explicit)
-        try:
-            a, b = point.value(left, {}), point.value(right, {})
-            return (
-                1.0
-                if abs(a - b) <= _TOLERANCE * (100 if explicit else 1) * max(abs(a), abs(b), 1e-2)
-                else a / b
-                if b
-                else math.inf
-            )
-        except (ArithmeticError, ValueError):
-            continue
-        except (LookupError, TypeError):
-            break
-    return None
+class Screen:
+    """For the equations that are made of the parts of one `chain`, whose values it remembers."""
+
+    def __init__(self, chain: Formula, knowledge: Knowledge, explicit: bool) -> None:
+        self._tolerance = _TOLERANCE * (100 if explicit else 1)
+        self._point = functools.cache(lambda seed: _Point(seed, chain, knowledge, explicit))
+
+    def ratio(self, left: Formula, right: Formula) -> float | None:
+        """The left side over the right, which is 1 where they seem equal. None if no point could be evaluated."""
+        for point in map(self._point, range(_POINTS)):
+            try:
+                a, b = point.sides(left, right)
+            except (ArithmeticError, ValueError):
+                continue
+            except (LookupError, TypeError):
+                break
+            return 1.0 if abs(a - b) <= self._tolerance * max(abs(a), abs(b), 1e-2) else a / b if b else math.inf
+        return None
 
 
 @functools.lru_cache(maxsize=4096)
@@ -53,10 +55,15 @@ def _phase(key: str, seed: int) -> float:
 class _Point:
     def __init__(self, seed: int, whole: Formula, knowledge: Knowledge, explicit: bool) -> None:
         self._seed, self._knowledge, self._explicit, self._work = seed, knowledge, explicit, 0
+        self._known: dict[int, tuple[Formula, float]] = {}  # by identity, which is quicker than by print
         sums = [own for own in whole.walk() if own.kind in ("sum", "prod")]
         bound = {name for own in sums for name in own.bound}
         self._whole = {name.key: 2.0 for own in sums for name in own.parts[2].free if not {*name.parts} & bound}
         self._whole |= {size: 1.0 for own in knowledge.declared.values() for size in own.sizes if size}
+
+    def sides(self, left: Formula, right: Formula) -> tuple[float, float]:
+        self._work = 0
+        return self.value(left, {}), self.value(right, {})
 
     def _arbitrary(self, key: str, arguments: Sequence[float]) -> float:
         """A smooth function with positive values: below 1 at first, and at later points larger too."""
@@ -84,7 +91,7 @@ class _Point:
         """By the trapezoid rule after a double-exponential change of variable."""
         body, *ends, variable = formula.parts
         low, high = (None if f.INFINITY in own.walk() else self.value(own, values) for own in ends)
-        found = 0.0
+        terms = []
         for t in (k / 14 for k in range(-42, 43)):
             u, slope = math.pi / 2 * math.sinh(t), math.pi / 28 * math.cosh(t)
             if low is not None and high is not None:
@@ -94,7 +101,10 @@ class _Point:
             else:
                 x, weight = low + math.exp(u) if low is not None else (high or 0) - math.exp(u), math.exp(u)
             with contextlib.suppress(OverflowError):
-                found += weight * slope * self.value(body, {**values, variable: x})
+                terms.append(weight * slope * self.value(body, {**values, variable: x}))
+        found, size = sum(terms), sum(map(abs, terms))
+        if not terms or max(abs(terms[0]), abs(terms[-1]), abs(2 * sum(terms[::2]) - found)) > _QUADRATURE * size:
+            raise ArithmeticError  # it diverges here, or the rule is too coarse
         return found
 
     def _terms(self, formula: Formula, values: Values) -> list[float]:
@@ -110,24 +120,35 @@ class _Point:
 
     def value(self, formula: Formula, values: Values) -> float:
         """Raises LookupError for a part that has a meaning which is not known here."""
+        if values:
+            return (
+                values[formula]
+                if formula.kind not in _ARITHMETIC and formula in values
+                else self._value(formula, values)
+            )
+        if id(formula) not in self._known:
+            self._known[id(formula)] = formula, self._value(formula, values)
+        return self._known[id(formula)][1]
+
+    def _value(self, formula: Formula, values: Values) -> float:
         kind, text, parts = formula.kind, formula.text, formula.parts
         self._work += 1
-        if formula in values or self._work > _MOST_WORK:
-            return values[formula]
+        if self._work > _MOST_WORK:
+            raise LookupError
         if kind == "number":
             return float(text)
         if kind == "symbol":
             declared = self._knowledge.declared.get(formula)
-            if f.stem(formula) in ("I", "Id", "0") or (declared and declared.set == "Orthogonal"):
-                return float(f.stem(formula) != "0")
+            if (stem := f.stem(formula)) in ("I", "Id", "0") or (declared and declared.set == "Orthogonal"):
+                return float(stem != "0")
             return math.pi if formula.key == r"\pi" else self._whole.get(formula.key) or self._quantity(formula, values)
-        if kind == "power" and parts[0].key in ("e", r"\mathrm{e}"):
+        if kind == "power" and parts[0].kind == "symbol" and parts[0].key in ("e", r"\mathrm{e}"):
             return math.exp(self.value(parts[1], values))
         if kind in ("defined", "transpose", "norm"):
             return abs(self.value(parts[0], values)) if kind == "norm" else self.value(parts[0], values)
         if kind == "call" and (word := special_word(formula)):
             return _FUNCTIONS[word](*(self.value(own, values) for own in parts[1].parts))
-        if kind in ("add", "neg", "mul", "div", "power", "function") or text in ("⟨,⟩", r"# \odot #"):
+        if kind in _ARITHMETIC or text in ("⟨,⟩", r"# \odot #"):
             own = [self.value(part, values) for part in parts]
             if kind in ("add", "neg", "div"):
                 return sum(own) if kind == "add" else -own[0] if kind == "neg" else own[0] / own[1]
@@ -136,7 +157,9 @@ class _Point:
             )
         if self._explicit and kind == "integral" and parts[1] and parts[2]:
             return self._integral(formula, values)
-        if self._explicit and (kind in ("expectation", "binder", "cases", "call") or f.INFINITY in parts):
+        if self._explicit and kind == "call" and parts[0].key == "B" and len(parts[1].parts) == 2:
+            return _FUNCTIONS["beta"](*(self.value(own, values) for own in parts[1].parts))
+        if self._explicit and (kind == "expectation" or is_written_out(formula)):
             raise LookupError
         if kind in ("sum", "prod"):
             return (sum if kind == "sum" else math.prod)(self._terms(formula, values))

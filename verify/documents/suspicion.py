@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -23,9 +23,10 @@ from .text.context import REVERSED
 from .text.declarations import rational
 from .trials import Trial
 
+_LARGEST_EDIT = 6  # in parts
 _MOST_EDITED = 2
 _MOST_EDITS = 150
-_MOST_EDIT_TRIALS = 8
+_MOST_EDIT_TRIALS = 12
 
 
 def _simple(ratio: float | None, inverse: bool) -> Fraction | None:
@@ -33,6 +34,10 @@ def _simple(ratio: float | None, inverse: bool) -> Fraction | None:
     if not ratio or not 1e-3 < abs(ratio) < 1e3 or abs((near := Fraction(ratio).limit_denominator(24)) - ratio) > 1e-6:
         return None
     return 1 / near if inverse else near
+
+
+def _changed(sides: Sequence[Formula], k: int, change: edits.Change) -> tuple[Formula, Formula]:
+    return (sides[0], change.whole) if k else (change.whole, sides[1])
 
 
 def _sorted(formula: Formula) -> Formula:
@@ -47,11 +52,16 @@ class Suspicion(Plans):
         """Whether an edit makes the sides print alike, as in E[f(ε)] = −E[f(ε)]. Nobody sets out to write a = a."""
         left, right = self.sides
         arranged = _sorted if any(own.kind in ("integral", "expectation") for own in left.walk()) else lambda own: own
-        return self.is_equation and any(
-            arranged(change.whole) == arranged(other)
-            for kind in (*edits.CERTAIN, "exponent")
-            for side, other in ((left, right), (right, left))
-            for change in itertools.islice(edits.changes(kind, side, other, None), _MOST_EDITS)
+        is_near = abs(len([*left.walk()]) - len([*right.walk()])) < _LARGEST_EDIT
+        return (
+            self.is_equation
+            and is_near
+            and any(
+                arranged(change.whole) == arranged(other)
+                for kind in (*edits.CERTAIN, "exponent")
+                for side, other in ((left, right), (right, left))
+                for change in itertools.islice(edits.changes(kind, side, other, None), _MOST_EDITS)
+            )
         )
 
     def _is_unconstrained(self, found: Reading) -> bool:
@@ -64,7 +74,7 @@ class Suspicion(Plans):
     def is_closed(self, plan: Plan, found: Reading) -> bool:
         """Whether its failure alone makes it suspect: it is offered as an identity, and nothing in it is opaque."""
         traits = self.step.traits
-        parts = [own for side in self.chain(plan, self.sides)[0].parts for own in side.walk()]
+        parts = [own for side in self.own_chain(plan)[0].parts for own in side.walk()]
         is_offered = "identity" in traits or (
             self.is_equation and "continues" in traits and not traits & {"reason", "equation"}
         )
@@ -105,40 +115,42 @@ class Suspicion(Plans):
             (plan, found) for plan, found in failing if self._is_offered(found) and self._is_related(plan, found)
         ]
         pairs = sorted(related, key=lambda pair: pair[1].written[0] != pair[1].written[1])[:_MOST_EDITED]
+        for plan, found, k, change in itertools.islice(self._promising(pairs), _MOST_EDIT_TRIALS):
+            if self.is_late(3):
+                break
+            mended = self.read(plan, _changed(self.sides, k, change))
+            if (proved := self._holds(mended) if mended and mended.may_cancel else None) is not None:
+                edit = Edit(change.kind, ("left", "right")[k], change.before.latex, change.after.latex, proved)
+                return plan, found, edit
+        return None
+
+    def _promising(self, pairs: list[tuple[Plan, Reading]]) -> Iterator[tuple[Plan, Reading, int, edits.Change]]:
+        """The changes, each of one side, that the quick look does not rule out."""
         for kind, (plan, found) in itertools.product((*edits.CERTAIN, *edits.OTHERS), pairs):
             has_matrices = any("(" in str(spec) for spec in found.symbols.values())
             is_ordered = has_matrices and not self.step.traits & {"reason", "remark"}
-            if (kind in edits.OTHERS[1:] and not self._is_unconstrained(found)) or (kind == "order" and not is_ordered):
+            ratio = self.ratio(plan)
+            if (kind in edits.OTHERS[1:] and not self._is_unconstrained(found)) or (
+                kind == "order" and not (is_ordered and ratio in (1, None))
+            ):
                 continue
-            ratio = self.ratio(plan, self.sides)
             for k in (1, 0):
-                trials = 0
                 changes = edits.changes(kind, self.sides[k], self.sides[1 - k], _simple(ratio, inverse=not k))
                 for change in itertools.islice(changes, _MOST_EDITS):
-                    sides = (self.sides[0], change.whole) if k else (change.whole, self.sides[1])
-                    if self.ratio(plan, sides) not in (1, None if ratio is None else 1) or not self._is_telling(
-                        change, sides
+                    sides = _changed(self.sides, k, change)
+                    if (
+                        (ratio is None or self.ratio(plan, sides) == 1)
+                        and self._is_telling(change, sides)
+                        and self.chain(plan, sides)[1] == self.own_chain(plan)[1]  # or it only hides a definition
                     ):
-                        continue
-                    if self.chain(plan, sides)[1] != self.chain(plan, self.sides)[1]:  # it only hides a definition
-                        continue
-                    if (trials := trials + 1) > _MOST_EDIT_TRIALS * (1 if "weighted" in found.traits else 3):
-                        break
-                    mended = self.read(plan, sides)
-                    if (proved := self._holds(mended) if mended and mended.may_cancel else None) is not None:
-                        return (
-                            plan,
-                            found,
-                            Edit(kind, ("left", "right")[k], change.before.latex, change.after.latex, proved),
-                        )
-        return None
+                        yield plan, found, k, change
 
     def _is_related(self, plan: Plan, found: Reading) -> bool:
         """Whether one edit may mend it. Without the quick look, that is tried only if it has no quantity to spare."""
         left, right = found.written
         if "weighted" in found.traits and not (left and right):  # Var(1/2) is no variance of a constant
             return False
-        if self.ratio(plan, self.sides) is None:
+        if self.ratio(plan) is None:
             return right <= left or left <= right
         return self.is_link or 2 * len(left & right) >= len(left | right) or right <= left
 
@@ -206,7 +218,7 @@ class Suspicion(Plans):
             if other and (own := self.trial(other)) and other.may_cancel and not own.failure:
                 return f"It holds if it is read as {other.check}, and nothing decides between the readings."
         declared = all(own in step.knowledge.declared for own in found.quantities.values())
-        parts = [own for side in self.chain(plan, self.sides)[0].parts for own in side.walk()]
+        parts = [own for side in self.own_chain(plan)[0].parts for own in side.walk()]
         tacit = {
             "its matrices are symmetric and positive definite": replace(plan.manner, symmetric=True),
             "its symbols do not depend on each other": replace(plan.manner, independent=True),
@@ -228,7 +240,7 @@ class Suspicion(Plans):
             return "It fails for numbers, but its product may be a cross product."
         if "iterate" in found.traits and any("(" in str(spec) for spec in found.symbols.values()):
             return "It fails if a superscript numbers a matrix, but that may be a power."
-        if not found.quantities and (value := rational(right)) and (ratio := self.ratio(plan, self.sides)):
+        if not found.quantities and (value := rational(right)) and (ratio := self.ratio(plan)):
             units = float(value * (100 if right.kind == "div" and right.parts[1].key == "100" else 1))
             if units.is_integer() and abs(units * (ratio - 1)) < 0.999:
                 return "Its right side may be rounded."

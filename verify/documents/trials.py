@@ -48,14 +48,18 @@ class Trial:
 
     def __init__(self, reading: Reading, options: Options) -> None:
         self.reading, self._options = reading, replace(options, timeout=options.timeout / _SHARE, exact_only=True)
+        self._is_slow = False  # after which it is looked at no more
         try:
             self.claim = claim_of(reading.excerpt)
         except InputError as error:
             raise NotUnderstood(error.message) from None
 
     def _limited(self, work: Callable[[], T], otherwise: T) -> T:
-        with contextlib.suppress(OutOfTime, InputError):
-            return within(self._options.timeout, work)
+        with contextlib.suppress(InputError):
+            try:
+                return within(self._options.timeout, work)
+            except OutOfTime:
+                self._is_slow = True
         return otherwise
 
     def _instances(self, *patterns: tuple[int, ...]) -> Iterator[tuple[dict[str, int], Claim]]:
@@ -70,7 +74,7 @@ class Trial:
     def _look(self, claim: Claim, seed: int = 0) -> list[Finding]:
         assert claim.statement
         statement, options = claim.statement, replace(self._options, seed=self._options.seed + seed)
-        return self._limited(lambda: glance(Space(statement), options), [])
+        return [] if self._is_slow else self._limited(lambda: glance(Space(statement), options), [])
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -109,7 +113,7 @@ class Trial:
         """That it holds wherever both sides exist."""
         claim, options = self.claim, self._options
         if claim.family:
-            return prove_for_every_size(claim, replace(options, timeout=options.timeout * 180))[0]
+            return prove_for_every_size(claim, replace(options, timeout=options.timeout * 150))[0]
 
         def attempt() -> Proof | None:
             assert claim.statement

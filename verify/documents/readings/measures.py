@@ -15,7 +15,7 @@ from ...readers.latex.formula import ATOM, INFINITY, PRODUCT, Formula
 from ...readers.latex.spelling import spellings
 from ...readers.latex.translation import ONE, is_law
 from ...readers.latex.values import Misfit, Value
-from ..rewriting import central_moment
+from ..rewriting import central_moment, is_written_out
 from ..text.context import Knowledge
 from ..text.declarations import Declaration, rational
 from ..text.facts import INDEX_LETTERS, family
@@ -97,7 +97,6 @@ class Measures(Shapes):
         return False
 
     def binder(self, formula: Formula) -> Value:
-        self.traits.update(["written out"] * (formula.text == r"\lim"))
         return super().binder(formula) if self.manner.explicit else self.unknown(formula)
 
     def over(self, word: str, body: Formula, variable: Formula, *ends: Value | str) -> Value:
@@ -138,7 +137,6 @@ class Measures(Shapes):
         if not names or (names[1:] and above):
             return super().sum(formula) if names else self.unknown(formula)
         is_counted = len(clauses) == 1 and clauses[0][1] == "=" and bool(above)
-        self.traits.update(["written out"] * (above == INFINITY))
         if (
             is_counted
             and ((above == INFINITY and self.manner.explicit) or self._is_whole(above))
@@ -164,12 +162,15 @@ class Measures(Shapes):
 
     def integral(self, formula: Formula) -> Value:
         body, low, high, variable = formula.parts
-        is_written = variable.kind == "symbol" and bool(high or low.key == r"\mathbb{R}")
-        self.traits.update(["written out"] * is_written)
         if variable.kind != "symbol" or _is_process(variable):
             return self.unknown(formula)
-        if is_written and self.manner.explicit:
-            return super().integral(formula)
+        if self.manner.explicit and is_written_out(formula):
+            before, found = self.uses.copy(), super().integral(formula)
+            used = self.uses - before
+            self.traits.update(
+                "unknown integrand" for own in self.quantities.values() if own.arguments and used[own.name]
+            )
+            return found
         ends = f.listing(low.parts[1] if low.text == " ∈ " and low.parts[0] == variable else low, high)
         a, b = rational(low), rational(high)
         is_forward = (
@@ -241,11 +242,10 @@ class Measures(Shapes):
     def expectation(self, formula: Formula) -> Value:
         drawn = self._drawn(formula)
         draws = f.clauses(drawn.parts[1])
-        if draws and all(is_law(law) for _, _, law in draws) and "|" not in formula.parts[0].text:
-            self.traits.add("written out")
-            if self.manner.explicit:
-                self.traits.add("cancels")
-                return super().expectation(drawn)
+        is_named = draws and all(is_law(law) for _, _, law in draws) and "|" not in formula.parts[0].text
+        if is_named and self.manner.explicit:
+            self.traits.add("cancels")
+            return super().expectation(drawn)
         arguments, below = formula.parts
         if formula.text != "E":
             return self.value(found) if (found := central_moment(formula)) else self.unknown(formula)

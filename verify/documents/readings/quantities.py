@@ -68,6 +68,7 @@ class Quantities(Translation):
         self.quantities: dict[Hashable, Quantity] = {}
         self.guessed: dict[Formula, tuple[Hashable, int]] = {}
         self.uses, self.written = Counter[str](), set[Formula]()  # of the side that is being read
+        self.exposed = set[str]()  # the names of compound quantities that stand under no operator
         self.varied: dict[Formula, Value] = {}
         self.draws: list[Draw] = []
         self.confined: dict[Formula, frozenset[Formula]] = {}
@@ -184,6 +185,8 @@ class Quantities(Translation):
     def _used(self, value: Value, formula: Formula) -> Value:
         self.uses[value.text.partition("(")[0]] += 1
         self.written.add(formula)
+        if formula.kind != "symbol" and not (self.bound or self.varied):
+            self.exposed.add(value.text.partition("(")[0])
         return value
 
     def applied(

@@ -9,7 +9,7 @@ from ...readers.latex import formula as f
 from ...readers.latex.formula import ATOM, Formula
 from ...readers.latex.indices import is_plain
 from ...readers.latex.spelling import spellings
-from ...readers.latex.translation import ONE, ZERO, information_word, is_law, special_word
+from ...readers.latex.translation import ZERO, information_word, is_law, special_word
 from ...readers.latex.values import Misfit, Value
 from ..rewriting import OPTIONAL, named_law
 from ..text.declarations import UNKNOWN, Declaration, rational
@@ -132,16 +132,12 @@ class Reader(Measures):
         if head.text in _ORDERS and not arguments.parts[1:]:
             raise NotUnderstood(f"{formula.latex} is an order, and no quantity")
         if (word := information_word(formula)) and all(laws := [*map(named_law, arguments.parts)]):
-            self.traits.update(["written out", *["cancels"] * self.manner.explicit])
+            self.traits.update(["cancels"] * self.manner.explicit)
             return self.information(word, laws, formula) if self.manner.explicit else self.unknown(formula)
         name = (
             "beta"
             if head.key == "B" and f.signs_of(arguments) == "," and self.manner.explicit
             else special_word(formula)
-        )
-        self.traits.update(
-            ["written out"]
-            * (head.key == "B" or is_law(f.call(head, *arguments.parts[1:], *[ONE] * (not arguments.parts[1:]))))
         )
         if name:
             for own in arguments.parts if name != "relu" else ():
@@ -282,5 +278,4 @@ class Reader(Measures):
         return super().infix(formula) if r"\odot" in formula.text and self.has_arrays else self.unknown(formula)
 
     def cases(self, formula: Formula) -> Value:
-        self.traits.add("written out")
         return super().cases(formula) if self.manner.explicit else self.unknown(formula)

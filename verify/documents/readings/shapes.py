@@ -58,7 +58,7 @@ def is_entry(name: Formula) -> bool:
 
 
 class Shapes(Quantities):
-    """`traits`: the reading is `weighted`, has a part that is `written out`, `cancels`, or has `tensors` or an `iterate`.
+    """`traits`: the reading is `weighted`, `cancels`, or has `tensors`, an `iterate` or an `unknown integrand`.
 
     Its inner product may be `euclidean`, or any `form`.
     """

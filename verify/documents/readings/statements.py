@@ -11,7 +11,7 @@ from ...model.suite import space_of
 from ...readers.latex import formula as f
 from ...readers.latex.formula import Formula
 from ...readers.latex.spelling import spellings
-from ...readers.latex.translation import RELATIONS
+from ...readers.latex.translation import RELATIONS, ZERO
 from ...readers.latex.values import Misfit
 from ..text.context import Knowledge
 from ..text.declarations import Declaration
@@ -40,16 +40,13 @@ class Reading:
     traits: frozenset[str]
     guesses: Guesses
     tacit: tuple[str, ...]
+    may_cancel: bool
+    """An identity has no quantity that stands just once, unless an operator or a zero removes it."""
 
     @property
     def excerpt(self) -> dict[str, object]:
         symbols = [[name, spec] for name, spec in self.symbols.items()]
         return {"check": self.check, "assume": [*self.assume], "let": dict(self.definitions), "symbols": symbols}
-
-    @property
-    def may_cancel(self) -> bool:
-        """An identity cannot have a quantity that stands just once."""
-        return "cancels" in self.traits or 1 not in sum(self.uses, Counter()).values()
 
 
 def reading(
@@ -227,6 +224,8 @@ def _stated(
             assumed.append(f"{own.name} {'>=' if own.declared.low[1] else '>'} {own.declared.low[0]}")
     guessed = any(rank and not reader.is_evident(own) for own, (_, rank) in reader.guessed.items())
     traits = reader.traits | {"guessed"} if guessed else reader.traits
+    single = {name for name, count in sum(uses, Counter[str]()).items() if count == 1}
+    has_zero = any(own.kind in ("mul", "power", "div") and ZERO in own.parts for own in reader.parts)
     legend = {own.name: own.formula for own in quantities}
     return Reading(
         check,
@@ -239,4 +238,5 @@ def _stated(
         frozenset(traits),
         reader.guesses,
         (*_tacit(reader, quantities),),
+        not single or ("cancels" in traits and (has_zero or single.isdisjoint(reader.exposed))),
     )

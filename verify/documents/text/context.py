@@ -19,7 +19,7 @@ from .usage import Usage
 T = TypeVar("T")
 REVERSED = str.maketrans("<>≤≥", "><≥≤")
 _ELEMENT = re.compile(r"g'*(_\{\d\})?|h'*")  # the usual names of a group's elements
-_KEPT, _MOST_FACTS, _LARGEST_FACT = 12, 24, 600
+_KEPT, _MOST_FACTS, _MOST_FAR, _LARGEST_FACT = 12, 24, 4, 600
 
 
 class Span(IntEnum):
@@ -166,24 +166,32 @@ class Context:
                 return found if own == name or own.parts[0].kind == "symbol" else Declaration(found.rank, found.sizes)
         return found
 
+    def _bearing(self, formulas: Sequence[Formula]) -> list[Fact]:
+        """The facts on parts of these formulas, and then on parts of what those bring in.
+
+        Only a few come from earlier sections, so that a step costs no more in a long document.
+        """
+        found: dict[Fact, bool] = {}  # whether it is from an earlier section
+        pending = [*formulas]
+        for formula in pending:
+            parts = dict.fromkeys(formula.walk())
+            for key in (key for key in dict.fromkeys(map(family, parts)) if key in self._facts):
+                entries = [own for own in self._facts[key][::-1] if self._live([own]) and own.value.may_match(parts)]
+                for entry in (own for own in entries if own.value not in found and len(found) < _MOST_FACTS):
+                    is_far = (section := entry.clock[Span.SECTION]) != self._clock[Span.SECTION]
+                    is_latest = section == entries[0].clock[Span.SECTION]
+                    if not is_far or (is_latest and sum(found.values()) < _MOST_FAR):
+                        found[entry.value] = is_far
+                        pending.append(entry.value.right)
+        return [*found]
+
     def knowledge(self, sides: Sequence[Formula], labels: Sequence[str]) -> Knowledge:
         cited = [own for label in labels for own in self.labelled.get(label, ())][:_MOST_FACTS]
         stating = [(own, self._last.get(own.left, own)) for own in cited]
         cited = [replace(own, conditions=last.conditions, ranges=last.ranges) for own, last in stating]
-        facts: dict[Fact, None] = {}
         formulas = [*sides, *(side for own in cited for side in (own.left, own.right))]
-        for formula in formulas:
-            parts = dict.fromkeys(formula.walk())
-            for key in (key for key in dict.fromkeys(map(family, parts)) if key in self._facts):
-                for own in self._live(self._facts[key])[::-1]:
-                    fits = (
-                        own.parameters
-                        or own.left in parts
-                        or (own.left.kind == "mul" and {*own.left.parts} <= parts.keys())
-                    )
-                    if fits and own not in facts and len(facts) < _MOST_FACTS:
-                        facts[own] = None
-                        formulas.append(own.right)
+        facts = self._bearing(formulas)
+        formulas += [own.right for own in facts]
         names = {own for formula in formulas for own in formula.walk() if own.kind == "symbol"}
         heads = {own.parts[0] for formula in formulas for own in formula.walk() if own.kind == "call"}
         declared = {name: found for name in names if (found := self._declaration(name)) != UNKNOWN}

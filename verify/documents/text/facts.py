@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 
 from ...readers.latex import formula as f
 from ...readers.latex.formula import Formula
@@ -58,6 +59,15 @@ class Fact:
     conditions: tuple[Formula, ...] = ()
     chain: tuple[Formula, ...] = ()
     ranges: tuple[Range, ...] = ()
+
+    @cached_property
+    def head(self) -> str:
+        """A text that is among the signs of whatever it can match."""
+        return next((own.text for own in self.left.walk() if own.kind == "symbol"), self.left.kind)
+
+    def may_match(self, parts: Collection[Formula]) -> bool:
+        is_factors = self.left.kind == "mul" and all(own in parts for own in self.left.parts)
+        return bool(self.parameters) or self.left in parts or is_factors
 
     def __str__(self) -> str:
         ranges = "".join(f", {own}" for own in self.ranges)
@@ -130,7 +140,8 @@ def _instance(
 
 def varied(formulas: Sequence[Formula]) -> frozenset[Formula]:
     """The symbols that are differentiated by."""
-    parts = (own for formula in formulas for own in formula.walk() if own.kind in ("derivative", "prefix"))
+    kinds = {"derivative", "prefix"}
+    parts = (own for formula in formulas if formula.signs & kinds for own in formula.walk() if own.kind in kinds)
     return frozenset(name for own in parts for name in own.parts[1:] if name.kind == "symbol")
 
 
@@ -149,6 +160,8 @@ def rewritten(formula: Formula, facts: Sequence[Fact], fixed: frozenset[Formula]
         return Formula("defined", own.where, (visit(found[1], rest, bound), original))
 
     def visit(part: Formula, facts: Sequence[Fact], bound: frozenset[Formula]) -> Formula:
+        if not any(own.head in part.signs for own in facts):
+            return part
         for own in facts:
             if part.kind == own.left.kind and (part is formula or not own.whole) and part not in fixed:
                 if value := _instance(own, part, bound, ends):
@@ -160,7 +173,7 @@ def rewritten(formula: Formula, facts: Sequence[Fact], fixed: frozenset[Formula]
                             [visit(x, facts, bound) for x in side] for side in (part.parts[:start], part.parts[end:])
                         )
                         return part.having([*before, put(own, value, own.left, facts, bound), *after])
-        if not facts or not part.parts or part.kind in _SEALED:
+        if not part.parts or part.kind in _SEALED:
             return part
         if part.kind == "call":
             head, arguments = part.parts

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import operator
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from . import commands as c
 
@@ -68,13 +69,26 @@ class Formula:
         return self.kind != "empty"
 
     def having(self, parts: Iterable[Formula]) -> Formula:
-        return Formula(self.kind, self.text, (*parts,))
+        """It stays the same object if its parts do, and so keeps what was computed of it."""
+        found = (*parts,)
+        is_same = len(found) == len(self.parts) and all(map(operator.is_, found, self.parts))
+        return self if is_same else Formula(self.kind, self.text, found)
 
     def walk(self) -> Iterator[Formula]:
-        pending = [self]
-        while pending:
-            yield (own := pending.pop())
-            pending += (own.parts[:1] if own.kind == "defined" else own.parts)[::-1]
+        return iter(self._subtrees)
+
+    @cached_property
+    def _subtrees(self) -> tuple[Formula, ...]:
+        found = [self]
+        for part in self.parts[:1] if self.kind == "defined" else self.parts:
+            found += part._subtrees
+        return (*found,)
+
+    @cached_property
+    def signs(self) -> frozenset[str]:
+        """The kinds and the texts of all its parts, by which a search can pass it over."""
+        inner = self.parts[:1] if self.kind == "defined" else self.parts
+        return frozenset((self.kind, self.text)).union(*[part.signs for part in inner])
 
     @cached_property
     def free(self) -> frozenset[Formula]:
@@ -166,7 +180,12 @@ def clauses(below: Formula) -> list[tuple[list[Formula], str, Formula]]:
 
 def stem(name: Formula) -> str:
     """A symbol's letter, without accents, font or primes."""
-    return re.sub(r"\\\w+\{|[{}']", "", name.text)
+    return _letter(name.text)
+
+
+@lru_cache(maxsize=1024)
+def _letter(text: str) -> str:
+    return re.sub(r"\\\w+\{|[{}']", "", text)
 
 
 def _at_least(level: int, formula: Formula) -> str:
