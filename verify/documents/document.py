@@ -19,7 +19,8 @@ from ..readers.latex.spelling import spellings
 from ..readers.sources.blocks import SUFFIXES, source_of
 from ..report.notation import parsed
 from .judge import Judgement, judge
-from .text.steps import Step, steps_of
+from .text.extraction import steps_of
+from .text.steps import Step
 
 _WEIGHTED = (
     " Integrals, expectations and sums over sets are read as sums with any weights w, so only their linearity counts."

@@ -130,7 +130,7 @@ def _variants(
                 yield f.total(
                     [*parts[:k], sign(f.product([*outer, f.total([last, *parts[k + 1 : end]])])), *parts[end:]]
                 )
-    if kind == "bracket" and part.kind == "mul" and parts[-1].kind == "add":
+    if kind == "bracket" and part.kind == "mul" and parts[-1].kind == "add" and parts[-1].parts[0].key != "1":
         yield f.total([f.product([*parts[:-1], parts[-1].parts[0]]), *parts[-1].parts[1:]])
     if kind == "order" and part.kind == "mul":
         pairs = (k for k in range(len(parts) - 1) if all(own.kind != "number" for own in parts[k : k + 2]))

@@ -72,6 +72,8 @@ def _alone(step: Step, options: Options) -> Judgement:
         )
     if step.sign not in COMPARISONS:
         return _unchecked("context", "It is neither an equation nor a bound.")
+    if left.is_ambiguous or right.is_ambiguous:
+        return _unchecked("context", "It has two readings: what follows a ratio such as 1/2 may stand above or below.")
     try:
         return within(options.timeout / 10, _Judge(step, options).run)
     except OutOfTime:
@@ -196,7 +198,8 @@ class _Judge(Suspicion):
             "It holds in another reading." if any(own and own.holds for own in others) else None
         ):
             return _unchecked("context", doubt, trial)
-        if clause := self.step.unexplained:
+        is_weak = not edit or (edit.before in (side.latex for side in self.sides) and edit.kind == "factor")
+        if clause := self.step.unexplained or self.step.remote * is_weak:
             mended = f" It holds with {edit.after} for {edit.before}." if edit else ""
             return _unchecked(
                 "context", f'It fails as read, but may rest on "{clause}", which was not understood.{mended}', trial

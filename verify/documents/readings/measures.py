@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from ...readers.latex import formula as f
-from ...readers.latex.formula import ATOM, INFINITY, PRODUCT, Formula
+from ...readers.latex.formula import ATOM, EMPTY, INFINITY, PRODUCT, Formula
 from ...readers.latex.spelling import spellings
 from ...readers.latex.translation import ONE, is_law
 from ...readers.latex.values import Misfit, Value
@@ -40,7 +40,7 @@ def _is_sample(name: Formula) -> bool:
 def confined(chain: Formula) -> dict[Formula, frozenset[Formula]]:
     """The symbols that may depend on each bound variable, though they do not show it.
 
-    If the operand does not show the variable, as in ∫ u² dx, they are those that stand nowhere outside. In an expectation
+    If the operand does not show the variable, as in ∫ u² dx, they are those that stand nowhere outside, and p and q. In an expectation
     they are also the samples on which it is not conditioned, and the label y of an x.
     """
 
@@ -53,7 +53,12 @@ def confined(chain: Formula) -> dict[Formula, frozenset[Formula]]:
     for own in chain.walk():
         if own.kind != "binder" and own.bound and own.parts[0].free.isdisjoint(own.bound):
             for variable in own.bound:
-                found[variable] = own.parts[0].free.union(found.get(variable, ())) - {*outside(chain, variable)}
+                constants = {
+                    name
+                    for name in outside(chain, variable)
+                    if name.key not in ("p", "q") or own.parts[2:3] != (EMPTY,)
+                }
+                found[variable] = own.parts[0].free.union(found.get(variable, ())) - constants
     for own in (own for own in chain.walk() if own.kind == "expectation"):
         given = {*own.parts[1].free, *own.bound, *own.parts[0].parts[1:]}
         for variable in own.bound:
@@ -136,6 +141,9 @@ class Measures(Shapes):
         )
         if not names or (names[1:] and above):
             return super().sum(formula) if names else self.unknown(formula)
+        ends = (end for _, sign, end in clauses if sign in ("<", ">", "≤", "≥") and end.key in INDEX_LETTERS)
+        if formula.kind == "sum" and not above and any(end in body.free and end not in self.bound for end in ends):
+            return self.unknown(formula)  # in a sum over i < j, both may run
         is_counted = len(clauses) == 1 and clauses[0][1] == "=" and bool(above)
         if (
             is_counted

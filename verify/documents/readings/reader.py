@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
+from collections.abc import Sequence
 
 from ...readers.latex import formula as f
 from ...readers.latex.formula import ATOM, Formula
@@ -13,6 +14,7 @@ from ...readers.latex.translation import ZERO, information_word, is_law, special
 from ...readers.latex.values import Misfit, Value
 from ..rewriting import OPTIONAL, named_law
 from ..text.declarations import UNKNOWN, Declaration, rational
+from ..text.notation import FORM, INNER, NORM, sign_of
 from .measures import STATES, Measures
 from .quantities import NotUnderstood
 from .shapes import leaves
@@ -25,6 +27,8 @@ class Reader(Measures):
     def value(self, formula: Formula) -> Value:
         if formula in self.guesses.opaque and formula not in self.bound:
             return self.unknown(formula)
+        if (sign := sign_of(formula)) in self.knowledge.redefined and formula.kind != "prefix":
+            return self.applied_scalar(formula) if sign in (NORM, INNER, "|") else self.unknown(formula)
         if formula in self.bound and formula.kind == "symbol":
             self.uses[self.bound[formula].text.partition("(")[0]] += 2
         return super().value(formula)
@@ -52,9 +56,18 @@ class Reader(Measures):
         vectors = [own for own in parts if formula.text == "×" and self.known_rank(own) == 1]
         if vectors[1:] and any(self.declared(own).sizes != ("3",) for own in vectors):
             return self.unknown(formula)
+        self._keep_names(parts)
         found = super().mul(formula)
         self.keep_order(parts)
         return found
+
+    def _keep_names(self, factors: Sequence[Formula]) -> None:
+        """Refuse to take apart two capitals in a denominator, if the second never stands without one before it."""
+        for a, b in itertools.pairwise(factors):
+            if b in self.knowledge.joined and a.kind == "symbol" and not (a.parts or b.parts):
+                is_below = any(own.kind == "div" and b in own.parts[1].free for own in self.parts)
+                if is_below and self._adjacent_factors().count((a, b)) < self.parts.count(a):
+                    raise NotUnderstood(f"{a.latex}{b.latex} may be one name")
 
     def div(self, formula: Formula) -> Value:
         """Dv/Dt, D/dt and δF/δu are derivatives of another kind."""
@@ -220,6 +233,12 @@ class Reader(Measures):
             return self.value(formula.parts[0])
         if formula.text in ("sin", "cos", "tan") and not -7 < (rational(formula.parts[0]) or 0) < 7:
             raise NotUnderstood(f"{formula.latex} may be in degrees")
+        if (
+            formula.text in ("log", "exp")
+            and self.declared(formula.parts[0]).abstract
+            and formula.parts[0] not in self.bound
+        ):
+            raise NotUnderstood(f"{formula.parts[0].latex} need not be a number")
         if formula.text in ("factorial", "binomial"):
             for own in formula.parts[:1]:
                 self.positive(own)
@@ -230,7 +249,7 @@ class Reader(Measures):
 
     def norm(self, formula: Formula) -> Value:
         is_bare = formula.text == "‖" and not formula.parts[1]
-        is_other = is_bare and bool(self.knowledge.redefined & {"‖", "⟨,⟩"})
+        is_other = is_bare and bool(self.knowledge.redefined & {FORM, INNER})
         self.traits.update(["euclidean"] * (is_bare and not is_other))
         factors = formula.parts[0].parts if formula.text == "|" and formula.parts[0].kind == "mul" else ()
         is_determinant = any(
@@ -239,26 +258,27 @@ class Reader(Measures):
         return self.applied_scalar(formula) if is_other or is_determinant else super().norm(formula)
 
     def members(self, formula: Formula) -> Value:
-        if formula.text == "⟨,⟩" and formula.text in self.knowledge.redefined:
+        if formula.text == INNER and FORM in self.knowledge.redefined:
             return self._form(formula.parts[0], formula.parts[1], formula)
         self.traits.update(["euclidean"] * (formula.text == "⟨,⟩"))
         return super().members(formula)
 
     def _has_form(self, norm: Formula) -> bool:
         """Whether it comes from an inner product that need not be Euclid's."""
-        return not norm.parts[1] and self.knowledge.redefined & {"‖", "⟨,⟩"} == {"⟨,⟩"}
+        return not norm.parts[1] and self.knowledge.redefined & {NORM, INNER, FORM} == {FORM}
 
     def _form(self, left: Formula, right: Formula, whole: Formula) -> Value:
-        """Any symmetric bilinear form. It is opaque under an operator, along which its base point may move."""
-        if self.bound or self.varied or self.draws:
-            return self.applied_scalar(whole)
+        """Any symmetric bilinear form. Under an operator it may be another at each point."""
         a, b = (self.array(own, whole, 1) for own in (left, right))
-        form = self.applied("form", "G", Formula("mark", "G"), [], rank=2)
-        self.quantities["form", 2].declared = Declaration(2, set="Symmetric")
+        holes = [*self.bound.values(), *self.varied.values(), *(own.index for own in self.draws)]
+        key = "form", *self.bound, *self.varied, *(own.measure for own in self.draws)
+        form = self.applied(key, "G", Formula("mark", "G"), holes, rank=2)
         if not (self.sizes.unify(form.shape, (*a.shape, *b.shape)) and self.sizes.unify(a.shape, b.shape)):
             raise Misfit(whole, f"the shapes differ in {whole.latex}")
         self.traits.add("form")
-        return self.word("dot", a, f"{form.text} @ {b.at_least(ATOM)}")
+        if not holes:
+            self.quantities[key, 2].declared = Declaration(2, set="Symmetric")
+        return self.word("dot", a, f"{f'({form.text} + {form.text}.T)' if holes else form.text} @ {b.at_least(ATOM)}")
 
     def other_norm(self, formula: Formula, body: Value) -> Value:
         if not body.shape and formula.parts[1].key in ("", "2", "F"):

@@ -147,6 +147,8 @@ class Shapes(Quantities):
             return factor.text == r"\nabla^{2}" or (factor.text == "Cov" and not factor.parts[0].parts[1:])
         declared = self.declared(factor)
         is_number = declared.rank == 0 or declared.low or factor in self.scalars or factor.text in RANDOM_LETTERS
+        if declared.abstract and not is_number:
+            return True
         return self.is_matrix(factor) or (is_capital(factor) and not (is_number or is_entry(factor)))
 
     def is_evident(self, formula: Formula) -> bool:

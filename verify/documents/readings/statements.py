@@ -152,9 +152,7 @@ def _tacit(reader: Reader, quantities: Sequence[Quantity]) -> Iterator[str]:
     for variable in dict.fromkeys(own for held in reader.held.values() for own in held):
         yield f"no dependence of {', '.join(own.latex for own, held in reader.held.items() if variable in held)} on {variable}"
     yield from ["Euclid's norm and inner product"] * ("euclidean" in reader.traits)
-    yield from ["one real symmetric bilinear form G for every inner product and squared norm"] * (
-        "form" in reader.traits
-    )
+    yield from ["a real symmetric bilinear form for every inner product and squared norm"] * ("form" in reader.traits)
 
 
 def _stated(

@@ -14,7 +14,8 @@ from ...readers.latex import formula as f
 from ...readers.latex.formula import Formula
 from .declarations import GROUP_ELEMENT, UNKNOWN, Declaration, bounded, member_of, rational
 from .facts import DENSITIES, INDEX_LETTERS, Fact, Range, fact, family, is_name, varied
-from .usage import Usage
+from .notation import FORM
+from .usage import Usage, is_capital
 
 T = TypeVar("T")
 REVERSED = str.maketrans("<>≤≥", "><≥≤")
@@ -50,8 +51,9 @@ class Knowledge:
     matrices: bool = False
     tensors: bool = False
     redefined: frozenset[str] = frozenset()
-    """The signs of a norm, an inner product or a derivative that need not be Euclid's, and likewise `^` and `p` if those
-    need not be a power and a normalized density."""
+    """The signs that need not have their usual sense, and `^` and `p` if those need not be a power and a normalized density."""
+    joined: frozenset[Formula] = frozenset()
+    """The capitals that stand only right after another, as the P of TP and FP may."""
 
 
 @dataclass(frozen=True)
@@ -80,11 +82,12 @@ class Context:
         self._ranks: dict[Formula, int] = {}
         self._last: dict[Formula, Fact] = {}  # each left side's last value
         self.ranges: list[Range] = []  # of the indices of this sentence
+        self.qualifier = ""  # of the display that is being read
         self.conditions: list[Formula] = []  # the inequalities that this sentence has put beside its equations
 
     def advance(self, span: Span) -> None:
         self._clock = (*(count + (k <= span) for k, count in enumerate(self._clock)),)
-        self.conditions = []
+        self.conditions, self.qualifier = [], ""
 
     def _note(self, entries: list[_Entry[T]], value: T, span: Span) -> None:
         entries[:] = [*entries[-_KEPT:], _Entry(value, span, self._clock)]
@@ -148,7 +151,9 @@ class Context:
         slots = left.free - {left} if is_name(left) else frozenset()
         conditions = (*dict.fromkeys(own for own in self.conditions if own.free & slots),)
         ranges = (*(own for own in self.ranges if own.index in slots),)
-        own = replace(fact(left, right, where), conditions=conditions, chain=(*chain,), ranges=ranges)
+        own = replace(
+            fact(left, right, where), conditions=conditions, chain=(*chain,), ranges=ranges, qualifier=self.qualifier
+        )
         self._last[left] = own
         if own not in self._live(self._facts[family(left)])[-1:]:
             self._note(self._facts[family(left)], own, span if is_name(left) else min(span, Span.SECTION))
@@ -234,7 +239,8 @@ class Context:
             ),
             self.matrices or 2 in self.nearby.ranks.values(),
             self.tensors,
-            self.redefined | {"⟨,⟩"} if is_abstract else self.redefined,
+            self.redefined | {FORM} if is_abstract else self.redefined,
+            frozenset(own for own in names if is_capital(own) and own not in self.usage.apart),
         )
 
     def _variables(

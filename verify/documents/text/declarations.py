@@ -46,6 +46,7 @@ _STOPS = {
     "as",
 }
 _GROUP = re.compile(r"G|\\mathcal\{G\}|\\mathfrak\{\w+\}|(\\mathrm\{)?(S?O|SE|SU|SL|GL)\}?")
+_NUMBERS = re.compile(r"(hyper-?)?parameter|coefficient|weight|probabilit|rate|size|indices")
 _VERBS = ("is", "are", "be", "denote", "denotes")
 _REAL, _WHOLE = (r"\mathbb{R}", r"\mathbf{R}", r"\Re", r"\mathrm{R}"), (r"\mathbb{N}", r"\mathbb{Z}")
 
@@ -65,7 +66,7 @@ class Declaration:
     law: Formula | None = None
     arbitrary: bool = False
     abstract: bool = False
-    """Whether it is a member of a set that was not understood, and so of a space that may have its own inner product."""
+    """Whether it is of a set or a kind that was not understood, which may have its own products."""
 
     def merged(self, later: Declaration) -> Declaration:
         given = {name: value for name, value in vars(later).items() if value != getattr(UNKNOWN, name)}
@@ -185,7 +186,15 @@ def described(sentence: Sequence[Word], position: int) -> Declaration:
     near = [word for word in sentence[max(0, start - 4) : end + 9] if isinstance(word, str)]
     if {"element", "elements"} & {*near} and {"group", "ring", "algebra"} & {*near}:  # which need not commute
         return GROUP_ELEMENT
-    return found.merged(_phrase(after))
+    rest = [own for own in sentence[end + 2 :][: len(after) + 1] if isinstance(own, str)]
+    is_member = bool({"point", "points", "element", "elements", "member"} & {*rest[-2:-1]}) and rest[-1] in (
+        "of",
+        "on",
+        "in",
+    )
+    is_kind = start < end and bool(after) and after[0] != "the" and str(after[-1]).endswith("s")
+    is_number = any(_NUMBERS.match(own) or own in _NOUNS for own in rest)
+    return found.merged(_phrase(after)).merged(Declaration(abstract=(is_member or is_kind) and not is_number))
 
 
 def _phrase(words: Sequence[Word]) -> Declaration:

@@ -19,17 +19,21 @@ _SEALED = ("symbol", "other", "upper")  # in which a symbol is a label
 
 @dataclass(frozen=True)
 class Range:
-    """index = first, …, last."""
+    """index = first, …, last. Without a first, the index is in the set `last`."""
 
     index: Formula
     first: Formula
     last: Formula
 
     def __str__(self) -> str:
+        if not self.first:
+            return rf"{self.index.latex} \in {self.last.latex}"
         return rf"{self.index.latex} = {self.first.latex}, \dots, {self.last.latex}"
 
     def excludes(self, value: Formula, ends: Mapping[Formula, Sequence[Formula]]) -> bool:
         """Whether the value is seen to leave it, given the `ends` between which the indices of sums run."""
+        if not self.first:  # of which only its own index is known to be a member
+            return value != self.index or value in ends
         (base, shift), (low, least), (high, most) = map(_shifted, (value, self.first, self.last))
         return any(
             (own == low and shift + more < least) or (own == high and shift + more > most) or own == f.INFINITY != high
@@ -59,6 +63,8 @@ class Fact:
     conditions: tuple[Formula, ...] = ()
     chain: tuple[Formula, ...] = ()
     ranges: tuple[Range, ...] = ()
+    qualifier: str = ""
+    """Words that were not understood, and may say where it holds."""
 
     @cached_property
     def head(self) -> str:
@@ -70,8 +76,9 @@ class Fact:
         return bool(self.parameters) or self.left in parts or is_factors
 
     def __str__(self) -> str:
+        remark = f', taken to hold here though it is stated "{self.qualifier}"' * bool(self.qualifier)
         ranges = "".join(f", {own}" for own in self.ranges)
-        return f"{self.left.latex} = {self.right.latex}{ranges} ({self.where})"
+        return f"{self.left.latex} = {self.right.latex}{ranges} ({self.where}{remark})"
 
 
 def is_name(formula: Formula) -> bool:

@@ -11,9 +11,10 @@ from ...readers.latex.items import REFERENCE
 from .declarations import Word
 
 _INFERENCE = "so hence thus therefore then consequently this that which it"
-_COPULAS = "is are be becomes become equals reads as denotes denote"
+COPULAS = ("is", "are", "be", "becomes", "become", "equals", "reads", "as", "denotes", "denote")
+PLACES = ("on", "in", "at", "along", "near", "inside", "outside", "within", "except", "almost")
 _PLAIN = re.compile(
-    rf"{_INFERENCE} {_COPULAS} a an the these those each both all any every arbitrary some two we us one our its and or "
+    rf"{_INFERENCE} {' '.join(COPULAS)} a an the these those each both all any every arbitrary some two we us one our its and or "
     r"also now next first(ly)? second(ly)? finally further(more)? moreover again here where with for of in into to from by "
     r"on out at above below previous last same can may will has have had let note notice observe recall consider see "
     r"gets? gives? given yields? obtain\w* finds? follow\w* leads? arrives? holds? shows? impl(y|ies) writ\w+ rewrit\w+ "
@@ -22,7 +23,9 @@ _PLAIN = re.compile(
     r"deriv\w+ defin\w+ express\w+ reduces? direct(ly)? simple short straightforward algebra results? identit(y|ies) "
     r"eqref eqn?s? equations? formula sides? left right hand terms? brackets? squares? sums? products? chain rule linearity "
     r"respect gradients? integrals? expectations? real positive non negative nonnegative symmetric definite invertible "
-    r"matri(x|ces) vectors? scalars? numbers? functions?".replace(" ", "|")
+    r"matri(x|ces) vectors? scalars? numbers? functions? constants? other particular fact case addition".replace(
+        " ", "|"
+    )
 )
 _BREAKS = {*",:;.()", "so", "hence", "thus", "therefore"}
 _OPEN = ("by", "from", "using", "following", "in", "of", "applying")  # before a citation, which the source leaves out
@@ -37,13 +40,13 @@ def clauses(words: Sequence[Word]) -> list[list[Word]]:
     return [[*own] for is_break, own in itertools.groupby(kept, _BREAKS.__contains__) if not is_break]
 
 
-def _is_plain(clause: Sequence[Word]) -> bool:
+def is_plain(clause: Sequence[Word]) -> bool:
     words = (own for own in clause if isinstance(own, str) and own[0].isalpha())
     return all(own.startswith(REFERENCE) or _PLAIN.fullmatch(own) for own in words)
 
 
 def _is_naming(clause: Sequence[Word]) -> bool:
-    return clause[-1] in _COPULAS.split() or [*clause[-2:]] == ["given", "by"]
+    return clause[-1] in COPULAS or [*clause[-2:]] == ["given", "by"]
 
 
 def _text(clause: Sequence[Word]) -> str:
@@ -56,7 +59,18 @@ def unexplained(words: Sequence[Word], leads: bool = False) -> str:
     if leads and found and words[-1] != "," and _is_naming(found[-1]):
         found = found[:-1]
     cites = [[a, "[…]"] for a, b in itertools.pairwise(words) if a in _OPEN and b == ","]
-    return next(map(_text, [*(own for own in found if not _is_plain(own)), *cites]), "")
+    return next(map(_text, [*(own for own in found if not is_plain(own)), *cites]), "")
+
+
+def qualifier(words: Sequence[Word]) -> str:
+    """Their first clause, if it says where or for what a display holds in words that were not understood."""
+    first = next(iter(clauses(words)), None)
+    return unexplained(first) if first and words[0] != "(" and first[0] in (*PLACES, "for", "under") else ""
+
+
+def restricts(words: Sequence[Word]) -> bool:
+    """Whether they confine the display before them to a place, as "on the boundary" does."""
+    return bool(qualifier(words)) and words[0] in PLACES and not {"which", "terms"} & {*words[:2]}
 
 
 def infers(words: Sequence[Word]) -> bool:
@@ -66,19 +80,19 @@ def infers(words: Sequence[Word]) -> bool:
 
 def mentions(words: Sequence[Word]) -> Iterator[tuple[Formula, str]]:
     """Each symbol that stands alone in a clause that was not understood, with that clause."""
-    for clause in (own for own in clauses(words) if not (_is_plain(own) or _is_naming(own))):
+    for clause in (own for own in clauses(words) if not (is_plain(own) or _is_naming(own))):
         yield from ((own, _text(clause)) for own in clause if isinstance(own, Formula) and own.kind == "symbol")
 
 
 def ties(words: Sequence[Word]) -> Iterator[tuple[Formula, Formula]]:
-    """Each symbol with those by which its clause describes it, as in "y is the label of x"."""
+    """Each symbol with those by which its clause describes it, or which it describes, as in "y is the label of x"."""
     for clause in clauses(words):
         names = [(k, own) for k, own in enumerate(clause) if isinstance(own, Formula) and own.kind == "symbol"]
         for (j, name), (k, other) in itertools.combinations(names, 2):
-            between, is_subject = clause[j + 1 : k], any(own in _COPULAS.split() for own in clause[k + 1 : k + 2])
+            between, is_subject = clause[j + 1 : k], any(own in COPULAS for own in clause[k + 1 : k + 2])
             if (
                 {*between} - {"and", *(own for _, own in names)}
                 and not is_subject
                 and {*between}.isdisjoint(_UNRELATED)
             ):
-                yield name, other
+                yield from [(name, other), (other, name)][: 1 + (not is_plain(clause))]

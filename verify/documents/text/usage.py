@@ -44,17 +44,26 @@ class Usage:
     """The parameters that each letter has below it."""
     ties: defaultdict[Formula, set[Formula]] = field(default_factory=lambda: defaultdict(set))
     """The symbols by which the prose describes each symbol."""
+    apart: set[Formula] = field(default_factory=set)
+    """The symbols that stand somewhere without a capital right before them."""
+    bracketed: defaultdict[str, set[Formula]] = field(default_factory=lambda: defaultdict(set))
+    """The brackets before which each symbol stands."""
 
     def add(self, formula: Formula) -> None:
         """Take in a formula in which every bracket after a symbol was read as its arguments."""
+        self.apart.update([formula] * (formula.kind == "symbol"))
         for own in formula.walk():
             first = own.parts[0] if own.parts else f.EMPTY
+            for before, part in zip([f.EMPTY, *own.parts], own.parts, strict=False):
+                if part.kind == "symbol" and not (own.kind == "mul" and before.kind == "symbol" and is_capital(before)):
+                    self.apart.add(part)
             if own.kind == "symbol":
                 self.subscripts[own.text].update(part for part in own.parts if part.text in _PARAMETERS)
             if own.kind in _ARITHMETIC:
                 self.operands.update(part.key for part in own.parts if part.kind == "symbol")
             if own.kind == "call" and first.kind == "symbol":
                 arguments = own.parts[1].parts
+                self.bracketed[first.key].add(own.parts[1])
                 if arguments[1:] or arguments[0].kind in ("symbol", "number", "call", "mark"):
                     self.functions.add(first.key)
                     self.arguments[first].update(name for name in arguments if name.kind == "symbol")
@@ -100,6 +109,8 @@ def applies(scopes: Sequence[Usage], head: Formula, arguments: Formula) -> tuple
         return True, is_function or is_simple or len(f.stem(name)) > 1
     if name.key in scopes[0].operands:
         return is_simple and name == head, not is_function and not is_capital(name)
+    if len(scopes[0].bracketed.get(name.key, ())) > 2:  # and nowhere else in its display
+        return True, False
     for own in scopes[1:]:
         if name.key in own.functions or name.key in own.operands:
             return name.key in own.functions, False

@@ -48,6 +48,8 @@ class Choices:
 
     other: Collection[int] = ()
     met: dict[int, bool] = field(default_factory=dict)
+    is_even: bool = False
+    """Whether one of them has no usual reading."""
     steps: int = 0
     depth: int = 0
 
@@ -217,6 +219,7 @@ class _Parser:
                     raise Unread(f"it is nested more than {_DEEPEST} deep")
                 below = [self._signed(self._factor)] if self._peek() == "-" else self._run()
                 is_ratio = below[0].kind == "number" and factors[-1].kind == "number"
+                self._choices.is_even |= is_ratio and bool(below[1:]) and below[1].kind in ("symbol", "power")
                 count = len(below) if not below[1:] or self._usual(item, 0) != is_ratio else 1
                 factors = [Formula("div", "", (f.product(factors, sign), f.product(below[:count]))), *below[count:]]
                 sign = ""
@@ -415,9 +418,8 @@ class _Parser:
             self._take()
             return self._table(self._take()._replace(text=ENVIRONMENT + "cases}"))
         found = self._list()
-        is_group = (
-            found.text in ("()", "[]", "{}") and found.parts[0] and not (found.text == "{}" and self._peek() == "_")
-        )
+        is_set = found.text == "{}" and (self._peek() == "_" or found.parts[0].kind == "symbol")
+        is_group = found.text in ("()", "[]", "{}") and found.parts[0] and not is_set
         if is_group and found.parts[0].kind in ("sum", "binder"):
             return Formula("add", "", found.parts)  # which keeps it from reaching further
         return found.parts[0] if is_group else found
