@@ -9,7 +9,8 @@ from egregium.verify.cli.app import app
 from egregium.verify.engine.verdict import in_words
 from egregium.verify.model.options import Options
 from egregium.verify.readers.inline import Context, suite_for
-from egregium.verify.report.prose import assignments
+from egregium.verify.report.evidence import assignments
+from egregium.verify.report.parts import plain
 from typer.testing import CliRunner
 
 SYMBOLS = {
@@ -101,7 +102,7 @@ def test_many_values_are_summarised():
     assert in_words([{"n": k} for k in (*range(1, 17), 32, 33)]) == "n = 1 to 16, 32, 33"
     assert in_words([{"n": 1, "m": 2}, {"n": 1, "m": 1}]) == "(n, m) = (1, 1), (1, 2)"
     assert in_words([{"n": k, "m": 2 * k} for k in range(1, 6)]) == "5 choices with n from 1 to 5 and m from 2 to 10"
-    assert assignments({"x": ["0"] * 11 + ["1"], "y": ["0", "1"]}) == "x = 0 except x[11] = 1, y = [0, 1]"
+    assert plain(assignments({"x": ["0"] * 11 + ["1"], "y": ["0", "1"]})) == "x = 0 except x₁₂ = 1, y = [0, 1]"
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@
 import pytest
 from claims import result
 from egregium.verify.readers.statements import claim_of
-from egregium.verify.report.prose import assignments
+from egregium.verify.report.evidence import assignments
+from egregium.verify.report.parts import plain
 from egregium.verify.search.restriction import restrictions
 from egregium.verify.search.space import Space
 from egregium.verify.search.sweep import sweep
@@ -71,5 +72,5 @@ def test_a_point_of_a_restriction_lies_in_the_named_set(kind):
 
 def test_a_large_array_is_shown_by_its_unusual_entries():
     matrix = [["2" if i == j else "5" if (i, j) == (0, 3) else "0" for j in range(4)] for i in range(4)]
-    shown = assignments({"A": matrix, "x": ["0", *"1" * 11]})
-    assert shown == "A = 2*eye(4) except A[0, 3] = 5, x = 1 in each entry except x[0] = 0"
+    shown = plain(assignments({"A": matrix, "x": ["0", *"1" * 11]}))
+    assert shown == "A = 2*eye(4) except A₁₄ = 5, x = 1 in each entry except x₁ = 0"

@@ -12,13 +12,14 @@ from xml.etree import ElementTree
 
 import pytest
 from claims import HEADER, check_text
-from egregium.symbolic.kernel import certificate
 from egregium.verify import InputError
 from egregium.verify.model.options import Options
 from egregium.verify.model.record import Attachment, Hint, Witness, to_json
 from egregium.verify.readers.inline import Context, suite_for
-from egregium.verify.report import display, files, findings, formats, mathml, notation, steps
+from egregium.verify.report import files, findings, formats, notation, paragraphs
+from egregium.verify.report.markup import markdown, mathml
 from egregium.verify.run import runner
+from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
 HOSTILE = "<script>alert(1)</script> [link](http://localhost) | `x` \x1b[2J ]]> \\input{secret} % $ ^^5c {{ 1 }} Γᵏ é ő 名 🙂 𝔭"
@@ -79,8 +80,8 @@ def test_users_text_stays_text_and_no_path_is_recorded(folder):
     parser.handle_starttag = lambda tag, attributes: tags.add(tag)
     parser.feed(written["report.html"].decode())
     assert {"math", "svg"} <= tags and not {"script", "b"} & tags
-    markdown = (written["report.md"] + written["review.md"]).decode()
-    assert "<script" not in markdown and "](" not in markdown and "\x1b" not in markdown
+    marked = (written["report.md"] + written["review.md"]).decode()
+    assert "<script" not in marked and "](" not in marked and "\x1b" not in marked and "&#" not in marked
     assert rb"\input" not in written["report.tex"] and written["report.tex"].isascii()
     assert not [name for name, data in written.items() if b"/tmp" in data or b"claims.toml" in data]
 
@@ -97,10 +98,10 @@ def test_a_refutation_has_its_paragraph(folder):
         line for line in (folder / "report.md").read_text(encoding="utf-8").splitlines() if line.startswith(">")
     )
     for part in (
-        r"$\frac{\sqrt{{x}^{2}}}{2} \cdot 3 = \frac{3}{2} x$ for $x \in \mathbb{R}$",
+        r"$\frac{\sqrt{x^{2}}}{2} \cdot 3 = (1.5 \times 10^{0}) x$ for $x \in \mathbb{R}$",
         "At $x = -1$",
         "certifies",
-        r"proved instead: $\sqrt{{x}^{2}} = \left\vert x\right\vert$ for $x \in \mathbb{R}$",
+        r"proved instead: $\sqrt{x^{2}} = \left\vert x\right\vert$ for $x \in \mathbb{R}$",
     ):
         assert part in quoted
 
@@ -130,38 +131,20 @@ def test_statements_fold_their_claims_and_hide_no_surprise():
     ]
     assert findings.opening(found.content, every) == "All 3 statements are refuted by a counterexample."
     assert "both 0, so the strict inequality fails" in str(found["b"]) and "the 2nd entry" in str(found["surprise"])
-    assert "A tie. This is proved instead: 0 <= 0." in "".join(findings.paragraph(every[1]))
+    assert "A tie. This is proved instead: 0 \\le 0." in "".join(paragraphs.finding(every[1]))
 
 
-def test_a_proof_is_outlined_by_rules_that_exist():
-    assert steps.PHRASES.keys() <= certificate.RULES.keys()
-    rules = ["ring_identity", "telescoping", "ring_identity", "continuity"]
-    lines, count = steps.outline(json.dumps({"steps": [{"rule": rule} for rule in rules]}).encode())
-    assert count == 4 and lines[0] == "Sum a telescoping series." and lines[1].endswith("(2 times).")
-
-
-@pytest.mark.parametrize(
-    ("text", "latex"),
-    [
-        ("x - -y - (x - y)*(-x)^2", "x - (-y) - (x - y) {(-x)}^{2}"),
-        ("2*3^x*x*(y + 1)", r"2 \cdot {3}^{x} x \cdot (y + 1)"),
-        ("exp(x)^2 + factorial(x + 1)", "{(e^{x})}^{2} + (x + 1)!"),
-        ("diff(x*y, x, 2)*y", r"\left(\frac{\partial^{2}}{\partial x^{2}} (x y)\right) y"),
-        ("integrate(t + 1, t, 0, x)^2", r"{(\int_{0}^{x} (t + 1) \, dt)}^{2}"),
-        ("inv((A @ A).T)[0, 1] + A[1, 0]", r"{({({(A A)}^{\top})}^{-1})}_{1,2} + {A_{2,1}}"),
-        ("u @ (u*(u @ u))", r"u \cdot (u (u \cdot u))"),
-        ("sum(u[i] + 1, i, 0, 1)*u[0]", r"(\sum_{i = 0}^{1} ({u}_{i} + 1)) {u_{0}}"),
-        ("u[0] + u_1", "{(u)_{1}} + {u_{1}}"),
-        ("E(z^2, z ~ Normal(x, 1))", r"\mathbb{E}_{z \sim \mathcal{N}(x, 1)}\left[{z}^{2}\right]"),
-        ("E(k^2 + x, k ~ Bernoulli(1/2))", None),
-        ("Pr(k > x, k ~ Binomial(2, 1/2))", None),
-        ("x + steps(field([x], [x]), 0, 1, 2)[1][0]", None),
-    ],
-)
-def test_notation_keeps_brackets_and_precedence(text, latex):
-    claim = suite_for(f"{text} == 0", Context({"A": "R^(2, 2)", "u": "R^2"}, {}), Options()).claims[0]
-    found = display.display(claim)
-    assert (found and found.check) == (latex and f"{latex} = 0")
+def test_markdown_gives_back_a_users_text_as_text():
+    for text in (
+        HOSTILE.replace("\x1b", ""),
+        "&#95; a_b _c_ *d* ![e](f) www.g.h @i $j$ \\(k\\) ~~l~~",
+        "1. [m]: n",
+        "# o",
+        "> p",
+    ):
+        (_, inline, _) = MarkdownIt("commonmark").enable("strikethrough").parse(markdown.text(text))
+        assert {own.type for own in inline.children} <= {"text", "code_inline"} and "&#" not in markdown.text(text)
+        assert "".join(own.content for own in inline.children) == text
 
 
 @pytest.mark.parametrize(
@@ -169,7 +152,7 @@ def test_notation_keeps_brackets_and_precedence(text, latex):
     [(r"{\left(\frac{W}{2}\right)}^{2}", "(((W)/(2)))2"), (r"2 \sqrt{W} e^{W}", "2(√(W))(e^(W))")],
 )
 def test_a_formula_that_is_too_wide_is_written_in_a_line(latex, text):
-    wide = "+".join("abcdfghijklm")
+    wide = "+".join("abcdfghijklmnopqrstuvwxyz")
     markup = mathml.mathml(latex.replace("W", wide))
     assert markup.striptags() == text.replace("W", wide) and "<wbr>" in markup
 
@@ -239,11 +222,6 @@ def test_the_parsed_formula_is_the_tree_that_was_checked(text, latex):
     claim = suite_for(text, names, Options()).claims[0]
     found = notation.parsed(replace(claim, check="0 == 1"))
     assert (found.check, found.definitions) == (latex, {"h": "{{x}}^{2} + 1"} if "(h)" in text else {})
-
-
-def test_deep_nesting_is_printed_once():
-    claim = suite_for("norm([y, " * 25 + "x" + "])" * 25 + " == 0", Context({}, {}), Options()).claims[0]
-    assert display.display(claim).check.count("y") == 25
 
 
 def test_a_draw_is_never_shown_by_its_first_outcome():

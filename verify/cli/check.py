@@ -11,7 +11,7 @@ from ..model.errors import InputError, every
 from ..model.options import Options
 from ..model.record import ClaimRecord
 from ..model.suite import Suite
-from ..report import files, prose
+from ..report import evidence, files, prose
 from ..run import runner
 from ..run.examine import Outcome
 from ..run.results import Interrupted, Report
@@ -109,7 +109,7 @@ class Session:
 
 def _explained(claim: ClaimRecord) -> list[str]:
     notable = claim.witness or claim.caveats or claim.verdict == "undecided" or not claim.met
-    return prose.explanation(claim) if notable else []
+    return evidence.explanation(claim) if notable else []
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

@@ -16,15 +16,16 @@ from ...symbolic.kernel.rings.ring import TooLarge, Undefined
 from ..model.errors import InputError
 from ..model.findings import Status
 from ..model.options import Options
+from ..model.record import ClosedForm
 from ..model.suite import NETWORK, Statement
 from ..model.tree import Node, data_in
 from ..processes.workers import Lost, guarded
 from ..readers import document
 from ..readers.inline import ID, Context, suite_for
 from ..readers.text.parser import parse
-from ..report import prose
-from ..report.formats import laid_out
+from ..report import evidence
 from ..report.formulas import Formulas
+from ..report.parts import plain
 from ..run import runner
 from ..search.certified import Side
 from ..search.space import Case, Space
@@ -64,8 +65,8 @@ def context(symbols: list[str] | None, let: list[str] | None, assume: list[str] 
 def check(text: str, names: Context, options: Options, out: Path | None) -> int:
     report = runner.run(suite_for(text, names, options), options, 1)
     claim = replace(report[ID].content, id=text, met=True)
-    stated = [f"{label}: {sentence}" for label, sentence in prose.details(claim) if label in prose.SCOPE]
-    terminal.verdicts([claim], lambda own: [*prose.explanation(own), *stated])
+    stated = [f"{label}: {plain(sentence)}" for label, sentence in evidence.scope(claim)]
+    terminal.verdicts([claim], lambda own: [*evidence.explanation(own), *stated])
     if out:
         report.write(out)
         terminal.say(f"Reports are in {out}.")
@@ -129,11 +130,23 @@ def _lines(statement: Statement, latex: bool) -> list[str]:
         raise _NoValue("The closed form is too large to print.")
     conditions = formulas.conditions(closed.conditions, every=True)
     note = [f"{'% ' * latex}where {'; '.join(conditions)}"] * bool(conditions)
-    if latex:
-        rows = laid_out(form)
-        aligned = [rf"  {{}}{index} &= {formula} \\" for index, formula in rows]
-        return ([r"\begin{aligned}", *aligned, r"\end{aligned}"] if rows[0][0] else [rows[0][1]]) + note
-    return _labelled(node, texts) + note
+    return (_laid_out(form) if latex else _labelled(node, texts)) + note
+
+
+def _laid_out(form: ClosedForm) -> list[str]:
+    """In LaTeX: a small matrix or vector as one, and any other array by its distinct entries that are not zero."""
+    shape, entries = form.shape, {entry.index: entry.latex for entry in form.entries}
+    if not (shape and entries):
+        return [entries.get((), "0")]
+    if evidence.is_small(form):
+        columns = range(shape[1] if shape[1:] else 1)
+        rows = [[entries.get((i, j)[: len(shape)], "0") for j in columns] for i in range(shape[0])]
+        return [r"\begin{pmatrix}" + r" \\ ".join(" & ".join(row) for row in rows) + r"\end{pmatrix}"]
+    shared: dict[str, list[str]] = {}
+    for index, formula in entries.items():
+        shared.setdefault(formula, []).append(str([*index]))
+    aligned = [rf"  {{}}{' = '.join(indices)} &= {formula} \\" for formula, indices in shared.items()]
+    return [r"\begin{aligned}", *aligned, r"\end{aligned}"]
 
 
 def _measured(space: Space, node: Node) -> list[str]:

@@ -9,7 +9,7 @@ import pytest
 
 from ..model.errors import InputError, printable
 from ..model.options import Options
-from ..report import prose
+from ..report import evidence
 from ..run import runner
 
 _SETTINGS = ("seed", "timeout", "memory", "device", "exact_only", "allow_code")
@@ -47,10 +47,10 @@ class ClaimTest(pytest.Item):
         if record.source and record.why and not record.fault:
             pytest.skip(printable(f"{record.why}: {record.reason}"))
         if record.source and not record.met:
-            lines = [f"{record.source.file}:{record.source.line}: {record.verdict}", *prose.explanation(record)]
+            lines = [f"{record.source.file}:{record.source.line}: {record.verdict}", *evidence.explanation(record)]
             pytest.fail("\n".join(map(printable, lines)), pytrace=False)
         if record.fault or not record.met:
-            first, *hints = prose.explanation(record)
+            first, *hints = evidence.explanation(record)
             lines = [f"{record.verdict}: {first}", *hints, f"Claim: {record.check}", f"Expected: {record.expect}"]
             pytest.fail("\n".join(map(printable, lines)), pytrace=False)
 

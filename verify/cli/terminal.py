@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 import sys
+import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -33,6 +35,8 @@ def _has_colour(stream: TextIO) -> bool:
 
 def _encodable(text: str, stream: TextIO) -> str:
     encoding = stream.encoding or "utf-8"
+    if not "₁".encode(encoding, "ignore"):
+        text = re.sub("[₀-₉]+(,[₀-₉]+)*", lambda found: f"_({unicodedata.normalize('NFKC', found[0])})", text)
     return printable(text).encode(encoding, "replace").decode(encoding)
 
 
@@ -115,7 +119,7 @@ def _progress(total: int) -> Iterator[Callable[[str], None]]:
 
 def findings(report: ReportRecord) -> None:
     """What could not be read of a document, and its suspect steps, each as file:line."""
-    from ..report import prose
+    from ..report import evidence
 
     _print(report.notes or (), sys.stdout)
     for claim in (claim for claim in report.claims if claim.source and (claim.fault or not claim.met)):
@@ -124,7 +128,7 @@ def findings(report: ReportRecord) -> None:
             f"{claim.source.file}:{claim.source.line}",
             f"{claim.verdict}, {claim.where}".partition(", line ")[0],
         )
-        _print([f"{place}: {head}", *(f"    {line}" for line in prose.explanation(claim))], sys.stdout)
+        _print([f"{place}: {head}", *(f"    {line}" for line in evidence.explanation(claim))], sys.stdout)
 
 
 def verdicts(claims: Sequence[ClaimRecord], explain: Explain) -> None:

@@ -18,6 +18,7 @@ from ..readers.latex.commands import SIGNS
 from ..readers.latex.spelling import spellings
 from ..readers.sources.blocks import SUFFIXES, source_of
 from ..report.notation import parsed
+from ..report.steps import main_steps
 from .judge import Judgement, judge
 from .text.extraction import steps_of
 from .text.steps import Step
@@ -78,7 +79,8 @@ def examined(claim: StepClaim, options: Options) -> tuple[ClaimRecord, str | Non
     """The record, and the certificate of a proof."""
     found = judge(claim.step, options)
     proof = certificate(found.trial.claim.excerpt or {}, [found.proof]) if found.trial and found.proof else None
-    return _record(found), proof
+    record = _record(found)
+    return replace(record, steps=main_steps([found.proof], record)) if found.proof else record, proof
 
 
 def _record(found: Judgement) -> ClaimRecord:
@@ -98,4 +100,5 @@ def _record(found: Judgement) -> ClaimRecord:
         record, reason=found.reason + notes * (not found.why), check=claim.check,
         definitions=claim.definitions, parsed=parsed(claim), domain=domain_in_words(claim), witness=found.witness,
         given=(*found.given,), quantities=legend or None, symbols=reading.symbols, assume=reading.assume, edit=found.edit,
+        letters={name: own.latex for name, own in reading.quantities.items() if own.kind != "mark"} or None,
     )  # fmt: skip

@@ -8,7 +8,7 @@ import math
 from collections.abc import Mapping
 
 from ...symbolic.core.conditions import Condition
-from ...symbolic.core.terms import NoClosedForm, postorder
+from ...symbolic.core.terms import NoClosedForm, Term, postorder
 from ...symbolic.kernel.rings.ring import WORK, TooLarge, Undefined
 from ...symbolic.kernel.tensors.rules import ForAll
 from ...symbolic.kernel.theorem import Ask
@@ -85,8 +85,8 @@ def _in_index_notation(statement: Statement, integers: Mapping[str, int | None])
     forms = Ask(lambda problem: tensors(problem) if isinstance(problem, ForAll) else scalars(problem))
     proof = Ask(TensorTactic(_SHORT_WORK, thorough=True))
     try:
-        if holds_at_every_size(statement, integers, forms, proof):
-            return Proof((*filter(None, proof.answers),), (), (*forms.answers,), indexed=True), ""
+        if holds_at_every_size(statement, integers, forms, proof, values := list[Term]()):
+            return Proof((*filter(None, proof.answers),), (), (*forms.answers,), indexed=True, values=(*values,)), ""
     except NoClosedForm as error:
         return None, f"no closed form was found for {error}"
     except (TooLarge, Undefined):

@@ -8,6 +8,7 @@ from enum import StrEnum
 from fractions import Fraction
 
 from ...symbolic.core.conditions import Closed, Condition
+from ...symbolic.core.terms import Term
 from ...symbolic.kernel.comparisons import Comparison
 from ...symbolic.kernel.goals import Goal
 from ...symbolic.kernel.theorem import Theorem
@@ -54,6 +55,8 @@ class Proof:
     """Those of the perceptrons that were written out."""
     conditions: tuple[Condition, ...] | None = None
     """Those of the sides, if the proof is not about the closed forms that the evidence has."""
+    values: tuple[Term, ...] = ()
+    """If it is `indexed`, the right side's entry in each case."""
 
     @property
     def method(self) -> str:

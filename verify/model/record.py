@@ -70,6 +70,9 @@ class Display:
     check: str
     definitions: Mapping[str, str | None]
     terms: Sequence[str]
+    """Sentences of ours, with LaTeX between dollar signs."""
+    relations: Mapping[str, str | None] = field(default_factory=dict)
+    """By their texts, the assumptions and the links of a chain."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,8 +90,6 @@ class Witness:
     weights: Mapping[str, Mapping[str, Floats]] | None = field(default=None, metadata=_OPTIONAL)
     left_exact: str | None = field(default="", metadata=_OPTIONAL)
     right_exact: str | None = field(default="", metadata=_OPTIONAL)
-    latex: Mapping[str, str] | None = field(default=None, metadata=_OPTIONAL)
-    """The exact values of `left` and `right`, where they are short."""
     link: str | None = field(default=None, metadata=_OPTIONAL)
     """The relation in a chain that fails."""
 
@@ -188,6 +189,10 @@ class ClaimRecord:
     certificate: str | None = None
     display: Display | None = field(default=None, metadata=_OPTIONAL)
     presentation: Presentation | None = field(default=None, metadata=_OPTIONAL)
+    steps: Sequence[str] = field(default=(), metadata=_OPTIONAL)
+    """The main steps of its proof, with formulas of the claim language between backticks."""
+    axes: Sequence[str] = field(default=(), metadata=_OPTIONAL)
+    """The coordinates that name the indices of its sides."""
     instance: Mapping[str, str] | None = field(default=None, metadata=_OPTIONAL)
     """The values of the integers that the closed forms, the search and the agreement are about."""
     source: Place | None = field(default=None, metadata=_OPTIONAL)
@@ -197,6 +202,8 @@ class ClaimRecord:
     typeset: str | None = field(default=None, metadata=_OPTIONAL)
     given: Sequence[str] = field(default=(), metadata=_OPTIONAL)
     quantities: Mapping[str, str] | None = field(default=None, metadata=_OPTIONAL)
+    letters: Mapping[str, str] | None = field(default=None, metadata=_OPTIONAL)
+    """The LaTeX for every name, where `quantities` leaves out those that a name spells."""
     symbols: Mapping[str, Json] | None = field(default=None, metadata=_OPTIONAL)
     assume: Sequence[str] = field(default=(), metadata=_OPTIONAL)
     edit: Edit | None = field(default=None, metadata=_OPTIONAL)

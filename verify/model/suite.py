@@ -6,6 +6,7 @@ import functools
 import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -239,6 +240,17 @@ class WordUse:
     """Whether the rule read an argument with a number in place of a variable, as it does for each outcome of a draw."""
 
 
+class Mark(Enum):
+    """What a part of a text turned out to be, where its syntax does not tell."""
+
+    WORD = auto()  # a call of one of our words
+    PRODUCT = auto()  # a name times a bracket
+    RAISED = auto()  # the function in sin^2(x)
+    DOT = auto()  # what follows @ after a vector, unless it is a row
+    AXIS = auto()  # an index that is a coordinate
+    NUMBER = auto()
+
+
 @dataclass(frozen=True)
 class Spelling:
     """Which names and words the nodes of a claim were made from, so that they can be shown in the author's terms."""
@@ -251,6 +263,10 @@ class Spelling:
     """The body of each definition with arguments, in terms of its parameters."""
     typed: dict[Node, str] = field(default_factory=dict)
     """The text of each scalar of arrays under a logarithm or a root, if it means the same in an assumption."""
+    marks: set[tuple[Mark, str, int]] = field(default_factory=set)
+    """Each with the text and the position in it."""
+    translations: dict[str, str] = field(default_factory=dict)
+    """Each text with LaTeX, in the claim language."""
 
 
 @dataclass(frozen=True)

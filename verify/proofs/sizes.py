@@ -22,8 +22,13 @@ from .comparison import gap
 _MOST_CASES = 64
 
 
-def holds_at_every_size(statement: Statement, integers: Mapping[str, int | None], forms: Ask, proof: Ask) -> bool:
-    """Whether `proof` settles the relation in each case of its formulas. They put their own questions to `forms`."""
+def holds_at_every_size(
+    statement: Statement, integers: Mapping[str, int | None], forms: Ask, proof: Ask, values: list[Term] | None = None
+) -> bool:
+    """Whether `proof` settles the relation in each case of its formulas. They put their own questions to `forms`.
+
+    `values` gains the right side's entry in each case, for a report.
+    """
     if not needs_finitely_many(statement.nodes):
         raise NoClosedForm("a family of expectations under any distribution")
     pending: list[Choices] = [{}]
@@ -33,6 +38,8 @@ def holds_at_every_size(statement: Statement, integers: Mapping[str, int | None]
         route = _in_domain(statement, integers, forms, choices := dict(given))
         if not route.knowledge.put(proof, _compared(route, statement.relation)):
             return False
+        if values is not None and (right := route.forms.get(statement.relation.right)):
+            values.append(right.entry)
         if not route.knowledge.is_dense():
             raise NoClosedForm("a derivative where the argument of a root or of abs may be zero")
         made = [*choices.items()]

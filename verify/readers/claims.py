@@ -51,7 +51,14 @@ class Reader:
         _check_under([section for section, _ in sections])
         if not root.items("claim"):
             self._mistakes.add(mistake((), "the file has no [[claim]]"))
-        self.claims = tuple(found.values())
+        heads = {
+            name: own.presentation.under for own in found.values() if own.presentation for name in (own.id, own.repair)
+        }
+        places = {claim.id.partition("[")[0]: claim.where for claim in reversed(found.values())}
+        self.claims = tuple(
+            replace(claim, where=places.get(head)) if not claim.where and (head := heads.get(claim.id)) else claim
+            for claim in found.values()
+        )
 
     def _check_unused(self, own: Mapping[str, Source], visible: Mapping[str, Source]) -> None:
         declared = self._declared

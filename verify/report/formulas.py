@@ -23,7 +23,7 @@ from ..model.deadline import OutOfTime, within
 from ..model.operations import Variable
 from ..model.record import ClosedForm, Entry
 from ..search.space import Space
-from .notation import typeset_name
+from .notation.tree import typeset_name
 
 T = TypeVar("T")
 TOO_LONG = "(an expression too long to print)"
@@ -137,12 +137,9 @@ class Formulas:
 
         return self._if_short(work)
 
-    def entry(self, item: Term, point: Mapping[str, Fraction]) -> Entry | None:
-        put = Substitution({name: term(point[name]) for name in item.free if name in point})
-        return self._if_short(lambda: self._written(self._simple(array(put(item))).item()))
-
     def value(self, item: Term, point: Mapping[str, Fraction]) -> str | None:
-        return found.text if (found := self.entry(item, point)) else None
+        put = Substitution({name: term(point[name]) for name in item.free if name in point})
+        return self._if_short(lambda: self._written(self._simple(array(put(item))).item()).text)
 
     def condition(self, condition: Condition) -> str | None:
         """None if it is too long, is about a number, or holds what a claim cannot: a sign, or a stand-in's coefficient."""

@@ -23,7 +23,6 @@ from ..search.certified import Side
 from ..search.space import Case, Space
 from ..words.exact import ExactRoute
 from .formulas import Formulas
-from .prose import is_brief
 
 DEFINED = "each of their operations is defined"
 _MEETS = {"holds": ("proved", "supported"), "proved": ("proved",), "refuted": ("refuted",)}
@@ -55,12 +54,20 @@ def record(claim: Claim, space: Space, evidence: Evidence, plain: bool) -> Claim
         caveats=caveats,
         domain=domain_in_words(claim),
         closed_forms=forms,
+        axes=_axes(space),
         search=_search(space, evidence),
         agreement=evidence.agreement,
         fault=evidence.fault is not None,
         conditions=_conditions(formulas, conditions, evidence.proof) if proved and evidence.proof else (),
         witness=_witness(space, formulas, evidence) if verdict is Verdict.REFUTED else None,
     )
+
+
+def _axes(space: Space) -> tuple[str, ...]:
+    for side in space.sides.values():
+        if side.axes and {*side.shape} == {len(side.axes)} and not any(own.entry for own in side.axes):
+            return tuple(own.name for own in side.axes)
+    return ()
 
 
 def _conditions(formulas: Formulas, conditions: Sequence[Condition], proof: Proof) -> list[str]:
@@ -122,13 +129,11 @@ def _witness(space: Space, formulas: Formulas, evidence: Evidence) -> Witness:
         )
         for f in space.functions
     }
-    entries = {
-        name: formulas.entry(Side(closed).branch(case).closed.value[gap.component], case.values)
+    exact = {
+        name: formulas.value(Side(closed).branch(case).closed.value[gap.component], case.values)
         for name, closed in evidence.forms.items()
         if not functions
     }
-    exact = {name: own.text if own else None for name, own in entries.items()}
-    latex = {name: own.latex for name, own in entries.items() if own and is_brief(own.text)}
     return Witness(
         **asdict(gap),
         point=_point(space, case),
@@ -136,7 +141,6 @@ def _witness(space: Space, formulas: Formulas, evidence: Evidence) -> Witness:
         weights={name: case.state_dict(name) for name in case.weights} if space.networks else None,
         left_exact=exact.get("left", ""),
         right_exact=exact.get("right", ""),
-        latex=latex or None,
     )
 
 

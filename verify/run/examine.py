@@ -27,11 +27,12 @@ from ..processes.workers import timed
 from ..proofs.certificate import certificate, weights_in_words, written_weights
 from ..proofs.domain import domain_in_words
 from ..readers.text.parser import parse
-from ..report.display import display
 from ..report.formulas import TOO_LONG, Formulas
-from ..report.notation import parsed
+from ..report.notation import display, parsed
+from ..report.notation.claims import link_of
 from ..report.record import DEFINED, outline, record
 from ..report.residuals import residuals
+from ..report.steps import main_steps
 from ..search.space import Space
 from ..search.survey import survey
 from . import tables
@@ -100,8 +101,7 @@ def _examined(suite: Suite, claim: Claim, options: Options) -> Outcome:
     outcome, proofs = found[k][0], [proof for _, proof in found if proof]
     shown = replace(outcome.record, parsed=parsed(claim), display=display(claim))
     if claim.further and claim.statement and not claim.statement.relation.written:
-        chain = parse(claim.check or "")
-        text = f"{chain.parts[k]} {chain.signs[k]} {chain.parts[k + 1]}"
+        text = link_of(parse(claim.check or ""), k)
         place = "Each link is proved. For the first" if shown.verdict is Verdict.PROVED else f"For the link {text}"
         witness = shown.witness and replace(shown.witness, link=text)
         conditions = dict.fromkeys(text for own, _ in found for text in own.record.conditions)
@@ -112,6 +112,8 @@ def _examined(suite: Suite, claim: Claim, options: Options) -> Outcome:
         assert claim.excerpt
         outcome.attached[Attachment.CERTIFICATE] = certificate(claim.excerpt, proofs)
         shown = replace(shown, domain=[*shown.domain, *weights_in_words(written_weights(proofs))])
+        with _optional():
+            shown = replace(shown, steps=main_steps(proofs, shown))
     return replace(outcome, record=shown)
 
 
@@ -215,7 +217,7 @@ def _explained(suite: Suite, claim: Claim, space: Space, evidence: Evidence, opt
 
 
 def _optional() -> AbstractContextManager[None]:
-    """A hint or a script that cannot be made must not cost a verdict that stands without it."""
+    """A hint, a script or a proof's outline that cannot be made must not cost a verdict that stands without it."""
     return nullcontext() if debugging() else suppress(Exception)
 
 

@@ -17,8 +17,7 @@ from ..processes.workers import Lost, Workers, timed
 from ..proofs.certificate import FORMAT, replay, weights_in_words
 from ..proofs.domain import domain_in_words
 from ..readers import statements
-from ..report.display import display
-from ..report.notation import parsed
+from ..report.notation import display, parsed
 from .runner import cores
 
 _LARGEST_FILE = 200_000_000

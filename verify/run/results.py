@@ -11,7 +11,8 @@ from pathlib import Path
 from ..engine.verdict import Verdict
 from ..model.errors import printable
 from ..model.record import ClaimRecord, Json, ReportRecord, to_json
-from ..report import files, prose
+from ..report import evidence, files, prose
+from ..report.parts import plain
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Result:
     @property
     def hints(self) -> list[str]:
         """What would make a refuted claim true, as sentences."""
-        return [prose.hint_sentence(hint) for hint in self.content.hints]
+        return [plain(evidence.advice(hint)) for hint in self.content.hints]
 
     @property
     def met(self) -> bool:
@@ -59,7 +60,7 @@ class Result:
         return f"<{self.id}: {self.verdict}>"
 
     def __str__(self) -> str:
-        return "\n".join(map(printable, [f"{self.id}: {self.verdict}", *prose.explanation(self.content)]))
+        return "\n".join(map(printable, [f"{self.id}: {self.verdict}", *evidence.explanation(self.content)]))
 
     def __bool__(self) -> bool:
         """Whether the claim holds, so that `assert check_claim(...)` means what it says."""

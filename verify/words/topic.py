@@ -43,10 +43,8 @@ class Word:
     definition: str
     example: Example
     notation: str | None = None
-    """LaTeX with #1, #2, … for the arguments. By default they follow the name, in brackets."""
+    """For a record's `parsed`: LaTeX with #1, #2, … for the arguments. A report prints it by report/notation/forms.py."""
     aliases: tuple[str, ...] = ()
-    gloss: str | None = None
-    """What a report's reader is told of it, if not the signature and the definition."""
 
     @property
     def name(self) -> str:

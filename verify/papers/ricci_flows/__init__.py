@@ -139,17 +139,13 @@ def statistic(a: Arguments) -> Node:
 
 TOPICS = [Topic("Networks as geometry", __name__, [
     Word("flow_metric(f, t, T, output=)", flow_metric, "g(t) = pullback(flow(f, t, T), output)",
-         Example("flow_metric(shear, 0, t)", "[[1, t], [t, 1 + t^2]]", "[[1 + t^2, t], [t, 1]]"),
-         gloss="flow_metric(f, t, T) is the output metric, pulled back from time T to t along the flow of f"),
+         Example("flow_metric(shear, 0, t)", "[[1, t], [t, 1 + t^2]]", "[[1 + t^2, t], [t, 1]]")),
     Word("network_ricci(f, t, T, output=, reading='tensor', step=)", network_ricci, "P = −(JJ − I)g/2δt, in the limit or with δt = step",
-         Example("network_ricci(shear, 1, 1, step=p)", "[[0, -1/2], [-1/2, -p/2]]", "[[0, -1/2], [-1/2, 0]]"),
-         gloss="network_ricci(f, t, T) is −(JᵀgJ − g)/2δt as δt → 0, for the Jacobian J of a step of f and the metric g pulled back from time T (in the matrix reading −(JᵀJ − I)g/2δt, and in the lie reading −½ times the Lie derivative of g)"),
+         Example("network_ricci(shear, 1, 1, step=p)", "[[0, -1/2], [-1/2, -p/2]]", "[[0, -1/2], [-1/2, 0]]")),
     Word("layer_metric(layers, output=)", layer_metric, "J₁ᵀ…Jₙᵀ g Jₙ…J₁, where the first layer acts first",
-         Example("layer_metric(two, output=round)", "pullback(compose(two[1], two[0]), round)", "round"),
-         gloss="layer_metric is the output metric, pulled back through the layers one by one"),
+         Example("layer_metric(two, output=round)", "pullback(compose(two[1], two[0]), round)", "round")),
     Word("exp_metric(source, output=, reading='tensor', direction='printed', combine='exp')", exp_metric, "g(T) exp ∫(JJ − I)/δt, over a list of layers or along a flow",
-         Example("exp_metric(flow(bend, t, 1), output=round, direction='forward', combine='product')", "flow_metric(bend, t, 1, output=round)", "flow_metric(bend, t, 1)"),
-         gloss="exp_metric is g(T) exp ∫(JJ − I)/δt, from T to t, for the Jacobians J of the steps (forward integrates from t to T, and product keeps the ordered product)"),
+         Example("exp_metric(flow(bend, t, 1), output=round, direction='forward', combine='product')", "flow_metric(bend, t, 1, output=round)", "flow_metric(bend, t, 1)")),
 ]), Topic("Measurements", __name__, [
     Word("statistic(experiment, name)", statistic, "A statistic of a training experiment, as a vector over its seeds",
          Example("mean(statistic(easy, 'error_rate'))", "0", "1/2")),

@@ -12,7 +12,7 @@ from fractions import Fraction
 from ...model import tree
 from ...model.errors import InputError, Unavailable, every
 from ...model.operations import Origin, Shape, Variable
-from ...model.suite import FUNCTION, OURS, UNAVAILABLE, Conventions, Function, Relation, Spelling, WordUse
+from ...model.suite import FUNCTION, OURS, UNAVAILABLE, Conventions, Function, Mark, Relation, Spelling, WordUse
 from ...model.syntax import DEEPEST, Syntax
 from ...model.tree import NUMBER, SYMBOL, Node, is_a
 from ...vocabulary import SPELLINGS, WORDS
@@ -173,6 +173,7 @@ class Elaborator:
                         source.text, lambda name: self._arity(name, bound), lambda own: self._probe(own, bound)
                     )
                     self._open_texts[-1] = source.key, (syntax := parse(text))
+                    self.spelling.translations[source.text] = text
                 yield syntax
             finally:
                 self._open_texts.pop()
@@ -215,9 +216,15 @@ class Elaborator:
             with located(syntax=syntax):
                 if self._depth > 2 * DEEPEST:
                     raise InputError(f"the expression is nested more than {DEEPEST} deep")
-                return self._node(syntax, bound)
+                found = self._node(syntax, bound)
+                self._mark(Mark.NUMBER, syntax, found.op is NUMBER and syntax.kind != "number")
+                return found
         finally:
             self._depth -= 1
+
+    def _mark(self, mark: Mark, syntax: Syntax, applies: bool = True) -> None:
+        if applies:
+            self.spelling.marks.add((mark, syntax.source, syntax.start))
 
     def _node(self, syntax: Syntax, bound: Bound) -> Node:
         parts = syntax.parts
@@ -302,7 +309,8 @@ class Elaborator:
         for (sign, part), value in zip(signed, every(factor, signed), strict=True):
             if sign == "@":
                 with located(syntax=part):
-                    factors = [arrays.matmul(arithmetic.product(factors), value)]
+                    factors = [arrays.matmul(left := arithmetic.product(factors), value)]
+                self._mark(Mark.DOT, part, len(left.shape) == 1 and not (left.row or value.row))
             else:
                 factors.append(value)
         return arithmetic.product(factors)
@@ -338,7 +346,10 @@ class Elaborator:
                 sized = any(own.op in (NUMBER, tree.INTEGER) for own in self._declared.values())
                 if sized and len(parts) <= 3 and arrays.blocks.is_listed(base):  # which may be so at some sizes only
                     raise InputError("an index on a list of matrices is ambiguous: write block(...) for its entries")
-                return [*rest, arithmetic.entry(base, [self.value(part, bound) for part in parts[1:]])]
+                indices = [self.value(part, bound) for part in parts[1:]]
+                for part, index in zip(parts[1:], indices, strict=True):
+                    self._mark(Mark.AXIS, part, not tree.is_whole(index))
+                return [*rest, arithmetic.entry(base, indices)]
         return [self.value(syntax, bound)]
 
     def _transposes(self, base: Node, bound: Bound) -> bool:
@@ -393,6 +404,7 @@ class Elaborator:
             inside = ", ".join(map(str, group.parts))
             advice = f"{power}*({inside})" if own else f"a{head.text}({inside}) for an inverse function"
             raise power.error(f"{power}({inside}) is ambiguous: write {head.text}({inside})^{exponent}, or {advice}")
+        self._mark(Mark.RAISED, head)
         return arithmetic.power(applied, count)
 
     def _function(self, name: str, bound: Bound) -> Function | None:
@@ -427,6 +439,7 @@ class Elaborator:
                 return [self._name(name, bound), *values]
             return [tree.at(derivative, {derivative.data_of(calculus.DIFF): values[0]})]
         if (name in self._open or not self._shadowed(name, bound)) and (word := SPELLINGS.get(name)):
+            self._mark(Mark.WORD, syntax)
             return [self._word(word, syntax, bound)]
         if function := self._function(name, bound):
             values, shapes = self._values(syntax.parts, bound), [own.shape for own in function.variables]
@@ -458,6 +471,7 @@ class Elaborator:
                 f"{name}({inside}) is ambiguous: write {name}*({inside}) for a product, at({name}, x=...) for a value, "
                 f'define a function as "{name}(x)" = "...", or declare an unspecified one as {name} = {{ of = ["x"] }}'
             )
+        self._mark(Mark.PRODUCT, syntax)
         return [head, value]
 
     def _applied(self, name: str, call: Syntax, bound: Bound) -> Node:

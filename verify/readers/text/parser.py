@@ -19,7 +19,7 @@ from .delimiters import marked
 LONGEST_TEXT = 100_000
 _WORDS = ("transpose", "abs", "norm", "dot")
 """The rules of the grammar that are notation for a word, whatever the user has given its name to."""
-_SPELLINGS = str.maketrans({
+SPELLED = str.maketrans({
     **{chr(ord("α") + k): name for k, name in enumerate(GREEK)},
     **{chr(ord("Α") + k): name.title() for k, name in enumerate(GREEK)},
     **dict.fromkeys("−–‐‑", "-"), **dict.fromkeys("·⋅∙×∗", "*"), **dict.fromkeys("÷∕⁄", "/"),
@@ -49,7 +49,7 @@ def plain(text: str) -> str:
     text = _RAISED.sub(lambda m: f"^({m[0]})" if m[0][0] in "⁺⁻" else f"^{m[0]} ", text)
     text = re.sub("(?<=[|‖∥])(?=[₁₂])", "_", text)
     text = _FRACTION.sub(r"(\2)", text)
-    text = unicodedata.normalize("NFKC", text).translate(_SPELLINGS)
+    text = unicodedata.normalize("NFKC", text).translate(SPELLED)
     text = _PARTIAL.sub(r" diff(\1, \2)", text)
     return _ROOT.sub(lambda m: f" sqrt({m[1]})" if m[1] else " sqrt", text).strip()
 

@@ -9,18 +9,18 @@ from collections.abc import Callable, Iterable, Mapping
 from decimal import Context, Inexact
 from fractions import Fraction
 
-from ..model import tree
-from ..model.operations import Origin, Variable
-from ..model.record import Parsed
-from ..model.suite import FUNCTION, Argument, Claim, Related, Spelling, WordUse
-from ..model.syntax import GREEK
-from ..model.tree import MUL, NUMBER, POW, Node, is_a
-from ..words import arrays, calculus, scalars
+from ...model import tree
+from ...model.operations import Origin, Variable
+from ...model.record import Parsed
+from ...model.suite import FUNCTION, Argument, Claim, Related, Spelling, WordUse
+from ...model.syntax import GREEK
+from ...model.tree import MUL, NUMBER, POW, Node, is_a
+from ...words import arrays, calculus, scalars
 
 LONGEST, LONGEST_LATEX = 600, 6000  # characters of an expression that is typeset, and of the result
 SUM, PRODUCT, POWER, ATOM = range(4)
 _CAPITALS = ("Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega")
-_LETTERS = {*GREEK, *_CAPITALS} - {"omicron"}
+LETTERS = {*GREEK, *_CAPITALS} - {"omicron"}
 SIGNS = {"==": "=", "<=": r"\le", ">=": r"\ge", "!=": r"\ne", "~": r"\sim"}
 
 
@@ -36,7 +36,7 @@ def upright(text: str) -> str:
 
 def typeset_name(name: str) -> str:
     def word(text: str) -> str:
-        if text in _LETTERS:
+        if text in LETTERS:
             return rf"\{text} "
         return upright(text) if len(text) == 1 or re.fullmatch("[0-9,]+", text) else rf"\mathit{{{upright(text)}}}"
 
@@ -48,7 +48,7 @@ def typeset_name(name: str) -> str:
     stem, *index = filter(None, parts.groups()) if parts else [name]
     if isinstance(name, Variable) and name.entry:
         stem, index = name.name, [",".join(map(str, name.entry))]
-    elif len(stem) > 1 and stem not in _LETTERS:  # log_density has no subscript
+    elif len(stem) > 1 and stem not in LETTERS:  # log_density has no subscript
         stem, index = name, []
     return f"{{{word(stem).strip()}_{{{word(index[0])}}}}}" if index else f"{{{word(stem).strip()}}}"
 
@@ -156,7 +156,7 @@ class Printer:
     def _operation(self, node: Node) -> tuple[str, int]:
         args = node.args
         if positive := _negated(node):
-            return f"{{-}}{self._subtracted(positive)}", PRODUCT
+            return f"{{-}}{self(positive, PRODUCT)}", PRODUCT
         if is_a(node, NUMBER):
             return _number(node.data)
         if is_a(node, tree.INFINITY):
@@ -167,7 +167,7 @@ class Printer:
             return constant, ATOM
         if node.op is tree.ADD:
             terms = [(term, _negated(term) if self._is_plain(term) else None) for term in args[1:]]
-            rest = (f" - {self._subtracted(minus)}" if minus else f" + {self._factor(term)}" for term, minus in terms)
+            rest = (f" - {self(minus, PRODUCT)}" if minus else f" + {self._factor(term)}" for term, minus in terms)
             return self(args[0]) + "".join(rest), SUM
         if node.op in (MUL, arrays.MATMUL):
             return self._product(node), PRODUCT
@@ -196,9 +196,6 @@ class Printer:
             items.insert(0, rf"\mathrm{{{upright(node.data)}}}")
         return _applied(node.op.name, items), ATOM
 
-    def _subtracted(self, node: Node) -> str:
-        return self(node, PRODUCT)
-
     def _factor(self, node: Node) -> str:
         """After another factor or a plus, where a sign needs brackets."""
         text = self(node, PRODUCT)
@@ -220,11 +217,8 @@ class Printer:
                 found = rf"\frac{{{found}}}{{{self(below)}}}"
             else:
                 text = self(factor, POWER) if is_grouped(factor) else self._factor(factor)
-                found += self._times(product, found, text) + text
+                found += rf" \cdot {text}"
         return found
-
-    def _times(self, product: Node, before: str, after: str) -> str:
-        return r" \cdot "
 
 
 def _applied(name: str, items: Iterable[str]) -> str:

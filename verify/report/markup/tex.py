@@ -6,9 +6,11 @@ import functools
 import re
 import unicodedata
 
-from ..model.errors import printable
-from .notation import typeset_name
+from ...model.errors import printable
+from ..notation.tree import typeset_name
+from ..parts import Code, Math, Paragraph
 
+_LONGEST_UNBROKEN = 100
 _ASCII = {
     **{c: f"\\{c}" for c in "#$%&_{}"}, **{c: f"{{{c}}}" for c in "[]-`'"},
     "\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", '"': r"\textquotedbl{}",
@@ -60,6 +62,14 @@ def code(value: object) -> str:
     return r"\texttt{" + r"\allowbreak{}".join(map(text, re.split(r"(?<=[-,(*/\[])(?! )", str(value)))) + "}"
 
 
-def math(latex: str) -> str:
-    """A formula that we typeset, as inline mathematics. Letters outside ASCII, which names may hold, are escaped."""
-    return "$\\displaystyle " + re.sub(r"[^\x00-\x7f]", lambda m: rf"\mbox{{{_character(m[0])}}}", latex) + "$"
+def _math(latex: str) -> str:
+    """Inline. Letters outside ASCII are escaped. Brackets that stretch would keep a long formula on one line."""
+    if len(latex) > _LONGEST_UNBROKEN:
+        latex = re.sub(r"\\(left|right)(?![A-Za-z])", lambda m: r"\Bigl" if m[1] == "left" else r"\Bigr", latex)
+    latex = re.sub(r"[^\x00-\x7f]", lambda m: rf"\mbox{{{_character(m[0])}}}", latex).replace(", ", r",\allowbreak ")
+    return f"$\\displaystyle {latex}$"
+
+
+def paragraph(parts: Paragraph) -> str:
+    writers = {Math: _math, Code: code}
+    return "".join(writers.get(type(part), text)(part) for part in parts)
