@@ -22,6 +22,10 @@ from .experiments import figures
 
 LARGEST_FILE = 5_000_000
 _SPACES = str.maketrans(dict.fromkeys("\u00a0\u2007\u2009\u202f", " "))  # which come with pasted text
+_OTHER_FILES = {
+    **dict.fromkeys((".pdf", ".docx"), "convert the paper to Markdown with mathematics and check that, or check its LaTeX source"),
+    **dict.fromkeys((".zip", ".tar", ".gz", ".tgz"), "this is an archive: unpack it, and name the paper's main .tex file"),
+}
 
 
 def load(source: str | os.PathLike[str], options: Options) -> Suite:
@@ -39,15 +43,15 @@ def load(source: str | os.PathLike[str], options: Options) -> Suite:
 
 def path_of(source: str | os.PathLike[str]) -> Path:
     if os.path.isfile(source):
+        if advice := _OTHER_FILES.get(Path(source).suffix.lower()):
+            raise InputError(advice)
         return Path(source)
-    if str(source) not in built_in():
-        advice = suggestion(str(source), built_in()) or f"; the built-in suites are {', '.join(built_in())}"
-        raise InputError(
-            "this is a folder: name the claim files in it"
-            if os.path.isdir(source)
-            else f"there is no such file{advice}"
-        )
-    return built_in()[str(source)]
+    if str(source) in built_in():
+        return built_in()[str(source)]
+    if os.path.isdir(source):
+        raise InputError("this is a folder: name the paper's main .tex file, or the claim files in it")
+    advice = suggestion(str(source), built_in()) or f"; the built-in suites are {', '.join(built_in())}"
+    raise InputError(f"there is no such file{advice}")
 
 
 def text_of(path: Path) -> tuple[str, str]:
