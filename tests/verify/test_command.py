@@ -253,3 +253,14 @@ def test_colour_only_on_a_terminal(terminal_, no_color, coloured, monkeypatch, c
     app(["check", str(tmp_path / "c.toml"), "--exact-only", "--out", str(tmp_path)], standalone_mode=False)
     out, err = capsys.readouterr()
     assert "[bold]c" in out and ("\x1b" in out, "1/1" in err) == (coloured, coloured)
+
+
+@pytest.mark.parametrize(("name", "advice"), [("paper.pdf", "convert the paper"), ("source.tar.gz", "unpack it")])
+def test_a_file_of_another_kind_gets_advice(name, advice, tmp_path):
+    (tmp_path / name).write_bytes(b"\x1f\x8b")
+    done = run(tmp_path / name)
+    assert done.exit_code == 2 and advice in done.output
+
+
+def test_one_option_declares_several_symbols():
+    assert run("||x + y|| == ||x|| + ||y||", "--symbol", "x,y=R^2", "--exact-only").exit_code == 1

@@ -86,3 +86,20 @@ def test_letters_need_no_declaration_and_the_claim_is_quoted_as_typed():
     text = r"$\sum_{k=1}^n (2k - 1) \alpha_0 = n^2 \alpha_0$"
     result = check_claim(text, exact_only=True)
     assert (result.verdict, result.record["check"]) == ("proved", text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$\mathbf{a}\mathbf{b} = \mathbf{b}\mathbf{a}$",
+        r"$\|x\| \|y\| = |x y|$",
+        r"$x y^\top = y x^\top$",
+        r"$(A + B)^2 = A^2 + 2AB + B^2$",
+        "||x||*||y|| == |x*y|",
+        "x*y.T == y*x.T",
+    ],
+)
+def test_a_letter_that_is_written_like_an_array_is_not_taken_for_a_number(text):
+    with pytest.raises(InputError, match="is not declared: declare it as R"):
+        check_claim(text, exact_only=True)
+    assert check_claim(text, symbols=dict.fromkeys("abxyAB", "real"), exact_only=True).verdict == "proved"

@@ -55,7 +55,10 @@ def context(symbols: list[str] | None, let: list[str] | None, assume: list[str] 
                 raise InputError(f'{option} takes each name once, as in {option} "{example}"')
         return found
 
-    given = pairs(symbols, "--symbol", "r=positive").items()
+    listed = pairs(symbols, "--symbol", "r=positive").items()
+    given = [(name.strip(), text) for names, text in listed for name in names.split(",")]
+    if len(dict(given)) < len(given):
+        raise InputError('--symbol takes each name once, as in --symbol "x,y=R^n"')
     ranges = {name: document.read(f"x = {text}")["x"] if text.startswith("{") else text for name, text in given}
     return Context(
         ranges, pairs(let, "--let", "g=sphere([theta, phi])"), assume or (), file and os.path.expanduser(file)

@@ -110,3 +110,7 @@ def closest(name: str, known: Iterable[str]) -> str | None:
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     return f"; did you mean {found}?" if (found := closest(name, known)) else ""
+
+
+def undeclared_array(name: str) -> str:
+    return f"{name} is written like a vector or a matrix, and is not declared: declare it as R^n, R^(n, n) or real"

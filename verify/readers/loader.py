@@ -23,8 +23,12 @@ from .experiments import figures
 LARGEST_FILE = 5_000_000
 _SPACES = str.maketrans(dict.fromkeys("\u00a0\u2007\u2009\u202f", " "))  # which come with pasted text
 _OTHER_FILES = {
-    **dict.fromkeys((".pdf", ".docx"), "convert the paper to Markdown with mathematics and check that, or check its LaTeX source"),
-    **dict.fromkeys((".zip", ".tar", ".gz", ".tgz"), "this is an archive: unpack it, and name the paper's main .tex file"),
+    **dict.fromkeys(
+        (".pdf", ".docx"), "convert the paper to Markdown with mathematics and check that, or check its LaTeX source"
+    ),
+    **dict.fromkeys(
+        (".zip", ".tar", ".gz", ".tgz"), "this is an archive: unpack it, and name the paper's main .tex file"
+    ),
 }
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import contextlib
 import functools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
-from ...model.errors import InputError
+from ...model.errors import InputError, undeclared_array
 from ...model.tree import Node
 from ...vocabulary import SPELLINGS
 from . import formula as f
@@ -30,14 +30,18 @@ _GAPS, _JOINING = ("\\\\", r"\quad"), ("+", "-", "/", r"\cdot", r"\times")
 class Scope(NamedTuple):
     arity: Callable[[str], int | None]
     probe: Callable[[str], Node | None]
+    letters: Collection[str]
 
 
-def in_plain(text: str, arity: Callable[[str], int | None], probe: Callable[[str], Node | None]) -> str:
+def in_plain(
+    text: str, arity: Callable[[str], int | None], probe: Callable[[str], Node | None], letters: Collection[str] = ()
+) -> str:
     """The text with its LaTeX in the claim language.
 
     `arity` is the number of a name's arguments, or None for an unknown name. `probe` gives a plain expression's tree.
+    `letters` are real only because nobody declared them.
     """
-    scope = Scope(arity, probe)
+    scope = Scope(arity, probe, letters)
 
     def translated(match: re.Match[str]) -> str:
         try:
@@ -139,6 +143,20 @@ def _applies(scope: Scope) -> Applies:
     return applies
 
 
+def _written_as_arrays(chain: Formula) -> Iterator[set[Formula]]:
+    """Sets of symbols of which the notation makes one an array: by bold type, a norm, a transpose or a product of capitals."""
+    for own in chain.walk():
+        if own.kind == "symbol" and re.search(r"\\(mathbf|vec)", own.text):
+            yield {own}
+        elif (own.kind == "norm" and own.text == "‖") or (own.kind == "transpose" and own.text != "T"):
+            yield {*own.parts[0].free}
+        elif own.kind == "mul":
+            bases = (part.parts[0] if part.kind == "power" else part for part in own.parts)
+            capitals = {part for part in bases if part.kind == "symbol" and re.fullmatch("[A-Z]", part.text)}
+            if len(capitals) > 1:
+                yield capitals
+
+
 class _Claim(Translation):
     def __init__(self, scope: Scope, chain: Formula) -> None:
         super().__init__()
@@ -159,10 +177,18 @@ class _Claim(Translation):
                 if self._probed(name).shape and r"\mathbf" in own.text + other.text:  # which only marks an array
                     continue
                 raise Unread(f"{other.latex} and {own.latex} would both be {name}: print them alike, or rename one")
+        for symbols in _written_as_arrays(self._chain):
+            if symbols and all(map(self._is_letter, symbols)):
+                raise Unread(undeclared_array(min(spellings(own)[0] for own in symbols)))
         found = self.relation(self._chain)
         if any(self.sizes.name(size) is None for size in self.sizes.marks(found)):
             raise Unread("nothing tells the size of an identity matrix, or the ends of a sum: write I_n, or both ends")
         return self.sizes.filled(found)
+
+    def _is_letter(self, symbol: Formula) -> bool:
+        """Whether it is real only because neither it nor an array of that name is declared."""
+        is_declared = _known(self._scope, symbol) or _known(self._scope, symbol.having(()))
+        return not is_declared and symbol in self._chain.free and spellings(symbol)[0] in self._scope.letters
 
     def unknown(self, formula: Formula, why: str = "") -> Value:
         if formula.text == "(#)_{#}":

@@ -10,7 +10,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from ...model import tree
-from ...model.errors import InputError, Unavailable, every
+from ...model.errors import InputError, Unavailable, every, undeclared_array
 from ...model.operations import Origin, Shape, Variable
 from ...model.suite import FUNCTION, OURS, UNAVAILABLE, Conventions, Function, Mark, Relation, Spelling, WordUse
 from ...model.syntax import DEEPEST, Syntax
@@ -170,7 +170,10 @@ class Elaborator:
             try:
                 if "$" in source.text:
                     text = in_plain(
-                        source.text, lambda name: self._arity(name, bound), lambda own: self._probe(own, bound)
+                        source.text,
+                        lambda name: self._arity(name, bound),
+                        lambda own: self._probe(own, bound),
+                        self.letters,
                     )
                     self._open_texts[-1] = source.key, (syntax := parse(text))
                     self.spelling.translations[source.text] = text
@@ -273,6 +276,8 @@ class Elaborator:
             raise InputError(
                 f"bars around {first.describe()} are ambiguous: write {length}, or abs(...) for each entry"
             )
+        if word != "abs" and not first.shape and first.free and all(own in self.letters for own in first.free):
+            raise InputError(undeclared_array(min(first.free)))
         kind = (parts[1].text or str(parts[1])) if word == "norm" and parts[1:] else ""
         if word == "norm" and not first.shape and kind in ("", "1", "2"):
             return self._of_values("abs", syntax, first)
@@ -457,6 +462,8 @@ class Elaborator:
             )
         head, values = self._name(name, bound), self._values(syntax.parts, bound)
         inside = ", ".join(map(str, syntax.parts))
+        if name == "N" and len(values) == 2:
+            raise InputError(f"N is not a function: for the Gaussian write Normal({inside})")
         if len(values) != 1 or head.kind != "array":
             raise InputError(
                 f'{name} is not a function: define it with arguments, as "{name}(x, y)" = "...", evaluate it with '

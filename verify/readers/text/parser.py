@@ -109,6 +109,7 @@ def _complaint(error: UnexpectedInput, source: str, ended: bool) -> str:
         "\\": "LaTeX goes between dollar signs",
         ".": "write A.T for a transpose and A @ B for a matrix product",
         "√": "write sqrt(...) with brackets",
+        "~": "a draw stands inside its word, as in E(x^2, x ~ Normal(0, 1))",
         ",": "decimals take a point, and a list takes square brackets",
     }
     return f"{found} is not expected here" + (f": {advice[found]}" if found in advice else "")
