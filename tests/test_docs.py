@@ -93,7 +93,7 @@ def test_every_source_path_exists():
 
 
 def section(title):
-    return (ROOT / "docs" / "verdicts.md").read_text(encoding="utf-8").split(f"\n## {title}\n")[1].split("\n## ")[0]
+    return (ROOT / "docs" / "kernel.md").read_text(encoding="utf-8").split(f"\n## {title}\n")[1].split("\n## ")[0]
 
 
 def test_the_rules_are_those_of_the_kernel():
