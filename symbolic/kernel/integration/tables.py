@@ -46,6 +46,7 @@ def _raised(base: Term, exponent: Term) -> Term:
 _BELL, _AREA = exp(b * x - a * x**2), sqrt(PI / a) * exp(b**2 / (4 * a))
 _DECAY, _WAVE = _raised(x, a - 1) * exp(-b * x), call("cos", c * x + d)
 _AT_PEAK, _TURNED = b * c / (2 * a) + d, a * call("atan", c / b) + d
+_ERF = exp(a * x**2) * call("erf", b * x)
 _SIGN = call("step", a) - call("step", -a)  # the term `sign` has no value at 0
 
 STANDARD = {
@@ -53,6 +54,8 @@ STANDARD = {
     "gaussian wave": Standard(LINE, _BELL * _WAVE, _AREA * exp(-(c**2) / (4 * a)) * call("cos", _AT_PEAK), (a,)),
     "gaussian erf": Standard(LINE, _BELL * call("erf", c * x + d), _AREA * call("erf", _AT_PEAK / sqrt(1 + c**2 / a)), (a,)),
     "half gaussian": Standard(HALF_LINE, _BELL, _AREA * (1 + call("erf", b / (2 * sqrt(a)))) / 2, (a,)),
+    "even erf": Standard(HALF_LINE, _ERF, call("atan", b / sqrt(-a)) / sqrt(-PI * a), (-a,)),
+    "odd erf": Standard(HALF_LINE, x * _ERF, b / (-2 * a * sqrt(b**2 - a)), (-a,)),
     "gamma": Standard(HALF_LINE, _DECAY, gamma(a) * _raised(b, -a), (a, b)),
     "gamma wave": Standard(HALF_LINE, _DECAY * _WAVE, gamma(a) * _raised(b**2 + c**2, -a / 2) * call("cos", _TURNED), (a, b)),
     "beta": Standard(UNIT, _raised(x, a - 1) * _raised(1 - x, b - 1), gamma(a) * gamma(b) / gamma(a + b), (a, b)),

@@ -50,13 +50,13 @@ class Cuts:
     """The `points` in rising order, and whether the interval is `turned`, so that its end is below its start.
 
     The `gaps` are positive if that order is right. The `scales` are positive if the number of points is right.
-    `parabolas` has the factors with two roots, each as a constant and the distances from the lower and the higher root.
+    `factored` has the parabolas, and the lines whose slope is no number, each as a constant and the distances from its roots.
     """
 
     def __init__(self, problem: Improper, sign: Sign) -> None:
         x, start, end = problem.variable, problem.start, problem.end
         self._x, self._sign, self._scales = x, sign, list[Term]()
-        self.parabolas: dict[Term, tuple[Term, ...]] = {}
+        self.factored: dict[Term, tuple[Term, ...]] = {}
         self.turned = bool(start and end and sign(end - start) < 0)
         ends = ((end, 1), (start, -1)) if self.turned else ((start, 1), (end, -1))
         moving = postorder([problem.integrand], lambda t: x.name not in t.free)
@@ -86,13 +86,15 @@ class Cuts:
             constant, moving = parts.pop(ONE, ZERO), [*parts]
             if moving == [x]:
                 self._scales += factors(parts[x])
-                yield simplified(-constant / parts[x])
+                yield (root := simplified(-constant / parts[x]))
+                if parts[x].op != "number" and root is not ZERO:
+                    self.factored[factor] = (parts[x], x - root)
             elif {x**2} <= {*moving} <= {x, x**2}:
                 centre = simplified(-parts.get(x, ZERO) / (2 * parts[x**2]))
                 self._scales += factors(room := simplified(centre**2 - constant / parts[x**2]))
                 if self._sign(room) > 0:
                     yield from (roots := [centre + side * sqrt(room) for side in (-1, 1)])
-                    self.parabolas[factor] = (parts[x**2], *(x - root for root in roots))
+                    self.factored[factor] = (parts[x**2], *(x - root for root in roots))
             elif len(moving) == 1 and moving[0].op in ("exp", "log"):
                 value, inner = simplified(-constant / parts[moving[0]]), moving[0].args[0]
                 straight = line(inner.args[0] if inner.op == "abs" else inner, x.name)

@@ -40,7 +40,7 @@ class Integrator:
 
     def __init__(self, aside: Prover, domain: Sequence[Condition]) -> None:
         self._aside, self._domain = aside, [c for c in domain if c.relation != "=="]
-        self._parabolas: dict[Term, tuple[Term, ...]] = {}
+        self._factored: dict[Term, tuple[Term, ...]] = {}
 
     def __call__(self, problem: Improper, cases: int = _MOST_CASES) -> Found:
         """With as few assumptions as will do, since each one limits where the formula holds."""
@@ -48,7 +48,7 @@ class Integrator:
             cuts = Cuts(problem, signs_inside(problem, self._domain))
         except (TooLarge, Undefined):
             return None
-        self._parabolas |= cuts.parabolas
+        self._factored |= cuts.factored
         strict = [c.term if c.relation != "!=" else c.term**2 for c in self._domain if c.term.free]
         needed = (c.term for c in problem.conditions if c.relation in (">", ">=") and not c.over)
         inside = (substitute(item, problem.variable, middle(problem)) for item in needed)
@@ -72,15 +72,19 @@ class Integrator:
         return None
 
     def _goal(self, goal: Goal) -> Proof:
-        """If need be, with the sign that each parabola has from its lines."""
-        if (proof := self._aside(goal)) or not self._parabolas:
+        """If need be, with the sign that each line or parabola has from the distances to its roots."""
+        if (proof := self._aside(goal)) or not self._factored:
             return proof
         forms = {}
-        for parabola, (scale, low, high) in self._parabolas.items():
+        for whole, (scale, *distances) in self._factored.items():
             side = 1 if holds(goal.about(">", scale)) else -1
+            low, high = distances[0], distances[-1]
             beyond = next((own for own in (canonical(-low), high) if holds(goal.about(">", own))), None)
+            if len(distances) == 1:
+                forms[whole * (side if beyond is high else -side)] = mul(scale * side, beyond or low)
+                continue
             lines = (beyond, add(beyond, low - high)) if beyond else (low, canonical(-high))
-            forms[parabola * (side if beyond else -side)] = mul(scale * side, *lines)
+            forms[whole * (side if beyond else -side)] = mul(scale * side, *lines)
 
         def by_parts(part: Goal) -> Proof:
             return self._aside(part) or (as_written(part, self._aside) if part.relation != "==" else None)

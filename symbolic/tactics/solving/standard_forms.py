@@ -143,8 +143,13 @@ def entry(problem: Regular, piece: Piece) -> Step | None:
     if x**2 in exponent and interval in (LINE, HALF_LINE):
         parameters = [(-exponent.pop(x**2), 0), (exponent.pop(x, ZERO), count(x)), *wave]
         erf = next((own for own in powers if own.op == "erf" and line(own.args[0], x.name)), None)
-        if interval == HALF_LINE:
-            name = "" if wave else "half gaussian"
+        if interval == HALF_LINE and erf and not wave and count(erf) == 1:
+            (decay, _), (drift, degree) = parameters
+            slope, offset = line(erf.args[0], x.name) or (ZERO, ZERO)
+            name = ("odd erf" if degree % 2 else "even erf") if drift is simplified(offset) is ZERO else ""
+            parameters = [(-decay, degree // 2), (slope, 0)]
+        elif interval == HALF_LINE:
+            name = "" if wave or erf else "half gaussian"
         elif erf and not wave and count(erf) == 1:
             name, parameters = "gaussian erf", parameters + [(own, 0) for own in line(erf.args[0], x.name) or ()]
         else:
