@@ -149,7 +149,7 @@ def check(
 
     Exit 0: every claim met its expectation. 1: some did not, or a document has a suspect step. 2: bad input. 3: a fault in Egregium.
     """
-    for unknown in (argument.partition("=")[0] for argument in suites if argument.startswith("--")):
+    if unknown := next((argument.partition("=")[0] for argument in suites if argument.startswith("--")), None):
         known = [name for parameter in context.command.params for name in parameter.opts]
         raise InputError(f"there is no option {unknown}{suggestion(unknown, known)}")
     from . import check, formula

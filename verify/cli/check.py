@@ -86,7 +86,7 @@ class Session:
         pending = [claim.id for claim in runner.select(suite, options.only).claims if claim.id not in known]
 
         def save(report: Report) -> None:
-            written, reused = report.write(folder), f" {kept} had not changed." * bool(kept)
+            written, reused = report.write(folder), f" {kept} had not changed." if kept else ""
             if report.content.notes is not None:
                 terminal.findings(report.content)
             terminal.say(f"{prose.summary(report.content)}{reused} Reports are in {written}.")

@@ -28,10 +28,13 @@ def show(topic: str) -> int:
         raise InputError(f"nothing mentions {topic}{suggestion(topic, WORDS)}")
     width = max(30, shutil.get_terminal_size((200, 0)).columns - _COLUMN - 1)
     for k, (group, rows) in enumerate(item for item in groups.items() if item[1]):
-        for line in [""] * bool(k) + [group]:
-            terminal.say(line)
+        if k:
+            terminal.say()
+        terminal.say(group)
         for name, meaning in rows:
-            lines = [""] * (len(name) + 4 > _COLUMN) + textwrap.wrap(meaning, width)
+            lines = textwrap.wrap(meaning, width)
+            if len(name) + 4 > _COLUMN:  # a long name has a line to itself
+                lines.insert(0, "")
             for left, right in zip([f"  {name}", *[""] * len(lines)], lines, strict=False):
                 terminal.say(f"{left:<{_COLUMN}}{right}".rstrip())
     return 0

@@ -10,12 +10,12 @@ from .terminal import say
 
 
 def recheck(folder: Path, options: Options) -> int:
-    """A run on several suites leaves a subfolder for each."""
+    """Recheck a report and return the exit code. A run on several suites leaves a subfolder for each."""
     inner = [] if (folder / "report.json").exists() else sorted(path.parent for path in folder.glob("*/report.json"))
     accepted = []
     for own in inner or [folder]:
         for name, objection in rechecked(own, options):
-            label = f"{own.name}: " * bool(inner) + name
+            label = f"{own.name}: {name}" if inner else name
             say(f"  rejected  {label}: {objection}" if objection else f"  accepted  {label}")
             accepted.append(objection is None)
     say(f"The kernel accepts {sum(accepted)} of {len(accepted)} proofs." if accepted else "The report has no proofs.")

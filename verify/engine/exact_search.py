@@ -28,18 +28,16 @@ def search_counterexample(state: Investigation, probe: CertifiedProbe) -> None:
     """Judge points until one fails visibly. If none does, judge three again at the highest precision."""
     normal_forms = state.run_algebra(lambda: residuals(probe.gaps), 20)
     probe.sharpen(normal_forms)
-    is_hasty = state.brief and len(probe) > _SMALL_GRAPH
-    if not state.record(
-        probe.look, _candidates(state, probe, normal_forms, is_hasty), lambda found: found.fails_by(VISIBLE)
-    ):
-        for case in sorted(state.evidence.cases(Status.HOLDS), key=lambda case: not case.generic)[
-            : 1 if is_hasty else 3
-        ]:
+    is_short = state.brief and len(probe) > _SMALL_GRAPH
+    candidates = _candidates(state, probe, normal_forms, is_short)
+    if not state.record(probe.look, candidates, lambda found: found.fails_by(VISIBLE)):
+        generic_first = sorted(state.evidence.cases(Status.HOLDS), key=lambda case: not case.generic)
+        for case in generic_first[: 1 if is_short else 3]:
             state.evidence.findings[case] = probe.look(case, finest=True)
 
 
 def _candidates(
-    state: Investigation, probe: CertifiedProbe, normal: list[Term] | None, is_hasty: bool
+    state: Investigation, probe: CertifiedProbe, normal: list[Term] | None, is_short: bool
 ) -> Iterator[Case]:
     """A few simple and random points, those of the guided search, then the rest. `normal` has the gaps' normal forms."""
     evidence, explore = state.evidence, functools.partial(Explorer, state.space, state.options.seed)
@@ -57,7 +55,7 @@ def _candidates(
     if state.space.is_projected and probe.relation != "==":
         yield from descents(state.space, state.options.seed, probe.gaps, state.random_cases)
     rest = state.random_cases, sweep(state.space, state.options.seed, _EDGES, edges=True), state.simple_cases
-    yield from (case for own in rest for case in own[: max(_FEWEST, 8 * few) if is_hasty else None])
+    yield from (case for own in rest for case in own[: max(_FEWEST, 8 * few) if is_short else None])
     evidence.untried_drop = explorer.untried_drop([*evidence.cases(Status.HOLDS), *evidence.cases(Status.ABSENT)])
     # A normal form that is not zero gets a longer search, which starts at any points where it had the wrong sign.
     leads = sorted(evidence.cases(Status.DOUBTFUL), key=complexity)
@@ -66,7 +64,7 @@ def _candidates(
 
 
 def _may_fail_widely(state: Investigation, probe: CertifiedProbe) -> bool:
-    """In a family's instance, a search costs less than a long attempt to show that none is needed."""
+    """Whether one side may be missing on an open set. In a family's instance a search costs less than ruling that out."""
     if state.brief and probe.existence_size > _SMALL_GRAPH // 8:
         return set(probe.sides[0]) != set(probe.sides[1])
     return state.run_algebra(lambda: may_fail_widely(probe.sides, state.space.conditions), 120) is not False

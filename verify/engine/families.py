@@ -23,7 +23,7 @@ from ..words.probability.generic import may_escape_the_search
 from .instances import FamilyEvidence, Instance
 from .investigate import glance, investigate
 from .proving import prove_for_every_size
-from .verdict import speaks_against
+from .verdict import may_be_false
 
 _COMPARED, _SEARCHED, _SMALL_SIZES, _SMALL_INTEGERS, _MOST_READ = 3, 4, 16, 64, 200
 _LARGER_SIZES = (5, 6, 8, 12, 16, 32, 128, 1024)
@@ -43,19 +43,19 @@ class _Search:
     def __init__(self, claim: Claim, options: Options) -> None:
         assert claim.family and claim.statement
         self._claim, self._family, self._options = claim, claim.family, options
-        self.found, self._integers = (
-            FamilyEvidence(distributions=claim.family.distributions),
-            Integers(claim.family, claim.statement),
-        )
+        self._integers = Integers(claim.family, claim.statement)
+        self.found = FamilyEvidence(distributions=claim.family.distributions)
         self.found.beyond_the_search = may_escape_the_search(claim.nodes)
         self._patience = options.timeout / 120  # seconds, after which no larger instance of one kind is begun
         self._read: dict[tuple[int, ...], Instance | None] = {}
         self._in_order: list[Instance] = []  # of the small values
 
     def run(self, thorough: bool) -> None:
-        first = _until_failure(small := self._small(), _COMPARED)
+        small = self._small()
+        first = _until_failure(small, _COMPARED)
         if not first and (admitted := next(self._larger(None), None)):  # the assumptions rule out all small values
-            first = _until_failure(small := self._small(self._smallest(admitted, bool).values), _COMPARED)
+            small = self._small(self._smallest(admitted, lambda _: True).values)
+            first = _until_failure(small, _COMPARED)
         if not any(own.failure for own in first):
             self.found.proof, self.found.unproved = prove_for_every_size(self._claim, self._options)
         if self.found.proof and not thorough:
@@ -92,16 +92,14 @@ class _Search:
         """Find a point, and search for a side that is missing: in one typical instance, and wherever a glance saw a sign of it."""
         others = itertools.chain(itertools.islice(more, _SMALL_SIZES), self._larger(None))
         typical = next(filter(self._is_typical, itertools.chain(first, itertools.islice(others, _SEARCHED))), None)
-        judged = itertools.chain(self.found.instances, others)
-        chosen = (
-            typical or next((own for own in judged if own.judged), None) or next(iter(self.found.instances[::-1]), None)
-        )
+        judged = (own for own in itertools.chain(self.found.instances, others) if own.judged)
+        chosen = typical or next(judged, None) or next(reversed(self.found.instances), None)
         # A side may cease to exist from one of the claim's own numbers on.
         _until_failure(self._larger(first[0] if first else None, own_numbers=True), _SMALL_SIZES)
         for own in self.found.instances:
             if own is chosen or any(found.status not in (Status.HOLDS, Status.ABSENT) for found in own.glance):
                 self._investigate(own, exact_only=own is not chosen)
-                if own.evidence and speaks_against(own.evidence):
+                if own.evidence and may_be_false(own.evidence):
                     return
 
     def _tried(self, chosen: Values) -> Instance | None:
@@ -158,7 +156,7 @@ class _Search:
                     yield own
 
     def _smallest(self, found: Instance, wanted: Callable[[Instance], bool]) -> Instance:
-        """Each integer in turn is brought nearer to zero, by bisection, while there is an instance that is wanted."""
+        """The smallest instance that is `wanted`, by bisecting each integer of this one in turn."""
         for name, least in self._integers.free.items():
             low = (least or 0) - (1 if found.values[name] >= 0 else -1)
             while abs(found.values[name] - low) > 1:

@@ -29,9 +29,8 @@ class Instance:
     @property
     def one_sided(self) -> bool:
         """Whether, at each point, one side exists and the other breaks a condition."""
-        return {own.status is Status.ONE_SIDED and bool(own.missing and own.missing[1]) for own in self.glance} == {
-            True
-        }
+        broken = (own.status is Status.ONE_SIDED and own.missing and own.missing[1] for own in self.glance)
+        return bool(self.glance) and all(broken)
 
     @property
     def judged(self) -> bool:

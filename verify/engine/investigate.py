@@ -72,7 +72,8 @@ def _run_routes(state: Investigation) -> None:
     if space.unsolved:
         evidence.no_form = evidence.no_form or "an assumption"
     elif len(sides) == 2:
-        _run_exact(state, route, probe := CertifiedProbe(space.statement.relation, sides["left"], sides["right"]))
+        probe = CertifiedProbe(space.statement.relation, sides["left"], sides["right"])
+        _run_exact(state, route, probe)
     if not state.options.exact_only and Stage.NUMERIC not in state.options.without:
         from .measure import measure  # which imports torch
 
@@ -123,9 +124,8 @@ def _run_exact(state: Investigation, route: ExactRoute, probe: CertifiedProbe) -
         return
     if (thorough or not evidence.proved) and not any(found.fails_by(VISIBLE) for found in evidence.findings.values()):
         search_counterexample(state, probe)
-        if _more_work_may_prove(evidence.failure, probe) and not (
-            state.brief or evidence.having(Status.FAILS) or evidence.near_tie
-        ):
+        is_doubted = evidence.having(Status.FAILS) or evidence.near_tie
+        if not (state.brief or is_doubted) and _more_work_may_prove(evidence.failure, probe):
             evidence.searched = _forms_cover_domain(evidence)
             try_proof(long=True)
     if evidence.having(Status.FAILS):

@@ -33,10 +33,10 @@ def investigate_large(statement: Statement, options: Options) -> Restricted | No
     for k, restriction in enumerate(restrictions(statement)):
         space = Space(restriction.statement)
         leads = [found.case for found in glance(space, options) if found.status is Status.FAILS]
-        if not (k or leads):
+        if k == 0 and not leads:
             proof = prove_as_arrays(statement, options)
         evidence = investigate(space, searching, brief=True, proof=proof, leads=leads)
-        verdict = decide(evidence, lambda _: None)[0]
+        verdict = decide(evidence)[0]
         one_sided = evidence.having(Status.ONE_SIDED) and evidence.having(Status.HOLDS)
         if verdict in (Verdict.PROVED, Verdict.REFUTED) or evidence.fault or one_sided:
             return Restricted(restriction, space, _completed(evidence, restriction))
@@ -44,7 +44,7 @@ def investigate_large(statement: Statement, options: Options) -> Restricted | No
 
 
 def _completed(evidence: Evidence, restriction: Restriction) -> Evidence:
-    """With a value for every entry at each point that has a residual, since a report may show it."""
+    """The evidence with a value for every entry at each point that has a residual, since a report may show it."""
     failures = [*filter(None, [evidence.witness]), *(own for own in evidence.findings.values() if own.residual)]
     whole = {own.case: replace(own, case=restriction.completed(own.case)) for own in failures[::-1]}
     findings = {own.case: own for own in (whole.get(case, own) for case, own in evidence.findings.items())}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import math
 from collections.abc import Mapping
 
@@ -27,6 +26,7 @@ from ..words.general import GeneralRoute
 from .state import Investigation
 
 Attempt = tuple[Proof | None, Failure | None, Condition | None]  # as the evidence's proof, failure and obligation
+Least = Mapping[str, int | None]  # each integer, with its least value if it has one
 _SHORT_WORK, _LARGE_MAP, _FEW_ENTRIES = WORK // 20, 60, 4
 
 
@@ -42,11 +42,9 @@ def attempt_proof(state: Investigation, route: ExactRoute, long: bool) -> Attemp
         return _as_general_identity(state, route) or _prove(state, route, WORK if long else _SHORT_WORK)
 
     def as_arrays() -> Attempt | None:
-        found = (
-            state.run_algebra(lambda: _in_index_notation(statement, {})[0], 30)
-            if most and not (long or state.brief)
-            else None
-        )
+        if not most or long or state.brief:
+            return None
+        found = state.run_algebra(lambda: _in_index_notation(statement, {})[0], 30)
         return (found, None, None) if found else None
 
     statement = state.space.statement
@@ -62,25 +60,24 @@ def prove_for_every_size(claim: Claim, options: Options) -> tuple[Proof | None, 
     assert claim.statement and claim.family
     if not claim.family.general or not claim.excerpt:
         return None, "a part of it can be read only one size at a time"
-    if Stage.PROOF not in options.without:
-        MARKER.enter(Stage.PROOF)
-        with contextlib.suppress(OutOfTime):
-            return within(
-                options.timeout / 60, functools.partial(_in_index_notation, claim.statement, claim.family.integers)
-            )
-    return None, Failure.TOO_LARGE.value
+    return _in_time(claim.statement, claim.family.integers, options, 60)
 
 
 def prove_as_arrays(statement: Statement, options: Options) -> Proof | None:
     """A proof of a claim on arrays of fixed sizes that never writes out their entries."""
+    return _in_time(statement, {}, options, 12)[0]
+
+
+def _in_time(statement: Statement, integers: Least, options: Options, share: int) -> tuple[Proof | None, str]:
+    """A proof in index notation within 1/share of the time, or else why there is none."""
     if Stage.PROOF not in options.without:
         MARKER.enter(Stage.PROOF)
         with contextlib.suppress(OutOfTime):
-            return within(options.timeout / 12, functools.partial(_in_index_notation, statement, {}))[0]
-    return None
+            return within(options.timeout / share, lambda: _in_index_notation(statement, integers))
+    return None, Failure.TOO_LARGE.value
 
 
-def _in_index_notation(statement: Statement, integers: Mapping[str, int | None]) -> tuple[Proof | None, str]:
+def _in_index_notation(statement: Statement, integers: Least) -> tuple[Proof | None, str]:
     tensors, scalars = TensorTactic(), solver()
     forms = Ask(lambda problem: tensors(problem) if isinstance(problem, ForAll) else scalars(problem))
     proof = Ask(TensorTactic(_SHORT_WORK, thorough=True))

@@ -54,7 +54,7 @@ def _failure_at(state: Investigation, fixed: Mapping[str, Fraction], missed: Seq
     cases: Iterable[Case] = missed
     if len(fixed) < len(space.ranges) and not probe.integrates:
         rng = random.Random(seed)
-        starts = [space.settled(anywhere(space, rng).with_values(fixed), k) for k in range(FIRST)]
+        starts = [space.projected(anywhere(space, rng).with_values(fixed), k) for k in range(FIRST)]
         explorer = Explorer(space, seed, probe.gaps, probe.conditions, probe.gaps, probe.relation, len(probe), fixed)
         cases = itertools.chain(cases, filter(space.contains, starts), explorer.cases(starts, (), OPERATIONS // 4))
     for case in (case for case in cases if fixed.items() <= case.values.items()):

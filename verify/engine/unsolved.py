@@ -6,7 +6,6 @@ import contextlib
 import functools
 import itertools
 from collections.abc import Callable, Iterator
-from fractions import Fraction
 from typing import TypeVar
 
 from ...symbolic.core.functions import Ball
@@ -26,6 +25,7 @@ from ..model.stages import MARKER, Stage
 from ..model.suite import NETWORK
 from ..model.tree import data_in, is_a
 from ..proofs.comparison import comparison, entry_gaps
+from ..search.space import values_of
 from ..search.validated import ValidatedProbe
 from ..words.exact import ExactRoute, solver
 from ..words.general import GeneralRoute
@@ -64,7 +64,7 @@ class Unsolved:
         return found
 
     def proof(self) -> Proof | None:
-        """For all smooth functions in place of the networks, and then with the weights that are given."""
+        """A proof for all smooth functions in place of the networks, or else with the weights that are given."""
         possible = self._applies and not self._state.brief and not any(own.module for own in self._networks)
         return next(filter(None, self._attempts()), None) if possible else None
 
@@ -97,8 +97,7 @@ class Unsolved:
         def bounded(part: Goal) -> cases.Proof:
             proof = apply(analysis.enclosure, part, lambda _: None)
             if not proof and (point := analysis.subdivision(part, WORK)[1]):
-                values = {name: Fraction(int(value.p), int(value.q)) for name, value in point.items()}
-                moved = (case.with_values(values) for case in self._state.first_cases)
+                moved = (case.with_values(values_of(point)) for case in self._state.first_cases)
                 self.leads += itertools.islice(filter(self._space.contains, moved), 1)
             return proof
 

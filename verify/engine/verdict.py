@@ -20,7 +20,7 @@ from .instances import FamilyEvidence, Instance
 _LOST_POINTS, _LISTED = 3, 4
 
 
-def decide(evidence: Evidence, written: Callable[[Condition], str | None]) -> tuple[Verdict, str]:
+def decide(evidence: Evidence, written: Callable[[Condition], str | None] = lambda _: None) -> tuple[Verdict, str]:
     """The verdict and its reason. `written` puts a condition in the claim language, if it can."""
     if evidence.fault:
         return Verdict.UNDECIDED, f"This is a fault in Egregium, not in the claim: {evidence.fault}."
@@ -47,7 +47,7 @@ def decide(evidence: Evidence, written: Callable[[Condition], str | None]) -> tu
         why = f"the closed form is known only {f'where {place}' if place else 'on a part of the domain'}"
     else:
         why = f"no closed form was found for {evidence.no_form}" if evidence.failure is None else evidence.failure.value
-    points = f"{len(holding)} point{'s' * (len(holding) > 1)}"
+    points = f"{len(holding)} points" if len(holding) > 1 else f"{len(holding)} point"
     return Verdict.SUPPORTED, f"No counterexample at {points}. There is no proof, because {why}."
 
 
@@ -57,8 +57,8 @@ def decide_family(found: FamilyEvidence) -> tuple[Verdict, str, Instance | None]
     Without a reason, the instance's own verdict and reason stand for the family.
     """
     searched = [(own, own.evidence) for own in found.instances if own.evidence]
-    verdicts = [(decide(evidence, lambda _: None)[0], own) for own, evidence in searched]
-    doubtful = [(Verdict.UNDECIDED, own) for own, evidence in searched if speaks_against(evidence)]
+    verdicts = [(decide(evidence)[0], own) for own, evidence in searched]
+    doubtful = [(Verdict.UNDECIDED, own) for own, evidence in searched if may_be_false(evidence)]
     faults = [(Verdict.UNDECIDED, own) for own, evidence in searched if evidence.fault]
     if adverse := [*faults, *(pair for pair in verdicts if pair[0] is Verdict.REFUTED), *doubtful]:
         return adverse[0][0], "", adverse[0][1]
@@ -98,7 +98,7 @@ def in_words(values: Sequence[Values]) -> str:
     return f"{len(rows)} choices with {' and '.join(spans)}"
 
 
-def speaks_against(evidence: Evidence) -> bool:
+def may_be_false(evidence: Evidence) -> bool:
     """Whether an instance may be false, as opposed to having too few points or too little time."""
     unjudged = evidence.near_tie or evidence.untried_drop
     signs = evidence.having(Status.FAILS, Status.DOUBTFUL) or unjudged or evidence.failure is Failure.DOUBTFUL
@@ -123,18 +123,18 @@ def _one_sided(evidence: Evidence, written: Callable[[Condition], str | None]) -
     missing = [finding.missing for finding in evidence.having(Status.ONE_SIDED) if finding.missing]
     if known := [(side, condition) for side, condition in missing if condition]:
         side, conditions = known[0][0], [condition for _, condition in known]
+        if not evidence.having(Status.HOLDS):
+            return f"The {side} side does not exist at any point that was tried where the other does.{_unmet(evidence)}"
         check = balls.Conditions(conditions)
         if not any(check.unmet(case.values) is None for case in evidence.cases(Status.HOLDS)):
             conditions = []  # they are those of a branch on which the side exists nowhere
         elif side in evidence.forms and any(c.term.free - {*c.over, *evidence.symbols} for c in conditions):
             conditions = [c for c in evidence.forms[side].conditions if c.role is Role.EXISTS]  # not a stand-in's
-        if not evidence.having(Status.HOLDS):
-            return f"The {side} side does not exist at any point that was tried where the other does.{_unmet(evidence)}"
         texts = list(dict.fromkeys(map(written, dict.fromkeys(conditions))))
         advice = "Narrow the domain to where it does"
         if has_integrals(c.term for c in conditions):  # which no assumption can state
             simplest = min(evidence.cases(Status.ONE_SIDED), key=complexity)
-            advice += f". It does not at {_place(simplest, evidence)}" * bool(evidence.symbols)
+            advice += f". It does not at {_place(simplest, evidence)}" if evidence.symbols else ""
         elif texts and all(texts) and all(c.relation != "==" for c in conditions):
             advice = "Add assume = [" + ", ".join(f'"{text}"' for text in texts) + "]"
             if any(condition.over for condition in conditions):
@@ -148,20 +148,15 @@ def _lost(evidence: Evidence, status: Status, subject: str) -> str | None:
     count, tried = len(evidence.having(status)), len(evidence.findings)
     if count < min(_LOST_POINTS, tried):
         return None
+    advice = "Narrow the ranges of the symbols, or add an assume"
     if sum(evidence.lost_to_kinks) >= count:
-        return (
-            f"{subject} at {count} of the {tried} points tried: a trajectory crosses more kinks or jumps of its field "
-            f"than the solver follows, or slides along one.{_narrowing(evidence, 'Shorten the time, or narrow the ranges')}"
-        )
-    if has_integrals(item for form in evidence.forms.values() for item in form.value.flat):
-        return (
-            f"{subject} at {count} of the {tried} points tried: an integral or a sum diverges, converges too slowly, or "
-            f"has a term that does not exist.{_narrowing(evidence, 'Narrow the ranges of the symbols, or add an assume')}"
-        )
-    return (
-        f"{subject} at {count} of the {tried} points tried: it blows up, leaves the domain of a function, or changes too "
-        f"quickly for float64.{_narrowing(evidence, 'Narrow the ranges of the symbols, or add an assume')}"
-    )
+        cause = "a trajectory crosses more kinks or jumps of its field than the solver follows, or slides along one"
+        advice = "Shorten the time, or narrow the ranges"
+    elif has_integrals(evidence.entries):
+        cause = "an integral or a sum diverges, converges too slowly, or has a term that does not exist"
+    else:
+        cause = "it blows up, leaves the domain of a function, or changes too quickly for float64"
+    return f"{subject} at {count} of the {tried} points tried: {cause}.{_narrowing(evidence, advice)}"
 
 
 def _doubt(evidence: Evidence, holding: list[Finding]) -> str | None:

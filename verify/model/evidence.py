@@ -62,7 +62,7 @@ class Proof:
     def method(self) -> str:
         """How the difference of the sides was settled, for a reader."""
         if any(own and own.rule == "picard_lindelof" for own in self.forms):
-            return _FLOW + ", for any smooth network" * bool(self.general)
+            return f"{_FLOW}, for any smooth network" if self.general else _FLOW
         if self.general or self.indexed:
             return _INDEXED if self.indexed else _GENERAL
         step = self.theorems[0]
@@ -132,6 +132,11 @@ class Evidence:
     def proved(self) -> bool:
         """Whether there is a proof that covers the whole domain."""
         return bool(self.proof) and not self.obligation
+
+    @property
+    def entries(self) -> list[Term]:
+        """The entries of the sides' closed forms."""
+        return [item for form in self.forms.values() for item in form.value.flat]
 
     def having(self, *statuses: Status) -> list[Finding]:
         return [finding for finding in self.findings.values() if finding.status in statuses]

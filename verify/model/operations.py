@@ -54,7 +54,7 @@ class Size:
     __lt__ = __le__ = __gt__ = __ge__ = __sub__ = __rsub__ = __floordiv__ = __pow__ = __index__
 
     def __repr__(self) -> str:
-        parts = ("*".join([*[str(c)] * (c != 1 or not names), *names]) for names, c in self.terms)
+        parts = ("*".join(names if names and c == 1 else (str(c), *names)) for names, c in self.terms)
         return " + ".join(parts).replace("+ -1*", "- ").replace("+ -", "- ")
 
 
@@ -89,8 +89,7 @@ class Variable(str):
     def __new__(cls, name: str, entry: Shape = (), origin: Origin = Origin.USER, shape: Shape = ()) -> Self:
         index = ",".join(map(str, entry))
         label = f"{name}#{origin.value}{index}" if origin.value else f"{name}[{index}]" if entry else name
-        label += f"#{shape}" * bool(shape)
-        self = super().__new__(cls, label)
+        self = super().__new__(cls, f"{label}#{shape}" if shape else label)
         self.name, self.entry, self.origin, self.shape = name, entry, origin, shape
         return self
 

@@ -39,7 +39,7 @@ def places(roots: Iterable[Node], pick: Callable[[Node], Node | None]) -> list[P
 
 
 def _bindings(node: Node) -> list[Binding]:
-    """Those of its operation, and each argument in which nothing is bound, as it stands."""
+    """The bindings of the node's operation, and an empty one for each argument in which nothing is bound."""
     binds = node.op.traits.binds
     plain = [Binding(arg) for k, arg in enumerate(node.args) if k >= len(node.binders) or not node.binders[k]]
     return [*(binds(node) if binds else ()), *plain]

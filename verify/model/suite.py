@@ -85,7 +85,7 @@ class Member:
 
 @dataclass(frozen=True)
 class Range:
-    """Of a scalar, or of each entry of an array."""
+    """The values that a scalar, or each entry of an array, may take."""
 
     text: str
     low: End | None = None
@@ -101,7 +101,7 @@ class Range:
         if shape and not self.member:
             subject = f"{subject} in {space_of(shape)}"
             return subject if self.text == "real" else self.in_words(f"{subject} with entries")
-        return f"{subject} {'in ' * bool(self.member or self.text[0] in '([')}{self.text}"
+        return f"{subject} in {self.text}" if self.member or self.text[0] in "([" else f"{subject} {self.text}"
 
     def conditions(self, value: Term, exact: Callable[[Node], Term]) -> list[Condition]:
         found = [Condition(value, "!=", Role.GIVEN)] if self.nonzero else []
@@ -179,7 +179,7 @@ class Network:
 
     @property
     def shapes(self) -> list[tuple[int, ...]]:
-        """Of weight, bias, weight, bias, …"""
+        """The shapes of its parameters: weight, bias, weight, bias, …"""
         return [shape for ins, outs in itertools.pairwise(self.layers) for shape in ((outs, ins), (outs,))]
 
     def in_words(self) -> str | None:
@@ -193,7 +193,7 @@ class Network:
             return f"{self.name} is {name}({', '.join(texts)}){dot}{part} of {self.module[0].name} in evaluation mode{weights}"
         if self.module:
             return None
-        last = [self.output_activation] * (self.output_activation != "identity")
+        last = [] if self.output_activation == "identity" else [self.output_activation]
         if self.drawn:
             ending = "".join(f" with a last {own}" for own in last)
             return f"{self.name} any {'-'.join(map(str, self.layers))} {self.activation} network{ending}"
@@ -201,7 +201,8 @@ class Network:
         for k, (ins, outs) in enumerate(itertools.pairwise(self.layers)):
             source = self.keys.get(f"{2 * k}.weight")
             bias = "" if not source or f"{2 * k}.bias" in self.keys else ", bias=False"
-            steps += [self.activation] * bool(k and self.activation != "identity")
+            if k and self.activation != "identity":
+                steps.append(self.activation)
             steps.append(f"Linear({ins}, {outs}{bias})" + (f" from {source}" if source else ""))
         return f"{self.name} is {', '.join([*steps, *last])}"
 
@@ -298,7 +299,7 @@ class Presentation:
 
 @dataclass(frozen=True)
 class Claim:
-    """Without a statement, `skipped` is the verdict and its reason. In a chain, the statement is the first link."""
+    """One claim of a file. Without a statement, `skipped` is the verdict and its reason. A chain's is its first link."""
 
     id: str
     check: str | None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .errors import InputError
@@ -27,6 +28,13 @@ class Syntax:
 
     def error(self, message: str, kind: type[InputError] = InputError) -> InputError:
         return kind(message, text=self.source, column=self.start)
+
+    def walk(self) -> Iterator[Syntax]:
+        """This and all its parts, parents first."""
+        pending = [self]
+        for part in pending:
+            yield part
+            pending += part.parts
 
     def __str__(self) -> str:
         return self.source[self.start : self.end]

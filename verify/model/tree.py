@@ -147,11 +147,8 @@ def _interned(key: tuple[object, ...]) -> Node:
     if depth > DEEPEST:
         raise InputError(f"the expression is nested more than {DEEPEST} deep")
     if is_fixed(node.shape) and math.prod(node.shape) > MOST_ENTRIES:
-        most = (
-            _MOST_FROM_A_NETWORK
-            if any(own.op.traits.method is Method.NETWORK for own in walk([node]))
-            else MOST_ENTRIES
-        )
+        has_network = any(own.op.traits.method is Method.NETWORK for own in walk([node]))
+        most = _MOST_FROM_A_NETWORK if has_network else MOST_ENTRIES
         if math.prod(node.shape) > most:
             raise InputError(f"an array may have {most:,} entries at most, and this has shape {list(node.shape)}")
     inner = [arg.free for arg in node.args]
@@ -181,8 +178,11 @@ def symbol(variable: Variable) -> Node:
 
 
 def from_size(size: int) -> Node:
-    products = ([*(make(INTEGER, name) for name in names), *[number(c)] * (c != 1)] for names, c in Size.terms_of(size))
-    return add(*(mul(*factors) for factors in products))
+    def term(names: tuple[str, ...], coefficient: int) -> Node:
+        integers = [make(INTEGER, name) for name in names]
+        return mul(*integers) if coefficient == 1 else mul(*integers, number(coefficient))
+
+    return add(*(term(*own) for own in Size.terms_of(size)))
 
 
 def is_whole(node: Node) -> bool:
@@ -200,9 +200,16 @@ def as_size(node: Node) -> int | None:
         return int(node.data) if node.data.denominator == 1 else None
     if is_a(node, INTEGER):
         return Size.of([((node.data,), 1)])
-    repeats = int(node.data) if is_a(node, POW) and node.data in range(5) else int(node.op in (ADD, MUL))
-    parts = [own for arg in node.args * repeats if (own := as_size(arg)) is not None]
-    return (sum if node.op is ADD else math.prod)(parts) if repeats and len(parts) == len(node.args) * repeats else None
+    if is_a(node, POW) and node.data in range(1, 5):
+        args = node.args * int(node.data)
+    elif node.op in (ADD, MUL):
+        args = node.args
+    else:
+        return None
+    parts = [own for own in map(as_size, args) if own is not None]
+    if len(parts) < len(args):
+        return None
+    return sum(parts) if node.op is ADD else math.prod(parts)
 
 
 def symbols(name: str, shape: Shape, entry: Shape = ()) -> Node:
@@ -247,7 +254,7 @@ def add(*terms: Node) -> Node:
 
 
 def mul(*factors: Node) -> Node:
-    """At most one factor is not a scalar."""
+    """The product. At most one factor is not a scalar."""
     if all(factor.op is NUMBER for factor in factors):
         product = Fraction(1)
         for factor in factors:  # one at a time, so that the limit on digits stops it early
@@ -291,7 +298,7 @@ def assigned(variables: Coords, point: Node) -> dict[Variable, Node]:
 
 
 def variables(symbols: Node) -> Coords:
-    """Those of a symbol or an array of symbols, in row-major order."""
+    """The variables of a symbol or an array of symbols, in row-major order."""
     return (symbols.data,) if is_a(symbols, SYMBOL) else tuple(own for arg in symbols.args for own in variables(arg))
 
 

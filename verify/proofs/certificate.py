@@ -36,8 +36,11 @@ def certificate(excerpt: Mapping[str, object], proofs: Sequence[Proof]) -> str:
 
     first, *further = map(link, proofs)
     content = {"generator": "Egregium", "format": FORMAT, "statement": excerpt, **first}
-    content |= {"weights": weights} if (weights := written_weights(proofs)) else {}
-    content |= {**({"further": further} if further else {}), "terms": writer.terms}
+    if weights := written_weights(proofs):
+        content["weights"] = weights
+    if further:
+        content["further"] = further
+    content["terms"] = writer.terms
     lines = [f'"{key}": {json.dumps(value)}' for key, value in content.items()]
     steps = ",\n".join(f"  {json.dumps(step)}" for step in writer.steps)
     return "{" + ",\n ".join([*lines, f'"steps": [\n{steps}]']) + "}\n"

@@ -18,7 +18,7 @@ from .comparison import entry_gaps
 
 
 def _ours(conditions: Iterable[Condition]) -> list[Condition]:
-    """Those of our own formulas. Where one fails, the formula says nothing about the expression, which may exist."""
+    """The conditions of our own formulas. Where one fails, the formula says nothing about the expression, which may exist."""
     return [c for c in conditions if c.nearby or c.role in (Role.GENERIC, Role.VALID)]
 
 

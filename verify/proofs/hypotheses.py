@@ -59,13 +59,13 @@ def ambiguous(statement: Statement) -> list[Function]:
     found = []
     for assumption in (own for own in statement.assumptions if not own.chart):
         stated = _applications([assumption.left, assumption.right])
-        for function in dict.fromkeys(
-            _function(place) for place in stated if _function(place) not in quantified(assumption)
-        ):
+        others = [function for function in map(_function, stated) if function not in quantified(assumption)]
+        for function in dict.fromkeys(others):
             values = {place.value for place in stated if _function(place) == function}
             free = frozenset().union(*(value.free for value in values if value))
             elsewhere = any(_function(p) == function and p.value not in values for p in _applications(statement.nodes))
-            found += [function] * bool(free and free <= {*function.variables} and elsewhere)
+            if free and free <= {*function.variables} and elsewhere:
+                found.append(function)
     return found
 
 
@@ -110,7 +110,7 @@ def closed_form(use: Place, route: ExactRoute) -> Closed:
 
 
 def arguments(use: Place, route: ExactRoute) -> dict[str, Term]:
-    """The same by the function's variables."""
+    """The function's arguments at a use, by the names of its variables."""
     return dict(zip(map(str, _function(use).variables), closed_form(use, route).value, strict=False))
 
 

@@ -48,7 +48,7 @@ def holds_at_every_size(
 
 
 def _compared(route: IndexedRoute, relation: Relation) -> Condition:
-    """A side without derivatives goes first, since its existence may show what a derivative needs."""
+    """The relation on the gap's entry. A side without derivatives goes first: its existence may show what a derivative needs."""
     sides = sorted(
         (relation.left, relation.right), key=lambda side: any(n.op.traits.differentiates for n in tree.walk([side]))
     )

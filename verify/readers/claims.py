@@ -29,7 +29,7 @@ _TOO_MANY = f"a file may have {MOST_CLAIMS:,} claims at most"
 
 
 class Reader:
-    """A claim with a mistake stays in `claims` without a statement, so that naming it is not a second mistake."""
+    """Reads the claims. One with a mistake stays in `claims` without a statement, so that naming it is no second mistake."""
 
     def __init__(self, declared: Declarations, root: Section, timeout: float) -> None:
         self._declared, self._root, self._mistakes = declared, root, root.mistakes
@@ -37,8 +37,10 @@ class Reader:
         self._used: set[Source] = set()
         sections, count = [], 0
         for section in root.sections("claim", CLAIM):
-            sections.append((section, choices := _choices(section)))
-            if (count := count + len(choices) * (1 + ("repair" in section))) > MOST_CLAIMS:
+            choices = _choices(section)
+            sections.append((section, choices))
+            count += len(choices) * (2 if "repair" in section else 1)
+            if count > MOST_CLAIMS:
                 self._mistakes.add(section.error("id", _TOO_MANY))
                 self._mistakes.check()
         found: dict[str, Claim] = {}
@@ -65,7 +67,7 @@ class Reader:
         if not (unused := {name: source for name, source in own.items() if source not in self._used}):
             return
         with self._at_trial_sizes():
-            declared = declared.instance(declared.unlike_integers, visible) if declared.integers else declared
+            declared = declared.instance(declared.generic_integers, visible) if declared.integers else declared
         elaborator = Elaborator(declared.nodes, visible, declared.conventions, declared.letters)
         for name, source in unused.items():
             if source.parameters:  # whose shapes only a call tells

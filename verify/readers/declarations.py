@@ -153,14 +153,14 @@ class Declarations:
                 raise
 
     @property
-    def unlike_integers(self) -> dict[str, int]:
+    def generic_integers(self) -> dict[str, int]:
         """Values at which no two sizes fit by chance."""
         return dict(zip(self.integers, itertools.cycle((5, 7, 4, 11, 6, 13)), strict=False))
 
     def instance(
         self, integers: Mapping[str, int], visible: Mapping[str, Source], only: Collection[str] = ()
     ) -> Declarations:
-        """With these values of the integers, and with a claim's own definitions in the shapes and the named sets.
+        """The declarations at these values of the integers, with a claim's own definitions in the shapes and named sets.
 
         If `only` has names, no other symbol is declared.
         """
@@ -174,7 +174,7 @@ class Declarations:
         return found
 
     def _symbols(self, mistakes: Mistakes, values: Mapping[str, int], visible: Mapping[str, Source]) -> None:
-        """The integers, then the shapes, which may use those, and then the ranges, which may use every symbol."""
+        """Declare the integers, then the shapes, which may use those, and then the ranges, which may use every symbol."""
         for name, spec in self._specs.items():
             if name in self.integers:
                 self.nodes[name] = tree.number(values[name]) if name in values else tree.make(INTEGER, name)
@@ -186,7 +186,9 @@ class Declarations:
         for name, spec in others.items():
             with self._declaring(name, mistakes):
                 shape = self._shape(spec, sizing[name])
-                if len(shape) > 4 or (count := count + (math.prod(shape) if is_fixed(shape) else 0)) > MOST_SYMBOLS:
+                if len(shape) <= 4 and is_fixed(shape):
+                    count += math.prod(shape)
+                if len(shape) > 4 or count > MOST_SYMBOLS:
                     raise InputError(
                         f"an array of symbols has four indices at most, and a file {MOST_SYMBOLS:,} entries"
                     )
@@ -196,7 +198,7 @@ class Declarations:
             if self.nodes[name].op is not UNAVAILABLE:
                 with self._declaring(name, mistakes):
                     elaborator = Elaborator(symbols, visible if spec.set else self.definitions)
-                    self._declare(name, spec, symbols, [elaborator, sizing[name]], mistakes)
+                    self._declare(name, spec, symbols, elaborator, sizing[name], mistakes)
         for name in (name for name, spec in self._specs.items() if spec.is_distribution):
             with self._declaring(name, mistakes):
                 self._distribution(name)
@@ -236,12 +238,13 @@ class Declarations:
         return name
 
     def _declare(
-        self, name: str, spec: _Spec, symbols: Mapping[str, Node], readers: list[Elaborator], mistakes: Mistakes
-    ) -> None:
-        """Give a symbol its range, or make a function. The first reader is for the range, and the second has read the shape."""
+        self, name: str, spec: _Spec, symbols: Mapping[str, Node], reader: Elaborator, sizing: Elaborator,
+        mistakes: Mistakes,
+    ) -> None:  # fmt: skip
+        """Give a symbol its range, or make a function. `reader` is for the range, and `sizing` has read the shape."""
         node, values = self.nodes[name], Range("real")
         if spec.set:
-            given = [readers[0].expression(Source(str(part), spec.key)) for part in spec.arguments]
+            given = [reader.expression(Source(str(part), spec.key)) for part in spec.arguments]
             base = self.ranges.get(str(spec.arguments[0]), values).member
             found = ranges.tangent(node, base) if spec.set == TANGENT else ranges.member(node, spec.set, given[1:])
             values = Range(
@@ -249,12 +252,11 @@ class Declarations:
             )
         elif spec.entries:
             with mistakes.noted(), located(spec.key):
-                values = ranges.range_of(Source(spec.entries, spec.key), readers[0])
-        written: dict[str, object] = {
-            "range": spec.text,
-            **({"shape": spec.sizes} if spec.sizes and spec.entries else {}),
-        }
-        needs = {own for reader in readers for own in reader.mentioned}
+                values = ranges.range_of(Source(spec.entries, spec.key), reader)
+        written: dict[str, object] = {"range": spec.text}
+        if spec.sizes and spec.entries:
+            written["shape"] = spec.sizes
+        needs = reader.mentioned | sizing.mentioned
         if spec.of is None:
             self.ranges[name] = values
             words = values.in_words(name, node.shape)
@@ -267,7 +269,7 @@ class Declarations:
             function = Function(name, variables, values, words, node.shape)
             self.nodes[name] = tree.make(FUNCTION, function, [*map(tree.symbol, variables)], node.shape)
             needs |= {*names}
-        self._symbol_sources[name] = _SymbolSource(written, needs, readers[0].used | readers[1].used, words)
+        self._symbol_sources[name] = _SymbolSource(written, needs, reader.used | sizing.used, words)
 
     def _order_ranges(self, mistakes: Mistakes) -> None:
         needs = {name: _needs(own) for name, own in self.ranges.items()}
@@ -392,15 +394,8 @@ def _spec(symbols: Section, name: str, definitions: Mapping[str, Source]) -> _Sp
         return _Spec(spec.key, text, None, sizes, None, (), None)
     sizes, (named, arguments) = ranges.sizes_in(text), ranges.named_set(text, definitions) or (None, ())
     shape = [spec.as_source("shape", item).text for item in spec.items("shape")]
-    found = _Spec(
-        spec.key,
-        text,
-        None if sizes or named else text,
-        sizes or shape,
-        named,
-        arguments,
-        spec if "of" in spec else None,
-    )
+    entries = None if sizes or named else text
+    found = _Spec(spec.key, text, entries, sizes or shape, named, arguments, spec if "of" in spec else None)
     if "shape" in spec and not shape:
         raise spec.error("shape", "shape lists the array's sizes, as in [2, 3]")
     if (shape and not found.entries) or (found.is_integer and (shape or found.of)):

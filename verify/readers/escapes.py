@@ -39,7 +39,7 @@ def check(text: str) -> None:
 
 def _mistake(text: str, position: int, word: str) -> InputError:
     start, letter = text.rfind("\n", 0, position) + 1, word[1]
-    deliberate = f". If {_CHARACTERS[letter]} is meant, add a space after \\{letter}" * (letter in "nt")
+    deliberate = f". If {_CHARACTERS[letter]} is meant, add a space after \\{letter}" if letter in "nt" else ""
     error = InputError(
         f"in double quotes, the \\{letter} of {word} is {_CHARACTERS[letter]}: put text with backslashes in "
         f"'single quotes', or in '''three of them''' if it has an apostrophe or several lines{deliberate}",

@@ -33,7 +33,7 @@ def experiment(name: str, table: Section, written: str, earlier: Mapping[str, No
         except ValueError:
             value = least - 1
         if not least <= value <= most:
-            whole = "whole " * (kind is int)
+            whole = "whole " if kind is int else ""
             section.mistakes.add(section.error(key, f"{key} is a {whole}number from {least:g} to {most:g}"))
     return Experiment(name, tuple(settings.items()))
 

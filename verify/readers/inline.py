@@ -45,19 +45,18 @@ class Context:
 
 def _sizes(symbols: Iterable[object], expressions: Iterable[object]) -> Iterator[str]:
     """The texts that stand as sizes or as the ends of sums. Their mistakes are found later, where they have a place."""
-    pending: list[Syntax] = []
+    parsed: list[Syntax] = []
     for spec in symbols:
         keys = spec if isinstance(spec, dict) else {"range": spec}
         yield str(keys.get("shape", ""))
         with contextlib.suppress(InputError):
             yield from sizes_in(text := str(keys.get("range", ""))) or ()
-            pending.append(parse(text))
+            parsed.append(parse(text))
     for own in expressions:
         yield from ends_in(str(own))
         with contextlib.suppress(InputError):
-            pending.append(own if isinstance(own, Syntax) else parse(str(own)))
-    for part in pending:
-        pending += part.parts
+            parsed.append(own if isinstance(own, Syntax) else parse(str(own)))
+    for part in (part for whole in parsed for part in whole.walk()):
         if part.kind == "call" and part.text in _SIZES:
             yield from map(str, part.parts[_SIZES[part.text]])
 
@@ -67,9 +66,7 @@ def _is_word(name: str, texts: Sequence[str]) -> bool:
     parts: list[Syntax] = []
     for text in texts:
         with contextlib.suppress(InputError):
-            parts.append(parse(text))
-    for part in parts:
-        parts += part.parts
+            parts += parse(text).walk()
     calls = [part for part in parts if (part.kind, part.text) == ("call", name)]
     if name not in WORDS:
         return bool(calls)

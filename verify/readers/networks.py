@@ -24,13 +24,14 @@ from .text.source import located
 
 DESCRIBED = ("role", "coords", "layers", "activation", "output_activation", "time", "keys")
 _PARAMETERS = {"leaky_relu": 0.01, "elu": 1.0}  # torch's defaults
+_WITH_PARAMETER = re.compile(r"(\w+) *\( *([0-9]{0,9}\.?[0-9]{1,17}(?:e-[0-9])?) *\)")
 UNNAMED_TIME = Variable("time", origin=Origin.TIME)
 _WIDEST, _MOST_DRAWN = 65_536, 100_000
 
 
 def declared(name: str, spec: Section, coords: Coords, folder: Path, options: Options, live: Module | None) -> Node:
     role = spec.choice("role", ROLES)
-    time = Variable(checked_name(spec, spec.text("time"))) if "time" in spec else None
+    time = _time(spec)
     if time and (role == "map" or time in coords):
         raise spec.error("time", "only a field has a time, and it is not one of the coordinates")
     weights = _weights(spec, folder)
@@ -66,10 +67,7 @@ def declared(name: str, spec: Section, coords: Coords, folder: Path, options: Op
     if role == "field" and size != len(coords):
         key = "module" if network.module else "layers"
         raise spec.error(key, f"a field on {len(coords)} coordinates has {len(coords)} outputs, not {size}")
-    inputs = [tree.symbol(own) for own in (*coords, time) if own]
-    kind: tree.Kind = "map" if role == "map" else "field"
-    network = replace(network, afresh=afresh, keys=keys)
-    return tree.make(NETWORK, network, inputs, (size,), kind=kind, coords=coords, time=time)
+    return _node(replace(network, afresh=afresh, keys=keys), size, time)
 
 
 def description(network: Network, time: Variable | None) -> dict[str, object]:
@@ -88,28 +86,32 @@ def description(network: Network, time: Variable | None) -> dict[str, object]:
 def described(name: str, spec: Section, coords: Coords) -> Node:
     """The perceptron of a `description`. It reads no file, and its weights are no part of it."""
     role, layers = spec.choice("role", ROLES), spec.sizes("layers", _WIDEST)
-    time = Variable(checked_name(spec, spec.text("time"))) if "time" in spec else None
-    inputs = [tree.symbol(own) for own in (*coords, time) if own]
-    fits = len(layers) > 1 and layers[0] == len(inputs) and time not in coords
+    time = _time(spec)
+    fits = len(layers) > 1 and layers[0] == len(coords) + bool(time) and time not in coords
     if not fits or (layers[-1] != len(coords) if role == "field" else time):
         raise spec.error("layers", "the layers do not fit the coordinates, the time and the role")
     keys = spec.section("keys")
     network = Network(
         name, role, coords, layers, _activation(spec, "activation", None), {} if "keys" in spec else None, None,
-        origin=uuid.uuid4().hex * ("keys" in spec), output_activation=_activation(spec, "output_activation", "identity"),
-        keys={key: keys.text(key) for key in keys},
+        origin=uuid.uuid4().hex if "keys" in spec else "",
+        output_activation=_activation(spec, "output_activation", "identity"), keys={key: keys.text(key) for key in keys},
     )  # fmt: skip
-    kind: tree.Kind = "map" if role == "map" else "field"
-    return tree.make(NETWORK, network, inputs, layers[-1:], kind=kind, coords=coords, time=time)
+    return _node(network, layers[-1], time)
+
+
+def _time(spec: Section) -> Variable | None:
+    return Variable(checked_name(spec, spec.text("time"))) if "time" in spec else None
+
+
+def _node(network: Network, outputs: int, time: Variable | None) -> Node:
+    inputs = [tree.symbol(own) for own in (*network.coords, time) if own]
+    kind: tree.Kind = "map" if network.role == "map" else "field"
+    return tree.make(NETWORK, network, inputs, (outputs,), kind=kind, coords=network.coords, time=time)
 
 
 def _activation(spec: Section, key: str, default: str | None) -> str:
-    """Its name, with its parameter in parentheses if it has one."""
-    found = (
-        re.fullmatch(r"(\w+) *\( *([0-9]{0,9}\.?[0-9]{1,17}(?:e-[0-9])?) *\)", spec.text(key).casefold())
-        if key in spec
-        else None
-    )
+    """An activation's name, with its parameter in parentheses if it has one."""
+    found = _WITH_PARAMETER.fullmatch(spec.text(key).casefold()) if key in spec else None
     if found and found[1] in _PARAMETERS:
         return f"{found[1]}({float(found[2])})"
     name = spec.choice(key, ACTIVATIONS, default)
@@ -127,11 +129,11 @@ def _arguments(spec: Section) -> list[object] | dict[str, object]:
     def plain(value: Toml) -> Toml:
         if isinstance(value, dict):
             return {key: plain(item) for key, item in value.items()}
-        if not isinstance(value, list | str | int | Decimal):
+        if isinstance(value, list):
+            return [*map(plain, value)]
+        if not isinstance(value, str | int | Decimal):
             raise spec.error("arguments", "arguments are numbers, text, true, false, lists and tables")
-        return (
-            [*map(plain, value)] if isinstance(value, list) else float(value) if isinstance(value, Decimal) else value
-        )
+        return float(value) if isinstance(value, Decimal) else value
 
     by_name = "arguments" in spec and isinstance(spec["arguments"], dict)
     return plain(spec["arguments"] if by_name else spec.items("arguments"))

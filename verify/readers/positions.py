@@ -34,7 +34,10 @@ def _spellings(key: Key) -> tuple[Key, Key]:
 
 
 def _index(lines: list[str]) -> dict[Key, int]:
-    index, table, counts = {}, (), {}  # type: dict[Key, int], Key, dict[Key, int]
+    """The line of each key, in each of its spellings."""
+    index: dict[Key, int] = {}
+    counts: dict[Key, int] = {}  # of the tables in each [[array]] so far
+    table: Key = ()
     for line, statement, parsed in _statements(lines):
         if statement.lstrip().startswith("["):
             *path, last = max(_paths(parsed), key=len)
@@ -62,7 +65,7 @@ def _statements(lines: list[str]) -> Iterator[tuple[int, str, dict[str, object]]
         try:
             parsed = tomllib.loads(pending)
         except tomllib.TOMLDecodeError:
-            reread += len(pending) * opened
+            reread += len(pending) if opened else 0
             if reread > _MOST_REREAD:
                 return
             continue

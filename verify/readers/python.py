@@ -87,7 +87,7 @@ def _group(inner: Syntax) -> Syntax:
 
 
 def _sizes(matrix: sympy.Basic) -> list[sympy.Basic]:
-    """A column or a row is a vector, and a 1 × 1 matrix is a scalar."""
+    """A matrix's shape in our terms: a column or a row is a vector, and a 1 × 1 matrix is a scalar."""
     return [size for size in matrix.shape if size != 1]
 
 
@@ -116,7 +116,7 @@ def _depth(syntax: Syntax) -> int:
 
 
 class Translator:
-    """Everything is bracketed. What the language cannot say exactly is refused, never approximated."""
+    """Makes fully bracketed syntax of Python objects. What the language cannot say exactly is refused, never approximated."""
 
     def __init__(self) -> None:
         self.declared: dict[str, object] = {}
@@ -181,7 +181,7 @@ class Translator:
             self._local = outer
 
     def signs(self, given: Iterable[str]) -> list[str]:
-        """A symbol that is given a range keeps its sign, which SymPy may have used already."""
+        """As assumptions, the signs of the SymPy symbols that are `given` a range: SymPy may have used them already."""
         known = {name: str(self.declared.get(name)).removesuffix(" integer") for name in given}
         return [f"{name} {_RANGES[sign]} 0" for name, sign in known.items() if sign in _RANGES]
 
@@ -247,7 +247,7 @@ class Translator:
             return self._expression(value)
         if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
             return _number(value)
-        advice = ": say what it is, with as_field(module, coords) or as_map(module, coords)" * callable(value)
+        advice = ": say what it is, with as_field(module, coords) or as_map(module, coords)" if callable(value) else ""
         raise InputError(f"a {type(value).__name__} cannot stand in a claim{advice}")
 
     def _expression(self, e: sympy.Basic) -> Syntax:

@@ -69,7 +69,7 @@ class Sanity:
             return False
 
     def _forget(self, name: str) -> None:
-        """Or every use of the symbol would be a mistake as well."""
+        """Drop a range that has a mistake, so that the symbol's uses are not mistakes too."""
         if name in self._declared.ranges:
             self._declared.ranges[name] = Range("real")
         else:
@@ -78,8 +78,11 @@ class Sanity:
     def assumptions(self, statement: Statement) -> None:
         if statement.assumptions and self._is_empty(statement):
             message = "the domain is empty: the assumptions contradict each other or the symbols' ranges"
-            message += ", or a named metric's chart" * any(own.chart for own in statement.assumptions)
-            raise InputError(message + ". One on a function holds wherever the claim uses it" * bool(uses(statement)))
+            if any(own.chart for own in statement.assumptions):
+                message += ", or a named metric's chart"
+            if uses(statement):
+                message += ". One on a function holds wherever the claim uses it"
+            raise InputError(message)
 
     def structures(
         self, structures: Mapping[Node, Key], assumptions: tuple[Relation, ...], declared: Declarations
@@ -99,9 +102,9 @@ class Sanity:
         statement = Statement(statement.relation, (*dict.fromkeys((*members, *assumptions)),), {**ranges, **bound})
         if node.kind == "distribution":  # a point of a restriction is as good as any
             for restricted in [*restrictions(statement)][::-1]:
-                if _is_lawful_somewhere(restricted.statement):
+                if _check_laws(restricted.statement):
                     return
-        _is_lawful_somewhere(statement, whole=True)
+        _check_laws(statement, whole=True)
 
     def point(self, name: str, statement: Statement, point: Mapping[str, Fraction]) -> None:
         if tree.is_general(statement.nodes):
@@ -115,10 +118,10 @@ class Sanity:
             raise InputError(f"this point is outside the domain of {name}")
 
 
-def _is_lawful_somewhere(statement: Statement, whole: bool = False) -> bool:
-    """Whether the left side, a metric or a distribution, exists at a point. It is a mistake if one of its laws fails there.
+def _check_laws(statement: Statement, whole: bool = False) -> bool:
+    """Raise InputError if a law of the left side, a metric or a distribution, fails. Return whether it exists at a point.
 
-    On the `whole` domain, it is also one if it is shown to exist nowhere, or to be singular everywhere.
+    On the `whole` domain, it is also a mistake if it is shown to exist nowhere, or to be singular everywhere.
     """
     node, space = statement.relation.left, Space(statement)
     route = ExactRoute(space.facts, space.stand_ins)
@@ -131,9 +134,10 @@ def _is_lawful_somewhere(statement: Statement, whole: bool = False) -> bool:
     enclosure = balls.Enclosure([found.determinant, *(item for _, item in zeros)])
     cases = [*sweep(space, 0, _POINTS), *(sweep(space, 0, 4 * _POINTS, edges=True) if zeros and whole else ())]
     signs = [[*map(balls.sign, enclosure(case.values))] for case in cases if exists.unmet(case.values) is None]
-    for own in (c for part in parts for c in part.conditions if c.why and c.term.free and whole and not signs):
-        if node.kind == "distribution" and contradictory([*space.facts, own]):
-            raise InputError(f"{own.why.removesuffix('.')}, which holds nowhere in the domain")
+    if whole and not signs and node.kind == "distribution":
+        for own in (c for part in parts for c in part.conditions):
+            if own.why and own.term.free and contradictory([*space.facts, own]):
+                raise InputError(f"{own.why.removesuffix('.')}, which holds nowhere in the domain")
     for k, (message, _) in enumerate(zeros, 1):
         if any(row[k] for row in signs):
             raise InputError(message)

@@ -82,12 +82,12 @@ class ClaimSource:
         except InputError as error:
             if not self.declared.integers:
                 raise
-            claim, elaborator, declared = self._with_unlike_integers(bare, error)
+            claim, elaborator, declared = self._with_generic_integers(bare, error)
             general = False
         needed = declared.needed(elaborator.mentioned)
         if integers := {name: least for name, least in declared.integers.items() if name in needed}:
             stated = claim.assume[: None if general else len(self.assume)]
-            charts = ["each named metric is evaluated inside its chart"] * (stated != claim.assume)
+            charts = [] if stated == claim.assume else ["each named metric is evaluated inside its chart"]
             symbols = needed if general else self._declared({}).needed(elaborator.mentioned)
             domain = (*(own.words for name, own in symbols.items() if name not in declared.parts), *stated, *charts)
             at = functools.partial(self.instance, bare, [*self.declared.needed(elaborator.mentioned), *needed])
@@ -100,9 +100,9 @@ class ClaimSource:
     def instance(self, bare: Claim, symbols: Collection[str], integers: Mapping[str, int]) -> Claim:
         return self.at(bare, integers, symbols).claim
 
-    def _with_unlike_integers(self, bare: Claim, general: InputError) -> Reading:
+    def _with_generic_integers(self, bare: Claim, general: InputError) -> Reading:
         """One instance, in which no sizes fit by chance. A mistake that it shares with the `general` reading is told as that."""
-        values = self.declared.unlike_integers
+        values = self.declared.generic_integers
         try:
             return self.at(bare, values)
         except InputError as error:
@@ -110,8 +110,8 @@ class ClaimSource:
                 return found
             told = {(own.key, own.column): own.message for own in general.mistakes if "a fixed size" not in own.message}
             others = {name: value + 1 + k % 6 for k, (name, value) in enumerate(values.items())}
+            again: Sequence[InputError] = ()
             try:
-                again: Sequence[InputError] = ()
                 self.at(bare, others)
             except InputError as second:
                 again = second.mistakes
@@ -128,7 +128,7 @@ class ClaimSource:
         own = [name for name in values if name in symbols]
         for step, names in itertools.product(_RAISES, dict.fromkeys([(*own,), *((name,) for name in own)])):
             with contextlib.suppress(InputError):
-                return self.at(bare, {name: value + step * (name in names) for name, value in values.items()}, symbols)
+                return self.at(bare, {**values, **{name: values[name] + step for name in names}}, symbols)
         return None
 
     def _own(self) -> set[str]:
@@ -141,7 +141,7 @@ class ClaimSource:
         return self.declared
 
     def at(self, bare: Claim, integers: Mapping[str, int], symbols: Collection[str] = ()) -> Reading:
-        """With these values of the integers. With none, they stay symbols. `symbols` are all that it needs, if known."""
+        """Read the claim with these values of the integers, or with none as symbols. `symbols` are all that it needs, if known."""
         declared, visible, own = self._declared(integers, symbols), self.visible, self._own()
         elaborator = Elaborator(declared.nodes, visible, declared.conventions, declared.letters)
         first, *further = statements = _statements(declared, elaborator, self)
@@ -210,7 +210,7 @@ def _in_sizes(message: str, other: str, values: Mapping[str, int], others: Mappi
 
 
 def _statements(declared: Declarations, elaborator: Elaborator, source: ClaimSource) -> list[Statement]:
-    """One for each link of the chain."""
+    """A statement for each link of the chain."""
     visible, check = source.visible, source.check
 
     def reread(own: Range) -> Range:

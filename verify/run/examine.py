@@ -86,7 +86,7 @@ def _prepare(claim: Claim) -> None:
 
 
 def _examined(suite: Suite, claim: Claim, options: Options) -> Outcome:
-    """A chain has the outcome of its weakest link."""
+    """The outcome of a document's step or of a claim. A chain has that of its weakest link."""
     if isinstance(claim, StepClaim):
         own, proof = examined(claim, options)
         return Outcome(own, attached={Attachment.CERTIFICATE: proof} if proof else {})
@@ -127,9 +127,8 @@ def _of_statement(suite: Suite, claim: Claim, options: Options) -> tuple[Outcome
         start = time.process_time()
         if found := investigate_large(claim.statement, options):
             return _of_restriction(suite, claim, found, options), found.evidence.proof
-        options = replace(
-            options, timeout=options.timeout - min(round(time.process_time() - start), options.timeout / 2)
-        )
+        spent = min(round(time.process_time() - start), options.timeout / 2)
+        options = replace(options, timeout=options.timeout - spent)
     space = Space(claim.statement)
     evidence = investigate(space, options, thorough=claim.excerpt is None)
     if evidence.proof and claim.excerpt is None:  # a certificate could not state the claim
@@ -157,7 +156,7 @@ def _at_every_size(space: Space, evidence: Evidence, place: str, plain: bool) ->
     needed = [own for closed in evidence.forms.values() for own in closed.conditions]
     conditions = Formulas(space, 0 if plain else 1).conditions(needed)
     if not conditions or any(own.startswith(TOO_LONG) for own in conditions):
-        return [DEFINED] * bool(conditions)
+        return [DEFINED] if conditions else []
     return [f"{DEFINED}, which for {place} means {' and '.join(conditions)}"]
 
 

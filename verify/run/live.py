@@ -59,15 +59,14 @@ def check_claim(
             live[plain(name)] = _copy(value.body, options)
         else:
             key, meaning = translator.definition(name, value)
-            let.update({key: meaning} if str(meaning) != key else {})
+            if str(meaning) != key:
+                let[key] = meaning
     if isinstance(claim, bool | sympy.logic.boolalg.BooleanAtom):
         raise InputError(
             f"the claim is already {claim}: write sympy.Eq(left, right, evaluate=False), or pass it as text"
         )
-    check, stated = (
-        translator.whole(claim),
-        [*map(translator.whole, assume if isinstance(assume, list | tuple) else [assume])],
-    )
+    check = translator.whole(claim)
+    stated = [*map(translator.whole, assume if isinstance(assume, list | tuple) else [assume])]
     if clash := sorted(translator.declared.keys() & {head_of(name)[0] for name in (*let, *networks)}):
         raise InputError(f"{clash[0]} names both a SymPy symbol and a keyword's object: rename one of them")
     declared = {**dict.fromkeys(translator.coordinates - let.keys(), "real"), **translator.declared, **given}

@@ -58,6 +58,6 @@ def _captions(shown: Sequence[Experiment]) -> list[str]:
     """For each experiment, the settings of its data that vary among them. Their names, if that leaves two alike."""
     settings = [dict(experiment.settings) for experiment in shown]
     keys = [key for key in ("data", "coordinates", "noise", "noise_kind") if len({own[key] for own in settings}) > 1]
-    captions = [", ".join(f"{'noise ' * (key == 'noise')}{own[key]}" for key in keys) for own in settings]
+    captions = [", ".join(f"noise {own[key]}" if key == "noise" else str(own[key]) for key in keys) for own in settings]
     names = [experiment.name for experiment in shown]
     return captions if len(set(captions)) == len(set(names)) else names

@@ -187,8 +187,10 @@ class CertifiedProbe:
                     gaps[k] = residuals[k]
         for k in unsigned if last and self.relation == ">" and len(self._gaps) <= _LARGEST_TIE else ():
             if balls.sign(gaps[k]) is None and self._ties > 0 and balls.radius(gaps[k]) <= _SHARP:
-                equal = vanishes(Substitution({name: term(v) for name, v in case.values.items()})(self.gaps[k]))
-                gaps[k], self._ties = (fmpq(0), self._ties) if equal else (gaps[k], self._ties - 1)
+                if vanishes(Substitution({name: term(v) for name, v in case.values.items()})(self.gaps[k])):
+                    gaps[k] = fmpq(0)
+                else:
+                    self._ties -= 1
         return gaps
 
     def _gap(self, case: Case, worst: int, found: balls.Ball) -> Gap:

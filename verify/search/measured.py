@@ -89,8 +89,8 @@ class MeasuredProbe:
         self._space, self._seed, self._device = space, seed, torch.device(device)
         self.series: dict[Node, list[float]] = {}
         self._outside: list[torch.Tensor] = []
-        self._stored = any(not network.drawn for network in data_in(space.nodes, NETWORK))
         networks = data_in(space.nodes, NETWORK)
+        self._stored = any(not network.drawn for network in networks)
         self.size = max([1, *((len(own.coords) + 1) * entries(own, self._device) for own in networks)])
         """The entries that the largest network computes for its Jacobian at one point."""
         self.work = [0]
@@ -143,21 +143,14 @@ class MeasuredProbe:
         return [items[k : k + count] for k in range(0, max(1, len(items)), count)]
 
     def _without_autograd(self) -> torch.no_grad | torch.inference_mode:
-        """The latter is quicker, but a user's module may take gradients of the tensors that were made in it."""
+        """A context without gradients. Inference mode is quicker, but a user's module may take gradients of its tensors."""
         return torch.no_grad() if self._stored else torch.inference_mode()
 
     def _run(self, effort: Effort) -> Run:
         self._outside = []
-        stand_ins = self._space.stand_ins
+        solver, stand_ins = replace(effort.solver, lost_to_kinks=self.lost_to_kinks), self._space.stand_ins
         return Run(
-            replace(effort.solver, lost_to_kinks=self.lost_to_kinks),
-            effort.panels,
-            0.1,
-            self._device,
-            stand_ins,
-            self.series,
-            outside=self._outside,
-            work=self.work,
+            solver, effort.panels, 0.1, self._device, stand_ins, self.series, outside=self._outside, work=self.work
         )
 
     def _scope(self, run: Run, cases: Sequence[Case]) -> Scope:
@@ -223,7 +216,7 @@ def _rows(scope: Scope, node: Node) -> torch.Tensor:
 def _finding(
     relation: Relation, case: Case, row: int, left: Reading, right: Reading, absent: bool, allowed: Floats | float = 0.0
 ) -> Finding:
-    """A side is known to be `absent` if a function in it has left its domain. A gap up to `allowed` does not count."""
+    """Judge one case. A side is `absent` if a function in it has left its domain. A gap up to `allowed` does not count."""
     a, b, error = left.values[row], right.values[row], left.errors[row] + right.errors[row]
     missing = [name for name, values in (("left", a), ("right", b)) if not np.isfinite(values).all()]
     if missing:

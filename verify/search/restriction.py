@@ -23,7 +23,7 @@ MANY_ENTRIES, _MOST_INDICES = 150, 8
 
 
 def restrictions(statement: Statement) -> Iterator[Restriction]:
-    """A sparse one and then a dense one. There is none if the arrays are small, or if the claim names many entries."""
+    """A sparse restriction and then a dense one. There is none if the arrays are small, or if the claim names many entries."""
     if len(statement.ranges) <= MANY_ENTRIES:
         return
     nodes = [*walk(statement.nodes)]
@@ -112,7 +112,7 @@ class Restriction:
         return replace(whole, relation=self._relation(whole.relation), assumptions=assumptions, ranges=ranges)
 
     def completed(self, case: Case) -> Case:
-        """With a value for every entry."""
+        """The case with a value for every entry."""
         values = {
             str(own): node.data if is_a(node, NUMBER) else case.values[node.data_of(SYMBOL)]
             for own, node in self._values.items()

@@ -42,9 +42,10 @@ def shrink(space: Space, case: Case, fails: Callable[[Case], bool], seed: int, b
     def failing(picks: tuple[int, ...]) -> bool:
         nonlocal spent
         if picks not in outcomes:
-            tried = spent < budget and space.contains(candidate := edited(picks))
-            spent += tried
-            outcomes[picks] = tried and fails(candidate)
+            outcomes[picks] = False
+            if spent < budget and space.contains(candidate := edited(picks)):
+                spent += 1
+                outcomes[picks] = fails(candidate)
         return outcomes[picks]
 
     if not choices or len(choices) > _MOST_CHOICES:
@@ -55,7 +56,7 @@ def shrink(space: Space, case: Case, fails: Callable[[Case], bool], seed: int, b
 
 
 def _by_blocks(space: Space, case: Case, fails: Callable[[Case], bool], budget: int) -> Case:
-    """Simplify ever smaller blocks of the values as they were drawn, then each value that is left. Each trial is settled."""
+    """Simplify ever smaller blocks of the values as they were drawn, then each value that is left. Each trial is projected."""
     drawn, choice = case.source or (case.values, 0)
     best, known = case, {(*case.values.values(),): True}
 
@@ -63,7 +64,7 @@ def _by_blocks(space: Space, case: Case, fails: Callable[[Case], bool], budget: 
         nonlocal drawn, best, budget
         if budget <= 0 or changes.items() <= drawn.items():
             return budget > 0
-        trial = space.settled(Case({**drawn, **changes}), choice)
+        trial = space.projected(Case({**drawn, **changes}), choice)
         if (values := (*trial.values.values(),)) not in known:
             budget -= 1
             known[values] = space.contains(trial) and fails(trial)

@@ -58,12 +58,11 @@ def patterns(space: Space) -> list[Case]:
         options = simple_values(interval)
         return options[(rest if any(space.variables[name].entry) else first) % len(options)]
 
-    picks = () if space.networks or not space.ranges else ((1, 1), (1, 0), (0, 1), (3, 1), (2, 1), (7, 7))
-    return [
-        *filter(
-            space.contains, (space.build(functools.partial(choose, *own), {}, False, k) for k, own in enumerate(picks))
-        )
-    ]
+    if space.networks or not space.ranges:
+        return []
+    picks = ((1, 1), (1, 0), (0, 1), (3, 1), (2, 1), (7, 7))
+    cases = (space.build(functools.partial(choose, *own), {}, False, k) for k, own in enumerate(picks))
+    return [*filter(space.contains, cases)]
 
 
 def _case(space: Space, indices: Sequence[int], numbers: Iterator[int], choice: int) -> Case:

@@ -104,7 +104,7 @@ class Space(Domain):
         self._bounds = self._solved_bounds([c for c in others if len(c.term.free) == 1 or not c.term.free <= made])
         self._fixed: dict[str, Interval] = {}
         self.is_projected = bool(self.equations or self._matrices or self._balls)
-        """Whether `settled` may move a point."""
+        """Whether `projected` may move a point."""
 
     def _with_identities(self, conditions: list[Condition], route: ExactRoute) -> list[Condition]:
         """A stand-in must obey an equation in its own variables for all their values, since derivatives look nearby."""
@@ -132,7 +132,7 @@ class Space(Domain):
         members: list[MatrixMember | BallMember] = [*self._matrices, *self._balls]
         return functools.reduce(lambda found, own: own.moved(found, deficiency), members, point)
 
-    def settled(self, case: Case, choice: int = 0) -> Case:
+    def projected(self, case: Case, choice: int = 0) -> Case:
         """The case moved into its named sets and onto the equalities, if a way is found. It may lie outside the domain.
 
         The choice picks among the ways, which lead to different components, and to lower ranks unless it is generic.
@@ -143,8 +143,7 @@ class Space(Domain):
                 if self.projection and not self._solves(point):
                     point, typical = self.projection(point, choice)
                     generic &= typical
-                values = {name: Fraction(int(value.p), int(value.q)) for name, value in point.items()}
-                return Case(values, case.weights, generic, (case.values, choice))
+                return Case(values_of(point), case.weights, generic, (case.values, choice))
         return case
 
     def _solves(self, point: Point) -> bool:
@@ -152,7 +151,7 @@ class Space(Domain):
         signs = [*map(balls.sign, self._residuals(point))]
         if any(signs) or None not in signs:
             return not any(signs)
-        put = Substitution({name: term(Fraction(int(value.p), int(value.q))) for name, value in point.items()})
+        put = Substitution({name: term(value) for name, value in values_of(point).items()})
         return all(vanishes(put(item)) for item, sign in zip(self._unchecked, signs, strict=True) if sign is None)
 
     def _solved_bounds(self, conditions: list[Condition]) -> dict[str, list[tuple[balls.Enclosure, bool]]]:
@@ -208,12 +207,16 @@ class Space(Domain):
         return Interval(lowest, highest, tuple(end for end in ends if end in (lowest, highest)))
 
     def build(self, choose: Choose, weights: Weights, generic: bool, choice: int = 0) -> Case:
-        """A case from one value for each symbol, settled by the choice. It may lie outside the domain."""
+        """A case from one value for each symbol, projected as the choice says. It may lie outside the domain."""
         values: dict[str, Fraction] = {}
         for name in self.ranges:
             values[name] = choose(name, self.interval(name, values), values)
-        return self.settled(Case(values, weights, generic), choice)
+        return self.projected(Case(values, weights, generic), choice)
 
 
 def point_of(case: Case) -> Point:
     return {name: fmpq(*value.as_integer_ratio()) for name, value in case.values.items()}
+
+
+def values_of(point: Mapping[str, fmpq]) -> dict[str, Fraction]:
+    return {name: Fraction(int(value.p), int(value.q)) for name, value in point.items()}

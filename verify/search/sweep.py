@@ -42,7 +42,8 @@ def sweep(space: Space, seed: int, count: int, *, edges: bool = False, reach: in
         if space.equations and attempt > _PROJECTIONS + _ATTEMPTS * len(found):
             break
         # If the domain is hard to hit, look at more scales.
-        share = rng.choice((0.3, 0.6, 1.0)) if edges else 0.7 * (attempt % 2 and attempt > 5 * len(found) + 40)
+        is_hard = attempt > 5 * len(found) + 40
+        share = rng.choice((0.3, 0.6, 1.0)) if edges else 0.7 if is_hard and attempt % 2 else 0.0
         scale = 1.0 if edges or attempt <= 2 * len(found) + 10 else rng.choice((1.0, 0.3, smallest, 3.0))
         # A stand-in with few terms, all of one size, obeys more assumptions far from the point.
         size = rng.choice(_SIZES) if edges and space.functions and attempt % 2 else None
@@ -64,7 +65,7 @@ def extremes(space: Space, seed: int, starts: Sequence[Case]) -> list[Case]:
     names = rng.sample(sorted(space.statement.ranges), len(space.statement.ranges))
     for size, side in itertools.product(_FAR, (1, -1)):
         far = side * size * _fraction(rng.uniform(1, 2))
-        moved = ([space.settled(start.with_values({name: far})) for start in starts[:3]] for name in names)
+        moved = ([space.projected(start.with_values({name: far})) for start in starts[:3]] for name in names)
         found += itertools.islice(filter(None, (next(filter(space.contains, own), None) for own in moved)), _MOVED)
     for start, gain in zip(starts if space.networks else (), _GAINS, strict=False):
         weights = {name: [part * rng.choice((1, gain)) for part in parts] for name, parts in start.weights.items()}
@@ -78,7 +79,7 @@ def anywhere(space: Space, rng: random.Random) -> Case:
 
 
 def _fraction(value: float) -> Fraction:
-    """With 20 significant bits, which keeps exact arithmetic quick."""
+    """The value rounded to 20 significant bits, which keeps exact arithmetic quick."""
     mantissa, exponent = math.frexp(value)
     return Fraction(math.ldexp(round(mantissa * 2**19) * 2 + 1, exponent - 20))
 

@@ -75,12 +75,8 @@ class ValidatedProbe:
                 difference = -gaps[k] if "<" in relation.relation else gaps[k]
                 shown = balls.digits(a, count), balls.digits(b, count), balls.digits(difference, 6)
                 component = tuple(map(int, np.unravel_index(k, relation.left.shape)))
-                return Finding(
-                    case,
-                    Status.FAILS,
-                    abs(balls.centre(gaps[k])),
-                    gap=Gap(component, *shown, balls.radius(gaps[k]), True),
-                )
+                worst = Gap(component, *shown, balls.radius(gaps[k]), certified=True)
+                return Finding(case, Status.FAILS, abs(balls.centre(gaps[k])), gap=worst)
             width = max((balls.radius(gaps[k]) for k, sign in enumerate(signs) if sign is None), default=0.0)
             allowed = all(sign in SIGNS[kinds[0]] or (sign is None and kinds[0] != ">") for sign in signs)
             if allowed and width <= _SHARP:

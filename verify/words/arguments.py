@@ -83,8 +83,8 @@ class Arguments:
             if found := self._read.get(id(part)):
                 return found
             if part.kind in ("relation", "draw"):
-                sides = [*[tree.symbol(Variable(part.text))] * (part.kind == "draw"), *map(shown, part.parts)]
-                return Related(sides, part.signs or ("~",))
+                drawn = [tree.symbol(Variable(part.text))] if part.kind == "draw" else []
+                return Related([*drawn, *map(shown, part.parts)], part.signs or ("~",))
             return [*map(shown, part.parts)] if part.kind == "list" else tree.symbol(Variable(str(part)))
 
         given = [
@@ -246,7 +246,7 @@ class Arguments:
         if vanishes:
             alone = bare and self._elaborator.is_bare(self.syntax(which), self._bound)
             letters = {*self._elaborator.letters} - {*self._elaborator.independent()}
-            for name in (name for name in constants if alone or name in letters):
+            if name := next((own for own in constants if alone or own in letters), None):
                 raise self._constant(which, f"this derivative is zero, because {name}", name, names, not alone)
         return node
 
@@ -268,17 +268,13 @@ class Arguments:
     def _constant(
         self, which: str, start: str, name: Variable, names: Sequence[Variable], declarable: bool
     ) -> InputError:
-        variables = [
-            own for own in dict.fromkeys(v.name for v in (*names, *self._elaborator.independent())) if own != name.name
-        ]
+        variables = {own.name for own in (*names, *self._elaborator.independent())} - {name.name}
         declaration = f"{{ of = {json.dumps(sorted(variables), ensure_ascii=False)} }}"
         own = name.name
         advice = f"To make it a function, declare {own} = {declaration} under [symbols], or pass --symbol '{own}={declaration}'"
-        return self.error(
-            which,
-            f"{start} is taken for a constant. {advice}"
-            + f". If it is a constant, declare it: {name}=real" * declarable,
-        )
+        if declarable:
+            advice += f". If it is a constant, declare it: {name}=real"
+        return self.error(which, f"{start} is taken for a constant. {advice}")
 
     def text(self, name: str) -> str:
         if name not in self:

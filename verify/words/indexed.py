@@ -98,6 +98,7 @@ class Knowledge:
         return ForAll(Goal((), "==", (*self.known,)), self.algebra, (*self.algebra.laws,), self.symbols, self.integers)
 
     def put(self, ask: Ask, condition: Condition, problem: ForAll | None = None) -> bool:
+        """Whether `ask` proves the condition for all values of its indices."""
         algebra, problem = self.algebra, problem or self._problem()
         indices, renamed = algebra.indices(condition.term), dict[str, Term]()
         for index in indices:
@@ -133,10 +134,11 @@ class IndexedRoute:
 
     def __init__(
         self, knowledge: Knowledge, values: Mapping[str, Indexed], arrays: Mapping[Node, str],
-        parent: IndexedRoute | None = None, rebound: Iterable[str] = (), put_in: frozenset[str] = frozenset(),
+        parent: IndexedRoute | None = None, rebound: Iterable[str] = (), substituted: bool = False,
     ) -> None:  # fmt: skip
         self.knowledge, self.algebra, self.values, self.arrays = knowledge, knowledge.algebra, values, arrays
-        self.need, self._parent, self._rebound, self._put_in = knowledge.need, parent, frozenset(rebound), put_in
+        self.need, self._parent, self._rebound = knowledge.need, parent, frozenset(rebound)
+        self._substituted = substituted  # whether a symbol has been given a value that does not move freely
         self.forms: dict[Node, Indexed] = {}
 
     def __call__(self, node: Node) -> Indexed:
@@ -161,7 +163,7 @@ class IndexedRoute:
         return found
 
     def entrywise(self, operation: Callable[..., Term], nodes: Sequence[Node]) -> Indexed:
-        """Of arrays of one shape, and scalars."""
+        """An operation entry by entry, on arrays of one shape and scalars."""
         parts = [*map(self, nodes)]
         axes = max((part.axes for part in parts), key=len)
         return Indexed(axes, operation(*(self.algebra.at(part, *axes[: len(part.axes)]) for part in parts)))
@@ -176,11 +178,11 @@ class IndexedRoute:
     def bind(
         self, values: Mapping[str, Indexed], moving: bool = False, arrays: Mapping[Node, str] | None = None
     ) -> IndexedRoute:
-        put_in = self._put_in if moving else self._put_in.union(values)
-        return IndexedRoute(self.knowledge, {**self.values, **values}, arrays or self.arrays, self, values, put_in)
+        substituted = self._substituted or (bool(values) and not moving)
+        return IndexedRoute(self.knowledge, {**self.values, **values}, arrays or self.arrays, self, values, substituted)
 
     def name(self, variables: Coords) -> str:
-        """That of the one symbol, or the one whole array, that these variables are."""
+        """The name of the one symbol, or the one whole array, that these variables are."""
         own = variables[0]
         if len(variables) == 1 and (own.origin.value or not own.entry):
             return name_of(own)
@@ -189,7 +191,7 @@ class IndexedRoute:
         raise NoClosedForm("coordinates that are not one declared array")
 
     def derivative(self, node: Node, variables: Coords) -> Indexed:
-        """With the variable's axes last. The variable is first set free of all that is known of its value."""
+        """The derivative, with the variable's axes last. The variable is first set free of all that is known of its value."""
         knowledge, algebra, name = self.knowledge, self.algebra, self.name(variables)
         value, free = self.values[name], f"#moving {algebra.index(ZERO).name}"
         variable = algebra.constant(free, algebra.shape(value)) if value.axes else Indexed((), symbol(free))
@@ -200,7 +202,7 @@ class IndexedRoute:
             slope = algebra.diff(body.entry, free, axes)
             for kink in dict.fromkeys(algebra.kinks):
                 if not knowledge.shown(Condition(kink, "!=")):
-                    self._leave_out(kink, free, algebra.shape(value), not self._put_in)
+                    self._leave_out(kink, free, algebra.shape(value), not self._substituted)
                     knowledge.left_out.add(name)
             return Indexed((*body.axes, *axes), algebra.substitute(slope, dict(knowledge.moving[-1:])))
         finally:
@@ -208,12 +210,13 @@ class IndexedRoute:
             algebra.forget(free)
 
     def _leave_out(self, kink: Term, name: str, shape: Sequence[Term], plain: bool) -> None:
-        """No derivative is taken on a kink that is thin: a polynomial whose first or second derivatives are not all zero."""
+        """Assume that a kink is avoided, if it is thin: a polynomial whose first or second derivatives are not all zero."""
         algebra, slope, axes = self.algebra, kink, list[Term]()
         heads = [head for own in kink.free & algebra.atoms.keys() for head, _ in algebra.atoms[own].factors]
         polynomial = is_rational(kink) and not continuity([kink]) and not any(head.kind for head in heads)
-        for _ in range(2 * (plain and polynomial and self.knowledge.dense)):
-            axes += (new := [*map(algebra.index, shape)])
+        for _ in range(2 if plain and polynomial and self.knowledge.dense else 0):
+            new = [*map(algebra.index, shape)]
+            axes += new
             slope = algebra.diff(slope, name, new)
             if self.knowledge.shown(Condition(algebra.total(slope**2, *axes), ">")):
                 return self.need([Condition(kink, "!=")])
@@ -221,5 +224,5 @@ class IndexedRoute:
 
 
 def name_of(variable: Variable) -> str:
-    """Of the symbol or the array that the variable is, or is an entry of."""
+    """The name of the symbol or the array that the variable is, or is an entry of."""
     return str(variable) if variable.origin.value else variable.name

@@ -12,13 +12,12 @@ from ..model.tree import POW, SYMBOL, Node, is_a
 from . import arrays, calculus
 from .guards import PROVIDED
 from .scalars import ABS, EXP, LOG
-from .sums import SUM
 
 Degrees = Mapping[Variable, int]
 _ADDITIVE = (tree.ADD, tree.ARRAY, arrays.BLOCK, arrays.TRANSPOSE, arrays.TRACE, arrays.DIAG, arrays.VEC, tree.INDEX)
 _MULTIPLICATIVE = (tree.MUL, arrays.MATMUL, arrays.EINSUM, arrays.KRON)
-LINEAR: list[object] = [arrays.ENTRY, PROVIDED, SUM, calculus.DIFF, calculus.PARTIALS]
-"""The operations that are linear in their first argument. Those of this topic add themselves."""
+LINEAR: list[object] = [arrays.ENTRY, PROVIDED, calculus.DIFF, calculus.PARTIALS]
+"""The operations that are linear in their first argument. The topics that import this module add their own."""
 DEGREES: dict[object, Callable[[Node, Degrees], int | None]] = {}
 """For other operations, the degree from the degrees of the variables."""
 
@@ -29,7 +28,7 @@ def degree_in(node: Node, x: Node) -> int | None:
 
 
 def degree(root: Node, degrees: Degrees) -> int | None:
-    """The same, where each variable counts as a polynomial of its degree."""
+    """As `degree_in`, where each variable counts as a polynomial of its degree."""
 
     @functools.cache
     def of(node: Node) -> int | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..model import tree
 from ..model.suite import Relation, Statement
 from ..model.tree import Node, make, number
-from .arrays import DEFINITE, DET, DIAG, EINSUM, TRANSPOSE, ZEROS, identity, matmul
+from .arrays import DEFINITE, DET, DIAG, EINSUM, TRANSPOSE, identity, matmul, zeros
 from .sums import total
 
 
@@ -36,19 +36,19 @@ def is_bulky(relation: Relation) -> bool:
 
 
 def _zero(left: Node, relation: str = "==") -> Relation:
-    return Relation(left, relation, make(ZEROS, None, shape=left.shape) if left.shape else number(0))
+    return Relation(left, relation, zeros(left.shape))
 
 
-def _turned(a: Node) -> Node:
+def _transposed(a: Node) -> Node:
     return make(TRANSPOSE, None, [a], a.shape[::-1])
 
 
 def _symmetric(a: Node) -> list[Relation]:
-    return [Relation(a, "==", _turned(a))]
+    return [Relation(a, "==", _transposed(a))]
 
 
 def _skew(a: Node) -> list[Relation]:
-    return [Relation(a, "==", tree.negative(_turned(a)))]
+    return [Relation(a, "==", tree.negative(_transposed(a)))]
 
 
 def _diagonal(a: Node) -> list[Relation]:
@@ -60,16 +60,16 @@ def _definite(relation: str) -> Callable[[Node], list[Relation]]:
 
 
 def _orthogonal(q: Node) -> list[Relation]:
-    """Each of the two follows from the other."""
-    return [Relation(matmul(*pair), "==", identity(q.shape[0])) for pair in ((_turned(q), q), (q, _turned(q)))]
+    """QᵀQ = I and QQᵀ = I, of which each follows from the other."""
+    return [Relation(matmul(*pair), "==", identity(q.shape[0])) for pair in ((_transposed(q), q), (q, _transposed(q)))]
 
 
 def _rotation(q: Node) -> list[Relation]:
     return [*_orthogonal(q), Relation(make(DET, None, [q]), "==", number(1))]
 
 
-def _turning(q: Node, v: Node) -> list[Relation]:
-    return _skew(matmul(_turned(q), v))
+def _tangent_to_orthogonal(q: Node, v: Node) -> list[Relation]:
+    return _skew(matmul(_transposed(q), v))
 
 
 def minkowski(a: Node, b: Node) -> Node:
@@ -86,8 +86,8 @@ SETS = {own.signature.partition("(")[0]: own for own in [
     NamedSet("Diagonal(n)", "Zero off the diagonal", 2, _diagonal, lambda _, v: _diagonal(v)),
     NamedSet("SPD(n)", "Symmetric and positive definite", 2, _definite(">"), lambda _, v: _symmetric(v)),
     NamedSet("PSD(n)", "Symmetric, with no negative eigenvalue", 2, _definite(">=")),
-    NamedSet("Orthogonal(n)", "QᵀQ = I", 2, _orthogonal, _turning),
-    NamedSet("SO(n)", "Orthogonal, with determinant 1", 2, _rotation, _turning),
+    NamedSet("Orthogonal(n)", "QᵀQ = I", 2, _orthogonal, _tangent_to_orthogonal),
+    NamedSet("SO(n)", "Orthogonal, with determinant 1", 2, _rotation, _tangent_to_orthogonal),
     NamedSet("Simplex(n)", "Entries that are not negative and add up to 1", 1,
              lambda p: [Relation(total(p), "==", number(1)), _zero(p, ">=")], lambda _, v: [_zero(total(v))]),
     NamedSet("Sphere(n)", "Vectors of length 1 with n entries", 1,

@@ -27,9 +27,11 @@ def hints(space: Space, evidence: Evidence, points: list[Finding], options: Opti
     def search() -> None:
         trial = Trial(space, evidence, points, options, seconds / 2)
         # A claim that jumps may fail only on a thin set, so the search's silence on a smaller domain says little.
-        jumps = may_jump(item for form in evidence.forms.values() for item in form.value.flat)
+        jumps = may_jump(evidence.entries)
         for kinds in ((factor, convention, transposition, sectional), () if jumps else (condition, smaller_domain)):
-            for kind in () if any(hint.kind != "transpose" for hint in found) else kinds:
+            if any(hint.kind != "transpose" for hint in found):
+                return
+            for kind in kinds:
                 with contextlib.suppress(*NO_VALUE):
                     found.extend(filter(None, [kind(trial)]))
 

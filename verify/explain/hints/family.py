@@ -109,7 +109,7 @@ class _Sizes:
         self.seed = options.seed
 
     def arrays(self) -> dict[str, Node]:
-        """Those in the relation, at the largest of the sizes."""
+        """The arrays in the relation, at the largest of the sizes."""
         return _arrays(self.instances[_FURTHER][1])
 
     def at_a_glance(self, change: Change) -> list[Space]:
@@ -136,7 +136,7 @@ class _Sizes:
                 if prove_for_every_size(replace(changed(self._claim, {}), family=family), self._options)[0]:
                     return hint
             searched = (investigate(space, self._options, brief=True) for space in spaces[:2])
-            if all(decide(evidence, lambda _: None)[0] in HOLDING for evidence in searched):
+            if all(decide(evidence)[0] in HOLDING for evidence in searched):
                 return replace(hint, proved=False)
         return None
 
@@ -186,7 +186,10 @@ def _written(number: Fraction, above: str, below: str) -> str:
         "*".join(own for own in (str(abs(count)), text) if own != "1") or "1"
         for count, text in ((number.numerator, above), (number.denominator, below))
     )
-    return "-" * (number < 0) + top + ("" if bottom == "1" else f"/({bottom})" if "*" in bottom else f"/{bottom}")
+    top = f"-{top}" if number < 0 else top
+    if bottom == "1":
+        return top
+    return f"{top}/({bottom})" if "*" in bottom else f"{top}/{bottom}"
 
 
 def _ratio(space: Space, seed: int) -> float:
@@ -240,7 +243,7 @@ def _right_transposed(statement: Statement, _: object) -> Statement:
 
 
 def _exchanged(which: str, names: Sequence[str], statement: Statement, _: object) -> Statement:
-    """Two arrays for each other, or one for its transpose, on one side. It must use them only whole, and as constants."""
+    """Exchange two arrays, or one for its transpose, on one side. That must use them only whole, and as constants."""
     old, relation = [_array(statement, name) for name in names], statement.relation
     new, side = old[::-1] if old[1:] else [_transposed(old[0])], getattr(relation, which)
     rest = tree.replaced(side, {own: tree.make(ZEROS, None, shape=own.shape) for own in old})
@@ -269,7 +272,7 @@ def _properties(sizes: _Sizes) -> Iterator[tuple[Hint, Change]]:
 
 
 def _special_case(names: Sequence[str], statement: Statement, _: object) -> Statement:
-    """With A² + A for B, or A + Aᵀ for A. That dismisses most properties, at far less cost than an equality."""
+    """The statement with A² + A for B, or A + Aᵀ for A, which rules out most properties far more cheaply than an equality."""
     a, b, relation = _array(statement, names[0]), _array(statement, names[-1]), statement.relation
     values = tree.assigned(tree.variables(b), tree.add(a, _transposed(a) if a is b else matmul(a, a)))
     changed = replace(relation, left=tree.at(relation.left, values), right=tree.at(relation.right, values))
@@ -277,7 +280,7 @@ def _special_case(names: Sequence[str], statement: Statement, _: object) -> Stat
 
 
 def _assuming(names: Sequence[str], statement: Statement, _: object) -> Statement:
-    """That two matrices commute, or that one is symmetric."""
+    """The statement with the assumption that two matrices commute, or that one is symmetric."""
     a, b = _array(statement, names[0]), _array(statement, names[-1])
     added = Relation(a, "==", _transposed(a)) if a is b else Relation(matmul(a, b), "==", matmul(b, a))
     return replace(statement, assumptions=(*statement.assumptions, added))

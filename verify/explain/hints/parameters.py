@@ -91,7 +91,7 @@ class _Search:
             yield f"{' and '.join(sorted((first, second)))} commute", a * b - b * a
         for a, name in matrices.items():
             yield f"{name} has trace zero", [a.trace()]
-            yield f"{name} is singular", [a.det()] * (a.rows == 2)
+            yield f"{name} is singular", [a.det()] if a.rows == 2 else []
             yield f"{name} is normal", a * a.T - a.T * a
             if not has_symmetry(self._trial.statement, name):
                 yield f"{name} is symmetric", a - a.T
@@ -111,7 +111,7 @@ class _Search:
                 if all(map(self._fits, general)):
                     verdicts = [verdict for verdict in map(self._verdict, general[:1]) if verdict]
                     # Without a proof, the smaller families add little to the one point at which each was tried.
-                    rest = general[1:] if Verdict.SUPPORTED not in verdicts else general[1:] * (len(general) <= 2)
+                    rest = general[1:] if Verdict.SUPPORTED not in verdicts or len(general) <= 2 else []
                     verdicts += [verdict for verdict in map(self._verdict, rest) if verdict]
                     stated = tuple(f"{text_of(equation)} == 0" for equation in equations)
                     if hint := checked(Hint("condition", name, equations=stated), verdicts):
@@ -192,7 +192,7 @@ class _Search:
                 assumptions.append(Relation(tree.symbol(name), "!=", tree.number(0)))
             for end, sign in ((own.low, ">"), (own.high, "<")):
                 if end:
-                    assumptions.append(Relation(tree.symbol(name), sign + "=" * end.closed, end.value))
+                    assumptions.append(Relation(tree.symbol(name), f"{sign}=" if end.closed else sign, end.value))
         relation, *stated = (changed_in(own, changes) for own in (old.relation, *assumptions))
         changed = replace(old, relation=relation, assumptions=tuple(stated), ranges=ranges)
         return None if contradictory(Space(changed).facts) else self._trial.judged(changed)[0]

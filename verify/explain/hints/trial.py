@@ -40,7 +40,7 @@ class Trial:
         self.points = points
         self.relation = space.statement.relation
         self.nodes = list(walk([self.relation.left, self.relation.right]))
-        is_slow = has_integrals(item for form in evidence.forms.values() for item in form.value.flat)
+        is_slow = has_integrals(evidence.entries)
         self.exact = evidence.witness.gap.certified and not evidence.validated and (options.exact_only or not is_slow)
         self.route = ExactRoute(space.facts, space.stand_ins)
         self.tolerance = 1e-12 if self.exact and not is_slow else 1e-7
@@ -79,7 +79,7 @@ class Trial:
 
     def judged(self, statement: Statement) -> tuple[Verdict, Evidence]:
         evidence = investigate(Space(statement), self._options, certify=False)
-        return decide(evidence, lambda _: "")[0], evidence
+        return decide(evidence)[0], evidence
 
     def hint(self, kind: HintKind, value: str, relation: Relation) -> Hint | None:
         return checked(Hint(kind, value), [self.judged(replace(self.statement, relation=relation))[0]])

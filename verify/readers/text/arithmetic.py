@@ -7,12 +7,13 @@ from ...model.errors import InputError, OutOfRange
 from ...model.operations import is_fixed
 from ...model.suite import Relation
 from ...model.tree import ARRAY, NUMBER, POW, SYMBOL, Node, is_a
-from ...words.arrays import ENTRY, MATRIX_POWER, ZEROS, as_matrix, from_blocks, matrix_power
+from ...words.arrays import ENTRY, MATRIX_POWER, as_matrix, broadcast_zero, from_blocks, matrix_power
 from ...words.limits import APPROX, relations
 from ...words.scalars import EXP, POWER, E, applied
 from ...words.spectra import sqrtm
 
 LARGEST_EXPONENT = 10_000
+_TOO_HIGH = f"an exponent may be {LARGEST_EXPONENT:,} at most"
 
 
 def _alike(operands: list[Node]) -> list[Node]:
@@ -54,10 +55,10 @@ def power(base: Node, exponent: Node) -> Node:
         return applied(EXP, exponent)
     if not is_a(exponent, NUMBER):
         if not exponent.free and is_a(exponent, POW) and exponent.data > 100:
-            raise InputError(f"an exponent may be {LARGEST_EXPONENT:,} at most")
+            raise InputError(_TOO_HIGH)
         return tree.make(POWER, None, [base, exponent])
     if abs(exponent.data) > LARGEST_EXPONENT:
-        raise InputError(f"an exponent may be {LARGEST_EXPONENT:,} at most")
+        raise InputError(_TOO_HIGH)
     return tree.power(base, exponent.data)
 
 
@@ -71,7 +72,7 @@ def _matrix_power(base: Node, exponent: Node) -> Node:
     if not is_a(exponent, NUMBER) or exponent.data.denominator > 2:
         raise InputError("the exponent of a matrix is a whole number or half of one: otherwise write expm(t*logm(A))")
     if abs(exponent.data) > LARGEST_EXPONENT:
-        raise InputError(f"an exponent may be {LARGEST_EXPONENT:,} at most")
+        raise InputError(_TOO_HIGH)
     return matrix_power(base if exponent.data.denominator == 1 else sqrtm(base), exponent.data.numerator)
 
 
@@ -104,10 +105,9 @@ def entry(value: Node, indices: list[Node]) -> Node:
     for position, size in zip(indices, value.shape, strict=False):
         outside = is_a(position, NUMBER) and (position.data < 0 or (is_fixed((size,)) and position.data >= size))
         if outside or not tree.is_whole(position):
-            raise (OutOfRange if tree.is_whole(position) else InputError)(
-                f"this index must be a whole number from 0 to {size + -1}"
-                + f", or one of {', '.join(value.axes)}" * bool(value.axes)
-            )
+            named = f", or one of {', '.join(value.axes)}" if value.axes else ""
+            kind = OutOfRange if tree.is_whole(position) else InputError
+            raise kind(f"this index must be a whole number from 0 to {size + -1}{named}")
     if any(position.op is not NUMBER for position in indices):
         return tree.make(ENTRY, None, [value, *indices], value.shape[len(indices) :])
     return tree.index(value, tuple(int(position.data_of(NUMBER)) for position in indices))
@@ -129,12 +129,9 @@ def links(written: Relation) -> list[Relation]:
 
 def compared(left: Node, relation: str, right: Node) -> tuple[Node, Node]:
     """The two sides with one shape: a plain 0 stands for an array of zeros."""
-    zero, (left, right) = tree.number(0), _alike([left, right])
-    left, right = (
-        tree.make(ZEROS, None, shape=b.shape) if a is zero and b.shape else a for a, b in ((left, right), (right, left))
-    )
+    left, right = broadcast_zero(*_alike([left, right]))
     if left.shape != right.shape:
-        advice = "; take the one entry with [0]" * ({left.shape, right.shape} == {(), (1,)})
+        advice = "; take the one entry with [0]" if {left.shape, right.shape} == {(), (1,)} else ""
         raise InputError(f"cannot compare {left.describe()} with {right.describe()}: the shapes differ{advice}")
     if relation != "==" and len(left.shape) == 2 and left.shape[0] == left.shape[1] != 1:
         raise InputError(

@@ -26,17 +26,18 @@ def symbols_in(syntax: Syntax) -> list[str]:
     """The names in x, in x[0] or in [x, y]."""
     if syntax.kind == "name":
         return [syntax.text]
+    if syntax.kind not in ("group", "list", "index", "keyword"):
+        return []
     parts = syntax.parts[:1] if syntax.kind == "index" else syntax.parts
-    return [name for part in parts for name in symbols_in(part)] * (
-        syntax.kind in ("group", "list", "index", "keyword")
-    )
+    return [name for part in parts for name in symbols_in(part)]
 
 
 def primed(name: str, taken: Iterable[Node]) -> str:
     """A name that no text can refer to, and that these nodes do not use."""
     names = {own.name for node in taken for own in node.free}
-    while (name := f"{name}'") in names:
-        pass
+    name += "'"
+    while name in names:
+        name += "'"
     return name
 
 
@@ -74,7 +75,7 @@ def derivative(read: Reread, by: Values, operand: Values, scope: Collection[Node
 
 
 def check_operator(variables: Collection[Variable], operand: Values) -> None:
-    """With "f(y)" = "diff(k(x, y), x)", f(x) might or might not differentiate the second argument of k too."""
+    """Refuse an argument that is a variable of the word: with "f(y)" = "diff(k(x, y), x)", f(x) has two readings."""
     for name, value in operand.items():
         if tree.is_symbols(value) and not value.free.isdisjoint(variables):
             raise InputError(

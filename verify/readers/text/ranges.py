@@ -47,7 +47,9 @@ def sizes_in(text: str) -> list[str] | None:
 def distribution_sizes(text: str) -> list[str] | None:
     """None unless the text is distribution or distribution(n), and otherwise the size in it."""
     found = re.fullmatch(r"(?is)(?:any\s+)?distribution\s*(?:\((.+)\))?", plain(text))
-    return [found[1]] * bool(found[1]) if found else None
+    if not found:
+        return None
+    return [found[1]] if found[1] else []
 
 
 def size_of(source: Source, elaborator: Elaborator) -> int:
@@ -88,7 +90,7 @@ def member(symbols: Node, name: str, parameters: list[Node]) -> Member:
 
 
 def tangent(symbols: Node, base: Member | None) -> Member:
-    """To the set of a member. An array that was declared in no set may move in every direction."""
+    """The symbols as a tangent vector at `base`. An array that was declared in no set may move in every direction."""
     if base is None:
         return Member(symbols, "R", (), None, ())
     if base.base or not (relations := SETS[base.name].tangent):

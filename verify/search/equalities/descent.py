@@ -1,4 +1,4 @@
-"""Minimising an inequality's gap on the equalities, by random steps that are settled onto them."""
+"""Minimising an inequality's gap on the equalities, by random steps that are projected onto them."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ....symbolic.core.terms import Term
 from ...model.findings import Case
 from ..space import Space
 
-_STARTS, _STEPS, _OPERATIONS, _SETTLING = 3, 250, 150_000, 20
+_STARTS, _STEPS, _OPERATIONS, _PROJECTION_COST = 3, 250, 150_000, 20
 _WIDER, _NARROWER, _FARTHEST = 1.8, 0.8, 1e6
 
 
@@ -20,7 +20,7 @@ def descents(space: Space, seed: int, gaps: Sequence[Term], starts: Sequence[Cas
     """From each of the lowest starts, the lowest case reached. A step grows after a success and shrinks after a failure."""
     values, rng = balls.Enclosure(gaps), random.Random(f"{seed} descents")
     names = sorted(values.free.union(*(item.free for item in space.equations)) & space.ranges.keys())
-    steps = min(_STEPS, _OPERATIONS // (len(values) + _SETTLING * len(space.ranges)) // _STARTS)
+    steps = min(_STEPS, _OPERATIONS // (len(values) + _PROJECTION_COST * len(space.ranges)) // _STARTS)
 
     def height(case: Case) -> float:
         found = [*map(balls.centre, values(case.values))]
@@ -31,7 +31,7 @@ def descents(space: Space, seed: int, gaps: Sequence[Term], starts: Sequence[Cas
         for _ in range(steps):
             drawn, choice = best.source or (best.values, 0)
             moved = {name: drawn[name] + Fraction(round(rng.gauss(0, size) * 2**40), 2**40) for name in names}
-            trial = space.settled(Case({**drawn, **moved}, best.weights, best.generic), choice)
+            trial = space.projected(Case({**drawn, **moved}, best.weights, best.generic), choice)
             if (reached := height(trial)) < lowest and space.contains(trial):
                 best, lowest, size = trial, reached, min(_FARTHEST, size * _WIDER)
             else:

@@ -43,7 +43,7 @@ class Linear:
         self._values = balls.Enclosure(self._given)
 
     def __call__(self, point: Point) -> Point:
-        """A weighted sum of positive symbols is first scaled to its value, which keeps them positive."""
+        """Solve. A weighted sum of positive symbols is first scaled to its value, which keeps them positive."""
         forms, point = self._forms(point), dict(point)
         for form in forms:
             if "" in form and all(name in self._cones for name in form if name):
@@ -67,7 +67,10 @@ class Linear:
             elif item.op == "mul":
                 form, scale = Form(), fmpq(1)
                 for arg in item.args:
-                    form, scale = (form, scale * given[arg]) if arg in given else (found[arg], scale)
+                    if arg in given:
+                        scale = scale * given[arg]
+                    else:
+                        form = found[arg]
                 found[item] = {name: slope * scale for name, slope in form.items()}
             else:
                 total = found[item] = {}

@@ -37,7 +37,7 @@ def _signs(a: fmpq_mat) -> list[int]:
 
 
 def orthogonal(a: fmpq_mat) -> fmpq_mat:
-    """With orthonormal columns, or rows if it is wide. The signs of a's diagonal reach what Cayley's transform misses."""
+    """A matrix with orthonormal columns, or rows if it is wide. The signs of a's diagonal reach what Cayley's transform misses."""
     if a.nrows() < a.ncols():
         return orthogonal(a.transpose()).transpose()
     signs = _signs(a)
@@ -83,7 +83,7 @@ def _square_zero(a: fmpq_mat) -> fmpq_mat:
 
 
 def _normal(a: fmpq_mat) -> fmpq_mat:
-    """With real eigenvalues, and a complex pair for each positive a[k, k + 1] with an even k."""
+    """A normal matrix with real eigenvalues, and a complex pair for each positive a[k, k + 1] with an even k."""
     core = diagonal([a[k, k] for k in range(a.nrows())])
     for k in range(0, a.nrows() - 1, 2):
         if a[k, k + 1] > 0:

@@ -31,7 +31,7 @@ class MatrixMember:
         return a.transpose() * a == diagonal([1] * self._size) and (self._set != "SO" or a.det() == 1)
 
     def moved(self, point: Point, deficiency: int) -> Point:
-        """`deficiency` lowers the rank, where the set allows that. Some give a small matrix, since LLᵀ grows with n."""
+        """The point moved into the set. `deficiency` lowers the rank where it can, and some values scale a large LLᵀ down."""
         if self.contains(point):
             return point
         a, strict = self._matrix(point), self._set == "SPD"
@@ -49,7 +49,7 @@ class BallMember:
         self._curvature = balls.Enclosure([ExactRoute().scalar(member.parameters[0])])
 
     def moved(self, point: Point, _: int) -> Point:
-        """Divided by the least whole number that brings it inside."""
+        """The point divided by the least whole number that brings it inside."""
         square = sum(point[name] ** 2 for name in self._names) * self._curvature(point)[0]
         high = balls.rational_bounds(square, 1)[1]
         divisor = math.isqrt(max(0, math.floor(high or 0))) + 1

@@ -80,7 +80,7 @@ class Projection:
         return (*dict.fromkeys(picked),)
 
     def _planned(self, choice: int) -> Plan:
-        """The last step is chosen first: it must solve every remaining equation that holds one of its symbols."""
+        """A plan, made from its last step back: a step must solve every remaining equation that holds one of its symbols."""
         groups, left, steps = [*self._groups.values()][::-1], self._equations(choice), list[Step]()
         groups = groups[choice % len(groups) :] + groups[: choice % len(groups)]
         if choice >= PLANS // 2:
@@ -125,9 +125,8 @@ class Projection:
     def _solves_a_random_point(self, plan: Plan) -> bool:
         rng = random.Random(0)
         with contextlib.suppress(NoPoint):
-            return bool(
-                _followed(plan, self._prepared({name: fmpq(rng.randint(1, 400), 127) for name in self._variables}))
-            )
+            point = {name: fmpq(rng.randint(1, 400), 127) for name in self._variables}
+            return bool(_followed(plan, self._prepared(point)))
         return False
 
     @functools.cached_property

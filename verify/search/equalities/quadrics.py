@@ -55,7 +55,7 @@ def _along(height: Height, start: Vector, direction: Vector) -> fmpq_poly:
 
 
 def _axes(size: int) -> list[Vector]:
-    """The first few, and the last."""
+    """The first few unit vectors, and the last."""
     return [[fmpq(int(k == own)) for k in range(size)] for own in range(size) if own < _AXES - 1 or own == size - 1]
 
 
@@ -73,7 +73,7 @@ def _approached(height: Height, target: Vector, bits: int) -> Vector:
 
 
 def _rational_points(height: Height, size: int) -> Iterator[Vector]:
-    """Those on lines along the axes through small whole points."""
+    """Rational points of the quadric, on lines along the axes through small whole points."""
     axes, rng = _axes(size), random.Random(0)
     multiples = ([k * entry for entry in axis] for k in (1, 2, 3) for axis in axes)
     others = ([fmpq(rng.randint(0, 4) * (k < 8)) for k in range(size)] for _ in range(_RANDOM_STARTS))

@@ -11,7 +11,7 @@ _ADVICE = "Solve them for some symbols, and write those with let."
 
 
 def scarcity(space: Space, evidence: Evidence) -> str | None:
-    """The reason why they cannot. Finding no counterexample among them then does not support the claim."""
+    """Why the points on the equalities are too few or too special to support the claim, or None."""
     if any(own.relation == "==" for own in space.unsolved):
         return "An assumed equality has no closed form, so no point can be shown to satisfy it exactly."
     if not space.projection:

@@ -20,7 +20,7 @@ from ....symbolic.core.conditions import SIGNS, Condition, Role
 from ....symbolic.core.terms import Substitution, Term, add, postorder, term
 from ...model.findings import Case, Weights
 from ..equalities.projection import PLANS
-from ..space import Space, point_of
+from ..space import Space, point_of, values_of
 from ..sweep import anywhere
 from .arithmetic import Evaluator, Point, finite, fraction, magnitude, nearby_fraction, rational, short_decimal
 from .line_search import Line, quarter_turns
@@ -30,7 +30,7 @@ from .switches import Kind, Switch, jumps, switches
 OPERATIONS = 60_000
 _LARGEST_SWITCH, _MOST_SWITCHES = 1200, 48
 _LINES, _MOVED, _DESCENTS = 12, 9, 8
-_NEWTON_SIZE, _SETTLING = 12_000, 30
+_NEWTON_SIZE, _PROJECTION_COST = 12_000, 30
 _REPEATS = 24  # until this many cases are out, one from a known cell is proposed too
 _WAVES, _WAVE_EFFORT = 2, 4
 _SCALES = (1, 7, 31, 53, 97, 211, 401, 997, 9973)
@@ -151,15 +151,16 @@ class Explorer:
     def _visit(self, point: Point, always: bool = False) -> Iterator[Case]:
         """Queue the point if its cell is new, and yield it if it is in the domain and wanted."""
         if self._space.is_projected:
-            self._evaluate.charge(_SETTLING * (len(point) + len(self._space.equations)))
-            point = point_of(self._space.settled(self._case(point), self._rng.randrange(PLANS)))
+            self._evaluate.charge(_PROJECTION_COST * (len(point) + len(self._space.equations)))
+            point = point_of(self._space.projected(self._case(point), self._rng.randrange(PLANS)))
         cell = self._cell(point)
         new, outside = cell not in self._cells, self._violations(cell)
         rare = [k for k, state in enumerate(cell) if self._is_rare(k, state)]
         if new:
             self._cells.add(cell)
             worth = sum(1 if cell[k] or self._switches[k].kind is Kind.STEP else 0.4 for k in rare)
-            priority = 0.7 * outside + 2 * (None in cell[: len(self._domain)]) - worth
+            is_unclear = None in cell[: len(self._domain)]
+            priority = 0.7 * outside + (2 if is_unclear else 0) - worth
             heapq.heappush(self._queue, (priority, len(self._cells), point, cell))
         unseen = {(k, state) for k, state in enumerate(cell) if state is not None} - self._common - self._covered
         wanted = (new and (unseen or len(rare) > 1)) if self._rare_only else new or always or self._yielded < _REPEATS
@@ -173,7 +174,7 @@ class Explorer:
         if self._eliminated:
             found = zip(self._eliminated, self._determined(point), strict=True)
             point = {**point, **{name: rational(value) or fmpq(0) for name, value in found}}
-        return Case({name: fraction(value) for name, value in point.items()}, self._weights)
+        return Case(values_of(point), self._weights)
 
     def _simplified(self, point: Point) -> Point:
         return {name: value if name in self._fixed else nearby_fraction(value) for name, value in point.items()}

@@ -56,7 +56,7 @@ def minimise_over_weights(groups: Sequence[list[Case]], gaps: Objective) -> list
 
 
 def centred(space: Space, cases: Sequence[Case]) -> list[Case]:
-    """With no biases, and with the networks' inputs at zero: there a network stays steep however large its weights are."""
+    """The cases with no biases and with the networks' inputs at zero, where a network stays steep at any weights."""
     zeros = {str(name): Fraction(0) for network in space.networks for name in network.coords if name in space.ranges}
     unbiased = ({name: [p * (p.ndim > 1) for p in parts] for name, parts in case.weights.items()} for case in cases)
     found = (Case({**case.values, **zeros}, weights) for case, weights in zip(cases, unbiased, strict=True))

@@ -126,10 +126,7 @@ def from_blocks(grid: blocks.Grid) -> Node:
         return make(BLOCK, 1, parts, (sum(blocks.extent(part)[0] for part in parts),)).as_row(not columns)
     heights, widths = blocks.layout(grid)
     shapes = [(height, width) for height in heights for width in widths]
-    parts = [
-        make(ZEROS, None, shape=shape) if part is tree.number(0) else part
-        for part, shape in zip(parts, shapes, strict=True)
-    ]
+    parts = [zeros(shape) if part is tree.number(0) else part for part, shape in zip(parts, shapes, strict=True)]
     return make(BLOCK, len(widths), parts, (sum(heights), sum(widths)))
 
 
@@ -154,7 +151,7 @@ def square(a: Arguments, name: str) -> Node:
 
 
 def matmul(a: Node, b: Node) -> Node:
-    """A vector is a column beside a row, and otherwise fits on either side."""
+    """The product a @ b. A vector is a column beside a row, and otherwise fits on either side."""
     a, b = as_matrix(a), as_matrix(b)
     if any(own.op is MATMUL and not own.shape for own in (a, b)):  # a row times a column, as a 1 × 1 matrix
         return tree.mul(a, b)
@@ -172,6 +169,16 @@ def matmul(a: Node, b: Node) -> Node:
 
 def outer(u: Node, v: Node) -> Node:
     return make(EINSUM, "i,j->ij", [u, v], u.shape + v.shape)
+
+
+def zeros(shape: Shape) -> Node:
+    """An array of zeros, or the number 0."""
+    return make(ZEROS, None, shape=shape) if shape else tree.number(0)
+
+
+def broadcast_zero(a: Node, b: Node) -> tuple[Node, Node]:
+    """The two, where a plain 0 takes the other's shape."""
+    return zeros(b.shape) if a is tree.number(0) else a, zeros(a.shape) if b is tree.number(0) else b
 
 
 def identity(size: int) -> Node:
@@ -192,7 +199,7 @@ def inverse(x: Node) -> Node:
 
 
 def matrix_power(x: Node, exponent: int) -> Node:
-    """By repeated squaring. As for a scalar, the zeroth power exists only where its base does."""
+    """A whole power, by repeated squaring. As for a scalar, the zeroth exists only where its base does."""
     if exponent < 0:
         return matrix_power(inverse(x), -exponent)
     if exponent == 0:
@@ -201,7 +208,7 @@ def matrix_power(x: Node, exponent: int) -> Node:
     if exponent == 1:
         return x
     half = matrix_power(x, exponent // 2)
-    return functools.reduce(matmul, [half, half, x][: 2 + exponent % 2])
+    return matmul(matmul(half, half), x) if exponent % 2 else matmul(half, half)
 
 
 def adjugate(a: Arguments) -> Node:

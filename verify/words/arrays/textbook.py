@@ -9,16 +9,7 @@ from mpmath import mp
 from sympy import Add, Array, Expr, Matrix, Mul, Rational, Symbol
 
 from ..textbook.derivatives import Rule, numerical, symbols_in, without_rule
-from ..textbook.numerics import (
-    Known,
-    NoValue,
-    Number,
-    Value,
-    blurred,
-    entries,
-    evaluate,
-    real,
-)
+from ..textbook.numerics import Known, NoValue, Number, Value, blurred, entries, evaluate, real
 
 
 def tensor(shape: Sequence[int], entry: Callable[..., Expr]) -> Value:

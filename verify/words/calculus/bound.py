@@ -42,7 +42,7 @@ def _require(route: Route, conditions: Iterable[Condition]) -> None:
     given: list[Condition] = []
     for own in conditions:
         if own.role is Role.GIVEN:
-            given += facts([own] * (not route.algebra.indices(own.term)))
+            given += [] if route.algebra.indices(own.term) else facts([own])
         elif own.term.op != "converges" and not route.knowledge.shown(own, given=given):
             raise NoClosedForm("an integral or a limit on the whole domain")
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def _alone(variable: Variable) -> tuple[Variable]:
-    """An entry is not its array, even if it is the only one."""
+    """The variable as coordinates. One entry of an array is refused, even if it is the only one."""
     if variable.entry and not variable.origin.value:
         raise NoClosedForm("a variable that is one entry of an array")
     return (variable,)
@@ -35,7 +35,7 @@ def partials(route: Route, node: Node) -> Indexed:
 
 
 def jacobian(route: Route, node: Node) -> Indexed:
-    found = route.derivative(m := node.args[0], m.coords)
+    found = route.derivative(node.args[0], node.args[0].coords)
     return Indexed((*found.axes, route.algebra.index(ONE))[:2], found.entry)
 
 

@@ -46,7 +46,7 @@ def has_integral(node: Node) -> bool:
 
 def without_underflow(scope: Scope) -> Scope:
     run = replace(scope.run, noise=scope.run.noise and scope.run.noise.without_underflow())
-    return type(scope)(run, scope.rows, scope.values, scope.weights)
+    return scope.with_run(run)
 
 
 class Integrand:
@@ -90,10 +90,6 @@ class Integrand:
         if node.op is LOG:
             observe(Zone.POLE, self._scaled(node.args[0]).jet.value)
             return Scaled(self._log(node.args[0]))
-        if node.op is GAMMA and (u := self(node.args[0])).value.nan_to_num(1.0).min() > 0:
-            observe(Zone.POLE, u.value)
-            logarithm = special.apply("loggamma", u)
-            return Scaled(functions.apply("exp", logarithm.offset()), logarithm.value)
         if node.op is POWER and tree.is_whole(node.args[1]):
             return self._whole_power(self(node.args[0]), self(node.args[1]).value.round())
         if node.op is POWER and (base := self._scaled(node.args[0]).jet).value.nan_to_num(1.0).min() >= 0:
@@ -160,12 +156,10 @@ class Integrand:
         if node.op is tree.SYMBOL:
             return self._end, self._offset
         is_power = is_a(node, tree.POW) and node.data in range(2, 9)
-        parts = (
-            [*filter(None, map(self._near_end, node.args))]
-            if is_power or node.op in (tree.ADD, tree.MUL, EXP, COS)
-            else []
-        )
-        if not parts or len(parts) < len(node.args):
+        if not is_power and node.op not in (tree.ADD, tree.MUL, EXP, COS):
+            return None
+        parts = [*filter(None, map(self._near_end, node.args))]
+        if len(parts) < len(node.args):
             return None
         (a, da), *rest = parts * (int(node.data_of(tree.POW)) if is_power else 1)
         if node.op in (EXP, COS):

@@ -8,14 +8,7 @@ from sympy import Array, Dummy, Expr, Symbol, exp, oo, postorder_traversal, sinh
 
 from ..arrays.textbook import dot, eye, tensor
 from ..textbook.derivatives import at, diff, each, numerical, symbols_in
-from ..textbook.numerics import (
-    Coords,
-    Known,
-    Number,
-    Value,
-    evaluate,
-    real,
-)
+from ..textbook.numerics import Coords, Known, Number, Value, evaluate, real
 from ..textbook.solvers import extrapolation, quadrature, solve
 from ..textbook.tails import is_singular, reach, summed, trapezoids
 

@@ -9,7 +9,7 @@ from ...model.errors import InputError
 from ...model.operations import Binding, Error, Method, Smoothness, Traits
 from ...model.tree import Node, add, make, minus, mul, negative, number
 from ..arguments import Arguments
-from ..arrays import EINSUM, EXPM, ZEROS, matmul
+from ..arrays import EINSUM, EXPM, matmul, zeros
 from ..calculus import PRODINT, integral
 from ..guards import provided
 from ..polynomials import degree_in
@@ -29,7 +29,7 @@ def _first(node: Node) -> Node:
 
 
 def _in_the_formula(node: Node) -> list[Binding]:
-    """It holds the other arguments at the same times."""
+    """The formula alone, which holds the other arguments at the same times."""
     return [Binding(node.args[0])]
 
 
@@ -49,7 +49,7 @@ def sde(a: Arguments) -> Node:
     x = a.array_of_symbols("x")
     time, bound = a.variable("time") if "time" in a else (None, frozenset())
     drift, noise = (a.value(name, bound).as_row(False) for name in ("drift", "diffusion"))
-    drift = make(ZEROS, None, shape=x.shape) if drift is ZERO and x.shape else drift
+    drift = zeros(x.shape) if drift is ZERO else drift
     if time in x.free:
         raise a.error("time", f"{time} cannot be both the state and the time")
     if len(x.shape) > 1 or drift.shape != x.shape:
@@ -105,11 +105,11 @@ class _Linear:
         return tree.at(value, values_for(self._time, moment))
 
     def _carried(self, value: Node, since: Node, twice: bool) -> Node:
-        """To the end, without b."""
+        """The value carried from a time to the end by y′ = A·y, or if `twice` by y′ = A·y + y·Aᵀ."""
         rate, (r,) = self._at(self._rate, self._r), self._r.free
         growth = integral(rate, r, since, self._end) if r in rate.free else mul(minus(self._end, since), rate)
         if not rate.shape:
-            return mul(exp(mul(number(1 + twice), growth)), value)
+            return mul(exp(mul(number(2 if twice else 1), growth)), value)
         if r in rate.free:
             factor = make(PRODINT, "left", [rate, since, self._end], rate.shape, binders=[(r,)])
         else:
@@ -138,15 +138,14 @@ def transition(a: Arguments) -> Node:
         )
     time = tree.symbol(equation.time) if equation.time else fresh("t", (), taken)
     end = provided(end, ">=", minus(end, start), why="A diffusion runs forward in time.")
-    origin = values_for(x, make(ZEROS, None, shape=x.shape) if x.shape else ZERO)
+    origin = values_for(x, zeros(x.shape))
     if degree_in(drift, x) not in (0, 1):
         raise InputError("transition needs a drift that is affine in the state")
     rate, forcing = _multiple(drift, x) or tree.at(slope(drift, x), origin), tree.at(drift, origin)
     if square.free & x.free:
         return _geometric(x, drift, square, _Linear(ZERO, time, start, end, taken), taken)
     linear, square = _Linear(rate, time, start, end, taken), as_matrix(square, x.shape) if rate.shape else square
-    nothing = make(ZEROS, None, shape=square.shape) if square.shape else ZERO
-    return laws.named("Normal", [linear.solution(x, forcing), linear.solution(nothing, square, twice=True)])
+    return laws.named("Normal", [linear.solution(x, forcing), linear.solution(zeros(square.shape), square, twice=True)])
 
 
 def _geometric(x: Node, drift: Node, square: Node, integrated: _Linear, taken: Taken) -> Node:

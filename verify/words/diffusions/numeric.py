@@ -17,6 +17,8 @@ def moment(scope: Scope, node: Node[bool]) -> Jet:
     def change(time: Jet, y: Jet) -> Jet:
         now = scope.bind({node.bound[0]: time})
         moved = now(rate) @ y if rate.shape else now(rate) * y
-        return moved + (moved.T if moved.shape else moved) + now(forcing) if node.data else moved + now(forcing)
+        if node.data:
+            moved = moved + (moved.T if moved.shape else moved)
+        return moved + now(forcing)
 
     return scope.solve(start, end, change, scope(initial))

@@ -14,7 +14,7 @@ from ...model.operations import Error, Method, Operation, Smoothness, Traits
 from ...model.suite import Relation
 from ...model.tree import NUMBER, Node, is_a, make
 from ..arguments import Arguments
-from ..arrays import ZEROS
+from ..arrays import broadcast_zero
 from ..scalars import ABS, applied, of
 from ..topic import Call, Deferred, Example, Meaning, Topic, Word, call, operation
 from . import exact, indexed
@@ -142,21 +142,20 @@ def _piecewise(a: Arguments) -> Node:
             raise
         holds = (_ORDERS[own.relation](own.left.data_of(NUMBER), own.right.data_of(NUMBER)) for own in relations)
         return a.value("a" if all(holds) else "b")
-    first, second = (
-        make(ZEROS, None, shape=other.shape) if own is _ZERO and other.shape else own
-        for own, other in ((first, second), (second, first))
-    )
+    first, second = broadcast_zero(first, second)
     if first.shape != second.shape:
         raise a.error("b", f"the branches are {first.describe()} and {second.describe()}: the shapes differ")
     return piecewise(relations, first, second)
 
 
 def _sign(a: Arguments) -> Node:
-    return tree.minus(applied(STEP, x := a.value("x")), applied(STEP, tree.negative(x)))
+    x = a.value("x")
+    return tree.minus(applied(STEP, x), applied(STEP, tree.negative(x)))
 
 
 def _relu(a: Arguments) -> Node:
-    return tree.mul(tree.number(Fraction(1, 2)), tree.add(x := a.value("x"), applied(ABS, x)))
+    x = a.value("x")
+    return tree.mul(tree.number(Fraction(1, 2)), tree.add(x, applied(ABS, x)))
 
 
 TOPIC = Topic("Functions", __name__, [

@@ -59,7 +59,7 @@ def piecewise(scope: Scope, node: Node) -> Jet:
         """In a scope of its own, since what it reports counts only where it is taken."""
         outside, start = scope.run.outside, len(scope.run.outside)
         with only_where(rows):
-            found = type(scope)(scope.run, scope.rows, scope.values, scope.weights)(arg)
+            found = scope.with_run(scope.run)(arg)
         outside[start:] = [
             own & (rows if len(own) in (1, len(rows)) or len(rows) == 1 else False) for own in outside[start:]
         ]

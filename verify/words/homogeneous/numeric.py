@@ -42,7 +42,8 @@ def extinction_time(scope: Scope, node: Node) -> Jet:
 
 
 def soliton(scope: Scope, node: Node) -> Jet:
-    return homogeneous.soliton(*map(scope, node.args))[bool(node.shape)]
+    constant, derivation = homogeneous.soliton(*map(scope, node.args))
+    return derivation if node.shape else constant
 
 
 def derivation_defect(scope: Scope, node: Node) -> Jet:

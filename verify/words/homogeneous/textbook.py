@@ -7,17 +7,7 @@ from sympy import Array, Dummy, Expr
 
 from ..arrays.textbook import dot, einsum, eye, inv, tensor
 from ..textbook.derivatives import numerical, symbols_in, without_rule
-from ..textbook.numerics import (
-    RUN,
-    Known,
-    Number,
-    Unsolved,
-    accuracy,
-    blurred,
-    entries,
-    evaluate,
-    real,
-)
+from ..textbook.numerics import RUN, Known, Number, Unsolved, accuracy, blurred, entries, evaluate, real
 from ..textbook.solvers import extrapolation, solution, solve
 
 

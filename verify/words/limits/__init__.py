@@ -37,7 +37,8 @@ def _approached(node: Node) -> list[Binding]:
 
 def _call(node: Node[Approach]) -> Call:
     last = tree.number(node.data.order) if node.data.order else node.args[1]
-    return call(node, node.args[0], *node.bound, last, *[node.data.side] * bool(node.data.side))
+    side = [node.data.side] if node.data.side else []
+    return call(node, node.args[0], *node.bound, last, *side)
 
 
 LIMIT: Operation[Approach] = operation(

@@ -15,8 +15,8 @@ from ....symbolic.core.terms import ZERO, NoClosedForm, add, symbol, term
 from ....symbolic.kernel.limits import Limits
 from ....symbolic.kernel.tensors.networks import Indexed
 from ...model import tree
-from ...model.tree import Node, is_a, make
-from ..arrays import EYE, matmul
+from ...model.tree import Node, is_a
+from ..arrays import identity, matmul
 from ..calculus import derivative, partials_of
 from ..flows import FLOW, time_of
 from .exact import small_parts
@@ -71,7 +71,7 @@ def _polynomial(node: Node, length: int) -> tuple[Node, Node]:
         first = (tree.at(own, dict.fromkeys(time_of(f), start)) for own in slopes[:length])
         return span, tree.add(*(tree.mul(_over_factorial(j), *[span] * j, own) for j, own in enumerate(first)))
     centre, coefficient = limits.MATRIX_SERIES[node.op.name]
-    unit = make(EYE, None, shape=node.shape)
+    unit = identity(node.shape[0])
     small = tree.minus(node.args[0], unit) if centre else node.args[0]
     powers = itertools.accumulate([small] * (length - 1), matmul, initial=unit)
     return small, tree.add(*(tree.mul(tree.number(coefficient(k)), own) for k, own in enumerate(powers)))

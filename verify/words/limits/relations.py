@@ -31,7 +31,7 @@ def without_remainder(node: Node) -> tuple[Node | None, list[Node]]:
     if node.op is ORDER:
         return None, [node]
     if node.op is ADD or (node.op is MUL and node.args[0] is tree.number(-1) and len(node.args) == 2):
-        parts = [*map(without_remainder, node.args[node.op is MUL :])]
+        parts = [*map(without_remainder, node.args[1:] if node.op is MUL else node.args)]
         if orders := [own for _, found in parts for own in found]:
             rest = [own for own, _ in parts if own]
             return (tree.add if node.op is ADD else tree.negative)(*rest) if rest else None, orders
@@ -48,7 +48,7 @@ def with_remainder(written: Relation, left: Node, right: Node, order: Node) -> R
 
 
 def rounded(written: Relation) -> list[Relation]:
-    digits, value = (written.left, written.right)[:: 1 if written.left.op is APPROX else -1]
+    digits, value = (written.left, written.right) if written.left.op is APPROX else (written.right, written.left)
     note = "The value is compared with each end of the interval that rounds to the digits."
     ends = zip((">=", "<="), digits.args, strict=True)
     return [Relation(value, sign, end, written=written, note=note) for sign, end in ends]
@@ -56,7 +56,7 @@ def rounded(written: Relation) -> list[Relation]:
 
 def infinite(written: Relation) -> Relation:
     """A limit is ±∞ if and only if that of the arctangent is ±π/2."""
-    end, value = (written.left, written.right)[:: 1 if written.left.op is INFINITY else -1]
+    end, value = (written.left, written.right) if written.left.op is INFINITY else (written.right, written.left)
     if written.relation != "==" or value.op is not LIMIT or value.shape:
         raise InputError("only the limit of a scalar can be compared with oo, as in limit(log(x), x, oo) == oo")
     bounded = value.with_args([applied(ATAN, value.args[0]), value.args[1]])
@@ -94,11 +94,13 @@ def on_its_side(
 
 
 def _sign(node: Node, ranges: Mapping[Variable, Range]) -> int | None:
-    """If it is evident."""
+    """The node's sign on the ranges, if its form shows it."""
     if is_a(node, NUMBER):
         return (node.data > 0) - (node.data < 0)
     if is_a(node, SYMBOL) and (low := ranges[node.data].low) and (sign := _sign(low.value, ranges)) is not None:
         return 1 if sign > 0 or not (sign or low.closed) else None
     if node.op in (MUL, tree.POW) and None not in (signs := [_sign(arg, ranges) for arg in node.args]):
-        return 1 if {*signs} == {1} else (-1) ** signs.count(-1) if node.op is MUL and all(signs) else None
+        if node.op is MUL and all(signs):
+            return -1 if signs.count(-1) % 2 else 1
+        return 1 if signs == [1] else None
     return 1 if node is PI else None

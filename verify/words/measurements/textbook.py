@@ -8,14 +8,7 @@ from mpmath import mp
 from sympy import Expr, Integer
 
 from ..textbook.derivatives import numerical, symbols_in, without_rule
-from ..textbook.numerics import (
-    Known,
-    Number,
-    Value,
-    entries,
-    evaluate,
-    real,
-)
+from ..textbook.numerics import Known, Number, Value, entries, evaluate, real
 
 
 def order(errors: Sequence[Value]) -> Expr:

@@ -42,9 +42,8 @@ _EXAMPLES = {
 
 def rule(a: Arguments) -> Node:
     entry, coords = ENTRIES[a.word], a.symbols("coords")
-    if (coords[0].shape and entry.name not in _VECTOR_FORMS) or not (
-        entry.any_dimension or len(coords) == len(entry.letters)
-    ):
+    fits = entry.any_dimension or len(coords) == len(entry.letters)
+    if not fits or (coords[0].shape and entry.name not in _VECTOR_FORMS):
         raise a.error(
             "coords", f"{entry.name} has {len(entry.letters)} coordinates, in the order {', '.join(entry.letters)}"
         )

@@ -28,7 +28,7 @@ def _decomposed(scope: Scope, node: Node) -> tuple[Jet, Tensor, Tensor]:
     _, values, right = torch.linalg.svd(torch.where(broken(x)[:, None, None], 0.0, tall.value), full_matrices=False)
     floor = _SMALLEST * values[:, 0]
     if scope.run.noise:  # a matrix that is all rounding has full rank in every run, but not the same entries
-        again = type(scope)(scope.run, scope.rows, scope.values, scope.weights)(node)
+        again = scope.with_run(scope.run)(node)
         floor = torch.maximum(floor, _MARGIN * largest(again.value - x.value))
     return tall, right.mT / values[:, None], ~(values[:, -1] > floor)
 

@@ -67,7 +67,7 @@ def pow(route: Route, node: Node[Fraction]) -> Indexed:
 
 
 def _root(route: Route, square: Term) -> Term:
-    """With the squares of known sign taken out."""
+    """The square root, with the squares of known sign taken out."""
     outside, inside = [], []
     for factor, n in factors(square).items():
         sides = (side for side in (1, -1) if n % 2 == 0 and route.knowledge.shown(Condition(side * factor, ">")))
@@ -105,7 +105,8 @@ def elementary(route: Route, node: Node) -> Indexed:
     if domain := ELEMENTARY[name].domain:
         route.need([Condition(*domain(argument))])
     if any(part.op == _UNDONE.get(name) for part in terms.postorder([argument])):
-        inner = (argument := lowest_terms(argument)).args[:1]
+        argument = lowest_terms(argument)
+        inner = argument.args[:1]
         within = [own for u in inner for own in {"acosh": [u], "acos": [u, terms.PI - u]}.get(name, ())]
         if argument.op == _UNDONE[name] and all(
             route.knowledge.shown(Condition(own, ">" if route.knowledge.moving else ">=")) for own in within

@@ -88,7 +88,7 @@ def _defect(route: Route, x: Node, group: str) -> Term:
 def _vector_factor(route: Route, given: Operands, v: Node) -> Term:
     """A term that is zero only where v is tangent at the first point, given that this lies in the space."""
     if given.space == "SO" and v.op is MATMUL and given.points[0] in v.args:
-        return _squares(route, SETS["Skew"].holds(v.args[v.args[0] is given.points[0]]))
+        return _squares(route, SETS["Skew"].holds(v.args[1] if v.args[0] is given.points[0] else v.args[0]))
     return _symmetry_factor(route, v) if given.space == "SPD" else ONE
 
 

@@ -21,12 +21,14 @@ def _matrix(route: Route, node: Node) -> Indexed:
 
 
 def sqrtm(route: Route, node: Node) -> Indexed:
-    route.need([Condition(matrices.det(route.algebra, matrix := _matrix(route, node)), ">=")])
+    matrix = _matrix(route, node)
+    route.need([Condition(matrices.det(route.algebra, matrix), ">=")])
     return matrices.sqrtm(route.algebra, matrix)
 
 
 def logm(route: Route, node: Node) -> Indexed:
-    route.need([Condition(matrices.det(route.algebra, matrix := _matrix(route, node)), ">")])
+    matrix = _matrix(route, node)
+    route.need([Condition(matrices.det(route.algebra, matrix), ">")])
     return matrices.logm(route.algebra, matrix)
 
 

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import itertools
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
@@ -15,6 +13,7 @@ from ...model import tree
 from ...model.errors import InputError
 from ...model.operations import Binding, Error, Method, Operation, Origin, Smoothness, Traits, Variable, is_fixed
 from ...model.tree import ADD, MUL, NUMBER, POW, SYMBOL, Node, is_a, make
+from .. import polynomials
 from ..arguments import Arguments
 from ..arrays import EINSUM, ENTRY, ZEROS
 from ..topic import Call, Deferred, Example, Meaning, Topic, Word, general_only, operation
@@ -34,6 +33,7 @@ def _at_each_index(node: Node) -> list[Binding]:
 
 _TRAITS = Traits(Method.FORMULA, Smoothness.SMOOTH, Error.ROUNDING, binds=_at_each_index, differentiates=None)
 SUM = operation("sum", __name__, _TRAITS, Meaning[None](exact.total, general_only, indexed=indexed.sum_))
+polynomials.LINEAR.append(SUM)
 PROD = operation("prod", __name__, _TRAITS, Meaning[None](general_only, general_only, indexed=indexed.prod))
 SERIES = operation(
     "series", __name__, replace(_TRAITS, method=Method.INTEGRAL),
@@ -50,24 +50,12 @@ def total(v: Node) -> Node:
 def polynomial_sum(node: Node) -> Node | None:
     """Σⱼ C(N, j + 1) Δʲe(a), for a sum of N ≥ 0 terms e from a on. None unless e is visibly a polynomial in the index."""
     (body, first, last), (index,) = node.args, node.bound
-
-    @functools.cache
-    def degree(part: Node) -> float:
-        if index not in part.free or part.op is SYMBOL:
-            return index in part.free
-        if is_a(part, POW) and part.data.denominator == 1 and part.data > 0:
-            return degree(part.args[0]) * int(part.data)
-        return (
-            max(map(degree, part.args))
-            if part.op is ADD
-            else sum(map(degree, part.args))
-            if part.op is MUL
-            else math.inf
-        )
-
-    if degree(body) > _HIGHEST_DEGREE:
+    # Only under arithmetic can a value simply replace the index.
+    is_arithmetic = all(part.op in (SYMBOL, ADD, MUL, POW) for part in tree.walk([body]) if index in part.free)
+    degree = polynomials.degree(body, {index: 1}) if is_arithmetic else None
+    if degree is None or degree > _HIGHEST_DEGREE:
         return None
-    places = [tree.add(first, tree.number(k)) for k in range(int(degree(body)) + 1)]
+    places = [tree.add(first, tree.number(k)) for k in range(degree + 1)]
     row, binomial, terms = [tree.replaced(body, {tree.symbol(index): own}) for own in places], tree.number(1), []
     for j in range(len(row)):
         remaining = tree.add(last, tree.negative(first), tree.number(1 - j))

@@ -27,7 +27,8 @@ def _terms(route: Route, node: Node) -> tuple[Term, Indexed | None]:
     if may_be_empty and not knowledge.decide(Condition(count, ">="), Condition(-count - 1, ">=")):
         return ZERO, None
     index = route.algebra.index(count)
-    knowledge.perhaps_zero.update([count] * may_be_empty)
+    if may_be_empty:
+        knowledge.perhaps_zero.add(count)
     with knowledge.in_sum(may_be_empty):
         return index, route.bind({node.bound[0]: Indexed((), first + index)}, moving=True)(node.args[0])
 
