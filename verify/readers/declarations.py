@@ -222,7 +222,7 @@ class Declarations:
             return self._shape(point, sizing)
         sizes = [str(spec.arguments[0])] if spec.set else spec.sizes
         named = {*names_reached(sizes, lambda _: "")} & self._specs.keys()
-        if real := [name for name in named if name not in self.integers and not sizing.defines(name)]:
+        if real := [name for name in named if name not in self.integers and name not in sizing.definitions]:
             raise InputError(f'{min(real)} is a size, so declare it as a "positive integer"')
         shape = tuple(ranges.size_of(Source(text, spec.key), sizing) for text in sizes)
         if small := [name for name in sizing.mentioned if self.integers[name] != 1]:
