@@ -41,6 +41,7 @@ def test_latex_and_paths_are_refused_at_their_place(statement, word, quotes):
     "text",
     [
         r'says = "line one\nLine two\nother"',
+        r'because = "line one\nLine two"',
         r'says = "line one\nline two\n\nin which\r\nevery use\t1"',
         r'says = "\\theta, \"nu\" and \u03b8"',
         r"says = '\theta and \nu'",

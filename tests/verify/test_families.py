@@ -46,6 +46,8 @@ def checked(claim, **names):
         # At the smallest size, a factor mends each of these.
         ("trace(A)^2 == 2*trace(A @ A)", []),
         ("det(A) == -trace(A)", []),
+        # W is square at one of the sizes that are tried.
+        ("norm(W @ ones(n))^2 == frobenius(W)^2", []),
     ],
 )
 def test_a_hint_holds_at_every_size(claim, hints):

@@ -19,7 +19,7 @@ _FILE = r"[\w-]*+\.(?:pt|pth|safetensors|py|toml|tex|pdf)\b"
 # Prose has line breaks on purpose, so there \n is refused only where it starts a LaTeX command or a part of a path.
 _IN_PROSE = rf"t[a-z]|n(?:{_N_COMMANDS})(?![A-Za-z])|[nt][A-Za-z]++[{{$]|[nt]{_FILE}|(?<=\b[A-Z]:\\)n[a-z]"
 _SUSPECTS = {
-    **dict.fromkeys(("title", "says", "where", "unchecked"), _IN_PROSE),
+    **dict.fromkeys(("title", "says", "where", "because", "unchecked"), _IN_PROSE),
     **dict.fromkeys(("weights", "module"), "[nrt]"),
 }
 _IN_FORMULA = r"[nt][A-Za-z_^]"

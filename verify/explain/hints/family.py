@@ -113,11 +113,14 @@ class _Sizes:
         return _arrays(self.instances[_FURTHER][1])
 
     def at_a_glance(self, change: Change) -> list[Space]:
-        """The changed instances if each holds at a few points, and otherwise none."""
+        """The changed instances if each has a meaning and holds at a few points, and otherwise none."""
         spaces = []
         for values, statement in self.instances:
-            spaces.append(space := Space(change(statement, _nodes(values, values))))
-            if not _seems_to_hold(space, self._options):
+            try:
+                spaces.append(Space(change(statement, _nodes(values, values))))
+            except _Unfit:  # such as a matrix that is square at some sizes only
+                return []
+            if not _seems_to_hold(spaces[-1], self._options):
                 return []
         return spaces
 
