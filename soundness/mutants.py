@@ -129,7 +129,7 @@ _FORMULAS = [
             "tests/numeric/test_jets.py::test_composition"),
     ),
     *_in("numeric/solvers/ode.py",
-        ("Flow: a lost start time", "rate(start + span * float(s), x)", "rate(span * float(s), x)", _DENSE),
+        ("Flow: a lost start time", "rate(start + span * Jet", "rate(span * Jet", _DENSE),
     ),
     *_in("numeric/homogeneous.py",
         ("Homogeneous Ricci: a lost ½", 'einsum("ikj->kij", low)) * 0.5', 'einsum("ikj->kij", low))', _DENSE),
