@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from egregium import numeric
+from egregium.numeric.jets import memory
 from models import Field, perceptron, points
 from torch import nn
 
@@ -38,7 +39,8 @@ def peak_bytes(device: str) -> int:
     return torch.cuda.max_memory_allocated()
 
 
-def run(name: str, device: str) -> str:
+def run(name: str, device: str, whole_budget: bool) -> str:
+    memory.SHARE_ON_A_CPU = 1.0 if whole_budget else memory.SHARE_ON_A_CPU
     sizes, count, threads, solver = CASES[name]
     torch.set_num_threads(threads)
     net, x = perceptron(*sizes), points(count, sizes[0]).to(device)
@@ -55,8 +57,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--only", default="", help="the cases whose names contain this")
+    parser.add_argument("--whole-budget", action="store_true", help="on the CPU, take blocks as large as on a GPU")
     arguments = parser.parse_args()
     print("| Case | Seconds | MB beyond the results |\n|---|---|---|")
     for case in (name for name in CASES if arguments.only in name):
         with multiprocessing.get_context("spawn").Pool(1) as pool:
-            print(pool.apply(run, (case, arguments.device)), flush=True)
+            print(pool.apply(run, (case, arguments.device, arguments.whole_budget)), flush=True)

@@ -6,9 +6,9 @@ import torch
 
 BUDGET = 800_000_000
 """Bytes of working memory, beyond the points and the results."""
-_ON_A_CPU = 0.2  # the share of it that a processor uses, since larger blocks would only miss its caches
+SHARE_ON_A_CPU = 0.2  # since larger blocks would only miss its caches
 
 
 def entries(device: torch.device, arrays: int) -> int:
     """The size of a block's largest array, if the work holds about so many of that size at once."""
-    return int(BUDGET * (_ON_A_CPU if device.type == "cpu" else 1) / (8 * arrays))
+    return int(BUDGET * (SHARE_ON_A_CPU if device.type == "cpu" else 1) / (8 * arrays))

@@ -52,7 +52,8 @@ class Model:
         self.function = in_float64(function, sample.device)
         self.is_chain, self._input = False, (sample.shape[1:], sample.device)
         self._kernels: dict[Basis, Kernel] = {}
-        self.entries, self._least_rows, self._time = 1, 2, Placeholder(sample.new_zeros(()))
+        self.entries, self._time = 1, Placeholder(sample.new_zeros(()))
+        self._probe: tuple[list[Tensor], Tensor] | None = None
         points = sample[:64][sample[:64].isfinite().all(1)][:4]
         points = torch.cat([points, points.new_full((1, points.shape[1]), 0.3), points[:1] * 0.9 + 0.01])
         self._constant_layers = constant_chain_of(self.function, points[:1], *before)
@@ -62,18 +63,28 @@ class Model:
         self.is_chain = bool(layers and torch.allclose(evaluate_chain(layers, points), values, rtol=1e-9, atol=1e-9))
         self.blocks = None if before else self._blocks(points, values)
         """Those of a map that is a feedforward network, if it has inputs enough to gain from them."""
-        if self.blocks:
-            self.entries = points.shape[1] + sum(own.linear.outputs * (1 + bool(own.activation)) for own in self.blocks)
-            return
-        if not self.is_chain:
+        if not (self.is_chain or self.blocks):
             self._check(points, values, before)
         if before and not self.is_chain:
             self._without_time(Jet.constant(points))
-        self.entries = entries_per_point(self.function, [*(part[None] for part in before), points[None]])
+        if self.blocks:
+            self.entries = points.shape[1] + sum(own.linear.outputs * (1 + bool(own.activation)) for own in self.blocks)
+        else:
+            self.entries = entries_per_point(self.function, [*(part[None] for part in before), points[None]])
+        self._probe = [*(part[None] for part in before), points[None, :1]], values[:1]
+
+    @functools.cached_property
+    def least_rows(self) -> int:
+        """1 for a large model that gives a single row the value that it has in a batch, and otherwise 2."""
+        assert self._probe
+        arguments, value = self._probe
         with contextlib.suppress(Exception):  # which a model may raise on a single row
-            alone = trace(self.function, [*(part[None] for part in before), points[None, :1]], CONSTANT)[0]
-            if alone.shape == values[:1].shape and torch.allclose(alone, values[:1], rtol=1e-10, atol=1e-13):
-                self._least_rows = 1 if self.entries > _MANY_ENTRIES else 2
+            if (
+                self.entries > _MANY_ENTRIES
+                and (alone := trace(self.function, arguments, CONSTANT)[0]).shape == value.shape
+            ):
+                return 2 - torch.allclose(alone, value, rtol=1e-10, atol=1e-13)
+        return 2
 
     def _blocks(self, points: Tensor, values: Tensor) -> list[Block] | None:
         """They are recorded at other points than those that check them, so that nothing can pass for a constant."""
@@ -123,7 +134,9 @@ class Model:
                 observe(self.function, [*(part[None] for part in before), c])
             return Jet(kernel(c.double()), x.basis)
         before = tuple(part[None] for part in before)
-        return through(self.function, x, *before, entries=self.entries, least_rows=self._least_rows)
+        return through(
+            self.function, x, *before, entries=self.entries, least_rows=self.least_rows if self._probe else 2
+        )
 
     def field(self, x: Jet, time: Jet) -> Jet:
         """A field's forward(t, x) takes one time for all rows, and here each point may have its own, with derivatives."""

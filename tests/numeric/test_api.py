@@ -189,7 +189,7 @@ def test_many_blocks_give_what_one_does(monkeypatch):
         )
 
     whole = run()
-    monkeypatch.setitem(results._BLOCK_BYTES, "cpu", 8000)
+    monkeypatch.setattr(results.memory, "BUDGET", 800_000)
     monkeypatch.setattr(results, "_KEPT_BYTES", 8000)
     for name in ("states", "network_ricci", "christoffel", "riemann"):
         close(getattr(run(), name), getattr(whole, name), 1e-11)

@@ -2,14 +2,30 @@
 
 import pytest
 import torch
+from egregium.numeric.geometry.tensors import Geometry, pullback
+from egregium.numeric.jets.taylor import Jet
+from egregium.numeric.models.modules import Model
 from egregium.verify import as_map, check_claim
+from egregium.verify.explain.reproduce.textbook_large import induced_curvature
+from egregium.verify.explain.reproduce.writer import script
 from egregium.verify.model.findings import Status
 from egregium.verify.model.options import Options
 from egregium.verify.run.runner import prepare
-from egregium.verify.search.measured import NORMAL, MeasuredProbe
+from egregium.verify.search.measured import NORMAL, QUICK, MeasuredProbe
 from egregium.verify.search.space import Space
 from egregium.verify.search.sweep import sweep
 from torch import nn
+
+RECTIFIED = """
+[symbols]
+z = "R^4"
+[networks.f]
+role = "field"
+coords = "z"
+layers = [4, 6, 4]
+activation = "relu"
+weights = "f.pt"
+"""
 
 
 def perceptron(*sizes):
@@ -21,13 +37,38 @@ def checked(text, size, timeout=120, **objects):
     return check_claim(text, symbols={"latent": f"R^{size}"}, timeout=timeout, **objects)
 
 
-@pytest.mark.parametrize("size", [2, 4])
+@pytest.mark.parametrize("size", [2, 6])
 def test_a_decoder_with_many_outputs_and_its_reproducer(size, capsys):
     found = checked("scalar(pullback(m)) == 0", size, m=as_map(perceptron(size, 8, 400), "latent"))
     exec(found.reproducer, scope := {"__name__": "script"})
     assert (found.verdict, scope["main"]()) == ("refuted", 0)
     left = capsys.readouterr().out.split("left:")[1].split()[0]
     assert float(left) == pytest.approx(float(found.witness["left"]), rel=1e-5)
+
+
+@pytest.mark.parametrize("name", ["christoffel", "riemann", "ricci", "einstein", "weyl", "kretschmann"])
+def test_a_reproducers_curvature_is_that_of_the_metrics_own_derivatives(name):
+    net, x = perceptron(4, 6, 7).requires_grad_(False), torch.linspace(-1, 1, 4, dtype=torch.float64)
+    expected = getattr(Geometry(pullback(Model(net, x[None])(Jet.seed(x[None], 3)).gradient(4))), name).value[0]
+    torch.testing.assert_close(induced_curvature(name, net, x), expected)
+
+
+def test_liouvilles_formula_through_kinks_and_its_reproducer(tmp_path, capsys):
+    net = perceptron(4, 6, 4)
+    net[1], net[2].weight.data = nn.ReLU(), 6 * net[2].weight.data
+    wrong = (
+        "log(det(jacobian(flow(f, 0, 1)))) == 2*integrate(substitute(trace(jacobian(f)), z, flow(f, 0, t)), t, 0, 1)"
+    )
+    torch.save(net.state_dict(), tmp_path / "f.pt")
+    (tmp_path / "c.toml").write_text(f'{RECTIFIED}[[claim]]\nid = "c"\ncheck = "{wrong}"')
+    space = Space((claim := prepare(tmp_path / "c.toml", Options()).claims[0]).statement)
+    found, left, right = MeasuredProbe(space, 0, "cpu").look(sweep(space, 0, 4), QUICK)
+    assert left.values == pytest.approx(right.values / 2, abs=1e-5)
+    exec(script(claim, space, found[0]), scope := {"__name__": "script"})
+    assert scope["main"]() == 0
+    printed = capsys.readouterr().out.split()
+    sides = [float(printed[printed.index(side) + 1]) for side in ("left:", "right:")]
+    assert sides == pytest.approx([left.values[0, 0], right.values[0, 0]], abs=1e-5)
 
 
 def test_the_search_of_a_large_network_has_a_budget():

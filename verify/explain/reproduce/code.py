@@ -12,15 +12,15 @@ from ...model.operations import Error, Method, Variable
 from ...model.suite import FUNCTION, NETWORK, Network
 from ...model.tree import ADD, ARRAY, MUL, NUMBER, POW, SYMBOL, Coords, Node, is_a
 from ...words import scalars
-from ...words.geometry import PULLBACK, RICCI, SCALAR
 from ...words.topic import Call, Item, meaning_of
+from .large import holds_a_large_network, in_torch
 from .names import Names
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _LONG, _REPEATED = 90, 45  # characters beyond which a part gets a line of its own, if used once or more often
 _HEAVY = 150  # the weight beyond which SymPy is not given a part to copy
 _MOST_IN_A_ROW = 64
-_FEW_INPUTS, _FEW_OUTPUTS, _MOST_ARGUMENTS = 3, 16, 3_000_000
+_MOST_ARGUMENTS = 3_000_000
 
 
 class Unwritable(Exception):
@@ -36,22 +36,24 @@ def literal(value: Fraction) -> str:
 class Code:
     """`symbols` and `titles` give the Python names of the symbols, and the names wanted for some nodes.
 
-    `formulas` has the concrete function for each unspecified one, and `network` writes a network as a torch
-    function, beside the rounding of its weights.
+    `formulas` has the concrete function for each unspecified one, and `network` writes a network as a torch function.
     """
 
     def __init__(
         self, roots: Iterable[Node], names: Names, symbols: Mapping[Node, str], titles: Mapping[Node, str],
-        formulas: Mapping[str, Node], network: Callable[[Network], tuple[str, str | None]],
+        formulas: Mapping[str, Node], network: Callable[[Network], str],
     ) -> None:  # fmt: skip
         self.lines: list[str] = []
         self._written = {node: (name, _ATOM) for node, name in symbols.items()}
         self._names, self._titles = names, titles
         self._symbols = {own: name for node, name in symbols.items() for own in node.free}
         self._formulas, self._network = formulas, network
-        self._uses = Counter(arg for node in tree.walk(roots) for arg in node.args)
+        nodes = [*tree.walk(roots)]
+        self._uses = Counter(arg for node in nodes for arg in node.args)
+        inside = tree.walk(arg for node in nodes if node.op.traits.differentiates for arg in node.args)
+        self._nested = any(node.op.traits.differentiates for node in inside)
         self._weights: dict[Node, float] = {}
-        self._parts = 0
+        self._parts, self._models = 0, dict[Network, str]()
 
     def __call__(self, node: Node, least: int = _SUM) -> str:
         if node not in self._written:
@@ -99,6 +101,8 @@ class Code:
     def _write(self, node: Node) -> tuple[str, int]:
         """Python's own operators, or else the operation's textbook function."""
         args = node.args
+        if node.op is not NETWORK and holds_a_large_network(node) and (text := self._in_torch(node)):
+            return text, _ATOM
         if is_a(node, NUMBER):
             return literal(node.data), _SUM if node.data < 0 and node.data.denominator == 1 else _ATOM
         if node.op in (ADD, MUL) and len(args) > _MOST_IN_A_ROW:  # Python's compiler recurses along a row
@@ -178,32 +182,29 @@ class Code:
         if is_a(node, FUNCTION):
             return self._at(self(node.data.applied()), node.data.variables, args)
         if is_a(node, NETWORK):
-            return self._of_network(node, node.shape[0])
-        if text := self._induced(node):
-            return text
+            return self._from_torch(self._network(node.data), args, node.shape[0])
         if is_a(node, tree.INFINITY):
             return "oo" if node.data > 0 else "-oo"
         return "pi" if node is scalars.PI else None
 
-    def _of_network(self, node: Node[Network], size: int, then: str = "") -> str:
-        if size * len(node.args) > _MOST_ARGUMENTS:
+    def _from_torch(self, function: str, inputs: Sequence[Item], size: int) -> str:
+        if size * len(inputs) > _MOST_ARGUMENTS:
             raise Unwritable
-        function, rounding = self._network(node.data)
-        options = (f", rounding={rounding}" if rounding else "") + (then and f", then={then}")
-        return f"network({function}, {self.item(list(node.args))}, {size}{options})"
+        return f"network({function}, {self.item(list(inputs))}, {size})"
 
-    def _induced(self, node: Node) -> str | None:
-        """The metric that a large network pulls back, or its curvature, computed in torch. SymPy would write out every output."""
-        g = node.args[0] if node.op in (RICCI, SCALAR) else node
-        if g.op is not PULLBACK or g.args[1].coords or not is_a(m := g.args[0], NETWORK):
+    def _model(self, network: Network) -> str:
+        if network not in self._models:
+            self._models[network] = self._names.fresh(f"{network.name}_model")
+            self.lines.append(f"{self._models[network]} = {self._network(network)}")
+        return self._models[network]
+
+    def _in_torch(self, node: Node) -> str | None:
+        inputs = sorted(node.free, key=lambda own: (own.name, own.entry))
+        if not (inputs and (found := in_torch(node, inputs, self._names, self._model, self._nested))):
             return None
-        size = len(m.coords)
-        if m.shape[0] <= max(size, _FEW_OUTPUTS) or (node is not g and size <= _FEW_INPUTS):
-            return None
-        if node.op is SCALAR:
-            return f"{self._of_network(m, 1, 'induced_scalar')}[0]"
-        then = "induced_metric" if node is g else "induced_ricci"
-        return f"{self._of_network(m, size * size, then)}.reshape({size}, {size})"
+        self.lines += [""] * any(self.lines[-1:]) + found[1]
+        text = self._from_torch(found[0], inputs, math.prod(node.shape))
+        return f"{text}.reshape({', '.join(map(str, node.shape))})" if node.shape else f"{text}[0]"
 
     def _call(self, call: Call) -> str:
         items = [*map(self.item, call.items), *(f"{key}={self.item(item)}" for key, item in call.keywords.items())]

@@ -24,7 +24,7 @@ _SHARED = [
     _BASE / "tails.py",
     _BASE / "numerics.py",
 ]
-_WITH_TORCH = [_HERE / "textbook_torch.py", _BASE.parent / "objects" / "loading.py"]
+_WITH_TORCH = [_HERE / "textbook_large.py", _HERE / "textbook_torch.py", _BASE.parent / "objects" / "loading.py"]
 _FROM_SYMPY = ("Array", "Integer", "Rational", "Symbol", "symbols", "pi", "oo", "sqrt", "exp", "log", "erf")
 _CIRCULAR = [f"{a}{name}{h}" for name in ("sin", "cos", "tan") for a in ("", "a") for h in ("", "h")]
 _FORMULAS = "# The textbook formulas that the claim uses."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import keyword
 import re
 import unicodedata
@@ -20,6 +21,9 @@ class Names:
             name += "_"
         self._taken.add(name)
         return name
+
+    def numbered(self, stem: str) -> str:
+        return self.fresh(next(name for k in itertools.count(1) if (name := f"{stem}{k}") not in self._taken))
 
 
 def spelt(name: str) -> str:

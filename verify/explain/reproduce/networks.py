@@ -48,15 +48,25 @@ def _rounding(network: Network) -> str | None:
     return f"{max([*steps, _FLOAT32_ROUNDING]):.0e}"
 
 
+def _takes_one_row(network: Network) -> int:
+    """1 for a module that is known to need no second row, which halves the work, and 0 for any other."""
+    import torch
+
+    from ...words.objects.models import takes_one_row
+
+    return int(takes_one_row(network, torch.device("cpu")))
+
+
 class Networks:
     def __init__(self, names: Names, case: Case) -> None:
         self._names, self._case = names, case
         self.tables: list[str] = []
         self.files: list[str] = []
 
-    def function(self, network: Network) -> tuple[str, str | None]:
-        """The torch function, and the relative rounding of its weights if they were stored."""
-        return self._function(network), _rounding(network)
+    def function(self, network: Network) -> str:
+        """The torch function, with the relative rounding of its weights if they were stored."""
+        text, rounding = self._function(network), _rounding(network)
+        return f"stored({text}, rounding={rounding})" if rounding else text
 
     def _function(self, network: Network) -> str:
         if callable(network.module):
@@ -66,7 +76,7 @@ class Networks:
             last = [network.output_activation] * (network.output_activation != "identity")
             return f"perceptron({weights}, {', '.join(map(_activation, [network.activation, *last]))})"
         path, name = network.module
-        how = {"package": network.package, "arguments": network.arguments}
+        how = {"package": network.package, "arguments": network.arguments, "count": _takes_one_row(network)}
         options = "".join(f", {key}={value!a}" for key, value in how.items() if value)
         return f"module({self._found(path, network, 'code')}, {name!a}, {network.role!a}, {weights}{options})"
 

@@ -85,11 +85,11 @@ def saturating(name: str, x: Tensor) -> Tensor:
 
 
 class Watcher(torch.overrides.TorchFunctionMode):
-    """Runs a model in float64, and notes its gauges in `known`. With a `rounding` it shakes the weights."""
+    """Runs a model in float64. It notes the gauges in `known`, and shakes the weights while it has a `rounding`."""
 
-    def __init__(self, name: Hashable, rounding: float) -> None:
+    def __init__(self, name: Hashable) -> None:
         super().__init__()
-        self.name, self.rounding, self.known = name, rounding, Known()
+        self.name, self.rounding, self.known, self.has_solved = name, 0.0, Known(), False
 
     def operand(self, x: Operand) -> Operand:
         if type(x) in (list, tuple):
@@ -114,66 +114,59 @@ class Watcher(torch.overrides.TorchFunctionMode):
         return result.double() if is_real(result) else result
 
 
-def columns(values: Tensor, x: Tensor, count: int | None = None) -> Tensor:
-    """The Jacobian, one column at a time, as the derivative of its transpose's product with a vector.
+def stored(function: Callable[[Tensor], Tensor], rounding: float) -> Callable[[Tensor], Tensor]:
+    """A network whose weights were computed and stored with this relative precision."""
+    RUN.explained = explained_by_rounding
 
-    With a `count` it has only the first columns, and no derivatives of its own.
+    def forward(x: Tensor) -> Tensor:
+        with patch.object(RUN.watcher, "rounding", rounding * RUN.shaken):
+            return function(x)
+
+    return forward
+
+
+def directional(values: Tensor, x: Tensor) -> Callable[[Tensor, bool], Tensor]:
+    """The derivatives along the rows of a matrix: those of the Jacobian's transpose times a vector, by that vector.
+
+    The second argument says whether they will be differentiated again.
     """
     dual = torch.zeros_like(values, requires_grad=True)
     (product,) = torch.autograd.grad(values + 0 * x.sum(), x, dual, create_graph=True)
-    found = (torch.autograd.grad(own, dual, retain_graph=True, create_graph=count is None) for own in product[:count])
-    return torch.stack([column for (column,) in found], 1)
+
+    def along(directions: Tensor, again: bool) -> Tensor:
+        def one(direction: Tensor) -> Tensor:
+            return torch.autograd.grad(product, dual, direction, retain_graph=True, create_graph=again)[0]
+
+        return one(directions[0])[None] if len(directions) == 1 else torch.vmap(one, chunk_size=16)(directions)
+
+    return along
 
 
-def induced_metric(image: Tensor, x: Tensor) -> Tensor:
-    """J^T J."""
-    slopes = columns(image, x)
-    return slopes.T @ slopes
+def columns(values: Tensor, x: Tensor, again: bool = True) -> Tensor:
+    """The Jacobian."""
+    return directional(values, x)(torch.eye(len(x), dtype=x.dtype), again).T
 
 
-def induced_ricci(image: Tensor, x: Tensor, traced: bool = False) -> Tensor:
-    """By the Gauss equation, from the parts of the second derivatives that are normal to the image."""
-    slopes = columns(image, x)
-    tangents, upper = torch.linalg.qr(slopes.detach())
-    form = image.new_zeros(len(x), len(x), len(image))
-    for i in range(len(x)):
-        second = columns(slopes[:, i], x, i + 1).T
-        form[i, : i + 1] = form[: i + 1, i] = second - second @ tangents @ tangents.T
-    inverse = torch.linalg.inv(upper)
-    form = torch.einsum("ia,ibm->abm", inverse, torch.einsum("jb,ijm->ibm", inverse, form))  # in an orthonormal frame
-    found = form @ torch.einsum("aam->m", form) - torch.einsum("acm,bcm->ab", form, form)
-    return found.trace() if traced else upper.T @ found @ upper
-
-
-def induced_scalar(image: Tensor, x: Tensor) -> Tensor:
-    return induced_ricci(image, x, traced=True)
-
-
-def network(
-    function: Callable[[Tensor], Tensor], inputs: Sequence[Symbol], size: int, rounding: float = 0.0,
-    then: Callable[[Tensor, Tensor], Tensor] | None = None,
-) -> Array:  # fmt: skip
-    """A torch function of a vector as SymPy functions of the inputs. Their derivatives come from autograd.
-
-    `rounding` is the relative precision with which the weights were computed and stored. `then` makes another tensor of
-    the outputs and the inputs, whose entries are given in their place.
-    """
-    RUN.floor, RUN.explained = 1e-13, explained_by_rounding if rounding else RUN.explained
+def network(function: Callable[[Tensor], Tensor], inputs: Sequence[Symbol], size: int) -> Array:
+    """A torch function of a vector as SymPy functions of the inputs. Their derivatives come from autograd."""
+    RUN.floor, has_solved = 1e-13, False
 
     @lru_cache(maxsize=1000)
-    def variable(run: int, point: tuple[float, ...]) -> tuple[Tensor, Tensor, Gauges]:
+    def variable(run: Hashable, point: tuple[float, ...]) -> tuple[Tensor, Tensor, Gauges]:
+        nonlocal has_solved
         x = torch.tensor(point, dtype=torch.float64, requires_grad=True)
-        with Watcher(function, rounding * RUN.shaken) as watcher:
-            image = function(x)
-        return x, then(image, x).flatten() if then else image, watcher.known.gauges
+        with Watcher(function) as RUN.watcher:
+            image = function(x).flatten()
+        has_solved |= RUN.watcher.has_solved
+        return x, image, RUN.watcher.known.gauges
 
-    def derivative(run: int, point: tuple[float, ...], by: tuple[Symbol, ...]) -> Tensor:
+    def derivative(run: Hashable, point: tuple[float, ...], by: tuple[Symbol, ...]) -> Tensor:
         return gradients(run, point, by[:-1])[:, inputs.index(by[-1])] if by else variable(run, point)[1]
 
     @lru_cache(maxsize=1000)
-    def gradients(run: int, point: tuple[float, ...], by: tuple[Symbol, ...]) -> Tensor:
+    def gradients(run: Hashable, point: tuple[float, ...], by: tuple[Symbol, ...]) -> Tensor:
         x = variable(run, point)[0]
-        if then and not variable(run, point)[1].requires_grad:
+        if not variable(run, point)[1].requires_grad:
             raise ArithmeticError("autograd has no derivative of this tensor")
         values = derivative(run, point, by) + 0 * x.sum()  # so that a constant has a gradient too
         if len(values) > 16 * len(x):
@@ -182,11 +175,12 @@ def network(
 
     def values(known: Known, by: tuple[Symbol, ...]) -> list[Number]:
         point = tuple(float(known[x]) for x in inputs)
-        found, known.gauges = derivative(RUN.number, point, by), variable(RUN.number, point)[2]
+        run = RUN.number if RUN.shaken or has_solved else 0  # any other would only repeat the same arithmetic
+        found, known.gauges = derivative(run, point, by), variable(run, point)[2]
         if not found.isfinite().all():
             raise ArithmeticError("a network has no finite value in float64")
         if on_kinks := [key for key, u in known.gauges.items() if by and key[1] == "switch" and u == 0]:
-            beside = variable(RUN.number, tuple(x + 1e-9 * (1 + abs(x)) / (k + 1.37) for k, x in enumerate(point)))[2]
+            beside = variable(run, tuple(x + 1e-9 * (1 + abs(x)) / (k + 1.37) for k, x in enumerate(point)))[2]
             if any(map(beside.get, on_kinks)):  # and not merely a unit that is zero all around
                 raise ArithmeticError("a derivative is taken on a kink")
         noise = max(0.1 ** (RUN.digits + 3), 4e-16)
@@ -219,7 +213,7 @@ def find(name: str, sha256: str) -> Path:
 
 
 def module(
-    path: Path, name: str, role: str, weights: Weights | None = None, **how: Operand
+    path: Path, name: str, role: str, weights: Weights | None = None, count: int = 2, **how: Operand
 ) -> Callable[[Tensor], Tensor]:
     """The authors' own module, whose file is run."""
     torch.manual_seed(0)
@@ -229,8 +223,8 @@ def module(
         model = model.double().requires_grad_(False)
         if weights is not None:
             model.load_state_dict({key: torch.as_tensor(w, dtype=torch.float64) for key, w in weights.items()})
-        return on_a_vector(Part(model, attributes), role)
-    return on_a_vector(model, role)
+        return on_a_vector(Part(model, attributes), role, count)
+    return on_a_vector(model, role, count)
 
 
 def layer_norm(
@@ -247,12 +241,32 @@ def layer_norm(
     return x * (1 if weight is None else weight) + (0 if bias is None else bias)
 
 
-def on_a_vector(model: Callable[..., Tensor], role: str) -> Callable[[Tensor], Tensor]:
-    """A model of a batch as a function of one point. A field's time is the last input."""
+def conv_transpose2d(x: Tensor, weight: Tensor, *rest: Operand, **options: Operand) -> Tensor:
+    """As a product and a sum of overlapping patches, which torch differentiates three times as fast in float64."""
+    if (
+        options
+        or len(rest) < 6
+        or rest[4] > 1
+        or x.ndim < 4
+        or torch.tensor(rest[3]).max() >= torch.tensor(rest[1]).min()
+    ):
+        return torch.conv_transpose2d(x, weight, *rest, **options)
+    bias, stride, padding, _, _, dilation = rest
+    size = torch.conv_transpose2d(x[:0], weight, *rest).shape[2:]
+    patches = (x.flatten(2).mT @ weight.flatten(1)).mT
+    found = torch.nn.functional.fold(patches, size, weight.shape[2:], dilation, padding, stride)
+    return found if bias is None else found + bias[:, None, None]
+
+
+def on_a_vector(model: Callable[..., Tensor], role: str, count: int = 2) -> Callable[[Tensor], Tensor]:
+    """A model of a batch as a function of one point. A field's time is the last input.
+
+    It gets `count` copies of the point, since a single row may lose its axis to squeeze().
+    """
 
     def forward(x: Tensor) -> Tensor:
-        rows = torch.stack([x, x])  # a single row would lose its axis to squeeze()
-        with patch.object(torch.nn.functional, "layer_norm", layer_norm):
+        rows = torch.stack([x] * count)
+        with patch.multiple(torch.nn.functional, layer_norm=layer_norm, conv_transpose2d=conv_transpose2d):
             return (model(x[-1], rows[:, :-1].contiguous()) if role == "field" else model(rows))[0].reshape(-1)
 
     return forward

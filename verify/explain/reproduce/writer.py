@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
@@ -19,6 +20,7 @@ from ...search.restriction import MANY_ENTRIES
 from ...search.space import Space
 from . import frame, library
 from .code import Code, Unwritable, literal
+from .large import holds_a_large_network
 from .names import Names, spelt
 from .networks import Networks
 
@@ -26,6 +28,7 @@ FIRST_LINE = "# Written by Egregium. It does not need Egregium to run."
 _OWN_NAMES = ("main", "left", "right", "point", "domain", "entry")
 _SOLVED = (Method.FLOW, Method.INTEGRAL, Method.NETWORK)
 _MOST_DIGITS, _FORMULA_DIGITS = 8000, 2500
+_MOST_COMPARED = 1024  # entries
 _CONVENTIONS = "The claim has its own signs or order of indices: main() applies them to the textbook's tensors."
 
 
@@ -55,9 +58,13 @@ def _script(claim: Claim, space: Space, witness: Finding) -> str:
         roots, names, {arrays[stem]: name for stem, name in symbols.items()}, titles, formulas, networks.function
     )
     relation = statement.relation
-    sides = [f"left = {code(relation.left)}", f"right = {code(relation.right)}"]
+    left, right, component, note = relation.left, relation.right, witness.gap.component, ""
+    if math.prod(left.shape) > _MOST_COMPARED and any(map(holds_a_large_network, (left, right))):
+        left, right = (tree.index(side, component) if side.shape else side for side in (left, right))
+        component, note = (), f"  # only the entry {list(component)} is compared"
+    sides = [f"left = {code(left)}{note}", f"right = {code(right)}"]
     domain = ", ".join([*_domain(statement, code, symbols), *_elsewhere(statement, code)])
-    entry = f", entry={witness.gap.component}" if witness.gap.component else ""
+    entry = f", entry={component}" if component else ""
     given = {stem: _literals(node, values) for stem, node in statement.symbols.items()}
     varied = {own.name for node in nodes for own in node.varied} | {
         own.name for f in space.functions for own in f.variables

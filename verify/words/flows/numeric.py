@@ -24,7 +24,7 @@ def integral_along_flow(scope: Scope, integral: Node) -> Jet | None:
     None if it is not of this kind, or if it is improper.
     """
     (body, start, end), name = integral.args, integral.bound[0]
-    if features.is_inside() or infinite(start) or infinite(end) or not (followed := _trajectory(body, name)):
+    if features.is_inside() or infinite(start) or infinite(end) or not (followed := trajectory_in(body, name)):
         return None
     f, size = followed.args[0], followed.shape[0]
 
@@ -66,7 +66,7 @@ def integral_along_flow(scope: Scope, integral: Node) -> Jet | None:
     return value if (broken(finer) & ~broken(value)).any() else finer
 
 
-def _trajectory(body: Node, time: Variable) -> Node | None:
+def trajectory_in(body: Node, time: Variable) -> Node | None:
     """The body's one flow that depends on the time, if that is only its end, and the body uses only its value.
 
     A written field of few dimensions is left to quadrature, which is accurate however small the integral is.

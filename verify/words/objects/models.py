@@ -59,6 +59,11 @@ def entries(network: Network, device: torch.device) -> int:
     return _model(network, device, 0).entries if network.module else 2 * sum(network.layers)
 
 
+def takes_one_row(network: Network, device: torch.device) -> bool:
+    """Whether a module is large, and gives a single row the value that it has in a batch."""
+    return _model(network, device, 0).least_rows == 1
+
+
 def inspected(network: Network) -> tuple[int, bool, Keys]:
     """The number of outputs, whether the weights are drawn afresh each time that the module is built, and their keys.
 
