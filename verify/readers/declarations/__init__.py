@@ -3,33 +3,31 @@
 from __future__ import annotations
 
 import copy
-import graphlib
 import itertools
 import math
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .. import schema
-from ..model import tree
-from ..model.errors import InputError, Mistakes, Unavailable, suggestion
-from ..model.operations import Shape, Variable, is_fixed
-from ..model.options import Options
-from ..model.suite import EXPERIMENT, FUNCTION, OURS, UNAVAILABLE, Conventions, Function, Module, Range, space_of
-from ..model.syntax import DEEPEST, Syntax
-from ..model.tree import INTEGER, Coords, Node, is_a
-from ..words.arguments import LARGEST_DIMENSION, LARGEST_SIZE
-from ..words.probability.laws import ANY
-from . import networks
-from .document import Section, checked_name, definition, mistake
-from .experiments import experiment
-from .text import ranges
-from .text.elaborate import Elaborator
-from .text.parser import names_reached, plain
-from .text.ranges import TANGENT
-from .text.source import Key, Source, located
+from ... import schema
+from ...model import tree
+from ...model.errors import InputError, Mistakes, Unavailable
+from ...model.operations import Shape, Variable, is_fixed
+from ...model.options import Options
+from ...model.suite import EXPERIMENT, FUNCTION, UNAVAILABLE, Function, Module, Range, space_of
+from ...model.tree import INTEGER, Node, is_a
+from ...words.probability.laws import ANY
+from .. import networks
+from ..document import Section, checked_name, definition
+from ..experiments import experiment
+from ..text import ranges
+from ..text.elaborate import Elaborator
+from ..text.parser import names_reached, plain
+from ..text.ranges import TANGENT
+from ..text.source import Key, Source, located
+from .ordering import in_order, ordered
+from .tables import SymbolSpec, conventions, coordinates, listed_symbols, symbol_spec
 
 MOST_SYMBOLS = 20_000
 
@@ -58,27 +56,6 @@ class _SymbolSource:
     words: str
 
 
-@dataclass(frozen=True)
-class _Spec:
-    """An entry of [symbols] as text. Its range is that of the `entries`, or a named `set`, or else gives the `sizes`."""
-
-    key: Key
-    text: str
-    entries: str | None
-    sizes: list[str]
-    set: str | None
-    arguments: tuple[Syntax, ...]
-    of: Section | None
-
-    @property
-    def is_distribution(self) -> bool:
-        return ranges.distribution_sizes(self.text) is not None
-
-    @property
-    def is_integer(self) -> bool:
-        return ranges.keyword(self.text) in ranges.INTEGERS
-
-
 class Declarations:
     """`nodes` has what each declared name stands for, and `ranges` the range of each symbol or array of symbols.
 
@@ -93,16 +70,16 @@ class Declarations:
         self.keys: dict[str, Key] = {}
         self._symbol_sources: dict[str, _SymbolSource] = {}
         self.definitions = definitions(root.section("define"))
-        self.conventions = _conventions(root.section("conventions", schema.CONVENTIONS))
+        self.conventions = conventions(root.section("conventions", schema.CONVENTIONS))
         symbols = root.section("symbols")
         self.letters = {name for name in symbols if isinstance(symbols[name], Letter)}
-        self._specs: dict[str, _Spec] = {}
+        self._specs: dict[str, SymbolSpec] = {}
         self.parts: dict[str, str] = {}  # the symbols that a distribution is made of, each with its name
         for written in symbols:
             with symbols.noted():
                 name = self._claim_name(symbols, written)
                 with self._declaring(name, symbols.mistakes):
-                    self._specs[name] = spec = _spec(symbols, written, self.definitions)
+                    self._specs[name] = spec = symbol_spec(symbols, written, self.definitions)
                     if spec.is_distribution:
                         self._add_parts(name, spec, symbols.mistakes)
         kinds = {name: ranges.keyword(spec.text) for name, spec in self._specs.items() if spec.is_integer}
@@ -113,10 +90,10 @@ class Declarations:
         def network(name: str, section: Section, written: str) -> Node:
             if live is None:
                 spec = section.section(written, networks.DESCRIBED)
-                return networks.described(name, spec, _coordinates(spec, "coords", self.nodes))
+                return networks.described(name, spec, coordinates(spec, "coords", self.nodes))
             spec = section.section(written, schema.NETWORK)
             return networks.declared(
-                name, spec, _coordinates(spec, "coords", self.nodes), folder, options, live.get(name)
+                name, spec, coordinates(spec, "coords", self.nodes), folder, options, live.get(name)
             )
 
         self._table(root.section("networks"), network)
@@ -127,13 +104,13 @@ class Declarations:
             ),
         )
 
-    def _add_parts(self, name: str, spec: _Spec, mistakes: Mistakes) -> None:
+    def _add_parts(self, name: str, spec: SymbolSpec, mistakes: Mistakes) -> None:
         """A distribution is read as one on any number of points: see words/probability/generic.py."""
         size, weights, points = _parts_of(name)
         texts = {size: "positive integer", weights: f"Simplex({size})", points: f"R^({', '.join([size, *spec.sizes])})"}
         section = Section(texts, spec.key, mistakes)
         for part in texts:
-            self._specs[self._claim_name(section, part)] = replace(_spec(section, part, {}), key=spec.key)
+            self._specs[self._claim_name(section, part)] = replace(symbol_spec(section, part, {}), key=spec.key)
             self.parts[part], self.keys[part] = name, spec.key
 
     def _table(self, section: Section, read: Callable[[str, Section, str], Node]) -> None:
@@ -202,7 +179,7 @@ class Declarations:
         for name in (name for name, spec in self._specs.items() if spec.is_distribution):
             with self._declaring(name, mistakes):
                 self._distribution(name)
-        self._order_ranges(mistakes)
+        self.ranges = ordered(self.ranges, self.keys, mistakes)
 
     def _distribution(self, name: str) -> None:
         _, weights, points = (self.nodes.get(part) for part in _parts_of(name))
@@ -214,7 +191,7 @@ class Declarations:
             {"range": self._specs[name].text}, {*_parts_of(name)}, {}, f"{words} whose expectations exist"
         )
 
-    def _shape(self, spec: _Spec, sizing: Elaborator) -> Shape:
+    def _shape(self, spec: SymbolSpec, sizing: Elaborator) -> Shape:
         if spec.set == TANGENT:
             point = self._specs.get(name := str(spec.arguments[0]))
             if not point or point.of is not None or point.set == TANGENT or name in self.integers:
@@ -238,7 +215,7 @@ class Declarations:
         return name
 
     def _declare(
-        self, name: str, spec: _Spec, symbols: Mapping[str, Node], reader: Elaborator, sizing: Elaborator,
+        self, name: str, spec: SymbolSpec, symbols: Mapping[str, Node], reader: Elaborator, sizing: Elaborator,
         mistakes: Mistakes,
     ) -> None:  # fmt: skip
         """Give a symbol its range, or make a function. `reader` is for the range, and `sizing` has read the shape."""
@@ -263,31 +240,13 @@ class Declarations:
         else:
             if spec.set or any(end.free for end in values.ends):
                 raise InputError("an unspecified function has a shape and a range, and the ends of that are constants")
-            variables = _arguments(spec.of, "of", symbols)
+            variables = listed_symbols(spec.of, "of", symbols)
             written["of"] = names = [own.name for own in variables]
             words = values.in_words(f"{name}({', '.join(names)}) any smooth function,", node.shape)
             function = Function(name, variables, values, words, node.shape)
             self.nodes[name] = tree.make(FUNCTION, function, [*map(tree.symbol, variables)], node.shape)
             needs |= {*names}
         self._symbol_sources[name] = _SymbolSource(written, needs, reader.used | sizing.used, words)
-
-    def _order_ranges(self, mistakes: Mistakes) -> None:
-        needs = {name: _needs(own) for name, own in self.ranges.items()}
-        while True:
-            try:
-                order = list(graphlib.TopologicalSorter(needs).static_order())
-                break
-            except graphlib.CycleError as error:
-                cycle = error.args[1]
-                message = f"the ranges form a cycle, {' -> '.join(cycle)}: state one of the bounds with assume"
-                mistakes.add(mistake(self.keys[cycle[0]], message))
-                needs[cycle[0]], self.ranges[cycle[0]] = [], Range("real")
-        depths: dict[str, int] = {}
-        for name in order:
-            depths[name] = 1 + max((depths[other] for other in needs[name]), default=0)
-            if depths[name] > DEEPEST:
-                raise mistake(self.keys[name], f"ranges may build on each other {DEEPEST} deep at most")
-        self.ranges = self._in_order(self.ranges, lambda own: own)
 
     def declares(self, variable: Variable) -> bool:
         return variable.name in self.ranges and variable in self.nodes[variable.name].free
@@ -296,7 +255,7 @@ class Declarations:
         self, variables: Iterable[Variable], reread: Callable[[Range], Range] = lambda own: own
     ) -> dict[Variable, Range]:
         """The ranges of these symbols and of those that they mention, in an order in which they can be drawn."""
-        found = self._in_order({own.name for own in variables if self.declares(own)}, reread)
+        found = in_order(self.ranges, {own.name for own in variables if self.declares(own)}, reread)
         return {v: own for name, own in found.items() for v in sorted(self.nodes[name].free, key=lambda v: v.entry)}
 
     def structural(self) -> set[str]:
@@ -318,86 +277,6 @@ class Declarations:
         order = [name for name in (*self.integers, *self.ranges) if name in found]
         return {name: self._symbol_sources[name] for name in (*order, *sorted(found - {*order}))}
 
-    def _in_order(self, wanted: Collection[str], reread: Callable[[Range], Range]) -> dict[str, Range]:
-        found: dict[str, Range] = {}
-
-        def visit(name: str, path: tuple[str, ...]) -> None:
-            if name in path:
-                raise InputError(f"with this claim's definitions the ranges form a cycle, {' -> '.join([*path, name])}")
-            if name not in found:
-                own = reread(self.ranges[name])
-                for other in _needs(own):
-                    visit(other, (*path, name))
-                found[name] = own
-
-        for name in self.ranges:
-            if name in wanted:
-                visit(name, ())
-        return found
-
 
 def _parts_of(distribution: str) -> tuple[str, str, str]:
     return f"{distribution}_size", f"{distribution}_weights", f"{distribution}_points"
-
-
-def _needs(own: Range) -> list[str]:
-    parts = [*own.ends, *(filter(None, [own.member.base, *own.member.parameters]) if own.member else ())]
-    return sorted({name.name for part in parts for name in part.free})
-
-
-def _arguments(spec: Section, key: str, nodes: Mapping[str, Node]) -> Coords:
-    """The listed symbols. An array is one variable."""
-    with located((*spec.key, key)):
-        names = [plain(str(name)) for name in spec.items(key)]
-    for name in names:
-        if name in nodes and is_a(node := nodes[name], UNAVAILABLE):
-            raise Unavailable(node.data)
-        if name not in nodes or not tree.is_symbols(nodes[name]):
-            raise spec.error(key, f"{name} is not a declared real symbol{suggestion(name, nodes)}")
-    if not spec[key] or len(set(names)) < len(names) or len(names) > LARGEST_DIMENSION:
-        raise spec.error(key, f"{key} lists from 1 to {LARGEST_DIMENSION} different symbols")
-    return tuple(Variable(name, shape=nodes[name].shape) for name in names)
-
-
-def _coordinates(spec: Section, key: str, nodes: Mapping[str, Node]) -> Coords:
-    """The scalars in the listed symbols."""
-    found = tuple(own for name in _arguments(spec, key, nodes) for own in tree.variables(nodes[name.name]))
-    if any(own.shape for own in found) or len(found) > LARGEST_SIZE:
-        raise spec.error(key, f"{key} needs a fixed number of entries, and {LARGEST_SIZE} at most")
-    return found
-
-
-def _conventions(section: Section) -> Conventions:
-    found = asdict(OURS)
-    for key in section:
-        with section.noted(), located((*section.key, key)):
-            text = re.sub(r"[\s,]", "", plain(section.text(key)).casefold())
-            if isinstance(found[key], int):
-                if text not in schema.SIGNS:
-                    raise InputError(f"{key} is 1 or -1")
-                found[key] = schema.SIGNS[text]
-            elif sorted(text) != sorted(found[key]):
-                raise InputError(f'{key} is the letters of "{found[key]}" in the order of the paper\'s indices')
-            else:
-                found[key] = text
-    return Conventions(**found)
-
-
-def _spec(symbols: Section, name: str, definitions: Mapping[str, Source]) -> _Spec:
-    spec = Section({"range": symbols[name]}, (*symbols.key, name), symbols.mistakes)
-    if isinstance(symbols[name], dict):
-        spec = symbols.section(name, schema.SYMBOL)
-    text = str(spec.source("range").text) if "range" in spec else "real"
-    if (sizes := ranges.distribution_sizes(text)) is not None:
-        if "shape" in spec or "of" in spec:
-            raise InputError('a distribution takes no shape and no of: one on vectors is "distribution(n)"')
-        return _Spec(spec.key, text, None, sizes, None, (), None)
-    sizes, (named, arguments) = ranges.sizes_in(text), ranges.named_set(text, definitions) or (None, ())
-    shape = [spec.as_source("shape", item).text for item in spec.items("shape")]
-    entries = None if sizes or named else text
-    found = _Spec(spec.key, text, entries, sizes or shape, named, arguments, spec if "of" in spec else None)
-    if "shape" in spec and not shape:
-        raise spec.error("shape", "shape lists the array's sizes, as in [2, 3]")
-    if (shape and not found.entries) or (found.is_integer and (shape or found.of)):
-        raise InputError(f"{text} takes no {'shape' if shape else 'of'}")
-    return found
