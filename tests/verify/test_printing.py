@@ -7,11 +7,12 @@ from claims import check_text
 from egregium.symbolic.kernel.certificate import RULES
 from egregium.verify.model.options import Options
 from egregium.verify.readers.inline import ID, Context, suite_for
-from egregium.verify.report import formats, paragraphs, steps
+from egregium.verify.report import formats, paragraphs
 from egregium.verify.report.markup.mathml import mathml
 from egregium.verify.report.notation import display, forms, words
 from egregium.verify.report.notation.printer import Printer
 from egregium.verify.report.notation.quoting import quoted
+from egregium.verify.report.steps.phrases import PHRASES
 from egregium.verify.run.runner import run
 from egregium.verify.vocabulary import WORDS
 
@@ -147,7 +148,7 @@ def test_a_proof_names_its_terms(report):
     def outline(name):
         return " ".join("".join(line) for line in paragraphs.proof(report[name].content))
 
-    assert steps.PHRASES.keys() <= RULES.keys()
+    assert PHRASES.keys() <= RULES.keys()
     assert re.search(
         r"antiderivative \\sin\((\w)\^\{2\}\), so \\int_\{0\}\^\{x\} .* = \\sin\(x\^\{2\}\)", outline("integral")
     )

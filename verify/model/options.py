@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 
 from .errors import InputError
@@ -45,6 +46,11 @@ class Options:
                 torch.zeros(1, dtype=torch.float64, device=self.device).cpu()
             except (RuntimeError, AssertionError, TypeError, ImportError):
                 raise InputError(f"the device {self.device} is not available for float64 here") from None
+
+
+def optional() -> AbstractContextManager[None]:
+    """A hint, a script or a proof's outline that cannot be made must not cost a verdict that stands without it."""
+    return nullcontext() if debugging() else suppress(Exception)
 
 
 def debugging() -> bool:

@@ -192,6 +192,8 @@ def margin(witness: Witness) -> str:
 def checks(claim: ClaimRecord) -> list[tuple[str, Paragraph]]:
     """What was measured, searched and compared."""
     found = [("Measured", [_measured(entry)]) for entry in claim.measurements]
+    if claim.steps and not claim.source:
+        found.append(("Method", reason(claim)))
     if claim.search and claim.search.points and not claim.measurements:
         found.append((f"Search{_instance(claim)}", _search(claim.search, claim.verdict)))
     if agreement := claim.agreement:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from ..model.record import ClaimRecord, ReportRecord
 from . import evidence, findings, prose
@@ -14,6 +15,7 @@ from .parts import Code, Formula, Latex, Math, Paragraph, Setter, between, joine
 
 REVIEW_LENGTH = 5000
 _LONGEST_CONDITIONS = 100
+_METHOD = r"(?i)[^.]*(on the whole domain|wherever both sides exist), [^.]*\."
 _RANGES = {
     "real": r"\in \mathbb{R}",
     "integer": r"\in \mathbb{Z}",
@@ -101,6 +103,17 @@ def stated(claim: ClaimRecord, known: ClaimRecord | None = None) -> Paragraph:
     return [*found, ". Here " * bool(terms), *terms, "."]
 
 
+def _failure(claim: ClaimRecord) -> Paragraph:
+    """The witness, with what a reader needs to understand its values."""
+    assert claim.witness
+    finite = [
+        name.removesuffix("_points") for name in claim.witness.point if name.endswith("_points") and claim.instance
+    ]
+    notes = [f"Here {name} takes its points with its weights as their probabilities." for name in finite]
+    notes.append((claim.reason.partition(". ")[2] if not claim.source else "") or " ".join(claim.caveats))
+    return joined([Setter(claim)(evidence.failure(claim)), *([own] for own in notes if own)], " ")
+
+
 def _counterexample(claim: ClaimRecord) -> Paragraph:
     witness = claim.witness
     assert witness
@@ -109,13 +122,7 @@ def _counterexample(claim: ClaimRecord) -> Paragraph:
         if witness.certified
         else f"The difference, {witness.difference}, is far above the estimated numerical error of {witness.error:.0e}."
     )
-    rest = claim.reason.partition(". ")[2] if not claim.source else ""
-    finite = [name.removesuffix("_points") for name in witness.point if name.endswith("_points") and claim.instance]
-    rest = " ".join(
-        [*(f"Here {name} takes its points with its weights as their probabilities." for name in finite), rest]
-    ).strip()
-    sentences = filter(None, [rest or " ".join(claim.caveats), *evidence.weights(witness), method])
-    return [*Setter(claim)(evidence.failure(claim)), " ", " ".join(sentences)]
+    return [*_failure(claim), " ", " ".join([*evidence.weights(witness), method])]
 
 
 def _cause(own: Statement) -> Paragraph:
@@ -180,6 +187,9 @@ def proof(claim: ClaimRecord) -> list[Paragraph]:
 
 
 def outcome(claim: ClaimRecord) -> Paragraph:
+    """The steps of a proof take the place of the sentence on its method."""
+    if claim.steps:
+        claim = replace(claim, reason=re.sub(_METHOD, "", claim.reason).strip())
     return Setter(claim)(joined(evidence.outcome(claim), " "))
 
 
@@ -189,11 +199,10 @@ def gist(own: Statement) -> Paragraph:
     if own.because:
         return [own.because]
     if claim.source:
-        return [formula(claim), " fails as I read it. ", *(_remedy(own) or Setter(claim)(evidence.failure(claim)))]
-    sentences = [evidence.failure(claim), *map(evidence.advice, claim.hints[:1])]
-    return joined(
-        [[claim.says] if claim.says else [], ["Claimed:"], stated(claim), Setter(claim)(joined(sentences, " "))], " "
-    )
+        return [formula(claim), " fails as I read it. ", *(_remedy(own) or _failure(claim))]
+    hints = [Setter(claim)(evidence.advice(own)) for own in claim.hints[:1]]
+    said = [claim.says] if claim.says else []
+    return joined([said, ["Claimed:"], stated(claim), ["This is false."], _failure(claim), *hints], " ")
 
 
 def finding(own: Statement) -> Paragraph:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 import traceback
-from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
 from ..documents.document import StepClaim, examined
@@ -17,7 +16,7 @@ from ..explain.hints.family import family_hints, large_hints
 from ..explain.reproduce import script
 from ..model.deadline import Stalled
 from ..model.evidence import Evidence, Proof, Verdict
-from ..model.options import Options, debugging, out_of_memory
+from ..model.options import Options, debugging, optional, out_of_memory
 from ..model.record import Attachment, ClaimRecord, Row
 from ..model.stages import MARKER, Stage
 from ..model.suite import NETWORK, Claim, Suite
@@ -112,8 +111,7 @@ def _examined(suite: Suite, claim: Claim, options: Options) -> Outcome:
         assert claim.excerpt
         outcome.attached[Attachment.CERTIFICATE] = certificate(claim.excerpt, proofs)
         shown = replace(shown, domain=[*shown.domain, *weights_in_words(written_weights(proofs))])
-        with _optional():
-            shown = replace(shown, steps=main_steps(proofs, shown))
+        shown = replace(shown, steps=main_steps(proofs, shown))
     return replace(outcome, record=shown)
 
 
@@ -141,7 +139,7 @@ def _of_restriction(suite: Suite, claim: Claim, found: Restricted, options: Opti
     advice = []
     if found.evidence.witness and Stage.HINTS not in options.without:
         MARKER.enter(Stage.HINTS)
-        with _optional():
+        with optional():
             advice = large_hints(claim.statement, found.restriction, options)
     typed = {found.restriction.of(node): text for node, text in claim.spelling.typed.items()}
     claim = replace(claim, spelling=replace(claim.spelling, typed=typed))
@@ -168,7 +166,7 @@ def _of_family(suite: Suite, claim: Claim, options: Options) -> tuple[Outcome, P
     place, without, advice = in_words([instance.values]), options.without | {Stage.HINTS}, []
     if verdict is Verdict.REFUTED and Stage.HINTS not in options.without:
         MARKER.enter(Stage.HINTS)
-        with _optional():
+        with optional():
             advice = family_hints(claim, instance, found.instances, options)
     options = replace(options, without=without | {Stage.FORMULAS} if reason else without)
     outcome = _explained(
@@ -193,7 +191,7 @@ def _explained(suite: Suite, claim: Claim, space: Space, evidence: Evidence, opt
     advice, points = [], []
     if not evidence.fault and Stage.HINTS not in options.without:
         MARKER.enter(Stage.HINTS)
-        with _optional():
+        with optional():
             points = survey(space, evidence, options.seed)
             advice = hints(space, evidence, points, options) if evidence.witness else []
     MARKER.enter(Stage.FORMULAS)
@@ -209,15 +207,10 @@ def _explained(suite: Suite, claim: Claim, space: Space, evidence: Evidence, opt
     rows = {k: tables.row(claim.id, space, evidence, table.point, options) for k, table in listing.items()}
     attached: dict[Attachment, str] = {}
     if found.witness and evidence.witness:
-        with _optional():
+        with optional():
             if source := script(claim, space, evidence.witness):
                 attached[Attachment.REPRODUCER] = source
     return Outcome(found, rows, attached)
-
-
-def _optional() -> AbstractContextManager[None]:
-    """A hint, a script or a proof's outline that cannot be made must not cost a verdict that stands without it."""
-    return nullcontext() if debugging() else suppress(Exception)
 
 
 def _failing_module(claim: Claim, error: Exception) -> str | None:

@@ -24,6 +24,7 @@ def mathml(latex: str) -> Markup:
     A formula with a part that fits on a page and not on a phone is there for each.
     """
     latex = re.sub(r"\\mathrm\{(\w)\}", r"\\text{\1}", latex)  # which the converter would set in italics
+    latex = latex.replace(":=", r"\coloneq ")
     try:
         whole = fromstring(convert(latex).replace(' xmlns="http://www.w3.org/1998/Math/MathML"', ""))
     except Exception:  # the converter knows only a part of LaTeX, and has no one class for its errors
@@ -48,8 +49,8 @@ def _mend(whole: Element) -> None:
             elif own.tag in ("mi", "mo") and len(text) > 1 and text.isalpha():  # sin, tr
                 is_spaced = row.tag == "mrow" and not is_first
                 own.tag, own.attrib = "mo", {"lspace": "0.17em" if is_spaced else "0", "rspace": "0"}
-            elif text == ":":
-                own.tag, own.attrib = "mo", {"rspace": "0"}
+            elif text in (":", ";", "≔"):
+                own.tag = "mo"
             elif "bold" in own.get("mathvariant", ""):
                 own.set("style", "font-weight: bold")
 

@@ -134,7 +134,7 @@ class Printer:
 
     def has(self, mark: Mark, syntax: Syntax) -> bool:
         if self._marks is None:
-            return mark is Mark.WORD and syntax.text in SPELLINGS and syntax.text not in self._declared
+            return mark is Mark.WORD and syntax.text in SPELLINGS and syntax.text not in self._functions
         return (mark, syntax.source, syntax.start) in self._marks
 
     def _list(self, syntax: Syntax) -> Piece:

@@ -36,7 +36,7 @@ _ARGUMENTS = {
     **dict.fromkeys(c.commands("mathbf boldsymbol mathbb mathrm mathsf mathtt mathcal mathfrak mathit"), 1),
 }
 _TEXTS = {name for name, font in c.FONTS.items() if font == r"\text"} | {r"\operatorname"}
-_ARRAYS = ("matrix", "pmatrix", "bmatrix", "vmatrix", "cases")
+_ARRAYS = ("matrix", "pmatrix", "bmatrix", "vmatrix", "array", "cases")
 
 
 class _Unknown(Exception):
@@ -80,6 +80,8 @@ def _row(tokens: deque[str], end: str) -> str:
                 if columns > 9 or opened:
                     raise _Unknown
                 items, scripts = [*items, token, "{}"], ""
+        elif token == r"\choose" and end == "}" and not opened:
+            return rf"\binom{{{' '.join(items)}}}{{{_row(tokens, end)}}}"
         elif token in c.SIZES:
             fence, scripts = _next(tokens), ""
             if fence not in (*_FENCES, "."):
@@ -131,10 +133,15 @@ def _item(token: str, tokens: deque[str]) -> str:
             raise _Unknown
         return rf"\operatorname{{{text.replace(' ', '')}}}" if token == r"\operatorname" else rf"\text{{{text}}}"
     if token == r"\begin" and (name := _text(tokens)) in _ARRAYS:
+        if name == "array":
+            _text(tokens)
         body = _row(tokens, r"\end")
         if _text(tokens) != name or (name == "cases" and any(row.count("&") > 1 for row in body.split("\\\\"))):
             raise _Unknown
+        name = name.replace("array", "matrix")
         return rf"\begin{{{name}}} {body} \end{{{name}}}"
+    if token in c.REFERENCES:
+        return rf"\text{{({re.sub('[^-A-Za-z0-9:.]+', ' ', _text(tokens))})}}"
     if token in (r"\label", r"\tag", r"\color", r"\textcolor", r"\hspace", r"\phantom", r"\vphantom", r"\hphantom"):
         return _text(tokens)[:0]
     if token in (r"\mathop", *c.IGNORED) and "cancel" not in token:

@@ -46,6 +46,7 @@ class Writer:
 
     def __init__(self, taken: Collection[str]) -> None:
         self.algebra: Algebra | None = None
+        self.longest = _LONGEST
         self._taken, self._names, self._indices = {*taken}, dict[str, str](), dict[str, str]()
 
     def new_line(self) -> None:
@@ -65,7 +66,7 @@ class Writer:
 
     def _written(self, item: Term) -> str:
         """With brackets unless it is a name or a call."""
-        if item.depth > _DEEPEST or length(text := self._term(item)) > _LONGEST:
+        if item.depth > _DEEPEST or length(text := self._term(item)) > self.longest:
             raise Unwritten
         return text
 
@@ -76,7 +77,7 @@ class Writer:
             return self.sides(inner)[::-1]
         parts = [_signed(own) for own in (item.args if item.op == "add" else [item])]
         left, right = (self(add(*(own for side, own in parts if side is wanted))) for wanted in (False, True))
-        if length(left + right) > _LONGEST:
+        if length(left + right) > self.longest:
             raise Unwritten
         return left, right
 
@@ -139,7 +140,7 @@ class Writer:
         if re.fullmatch(r"[^\W\d]\w*(\[[\d,]+\])?", name):
             return name
         stem = name.partition("#")[0]
-        return self._fresh(name, stem * (len(stem) == 1 and stem.isalpha()) + "usvwz")
+        return self._fresh(name, "sr" * (stem in ("s", "t")) + "uvwz")
 
     def _function(self, item: Term) -> str:
         (name, orders), args = item.unspecified, [*map(self._written, item.args)]
@@ -279,6 +280,8 @@ def _tidied(root: Term) -> Term:
             found = ZERO
         elif found.op == "exp" and len(logs := [own for own in _flat(args[0], "mul") if own.op == "log"]) == 1:
             found = node("power", (mul(*(own for own in _flat(args[0], "mul") if own is not logs[0])), logs[0].args[0]))
+        if found.op == "power" and found.args[0].op == "number":
+            found = found.args[1] ** found.args[0].value
         done[item] = found
     return done[root]
 
