@@ -15,13 +15,11 @@ import numpy as np
 import sympy as sp
 import torch
 from egregium.verify.model.deadline import OutOfTime, within
-from egregium.verify.model.options import Options
 from egregium.verify.model.record import ClaimRecord
-from egregium.verify.run import runner
-from egregium.verify.run.examine import examine
 from sympy import Determinant as det
 from sympy import Q as has
 from sympy import Trace as trace
+from timing import timed
 
 CASES = Path(__file__).parents[1] / "tests" / "verify" / "cases" / "sizes"
 SYMPY_SECONDS = 20
@@ -129,22 +127,12 @@ def sympy_outcome(name: str) -> tuple[float, bool | None]:
     return time.process_time() - start, answer
 
 
-def timed(path: Path) -> list[tuple[float, ClaimRecord]]:
-    """Each claim's CPU time, on both routes and with its hints and its reproducer or certificate."""
-    suite, found = runner.prepare(path, options := Options()), []
-    gc.freeze()
-    for k in range(len(suite.claims)):
-        start, record = time.process_time(), examine(suite, k, options).record
-        found.append((time.process_time() - start, record))
-    return found
-
-
 def of_size(size: int, check: str) -> tuple[float, ClaimRecord]:
     with tempfile.TemporaryDirectory() as folder:
         symbols = "".join(f'{name} = "R^({size}, {size})"\n' for name in "AB")
         path = Path(folder, "claim.toml")
         path.write_text(f'[symbols]\n{symbols}[[claim]]\nid = "c"\ncheck = "{check}"', encoding="utf-8")
-        return timed(path)[0]
+        return next(timed(path))
 
 
 def spread(seconds: list[float]) -> str:
@@ -159,7 +147,8 @@ def main() -> None:
     ours = {}
     print("| Claims | Settled | Median, s | Longest, s |\n|---|---|---|---|")
     for path in sorted(CASES.glob("*.toml")):
-        ours |= (own := {record.id: (seconds, record) for seconds, record in timed(path)})
+        own = {record.id: (seconds, record) for seconds, record in timed(path)}
+        ours |= own
         settled = sum(record.verdict in ("proved", "refuted") for _, record in own.values())
         print(f"| `{path.name}` | {settled} of {len(own)} | {spread([s for s, _ in own.values()])} |", flush=True)
     print(f"| Both | | {spread([seconds for seconds, _ in ours.values()])} |")
@@ -178,9 +167,8 @@ def main() -> None:
     for label, found in (("Egregium", ours), ("SymPy", theirs)):
         print(f"| {label}, on those that SymPy settles | | {spread([found[name][0] for name in right])} |")
     print("\nSymPy settles:", ", ".join(right))
-    print(
-        "SymPy is wrong on:", ", ".join(name for name, (_, own) in theirs.items() if own is (not truth[name])) or "none"
-    )
+    wrong = [name for name, (_, answer) in theirs.items() if answer is (not truth[name])]
+    print("SymPy is wrong on:", ", ".join(wrong) or "none")
     print("Slowest here:", max(ours, key=lambda name: ours[name][0]))
     if unmet := [name for name, (_, record) in ours.items() if not record.met]:
         sys.exit(f"Not as expected: {', '.join(unmet)}")

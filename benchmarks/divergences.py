@@ -8,15 +8,13 @@ from __future__ import annotations
 import itertools
 import math
 import sys
-import time
 import tomllib
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import torch
-from egregium.verify.model.options import Options
-from egregium.verify.run import examine, runner
+from timing import timed
 from torch import distributions
 
 CASES = Path(__file__).parents[1] / "tests" / "verify" / "cases" / "probability"
@@ -90,18 +88,17 @@ def disagreements(points: int = _POINTS) -> list[str]:
 
 
 def main() -> int:
-    print(f"Claims that disagree with torch, or are missing: {', '.join(wrong := disagreements()) or 'none'}")
-    options, counts = Options(), Counter[tuple[str, str]]()
+    wrong, counts = disagreements(), Counter[tuple[str, str]]()
+    print(f"Claims that disagree with torch, or are missing: {', '.join(wrong) or 'none'}")
     for path in FILES:
-        suite = runner.prepare(path, options)
-        for position, claim in enumerate(_read(path)["claim"]):
-            start, expected = time.process_time(), claim.get("expect", "undecided")
-            record = examine.examine(suite, position, options).record
-            counts[expected, verdict := str(record.verdict)] += 1
+        for claim, (seconds, record) in zip(_read(path)["claim"], timed(path), strict=True):
+            expected, verdict = claim.get("expect", "undecided"), str(record.verdict)
+            counts[expected, verdict] += 1
             missed = verdict not in (("proved", "supported") if expected == "holds" else (expected,))
-            if (seconds := time.process_time() - start) > _SLOW or missed or verdict == "supported":
+            if seconds > _SLOW or missed or verdict == "supported":
                 print(f"{claim['id']}: {verdict} in {seconds:.1f} s. {record.reason}", flush=True)
-            wrong += [claim["id"]] * missed
+            if missed:
+                wrong.append(claim["id"])
     print("\n| Expected | Verdict | Claims |\n|---|---|---|")
     print("\n".join(f"| {expected} | {verdict} | {count} |" for (expected, verdict), count in sorted(counts.items())))
     return int(bool(wrong))

@@ -147,14 +147,13 @@ def main() -> None:
             row = f"| {name} | {1000 * seconds:.2f} |"
             for peer, run in peers.items():
                 found = run(case, arguments.cap)
-                if found:
-                    np.testing.assert_allclose(found[1], values, rtol=1e-9, atol=1e-9, err_msg=f"{peer} on {name}")
-                    ratios += [found[0] / seconds] * (peer == "maxima")
-                row += (
-                    f" {1000 * found[0]:.1f} | {found[0] / seconds:.1f} |"
-                    if found
-                    else f" over {1000 * arguments.cap:.0f} | |"
-                )
+                if not found:
+                    row += f" over {1000 * arguments.cap:.0f} | |"
+                    continue
+                np.testing.assert_allclose(found[1], values, rtol=1e-9, atol=1e-9, err_msg=f"{peer} on {name}")
+                row += f" {1000 * found[0]:.1f} | {found[0] / seconds:.1f} |"
+                if peer == "maxima":
+                    ratios.append(found[0] / seconds)
             print(row, flush=True)
         if ratios:
             print(f"\nAgainst Maxima: geometric mean {statistics.geometric_mean(ratios):.1f}, least {min(ratios):.1f}.")

@@ -69,14 +69,14 @@ def problems(folder: Path) -> list[Problem]:
     ]
 
 
-def by_egregium(problem: Problem, seconds: float) -> bool:
+def by_egregium(problem: Problem) -> bool:
     """The whole verdict on the exact route: reading, the search for a counterexample, the proof and its certificate."""
     claim = {"id": "claim", "check": problem.check, "assume": problem.assume}
     content, options = {"symbols": dict.fromkeys(problem.symbols, "real"), "claim": [claim]}, Options(exact_only=True)
     return examine(loader.suite_of(content, options, Path("claims.toml"), {}), 0, options).record.verdict == "proved"
 
 
-def by_triples(problem: Problem, seconds: float) -> bool:
+def by_triples(problem: Problem) -> bool:
     from triples import sum_of_squares
 
     names = {name: sympy.Symbol(name) for name in problem.symbols}
@@ -90,7 +90,7 @@ def by_triples(problem: Problem, seconds: float) -> bool:
     return sum_of_squares(gap(problem.check), signs, zeros) is not None
 
 
-def timed(prove: Callable[[Problem, float], bool], problem: Problem, seconds: float) -> float | None:
+def timed(prove: Callable[[Problem], bool], problem: Problem, seconds: float) -> float | None:
     """The CPU time of a proof in a forked process, which the system ends at the limit. None if there is no proof."""
     context = multiprocessing.get_context("fork")
     taken = context.Value("d", -1.0)
@@ -99,10 +99,11 @@ def timed(prove: Callable[[Problem, float], bool], problem: Problem, seconds: fl
         signal.setitimer(signal.ITIMER_PROF, seconds)
         start = time.process_time()
         with contextlib.suppress(Exception):
-            if prove(problem, seconds):
+            if prove(problem):
                 taken.value = time.process_time() - start
 
-    (process := context.Process(target=work)).start()
+    process = context.Process(target=work)
+    process.start()
     process.join()
     return taken.value if taken.value >= 0 else None
 
@@ -118,7 +119,7 @@ def main() -> None:
     provers = {"Egregium": by_egregium} | ({"Triples": by_triples} if importlib.util.find_spec("triples") else {})
     times: dict[str, list[float | None]] = {name: [] for name in provers}
     for prove in provers.values():  # so that no problem pays for the imports
-        prove(Problem("", ["x", "y"], [], "x^4*y^2 + x^2*y^4 + 1 >= 3*x^2*y^2"), options.seconds)
+        prove(Problem("", ["x", "y"], [], "x^4*y^2 + x^2*y^4 + 1 >= 3*x^2*y^2"))
     for problem in (own for own in found if (own in sample) != options.rest):
         for name, prove in provers.items():
             times[name].append(timed(prove, problem, options.seconds))

@@ -6,7 +6,6 @@ written out, and simplifies the difference of the sides. Both have first solved 
 
 from __future__ import annotations
 
-import gc
 import signal
 import statistics
 import sys
@@ -16,11 +15,11 @@ from typing import Any
 
 import sympy
 from egregium.verify import check_claim
-from egregium.verify.model.options import Options
-from egregium.verify.run import examine, runner
 from sympy import Integral, Rational, cos, digamma, erf, exp, gamma, log, oo, pi, sin, sqrt
+from timing import timed
 
 CASES = Path(__file__).parents[1] / "tests" / "verify" / "cases" / "probability"
+FILES = (CASES / "probability.toml", CASES / "integrators.toml")
 LIMIT, TARGET = 20, 10
 
 x, z, y, mu, nu = sympy.symbols("x z y mu nu", real=True)
@@ -69,12 +68,12 @@ def gaps() -> dict[str, Any]:
     }  # fmt: skip
 
 
-class _Late(BaseException):
+class _OutOfTime(BaseException):
     """No handler inside SymPy catches it."""
 
 
 def _stop(*_: object) -> None:
-    raise _Late
+    raise _OutOfTime
 
 
 def peer(gap: Any, is_true: bool) -> tuple[str, float]:
@@ -86,7 +85,7 @@ def peer(gap: Any, is_true: bool) -> tuple[str, float]:
         closed = gap.xreplace({own: sympy.integrate(own.function, *own.limits) for own in gap.atoms(Integral)})
         found = None if closed.has(Integral) else sympy.simplify(closed.doit())
         answer = "no closed form" if found is None else "decided" if (found == 0) == is_true else "not simplified"
-    except _Late:
+    except _OutOfTime:
         answer = "out of time"
     except Exception as error:
         answer = f"raises {type(error).__name__}"
@@ -95,23 +94,10 @@ def peer(gap: Any, is_true: bool) -> tuple[str, float]:
     return answer, time.process_time() - start
 
 
-def verdicts() -> dict[str, tuple[Any, float]]:
-    """The record and the time of each claim of both files."""
-    options, found = Options(), {}
-    for name in ("probability.toml", "integrators.toml"):
-        suite = runner.prepare(CASES / name, options)
-        for position in range(len(suite.claims)):
-            start = time.process_time()
-            record = examine.examine(suite, position, options).record
-            found[record.id] = record, time.process_time() - start
-    return found
-
-
 def main() -> int:
     check_claim("integrate(exp(-x)*sin(x), x, 0, oo) == a", symbols={"a": "real"})
     peer(Integral(exp(-x) * sin(x), (x, 0, oo)), False)
-    gc.freeze()  # a collection would otherwise walk all of torch and SymPy
-    ours, rows = verdicts(), []
+    ours, rows = {record.id: (record, seconds) for path in FILES for seconds, record in timed(path)}, []
     print("| Claim | Egregium | s | SymPy | s |\n|---|---|---|---|---|")
     for name, gap in gaps().items():
         record, seconds = ours[name]

@@ -111,10 +111,8 @@ def functions(rng: random.Random) -> Truth:
 
 def matrices(rng: random.Random) -> Truth:
     n, (ranges, point) = rng.choice((2, 3)), _domain(rng, X[:1])
-    x, (a, b) = (
-        float(point["x"]),
-        np.array([[[rng.randint(-9, 9) / 5 for _ in range(n)] for _ in range(n)] for _ in "ab"]),
-    )
+    x = float(point["x"])
+    a, b = np.array([[[rng.randint(-9, 9) / 5 for _ in range(n)] for _ in range(n)] for _ in "ab"])
     m = a + x * b
     left, right = rng.choice([
         ("(A + x*B) @ (A + x*B)", [("A @ A", a @ a), ("x*A @ B", x * a @ b), ("x*B @ A", x * b @ a), ("x^2*B @ B", x**2 * b @ b)]),

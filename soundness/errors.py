@@ -51,11 +51,9 @@ def swapped(rng: random.Random, truth: Truth, exact: bool) -> Planted:
     i, j = rng.sample(range(len(truth.shape)), 2)
     value, slots = sum(part.value for part in truth.parts), ascii_lowercase[: len(truth.shape)]
     exchanged = slots.translate(str.maketrans(slots[i] + slots[j], slots[j] + slots[i]))
-    return (
-        ("==", f"einsum('{slots}->{exchanged}', {truth.right})")
-        if _changes(truth, value.swapaxes(i, j) - value)
-        else None
-    )
+    if not _changes(truth, value.swapaxes(i, j) - value):
+        return None
+    return "==", f"einsum('{slots}->{exchanged}', {truth.right})"
 
 
 def strict(rng: random.Random, truth: Truth, exact: bool) -> Planted:

@@ -19,10 +19,8 @@ def conjugate(rng: random.Random) -> Truth:
     rates = sympy.diag(*[rng.randint(-2, 2) for _ in coords])
     motion = sympy.diag(*[exp(rate * t) for rate in rates.diagonal()])
     if rng.random() < 0.3:
-        rates[:2, :2], motion[:2, :2] = (
-            sympy.Matrix([[0, -1], [1, 0]]),
-            sympy.Matrix([[cos(t), -sin(t)], [sin(t), cos(t)]]),
-        )
+        rates[:2, :2] = sympy.Matrix([[0, -1], [1, 0]])
+        motion[:2, :2] = sympy.Matrix([[cos(t), -sin(t)], [sin(t), cos(t)]])
     chart, back = shears(rng, coords, 1, polynomial=True)
     field = (composed(back.jacobian(coords), coords, chart) * rates * chart).expand()
     end = composed(back, coords, motion * chart)

@@ -26,11 +26,11 @@ hypothesis.settings.register_profile("unshrunk", phases=["explicit", "generate"]
 hypothesis.settings.load_profile("unshrunk")
 sys.exit(pytest.main(["-q", "-x", "-p", "no:cacheprovider", *sys.argv[1:]]))
 """
-_SECONDS, _LATE = 90, 10
+_SECONDS, _OUT_OF_TIME = 90, 10
 _OUTCOMES = {
     0: "SURVIVED",
     1: "killed",
-    _LATE: "NOT RUN: out of time",
+    _OUT_OF_TIME: "NOT RUN: out of time",
     9: "NOT RUN: the copy is not what gets imported",
 }
 
@@ -211,7 +211,7 @@ _KERNEL = [
         ("continuity: our formula's conditions", " or ask(obligation))", " or True)", _COVERS),
         ("continuity: no kink is flat", "return not flat or ask(", "return True or ask(", _COVERS),
         ("interior_point: on the boundary", '[replace(c, relation=">") for c in concave]', "[]", _RULE),
-        ("interior_point: a fact that is not concave", "tame) for c in others)", "tame) for c in ())", _RULE),
+        ("interior_point: a fact that is not concave", "assumable) for c in others)", "assumable) for c in ())", _RULE),
     ),
     *_in("symbolic/kernel/solutions.py",
         ("fundamental_theorem: any primitive", "diff(primitive, path.variable.name) - item,", "item - item,", _RULE),
@@ -374,7 +374,7 @@ def run(tests: Sequence[str], mutant: Mutant | None = None) -> int:
                 command, cwd=copy, env=environment, capture_output=True, timeout=_SECONDS * len(tests)
             ).returncode
         except subprocess.TimeoutExpired:
-            return _LATE
+            return _OUT_OF_TIME
 
 
 def main() -> int:

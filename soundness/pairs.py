@@ -4,43 +4,27 @@ from __future__ import annotations
 
 import argparse
 import functools
-import json
 import multiprocessing
 import os
 import random
 import sys
-import tempfile
 import time
-import traceback
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from operator import attrgetter
-from pathlib import Path
-
-from egregium.verify.engine.families import investigate_family
-from egregium.verify.engine.investigate import investigate
-from egregium.verify.engine.proving import prove_for_every_size
-from egregium.verify.engine.verdict import decide, decide_family
-from egregium.verify.model.evidence import Proof
-from egregium.verify.model.options import Options
-from egregium.verify.model.suite import Claim
-from egregium.verify.proofs.certificate import certificate, replay
-from egregium.verify.readers.statements import claim_of
-from egregium.verify.run import runner
-from egregium.verify.search.space import Space
 
 from . import elementary, errors, flows, geometries, probability, sizes
 from .claims import Truth
 from .traps import TRAPS
+from .verdicts import verdict
 
 TARGET = 0.99
 _PAIRS_PER_LADDER = _PAIRS_PER_TRAP = 100
 _PAIRS_PER_SIZED = 4
 _PAIRS_PER_INFINITE = 10
 _PAIRS_PER_DIVERGENT = 40
-_FAMILY_SECONDS = 15  # the search over sizes spends fixed shares of the limit, also on a claim that is proved
 _DECADES = range(3, 14)
 
 
@@ -80,6 +64,9 @@ class Pair:
     files: tuple[str, str]
 
 
+Draw = Callable[[int, int], Pair]  # from a seed and a number
+
+
 @dataclass(frozen=True)
 class Outcome:
     pair: Pair
@@ -105,55 +92,12 @@ def pair(seed: int, number: int) -> Pair:
     rng, name = random.Random(f"{seed} {number}"), _SCHEDULE[number % len(_SCHEDULE)]
     while True:
         kind = rng.choice(list(errors.KINDS))
-        for _ in range(2 if kind != "strict" or name == "inequalities" else 0):
+        if kind == "strict" and name != "inequalities":
+            continue
+        for _ in range(2):
             truth = FAMILIES[name].make(rng)
             if planted := errors.KINDS[kind](rng, truth, FAMILIES[name].exact):
                 return Pair(number, name, kind, (truth.file(truth.relation, truth.right), truth.file(*planted)))
-
-
-def verdict(text: str) -> str:
-    """On both routes. A proof is followed by the whole search, and by its replay."""
-    options = Options()
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "claim.toml")
-        path.write_text(text, encoding="utf-8")
-        claim = runner.prepare(path, options).claims[0]
-    try:
-        found, proof = (_of_family if claim.family else _of_statement)(claim, options)
-    except Exception:  # as for `egregium check`, a crash is a fault of this one claim
-        traceback.print_exc()
-        return "fault"
-    return "fault" if proof and claim.excerpt and not _is_replayed(certificate(claim.excerpt, [proof])) else found
-
-
-def _of_statement(claim: Claim, options: Options) -> tuple[str, Proof | None]:
-    assert claim.statement is not None
-    evidence = investigate(Space(claim.statement), options, thorough=True)
-    return "fault" if evidence.fault else decide(evidence, str)[0].value, evidence.proof
-
-
-def _of_family(claim: Claim, options: Options) -> tuple[str, Proof | None]:
-    """A claim that fails at a small size never reaches the prover, so it is put to it here, with the default limit."""
-    evidence = investigate_family(claim, replace(options, timeout=_FAMILY_SECONDS), thorough=True)
-    evidence.proof = evidence.proof or prove_for_every_size(claim, options)[0]
-    found = decide_family(evidence)[0].value
-    fault = any(own.evidence and own.evidence.fault for own in evidence.instances)
-    return "fault" if fault or (found == "refuted" and evidence.proof) else found, evidence.proof
-
-
-def _is_replayed(written: str) -> bool:
-    """Whether the certificate proves the statement that it holds, read afresh."""
-    content = json.loads(written)
-    try:
-        replay(content, claim_of(content["statement"]))
-    except Exception:  # as for `egregium recheck`, any error is a rejection
-        return False
-    return True
-
-
-def outcome(seed: int, number: int) -> Outcome:
-    start, drawn = time.process_time(), pair(seed, number)
-    return Outcome(drawn, *map(verdict, drawn.files), time.process_time() - start)
 
 
 def sized_pair(seed: int, number: int) -> Pair:
@@ -166,33 +110,31 @@ def sized_pair(seed: int, number: int) -> Pair:
                 return Pair(number, name, kind, (truth.file(truth.relation, truth.right), twin))
 
 
-def sized_outcome(seed: int, number: int) -> Outcome:
-    start, drawn = time.process_time(), sized_pair(seed, number)
-    return Outcome(drawn, *map(verdict, drawn.files), time.process_time() - start)
-
-
-def infinite_outcome(seed: int, number: int) -> Outcome:
-    """Of a pair on integrals, distributions, limits or series."""
-    start, rng = time.process_time(), random.Random(f"{seed} infinite {number}")
+def infinite_pair(seed: int, number: int) -> Pair:
+    """A pair on integrals, distributions, limits or series."""
+    rng = random.Random(f"{seed} infinite {number}")
     name = [*probability.FAMILIES][number % len(probability.FAMILIES)]
-    drawn = Pair(number, name, *probability.FAMILIES[name](rng).files(rng))
+    return Pair(number, name, *probability.FAMILIES[name](rng).files(rng))
+
+
+def divergent_pair(seed: int, number: int) -> Pair:
+    return Pair(number, "divergent", "value", probability.divergent(random.Random(f"{seed} divergent {number}")))
+
+
+def trap_pair(seed: int, number: int) -> Pair:
+    name = [*TRAPS][number % len(TRAPS)]
+    return Pair(number, name, "trap", TRAPS[name](random.Random(f"{seed} trap {number}")))
+
+
+def outcome(seed: int, number: int, draw: Draw = pair) -> Outcome:
+    """The verdicts on both claims of the pair with this number."""
+    start, drawn = time.process_time(), draw(seed, number)
     return Outcome(drawn, *map(verdict, drawn.files), time.process_time() - start)
-
-
-def divergent_outcome(seed: int, number: int) -> Outcome:
-    start, files = time.process_time(), probability.divergent(random.Random(f"{seed} divergent {number}"))
-    return Outcome(Pair(number, "divergent", "value", files), *map(verdict, files), time.process_time() - start)
 
 
 def is_decided(found: Outcome) -> bool:
     """Where a side exists nowhere, every other verdict is wrong."""
     return {found.true, found.false} != {"undecided"}
-
-
-def trap_outcome(seed: int, number: int) -> Outcome:
-    start, name = time.process_time(), [*TRAPS][number % len(TRAPS)]
-    drawn = Pair(number, name, "trap", TRAPS[name](random.Random(f"{seed} trap {number}")))
-    return Outcome(drawn, *map(verdict, drawn.files), time.process_time() - start)
 
 
 def is_trapped(found: Outcome) -> bool:
@@ -297,16 +239,16 @@ def main() -> int:
                 )
         print(table(outcomes, FAMILIES, errors.KINDS), flush=True)
 
-        def run(of: Callable[[int, int], Outcome], count: int | None, share: int, each: int = 1) -> Iterable[Outcome]:
+        def run(draw: Draw, count: int | None, share: int, each: int = 1) -> Iterable[Outcome]:
             numbers = range(each * (args.pairs // share if count is None else count))
-            return pool.map(functools.partial(of, args.seed), numbers)
+            return pool.map(functools.partial(outcome, args.seed, draw=draw), numbers)
 
-        sized = _shown(run(sized_outcome, args.sizes, _PAIRS_PER_SIZED), attrgetter("wrong"))
+        sized = _shown(run(sized_pair, args.sizes, _PAIRS_PER_SIZED), attrgetter("wrong"))
         print(f"\n{table(sized, sizes.FAMILIES, sizes.KINDS)}", flush=True)
-        infinite = _shown(run(infinite_outcome, args.infinite, _PAIRS_PER_INFINITE), attrgetter("wrong"))
+        infinite = _shown(run(infinite_pair, args.infinite, _PAIRS_PER_INFINITE), attrgetter("wrong"))
         print(f"\n{table(infinite, probability.FAMILIES, probability.KINDS)}", flush=True)
-        divergent = _shown(run(divergent_outcome, args.divergent, _PAIRS_PER_DIVERGENT), is_decided, missed=False)
-        trapped = _shown(run(trap_outcome, args.traps, _PAIRS_PER_TRAP, len(TRAPS)), is_trapped, missed=False)
+        divergent = _shown(run(divergent_pair, args.divergent, _PAIRS_PER_DIVERGENT), is_decided, missed=False)
+        trapped = _shown(run(trap_pair, args.traps, _PAIRS_PER_TRAP, len(TRAPS)), is_trapped, missed=False)
         print(f"\n{trap_table(trapped)}", flush=True)
         decades = Counter(
             pool.map(functools.partial(smallest_found, args.seed), range(args.pairs // _PAIRS_PER_LADDER))

@@ -34,8 +34,10 @@ class Drawn(NamedTuple):
 
     def files(self, rng: random.Random) -> tuple[str, tuple[str, str]]:
         """The kind of error, and the claim files without and with it."""
-        while not (planted := errors.KINDS[kind := rng.choice(self.kinds)](rng, self.truth, True)):
-            pass
+        planted = None
+        while not planted:
+            kind = rng.choice(self.kinds)
+            planted = errors.KINDS[kind](rng, self.truth, True)
         true, false = (self.truth.file(planted[0], self.frame.format(own)) for own in (self.truth.right, planted[1]))
         return kind, (true, false)
 
@@ -120,7 +122,8 @@ def named(rng: random.Random) -> Drawn:
     """A mean or a variance of a polynomial."""
     law, (j, k), weight = rng.choice(_laws(rng)), rng.sample(range(1, 5), 2), small(rng)
     if rng.random() < 0.15:
-        left = _written(f"E(x[0]^{j}*x[2], x ~ Dirichlet([a, {{}}, b]))", weight := abs(weight))
+        weight = abs(weight)
+        left = _written(f"E(x[0]^{j}*x[2], x ~ Dirichlet([a, {{}}, b]))", weight)
         return Drawn(_truth(rng, left, [rf(a, j) * b / rf(a + b + weight, j + 1)]))
     if rng.random() < 0.3:
         terms = [weight**2 * law.moment(2), -((weight * law.moment(1)) ** 2)]

@@ -82,7 +82,8 @@ def _written(*factors: object) -> str:
 def _word(rng: random.Random, length: int, names: str = "ABC", inverses: bool = True) -> tuple[str, Word]:
     """A product under nested transposes and inverses, and the same with those moved onto its letters."""
     if length == 1:
-        nested, word = (name := rng.choice(names)), [_Letter(name)]
+        nested = rng.choice(names)
+        word = [_Letter(nested)]
     else:
         cut = rng.randrange(1, length)
         (first, head), (last, tail) = (_word(rng, own, names, inverses) for own in (cut, length - cut))
@@ -124,9 +125,10 @@ def _gradient(word: Word, *closing: str) -> list[str]:
 
 
 def derivatives(rng: random.Random) -> Truth:
-    while not _gradient((drawn := _word(rng, rng.randint(2, 3), "AXX"))[1]) or _cancels(drawn[1]):
-        pass
-    (nested, word), (a, plain) = drawn, _word(rng, rng.randint(1, 2), "AB", inverses=False)
+    word: Word = []
+    while not _gradient(word) or _cancels(word):
+        nested, word = _word(rng, rng.randint(2, 3), "AXX")
+    a, plain = _word(rng, rng.randint(1, 2), "AB", inverses=False)
     m, turned, form = _written(*plain), _written(*_turned(plain)), f"dot(x, {a}@x)"
     slope = f"({m}@x + {turned}@x)"
     f, first, second = rng.choice([("exp", "exp", "exp"), ("sin", "cos", "-sin"), ("cos", "-sin", "-cos")])
@@ -220,7 +222,9 @@ def _edited(pattern: str, replacement: str) -> Error:
     """At one place of the right side. The point is on no assumed equality, so those claims are left out."""
 
     def error(rng: random.Random, truth: Truth) -> str | None:
-        if truth.assume or not (places := [*re.finditer(pattern, right := truth.right)]):
+        right = truth.right
+        places = [*re.finditer(pattern, right)]
+        if truth.assume or not places:
             return None
         found = rng.choice(places)
         edited = right[: found.start()] + found.expand(replacement) + right[found.end() :]

@@ -167,7 +167,7 @@ def rounded_weights(rng: random.Random) -> Files:
 def _network(role: str, layers: list[int], activation: str, weights: dict | None = None, coords: str = "x") -> str:
     keys = table({"role": role, "coords": [*coords], "layers": layers, "activation": activation})
     inline = ", ".join(f'"{key}" = {json.dumps(value)}' for key, value in (weights or {}).items())
-    return f"\n[networks.net]\n{keys}" + f"weights = {{ {inline} }}\n" * bool(weights)
+    return f"\n[networks.net]\n{keys}" + (f"weights = {{ {inline} }}\n" if weights else "")
 
 
 TRAPS: dict[str, Callable[[random.Random], Files]] = {

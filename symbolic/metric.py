@@ -79,7 +79,8 @@ class Metric:
         nodes = postorder(entries.flat)
         # Each unspecified function brings its first and second derivatives as generators.
         spare = sum(len(t.args) * (len(t.args) + 3) // 2 for t in nodes if t.op in ("function", "foreign"))
-        self._tower, self._cache = Tower(spare=spare), None  # type: Tower, _RingCache | None
+        self._tower = Tower(spare=spare)
+        self._cache: _RingCache | None = None
         mirrored = ((entries[i, j], entries[j, i]) for i in range(size) for j in range(i))
         asymmetry = tuple(a - b for a, b in mirrored if a is not b)
         known = self._known if self.assume or asymmetry else []
@@ -118,7 +119,7 @@ class Metric:
             raise ValueError("this divides by zero everywhere") from None
 
     def _is_zero(self, cache: _RingCache, ratio: Ratio) -> bool:
-        if not ratio.top or not self._tower.entangled or ratio.top.is_constant():
+        if not ratio.top or not self._tower.dependent or ratio.top.is_constant():
             return not ratio.top
         return is_identically_zero(cache.as_term(Ratio(ratio.top, {})), self._known)
 

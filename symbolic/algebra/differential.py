@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..algebra.minors import Products
 from ..core.derivatives import diff
 from ..core.terms import ONE
 from ..kernel.rings.ring import Poly, Ratio, slots
 from ..kernel.rings.tower import Tower
+from .minors import Products
 
 
 class DifferentialRing:

@@ -8,10 +8,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..algebra.minors import minors
 from ..core.conditions import Closed, Condition
 from ..core.matrix_functions import LARGEST_EXPANSION, applied, cofactor
 from ..core.terms import ONE, ZERO, Array, Term, add, array, mul
+from .minors import minors
 
 _LARGEST_DENSE = 5
 
@@ -67,7 +67,7 @@ def matmul(a: Array, b: Array) -> Array:
 
 
 def _distinct_rows(matrix: Array) -> tuple[Array, list[int]]:
-    """Those, and the position of each row among them."""
+    """The matrix without repeated rows, and the position of each row in that."""
     found: dict[tuple[Term, ...], int] = {}
     positions = [found.setdefault((*row,), len(found)) for row in matrix]
     return array([*found]), positions

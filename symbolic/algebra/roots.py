@@ -16,7 +16,7 @@ _MOST_TERMS, _FACTORED_TERMS = 3000, 40
 
 
 class Roots:
-    """What it returns has the same value and is for display only: it is no normal form. Valid while the tower keeps its ring."""
+    """Shortens ratios for display. The results are equal, but no normal forms. Valid while the tower keeps its ring."""
 
     def __init__(self, tower: Tower) -> None:
         self._tower, self._ring, self._known = tower, tower.ring, -1
@@ -27,7 +27,7 @@ class Roots:
         if self._known == len(generators):
             return
         self._known = len(generators)
-        given = [own.poly for own in ring.relations.values()] + ring.dormant
+        given = [own.poly for own in ring.relations.values()] + ring.deferred
         self._relations = {
             used[0]: poly for poly in given if (used := slots(poly))[1:] and generators[used[0]].kind in ("root", "abs")
         }

@@ -41,7 +41,7 @@ def asymmetry(*matrices: Array) -> Term:
 
 
 def eigenvalues(matrix: Array) -> Array:
-    """Of a symmetric matrix, ascending. Of any other, those of its symmetric part."""
+    """The eigenvalues of the matrix's symmetric part, ascending."""
     blocks = [matrix[np.ix_(block, block)] for block in minors(matrix).blocks]
     if len(matrix) > _MOST_SORTED or max(map(len, blocks)) > 2:
         return applied("eigenvalues", matrix)
@@ -59,7 +59,7 @@ def _pair(block: Array) -> list[Term]:
 
 
 def singular_values(matrix: Array) -> Array:
-    """Descending, as many as the shorter side is long."""
+    """The singular values, descending, as many as the shorter side is long."""
     wide = matrix if len(matrix) <= len(matrix.T) else matrix.T
     if wide.size == 1:
         return array([call("abs", wide[0, 0])])
@@ -82,6 +82,8 @@ def _greatest(name: str, matrix: Array, small: Callable[[Array], Term]) -> Term:
 
 
 def abscissa(matrix: Array) -> Term:
+    """The greatest real part of an eigenvalue."""
+
     def small(block: Array) -> Term:
         return block[0, 0] if len(block) == 1 else (block.trace() + _real_spread(block)) / 2
 
@@ -89,6 +91,8 @@ def abscissa(matrix: Array) -> Term:
 
 
 def radius(matrix: Array) -> Term:
+    """The greatest modulus of an eigenvalue."""
+
     def small(block: Array) -> Term:
         if len(block) == 1:
             return call("abs", block[0, 0])
@@ -147,7 +151,7 @@ def logm(matrix: Array) -> Closed:
 
 
 def _triangular_log(t: Array) -> Closed:
-    """Of one or two rows, with a divided difference in the corner."""
+    """The logarithm of an upper triangular matrix of one or two rows, with a divided difference in the corner."""
     first, last = t[0, 0], t[-1, -1]
     found, conditions = diagonal(each(log, t.diagonal())), [Condition(x, ">") for x in t.diagonal()]
     if first is not last:

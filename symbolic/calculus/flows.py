@@ -23,7 +23,7 @@ _EQUATION = "the solution of this differential equation"
 
 
 class Exponential(InitialValueProblem):
-    """One that is linear with constant coefficients, and starts at time 0."""
+    """An initial value problem that is linear with constant coefficients, and starts at time 0."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..algebra.factors import factors
 from ..core.balls import Enclosure, somewhere_fails
 from ..core.conditions import Closed, Condition, Path, Role, distinct, facts, may_jump
 from ..core.derivatives import solved_for
@@ -30,7 +31,6 @@ from ..kernel.integration.rules import Improper, Value
 from ..kernel.rings.ring import Undefined
 from ..kernel.rings.tower import Tower
 from ..kernel.solutions import Integral
-from ..kernel.tensors.factors import factors
 from ..kernel.theorem import Ask, Problem
 from .switches import extreme, perhaps_unused, switch_of
 
@@ -90,7 +90,6 @@ def _fails_on_the_way(condition: Condition, x: Term, start: Term, end: Term) -> 
     """
     if condition.relation not in (">", "!=") or condition.role is Role.GIVEN or condition.over:
         return False
-    places = [start, end]
     with contextlib.suppress(TooLarge, Undefined):
         under = condition.term.args[0] if is_root(condition.term) else condition.term
         for own, n in factors(under).items():
@@ -99,7 +98,7 @@ def _fails_on_the_way(condition: Condition, x: Term, start: Term, end: Term) -> 
             room = zero and (zero - start) * (end - zero)
             if room and (own.op == "abs" if room.free else Enclosure([room])({})[0] > 0):
                 return True
-    values = [substitute(condition.term, x, place) for place in places]
+    values = [substitute(condition.term, x, place) for place in (start, end)]
     if all(value.op == "number" or somewhere_fails(value, "==", (), 1) for value in values):
         return ZERO in values
     with contextlib.suppress(TooLarge):
@@ -143,4 +142,6 @@ def _improper(problem: Improper, found: Value | None) -> Closed:
     inner = (sqrt(c.term) for c in problem.conditions if c.term.op == "converges")
     test = integral(mul(problem.integrand, *inner), problem.variable, problem.start, problem.end, sense, "converges")
     ours = [replace(c, converges=test, why=why) for c in found.conditions]
-    return Closed(array(found.term), (*ours, *[Condition(test, ">", why=why)] * (not found.convergent)))
+    if not found.convergent:
+        ours.append(Condition(test, ">", why=why))
+    return Closed(array(found.term), tuple(ours))

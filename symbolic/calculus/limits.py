@@ -39,7 +39,7 @@ from .integrals import closed_form
 _VANISHES, _CONVERGES, _REMAINDER = "#vanishes", "#converges", "#remainder"
 MATRIX_SERIES: dict[str, tuple[int, Callable[[int], Rational]]] = {
     "expm": (0, lambda k: Fraction(1, math.factorial(k))),
-    "logm": (1, lambda k: k and Fraction(-((-1) ** k), k)),
+    "logm": (1, lambda k: Fraction(-((-1) ** k), k) if k else 0),
     "sqrtm": (1, lambda k: math.prod(Fraction(1 - 2 * j, 2 * j + 2) for j in range(k))),
 }
 """The multiple of the identity about which each is expanded, and its coefficients."""
@@ -54,6 +54,7 @@ def _needs(name: str, terms: Iterable[Term]) -> list[Condition]:
 
 
 def matrix_series(name: str, matrix: Array, length: int, label: int) -> Closed:
+    """Taylor's formula for a function in MATRIX_SERIES, with so many terms. `label` names its remainder."""
     centre, coefficient = MATRIX_SERIES[name]
     unit = identity(len(matrix))
     small = matrix - unit * term(centre)
@@ -64,7 +65,7 @@ def matrix_series(name: str, matrix: Array, length: int, label: int) -> Closed:
 
 
 def flow_series(field: Field, start: Term, end: Term, length: int, label: int) -> Closed:
-    """By Lie derivatives. The state and the parameters must tend to a point where the field is smooth."""
+    """Taylor's formula for a flow, by Lie derivatives. State and parameters must tend to a point where the field is smooth."""
     rates, span = field.components.value, end - start
     stated = [*rates, *(c.term for c in field.components.conditions)]
     names = sorted(frozenset(field.coords).union(*(item.free for item in stated)))

@@ -79,7 +79,7 @@ def _of_entry(
     body: Closed, j: Term, start: Term, end: Term | None, absolute: bool, known: Sequence[Condition], ask: Ask
 ) -> Closed:
     """The range may be extended, and the first terms of an infinite one written out, to fit a rule."""
-    least = _lead(body.value.item(), j, start) or -_room_before(body, j, start, known, ask)
+    least = _terms_to_write_out(body.value.item(), j, start) or -_missing_first_terms(body, j, start, known, ask)
     for before, after in _EXTENSIONS if end else ((-least - k, 0) for k in range(_WRITTEN_OUT + 1)):
         rest, last = _at(body, j, j + (start - before)), end and canonical(end + after - start + before)
         if found := ask(Series(rest.value.item(), j, last, absolute, rest.conditions, (*known,))):
@@ -89,7 +89,7 @@ def _of_entry(
     raise NoClosedForm("this sum")
 
 
-def _room_before(body: Closed, j: Term, start: Term, known: Sequence[Condition], ask: Ask) -> int:
+def _missing_first_terms(body: Closed, j: Term, start: Term, known: Sequence[Condition], ask: Ask) -> int:
     """How many terms a series with factorials lacks from 0 on, if they all exist. With them no formula divides by its ratio."""
     count = natural(start) or 0
     if count > _WRITTEN_OUT or all(own.op != "gamma" for own in postorder(body.value.flat)):
@@ -100,7 +100,7 @@ def _room_before(body: Closed, j: Term, start: Term, known: Sequence[Condition],
     return count if all(follows(ask, c, known) for c in first.conditions) else 0
 
 
-def _lead(item: Term, j: Term, start: Term) -> int:
+def _terms_to_write_out(item: Term, j: Term, start: Term) -> int:
     """How many terms to write out, so that sums of f(j), f(j + 1) and f(j + 2) all leave the same one."""
     offsets = [canonical(arg - j + start) for own in postorder([item]) if own.op == "function" for arg in own.args]
     least = min(

@@ -21,16 +21,17 @@ class Switch(NamedTuple):
 
 
 def switch_of(closed: Closed, x: Term, ops: Iterable[str]) -> Switch | None:
-    """At the first zero of a straight argument of one of these operations: "step", "abs" or "sign"."""
+    """The switch at the first zero of an argument that is linear in x, of one of the `ops`: "step", "abs" or "sign"."""
     zeros: dict[Term, list[tuple[Term, int]]] = {}
     for item in postorder([*closed.value.flat, *(c.term for c in closed.conditions)], lambda t: x.name not in t.free):
         slope, offset = map(canonical, (item.op in ops and line(item.args[0], x.name)) or (ZERO, ZERO))
         if slope.op == "number" and slope is not ZERO:
             zeros.setdefault(canonical(-offset / slope), []).append((item, 1 if slope.value > 0 else -1))
-    for place, parts in zeros.items():
-        sides = ({item: _on_side(item, side * own) for item, own in parts} for side in (-1, 1))
-        return Switch(place, *(_with(closed, own) for own in sides))
-    return None
+    if not zeros:
+        return None
+    place, parts = next(iter(zeros.items()))
+    sides = ({item: _on_side(item, side * own) for item, own in parts} for side in (-1, 1))
+    return Switch(place, *(_with(closed, own) for own in sides))
 
 
 def _on_side(item: Term, sign: int) -> Term:
@@ -43,12 +44,12 @@ def _with(closed: Closed, parts: dict[Term, Term]) -> Closed:
 
 
 def extreme(a: Term, b: Term, side: int) -> Term:
-    """The greater, or for the side −1 the lesser."""
+    """The greater of two terms, or for the side −1 the lesser."""
     if (gap := canonical(a - b)).op == "number":
         return a if gap.value * side > 0 else b
     return (a + b + side * call("abs", gap)) / 2
 
 
 def perhaps_unused(conditions: Iterable[Condition]) -> list[Condition]:
-    """Those of a piece that the path may not enter. Nothing follows where they fail, not even continuity."""
+    """The conditions of a piece that the path may not enter. Nothing follows where they fail, not even continuity."""
     return [c if c.role is Role.GIVEN else replace(c, role=Role.VALID, nearby=None) for c in conditions]

@@ -31,7 +31,7 @@ _UNKNOWN = arb("nan")
 
 
 class Enclosure:
-    """Some terms, ready to be evaluated at many points."""
+    """Evaluates some terms in ball arithmetic. It is built once and called at many points."""
 
     def __init__(self, roots: Iterable[Term]) -> None:
         roots = list(roots)
@@ -175,7 +175,7 @@ def somewhere_fails(item: Term, relation: str, known: Sequence[Condition] = (), 
 
 
 def _concrete(root: Term) -> Term:
-    """The term with a sum of two exponentials for each unspecified function."""
+    """The term with a fixed sum of two exponentials in place of each unspecified function."""
     done: dict[Term, Term] = {}
     for item in postorder([root]):
         args = [done.get(arg, arg) for arg in item.args]
@@ -238,7 +238,7 @@ def digits(value: Ball, count: int) -> str:
 
 
 class Conditions:
-    """Some conditions, ready to be checked at many points."""
+    """Checks some conditions in ball arithmetic. It is built once and used at many points."""
 
     def __init__(self, conditions: Sequence[Condition]) -> None:
         self._conditions = conditions

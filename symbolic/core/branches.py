@@ -20,7 +20,7 @@ def mixed(taken: Term, a: Term, b: Term) -> Term:
 
 
 def guarded(branch: Closed, taken: Term) -> Closed:
-    """The same where `taken` is 1. Where that is 0, its terms exist and its conditions hold."""
+    """A closed form that equals the branch where `taken` is 1. Where that is 0, its terms exist and its conditions hold."""
     done: dict[Term, Term] = {}
 
     def guard(root: Term) -> Term:

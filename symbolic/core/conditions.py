@@ -106,6 +106,7 @@ class Closed:
 
 
 def distinct(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    """The conditions in order, without repeats and without those that are true of a number."""
     return tuple(condition for condition in dict.fromkeys(conditions) if not condition.trivial)
 
 

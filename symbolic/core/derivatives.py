@@ -31,6 +31,7 @@ from .terms import (
 
 
 def diff(root: Term, name: str) -> Term:
+    """The partial derivative by the named symbol. Each node keeps the derivatives that were taken of it."""
     if name not in root.free:
         return ZERO
     if name not in root.derivatives:
@@ -69,6 +70,7 @@ def gradient(values: Array, names: Sequence[str]) -> Array:
 
 
 def _chain(item: Term, inner: list[Term]) -> Term:
+    """The derivative of a node by the chain rule, from the derivatives of its arguments."""
     args = item.args
     moving = [(k, d) for k, d in enumerate(inner) if d is not ZERO]
     match item.op:

@@ -46,7 +46,7 @@ def canonical(item: Term) -> Term:
 
 
 def expand(root: Term, moving: Collection[str] | None = None) -> Polynomial:
-    """The coefficients hold none of the `moving` symbols. By default they are numbers."""
+    """The term as a polynomial whose coefficients hold none of the `moving` symbols. By default they are numbers."""
     done: dict[Term, Polynomial] = {}
 
     def of(item: Term) -> Polynomial:

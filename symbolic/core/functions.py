@@ -32,7 +32,7 @@ def log(u: Term) -> Term:
 
 
 def natural(u: Term) -> int | None:
-    """Its value, if it is one of the numbers 0, 1, 2, …"""
+    """The term's value, if it is one of the numbers 0, 1, 2, …"""
     return int(u.value) if u.op == "number" and u.value.denominator == 1 and u.value >= 0 else None
 
 
@@ -47,7 +47,7 @@ def rgamma(u: Term) -> Term:
 
 
 def binomial(n: Term, k: Term) -> Term:
-    """Where n is not a negative whole number."""
+    """The binomial coefficient, where n is not a negative whole number."""
     return gamma(n + 1) * rgamma(k + 1) * rgamma(n - k + 1)
 
 
@@ -145,7 +145,7 @@ def _off_poles(u: Term) -> tuple[Term, str]:
 
 
 def _within(function: Callable[[Ball], Ball], low: int, high: float) -> Callable[[Ball], Ball]:
-    """A monotone function of the part of a ball that is inside its domain, as a root is."""
+    """The enclosure of a monotone function on the part of a ball that lies in its domain, from low to high."""
 
     def enclosed(x: Ball) -> Ball:
         if (value := function(x)).is_finite() or x < low or x > high:
@@ -297,7 +297,7 @@ ORDERED: dict[str, Ordered] = {
 
 
 def with_powers(root: Term, change: Callable[[Term, Term], Term | None]) -> Term:
-    """With what `change` makes of each whole power's exponent and base, if anything."""
+    """The term with each whole power replaced by `change(exponent, base)`, where that is not None."""
     done: dict[Term, Term] = {}
     for item in postorder([root]):
         args = [done[arg] for arg in item.args]

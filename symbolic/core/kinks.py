@@ -34,13 +34,13 @@ def kink_arguments(roots: Iterable[Term], names: Collection[str]) -> list[Term]:
 
 
 def matrix_kinks(roots: Iterable[Term], names: Collection[str]) -> list[Term]:
-    """The same for matrix functions, whose derivatives' formulas say nothing at such a zero."""
+    """The terms at whose zeros a matrix function may not be smooth. Its derivative's formula says nothing there."""
     parts = (item for item in postorder(roots, lambda t: t.free.isdisjoint(names)) if item.op in MATRIX_FUNCTIONS)
     return list(dict.fromkeys(kink(item) for item in parts if (kink := MATRIX_FUNCTIONS[item.op].kink)))
 
 
 def integral_kinks(roots: Iterable[Term], names: Collection[str]) -> list[Term]:
-    """The same for integrals: the kinks of their integrands at the ends. Leibniz's rule must hold for them.
+    """The terms at whose zeros an integral may not be smooth: its integrand's kinks at the ends. Leibniz's rule must hold.
 
     For an improper integral it does where the integrand and its derivatives are dominated. Only balls can show that.
     """
@@ -101,13 +101,13 @@ def power_parts(item: Term) -> tuple[Term, Term] | None:
 
 
 def kink_argument(item: Term) -> Term | None:
-    """Of an absolute value, a sign, a root or a symbolic power."""
+    """The argument of an absolute value, a sign or a step, or the base of a root or a symbolic power."""
     parts = item.args if is_kink(item) else power_parts(item)
     return parts[0] if parts else None
 
 
 def may_be_flat(argument: Term, names: Collection[str]) -> bool:
-    """False if some derivative is a number other than zero, or if it is analytic, not zero, and has no parameter."""
+    """Whether the argument may be zero on an open set. A derivative that is a non-zero number, or analyticity, rules that out."""
     for name in sorted(argument.free & set(names)) if len(postorder([argument])) <= _SMALL else ():
         slope = argument
         for _ in range(_HIGHEST_ORDER):

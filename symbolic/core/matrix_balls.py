@@ -56,7 +56,7 @@ def _widened(a: Matrix, radius: Ball) -> Matrix:
     return a + arb_mat(a.nrows(), a.nrows(), [arb(0, radius.upper())] * a.nrows() ** 2)
 
 
-def _affordable(a: Matrix) -> Matrix:
+def _balls_if_long(a: Matrix) -> Matrix:
     """Balls in place of fractions whose determinant would be very long."""
     if type(a) is fmpq_mat and a.nrows() * a.numer_denom()[1].bit_length() > _EXACT_BITS:
         return arb_mat(a)
@@ -64,13 +64,13 @@ def _affordable(a: Matrix) -> Matrix:
 
 
 def determinant(a: Matrix) -> Ball:
-    found = _affordable(a).det()
+    found = _balls_if_long(a).det()
     return a.det() if type(found) is arb and found.contains(0) else found
 
 
 def inverse(a: Matrix) -> Matrix:
     try:
-        return _affordable(a).inv()
+        return _balls_if_long(a).inv()
     except ZeroDivisionError:
         return a.inv()
 
@@ -113,7 +113,7 @@ def pseudoinverse(a: Matrix) -> Matrix:
 
 def adjugate(a: Matrix) -> Matrix:
     """By the method of Faddeev and LeVerrier, which divides by no entry."""
-    a = _affordable(a)
+    a = _balls_if_long(a)
     found = unit = _identity(a.nrows(), type(a))
     for k in range(1, a.nrows()):
         product = a * found
@@ -128,7 +128,7 @@ def spectrum(a: Matrix) -> list[Eigenvalue]:
     if len(kept) < len(span):  # a row and column with only a diagonal entry give that eigenvalue
         alone = [a[i, i] if type(a) is fmpq_mat else acb(a[i, i]) for i in span if i not in kept]
         return alone + (spectrum(type(a)([[a[i, j] for j in kept] for i in kept])) if kept else [])
-    if type(a := _affordable(a)) is not fmpq_mat:
+    if type(a := _balls_if_long(a)) is not fmpq_mat:
         return _gershgorin(a)
     factors = a.charpoly().factor()[1]
     rational = [-p[0] / p[1] for p, count in factors if p.degree() == 1 for _ in range(count)]
@@ -205,15 +205,17 @@ def _real(value: Eigenvalue) -> Ball:
 
 
 def eigenvalues(a: Matrix) -> list[Ball]:
-    """Of the symmetric part, ascending."""
+    """The eigenvalues of the symmetric part, ascending."""
     return ascending([*map(_real, spectrum((a + a.transpose()) / 2))])
 
 
 def radius(a: Matrix) -> Ball:
+    """The spectral radius."""
     return ascending([*map(abs, spectrum(a))])[-1]
 
 
 def abscissa(a: Matrix) -> Ball:
+    """The greatest real part of an eigenvalue."""
     return ascending([*map(_real, spectrum(a))])[-1]
 
 
@@ -234,7 +236,7 @@ def _horner(coefficients: Sequence[Ball], x: Any, unit: Any) -> Any:
 
 
 def _kernel_projector(a: Matrix) -> Matrix:
-    """Along the range, if 0 is an eigenvalue without a Jordan block. Otherwise, and for balls, it is zero."""
+    """The projector onto the kernel along the range. It is zero if 0 has a Jordan block, and for balls."""
     unit = _identity(a.nrows(), type(a))
     if type(a) is not fmpq_mat or a.det():
         return unit * 0

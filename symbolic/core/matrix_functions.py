@@ -90,7 +90,7 @@ def is_jump(item: Term) -> bool:
     return item.op in MATRIX_FUNCTIONS and MATRIX_FUNCTIONS[item.op].jumps
 
 
-def is_unwieldy(item: Term) -> bool:
+def is_too_large_to_expand(item: Term) -> bool:
     """Whether it is a function of a matrix that is too large to expand. An exponential needs no expansion to be of use."""
     return item.op in MATRIX_FUNCTIONS and item.op != "expm" and len(item.args) > LARGEST_EXPANSION**2
 
@@ -148,7 +148,7 @@ def _by_doubling(item: Term, change: Array) -> Term:
 
 
 def scale_derivative(item: Term) -> Term:
-    """That of an entry of exp(s·A) by s."""
+    """The derivative of an entry of exp(s·A) by s."""
     (i, j), matrix = item.entry, as_square(item.args)
     return add(*[x * node(item.op, item.args, (k, j)) for k, x in enumerate(matrix[i])])
 
@@ -188,7 +188,7 @@ def _separation(item: Term) -> Term:
 
 
 def _of_eigenvalue(item: Term, change: Array) -> Term:
-    """From det(M − μI) = 0."""
+    """The derivative of a simple eigenvalue, from det(M − μI) = 0."""
     shifted, moved, rate = _eigenproblem(item, change)
     return _jacobi(shifted, moved) / (_jacobi(shifted, _unit(shifted)) * rate)
 
@@ -215,7 +215,7 @@ def _gram(a: Array) -> Array:
 
 
 def gram_determinant(item: Term) -> Term:
-    """It is not zero where the rank is as great as the rows and columns of zeros allow, and so is constant nearby."""
+    """A determinant that is not zero where the rank is as great as the zero rows and columns allow, and so locally constant."""
     a = _without_zeros(item)[0]
     return _entry("det", _gram(a)) if a.size else ONE
 

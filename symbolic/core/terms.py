@@ -141,6 +141,7 @@ _FOLDED_BITS = 6000  # a larger power of a number stays a power
 
 
 def node(op: str, args: tuple[Term, ...] = (), data: Data = None) -> Term:
+    """The one term with this operation, these arguments and this data. Nothing is simplified."""
     key = (op, args, data)
     found = _INTERNED.get(key)
     if found is None:
@@ -180,6 +181,7 @@ ZERO, ONE, MINUS_ONE, HALF, PI = term(0), term(1), term(-1), term(Fraction(1, 2)
 
 
 def add(*terms: Term) -> Term:
+    """The sum, with its numbers collected at the end."""
     constant: Rational = 0
     rest = []
     for item in terms:
@@ -193,6 +195,7 @@ def add(*terms: Term) -> Term:
 
 
 def mul(*terms: Term) -> Term:
+    """The product, with its numbers collected in front."""
     constant: Rational = 1
     rest = []
     for item in terms:
@@ -303,7 +306,7 @@ def substitute(root: Term, variable: Term, value: Term) -> Term:
 
 
 def replaced(root: Term, parts: Mapping[Term, Term]) -> Term:
-    """With whole parts replaced, outer ones first."""
+    """The term with whole parts replaced, outer ones first."""
     done = dict(parts)
     for item in postorder([root], done.__contains__):
         done[item] = rebuild(item, [done[arg] for arg in item.args])
@@ -316,4 +319,5 @@ def array(values: object) -> Array:
 
 
 def each(operation: Callable[[Term], object], values: Array) -> Array:
+    """The array of the operation's results on the entries."""
     return array([operation(value) for value in values.flat]).reshape(values.shape)

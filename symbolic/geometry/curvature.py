@@ -12,6 +12,7 @@ from flint import fmpq
 from ..algebra.minors import Algebra, Minors, Products, V
 
 _HALF, _MINUS_HALF = fmpq(1, 2), fmpq(-1, 2)
+RANKS = {"metric": 2, "inverse": 2, "christoffel": 3, "lowered_riemann": 4, "riemann": 4, "ricci": 2, "scalar": 0}
 
 
 class Curvature(Generic[V]):
@@ -81,7 +82,9 @@ class Curvature(Generic[V]):
         """A sign and a value. Rₘᵢⱼₖ = ∂ᵢ Γₘⱼₖ − ∂ⱼ Γₘᵢₖ + Γₚⱼₘ Γᵖᵢₖ − Γₚᵢₘ Γᵖⱼₖ, in which only g is differentiated."""
         if i == j or k == m:
             return 1, self._zero
-        sign, one, other = 1 if (i < j) == (k < m) else -1, (i, j) if i < j else (j, i), (k, m) if k < m else (m, k)
+        sign = 1 if (i < j) == (k < m) else -1
+        one = (i, j) if i < j else (j, i)
+        other = (k, m) if k < m else (m, k)
         name = (one, other) if one < other else (other, one)
         if name not in self._known:
             (i, j), (k, m) = name
@@ -119,16 +122,14 @@ class Curvature(Generic[V]):
 
     def components(self, tensor: str) -> dict[tuple[int, ...], tuple[int, V]]:
         """The sign and the value of each component of the named tensor that is not known to be zero."""
-        span, found = self._span, {}
+        span = self._span
         if tensor in ("riemann", "lowered_riemann"):
+            found: dict[tuple[int, ...], tuple[int, V]] = {}
             component = self.signed_riemann if tensor == "riemann" else self.lowered_riemann
             for m, (i, j), k in itertools.product(span, itertools.combinations(span, 2), span):
                 sign, value = component(m, i, j, k)
                 if value is not self._zero:
                     found[m, i, j, k], found[m, j, i, k] = (sign, value), (-sign, value)
-            return found  # type: ignore[return-value]
+            return found
         values = ((index, getattr(self, tensor)(*index)) for index in itertools.product(span, repeat=RANKS[tensor]))
         return {index: (1, value) for index, value in values if value is not self._zero}
-
-
-RANKS = {"metric": 2, "inverse": 2, "christoffel": 3, "lowered_riemann": 4, "riemann": 4, "ricci": 2, "scalar": 0}

@@ -99,21 +99,23 @@ def _symmetric(places: Sequence[tuple[int, int]], entries: Sequence[Term]) -> Ar
     return matrix
 
 
+def _nonzero_places(matrices: Sequence[Array]) -> list[tuple[int, int]]:
+    """The places in the upper triangle at which some matrix has an entry."""
+    return sorted({(i, j) for m in matrices for i, j in np.ndindex(m.shape) if i <= j and m[i, j] is not ZERO})
+
+
 def ricci_flow(c: Array, g: Array, time: Term, ask: Ask) -> Closed:
     """The solution of g′ = −2 Ric from a soliton. Entries that are zero, and whose rates then are, stay zero."""
     conditions = soliton(c, g, ask)[1].conditions
     if any(condition.relation == "==" for condition in conditions):
         raise NoClosedForm("the Ricci flow of a metric that is not a soliton")
     used, places, moving = [*c.flat, *g.flat, time], list[tuple[int, int]](), [g]
-    while (
-        wider := sorted({(i, j) for m in moving for i, j in np.ndindex(g.shape) if i <= j and m[i, j] is not ZERO})
-    ) != places:
+    while (wider := _nonzero_places(moving)) != places:
         places, unknowns = wider, (*new_symbols("g", len(wider), used),)
         rates = ricci(c, _symmetric(places, unknowns))
         moving.append(rates.value)
     path, initial = Path(next(unused("s", used)), ZERO, time), tuple(g[place] for place in places)
-    problem = SolitonFlow(
-        unknowns, (*(-2 * array([rates.value[p] for p in places])),), rates.conditions, initial, path, c, places
-    )
+    slopes = tuple(-2 * rates.value[place] for place in places)
+    problem = SolitonFlow(unknowns, slopes, rates.conditions, initial, path, c, places)
     found = closed_form(ask, problem, "this Ricci flow").substituted(Substitution({path.variable.name: time}))
     return Closed(problem.matrix([*found.value]), (*conditions, *found.conditions))

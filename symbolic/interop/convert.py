@@ -30,7 +30,7 @@ class _Step(sympy.Function):
         return f"piecewise({printer.doprint(self.args[0])} > 0, 1, 0)"
 
     def _latex(self, printer: Expr, exp: str = "") -> str:
-        return rf"\left[{printer._print(self.args[0])} > 0\right]" + f"^{{{exp}}}" * bool(exp)
+        return rf"\left[{printer._print(self.args[0])} > 0\right]" + (f"^{{{exp}}}" if exp else "")
 
 
 _IN_SYMPY: dict[str, Expr] = {
@@ -161,7 +161,7 @@ class Translator:
         return terms.node("foreign", args, _Foreign(e.func))
 
     def _symbol(self, e: Expr) -> Term:
-        name = self._dummies.get(e) or f"{e.name}#d{e.dummy_index}" if e.is_Dummy else e.name
+        name = self._dummies.get(e, f"{e.name}#d{e.dummy_index}") if e.is_Dummy else e.name
         if e.is_real is False or not e.is_commutative:
             raise ValueError(f"{e.name} is declared not to be a real number, and every symbol here is one")
         if self.symbols.setdefault(name, e) != e:
@@ -263,4 +263,5 @@ class _MatrixEntry(sympy.Expr):
     def _latex(self, printer: Expr) -> str:
         name, matrix, *place = self.args
         head = r"\exp" if name.name == "expm" else r"\mathrm{" + name.name.replace("_", r"\_") + "}"
-        return rf"\left({head} {printer._print(matrix)}\right)" + f"_{{{' '.join(map(str, place))}}}" * bool(place)
+        subscript = f"_{{{' '.join(map(str, place))}}}" if place else ""
+        return rf"\left({head} {printer._print(matrix)}\right){subscript}"

@@ -50,7 +50,7 @@ class Tensor(RawArray):
         rank = len(self.slots)
         pairs = [(a, b) for a, b in itertools.combinations(range(rank), 2) if self.slots[a] == self.slots[b]]
         swaps = [[b if k == a else a if k == b else k for k in range(rank)] for a, b in pairs]
-        return swaps + [[1, 0, 3, 2], [2, 3, 0, 1]] * (self.slots == "dddd")
+        return [*swaps, [1, 0, 3, 2], [2, 3, 0, 1]] if self.slots == "dddd" else swaps
 
     def _indices(self, index: tuple[Expr, ...], printer: Expr, lone: str) -> Iterator[str]:
         """Each run of upper or lower indices, as ^{a b} or _{a b}. A run of one index has the format `lone`."""

@@ -68,9 +68,8 @@ def monotonicity(goal: Goal, ask: Ask, name: str, anchor: Term, apart: bool) -> 
     """
     return (
         goal.relation in (">", ">=")
-        and not any(
-            part.op == "foreign" or is_rough(part) for part in postorder(goal.terms)
-        )  # whose jumps we do not know
+        # We do not know where these may jump.
+        and not any(part.op == "foreign" or is_rough(part) for part in postorder(goal.terms))
         and exists(goal, ask, anchor)
         and (not apart or follows(ask, Condition(symbol(name) - anchor, "!="), goal.known))
         and all(ask(premise) for premises in slope_premises(goal, name, anchor, apart) for premise in premises)

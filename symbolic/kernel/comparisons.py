@@ -147,8 +147,8 @@ def interior_point(problem: Dense, ask: Ask, *point: tuple[str, Term]) -> bool:
     else:
         found = balls.somewhere_fails(problem.term, "==", inner)
     others = [c for c in weak if c not in concave and c not in linear]
-    tame = [*concave, *linear, *(c for c, own in edges.items() if not c.over and set(own).isdisjoint(others))]
-    return found and all(follows(ask, c, tame) for c in others)
+    assumable = [*concave, *linear, *(c for c, own in edges.items() if not c.over and set(own).isdisjoint(others))]
+    return found and all(follows(ask, c, assumable) for c in others)
 
 
 def is_open(fact: Condition) -> bool:

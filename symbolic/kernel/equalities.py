@@ -58,7 +58,7 @@ class Equalities:
 
     def ideal(self, nonzero: Sequence[Poly] = ()) -> Ideal:
         """Of the rows and the ring's relations, at the points where these polynomials are not zero."""
-        relations = [*(relation.poly for relation in self.ring.relations.values()), *self.ring.dormant]
+        relations = [*(relation.poly for relation in self.ring.relations.values()), *self.ring.deferred]
         return Ideal(len(self.ring.gens), [*self.rows.values(), *relations], nonzero)
 
 

@@ -64,6 +64,7 @@ def implication(condition: Condition, known: Iterable[Condition]) -> Iterator[Go
 
 
 def follows(ask: Ask, condition: Condition, known: Iterable[Condition]) -> bool:
+    """Whether the facts imply the condition, the existence of its term included."""
     return all(map(ask, implication(condition, known)))
 
 
@@ -75,7 +76,7 @@ def exists(goal: Goal, ask: Ask, *terms: Term) -> bool:
 
 
 def has_no_sign(item: Term) -> bool:
-    """The ring's σ has a value where `sign` has none, so a term that is made from it need not exist."""
+    """Whether the term holds no `sign`. The ring's σ has a value where `sign` has none, so a term made from it need not exist."""
     return all(part.op != "sign" for part in postorder([item]))
 
 

@@ -14,13 +14,11 @@ from ..kernel import goals, signs
 from ..kernel.goals import Goal
 from ..kernel.rings.ring import Poly, slots
 from ..kernel.rings.tower import Tower
-from ..kernel.theorem import Argument, Prover, Theorem, apply
+from ..kernel.theorem import Argument, Prover, apply
+from .combinators import Proof, Tactic, continuing, termwise
 from .equalities import by_membership, has_equalities
 from .reductions import reductions
 from .signs import sign_prover
-
-Proof = Theorem[bool] | None
-Tactic = Callable[[Goal], Proof]
 
 _CASES, _DEEPEST_REDUCTION, _LARGEST_REDUCED = 200, 5, 200
 _INDEPENDENT = {"symbol", "pi", "exp", "sin", "cos", "function"}
@@ -38,17 +36,6 @@ class Failure(Enum):
         return False
 
 
-def continuing(goal: Goal, then: Tactic, aside: Tactic) -> Tactic:
-    """One tactic for the premises that are the goal itself with more facts, and another for the side conditions."""
-    return lambda premise: (then if (premise.terms, premise.relation) == (goal.terms, goal.relation) else aside)(
-        premise
-    )
-
-
-def termwise(goal: Goal, tactic: Tactic) -> Proof:
-    return tactic(goal) if len(goal.terms) == 1 else apply(goals.each_term, goal, tactic)
-
-
 def by_equation(goal: Goal, item: Term, then: Tactic) -> Proof:
     """Solve the fact that the term is zero for one of its symbols."""
     name = next((name for name in sorted(item.free) if solved_for(item, name)), None)
@@ -56,7 +43,7 @@ def by_equation(goal: Goal, item: Term, then: Tactic) -> Proof:
 
 
 class Cases:
-    """A tactic with a budget of cases. `failure` says why it last gave up."""
+    """Splits a goal on the signs that the ring leaves open, within a budget of cases. `failure` says why it last gave up."""
 
     def __init__(self, work: int) -> None:
         self._work, self._left, self._depth, self.failure = work, _CASES, 0, Failure.OPEN
@@ -87,11 +74,11 @@ class Cases:
         if goal.relation != "==":
             return self._apply(signs.signs, goal, sign_prover()) or self._failed(Failure.OPEN_SIGN)
         if has_equalities(goal):
-            if tower.entangled and (proof := by_membership(goal, True, self._work)):
+            if tower.dependent and (proof := by_membership(goal, True, self._work)):
                 return proof
         elif any(_is_not_zero(tower, top) for top in tops) and not may_jump(fact.term for fact in goal.known):
             return self._failed(Failure.DOUBTFUL)  # a fact that jumps may hold on no open set
-        small = tower.entangled and max(map(len, tops)) <= _LARGEST_REDUCED
+        small = tower.dependent and max(map(len, tops)) <= _LARGEST_REDUCED
         return (small and termwise(goal, self._factored)) or self._failed(Failure.OPEN)
 
     def _split(self, goal: Goal, factor: Term) -> Proof:
@@ -143,7 +130,7 @@ def _is_not_zero(tower: Tower, top: Poly) -> bool:
     def kinds(poly: Poly) -> set[str]:
         return {tower.generators[slot].kind for slot in slots(poly)}
 
-    if kinds(top) <= ({"symbol"} if tower.entangled else _INDEPENDENT):
+    if kinds(top) <= ({"symbol"} if tower.dependent else _INDEPENDENT):
         return True
     factors = [tower.ring.factors[k] for k in tower.ring.factorise(top)[1]] if len(top) <= _LARGEST_REDUCED else [top]
     return all(

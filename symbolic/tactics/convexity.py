@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..algebra.factors import lowest_terms
 from ..core import balls
 from ..core.derivatives import diff
 from ..core.expansion import expand, product
@@ -11,10 +12,8 @@ from ..core.functions import ELEMENTARY, U, exp, log
 from ..core.terms import ONE, ZERO, Rational, Term, add, call, is_root, mul, postorder, replaced, substitute, unused
 from ..kernel import equalities, goals
 from ..kernel.goals import Goal
-from ..kernel.tensors.factors import lowest_terms
 from ..kernel.theorem import apply
-from .cases import Proof, Tactic
-from .equalities import keeping
+from .combinators import Proof, Tactic, without_other_symbols
 
 _MOST_POINTS = 6
 
@@ -27,9 +26,11 @@ def by_tangents(goal: Goal, plain: Tactic, calculus: Tactic) -> Proof:
     values = _values(goal.terms[0])
     logarithms = [*_one_logarithm(values, goal), *_of_reciprocals(goal.terms[0])]
     for function, weights in [*values.items(), *((log(U), own) for own in logarithms)]:
+        if len(weights) > _MOST_POINTS:
+            continue
         sides = {u: _side(weight, goal) for u, weight in weights.items()}
         centre = ONE if function.op in ("log", "pow") else ZERO
-        for point in dict.fromkeys([*weights, centre]) if len(weights) <= _MOST_POINTS else ():
+        for point in dict.fromkeys([*weights, centre]):
             if len(side := {own for u, own in sides.items() if u is not point}) == 1 and 0 not in side:
                 others = {u: weight for u, weight in weights.items() if u is not point}
                 if proof := _with_tangent(goal, function, point, others, side.pop(), plain, calculus):
@@ -46,10 +47,7 @@ def _with_tangent(
     rest = goal.terms[0] - add(*parts)
     if any(balls.somewhere_fails(own, ">=", goal.known, 21) for own in (*gaps, rest)):
         return None
-    form = add(*parts, rest)
-
-    def alone(general: Goal) -> Proof:
-        return keeping(general, lambda fact: fact.term.free <= general.terms[0].free, calculus)
+    form, alone = add(*parts, rest), without_other_symbols(calculus)
 
     def premise(asked: Goal) -> Proof:
         if asked.terms == (form,):

@@ -14,7 +14,8 @@ from ..kernel.comparisons import Comparison, Dense, Flat, Obligation, is_concave
 from ..kernel.goals import Goal
 from ..kernel.rings.ring import WORK, TooLarge, Undefined
 from ..kernel.theorem import Problem, Theorem, apply
-from .cases import Failure, Proof, Tactic, termwise
+from .cases import Failure
+from .combinators import Proof, Tactic, termwise
 from .prove import LARGEST_FACT, SIDE_WORK, attempt, implied, prover
 from .simplify import dependence
 from .squares import Squares
@@ -23,7 +24,9 @@ _FLAT_CASES = 64
 
 
 class Coverage:
-    """`points` are a few of the domain's, which serve to show that it has an interior. A `tactic` takes the
+    """Proves a comparison by the rule `continuity`.
+
+    `points` are a few of the domain's, which serve to show that it has an interior. A `tactic` takes the
     place of the usual ones for the gaps.
 
     After a failure, either `failure` says why the gaps were not settled, or `obligation` is a condition that is left.
@@ -46,12 +49,8 @@ class Coverage:
         return proof
 
     def _premise(self, problem: Problem[bool]) -> Proof:
-        if isinstance(problem, Goal) and self._tactic:
-            return self._tactic(problem)
         if isinstance(problem, Goal):
-            found = (self._work >= WORK and Squares(prover())(problem)) or attempt(problem, self._work)
-            self.failure = None if isinstance(found, Theorem) else self.failure if self.failure is not None else found
-            return found if isinstance(found, Theorem) else None
+            return (self._tactic or self._gaps)(problem)
         if isinstance(problem, Dense):
             return self._dense(problem)
         if isinstance(problem, Obligation):
@@ -60,9 +59,18 @@ class Coverage:
             return proof
         assert isinstance(problem, Flat)
         kinks = _FlatKinks(problem, self._work)
-        proof = kinks(problem) or kinks.whatever_the_signs
+        proof = kinks(problem) or kinks.for_any_reading
         self.obligation = None if proof else kinks.unproved
         return proof
+
+    def _gaps(self, goal: Goal) -> Proof:
+        found = (self._work >= WORK and Squares(prover())(goal)) or attempt(goal, self._work)
+        if isinstance(found, Theorem):
+            self.failure = None
+            return found
+        if self.failure is None:
+            self.failure = found
+        return None
 
     def _dense(self, problem: Dense) -> Proof:
         points = [[(name, term(value)) for name, value in point.items()] for point in self._points]
@@ -75,7 +83,7 @@ class _FlatKinks:
 
     def __init__(self, whole: Flat, work: int) -> None:
         self._whole, self._work, self._count = whole, work, 0
-        self.whatever_the_signs: Proof = None
+        self.for_any_reading: Proof = None
         self.unproved = whole.undecided[0]
 
     def __call__(self, case: Flat) -> Proof:
@@ -85,8 +93,8 @@ class _FlatKinks:
             return apply(comparisons.flat_or_not, case, self)
         self._count, self.unproved = self._count + 1, case.flat[0]
         if self._count == 1:
-            self.whatever_the_signs = apply(comparisons.any_reading, self._whole, prover())
-        if self.whatever_the_signs or self._count > _FLAT_CASES:
+            self.for_any_reading = apply(comparisons.any_reading, self._whole, prover())
+        if self.for_any_reading or self._count > _FLAT_CASES:
             return None
         return apply(comparisons.flat_reading, case, lambda goal: termwise(goal, self._with_equations), False)
 

@@ -15,10 +15,8 @@ from ..kernel import equalities, goals
 from ..kernel.equalities import Equalities
 from ..kernel.goals import Goal, has_no_sign
 from ..kernel.rings.ring import Poly, Ratio, TooLarge, Undefined, key
-from ..kernel.theorem import Theorem, apply
-
-Proof = Theorem[bool] | None
-Tactic = Callable[[Goal], Proof]
+from ..kernel.theorem import apply
+from .combinators import Proof, Tactic, keeping, without_equalities
 
 _LARGEST_SLOPE, _LARGEST_STRICT, _LARGEST_WEAK, _MOST_STRICT, _MOST_ARGUMENTS = 60, 40, 12, 6, 12
 _MOST_ALONE = 2  # of the equalities in exactly the terms' symbols, each of which is first tried alone
@@ -27,16 +25,6 @@ _MULTIPLIERS = [Fraction(n, 2) for n in (1, 2, -1, -2)]
 
 def has_equalities(goal: Goal) -> bool:
     return any(fact.relation == "==" and fact.term.free for fact in goal.known)
-
-
-def keeping(goal: Goal, kept: Callable[[Condition], bool], then: Tactic) -> Proof:
-    """Go on with some of the facts."""
-    positions = [k for k, fact in enumerate(goal.known) if kept(fact)]
-    return then(goal) if len(positions) == len(goal.known) else apply(goals.using, goal, then, *positions)
-
-
-def without_equalities(then: Tactic) -> Tactic:
-    return lambda goal: keeping(goal, lambda fact: fact.relation != "==", then)
 
 
 def by_elimination(goal: Goal, then: Tactic, aside: Tactic, work: int) -> Proof:
@@ -113,12 +101,9 @@ def by_membership(goal: Goal, fine: bool, work: int) -> Proof:
     zeros = [fact for fact in near if fact.relation == "=="]
     tried: set[frozenset[Condition]] = {frozenset()}
     alike = [[fact] for fact in zeros if fact.term.free == names][:_MOST_ALONE]
-    for chosen in (
-        *alike,
-        [f for f in zeros if f.term.free <= names],
-        [f for f in zeros if f.term.free & names],
-        zeros,
-    ):
+    within = [fact for fact in zeros if fact.term.free <= names]
+    overlapping = [fact for fact in zeros if fact.term.free & names]
+    for chosen in (*alike, within, overlapping, zeros):
         if frozenset(chosen) not in tried:
             tried.add(frozenset(chosen))
             kept = {*chosen, *_strict(near, chosen), *(f for f in near if f.relation == ">=")}
@@ -152,13 +137,15 @@ def by_equal_parts(goal: Goal, changes: dict[Term, Term], then: Tactic, aside: T
     """Replace parts by terms that equal them modulo the equalities, and go on."""
     gaps = tuple(part - other for part, other in changes.items())
 
+    settled = False
+
     def premise(asked: Goal) -> Proof:
+        nonlocal settled
         if asked.relation == "==" and asked.terms == gaps:
-            settled.append(True)
+            settled = True
             return by_membership(asked, False, work)
         return then(asked) if settled else apply(equalities.existence, asked, aside)
 
-    settled: list[bool] = []
     return apply(equalities.equal_parts, goal, premise, (*changes,), (*changes.values(),)) if changes else None
 
 

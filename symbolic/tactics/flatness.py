@@ -25,9 +25,8 @@ def is_flat(kink: Condition, point: Mapping[str, Fraction]) -> bool:
         local[item] = rebuild(item, [local[arg] for arg in item.args])
         if argument := kink_argument(item):
             if side := balls.sign(balls.Enclosure([local[argument]])(centre)[0]):
-                local[item] = {"abs": side * local[argument], "sign": term(side), "step": term(max(side, 0))}.get(
-                    item.op, local[item]
-                )
+                branches = {"abs": side * local[argument], "sign": term(side), "step": term(max(side, 0))}
+                local[item] = branches.get(item.op, local[item])
             elif vanishes(local[argument], box):
                 local[item] = ZERO
             else:

@@ -18,7 +18,7 @@ from ..kernel.goals import Goal, absurd, implication
 from ..kernel.rings.ring import TooLarge, Undefined
 from ..kernel.rings.tower import Tower
 from ..kernel.theorem import apply
-from .cases import Proof, Tactic, continuing
+from .combinators import Proof, Tactic, continuing, on_term
 from .convexity import by_tangents
 
 _LARGEST, _ANCHORS, _ANCHORS_IN_ALL, _MOST_ORDERED, _MOST_KINKS = 120, 4, 6, 4, 3
@@ -34,23 +34,23 @@ class Calculus:
     def __call__(self, goal: Goal, depth: int = _DEEPEST_SLOPE) -> Proof:
         with contextlib.suppress(TooLarge, Undefined):
             small = len(postorder(goal.terms)) <= _LARGEST
-            if self._tangents and small and (proof := by_tangents(goal, self._reached, self._from_zeros)):
+            if self._tangents and small and (proof := by_tangents(goal, self._subgoal, self._from_zeros)):
                 return proof
             if depth == _DEEPEST_SLOPE and (
-                proof := by_kinks(goal, Calculus(self._plain)._whole, self._plain)
+                proof := by_kinks(goal, Calculus(self._plain)._subgoal_in_full, self._plain)
                 or self._from_zeros(goal, tangents=True)
-                or in_free_arguments(goal, lambda other: self._reached(other, depth - 1))
-                or in_straight_arguments(goal, lambda other: self._reached(other, depth - 1))
-                or by_order(goal, self._reached)
-                or by_logarithms(goal, self._reached)
+                or in_free_arguments(goal, lambda other: self._subgoal(other, depth - 1))
+                or in_straight_arguments(goal, lambda other: self._subgoal(other, depth - 1))
+                or by_order(goal, self._subgoal)
+                or by_logarithms(goal, self._subgoal)
             ):
                 return proof
             places = itertools.islice(anchors(goal), _ANCHORS_IN_ALL)
             return next(filter(None, (self._by_slope(goal, *place, depth) for place in places)), None)
         return None
 
-    def _whole(self, goal: Goal) -> Proof:
-        return self._reached(goal, _DEEPEST_SLOPE)
+    def _subgoal_in_full(self, goal: Goal) -> Proof:
+        return self._subgoal(goal, _DEEPEST_SLOPE)
 
     def _from_zeros(self, goal: Goal, tangents: bool = False) -> Proof:
         """By the slope away from a place where the term is zero. That is the likeliest proof, so it has its own budget."""
@@ -63,7 +63,7 @@ class Calculus:
                     return calculus._by_slope(goal, name, anchor, _DEEPEST_SLOPE - 1)
         return None
 
-    def _reached(self, goal: Goal, depth: int = 0) -> Proof:
+    def _subgoal(self, goal: Goal, depth: int = 0) -> Proof:
         self._left -= 1
         if self._left < 0:
             raise TooLarge
@@ -79,7 +79,7 @@ class Calculus:
         def premise(part: Goal) -> Proof:
             if impossible := self._plain(absurd(part.known)):
                 return apply(goals.impossible, part, lambda _: impossible)
-            return self._reached(part, depth - 1 if part in growth else 0)
+            return self._subgoal(part, depth - 1 if part in growth else 0)
 
         return apply(analysis.monotonicity, goal, premise, name, anchor, apart)
 
@@ -100,11 +100,9 @@ def in_free_arguments(goal: Goal, then: Tactic) -> Proof:
     """The goal with its functions' arguments as free variables, and no facts."""
     order = postorder(goal.terms)
     arguments = dict.fromkeys(t.args[0] for t in order if t.op in ELEMENTARY and t.free and t.args[0].op != "symbol")
-    if (
-        not arguments
-        or len(order) > _LARGEST
-        or replaced(goal.terms[0], dict.fromkeys(arguments, symbol(""))).free - {""}
-    ):
+    if not arguments or len(order) > _LARGEST:
+        return None
+    if replaced(goal.terms[0], dict.fromkeys(arguments, symbol(""))).free - {""}:  # a symbol stands outside them
         return None
     return apply(goals.using, goal, lambda bare: apply(goals.generalisation, bare, then, *arguments))
 
@@ -156,26 +154,25 @@ def by_kinks(goal: Goal, then: Tactic, aside: Tactic) -> Proof:
 
 
 def absolute_values(item: Term) -> list[Term]:
-    """Those that are not only the argument of a logarithm, inner ones first."""
+    """The term's absolute values that are not only the argument of a logarithm, inner ones first."""
     order = postorder([item])
     outside = {item, *(arg for t in order if t.op != "log" for arg in t.args)}
     return [t for t in order if t.op == "abs" and t.free and t in outside]
 
 
 def on_either_side(goal: Goal, kink: Term, then: Tactic, aside: Tactic) -> Proof:
-    """With −u in place of |u| where u < 0, and u elsewhere."""
+    """Split into the cases u < 0, with −u in place of the kink |u|, and u ≥ 0, with u."""
 
     def case(narrower: Goal) -> Proof:
         side = -1 if Condition(-kink.args[0], ">") in narrower.known else 1
         other = replaced(goal.terms[0], {kink: side * kink.args[0]})
-        return apply(
-            goals.equal_term, narrower, lambda asked: (then if asked.terms == (other,) else aside)(asked), other
-        )
+        return apply(goals.equal_term, narrower, on_term(other, then, aside), other)
 
     return apply(goals.cases, goal, continuing(goal, case, aside), kink.args[0], False)
 
 
 def by_logarithms(goal: Goal, then: Tactic) -> Proof:
+    """Prove the goal for exp(t) − 1 in place of its term t, if that holds logarithms."""
     suited = any(t.op in ("log", "softplus") for t in postorder(goal.terms))
     return apply(analysis.exponential, goal, then, ONE) if suited else None
 

@@ -16,17 +16,9 @@ from ..kernel import analysis, goals, signs
 from ..kernel.goals import Goal, absurd, follows
 from ..kernel.rings.ring import WORK, TooLarge, Undefined
 from ..kernel.theorem import Ask, Theorem, apply
-from .cases import Cases, Failure, Proof, Tactic, by_equation, continuing, termwise
-from .equalities import (
-    by_elimination,
-    by_equal_parts,
-    by_membership,
-    by_reduced_parts,
-    has_equalities,
-    keeping,
-    other_forms,
-    without_equalities,
-)
+from .cases import Cases, Failure, by_equation
+from .combinators import Proof, Tactic, continuing, keeping, termwise, without_equalities
+from .equalities import by_elimination, by_equal_parts, by_membership, by_reduced_parts, has_equalities, other_forms
 from .inequalities import Calculus, as_written, straightened
 from .signs import forced_zeros, sign_prover
 
@@ -41,6 +33,7 @@ def attempt(goal: Goal, work: int = WORK) -> Theorem[bool] | Failure:
 
 
 def prover(work: int = SIDE_WORK) -> Tactic:
+    """The whole search as a tactic, with this limit on its arithmetic."""
     return lambda goal: found if isinstance(found := attempt(goal, work), Theorem) else None
 
 
@@ -68,6 +61,8 @@ def contradictory(known: Sequence[Condition]) -> bool:
 
 
 class _Search:
+    """One search for a proof. It removes steps, then equalities, and then tries each method on what is left."""
+
     def __init__(self, work: int) -> None:
         self._work, self.failure, self._branches = work, Failure.OPEN, _MOST_BRANCHES
 
@@ -83,16 +78,18 @@ class _Search:
             return self._by_ring(goal) or self._by_branches(goal, step)
         if proof := self._without_steps(goal):
             return proof
-        near = related(goal.terms, goal.known) if goal.terms != (ONE,) else goal.known
-        return self._by_branches(goal, step) if (step := _first_step([fact.term for fact in near])) else None
+        step = _first_step([fact.term for fact in _relevant_facts(goal)])
+        return self._by_branches(goal, step) if step else None
 
     def _by_ring(self, goal: Goal) -> Proof:
+        """Prove an equality by a short expansion in the coarse ring, without the facts."""
         with contextlib.suppress(TooLarge):
             if goal.relation == "==" and goal.terms != (ONE,):
                 return apply(goals.ring_identity, goal, lambda _: None, False, work=SIDE_WORK // 20)
         return None
 
     def _by_branches(self, goal: Goal, step: Term) -> Proof:
+        """Split into the cases in which the step is 1 and 0."""
         # Among many facts, those near the step may show quickly that it is taken.
         near = related([step], [fact for fact in goal.known if fact.relation != "=="])
         names, untaken = step.free.union(*(fact.term.free for fact in near)), Condition(-step.args[0], ">=")
@@ -109,7 +106,8 @@ class _Search:
                 case, lambda fact: fact.term.free <= names, lambda own: apply(goals.impossible, own, prover())
             )
 
-        self._branches -= not is_decided
+        if not is_decided:
+            self._branches -= 1
         if self._branches < 0:
             raise TooLarge
         if len(goal.terms) > 1:
@@ -119,15 +117,13 @@ class _Search:
         return apply(goals.branches, goal, unless_impossible, step)
 
     def _without_steps(self, goal: Goal) -> Proof:
-        for item in _small_ranks(goal):
-            if proof := apply(analysis.full_rank, goal, prover(), item):
-                return proof
+        if (rank := _small_rank(goal)) and (proof := apply(analysis.full_rank, goal, prover(), rank)):
+            return proof
         if not has_equalities(goal):
-            return self._as_it_stands(goal)
+            return self._without_elimination(goal)
         if proof := self._by_ring(goal):
             return proof
-        near = set(related(goal.terms, goal.known) if goal.terms != (ONE,) else goal.known)
-        return keeping(goal, near.__contains__, self._with_equalities)
+        return keeping(goal, set(_relevant_facts(goal)).__contains__, self._with_equalities)
 
     def _with_equalities(self, goal: Goal) -> Proof:
         """Elimination may hide a sign that showed before, so a goal with few equalities is also tried as it stands."""
@@ -135,37 +131,38 @@ class _Search:
 
         def rest(left: Goal) -> Proof:
             reached.append(left)
-            return self._modulo(left) or (None if left is goal else apply(goals.impossible, left, prover()))
+            return self._modulo_equalities(left) or (None if left is goal else apply(goals.impossible, left, prover()))
 
         if proof := self.guarded(lambda own: by_elimination(own, rest, prover(), self._work), goal):
             return proof
         again = _has_few_equalities(goal) and goal.relation != "==" and reached != [goal]
-        return self._as_it_stands(goal) if again else None
+        return self._without_elimination(goal) if again else None
 
-    def _modulo(self, goal: Goal, nesting: int = _NESTING) -> Proof:
-        """With equalities that give no symbol's value."""
+    def _modulo_equalities(self, goal: Goal, nesting: int = _NESTING) -> Proof:
+        """Reduce the goal modulo equalities that give no symbol's value."""
         if not has_equalities(goal):
-            return self._as_it_stands(goal)
+            return self._without_elimination(goal)
         work, aside = self._work, without_equalities(prover())
 
         def inside(own: Goal) -> Proof:
-            return by_reduced_parts(own, lambda left: self._modulo(left, nesting - 1), aside, work)
+            return by_reduced_parts(own, lambda left: self._modulo_equalities(left, nesting - 1), aside, work)
 
         def whole(own: Goal) -> Proof:
-            then = without_equalities(self._as_it_stands)
+            then = without_equalities(self._without_elimination)
             return next(filter(None, (by_equal_parts(own, c, then, aside, work) for c in other_forms(own, work))), None)
 
         if nesting and (proof := self.guarded(inside, goal)):
             return proof
-        plainly = self._as_it_stands if _has_few_equalities(goal) else without_equalities(self._as_it_stands)
-        proof = (by_membership(goal, False, work) if goal.relation == "==" else self.guarded(whole, goal)) or plainly(
-            goal
+        plainly = (
+            self._without_elimination if _has_few_equalities(goal) else without_equalities(self._without_elimination)
         )
+        proof = by_membership(goal, False, work) if goal.relation == "==" else self.guarded(whole, goal)
+        proof = proof or plainly(goal)
         if self.failure is Failure.DOUBTFUL:  # what is zero on no open set may be zero on the equalities
             self.failure = Failure.OPEN
         return proof
 
-    def _as_it_stands(self, goal: Goal) -> Proof:
+    def _without_elimination(self, goal: Goal) -> Proof:
         if goal.relation != "==":
             return self._with_usable_facts(goal)
         if goal.terms == (ONE,):
@@ -190,20 +187,20 @@ class _Search:
     def _with_usable_facts(self, goal: Goal) -> Proof:
         usable = {fact for fact in related(goal.terms, goal.known) if _is_usable(fact)}
         if len(usable) == len(goal.known):
-            return self._in_turn(goal)
+            return self._by_each_method(goal)
         positions = {fact: k for k, fact in enumerate(goal.known) if fact in usable}
-        return apply(goals.using, goal, self._in_turn, *positions.values())
+        return apply(goals.using, goal, self._by_each_method, *positions.values())
 
-    def _in_turn(self, goal: Goal) -> Proof:
+    def _by_each_method(self, goal: Goal) -> Proof:
         relation, thorough = goal.relation, self._work >= WORK
         if relation != "==" and any(balls.somewhere_fails(t, relation, goal.known, 10) for t in goal.terms):
             self.failure = Failure.OPEN_SIGN
             return None
         if proof := self._by_cases(goal):
             return proof
-        if pinned := self._pinned(goal):
-            solve = continuing(goal, lambda wider: by_equation(wider, pinned, self.start), prover())
-            return apply(signs.found_signs, goal, sign_prover(solve), pinned, work=self._work)
+        if zero := self._forced_zero(goal):
+            solve = continuing(goal, lambda wider: by_equation(wider, zero, self.start), prover())
+            return apply(signs.found_signs, goal, sign_prover(solve), zero, work=self._work)
         if relation == "==":
             return self._by_kink_signs(goal) if thorough else None
         if thorough and relation != "!=" and (proof := termwise(goal, self._by_calculus)):
@@ -216,7 +213,7 @@ class _Search:
         proof, self.failure = cases(goal), cases.failure
         return proof
 
-    def _pinned(self, goal: Goal) -> Term | None:
+    def _forced_zero(self, goal: Goal) -> Term | None:
         """A term that the facts force to be zero, and that gives a symbol's value."""
         if not any(fact.relation in (">=", "==") and fact.term.free for fact in goal.known):
             return None
@@ -251,6 +248,11 @@ class _Search:
         return enclosed(goal) or apply(goals.ring_identity, goal, by_factors, False, work=self._work)
 
 
+def _relevant_facts(goal: Goal) -> Sequence[Condition]:
+    """Those related to the goal's terms, or all of them if the goal is a contradiction."""
+    return goal.known if goal.terms == (ONE,) else related(goal.terms, goal.known)
+
+
 def _first_step(terms: Sequence[Term]) -> Term | None:
     return next((item for item in postorder(terms) if item.op == "step"), None)
 
@@ -258,23 +260,23 @@ def _first_step(terms: Sequence[Term]) -> Term | None:
 def _corners(goal: Goal) -> Iterator[Term]:
     """The signs at whose zeros the term's two one-sided values differ, so that the derivative in it does not exist there."""
     for sign in (t for t in postorder(goal.terms) if t.op == "sign" and Condition(t.args[0], "!=") not in goal.known):
-        for name in [name for name in sorted(sign.free) if solved_for(sign.args[0], name)][:1]:
+        if name := next((name for name in sorted(sign.free) if solved_for(sign.args[0], name)), None):
             there = Substitution({name: solved_for(sign.args[0], name) or ZERO})
             jump = there(replaced(goal.terms[0], {sign: ONE}) - replaced(goal.terms[0], {sign: -ONE}))
             if implied(Condition(jump, "!="), [fact.substituted(there) for fact in goal.known], SIDE_WORK // 20):
                 yield sign
 
 
-def _small_ranks(goal: Goal) -> list[Term]:
+def _small_rank(goal: Goal) -> Term | None:
     """The first rank or pseudo-inverse in the goal, if its matrix is small enough to expand."""
-    return [t for t in postorder(goal.terms) if is_jump(t) and len(t.args) <= _FEW_ENTRIES][:1]
+    return next((t for t in postorder(goal.terms) if is_jump(t) and len(t.args) <= _FEW_ENTRIES), None)
 
 
 def _has_few_equalities(goal: Goal) -> bool:
-    """The search for signs learns each fact, at a cost that grows quickly with their count."""
+    """Whether there are few enough for the search for signs, whose cost grows quickly with their count."""
     return sum(fact.relation == "==" for fact in goal.known) <= _FEW_EQUALITIES
 
 
 def _is_usable(fact: Condition) -> bool:
-    """That a large determinant is not zero costs much to learn and seldom tells a sign."""
+    """Whether the fact is small enough to use. That a large determinant is not zero costs much and seldom tells a sign."""
     return len(postorder([fact.term])) <= (LARGEST_FACT // 8 if fact.relation == "!=" else LARGEST_FACT)

@@ -7,19 +7,20 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from ..core.terms import Term, add, term
-from ..kernel import analysis, goals
+from ..kernel import analysis
 from ..kernel.goals import Goal
 from ..kernel.rings.generators import fraction
 from ..kernel.rings.ring import Poly, slots
 from ..kernel.rings.tower import Tower
-from ..kernel.theorem import Prover, Theorem, apply
+from ..kernel.theorem import apply
+from .combinators import Proof, Tactic, as_sum_of_products
 
 _INVERSES = ("asin", "atan")
 _DEPENDENT = (*_INVERSES, "log", "root")
 _LARGEST_WEIGHT = 32
 
 
-def reductions(goal: Goal, tower: Tower, poly: Poly, then: Prover) -> Iterator[Theorem[bool] | None]:
+def reductions(goal: Goal, tower: Tower, poly: Poly, then: Tactic) -> Iterator[Proof]:
     """Attempts at the goal that a term with this normal form is zero."""
     ring, used = tower.ring, slots(poly)
     kinds = {slot: tower.generators[slot].kind for slot in used}
@@ -33,12 +34,7 @@ def reductions(goal: Goal, tower: Tower, poly: Poly, then: Prover) -> Iterator[T
     free = [slot for slot in used if kinds[slot] not in _DEPENDENT and kinds[slot] != "pi"]
     if free and set(kinds.values()) & set(_DEPENDENT):
         parts, x = ring.coefficients(poly, free[-1]), tower.generators[free[-1]].term
-        form = add(*(tower.polynomial(part) * x**k for k, part in enumerate(parts)))
-
-        def by_coefficients(premise: Goal) -> Theorem[bool] | None:
-            return apply(goals.sum_of_products, premise, then) if premise.terms == (form,) else then(premise)
-
-        yield apply(goals.equal_term, goal, by_coefficients, form)
+        yield as_sum_of_products(goal, add(*(tower.polynomial(part) * x**k for k, part in enumerate(parts))), then)
 
 
 def _whole_multiple(poly: Poly, chosen: list[int]) -> Term | None:

@@ -37,7 +37,8 @@ def sign_prover(then: Prover = lambda _: None) -> Prover:
 def forced_zeros(goal: Goal, work: int) -> list[Term]:
     """The factors that the facts leave no room but to be zero, as x ≥ y and x ≤ y do."""
     facts = Facts(goal, [], work)
-    known = {} if (search := SignSearch(facts)).contradiction else search.known
+    search = SignSearch(facts)
+    known = {} if search.contradiction else search.known
     return [facts.tower.polynomial(facts.ring.factors[k]) for k, found in known.items() if found.result == {0}]
 
 
@@ -64,7 +65,9 @@ class SignSearch:
                 self.known[position], self._found = new, {}
                 slot = slots(self._ring.factors[position])[0]
                 for side in (1, -1):
-                    if bound := apply(rules.linear_factor, Bound(self._facts, slot, side), _saying(new), fact, which):
+                    if bound := apply(
+                        rules.linear_factor, Bound(self._facts, slot, side), _answering(new), fact, which
+                    ):
                         self._bounds.setdefault((slot, side), []).insert(0, bound)
         return apply(rules.broken_fact, Contradiction(self._facts), self._factor, fact)
 
@@ -97,24 +100,20 @@ class SignSearch:
         def between(low: Theorem[Limit] | None, high: Theorem[Limit] | None) -> Prover:
             return lambda asked: self._factor(asked) if isinstance(asked, Factor) else low if asked.side > 0 else high
 
-        lows, highs = (self._limits(Bound(self._facts, used[0], side)) for side in (1, -1))
+        lows, highs = (self._bounds_of(Bound(self._facts, used[0], side)) for side in (1, -1))
         if len(used) == 1 and degree > 1:
             yield apply(rules.real_roots, factor, between(_tightest(lows, 1), _tightest(highs, -1)))
         for low, high in itertools.product([*lows, None], [*highs, None]):
             yield apply(rules.descartes, factor, between(low, high))
         if degree == 2:
             yield apply(rules.discriminant, factor, self._factor)
-        if (
-            degree == 1
-            and len(poly) > 1
-            and used[0] in self._ring.relations
-            and self._ring.relations[used[0]].degree == 2
-        ):
+        relation = self._ring.relations.get(used[0])
+        if degree == 1 and len(poly) > 1 and relation and relation.degree == 2:
             yield apply(rules.larger_square, factor, self._factor)
         for low, high, cuts in itertools.product(lows, highs, _CUTS):
             yield apply(rules.descartes, factor, between(low, high), *cuts)
 
-    def _limits(self, bound: Bound) -> list[Theorem[Limit]]:
+    def _bounds_of(self, bound: Bound) -> list[Theorem[Limit]]:
         """Bounds of a generator, in earlier generators: from the latest facts, and from its function's axioms."""
         kind, axioms = self._facts.tower.generators[bound.slot].kind, self._facts.axioms(bound.slot)
         found = (apply(rules.axiom, bound, self._factor, kind, which) for which in range(len(axioms)))
@@ -125,7 +124,7 @@ def _signs(found: Theorem[SignSet] | None) -> SignSet:
     return found.result if found else ANY
 
 
-def _saying(*answers: Theorem[SignSet]) -> Prover:
+def _answering(*answers: Theorem[SignSet]) -> Prover:
     pending = iter(answers)
     return lambda _: next(pending)
 
@@ -134,7 +133,7 @@ def _narrowed(old: Theorem[SignSet] | None, new: Theorem[SignSet] | None) -> The
     """What the two say together, in as few steps as will do."""
     if not new or _signs(old) <= new.result:
         return old
-    return new if not old or new.result <= old.result else apply(rules.intersection, old.problem, _saying(old, new))
+    return new if not old or new.result <= old.result else apply(rules.intersection, old.problem, _answering(old, new))
 
 
 def _tightest(bounds: list[Theorem[Limit]], side: int) -> Theorem[Limit] | None:

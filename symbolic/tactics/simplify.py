@@ -35,7 +35,7 @@ class Simplifier:
         for item, ratio in zip(pending, ratios, strict=True):
             written = present(ratio) if ratio.top else ZERO
             # The coarse normal form cannot see every zero.
-            self._done[item] = ZERO if self._tower.entangled and is_identically_zero(written, self._known) else written
+            self._done[item] = ZERO if self._tower.dependent and is_identically_zero(written, self._known) else written
         return array([self._done[t] for t in values.flat]).reshape(values.shape)
 
 
@@ -43,7 +43,7 @@ def simplified(item: Term) -> Term:
     return Simplifier()(array(item)).item()
 
 
-def factors(item: Term) -> dict[Term, int]:
+def nonconstant_factors(item: Term) -> dict[Term, int]:
     """The factors of a term that is not zero, up to a constant, with their exponents."""
     tower = Tower()
     ratio = tower.normal([item])[0]

@@ -58,19 +58,16 @@ def _solved(roots: Sequence[Term], point: balls.Point, bits: int, budget: Budget
         for item in items:
             symbols[item] = next(names)
             values[symbols[item].name] = found[item.solution[1:]] if item.op == "flow" else arb(1)
-    done = dict(symbols)
-    for item in postorder(roots, done.__contains__):
-        done[item] = rebuild(item, [done[arg] for arg in item.args]) if item.args else item
-    return [done[root] for root in roots], values
+    return [replaced(root, symbols) for root in roots], values
 
 
 def _unnested(root: Term) -> Term:
-    """With no flow in the rates of another."""
+    """An equal term with no flow in the rates of another."""
     if not _has_flows([root]):
         return root
     done: dict[Term, Term] = {}
     for item in postorder([root]):
-        done[item] = rebuild(item, [done[arg] for arg in item.args]) if item.args else item
+        done[item] = rebuild(item, [done[arg] for arg in item.args])
         if done[item].op in FLOWS and _has_flows(done[item].solution.system.terms):
             done[item] = _unnested(in_place_of(done[item], functools.partial(_joined, done[item])))
     return done[root]

@@ -126,9 +126,10 @@ def _function(name: str, u: arb_series, length: int) -> arb_series:
     if name == "softplus":
         ends = [ELEMENTARY[name].ball(end) for end in (u[0].lower(), u[0].upper())]
         value = arb_series([ends[0].union(ends[1])], prec=length)
-        return (
-            value + ((1 + _tanh(u * arb(0.5), length)) * arb(0.5) * u.derivative()).integral() if length > 1 else value
-        )
+        if length == 1:
+            return value
+        sigmoid = (1 + _tanh(u * arb(0.5), length)) * arb(0.5)
+        return value + (sigmoid * u.derivative()).integral()
     return _tanh(u, length) if name == "tanh" else getattr(u, name)()
 
 

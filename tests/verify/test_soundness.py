@@ -31,11 +31,11 @@ def test_a_pair_from_each_family(load):
 
 
 def test_a_proof_whose_certificate_fails_is_a_fault(load, monkeypatch):
-    pairs, text = load("pairs"), claim_file("x + x == 2*x", '[symbols]\nx = "real"')
-    assert pairs.verdict(text) == "proved"
-    write = pairs.certificate
-    monkeypatch.setattr(pairs, "certificate", lambda *given: write(*given).replace("2*x", "3*x"))
-    assert pairs.verdict(text) == "fault"
+    verdicts, text = load("verdicts"), claim_file("x + x == 2*x", '[symbols]\nx = "real"')
+    assert verdicts.verdict(text) == "proved"
+    write = verdicts.certificate
+    monkeypatch.setattr(verdicts, "certificate", lambda *given: write(*given).replace("2*x", "3*x"))
+    assert verdicts.verdict(text) == "fault"
 
 
 def test_pairs_from_each_family_for_every_size(load):
@@ -48,18 +48,18 @@ def test_pairs_from_each_family_for_every_size(load):
             loader.suite_of(document.read(text), OPTIONS, Path("claims.toml"), {}).claims[0] for text in own.files
         ]
         assert [bool(proof_of(claim)) for claim in claims] == [True, False], own
-    assert not pairs.sized_outcome(3, 2).missed
+    assert not pairs.outcome(3, 2, pairs.sized_pair).missed
 
 
 def test_a_false_family_is_put_to_the_prover_and_a_true_one_replayed(load, monkeypatch):
-    pairs, header = load("pairs"), '[symbols]\nn = "positive integer"\nx = "R^n"'
-    write = pairs.certificate
-    monkeypatch.setattr(pairs, "certificate", lambda *given: write(*given).replace("2*x", "3*x"))
-    assert pairs.verdict(claim_file("x + x == 2*x", header)) == "fault"
-    monkeypatch.setattr(pairs, "prove_for_every_size", lambda *_: (True, ""))
-    monkeypatch.setattr(pairs, "certificate", lambda *_: "")
-    monkeypatch.setattr(pairs, "_is_replayed", lambda _: True)
-    assert pairs.verdict(claim_file("x + x == 3*x", header)) == "fault"
+    verdicts, header = load("verdicts"), '[symbols]\nn = "positive integer"\nx = "R^n"'
+    write = verdicts.certificate
+    monkeypatch.setattr(verdicts, "certificate", lambda *given: write(*given).replace("2*x", "3*x"))
+    assert verdicts.verdict(claim_file("x + x == 2*x", header)) == "fault"
+    monkeypatch.setattr(verdicts, "prove_for_every_size", lambda *_: (True, ""))
+    monkeypatch.setattr(verdicts, "certificate", lambda *_: "")
+    monkeypatch.setattr(verdicts, "_is_replayed", lambda _: True)
+    assert verdicts.verdict(claim_file("x + x == 3*x", header)) == "fault"
 
 
 def test_pairs_on_integrals_and_distributions(load):
@@ -68,12 +68,13 @@ def test_pairs_on_integrals_and_distributions(load):
     for make in pairs.probability.FAMILIES.values():
         _, (true, false) = make(rng := random.Random(3)).files(rng)
         assert true != false
-    assert [own.pair for own in (pairs.infinite_outcome(11, k) for k in (1, 7, 8, 9, 14)) if own.missed] == []
+    outcomes = [pairs.outcome(11, number, pairs.infinite_pair) for number in (1, 7, 8, 9, 14)]
+    assert [own.pair for own in outcomes if own.missed] == []
 
 
 def test_what_diverges_gets_no_verdict(load):
     pairs = load("pairs")
-    outcomes = [pairs.divergent_outcome(11, number) for number in (7, 14, 19, 21)]
+    outcomes = [pairs.outcome(11, number, pairs.divergent_pair) for number in (7, 14, 19, 21)]
     assert not any(map(pairs.is_decided, outcomes))
     assert pairs.is_decided(replace(outcomes[0], false="refuted"))
 
@@ -125,7 +126,7 @@ def test_the_routes_agree_where_nothing_is_symmetric(left):
 
 def test_the_traps_for_the_exact_route(load):
     pairs = load("pairs")
-    outcomes = [pairs.trap_outcome(2, number) for number in range(7)]
+    outcomes = [pairs.outcome(2, number, pairs.trap_pair) for number in range(7)]
     assert {found.false for found in outcomes} == {"refuted"}
     assert {found.true for found in outcomes} <= {"proved", "supported"}
     assert pairs.is_trapped(replace(outcomes[0], false="supported"))

@@ -14,7 +14,7 @@ from ...symbolic.kernel import analysis
 from ...symbolic.kernel.goals import Goal
 from ...symbolic.kernel.rings.ring import WORK, TooLarge, Undefined
 from ...symbolic.kernel.theorem import Ask, apply
-from ...symbolic.tactics import cases
+from ...symbolic.tactics import combinators
 from ...symbolic.tactics.coverage import Coverage
 from ...symbolic.tactics.solving.flows import FlowSolver
 from ..model.deadline import OutOfTime, within
@@ -79,7 +79,7 @@ class Unsolved:
             if few:
                 yield self._within(30, functools.partial(self._proof, self._stored))
 
-    def _proof(self, weights: GivenWeights, tactic: cases.Tactic | None = None) -> Proof | None:
+    def _proof(self, weights: GivenWeights, tactic: combinators.Tactic | None = None) -> Proof | None:
         space = self._space
         general = [node for node in space.nodes if is_a(node, NETWORK) and node.data.name not in weights]
         route = GeneralRoute(general, space.facts, FlowSolver(solver(space.facts)), weights)
@@ -93,15 +93,15 @@ class Unsolved:
             conditions=tuple(c for side in claim.sides for c in side),
         )  # fmt: skip
 
-    def _subdivided(self, goal: Goal) -> cases.Proof:
-        def bounded(part: Goal) -> cases.Proof:
+    def _subdivided(self, goal: Goal) -> combinators.Proof:
+        def bounded(part: Goal) -> combinators.Proof:
             proof = apply(analysis.enclosure, part, lambda _: None)
             if not proof and (point := analysis.subdivision(part, WORK)[1]):
                 moved = (case.with_values(values_of(point)) for case in self._state.first_cases)
                 self.leads += itertools.islice(filter(self._space.contains, moved), 1)
             return proof
 
-        return cases.termwise(goal, bounded)
+        return combinators.termwise(goal, bounded)
 
     def kinked_gaps(self) -> list[Term]:
         """The gaps of a claim on small given perceptrons with kinks, for the search to look between those."""

@@ -10,12 +10,12 @@ import contextlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ...symbolic.algebra.factors import lowest_terms
 from ...symbolic.core.conditions import Condition, Role, continuity, unit_interval
 from ...symbolic.core.expansion import canonical, expand, product
 from ...symbolic.core.terms import ZERO, NoClosedForm, Term, add, is_rational, is_root, mul, postorder, symbol, term
 from ...symbolic.kernel.goals import Goal
 from ...symbolic.kernel.tensors.algebra import Algebra
-from ...symbolic.kernel.tensors.factors import lowest_terms
 from ...symbolic.kernel.tensors.networks import Indexed
 from ...symbolic.kernel.tensors.rules import ForAll
 from ...symbolic.kernel.theorem import Ask

@@ -156,7 +156,7 @@ class Expansion:
         if large and item.op != "exp":
             constant, large = constant + self._parameters.angle(large), {}
         exponents = (
-            (series.as_scale(m), self._parameters.steady(self._parameters.reduced(c))) for m, c in large.items()
+            (series.as_scale(m), self._parameters.uniform(self._parameters.reduced(c))) for m, c in large.items()
         )
         return self._taylor(item, [Series({UNIT: constant, **small.terms}, u.rest)]).scaled(series.monomial(exponents))
 
@@ -182,7 +182,7 @@ class Expansion:
         rest = [m for s in args for m in s.rest]
         value = rebuild(item, [c for _, c, _ in parts])
         if is_rough(item):
-            own.steady(value)
+            own.uniform(value)
         if not (small or rest) or (
             self._length == 1 and (item.op == "abs" or (is_root(item) and 0 < item.exponent < 1))
         ):

@@ -32,7 +32,9 @@ class OpenSign(Exception):
 
 
 class Parameters:
-    """`case` has the facts of the case at hand. The `conditions` are for all values in [0, 1] of the symbols in `over`.
+    """Signs and zeros of an expansion's coefficients, and the `conditions` that are assumed on the way.
+
+    `case` has the facts of the case at hand. The conditions are for all values in [0, 1] of the symbols in `over`.
 
     A remainder is uniform on a compact set of parameters where the conditions hold, so those symbols may depend on w.
     """
@@ -63,14 +65,14 @@ class Parameters:
             if not (own.trivial or own in self.conditions or (self._case and follows(self._ask, own, self._case))):
                 self.conditions.append(own)
 
-    def steady(self, item: Term) -> Term:
-        """A term that must not vary over the compact set: an exponent, one whose sign counts, or one that may jump."""
+    def uniform(self, item: Term) -> Term:
+        """The term, once checked not to vary over the compact set, as an exponent, a sign or what may jump must not."""
         if not item.free.isdisjoint(self._over):
             raise NoClosedForm("a limit that may not be uniform")
         return item
 
     def known_sign(self, item: Term) -> int | None:
-        if (item := self.steady(self.reduced(item))).op == "number":
+        if (item := self.uniform(self.reduced(item))).op == "number":
             return sign_of_number(item)
         if item not in self._signs:
             shown = (side for side in (1, -1) * bool(self._case) if self._ask(Goal((side * item,), ">", self._case)))
@@ -90,6 +92,6 @@ class Parameters:
     def angle(self, large: Mapping[Monomial, Term]) -> Term:
         """The sum of these terms, modulo 2π."""
         new = next(unused("s#turn", map(symbol, self._over))).name
-        name = self.angles.setdefault(tuple((m, self.steady(self.reduced(c))) for m, c in large.items()), new)
+        name = self.angles.setdefault(tuple((m, self.uniform(self.reduced(c))) for m, c in large.items()), new)
         self._over += [name] * (name not in self._over)
         return 2 * PI * symbol(name)

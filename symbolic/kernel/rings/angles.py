@@ -55,7 +55,7 @@ class Angles(Generators):
                         self._refine((family, k), weight.denominator)
                 owners: list[Generator | int] = [*(self.generators[s] for s in present), *range(len(bases))]
                 return [(owner, w) for owner, w in zip(owners, weights, strict=True) if w]
-            self.entangled = True
+            self.dependent = True
         found: list[tuple[Generator | int, Rational]] = []
         for slot, atom in zip(present, atoms, strict=True):
             if not argument.bottom and (weight := fraction(argument.top[atom.top.monomial(0)])):
@@ -69,7 +69,7 @@ class Angles(Generators):
 
     def _exp(self, argument: Ratio) -> Ratio:
         parts, self.has_exponentials = [self.ring.one], True
-        self.entangled |= bool(self._bases["sinh"])
+        self.dependent |= bool(self._bases["sinh"])
         for owner, weight in self._multiples("exp", argument, ("log",)):
             if isinstance(owner, Generator):
                 parts.append(self._of(power(owner.term.args[0], weight)))
@@ -106,7 +106,7 @@ class Angles(Generators):
                 self._refine("pi", (weight * parts).denominator)
             step = self.ring.scale(self._of(PI), Fraction(1, parts))
             return [(*self._own_pair(family, "pi", step), int(weight % 2 * parts))]
-        angle, self.entangled = self.ring.scale(self._of(owner.term), max(weight, -weight)), True
+        angle, self.dependent = self.ring.scale(self._of(owner.term), max(weight, -weight)), True
         return [(*self._own_pair(family, key(angle), angle), 1 if weight > 0 else -1)]
 
     def _own_pair(self, family: str, name: Hashable, angle: Ratio) -> tuple[Ratio, Ratio]:

@@ -24,6 +24,8 @@ class Replan(Exception):
 
 
 class Generators(ABC):
+    """The state of a tower: its ring, the generators made so far, and the plan that outlasts a restart."""
+
     def __init__(
         self, *, fine: bool = False, nonnegative: Collection[Term] = (), work: int = WORK, spare: int = 0
     ) -> None:
@@ -38,7 +40,7 @@ class Generators(ABC):
         self.ring = Ring(size, self._work)
         self.generators: dict[int, Generator] = {}
         self.partners: dict[int, int] = {}  # from the squared-away member of a sin, cos pair to the other
-        self.entangled = False  # whether the generators may depend on each other
+        self.dependent = False  # whether the generators may depend on each other
         self.requirements: list[Condition] = []  # of the roots and logarithms met, also in rewritten functions
         self.has_exponentials = False
         self._values: dict[Term, Ratio] = {}

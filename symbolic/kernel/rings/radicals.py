@@ -18,13 +18,13 @@ from .generators import Generator, Generators, Replan
 from .ring import Poly, Powers, Ratio, TooLarge, key, slots
 
 _LARGEST_ROOT = 1000
-_PATIENCE = 100_000
+_WORK_BEFORE_FREE_ROOTS = 100_000
 
 
 class Radicals(Generators):
     def _root(self, inner: Term, radicand: Ratio, exponent: Rational) -> Ratio:
         ring = self.ring
-        self.entangled = True
+        self.dependent = True
         if not radicand.top:
             return ring.power(radicand, exponent.numerator)
         if self.fine or (radicand.top.is_constant() and not radicand.bottom):
@@ -39,12 +39,12 @@ class Radicals(Generators):
 
         If that gets costly, start again with roots as free generators, and use their relations only to find zeros.
         """
-        if self.entangled and not self.fine and "free roots" not in self._plan:
+        if self.dependent and not self.fine and "free roots" not in self._plan:
             factors = [self.ring.factors[k] for k in self.ring.factorise(denominator)[1]]
             if any(
                 self.generators[slot].kind == "root" for factor in factors if len(factor) > 1 for slot in slots(factor)
             ):
-                self.ring.after(_PATIENCE, lambda: self._refine("free roots", 1))
+                self.ring.after(_WORK_BEFORE_FREE_ROOTS, lambda: self._refine("free roots", 1))
 
     def _radical(self, inner: Term, radicand: Ratio, exponent: Rational) -> Ratio:
         """For a radicand n/d the generator is d·(n/d)^(1/q): its q-th power is a polynomial."""
@@ -63,7 +63,7 @@ class Radicals(Generators):
         base = ring.mul(Ratio(radicand.top, {}), ring.power(below, degree - 1)).top
         if "free roots" in self._plan and inner.free:
             new, generator = name not in self._made, self._atom(name, Generator("root", written, radicand))
-            ring.dormant = [generator.top**degree - base] * new + ring.dormant
+            ring.deferred = [generator.top**degree - base] * new + ring.deferred
             return ring.power(Ratio(generator.top, radicand.bottom), int(exponent * degree))
         generator = self._atom(name, Generator("root", written, radicand), degree, base)
         whole, rest = divmod(int(exponent * degree), degree)

@@ -49,7 +49,7 @@ class Recurrences(Generators):
         return len(bases) - 1, bases[-1], steps
 
     def _gamma(self, item: Term, argument: Ratio) -> Ratio:
-        """Of Γ, of 1/Γ, or of a polygamma function."""
+        """The normal form of Γ, of 1/Γ, or of a polygamma function."""
         ring, u = self.ring, item.args[-1]
         order = natural(item.args[0]) if item.op == "polygamma" else None
         if item.op == "polygamma" and order is None:
@@ -91,7 +91,7 @@ class Recurrences(Generators):
         return self._atom(("gamma", order, key(argument)), Generator(written.op, written, argument))
 
     def _at_constant(self, order: int | None, value: Rational) -> Ratio:
-        """From the value in (0, 1]."""
+        """The value of 1/Γ or a polygamma function at a rational number, by the recurrence from (0, 1]."""
         ring, steps = self.ring, math.ceil(value) - 1
         base = Fraction(value - steps)
         if value <= 0 and base == 1:
@@ -135,7 +135,7 @@ def _residue(order: int) -> int:
 
 
 def _special_value(order: int | None, base: Fraction) -> Term | None:
-    """At 1 and 1/2. ψ(1), which is minus Euler's constant, and the odd values of zeta have no other form."""
+    """The value at 1 or 1/2. ψ(1), which is minus Euler's constant, and the odd values of zeta have no other form."""
     if base.denominator > 2:
         return None
     if order is None:

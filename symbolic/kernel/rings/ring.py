@@ -43,7 +43,9 @@ class Relation(NamedTuple):
 
 
 class Ring:
-    """Generators are handed out from the last slot to the first, so that a later one leads in the lexicographic order.
+    """Arithmetic on ratios of polynomials in a fixed number of generators, with a limit on its work.
+
+    Generators are handed out from the last slot to the first, so that a later one leads in the lexicographic order.
 
     A zero normal form proves zero. A non-zero one proves nothing, because generators may depend on each other.
     """
@@ -61,7 +63,7 @@ class Ring:
         self._divisors: list[int] = []
         self._bare: dict[int, int] = {}
         self._work, self._alarm, self._on_alarm = work, 0, _give_up  # type: int, int, Callable[[], None]
-        self.dormant: list[Poly] = []  # relations that only `vanishes` applies, latest first
+        self.deferred: list[Poly] = []  # relations that only `vanishes` applies, latest first
 
     def constant(self, value: Coefficient) -> Ratio:
         return Ratio(self.context.constant(fmpq(value.numerator, value.denominator)), {})
@@ -79,7 +81,8 @@ class Ring:
         return poly
 
     def vanishes(self, poly: Poly) -> bool:
-        for relation in self.dormant:
+        """Whether the polynomial reduces to zero by the deferred relations."""
+        for relation in self.deferred:
             poly = self.reduce(poly % relation)
         return not poly
 
@@ -215,7 +218,7 @@ class Ring:
         name = str(poly) if len(poly) <= _FACTORED_TERMS else None
         found = self._factored.get(name) or (None if thorough else self._shown.get(name))
         if found is None:
-            found = self._irreducible(poly) if thorough else self._quickly(poly)
+            found = self._irreducible(poly) if thorough else self._by_known_factors(poly)
             if name:
                 (self._factored if thorough else self._shown)[name] = found
         return constant * found[0], {**powers, **found[1]}
@@ -229,7 +232,7 @@ class Ring:
         unit, pairs = poly.factor()
         return unit, {self.position(factor): int(n) for factor, n in pairs}
 
-    def _quickly(self, poly: Poly) -> tuple[Coefficient, Powers]:
+    def _by_known_factors(self, poly: Poly) -> tuple[Coefficient, Powers]:
         powers: Powers = {}
         for k in self._divisors:
             if len(self.factors[k]) <= len(poly) or len(self.factors[k]) <= 3:
@@ -285,6 +288,7 @@ def slots(poly: Poly) -> list[int]:
 
 
 def key(ratio: Ratio) -> Hashable:
+    """A hashable value that identifies the ratio within its ring."""
     return str(ratio.top), *sorted(ratio.bottom.items())
 
 

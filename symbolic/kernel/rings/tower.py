@@ -17,7 +17,7 @@ from ...core.derivatives import by_group_law, in_place_of
 from ...core.flows import FLOWS
 from ...core.functions import ELEMENTARY, ORDERED, natural
 from ...core.integrals import INTEGRALS, Sense
-from ...core.matrix_functions import MATRIX_FUNCTIONS, expansion, is_unwieldy
+from ...core.matrix_functions import MATRIX_FUNCTIONS, expansion, is_too_large_to_expand
 from ...core.terms import ONE, PI, Term, call, is_rational_operation, postorder, term
 from .angles import PAIRS, Angles
 from .generators import Generator, Replan
@@ -30,6 +30,8 @@ _RESTARTS = 80
 
 
 class Tower(Angles, Radicals, Recurrences):
+    """Finds normal forms of terms, and makes the generators that they need."""
+
     def normal(self, roots: Sequence[Term]) -> list[Ratio]:
         """The normal forms. They belong to `self.ring` as it is on return: a later call may replace it."""
         found = self.normal_where_defined(roots)
@@ -66,7 +68,7 @@ class Tower(Angles, Radicals, Recurrences):
         if self._size and not order:
             return
         atoms = [t for t in order if t.op != "number" and not is_rational_operation(t)]
-        if any(t.free and is_unwieldy(t) for t in atoms):
+        if any(t.free and is_too_large_to_expand(t) for t in atoms):
             raise TooLarge
         if not self._size:
             self._start(
@@ -114,12 +116,12 @@ class Tower(Angles, Radicals, Recurrences):
         if op in FLOWS and (simpler := self._simpler_flow(item, not ring.sub(*args[:2]).top)):
             return self._of(simpler)
         if op in ("pi", "function", "foreign", *FLOWS, *INTEGRALS, *MATRIX_FUNCTIONS):
-            self.entangled |= op not in ("pi", "function")
+            self.dependent |= op not in ("pi", "function")
             return self._atom((op, item.data, *map(key, args)), Generator(op, item))
         if op == "power":
             return self._whole_power(item, *args)
         if op in ("gamma", "rgamma", *ORDERED):
-            self.entangled = True
+            self.dependent = True
             return self._bessel(item, *args) if op == "bessel" else self._gamma(item, args[-1])
         if op in ("pow", "log") and item.args[0].op != "abs":
             self.requirements.append(Condition(item.args[0], ">=" if op == "pow" else ">"))
@@ -128,7 +130,7 @@ class Tower(Angles, Radicals, Recurrences):
         return self._function(item, args[0])
 
     def _whole_power(self, item: Term, exponent: Ratio, base: Ratio) -> Ratio:
-        self.entangled = True
+        self.dependent = True
         if (count := natural(self.expanded(exponent))) is not None:
             return self.ring.power(base, count)
         return self._atom(("power", key(exponent), key(base)), Generator("power", item))
@@ -145,7 +147,7 @@ class Tower(Angles, Radicals, Recurrences):
         return by_group_law(item) if self.fine else None
 
     def _exact_value(self, item: Term) -> Term | None:
-        """Of a constant whose ball is a single rational number."""
+        """The value of a constant whose ball is a single rational number."""
         exact = None if item.free else balls.exact(balls.Enclosure([item])({})[0])
         return None if exact is None else term(exact)
 
@@ -157,7 +159,7 @@ class Tower(Angles, Radicals, Recurrences):
     def _function(self, item: Term, argument: Ratio) -> Ratio:
         ring, name, inner = self.ring, item.op, item.args[0]
         entry = ELEMENTARY[name]
-        self.entangled |= name not in ("exp", "sin", "cos", "tan")
+        self.dependent |= name not in ("exp", "sin", "cos", "tan")
         if self.fine and entry.rewritten:
             return self._of(entry.rewritten(inner))
         if name == "exp":

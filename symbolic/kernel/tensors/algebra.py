@@ -35,7 +35,9 @@ def _power_sum(exponent: int, size: Term) -> Term:
 
 
 class Algebra:
-    """`laws` hold for all values of their indices. An equation that can be used from left to right is in `rewrites` instead.
+    """The indices, heads and atoms of one claim, with the operations on entries and what is known of them.
+
+    `laws` hold for all values of their indices. An equation that can be used from left to right is in `rewrites` instead.
 
     `shown` says whether a condition is known to hold. Differentiation asks it, and lists the `kinks` that it meets.
     """
@@ -62,7 +64,7 @@ class Algebra:
 
     @contextlib.contextmanager
     def lent(self) -> Iterator[None]:
-        """While a prover works. It takes other names for its indices, so that what follows does not depend on its search."""
+        """The context in which a prover works. It names its indices apart, so that what follows does not depend on its search."""
         kept = self._names, self.shown
         self._names, self.shown = self._other_names, lambda _: False
         try:
@@ -98,7 +100,7 @@ class Algebra:
         return self.array(shape, lambda *axes: self.entry(head, *axes))
 
     def delta(self, size: Term, i: Term, j: Term) -> Term:
-        """Kronecker's, for positions below the size."""
+        """Kronecker's delta, for positions below the size."""
         if (apart := canonical(i - j)).op == "number" or size is ONE:
             return ONE if apart is ZERO or size is ONE else ZERO
         head = self.heads.setdefault(key := f"@delta {text(size)}", Head(key, (size, size), symmetries=((1, (1, 0)),)))
@@ -220,7 +222,7 @@ class Algebra:
         return symbol(name) * sign
 
     def matches(self, atom: Term, network: Network) -> Iterable[Match]:
-        """Those of the atom as a pattern, in which each of its indices stands for any."""
+        """The atom's matches in the network, as a pattern in which each of its indices stands for any."""
         return matches(self.atoms[atom.name], frozenset(own.name for own in self.indices(atom)), network)
 
     def context(self, network: Network, match: Match) -> tuple[list[Term], Term, dict[str, Term]]:
@@ -260,7 +262,7 @@ class Algebra:
         return [*map(argument, head.args)]
 
     def substitute(self, item: Term, values: Values) -> Term:
-        """With values for symbols, indices and arrays, all at once, also inside the atoms."""
+        """The term with values for symbols, indices and arrays, all at once, also inside the atoms."""
         changes: dict[str, Term] = {}
         for name in self.holding(item, values):
             if not (network := self.atoms.get(name)):

@@ -157,7 +157,7 @@ def _function(algebra: Algebra, kind: Kind, a: Indexed, *scalars: Indexed) -> tu
 
 
 def head_of(algebra: Algebra, a: Indexed) -> Head | None:
-    """That of a matrix which is one head, with its two slots in either order."""
+    """The head of a matrix which is one head, with its two slots in either order."""
     network = algebra.atoms.get(a.entry.name) if a.entry.op == "symbol" else None
     return (
         network.factors[0][0]
@@ -172,7 +172,7 @@ def _inherit_definite(algebra: Algebra, a: Indexed, value: Indexed, invertible: 
 
 
 def inverse(algebra: Algebra, a: Indexed) -> Indexed:
-    """Of a matrix that is invertible."""
+    """The inverse of a matrix that is known to be invertible."""
     identity = diagonal(algebra, size := algebra.shape(a)[0])
     if entries := _diagonal_of(algebra, a):
         return diagonal(algebra, size, lambda k: 1 / algebra.at(entries, k))
@@ -247,7 +247,7 @@ def expm(algebra: Algebra, a: Indexed) -> Indexed:
 
 
 def matrix_power(algebra: Algebra, a: Indexed, exponent: Term) -> Indexed:
-    """With a whole exponent. Where that is negative, the value is taken to be the identity."""
+    """The power with a whole exponent. Where that is negative, the value is taken to be the identity."""
     identity, parts = diagonal(algebra, algebra.shape(a)[0]), expand(exponent := canonical(exponent))
     if exponent.op == "number":
         return matmul(algebra, identity, *[a] * int(exponent.value))
@@ -282,7 +282,7 @@ def logm(algebra: Algebra, a: Indexed) -> Indexed:
 
 
 def eigenvalues(algebra: Algebra, a: Indexed) -> Indexed:
-    """Of a symmetric matrix."""
+    """The eigenvalues of a symmetric matrix."""
     found = algebra.applied(EIGENVALUES, [a], algebra.shape(a)[:1])
     for n in (1, 2, 3):
         algebra.equate(algebra.total(found.entry**n, *found.axes) - trace(algebra, matmul(algebra, *[a] * n)))

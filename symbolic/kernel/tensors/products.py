@@ -61,7 +61,7 @@ def is_natural(algebra: Algebra, exponent: Term) -> bool:
 
 
 def whole_power(algebra: Algebra, base: Term, exponent: Term) -> Term:
-    """Where the exponent is not negative, or the base not zero. Elsewhere its value is arbitrary."""
+    """The power with a whole exponent, where that is not negative or the base is not zero. Elsewhere its value is arbitrary."""
     if (exponent := canonical(exponent)).op == "number" and exponent.value >= 0:
         return power(base, exponent.value)
     parts, natural = expand(exponent), is_natural(algebra, exponent)

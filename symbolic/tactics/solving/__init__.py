@@ -26,7 +26,7 @@ from .exponential import spectral
 from .improper import Integrator
 from .series import summed
 
-_EXPONENTIAL_WORK, _EQUATION_WORK = 300_000, 5_000_000
+_EXPONENTIAL_WORK, EQUATION_WORK = 300_000, 5_000_000
 
 
 class Solver:
@@ -51,7 +51,7 @@ class Solver:
             if isinstance(problem, SolitonFlow):
                 return checked(problem, soliton_flow(problem, self), WORK)
             if isinstance(problem, InitialValueProblem):
-                found = (checked(problem, guess, _EQUATION_WORK) for guess in guesses(problem, self))
+                found = (checked(problem, guess, EQUATION_WORK) for guess in guesses(problem, self))
                 return next(filter(None, found), None)
         with contextlib.suppress(TooLarge, Undefined):
             if isinstance(problem, Limits):
@@ -69,6 +69,8 @@ class Solver:
 
 
 def checked(problem: InitialValueProblem, guess: Guess, work: int) -> Theorem[object] | None:
+    """The theorem that the guess solves the problem, if the kernel accepts it."""
+
     def premise(goal: Goal) -> Theorem[bool] | None:
         return prover(work if goal.relation == "==" else SIDE_WORK)(goal)
 

@@ -36,25 +36,27 @@ from .heuristics import by_parts, by_substitution, periodic
 from .integrands import coefficients
 
 _MOST_MOMENTS = 9
+_X = sympy.Dummy("x", real=True)  # one variable for all integrands, so that SymPy's answers can be cached
 
 
-def antiderivative(item: Term, variable: Term, hasty: bool = False) -> Term:
-    """Parts without a closed form are left as integrals from 0, if those are smooth.
+def antiderivative(item: Term, variable: Term, quick: bool = False) -> Term:
+    """A guess at an antiderivative. Parts without a closed form are left as integrals from 0, if those are smooth.
 
-    If `hasty`, none is left, and SymPy is asked only where it is sure to be quick.
+    If `quick`, none is left, and SymPy is asked only where it is sure to be quick.
     """
-    if hasty and not _is_easy(item, variable):
-        found = _gaussian(item, variable) or by_substitution(
-            item, variable, functools.partial(antiderivative, hasty=True)
-        )
-        if found:
+    if quick and not _is_easy(item, variable):
+        if found := _gaussian(item, variable) or _by_substitution(item, variable):
             return found
         raise NoClosedForm
     if variable.name in item.free and _is_opaque(item, variable):
         primitive, rest = by_parts(item, variable)
         parts = coefficients(rest, variable).items()
-        return add(primitive, *(weight * _of_part(part, variable) for part, weight in parts))
-    return _written_out(item, variable)
+        return add(primitive, *(weight * _by_substitution_or_integral(part, variable) for part, weight in parts))
+    return _elementary(item, variable)
+
+
+def _by_substitution(item: Term, variable: Term) -> Term | None:
+    return by_substitution(item, variable, functools.partial(antiderivative, quick=True))
 
 
 def _is_opaque(item: Term, variable: Term) -> bool:
@@ -79,18 +81,19 @@ def _is_easy(item: Term, variable: Term) -> bool:
     )
 
 
-def _of_part(part: Term, variable: Term) -> Term:
+def _by_substitution_or_integral(part: Term, variable: Term) -> Term:
     with contextlib.suppress(NoClosedForm):
         if not _is_opaque(part, variable):
-            return _written_out(part, variable)
-        if found := by_substitution(part, variable, functools.partial(antiderivative, hasty=True)):
+            return _elementary(part, variable)
+        if found := _by_substitution(part, variable):
             return found
-    if any(map(is_rough, postorder([found := proper_integral(part, variable, ZERO, variable)]))):
+    found = proper_integral(part, variable, ZERO, variable)
+    if any(map(is_rough, postorder([found]))):
         raise NoClosedForm
     return found
 
 
-def _written_out(item: Term, variable: Term) -> Term:
+def _elementary(item: Term, variable: Term) -> Term:
     if variable.name in item.free:
         item = simplified(item)
     if variable.name not in item.free:
@@ -98,26 +101,25 @@ def _written_out(item: Term, variable: Term) -> Term:
     if any(part.op in ("foreign", *MATRIX_FUNCTIONS) for part in postorder([item])):
         raise NoClosedForm
     kinks = [part for part in postorder([item]) if part.op == "abs" and variable.name in part.free]
-    primitive = (
-        _across(item, kinks[0], variable) if len(kinks) == 1 else _gaussian(item, variable) or _proposed(item, variable)
-    )
+    primitive = _across_kink(item, kinks[0], variable) if len(kinks) == 1 else _gaussian(item, variable)
+    primitive = primitive or _by_sympy(item, variable)
     if any(part.op == "foreign" for part in postorder([primitive])):
         raise NoClosedForm
     return primitive
 
 
-def _across(item: Term, kink: Term, variable: Term) -> Term:
+def _across_kink(item: Term, kink: Term, variable: Term) -> Term:
     """For a straight u, join the antiderivatives of the two sides of |u| where u is zero."""
     u = kink.args[0]
     if (zero := solved_for(u, variable.name)) is None:
-        return _proposed(item, variable)
-    above, below = (_proposed(simplified(replaced(item, {kink: side * u})), variable) for side in (1, -1))
+        return _by_sympy(item, variable)
+    above, below = (_by_sympy(simplified(replaced(item, {kink: side * u})), variable) for side in (1, -1))
     odd = (above - below) / 2
     return (above + below) / 2 + kink * simplified((odd - substitute(odd, variable, zero)) / u)
 
 
 def _gaussian(item: Term, variable: Term) -> Term | None:
-    """For a polynomial times the exponential of a quadratic, on which SymPy can take minutes."""
+    """An antiderivative of a polynomial times the exponential of a quadratic, on which SymPy can take minutes."""
     name = variable.name
     exponentials = [part for part in postorder([item]) if part.op == "exp" and name in part.free]
     if not exponentials:
@@ -139,7 +141,7 @@ def _gaussian(item: Term, variable: Term) -> Term | None:
     return add(*(weight * moment for weight, moment in zip(weights, moments, strict=False)))
 
 
-def _proposed(item: Term, variable: Term) -> Term:
+def _by_sympy(item: Term, variable: Term) -> Term:
     if any(t.op in ("sin", "cos") for own in continuity([item]) for t in postorder([own.term])):
         found = {periodic(part, variable): weight for part, weight in coefficients(item, variable).items()}
         if None not in found:
@@ -149,15 +151,12 @@ def _proposed(item: Term, variable: Term) -> Term:
     total = sympy.Integer(0)
     for part in sympy.Add.make_args(sympy.expand(translator.write(item), log=False)):
         constant, kernel = part.as_independent(x, as_Add=False)
-        total += constant * _propose(sympy.powsimp(kernel, combine="exp").xreplace({x: _X})).xreplace({_X: x})
+        total += constant * _sympy_integral(sympy.powsimp(kernel, combine="exp").xreplace({x: _X})).xreplace({_X: x})
     return _with_absolute_logs(translator.read(total), variable)
 
 
-_X = sympy.Dummy("x", real=True)
-
-
 @functools.lru_cache(maxsize=512)
-def _propose(kernel: Expr) -> Expr:
+def _sympy_integral(kernel: Expr) -> Expr:
     try:
         found = sympy.integrate(kernel, _X, conds="none", meijerg=False)
     except (BasePolynomialError, NotImplementedError, TypeError, ValueError):

@@ -6,6 +6,7 @@ import functools
 import itertools
 from collections.abc import Iterator, Sequence
 
+from ...algebra.factors import factors
 from ...core import balls
 from ...core.conditions import Condition, continuity
 from ...core.derivatives import line
@@ -13,7 +14,6 @@ from ...core.expansion import canonical
 from ...core.functions import exp, log, sqrt
 from ...core.terms import ONE, ZERO, Term, postorder, substitute, symbol
 from ...kernel.integration.rules import Improper
-from ...kernel.tensors.factors import factors
 from ..prove import is_identically_zero
 from ..simplify import simplified
 from .integrands import Sign, coefficients
@@ -21,19 +21,24 @@ from .integrands import Sign, coefficients
 _PROBES = 28
 
 
-def middle(problem: Improper) -> Term:
+def sample_point(problem: Improper) -> Term:
+    """A point inside the interval, off its centre."""
     start, end = problem.start, problem.end
-    return (2 * start + 3 * end) / 5 if start and end else start + ONE / 3 if start else (end or ONE) - ONE / 3
+    if start and end:
+        return (2 * start + 3 * end) / 5
+    return start + ONE / 3 if start else (end or ONE) - ONE / 3
 
 
 def signs_inside(problem: Improper, domain: Sequence[Condition]) -> Sign:
-    """Guesses at the signs of terms inside the interval. One that may have either sign counts as positive, as does a factor of which
-    nothing is known, such as the variable of an outer integral.
+    """A function that guesses the sign of a term inside the interval.
+
+    One that may have either sign counts as positive. So does a factor of which nothing is known, such as the variable of
+    an outer integral.
     """
 
     @functools.cache
     def sign(item: Term) -> int:
-        value = substitute(item, problem.variable, middle(problem))
+        value = substitute(item, problem.variable, sample_point(problem))
         known = [c for c in (*domain, *problem.known) if not c.term.free.isdisjoint(value.free)]
         plain = canonical(value)
         if all(part.op != "add" for part in postorder([plain])):
@@ -69,7 +74,8 @@ class Cuts:
                 margins = [(point - own) * side for own, side in ends if own]
                 outside = [-own for own in margins if sign(own) < 0]
                 gaps += outside or margins
-                points += [point] * (not outside)
+                if not outside:
+                    points.append(point)
         self.points: list[Term] = sorted(points, key=functools.cmp_to_key(self._order))
         gaps += [b - a for a, b in itertools.pairwise(self.points)]
         self.gaps = [*dict.fromkeys(simplified(gap) for gap in gaps if gap.free)]
@@ -79,21 +85,24 @@ class Cuts:
         return self._sign(a - b)
 
     def _zeros(self, item: Term) -> Iterator[Term]:
-        """Those of its factors that are lines or parabolas in the variable, or lines in an exponential or a logarithm."""
+        """The zeros of the term's factors that are linear or quadratic in the variable, or linear in an exp or a log."""
         x = self._x
         for factor in factors(item) if x.name in item.free else ():
             parts = coefficients(factor, x) if x.name in factor.free else {}
             constant, moving = parts.pop(ONE, ZERO), [*parts]
             if moving == [x]:
                 self._scales += factors(parts[x])
-                yield (root := simplified(-constant / parts[x]))
+                root = simplified(-constant / parts[x])
+                yield root
                 if parts[x].op != "number" and root is not ZERO:
                     self.factored[factor] = (parts[x], x - root)
             elif {x**2} <= {*moving} <= {x, x**2}:
                 centre = simplified(-parts.get(x, ZERO) / (2 * parts[x**2]))
-                self._scales += factors(room := simplified(centre**2 - constant / parts[x**2]))
-                if self._sign(room) > 0:
-                    yield from (roots := [centre + side * sqrt(room) for side in (-1, 1)])
+                discriminant = simplified(centre**2 - constant / parts[x**2])
+                self._scales += factors(discriminant)
+                if self._sign(discriminant) > 0:
+                    roots = [centre + side * sqrt(discriminant) for side in (-1, 1)]
+                    yield from roots
                     self.factored[factor] = (parts[x**2], *(x - root for root in roots))
             elif len(moving) == 1 and moving[0].op in ("exp", "log"):
                 value, inner = simplified(-constant / parts[moving[0]]), moving[0].args[0]

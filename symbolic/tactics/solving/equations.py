@@ -44,7 +44,7 @@ from ...kernel.rings.ring import TooLarge, Undefined
 from ...kernel.solutions import InitialValueProblem
 from ...kernel.theorem import Ask, Prover
 from ..prove import is_identically_zero, vanishes
-from ..simplify import Simplifier, dependence, factors, simplified
+from ..simplify import Simplifier, dependence, nonconstant_factors, simplified
 from .antiderivatives import antiderivative
 from .exponential import taylor_coefficients
 
@@ -62,9 +62,9 @@ class Guess:
 
 
 def guesses(problem: InitialValueProblem, prover: Prover) -> Iterator[Guess]:
-    """`prover` is asked for matrix exponentials."""
+    """Candidate solutions, one for each method that finds one. `prover` is asked for matrix exponentials."""
     rates, unknowns, initial = map(array, (problem.rates, problem.unknowns, problem.initial))
-    for method in (_Methods.by_blocks, _Methods.recurrent):
+    for method in (_Methods.by_blocks, _Methods.by_recurrence):
         with contextlib.suppress(NoClosedForm, TooLarge, Undefined):
             methods = _Methods(problem.path.variable, problem.path.start, Ask(prover))
             yield Guess(method(methods, rates, unknowns, initial), methods.positive, methods.barriers)
@@ -95,6 +95,8 @@ def _residue(item: Term, pole: Term, name: str) -> Term | None:
 
 
 class _Methods:
+    """The methods of solution. They collect the terms that a solution takes to be `positive`, and its `barriers`."""
+
     def __init__(self, time: Term, start: Term, ask: Ask) -> None:
         self._s, self._start, self._ask = time, start, ask
         self._sums: list[Term] = []  # in the rates as they were written
@@ -113,11 +115,12 @@ class _Methods:
         return array([solved[y.name] for y in unknowns])
 
     def _block(self, rates: Array, unknowns: Array, initial: Array) -> Array:
-        scalar = (self._bernoulli, self._riccati, self._exponential, self._logarithmic, self._hyperbolic)
         methods: list[Callable[[], object]] = [functools.partial(self._linear, rates, unknowns, initial)]
         if len(unknowns) == 1:
-            methods.insert(0, functools.partial(self._by_factor, rates[0], unknowns[0], initial[0]))
-        methods += [functools.partial(own, rates[0], unknowns[0], initial[0]) for own in scalar if len(unknowns) == 1]
+            equation = rates[0], unknowns[0], initial[0]
+            nonlinear = self._bernoulli, self._riccati, self._exponential, self._logarithmic, self._hyperbolic
+            methods.insert(0, functools.partial(self._by_factor, *equation))
+            methods += [functools.partial(method, *equation) for method in nonlinear]
         for method in methods:
             marks = len(self.positive), len(self.barriers)
             with contextlib.suppress(NoClosedForm, Undefined):
@@ -168,7 +171,7 @@ class _Methods:
         s, a = self._s.name, simplified(diff(rate, y.name))
         if y.name in a.free or s not in a.free:
             raise NoClosedForm
-        poles = [p for p, n in factors(a).items() if n == -1 and s in p.free]
+        poles = [p for p, n in nonconstant_factors(a).items() if n == -1 and s in p.free]
         at_start, b = Substitution({s: self._start}), simplified(substitute(rate, y, ZERO))
         growth, rest = ONE, a
         for p in poles:
@@ -188,8 +191,8 @@ class _Methods:
         found = particular + (initial - at_start(particular)) * growth
         return simplified(found) if is_rational(found) else found
 
-    def recurrent(self, rates: Array, unknowns: Array, initial: Array) -> Array:
-        """Where each coordinate's time derivatives obey a linear recurrence, as in a linear flow in polynomial disguise."""
+    def by_recurrence(self, rates: Array, unknowns: Array, initial: Array) -> Array:
+        """Solve a system in which each coordinate's time derivatives obey a linear recurrence."""
         names = [y.name for y in unknowns]
         if any(not rate.free <= set(names) or not is_rational(rate) or continuity([rate]) for rate in rates):
             raise NoClosedForm

@@ -31,7 +31,7 @@ from ...core.terms import (
 from ...kernel.rings.ring import Undefined
 from ...kernel.solutions import InitialValueProblem
 from ..prove import implied
-from ..simplify import Simplifier, factors, simplified
+from ..simplify import Simplifier, nonconstant_factors, simplified
 
 _WORK, _MOST_TERMS = 300_000, 400
 
@@ -51,7 +51,7 @@ def spectral(problem: InitialValueProblem, known: Sequence[Condition]) -> Array:
 def _modes(matrix: Array, s: Term, known: Sequence[Condition]) -> list[Term]:
     root = fresh("lambda")
     modes: list[Term] = []
-    for factor, count in factors(minors(identity(len(matrix)) * root - matrix).determinant).items():
+    for factor, count in nonconstant_factors(minors(identity(len(matrix)) * root - matrix).determinant).items():
         if root.name in factor.free:
             modes += [mul(power(s, k), mode) for mode in _factor_modes(factor, root, s, known) for k in range(count)]
     return modes
@@ -73,7 +73,7 @@ def _factor_modes(factor: Term, root: Term, s: Term, known: Sequence[Condition])
 
 def _some_root(square: Term) -> Term:
     """A square root of either sign, rational if it can be."""
-    whole = functools.reduce(mul, [power(f, n // 2) for f, n in factors(square).items()], ONE)
+    whole = functools.reduce(mul, [power(f, n // 2) for f, n in nonconstant_factors(square).items()], ONE)
     return simplified(whole * sqrt(simplified(square / whole**2)))
 
 

@@ -15,13 +15,13 @@ from ...core.terms import ONE, Array, NoClosedForm, Term, array, is_rational, po
 from ...kernel import goals, solutions
 from ...kernel.goals import Goal
 from ...kernel.integration.rules import Improper
-from ...kernel.rings.ring import WORK, TooLarge, Undefined
+from ...kernel.rings.ring import TooLarge, Undefined
 from ...kernel.rings.tower import Tower
 from ...kernel.solutions import InitialValueProblem, Integral
 from ...kernel.theorem import Problem, Prover, Theorem, apply
 from ..prove import SIDE_WORK, prover
 from ..simplify import Simplifier
-from . import checked
+from . import EQUATION_WORK, checked
 from .equations import guesses
 
 _LARGEST_GUESSED = 120
@@ -54,12 +54,9 @@ class FlowSolver:
 
     def _divergence(self, goal: Goal) -> Theorem[bool] | None:
         """Whether it is zero, as far as a short expansion shows."""
-        with contextlib.suppress(TooLarge, Undefined):
-            return (
-                apply(goals.ring_identity, goal, lambda _: None, False, work=SIDE_WORK // 20)
-                if self._guessing
-                else None
-            )
+        if self._guessing:
+            with contextlib.suppress(TooLarge, Undefined):
+                return apply(goals.ring_identity, goal, lambda _: None, False, work=SIDE_WORK // 20)
         return None
 
 
@@ -70,7 +67,7 @@ def _as_rational(problem: InitialValueProblem, solver: Prover) -> Theorem[object
         rates = tuple(map(tower.expanded, tower.normal(problem.rates)))
         if all(map(is_rational, rates)) and not all(map(is_rational, problem.rates)):
             for guess in guesses(replace(problem, rates=rates), solver):
-                if found := checked(problem, guess, WORK // 80):
+                if found := checked(problem, guess, EQUATION_WORK):
                     return found
     return None
 

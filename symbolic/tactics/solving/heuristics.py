@@ -30,7 +30,7 @@ _MOST_STEPS, _MOST_INNER = 24, 8
 
 
 def by_parts(item: Term, x: Term) -> tuple[Term, Term]:
-    """F and the rest of the term beside F′. Derivatives of unspecified functions are lowered while that makes no higher ones."""
+    """F and the remainder item − F′. Derivatives of unspecified functions are lowered while that makes no higher ones."""
     primitive = ZERO
     for _ in range(_MOST_STEPS):
         parts = coefficients(item, x)
@@ -54,9 +54,13 @@ def _lowered(part: Term, weight: Term, x: Term) -> Term | None:
     rank, top = _highest(part, x)
     slopes = [diff(arg, x.name) for arg in top.args]
     k = next((k for k, slope in enumerate(slopes) if slope is not ZERO), None)
-    if k is None or not rank[2][k] or not line(replaced(part, {top: (own := fresh("d"))}), own.name):
+    _, name, orders = rank
+    if k is None or not orders[k]:
         return None
-    lower = node("function", top.args, Unspecified(rank[1], (*rank[2][:k], rank[2][k] - 1, *rank[2][k + 1 :])))
+    own = fresh("d")
+    if not line(replaced(part, {top: own}), own.name):
+        return None
+    lower = node("function", top.args, Unspecified(name, (*orders[:k], orders[k] - 1, *orders[k + 1 :])))
     rest = replaced(part, {top: ONE, lower: own})
     powers = separated(rest, own)
     if substitute(replaced(part, {top: own}), own, ZERO) is not ZERO or len(powers) != 1:
@@ -72,7 +76,7 @@ def _lowered(part: Term, weight: Term, x: Term) -> Term | None:
 
 
 def by_substitution(item: Term, x: Term, antiderivative: Callable[[Term, Term], Term]) -> Term | None:
-    """For g(u)·u′, where u is a function's argument or a function's value."""
+    """An antiderivative of g(u)·u′, where u is a function's argument or a function's value."""
     atoms = [t for t in postorder([item]) if x.name in t.free and t.args and not is_rational_operation(t)]
     inner = [own for atom in atoms for own in (atom, *atom.args) if x.name in own.free and not line(own, x.name)]
     u = fresh("u")
@@ -85,7 +89,7 @@ def by_substitution(item: Term, x: Term, antiderivative: Callable[[Term, Term], 
 
 
 def periodic(item: Term, x: Term) -> Term | None:
-    """For sinⁱθ·cosʲθ/(a + b·sin θ + c·cos θ)ⁿ with i + j ≤ n and a² > b² + c². It has no jump at θ = π."""
+    """An antiderivative of sinⁱθ·cosʲθ/(a + b·sin θ + c·cos θ)ⁿ, for i + j ≤ n and a² > b² + c², with no jump at θ = π."""
     factors = item.args if item.op == "mul" else (item,)
     powers = dict((own.args[0], own.exponent) if own.op == "pow" else (own, 1) for own in factors)
     below = next((base for base, n in powers.items() if base.op == "add" and n < 0 and n.denominator == 1), None)
@@ -93,12 +97,14 @@ def periodic(item: Term, x: Term) -> Term | None:
     phases = [line(piece.phase, x.name) or (ZERO, ZERO) for piece in parts if piece.phase]
     if not below or any(piece.powers or piece.exponent for piece in parts) or not phases:
         return None
-    angle = (rate := phases[0][0]) * x
+    rate = phases[0][0]
+    angle = rate * x
     sine, cosine, n = call("sin", angle), call("cos", angle), -int(powers.pop(below))
     i, j = (int(powers.pop(own, 0)) for own in (sine, cosine))
     if powers or min(i, j) < 0 or i + j > n or any(simplified(own**2 - rate**2) is not ZERO for own, _ in phases):
         return None
-    at_zero, slope, bend = (substitute(own, x, ZERO) for own in (below, *_derivatives(below, x)))
+    derivative = diff(below, x.name)
+    at_zero, slope, bend = (substitute(own, x, ZERO) for own in (below, derivative, diff(derivative, x.name)))
     a, b, c = map(fresh, "abc")
     values = {c.name: simplified(-bend / rate**2), b.name: simplified(slope / rate)}
     values[a.name] = simplified(at_zero - values[c.name])
@@ -110,7 +116,3 @@ def periodic(item: Term, x: Term) -> Term | None:
     for name in [a.name] * (n - 1 - i - j) + [b.name] * i + [c.name] * j:
         found = -diff(found, name)
     return Substitution(values)(found) / (rate * math.factorial(n - 1))
-
-
-def _derivatives(item: Term, x: Term) -> tuple[Term, Term]:
-    return (slope := diff(item, x.name)), diff(slope, x.name)

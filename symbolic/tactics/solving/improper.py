@@ -22,28 +22,31 @@ from ...kernel.integration import rules
 from ...kernel.integration.rules import Improper, Regular, Value
 from ...kernel.rings.ring import Undefined
 from ...kernel.theorem import Argument, Problem, Prover, Theorem, apply
-from ..cases import Proof, continuing
+from ..combinators import Proof, continuing
 from ..inequalities import as_written
 from ..prove import holds, implied
 from . import standard_forms
 from .antiderivatives import antiderivative
-from .cuts import Cuts, middle, signs_inside
+from .cuts import Cuts, sample_point, signs_inside
 from .integrands import Piece, pieces, resolved, summands
-from .standard_forms import Step, is_standard_bell, standardised
+from .standard_forms import Step, is_standard_gaussian, standardised
 
 Found = Theorem[Value] | None
 _MOST_CHANGES, _MOST_CASES = 6, 2
 
 
 class Integrator:
-    """`aside` answers goals and limits. The facts of the `domain` guide guesses at signs, and may be assumed."""
+    """The tactic for improper integrals.
+
+    `aside` answers goals and limits. The facts of the `domain` guide guesses at signs, and may be assumed.
+    """
 
     def __init__(self, aside: Prover, domain: Sequence[Condition]) -> None:
         self._aside, self._domain = aside, [c for c in domain if c.relation != "=="]
         self._factored: dict[Term, tuple[Term, ...]] = {}
 
     def __call__(self, problem: Improper, cases: int = _MOST_CASES) -> Found:
-        """With as few assumptions as will do, since each one limits where the formula holds."""
+        """Find the value with as few assumptions as will do, since each one limits where the formula holds."""
         try:
             cuts = Cuts(problem, signs_inside(problem, self._domain))
         except (TooLarge, Undefined):
@@ -51,20 +54,22 @@ class Integrator:
         self._factored |= cuts.factored
         strict = [c.term if c.relation != "!=" else c.term**2 for c in self._domain if c.term.free]
         needed = (c.term for c in problem.conditions if c.relation in (">", ">=") and not c.over)
-        inside = (substitute(item, problem.variable, middle(problem)) for item in needed)
+        inside = (substitute(item, problem.variable, sample_point(problem)) for item in needed)
         facts = [item for item in dict.fromkeys((*strict, *inside)) if item.free and problem.allows([item])]
-        for open_signs, assumed in ((cuts.gaps, []), ([], facts), (cuts.scales, [*facts, *cuts.scales])):
-            if found := self._by_cases(problem, open_signs, cases):
-                return found
-            step = rules.subintervals, cuts.turned, (*cuts.points,), (*cuts.gaps, *assumed)
-            if (open_signs is cuts.gaps or open_signs or assumed) and (
-                found := self._apply(problem, step, self._summands)
-            ):
-                return found
-        return None
+
+        def assuming(*positive: Term) -> Found:
+            step = rules.subintervals, cuts.turned, (*cuts.points,), (*cuts.gaps, *positive)
+            return self._apply(problem, step, self._summands)
+
+        found = self._by_cases(problem, cuts.gaps, cases) or assuming()
+        if not found and facts:
+            found = assuming(*facts)
+        if not found and cuts.scales:
+            found = self._by_cases(problem, cuts.scales, cases) or assuming(*facts, *cuts.scales)
+        return found
 
     def _by_cases(self, problem: Improper, positive: Sequence[Term], cases: int) -> Found:
-        """On the sign of the first term that the domain does not make positive."""
+        """Split on the sign of the first term that the domain does not make positive."""
         for item in positive if cases else ():
             name = next((name for name in sorted(item.free) if solved_for(item, name)), None)
             if name and not implied(Condition(item, ">"), [*self._domain, *problem.known]):
@@ -72,7 +77,7 @@ class Integrator:
         return None
 
     def _goal(self, goal: Goal) -> Proof:
-        """If need be, with the sign that each line or parabola has from the distances to its roots."""
+        """Prove a side condition, if need be with the sign that each line or parabola has from the distances to its roots."""
         if (proof := self._aside(goal)) or not self._factored:
             return proof
         forms = {}
@@ -107,7 +112,7 @@ class Integrator:
         return None
 
     def _summands(self, problem: Regular) -> Found:
-        """Each on its own, since they may need different methods. Those that diverge alone are joined with their like."""
+        """Integrate each summand on its own, by its own method. Those that diverge alone are joined with their like."""
         parts = summands(problem.integrand, problem.variable)
         if len(parts) < 2 or any(own.op == "function" for own in postorder([problem.integrand])):
             return self._sum(problem)
@@ -135,7 +140,7 @@ class Integrator:
         split = self._apply(problem, step, lambda own: self._piece(own, parts[own.integrand], changes))
         if split and not split.result.convergent and problem.whole and changes == _MOST_CHANGES:
             standard = next(filter(None, (standardised(problem, piece) for piece in found)), None)
-            if standard and not any(is_standard_bell(own, x) for own in postorder([problem.integrand])):
+            if standard and not any(is_standard_gaussian(own, x) for own in postorder([problem.integrand])):
                 return self._apply(problem, standard, lambda own: self._sum(own, changes - 1)) or split
         if split and (len(found) < 2 or not self._diverges(split)):
             return split
@@ -150,9 +155,9 @@ class Integrator:
 
     def _piece(self, problem: Regular, piece: Piece, changes: int) -> Found:
         """A closed form whose conditions can hold, or else a term."""
-        if (step := standard_forms.entry(problem, piece)) and self._can_hold(
-            found := self._apply(problem, step, self._aside)
-        ):
+        step = standard_forms.entry(problem, piece)
+        found = self._apply(problem, step, self._aside) if step else None
+        if self._can_hold(found):
             return found
         change = standard_forms.change(problem, piece, signs_inside(problem, self._domain)) if changes else None
         found = self._apply(problem, change, lambda own: self._sum(own, changes - 1)) if change else None
@@ -166,7 +171,7 @@ class Integrator:
 
     def _by_primitive_or_term(self, problem: Regular) -> Found:
         with contextlib.suppress(NoClosedForm, TooLarge, Undefined):
-            step = rules.limits_of_primitive, antiderivative(problem.integrand, problem.variable, hasty=True)
+            step = rules.limits_of_primitive, antiderivative(problem.integrand, problem.variable, quick=True)
             if self._can_hold(found := self._apply(problem, step, self._aside)):
                 return found
         return self._as_term(problem)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
+from ...algebra.factors import factors, lowest_terms
 from ...core.derivatives import line
 from ...core.expansion import expand
 from ...core.functions import ELEMENTARY, exp, log
@@ -29,7 +30,6 @@ from ...core.terms import (
     rebuild,
     replaced,
 )
-from ...kernel.tensors.factors import factors, lowest_terms
 from ..simplify import simplified
 
 T = TypeVar("T")
@@ -99,7 +99,9 @@ def _as_sum(waves: Iterable[Term], x: Term) -> dict[tuple[Term, Term], Term]:
     found = {(ZERO, ZERO): ONE}
     for wave in waves:
         rate, shift = line(wave.args[0], x.name) or (ZERO, ZERO)
-        shift, earlier, found = shift - PI / 2 if wave.op == "sin" else shift, found, {}
+        if wave.op == "sin":
+            shift -= PI / 2
+        earlier, found = found, {}
         for (own_rate, own_shift), weight in earlier.items():
             for side in (1, -1):
                 turned = side if own_rate is ZERO else 1
@@ -109,12 +111,11 @@ def _as_sum(waves: Iterable[Term], x: Term) -> dict[tuple[Term, Term], Term]:
 
 
 def resolved(root: Term, x: Term, sign: Sign) -> Term:
-    """Without kinks and steps, in lowest terms, and with logarithms and powers taken factor by factor."""
+    """The integrand without kinks and steps, in lowest terms, and with logarithms and powers taken factor by factor."""
     found = _by_signs(root, x, sign)
     moving = postorder([found], lambda t: x.name not in t.free)
-    if any(
-        own.op == "log" for t in moving if t.op == "exp" for own in postorder(t.args, lambda t: x.name not in t.free)
-    ):
+    exponents = [t.args[0] for t in moving if t.op == "exp"]
+    if any(t.op == "log" for t in postorder(exponents, lambda t: x.name not in t.free)):
         found = _by_signs(add(*(weight * part for part, weight in separated(found, x).items())), x, sign)
     if any(t.op == "pow" and t.exponent < 0 and t.args[0] is not x for t in moving):
         roots = {own: fresh("root") for own in postorder([found]) if is_root(own)}  # or x would count as a square
@@ -131,14 +132,14 @@ def _by_signs(root: Term, x: Term, sign: Sign) -> Term:
         found = factors(item)
         signed = [(own * sign(own), n) for own, n in found.items() if x.name in own.free]
         constant = mul(*(own**n if x.name not in own.free else ONE * sign(own) ** (n % 2) for own, n in found.items()))
-        return [(constant, 1)] * (constant is not ONE) + signed
+        return signed if constant is ONE else [(constant, 1), *signed]
 
     for item in postorder([root], lambda t: x.name not in t.free):
         args = [done.get(arg, arg) for arg in item.args]
-        own = rebuild(item, args) if args else item
+        own = rebuild(item, args)
         if own.op in ("abs", "sign", "step"):
             side = sign(args[0])
-            own = {"abs": args[0] * side, "sign": ONE * side, "step": ONE * (side > 0)}[own.op]
+            own = {"abs": args[0] * side, "sign": ONE * side, "step": ONE if side > 0 else ZERO}[own.op]
         elif own.op in ("sin", "cos") and any(t.op == "asin" for t in postorder(args)):
             own = simplified(own)
         elif own.op in ("sinh", "cosh") and (rewritten := ELEMENTARY[own.op].rewritten):

@@ -6,6 +6,7 @@ import contextlib
 import math
 from collections.abc import Iterator, Sequence
 
+from ...algebra.factors import factors, lowest_terms
 from ...core import balls
 from ...core.conditions import Closed, Condition, Role, continuity
 from ...core.derivatives import diff, line
@@ -30,7 +31,6 @@ from ...kernel.rings.tower import Tower
 from ...kernel.summation import HIGHEST, Entry, Series
 from ...kernel.summation.powers import by_ratio, with_exponentials, without_powers_in_logs
 from ...kernel.summation.tables import BINOMIAL_THEOREM, SERIES, A, J, Row
-from ...kernel.tensors.factors import factors, lowest_terms
 from ...kernel.theorem import Prover, Theorem, apply
 from ..prove import SIDE_WORK, implied
 
@@ -39,20 +39,20 @@ _LONGEST_SHIFT = 4
 
 
 def summed(problem: Series, aside: Prover, domain: Sequence[Condition]) -> Theorem[Closed] | None:
-    """With as few assumptions as will do. `aside` answers goals and limits, and the `domain` only guides the choice."""
+    """The sum's value, with as few assumptions as will do. `aside` answers goals and limits; `domain` only guides the choice."""
     bases, starts = _bases(problem), _starts(problem)
     certain = [own for own in bases if implied(Condition(own, ">"), [*domain, *problem.known])]
-    choices = [
-        *dict.fromkeys(tuple(dict.fromkeys(own)) for own in ([], starts, [*certain, *starts], [*bases, *starts]))
-    ]
-    for positive in choices:
+    choices = [[], starts, [*certain, *starts], [*bases, *starts]]
+    for positive in dict.fromkeys(tuple(dict.fromkeys(own)) for own in choices):
         with contextlib.suppress(NoClosedForm, TooLarge, Undefined):
             groups, _ = by_ratio(without_powers_in_logs(problem.term, positive), problem.index, problem.last)
             entries = [own for k, (u, _, rest) in enumerate(groups) for own in _entries(problem, k, u, rest)]
             found = apply(summation.standard_series, problem, aside, positive, *entries)
             if found and not _never_valid(found.result):
                 return found
-    for positive in dict.fromkeys([(*certain,), (*certain, *starts)]) if not problem.last else ():
+    if problem.last:
+        return None
+    for positive in dict.fromkeys([(*certain,), (*certain, *starts)]):
         for partial in _partial_sums(problem, with_exponentials(problem.term, positive)):
             with contextlib.suppress(NoClosedForm, TooLarge, Undefined):
                 found = apply(summation.telescoping, problem, aside, positive, partial)
@@ -89,7 +89,7 @@ def _starts(problem: Series) -> list[Term]:
 
 
 def _entries(problem: Series, group: int, u: Term, rest: Term) -> list[Entry]:
-    """Of one group as a whole, or else of each of its products."""
+    """The rows of the table that make up one group: as a whole, or else product by product."""
     j = problem.index
     if found := _with_gammas(problem, group, u, rest):
         return [found]
@@ -136,9 +136,8 @@ def _with_gammas(problem: Series, group: int, u: Term, rest: Term) -> Entry | No
             if not _gamma_arguments(row.coefficient, J) or not (w := _parameter(row, u)):
                 continue
             near = [canonical(own + k) for own in offsets for k in (-shift, shift - 1, -shift - 1)]
-            for a in (
-                [problem.last] if problem.last else dict.fromkeys(near) if A.name in row.coefficient.free else [ZERO]
-            ):
+            values = near if A.name in row.coefficient.free else [ZERO]
+            for a in [problem.last] if problem.last else dict.fromkeys(values):
                 coefficient = Substitution({J.name: j + shift, A.name: a})(row.coefficient)
                 if weights := _polynomial(rest / coefficient, j):
                     return group, name, w, a, 0, shift, weights
@@ -146,7 +145,7 @@ def _with_gammas(problem: Series, group: int, u: Term, rest: Term) -> Entry | No
 
 
 def _fractions(group: int, u: Term, rest: Term, j: Term) -> Iterator[Entry]:
-    """For a rational function, by its partial fractions."""
+    """The rows of the table that make up a rational function, by its partial fractions."""
     polynomial = rest
     for factor, n in factors(rest).items():
         if n < 0 and j.name in factor.free:
@@ -166,7 +165,7 @@ def _fractions(group: int, u: Term, rest: Term, j: Term) -> Iterator[Entry]:
 
 
 def _pole(group: int, u: Term, a: Term, order: int, weight: Term) -> Entry:
-    """For weight·uʲ/(j + a)^(order + 1)."""
+    """The row of the table for weight·uʲ/(j + a)^(order + 1)."""
     if u in (ONE, MINUS_ONE):
         scale = (-1 if order % 2 else 1) * math.factorial(order)
         return group, "hurwitz" if u is ONE else "alternating", ZERO, a, order, 0, (weight / scale,)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 
+from ...algebra.factors import factors
 from ...core.derivatives import line
 from ...core.expansion import canonical
 from ...core.functions import log, sqrt
@@ -11,7 +12,6 @@ from ...core.terms import HALF, ONE, PI, ZERO, Term, add, call, mul, postorder, 
 from ...kernel.integration import rules
 from ...kernel.integration.rules import Regular
 from ...kernel.integration.tables import HALF_LINE, LINE, PERIOD, UNIT
-from ...kernel.tensors.factors import factors
 from ..prove import is_identically_zero
 from ..simplify import simplified
 from .integrands import Piece, Sign, coefficients
@@ -93,7 +93,7 @@ def _affine(problem: Regular, offset: Term, slope: Term, side: int = 1) -> Step:
     return rules.affine_change, offset, slope, side, *ends
 
 
-def is_standard_bell(item: Term, x: Term) -> bool:
+def is_standard_gaussian(item: Term, x: Term) -> bool:
     return item.op == "exp" and item.free == x.free and coefficients(item.args[0], x) == {x**2: -HALF}
 
 
@@ -121,7 +121,9 @@ def _order(item: Term, x: Term) -> Term | None:
     if item.op == "exp":
         parts = coefficients(item.args[0], x)
         return parts[log(call("abs", x))] if [*parts] == [log(call("abs", x))] else None
-    return ONE if item is x else ONE * item.exponent if item.op == "pow" and item.args[0] is x else None
+    if item.op == "pow" and item.args[0] is x:
+        return ONE * item.exponent
+    return ONE if item is x else None
 
 
 def entry(problem: Regular, piece: Piece) -> Step | None:

@@ -16,14 +16,14 @@ from ...kernel.goals import Goal
 from ...kernel.rings.generators import fraction
 from ...kernel.rings.ring import Poly, Undefined
 from ...kernel.theorem import apply
-from ..cases import Proof, Tactic, continuing, termwise
-from ..equalities import has_equalities, keeping, without_equalities
+from ..combinators import Proof, Tactic, continuing, keeping, termwise, without_equalities
+from ..equalities import has_equalities
 from ..inequalities import absolute_values, on_either_side
 from .bases import blocks
 from .domain import Domain, permuted
 from .gram import Budget, Square, squares
+from .polynomials import PolynomialGoal
 from .radicals import by_powers
-from .reading import Reading
 
 _BUDGET, _LARGEST, _MOST_KINKS, _HIGHEST_MULTIPLIER, _SHORT_BASE = 2_000_000_000, 600, 3, 4, 10
 
@@ -37,7 +37,9 @@ class Squares:
     def __call__(self, goal: Goal) -> Proof:
         if goal.relation not in (">=", ">") or len(postorder(goal.terms)) > _LARGEST:
             return None
-        return termwise(goal, lambda own: keeping(own, {*related(own.terms, own.known)}.__contains__, self._either))
+        return termwise(
+            goal, lambda own: keeping(own, {*related(own.terms, own.known)}.__contains__, self._plainly_or_by_squares)
+        )
 
     def _aside(self, goal: Goal) -> Proof:
         """By a fact that states it, without the equalities, or with all the facts."""
@@ -55,11 +57,11 @@ class Squares:
     def _prove(self, goal: Goal) -> Proof:
         with contextlib.suppress(TooLarge, Undefined, LinAlgError):
             if 0 < len(kinks := absolute_values(goal.terms[0])) <= _MOST_KINKS:
-                return on_either_side(goal, kinks[0], self._either, self._aside)
-            return by_powers(goal, self._either, self._aside) or self._by_program(goal)
+                return on_either_side(goal, kinks[0], self._plainly_or_by_squares, self._aside)
+            return by_powers(goal, self._plainly_or_by_squares, self._aside) or self._by_program(goal)
         return None
 
-    def _either(self, goal: Goal) -> Proof:
+    def _plainly_or_by_squares(self, goal: Goal) -> Proof:
         return without_equalities(self._plain)(goal) or self._prove(goal)
 
     def _by_program(self, goal: Goal) -> Proof:
@@ -69,21 +71,21 @@ class Squares:
             is_smaller = item.op in ("add", "mul") and len(postorder([item])) < len(postorder(goal.terms))
             return self._aside(asked) or (self._prove(asked) if is_smaller and asked.relation == ">=" else None)
 
-        reading = Reading(goal, lambda item: bool(sign(goal.about(">=", item))))
-        domain = Domain(reading.target, [own.poly for own in reading.signs], reading.zeros)
-        if domain.target and domain.is_hopeless():
+        polynomials = PolynomialGoal(goal, lambda item: bool(sign(goal.about(">=", item))))
+        domain = Domain(polynomials.target, [own.poly for own in polynomials.signs], polynomials.zeros)
+        if domain.target and domain.is_negative_somewhere():
             return None
         for multiplier, count, degree in _multipliers(domain):
             target = domain.ideal.remainder(domain.target * multiplier**count)
             found = squares(domain, target, blocks(domain, target, degree), self._budget) if target else []
             if found is not None:
-                parts, divisor = _summands(reading, domain, found), reading.written(multiplier)
+                parts, divisor = _summands(polynomials, domain, found), polynomials.written(multiplier)
                 total = add(*(mul(*factors, own) for factors, own in parts))
-                form = mul(total, *reading.outside, divisor**-count)
-                check = self._checker(form, {form, total}, {own for _, own in parts}, reading.fine, sign)
+                form = mul(total, *polynomials.outside, divisor**-count)
+                check = self._checker(form, {form, total}, {own for _, own in parts}, polynomials.fine, sign)
                 if not count or self._aside(goal.about(">", divisor)):
                     return check(goal)
-                return self._off_origin(goal, divisor, reading.variables, check)
+                return self._off_origin(goal, divisor, polynomials.variables, check)
         return None
 
     def _checker(self, form: Term, sums: set[Term], of_squares: set[Term], fine: bool, sign: Tactic) -> Tactic:
@@ -127,8 +129,9 @@ class Squares:
 
 def _multipliers(domain: Domain) -> Iterator[tuple[Poly, int, int]]:
     """A positive polynomial, the power of it by which to multiply the target, and the degree of the summands."""
-    power, degree = 1 if all(domain.positive) else 2, int(domain.target.total_degree())
-    multiplier = sum(own**power for own in domain.context.gens()) + int(not domain.homogeneous)
+    power = 1 if all(domain.positive) else 2
+    degree = int(domain.target.total_degree())
+    multiplier = sum(own**power for own in domain.context.gens()) + (0 if domain.homogeneous else 1)
     for count in range(_HIGHEST_MULTIPLIER // power + 1):
         own = degree + count * power
         yield multiplier, count, own if domain.homogeneous or all(domain.positive) else own + own % 2
@@ -136,19 +139,20 @@ def _multipliers(domain: Domain) -> Iterator[tuple[Poly, int, int]]:
             yield multiplier, count, own + 2
 
 
-def _summands(reading: Reading, domain: Domain, found: Sequence[Square]) -> list[tuple[list[Term], Term]]:
+def _summands(polynomials: PolynomialGoal, domain: Domain, found: Sequence[Square]) -> list[tuple[list[Term], Term]]:
     """For each product of signs, its factors and its sum of squares: the mean of the squares' images under the symmetries."""
     sums: dict[tuple[int, ...], dict[str, tuple[fmpq, Poly]]] = {}
     for order, moved in domain.symmetries.items():
         for facts, coefficient, base in found:
             image, own = permuted(base, order), sums.setdefault(tuple(sorted(moved[k] for k in facts)), {})
             unit = _content(image)
-            before = own.get(name := str(image / unit), (0,))[0]
+            name = str(image / unit)
+            before = own[name][0] if name in own else 0
             own[name] = before + coefficient * unit**2 / len(domain.symmetries), image / unit
     return [
         (
-            [factor for k in facts for factor in reading.signs[domain.kept[k]].factors],
-            add(*(reading.written(base) ** 2 * fraction(coefficient) for coefficient, base in own.values())),
+            [factor for k in facts for factor in polynomials.signs[domain.kept[k]].factors],
+            add(*(polynomials.written(base) ** 2 * fraction(coefficient) for coefficient, base in own.values())),
         )
         for facts, own in sums.items()
     ]

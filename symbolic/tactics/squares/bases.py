@@ -33,7 +33,7 @@ class Block(NamedTuple):
 
 
 def blocks(domain: Domain, target: Poly, degree: int) -> list[Block]:
-    """For summands up to this degree. Of products that the symmetries exchange, only one has blocks."""
+    """The Gram blocks for summands up to this degree. Of products that the symmetries exchange, only one has blocks."""
     directions, found = _directions(domain), list[Block]()
     least = _orders(target, directions)
     lines = [(line, _order(target.compose(*line, ctx=_LINE))) for line in _lines(domain)]
@@ -74,7 +74,7 @@ def _products(domain: Domain) -> Iterator[tuple[int, ...]]:
 
 
 def _monomials(domain: Domain, room: int) -> NDArray[np.int64]:
-    """The exponents of those that are reduced, and whose squares have this degree, or at most this."""
+    """The exponents of the reduced monomials whose squares have this degree, or at most this."""
     size, half = domain.size, room // 2
     degrees = range(half + 1) if not domain.homogeneous else [half] if room >= 0 and room % 2 == 0 else []
     if sum(math.comb(size + own - 1, own) for own in degrees) > _MOST_MONOMIALS:
@@ -143,7 +143,7 @@ def _leading_terms(poly: Poly, conditions: Sequence[tuple[list[Poly], float]]) -
 
 
 def _split(domain: Domain, basis: list[Poly], group: Sequence[Permutation]) -> list[list[Poly]]:
-    """Into common eigenspaces of some h + h⁻¹ from the group, between which an invariant Gram matrix is zero."""
+    """Split the basis into common eigenspaces of some h + h⁻¹ from the group, between which an invariant Gram matrix is zero."""
     parts = [basis]
     for order in sorted(group, key=lambda own: -_period(own))[:-1] if len(basis) >= _SHORT_BASIS else ():
         inverse, finer = (*map(order.index, range(len(order))),), list[list[Poly]]()

@@ -22,7 +22,7 @@ _GRID = [Fraction(own) for own in ("0", "1", "-1", "2", "1/2", "3", "-2", "1/3",
 
 
 def exponents(poly: Poly) -> NDArray[np.int64]:
-    """A row for each term."""
+    """The exponents of the polynomial, with a row for each term."""
     return np.array([[*map(int, own)] for own in poly.monoms()], dtype=np.int64).reshape(-1, poly.context().nvars())
 
 
@@ -80,14 +80,14 @@ class Domain:
             points = points[abs(_relative_values(own, points)) <= 1e-12]
         return points
 
-    def is_hopeless(self) -> bool:
+    def is_negative_somewhere(self) -> bool:
         """Whether the target is negative at one of some points."""
-        tried = (self._grid, *[self._points] * (not self.ideal.basis))
+        tried = [self._grid] if self.ideal.basis else [self._grid, self._points]  # the random points meet no equality
         return any((_relative_values(self.target, points) < -1e-9).any() for points in tried)
 
     @functools.cached_property
     def zeros(self) -> list[list[fmpq]]:
-        """Those on the grid. Of a homogeneous target, one on each ray."""
+        """The target's zeros on the grid. Of a homogeneous target, one on each ray."""
         exact, found = {float(own): fmpq(own.numerator, own.denominator) for own in _GRID}, dict[object, list[fmpq]]()
         for row in self._grid[abs(_relative_values(self.target, self._grid)) <= 1e-12]:
             point = [exact[own] for own in row]

@@ -46,7 +46,10 @@ class Budget:
 def squares(domain: Domain, target: Poly, blocks: Sequence[Block], budget: Budget) -> list[Square] | None:
     """Squares whose sum equals the target once both are symmetrised."""
     for _ in range(_REDUCTIONS):
-        if not blocks or not (solution := (program := _Program(domain, target, blocks, budget)).solve()):
+        if not blocks:
+            return None
+        program = _Program(domain, target, blocks, budget)
+        if not (solution := program.solve()):
             return None
         margin, grams = solution
         if margin > _LEAST_MARGIN and (found := program.rounded(margin, grams)):
@@ -61,8 +64,8 @@ def _power_of_two(value: float) -> fmpq:
     return fmpq(2) ** math.floor(math.log2(value))
 
 
-def _multipliers(costs: Floats, rows: Floats, sizes: Sequence[int]) -> Floats:
-    """Those of the least costs·y, where rows·y is 1 and then the negatives of semidefinite matrices. NaN if Clarabel fails."""
+def _dual_solution(costs: Floats, rows: Floats, sizes: Sequence[int]) -> Floats:
+    """The multipliers of min costs·y, where rows·y is 1 and then the negatives of semidefinite matrices. NaN on failure."""
     import clarabel
     from scipy import sparse
 
@@ -70,10 +73,8 @@ def _multipliers(costs: Floats, rows: Floats, sizes: Sequence[int]) -> Floats:
     settings.verbose, settings.max_threads, settings.max_iter = False, 1, 50
     settings.chordal_decomposition_enable = settings.equilibrate_enable = False
     settings.tol_feas = settings.tol_gap_abs = settings.tol_gap_rel = 1e-10
-    cones, quadratic = (
-        [clarabel.ZeroConeT(1), *map(clarabel.PSDTriangleConeT, sizes)],
-        sparse.csc_matrix(costs.shape * 2),
-    )
+    cones = [clarabel.ZeroConeT(1), *map(clarabel.PSDTriangleConeT, sizes)]
+    quadratic = sparse.csc_matrix((len(costs), len(costs)))
     solver = clarabel.DefaultSolver(quadratic, costs, sparse.csc_matrix(rows), np.eye(1, len(rows))[0], cones, settings)
     try:
         return np.array(solver.solve().z)
@@ -99,7 +100,8 @@ class _Program:
         rows = self._rows([*monomials])
         budget.spend(_COST_OF_AN_ENTRY * rows.shape[1] * sum(counts))
         values = np.array([float(own * self.unit) for own in target.coeffs()]) @ rows[: len(target)]
-        self.unit /= (size := _power_of_two(float(np.linalg.norm(values)) or 1))
+        size = _power_of_two(float(np.linalg.norm(values)) or 1)
+        self.unit /= size
         self.target, self.values = target * self.unit, values / float(size)
         self.scales, columns = list[list[fmpq]](), []
         for basis, places in tables:
@@ -154,7 +156,7 @@ class _Program:
         matrix, values = self.matrix[rows] / lengths[:, None], self.values[rows] / lengths
         identity = np.array([float(i == j) for _, i, j in self.entries])
         sizes = [len(own.basis) for own in self.blocks]
-        if not np.isfinite(dual := _multipliers(values, np.vstack([matrix @ identity, -matrix.T]), sizes)).all():
+        if not np.isfinite(dual := _dual_solution(values, np.vstack([matrix @ identity, -matrix.T]), sizes)).all():
             return None
         found = dual[1:] - dual[0] * identity
         found += np.linalg.lstsq(matrix, values - matrix @ found)[0]
@@ -164,7 +166,7 @@ class _Program:
         return min(np.linalg.eigvalsh(own)[0] for own in grams), grams
 
     def rounded(self, margin: float, grams: Sequence[Floats]) -> list[Square] | None:
-        """With as few digits as will do."""
+        """Exact squares near the Gram matrices, with as few digits as will do."""
         bases = [
             [a * b for a, b in zip(own.basis, scale, strict=True)]
             for own, scale in zip(self.blocks, self.scales, strict=True)
@@ -188,9 +190,12 @@ class _Program:
             except ZeroDivisionError:  # the rank was misjudged
                 return None
             for (k, i, j), change in zip(pivots, changes, strict=True):
-                for own in {i, j}:
-                    diagonal[k, own] += change if i == j else -abs(change) / 2
-                found += [(k, abs(change) / 2, bases[k][i] + bases[k][j] * (1 if change > 0 else -1))] * (i != j)
+                if i == j:
+                    diagonal[k, i] += change
+                else:  # ±ab = ((a ± b)² − a² − b²)/2
+                    diagonal[k, i] -= abs(change) / 2
+                    diagonal[k, j] -= abs(change) / 2
+                    found.append((k, abs(change) / 2, bases[k][i] + bases[k][j] * (1 if change > 0 else -1)))
             if min(diagonal.values()) >= 0:
                 found += [(k, own, bases[k][i]) for (k, i), own in diagonal.items()]
                 if self.domain.symmetrised(sum(weights[k] * base**2 * own for k, own, base in found) - self.target):

@@ -11,8 +11,7 @@ from ...kernel import goals
 from ...kernel.goals import Goal
 from ...kernel.rings.ring import Poly, Ratio
 from ...kernel.theorem import apply
-from ..cases import Proof, Tactic, continuing
-from ..equalities import keeping
+from ..combinators import Proof, Tactic, continuing, on_term, without_other_symbols
 
 _WORK, _MOST_TERMS, _HIGHEST_POWER = 2_000_000, 3000, 12
 
@@ -28,22 +27,18 @@ def by_powers(goal: Goal, then: Tactic, plain: Tactic) -> Proof:
 
 def _from_powers(goal: Goal, a: Term, b: Term, raised: Term, then: Tactic, plain: Tactic) -> Proof:
     def lemma(relation: str, item: Term, onward: Tactic) -> Tactic:
-        def aside(asked: Goal) -> Proof:
-            return (then if asked.terms == (item,) else plain)(asked)
-
+        aside = on_term(item, then, plain)
         return lambda own: apply(goals.lemmas, own, continuing(own, onward, aside), relation, item)
-
-    def in_symbols(general: Goal) -> Proof:
-        return keeping(general, lambda fact: fact.term.free <= general.terms[0].free, by_cases)
 
     def by_cases(general: Goal) -> Proof:
         return apply(goals.cases, general, plain, general.terms[0], general.relation == ">")
 
     def generalised(wider: Goal) -> Proof:
-        return apply(goals.generalisation, wider, in_symbols, *(own for own in (a, b) if own.op != "number"))
+        sides = (own for own in (a, b) if own.op != "number")
+        return apply(goals.generalisation, wider, without_other_symbols(by_cases), *sides)
 
     difference = lemma(">=", a, lemma(goal.relation, raised, generalised))
-    return apply(goals.equal_term, goal, lambda own: (difference if own.terms == (a - b,) else plain)(own), a - b)
+    return apply(goals.equal_term, goal, on_term(a - b, difference, plain), a - b)
 
 
 def _sides(goal: Goal) -> Iterator[tuple[Term, Term, int]]:

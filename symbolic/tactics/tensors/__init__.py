@@ -15,14 +15,14 @@ from ...kernel.goals import Goal
 from ...kernel.rings.ring import TooLarge, Undefined
 from ...kernel.tensors import matrices, rules
 from ...kernel.tensors.rules import ForAll, NotShown
-from ...kernel.theorem import Argument, Prover, Theorem, apply
+from ...kernel.theorem import Argument, Prover, apply
+from ..combinators import Proof, as_sum_of_products
 from ..inequalities import Calculus
 from ..prove import SIDE_WORK, prover
 from . import determinants, jensen, pseudoinverse, relations, sums
 from .spelling import Step, atoms, places
 from .structure import by_structure
 
-Proof = Theorem[bool] | None
 Facts = Callable[[ForAll], Iterator[list[Step]]]  # batches of steps, each on top of those before
 _MOST_INSTANCES = 24
 
@@ -38,16 +38,15 @@ class TensorTactic:
             if proof := self._entries(problem):
                 return proof
             if not self._thorough:
-                return self._with(problem, sums.signs(problem)) if problem.goal.relation != "==" else None
-            if proof := self._times_inverted(problem):
+                return self._by_batches(problem, sums.signs(problem)) if problem.goal.relation != "==" else None
+            if proof := self._by_invertible_factor(problem):
                 return proof
             algebraic: list[Facts] = [sums.powers, relations.combinations, determinants.identities]
             order = [*algebraic, sums.signs] if problem.goal.relation == "==" else [sums.signs, *algebraic]
+            termwise = (self._by_steps(problem, steps, self._entries) for steps in sums.termwise(problem))
             return (
-                self._with(problem, itertools.chain.from_iterable(own(problem) for own in order))
-                or next(
-                    filter(None, (self._chain(problem, steps, self._entries) for steps in sums.termwise(problem))), None
-                )
+                self._by_batches(problem, itertools.chain.from_iterable(own(problem) for own in order))
+                or next(filter(None, termwise), None)
                 or self._on_integers(problem)
                 or self._by_tangent_planes(problem)
                 or self._by_any(problem, relations.exponentials(problem))
@@ -56,21 +55,16 @@ class TensorTactic:
             )
         return None
 
-    def _with(self, problem: ForAll, batches: Iterator[list[Step]]) -> Proof:
+    def _by_batches(self, problem: ForAll, batches: Iterator[list[Step]]) -> Proof:
         """Add the next batch of facts, try the scalar tactics, and go on."""
-        steps = next(filter(None, batches), None)
-        return (
-            self._chain(
-                problem,
-                steps,
-                lambda wider: self._entries(wider) or self._with(wider, batches),
-                lambda: self._with(problem, batches),
-            )
-            if steps
-            else None
-        )
 
-    def _chain(
+        def then(wider: ForAll) -> Proof:
+            return self._entries(wider) or self._by_batches(wider, batches)
+
+        steps = next(filter(None, batches), None)
+        return self._by_steps(problem, steps, then, lambda: self._by_batches(problem, batches)) if steps else None
+
+    def _by_steps(
         self,
         problem: ForAll,
         steps: Sequence[Step],
@@ -86,7 +80,7 @@ class TensorTactic:
                 if (asked.goal.terms, asked.goal.existing) != (problem.goal.terms, problem.goal.existing):
                     return (aside or TensorTactic()._entries)(asked)
                 reached.append(asked)
-                return self._chain(asked, rest, then, lambda: then(asked), aside)
+                return self._by_steps(asked, rest, then, lambda: then(asked), aside)
 
             with contextlib.suppress(NotShown):
                 if (proof := apply(rule, problem, premise, *arguments)) or reached:
@@ -94,11 +88,9 @@ class TensorTactic:
         return otherwise()
 
     def _entries(self, problem: ForAll) -> Proof:
-        """With the laws that bear on the goal, and in each case of its Kronecker deltas."""
+        """Prove the goal as one about scalars, with the laws that bear on it, and in each case of its Kronecker deltas."""
         algebra = problem.algebra
-        if proof := apply(
-            rules.entries, problem, self._scalar, *itertools.islice(_instances(problem), _MOST_INSTANCES)
-        ):
+        if proof := _with_laws(problem, self._scalar):
             return proof
         for _, network in atoms(problem, problem.goal.terms):
             (head, slots), *others = network.factors
@@ -110,7 +102,7 @@ class TensorTactic:
         return None
 
     def _by_tangent_planes(self, problem: ForAll) -> Proof:
-        """With the signs of the sums as facts, since a tangent is taken where those lie."""
+        """Try Jensen's inequality, with the signs of the sums as facts, since a tangent is taken where those lie."""
         if problem.goal.relation not in (">=", ">"):
             return None
 
@@ -118,34 +110,28 @@ class TensorTactic:
             fails = balls.somewhere_fails(goal.terms[0], goal.relation, goal.known, 21)
             return None if fails else prover()(goal) or (Calculus(prover())(goal) if goal.relation != "!=" else None)
 
-        def term(asked: ForAll) -> Proof:
-            return apply(rules.entries, asked, scalar, *itertools.islice(_instances(asked), _MOST_INSTANCES))
-
         def planes(signed: ForAll) -> Proof:
-            found = (self._chain(signed, steps, self._entries, aside=term) for steps in jensen.tangent_planes(signed))
+            term = functools.partial(_with_laws, scalar=scalar)
+            found = (
+                self._by_steps(signed, steps, self._entries, aside=term) for steps in jensen.tangent_planes(signed)
+            )
             return self._entries(signed) or next(filter(None, found), None)
 
         steps = [*next(sums.signs(problem)), *jensen.positive_means(problem)]
-        return self._chain(problem, steps, planes, lambda: planes(problem))
+        return self._by_steps(problem, steps, planes, lambda: planes(problem))
 
     def _by_equations(self, problem: ForAll) -> Proof:
         """As it stands, or with multiples of the equations between arrays."""
-        return self._entries(problem) or self._with(problem, relations.combinations(problem))
+        return self._entries(problem) or self._by_batches(problem, relations.combinations(problem))
 
-    def _times_inverted(self, problem: ForAll) -> Proof:
-        """Of a goal that gives a formula for an inverse."""
+    def _by_invertible_factor(self, problem: ForAll) -> Proof:
+        """Prove a formula for an inverse by multiplying both sides by the matrix."""
 
         for _, (sizes, ((head, slots), *others)) in atoms(problem, problem.goal.terms):
             if head.kind is matrices.INVERSE and not (sizes or others) and {*slots} == {*problem.scope}:
+                arguments = head.key, problem.scope[0], slots != problem.scope
                 with contextlib.suppress(NotShown):
-                    return apply(
-                        rules.invertible_factor,
-                        problem,
-                        self._by_equations,
-                        head.key,
-                        problem.scope[0],
-                        slots != problem.scope,
-                    )
+                    return apply(rules.invertible_factor, problem, self._by_equations, *arguments)
         return None
 
     def _by_any(self, problem: ForAll, steps: Iterator[Step]) -> Proof:
@@ -160,12 +146,8 @@ class TensorTactic:
         """An inequality's step may follow from the hypothesis, which is the last fact, and the sign of the change."""
         if (proof := self._scalar(goal)) or goal.relation == "==" or not goal.known or len(goal.terms) > 1:
             return proof
-        form = add(goal.known[-1].term, goal.terms[0] - goal.known[-1].term)
-
-        def premise(asked: Goal) -> Proof:
-            return apply(goals.sum_of_products, asked, self._scalar) if asked.terms == (form,) else self._scalar(asked)
-
-        return apply(goals.equal_term, goal, premise, form)
+        hypothesis = goal.known[-1].term
+        return as_sum_of_products(goal, add(hypothesis, goal.terms[0] - hypothesis), self._scalar)
 
     def _on_integers(self, problem: ForAll) -> Proof:
         """By induction from an integer's stated least value, or on either side of the gap between 0 and 1."""
@@ -177,10 +159,10 @@ class TensorTactic:
             ]
             least = sorted({int(end.value) for end in ends if end and end.op == "number"}, reverse=True)
             attempts += [(rules.induction, self._inductive, (name, own)) for own in least]
-        gaps = [symbol(name) - k for name in names for k in (0, -1, 1)] + [
-            symbol(a) - symbol(b) for a, b in itertools.permutations(names, 2)
-        ]
-        attempts += [(rules.whole_numbers, self._entries, (own,)) for own in gaps if problem.goal.relation != "=="]
+        if problem.goal.relation != "==":
+            gaps = [symbol(name) - k for name in names for k in (0, -1, 1)]
+            gaps += [symbol(a) - symbol(b) for a, b in itertools.permutations(names, 2)]
+            attempts += [(rules.whole_numbers, self._entries, (gap,)) for gap in gaps]
         for rule, then, arguments in attempts:
             with contextlib.suppress(NotShown):
                 if proof := apply(rule, problem, then, *arguments):
@@ -188,14 +170,18 @@ class TensorTactic:
         return None
 
 
+def _with_laws(problem: ForAll, scalar: Prover) -> Proof:
+    """Hand the goal to a tactic for scalars, with instances of the laws as further facts."""
+    return apply(rules.entries, problem, scalar, *itertools.islice(_instances(problem), _MOST_INSTANCES))
+
+
 def _instances(problem: ForAll) -> Iterator[tuple[int, tuple[Term, ...]]]:
     """Each law without indices, and each other at the positions where the goal holds all of its atoms."""
     algebra, held = problem.algebra, frozenset().union(*(own.free for own in problem.goal.everything))
     for k, law in enumerate(problem.laws):
         indices = algebra.indices(law.term)
-        for positions in itertools.product(
-            *([own for own, size in places(problem) if size is algebra.sizes[i.name]] for i in indices)
-        ):
+        choices = ([own for own, size in places(problem) if size is algebra.sizes[i.name]] for i in indices)
+        for positions in itertools.product(*choices):
             found = algebra.substitute(law.term, {i.name: own for i, own in zip(indices, positions, strict=True)}).free
             if found & held and (law.relation != "==" or not indices or found & algebra.atoms.keys() <= held):
                 yield k, positions

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterator
 
@@ -19,17 +20,17 @@ _ROUNDS, _MOST_PAIRS = 4, 40
 
 
 def identities(problem: ForAll) -> Iterator[list[Step]]:
-    """In each round, those of the determinants that the last one brought in."""
+    """Batches of identities between determinants. Each round has those of the determinants that the last one brought in."""
     algebra, seen, count = problem.algebra, set[Term](), 0
     reached = [*problem.goal.terms]
-    for first in (True, *[False] * (_ROUNDS - 1)):
+    for number in range(_ROUNDS):
         new = [(atom, own.factors[0][0]) for atom, own in atoms(problem, reached) if atom not in seen]
         given = [
             algebra.arguments(head, [], {})[0] for _, head in new if head.kind is matrices.DET and not head.parameters
         ]
         seen.update(atom for atom, _ in new)
         pairs = [pair for a in given for pair in _pairs(algebra, a)]
-        if first:
+        if number == 0:
             turned = [(a, b) for a, c in itertools.product(given, repeat=2) for b in (c, transposed(c))]
             pairs += [
                 (False, a, b)
@@ -46,9 +47,8 @@ def _determinants(algebra: Algebra, sylvester: bool, a: Indexed, b: Indexed) -> 
     if not sylvester:
         return [matrices.det(algebra, own) for own in (a, b)]
     rotated = matmul(algebra, b, a)
-    return [
-        matrices.det(algebra, Indexed(rotated.axes, rotated.entry + algebra.delta(algebra.shape(b)[0], *rotated.axes)))
-    ]
+    shifted = rotated.entry + algebra.delta(algebra.shape(b)[0], *rotated.axes)
+    return [matrices.det(algebra, Indexed(rotated.axes, shifted))]
 
 
 def _is_shorter(algebra: Algebra, a: Indexed, b: Indexed, held: set[Term]) -> bool:
@@ -68,12 +68,10 @@ def _pairs(algebra: Algebra, a: Indexed) -> Iterator[Pair]:
         for first, last in matrices.cuts(algebra, Indexed(a.axes, product(monomial))):
             yield True, matrices.scaled(first, weight), last
         rows = tuple(own for own in monomial if j not in algebra.indices(own[0]))
-        if i not in algebra.indices(columns := product(tuple(own for own in monomial if own not in rows))):
-            yield (
-                True,
-                Indexed((i, algebra.index(ONE)), weight * product(rows)),
-                Indexed((algebra.index(ONE), j), columns),
-            )
+        columns = product(tuple(own for own in monomial if own not in rows))
+        if i not in algebra.indices(columns):
+            first = Indexed((i, algebra.index(ONE)), weight * product(rows))
+            yield True, first, Indexed((algebra.index(ONE), j), columns)
     elif shift not in (ZERO, ONE):
         yield False, matrices.scaled(identity, shift), matrices.scaled(a, 1 / shift)
     for b, inverse in _inverses(algebra):
@@ -97,7 +95,7 @@ def _cleared(algebra: Algebra, a: Indexed, pivot: Indexed, block: Indexed, inver
 def _inverses(algebra: Algebra) -> Iterator[tuple[Indexed, Indexed]]:
     """Each matrix whose inverse the claim holds, beside that, and each such inverse beside the matrix."""
     for head in [own for own in algebra.heads.values() if own.kind is matrices.INVERSE and not own.parameters]:
-        pair = algebra.arguments(head, [], {})[0], algebra.array(head.shape, lambda *axes: algebra.entry(head, *axes))  # noqa: B023
+        pair = algebra.arguments(head, [], {})[0], algebra.array(head.shape, functools.partial(algebra.entry, head))
         for a, b in (pair, pair[::-1]):
             yield a, b
             if not head.symmetries:

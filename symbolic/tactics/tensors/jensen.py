@@ -25,7 +25,7 @@ _MOST_SUMS, _MOST_KINKS = 8, 2
 
 
 def tangent_planes(problem: ForAll) -> Iterator[list[Step]]:
-    """Each list has one step, or one for each sign of the absolute values of sums, where there is no one tangent."""
+    """Candidate proofs. Each has one step, or one for each sign of the absolute values of sums, which have no one tangent."""
     (goal,) = problem.goal.terms
     kinks = [t for t in absolute_values(goal) if any(own.sizes for _, own in atoms(problem, [t]))][:_MOST_KINKS]
     branches = [
@@ -39,7 +39,7 @@ def tangent_planes(problem: ForAll) -> Iterator[list[Step]]:
 
 
 def _summands(problem: ForAll, goal: Term, index: Term) -> Iterator[Term]:
-    """For each choice of the weights, and of multiples of the sums whose values are known."""
+    """Summands whose sum is the goal, for each choice of the weights and of multiples of the sums with known values."""
     algebra, size = problem.algebra, problem.algebra.sizes[index.name]
     terms = {atom: algebra.factor_product(own, [index]) for atom, own in atoms(problem, [goal]) if own.sizes == (size,)}
     if len(terms) > _MOST_SUMS:

@@ -81,14 +81,14 @@ class _Search:
     def _times_inverses(self, law: _Row, side: int) -> Iterator[_Row]:
         """Those products in which the inverse cancels a factor."""
         algebra, longest = self._algebra, sum(len(own.factors) + 1 for _, own in atoms(self._problem, [law.value]))
-        for old in law.positions[side : side + 1]:
-            for head in (own for own in self._heads if own.kind is matrices.INVERSE and not own.parameters):
-                for ends in (
-                    itertools.permutations([old, algebra.index(head.shape[0])])
-                    if head.shape[0] is algebra.sizes[old.name]
-                    else ()
-                ):
-                    value = canonical(algebra.total((factor := algebra.entry(head, *ends)) * law.value, old))
+        if side >= len(law.positions):
+            return
+        old = law.positions[side]
+        for head in self._heads:
+            if head.kind is matrices.INVERSE and not head.parameters and head.shape[0] is algebra.sizes[old.name]:
+                for ends in itertools.permutations([old, algebra.index(head.shape[0])]):
+                    factor = algebra.entry(head, *ends)
+                    value = canonical(algebra.total(factor * law.value, old))
                     if 0 < len(self._heads_of(value)) < longest:
                         yield _Row(law.law, law.positions, (*law.summed, old), law.context * factor, value)
 
@@ -98,9 +98,9 @@ class _Search:
         for law in self.laws:
             indices, functions = algebra.indices(law.value), [head for head in self._heads_of(law.value) if head.kind]
             wanted = inserting and (not functions or any(head in self._heads for head in functions))
-            for part, pattern in (
-                own for own in atoms(self._problem, [law.value]) if algebra.indices(own[0]) == indices
-            ):
+            for part, pattern in atoms(self._problem, [law.value]):
+                if algebra.indices(part) != indices:
+                    continue
                 if algebra.is_delta(pattern.factors[0][0]) and len(pattern.factors) == 1:
                     places = self._insertions(network, indices) if wanted and len(indices) == 2 else iter(())
                 else:
@@ -118,7 +118,8 @@ class _Search:
         indices, seen = [*map(algebra.index, (*network.sizes, size))], set()
         for position, (head, slots) in enumerate(network.factors):
             for k in (k for k, own in enumerate(head.shape) if own is size and slots[k] not in seen):
-                seen.add(slot := slots[k])
+                slot = slots[k]
+                seen.add(slot)
                 moved = head, (*slots[:k], len(network.sizes), *slots[k + 1 :])
                 factors = (*network.factors[:position], moved, *network.factors[position + 1 :])
                 context = mul(*(algebra.factor(own, indices) for own in factors))
@@ -162,10 +163,10 @@ class _Search:
         whole = [*expand(goal, goal.free & self._algebra.atoms.keys())] if inserting else []
         pending = [(monomial, inserting) for monomial in dict.fromkeys([*rest[0], *whole])]
         seen, count = {monomial for monomial, _ in pending}, 0
-        longest = max(
-            (len(own.factors) for _, own in atoms(self._problem, [law.value for law in self.laws])), default=0
-        )
-        heaviest = max((self._weight(monomial) for monomial in seen), default=0) + longest * inserting + 1
+        heaviest = max(map(self._weight, seen), default=0) + 1
+        if inserting:
+            laws = [law.value for law in self.laws]
+            heaviest += max((len(own.factors) for _, own in atoms(self._problem, laws)), default=0)
 
         def reduce(vector: dict[Monomial, int], source: dict[_Row, int]) -> None:
             for pivot, (other, its) in basis.items():
@@ -175,10 +176,10 @@ class _Search:
 
         while pending and rest[0] and count < _MOST_ROWS:
             monomial, first = pending.pop(0)
-            for base, exponent in (
-                own for own in monomial if own[0].op == "symbol" and own[0].name in self._algebra.atoms
-            ):
-                for row in self.rows(base, first) if exponent >= 1 else ():
+            for base, exponent in monomial:
+                if base.op != "symbol" or base.name not in self._algebra.atoms or exponent < 1:
+                    continue
+                for row in self.rows(base, first):
                     vector, source, count = self._vector(row.value * product(monomial) / base), {row: 1}, count + 1
                     if any(self._weight(own) > heaviest for own in vector):
                         continue

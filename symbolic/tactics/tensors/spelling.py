@@ -30,7 +30,7 @@ def bound(problem: ForAll, indices: Sequence[Term]) -> Bound:
 
 
 def spelled(problem: ForAll, item: Term) -> Term:
-    """With each atom that the goal does not hold written out."""
+    """The term with each atom that the goal does not hold written out."""
     algebra, held = problem.algebra, frozenset().union(*(own.free for own in problem.goal.everything))
 
     def of_factor(factor: Factor, indices: Sequence[Term]) -> Term:
@@ -46,9 +46,8 @@ def spelled(problem: ForAll, item: Term) -> Term:
             found = function(SUM, [found, *pair])
         return found
 
-    return Substitution({atom.name: of_atom(own) for atom, own in atoms(problem, [item]) if atom.name not in held})(
-        item
-    )
+    values = {atom.name: of_atom(own) for atom, own in atoms(problem, [item]) if atom.name not in held}
+    return Substitution(values)(item)
 
 
 def array(problem: ForAll, value: Indexed) -> tuple[Bound, Term]:

@@ -59,18 +59,14 @@ def signs(problem: ForAll) -> Iterator[list[Step]]:
     for atom, network in short.items():
         if found := next(_as_square(algebra, atom, network), None):
             halves.append(found)
-            steps.append(
-                summed(
-                    problem,
-                    ">=",
-                    found[0].axes,
-                    found[0].entry ** 2 * (algebra.at(found[1], *found[0].axes) if found[1] else ONE),
-                )
-            )
+            half, weight = found
+            square = half.entry**2 * (algebra.at(weight, *half.axes) if weight else ONE)
+            steps.append(summed(problem, ">=", half.axes, square))
         steps += itertools.islice(_as_definite_form(problem, atom, network), 1)
         if len(network.sizes) == 1:
-            body = algebra.factor_product(network, [index := algebra.index(network.sizes[0])])
-            steps += [summed(problem, relation, [index], body) for relation in (">", ">=")[: 2 - bool(found)]]
+            index = algebra.index(network.sizes[0])
+            body = algebra.factor_product(network, [index])
+            steps += [summed(problem, relation, [index], body) for relation in ([">"] if found else [">", ">="])]
             for own in (own for own, size in places(problem) if size is network.sizes[0]):
                 steps.append(summed(problem, ">=", [index], body * (1 - algebra.delta(network.sizes[0], index, own))))
     yield steps
@@ -79,10 +75,8 @@ def signs(problem: ForAll) -> Iterator[list[Step]]:
 
 def _as_square(algebra: Algebra, atom: Term, network: Network) -> Iterator[tuple[Indexed, Indexed | None]]:
     """T, and a weight w or None, for which the atom or its negative is Σ w·T²."""
-    factors, weights = (
-        network.factors,
-        [k for k, own in enumerate(network.factors) if len(own[1]) == 1 and isinstance(own[1][0], int)],
-    )
+    factors = network.factors
+    weights = [k for k, (_, slots) in enumerate(factors) if len(slots) == 1 and isinstance(slots[0], int)]
     for k in weights if len(factors) % 2 else [len(factors)]:
         middle = factors[k : k + 1]
         for half in _halves(algebra, factors[:k] + factors[k + 1 :], middle, network.sizes):
@@ -96,13 +90,11 @@ def _as_square(algebra: Algebra, atom: Term, network: Network) -> Iterator[tuple
 def _as_definite_form(problem: ForAll, atom: Term, network: Network) -> Iterator[Step]:
     algebra, factors = problem.algebra, network.factors
     for k, (head, slots) in enumerate(factors):
-        if head in algebra.definite and len(factors) == 1 and slots == (0, 0):
+        if head not in algebra.definite:
+            continue
+        if len(factors) == 1 and slots == (0, 0):
             yield rules.definite_form, (head.key, *array(problem, matrices.diagonal(algebra, head.shape[0])))
-        for half in (
-            _halves(algebra, factors[:k] + factors[k + 1 :], [factors[k]], network.sizes)
-            if head in algebra.definite
-            else ()
-        ):
+        for half in _halves(algebra, factors[:k] + factors[k + 1 :], [factors[k]], network.sizes):
             if algebra.shape(half)[:1] == head.shape[:1]:
                 other = algebra.index(head.shape[0])
                 body = half.entry * algebra.entry(head, half.axes[0], other) * algebra.at(half, other, *half.axes[1:])
@@ -130,10 +122,9 @@ def _cauchy_schwarz(problem: ForAll, halves: list[tuple[Indexed, Indexed | None]
                 body = (algebra.at(a, *i) * algebra.at(b, *j) - algebra.at(a, *j) * algebra.at(b, *i)) ** 2
                 body *= algebra.at(weight, *i) * algebra.at(weight, *j) if weight else ONE
                 yield summed(problem, ">=", [*i, *j], body)
-                for unit in units[-1:] if b not in units and algebra.positions else ():
-                    yield summed(
-                        problem, ">=", [*i, *j], body * (1 - algebra.at(unit, *i)) * (1 - algebra.at(unit, *j))
-                    )
+                if units and b not in units and algebra.positions:
+                    body = body * (1 - algebra.at(units[-1], *i)) * (1 - algebra.at(units[-1], *j))
+                    yield summed(problem, ">=", [*i, *j], body)
 
 
 def termwise(problem: ForAll) -> Iterator[list[Step]]:

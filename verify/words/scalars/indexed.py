@@ -6,12 +6,12 @@ import functools
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
+from ....symbolic.algebra.factors import factors, lowest_terms
 from ....symbolic.core import terms
 from ....symbolic.core.conditions import Condition, power_condition
 from ....symbolic.core.functions import ELEMENTARY, exp, log, sqrt
 from ....symbolic.core.terms import Term
 from ....symbolic.kernel.tensors import matrices, products
-from ....symbolic.kernel.tensors.factors import factors, lowest_terms
 from ....symbolic.kernel.tensors.networks import Indexed
 from ...model import tree
 from ...model.operations import Variable

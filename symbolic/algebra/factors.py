@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from flint import fmpq
-
-from ...core.expansion import product, text
-from ...core.terms import ZERO, Substitution, Term, is_rational_operation, mul, postorder, replaced, symbol, term
-from ..rings.generators import fraction
-from ..rings.ring import TooLarge
-from ..rings.tower import Tower
+from ..core.expansion import product, text
+from ..core.terms import ZERO, Substitution, Term, is_rational_operation, mul, postorder, replaced, symbol, term
+from ..kernel.rings.ring import TooLarge
+from ..kernel.rings.tower import Tower
 
 _WORK = 2_000_000
 
@@ -27,7 +24,7 @@ def _is_square_root(item: Term) -> bool:
 
 
 def _factors(item: Term) -> dict[Term, int]:
-    """As a rational function of its other parts. A symbol whose square root is among them is the square of that."""
+    """The factors as a rational function of its other parts. A symbol whose square root is among them is the square of that."""
     parts = [arg for own in postorder([item], lambda t: not is_rational_operation(t)) for arg in own.args] or [item]
     opaque = {own: symbol(text(own)) for own in parts if own.op != "number" and not is_rational_operation(own)}
     squares = {
@@ -38,9 +35,7 @@ def _factors(item: Term) -> dict[Term, int]:
         return {ZERO: 1}
     constant, powers = tower.split(ratio)
     found = {back(tower.polynomial(tower.ring.factors[k])): n for k, n in powers.items()}
-    return {term(fraction(fmpq(constant.numerator, constant.denominator))): 1} | {
-        own: found[own] for own in sorted(found, key=text)
-    }
+    return {term(constant): 1} | {own: found[own] for own in sorted(found, key=text)}
 
 
 def lowest_terms(item: Term) -> Term:

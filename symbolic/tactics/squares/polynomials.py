@@ -12,7 +12,7 @@ from ...kernel.goals import Goal
 from ...kernel.rings.generators import fraction
 from ...kernel.rings.ring import Poly, Ratio, slots
 
-_WORK, _MOST_VARIABLES, _MOST_TERMS, _HIGHEST_DEGREE, _TALLEST = 2_000_000, 12, 3000, 60, 300
+_WORK, _MOST_VARIABLES, _MOST_TERMS, _HIGHEST_DEGREE, _MOST_BITS = 2_000_000, 12, 3000, 60, 300
 
 
 class Signed(NamedTuple):
@@ -22,7 +22,7 @@ class Signed(NamedTuple):
     factors: tuple[Term, ...]
 
 
-class Reading:
+class PolynomialGoal:
     """The goal's term is `target` times the product of `outside`, where the polynomials in `zeros` are zero.
 
     A root of a symbol takes that symbol's place as a variable. `is_shown` says whether a term is not negative.
@@ -30,11 +30,12 @@ class Reading:
 
     def __init__(self, goal: Goal, is_shown: Callable[[Term], bool]) -> None:
         known, self._is_shown = [fact for fact in goal.known if fact.relation != "!=" and fact.term.free], is_shown
-        for self.fine in (True, False):
-            self._tower = tower = goal.tower(self.fine, _WORK)
+        for fine in (True, False):
+            tower = goal.tower(fine, _WORK)
             ratio, *ratios = tower.normal([*goal.terms, *(fact.term for fact in known)])
             if all(own.kind != "sign" for own in tower.generators.values()):
                 break
+        self.fine, self._tower = fine, tower
         ring, own_slots = tower.ring, self._slots([ratio])
         plain = {slot for slot, own in tower.generators.items() if own.kind == "symbol" or not own.term.free}
         facts = [(c, own) for c, own in zip(known, ratios, strict=True) if self._slots([own]) <= own_slots | plain]
@@ -51,7 +52,7 @@ class Reading:
         for base, (slot, degree) in sorted(powers.items()):
             values[base] = values[slot] ** degree
         self._values = [values.get(slot, self.context.constant(0)) for slot in range(len(ring.gens))]
-        self.target, self.outside = self._cleared(ratio, ())
+        self.target, self.outside = self._cleared(ratio)
         self.signs = [
             Signed(gen, (own,)) for gen, own in zip(self.context.gens(), self.variables, strict=True) if is_shown(own)
         ]
@@ -72,24 +73,26 @@ class Reading:
         return found
 
     def _own(self, poly: Poly) -> Poly:
-        if len(poly) > _MOST_TERMS or any(own.height_bits() > _TALLEST for own in poly.coeffs()):
+        if len(poly) > _MOST_TERMS or any(own.height_bits() > _MOST_BITS for own in poly.coeffs()):
             raise TooLarge
         if (found := poly.compose(*self._values, ctx=self.context)).total_degree() > _HIGHEST_DEGREE:
             raise TooLarge
         return found
 
-    def _cleared(self, ratio: Ratio, factors: tuple[Term, ...]) -> Signed:
+    def _cleared(self, ratio: Ratio) -> Signed:
         """A polynomial with the ratio's sign, and their quotient. A divisor of unknown sign multiplies the numerator."""
-        poly = self._own(ratio.top)
+        poly, factors = self._own(ratio.top), []
         for k, n in ratio.bottom.items():
             divisor = self._tower.polynomial(own := self._tower.ring.factors[k])
             side = next((side for side in (1, -1) if self._is_shown(side * divisor)), 0) if n % 2 else 1
             poly = poly * (side or self._own(own))
-            factors += (divisor ** -(n + n % 2), *[side * divisor] * (n % 2 * side**2))
-        return Signed(poly, factors)
+            factors.append(divisor ** -(n + n % 2))
+            if n % 2 and side:
+                factors.append(side * divisor)
+        return Signed(poly, tuple(factors))
 
     def _fact(self, item: Term, ratio: Ratio) -> Signed:
-        poly, factors = self._cleared(ratio, ())
+        poly, factors = self._cleared(ratio)
         scale = 1 / abs(poly.leading_coefficient())
         inverses = [own**-1 for own in factors]
         return Signed(poly * scale, (term(fraction(scale)), item, *inverses))
