@@ -67,7 +67,11 @@ PAIRS = [
     ("E(relu(dot([a, y], x)), x ~ Normal([0, 0], 1))", "sqrt((a^2 + y^2)/(2*pi))", "sqrt(a^2 + y^2)/2"),
     ("E(erf(x), x ~ N)", "erf(y/sqrt(1 + 2*a^2))", "erf(y/sqrt(1 + a^2))"),
     ("E(x*z, x ~ N, z ~ Normal(x, 1), x ~ Normal(z + x, 1))", "2*y^2 + 2*a^2 + 1", "y^2 + a^2"),
-    ("integrate((1 + x^3)*exp(-x^2)*erf(y*x), x, 0, oo)", "atan(y)/sqrt(pi) + y*(3 + 2*y^2)/(4*(1 + y^2)^(3/2))", "atan(y)"),
+    (
+        "integrate((1 + x^3)*exp(-x^2)*erf(y*x), x, 0, oo)",
+        "atan(y)/sqrt(pi) + y*(3 + 2*y^2)/(4*(1 + y^2)^(3/2))",
+        "atan(y)",
+    ),
     ("E(relu(sqrt(2)*x + y), x ~ Normal(0, 1))", "y*(1 + erf(y/2))/2 + exp(-y^2/4)/sqrt(pi)", "relu(y)"),
     ("scaled(y)", "y", "2"),
     ("Var(z, z ~ Dirichlet(w))", "(sum(w)*diag(w) - outer(w, w))/(sum(w)^2*(sum(w) + 1))", "diag(w)/sum(w)^2"),

@@ -24,6 +24,7 @@ from ..model.record import (
 from .parts import Code, Formula, Latex, Paragraph, counted, joined, plain, with_formulas
 
 _WRITTEN_OUT = 9  # entries of an array
+_WORDS = r"( ?(?:(?<!\S)(?:[A-Za-z']{2,}|a(?= [a-z]{2}))[.,;:]?(?: |$))+)"  # between the formulas in a sentence
 
 
 def _nested(value: object) -> str:
@@ -140,14 +141,14 @@ def edit(change: Edit) -> Paragraph:
 
 
 def reason(claim: ClaimRecord) -> Paragraph:
-    """A document's names its quantities in LaTeX."""
-    if not claim.letters:
+    """That of a document's step names its quantities in LaTeX."""
+    if not claim.source:
         return [claim.reason if claim.verdict == "unchecked" else counted(claim.reason)]
-    names = sorted((own for own in claim.letters.values() if re.search(r"[\\_^]", own)), key=len, reverse=True)
-    pieces = (
-        re.split(rf"(?<= )({'|'.join(map(re.escape, names))})(?=[ ,.;])", claim.reason) if names else [claim.reason]
-    )
-    return [Latex(own) if k % 2 else own for k, own in enumerate(pieces)]
+    found: Paragraph = []
+    for k, own in enumerate(re.split(_WORDS, claim.reason)):
+        latex = own.rstrip(".,;:")
+        found += [Latex(latex), own[len(latex) :]] if not k % 2 and re.search(r"\\|[_^]\{", own) else [own]
+    return found
 
 
 def outcome(claim: ClaimRecord) -> list[Paragraph]:

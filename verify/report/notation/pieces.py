@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .forms import ATOM, OPEN, POWER, PRODUCT, SCRIPTED, SUM
 from .tree import LETTERS, upright
 
-_WIDEST_FRACTION = 75  # characters
+_WIDEST = 75  # characters
 _ACCENTS = ("bar", "hat", "tilde", "dot")
 _COMMANDS = ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "exp", "log", "min", "max", "det")
 
@@ -51,9 +51,13 @@ def number(text: str) -> Piece:
     return Piece(rf"{digits} \times 10^{{{int(exponent)}}}", PRODUCT) if exponent else Piece(digits)
 
 
+def is_wide(piece: Piece) -> bool:
+    """Whether it is wider than a page, so that it needs a form in which a line can break."""
+    return len(re.sub(r"\\[a-z]{4,}|[\\{}_^ ,]", "", piece.latex)) > _WIDEST
+
+
 def fraction(above: Piece, below: Piece) -> Piece:
-    """On one line, which can break, if it would be wider than a page."""
-    if max(len(re.sub(r"\\[a-z]{4,}|[\\{}_^ ,]", "", own.latex)) for own in (above, below)) > _WIDEST_FRACTION:
+    if is_wide(above) or is_wide(below):
         return Piece(f"{above.at_least(PRODUCT)} / {below.at_least(POWER)}", SUM)
     return Piece(rf"\frac{{{above.latex}}}{{{below.latex}}}", POWER)
 

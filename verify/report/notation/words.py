@@ -12,7 +12,7 @@ from ...model.suite import Mark
 from ...model.syntax import Syntax
 from ...vocabulary import SPELLINGS
 from .forms import ATOM, FORMS, LOOSE, NAMES, OPEN, OPTIONS, POWER, SCRIPTED, SUM, Form
-from .pieces import Piece, bracketed, operator, slashed
+from .pieces import Piece, bracketed, is_wide, operator, slashed
 from .tree import LETTERS, upright
 
 if TYPE_CHECKING:
@@ -123,6 +123,10 @@ class Call:
             return Piece(rf"\exp{bracketed(x.latex)}")
         return Piece("e") if x.latex == "1" else self._formed(x=x)
 
+    def root(self) -> Piece | None:
+        x = self._argument("x")
+        return Piece(f"{bracketed(x.latex)}^{{1/2}}", POWER) if is_wide(x) else self._formed(x=x)
+
     def derivative(self) -> Piece:
         orders: list[tuple[str, str]] = []
         for own in [self._given["x"], *self._rest]:
@@ -207,6 +211,7 @@ class Call:
 
 _SPECIAL = {
     "exp": Call.exponential,
+    "sqrt": Call.root,
     "diff": Call.derivative,
     "at": Call.value_at,
     "einsum": Call.contraction,
