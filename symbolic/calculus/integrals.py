@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ..algebra.factors import factors
 from ..core.balls import Enclosure, somewhere_fails
-from ..core.conditions import Closed, Condition, Path, Role, distinct, facts, may_jump
+from ..core.conditions import Closed, Condition, Path, Role, distinct, facts, is_convergence, may_jump
 from ..core.derivatives import solved_for
 from ..core.expansion import canonical
 from ..core.functions import sqrt
@@ -139,7 +139,7 @@ def _improper(problem: Improper, found: Value | None) -> Closed:
     if found.convergent and not found.conditions:
         return Closed(array(found.term))
     # An inner integral may diverge even where it does not count toward the value.
-    inner = (sqrt(c.term) for c in problem.conditions if c.term.op == "converges")
+    inner = (sqrt(c.term) for c in problem.conditions if is_convergence(c.term))
     test = integral(mul(problem.integrand, *inner), problem.variable, problem.start, problem.end, sense, "converges")
     ours = [replace(c, converges=test, why=why) for c in found.conditions]
     if not found.convergent:

@@ -172,6 +172,16 @@ def is_smooth(system: System) -> bool:
     )
 
 
+def is_domination(item: Term) -> bool:
+    """Whether the term tests that an improper integral may be differentiated under its sign."""
+    return item.op == "converges" and item.integrand.sense is Sense.DOMINATED
+
+
+def is_convergence(item: Term) -> bool:
+    """Whether the term tests only that an integral or a sum exists."""
+    return item.op == "converges" and not is_domination(item)
+
+
 def may_jump(roots: Iterable[Term]) -> bool:
     """Whether the terms may be discontinuous at a point where they exist."""
     return any(

@@ -16,7 +16,7 @@ from ..model.evidence import Agreement
 from ..model.findings import LEAST_POINTS, VISIBLE, Case, Finding, Status
 from ..model.operations import Method
 from ..model.suite import NETWORK
-from ..model.tree import NUMBER, Node, data_in, walk
+from ..model.tree import NUMBER, Node, data_in, infinite, walk
 from ..search import hypothesis_adapter  # noqa: F401 (loaded with this module, outside the time limit)
 from ..search.certified import CertifiedProbe, Side, has_integrals
 from ..search.guided.explorer import Explorer
@@ -76,7 +76,7 @@ class _Measurement:
         self._space, self._seed, self._evidence, self._sides = space, options.seed, evidence, sides
         self._probe, self._nodes = MeasuredProbe(space, options.seed, options.device), space.sides
         evidence.empirical, evidence.series = space.uses(Method.MEASUREMENT), self._probe.series
-        evidence.inconclusive, evidence.lost_to_kinks = _inconclusive(space), self._probe.lost_to_kinks
+        evidence.inconclusive, evidence.lost_to_kinks = _inconclusive(space, sides), self._probe.lost_to_kinks
         self._conclusive = not (evidence.inconclusive or evidence.empirical)
         self._budget, self._share = _WORK_PER_SECOND * options.timeout, 1.0  # of the usual search that is made
 
@@ -237,7 +237,7 @@ class _Measurement:
                 other_exists = both_exist or (finding.status is Status.ONE_SIDED and finding.missing == (name, None))
                 status = Status.ONE_SIDED if on_open_set and other_exists else Status.ABSENT
                 return Finding(finding.case, status, missing=(name, condition))
-            if status is Status.UNCLEAR:
+            if status is Status.UNCLEAR or (status is Status.UNCOVERED and not side.is_dominated(finding.case)):
                 return Finding(finding.case, Status.UNCLEAR)
         if self._quadrature and finding.status in (Status.ONE_SIDED, Status.LOST, Status.UNCLEAR):
             if self._spare and (certified := self._certified(finding.case)):
@@ -318,12 +318,16 @@ class _Measurement:
         return None
 
 
-def _inconclusive(space: Space) -> str | None:
+def _inconclusive(space: Space, sides: Mapping[str, Side]) -> str | None:
     """Why the numeric route's values may support the claim, and never contradict it."""
     if space.uses(Method.LIMIT):
         return "a few values cannot show what a limit is, and it has no closed form"
     if space.uses(Method.SHOOTING):
         return "the geodesic that was found between two points need not be the shortest"
+    unformed = walk(node for name, node in space.sides.items() if name not in sides)
+    differentiated = walk(node for node in unformed if node.op.traits.differentiates)
+    if any(node.op.traits.method is Method.INTEGRAL and any(map(infinite, node.args)) for node in differentiated):
+        return "the derivative of an improper integral or an infinite sum need not be that of its terms"
     fields = walk(node for node in space.nodes if node.op.traits.method in (Method.FLOW, Method.INTEGRAL))
     for network in data_in(fields, NETWORK):
         if reads_time_as_a_float(network):

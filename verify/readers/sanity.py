@@ -21,6 +21,7 @@ from ..search.restriction import restrictions
 from ..search.space import Case, Space
 from ..search.sweep import sweep
 from ..words.exact import ExactRoute
+from ..words.probability.laws import NAMED
 from ..words.topic import meaning_of
 from .declarations import Declarations
 from .text.source import Key, located
@@ -130,16 +131,20 @@ def _check_laws(statement: Statement, whole: bool = False) -> bool:
     assert laws is not None
     found = laws([part.value for part in parts])
     zeros = [(message, item) for message, law in found.zeros.items() for item in law.flat if item is not ZERO]
-    exists = balls.Conditions([condition for part in parts for condition in part.conditions])
+    conditions = [condition for part in parts for condition in part.conditions]
+    exists = balls.Conditions(conditions)
+    # A matrix that is not symmetric is a mistake even if no point makes it definite.
+    is_tested = balls.Conditions([c for c in conditions if not c.why]) if node.op is NAMED else exists
     enclosure = balls.Enclosure([found.determinant, *(item for _, item in zeros)])
     cases = [*sweep(space, 0, _POINTS), *(sweep(space, 0, 4 * _POINTS, edges=True) if zeros and whole else ())]
-    signs = [[*map(balls.sign, enclosure(case.values))] for case in cases if exists.unmet(case.values) is None]
+    rows = {case: [*map(balls.sign, enclosure(case.values))] for case in cases if not is_tested.unmet(case.values)}
+    signs = [row for case, row in rows.items() if is_tested is exists or not exists.unmet(case.values)]
     if whole and not signs and node.kind == "distribution":
-        for own in (c for part in parts for c in part.conditions):
+        for own in conditions:
             if own.why and own.term.free and contradictory([*space.facts, own]):
                 raise InputError(f"{own.why.removesuffix('.')}, which holds nowhere in the domain")
     for k, (message, _) in enumerate(zeros, 1):
-        if any(row[k] for row in signs):
+        if any(row[k] for row in rows.values()):
             raise InputError(message)
     if whole and signs and not any(row[0] for row in signs) and vanishes(found.determinant, space.facts):
         raise InputError("the metric is singular: its determinant is zero everywhere")

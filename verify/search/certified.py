@@ -11,7 +11,7 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from ...symbolic.core import balls
-from ...symbolic.core.conditions import SIGNS, Closed, Condition, Role, may_jump
+from ...symbolic.core.conditions import SIGNS, Closed, Condition, Role, is_domination, may_jump
 from ...symbolic.core.integrals import INTEGRALS
 from ...symbolic.core.kinks import flattened
 from ...symbolic.core.terms import Substitution, Term, postorder, term
@@ -45,6 +45,14 @@ class Side:
     @functools.cached_property
     def values(self) -> balls.Enclosure:
         return balls.Enclosure(self.closed.value.flat)
+
+    @functools.cached_property
+    def _domination(self) -> balls.Conditions:
+        return balls.Conditions([c for c in self.closed.conditions if any(map(is_domination, postorder([c.term])))])
+
+    def is_dominated(self, case: Case) -> bool:
+        """Whether each derivative of an improper integral is known to be the integral of the derivative."""
+        return self._domination.unmet(case.values) is None
 
     def branch(self, case: Case) -> Side:
         """The side in the form that holds at the point: this one, unless some of its kinks are flat there."""

@@ -90,6 +90,13 @@ def by_formula(route: ExactRoute, node: Node[P]) -> Array:
     return route(formula(node))
 
 
+def by_formula_with_parameters(route: ExactRoute, node: Node[P]) -> Array:
+    """The same for a mean. The arguments after its body must exist, even where the formula does not use them."""
+    for parameter in node.args[1:]:
+        route(parameter)
+    return by_formula(route, node)
+
+
 def general_only(_: object, node: Node) -> NoReturn:
     """Both evaluations of an operation that is written out at each fixed size."""
     raise NoClosedForm(f"{node.op.name} at one size")

@@ -1,6 +1,5 @@
 """One integral or sum at a point.
 
-
 The interval is cut at the kinks and poles that are known exactly. At an end of a piece that is infinite or singular, a
 `Tail` takes over; x is ±t, or the end ± 1/t. What lies between is left to Arb's quadrature, or is added up.
 """

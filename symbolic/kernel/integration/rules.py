@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ...core.branches import guarded
-from ...core.conditions import SIGNS, Closed, Condition, Role, continuity, distinct, is_rough
+from ...core.conditions import SIGNS, Closed, Condition, Role, continuity, distinct, is_convergence, is_rough
 from ...core.derivatives import diff, solved_for
 from ...core.integrals import Sense, integral
 from ...core.kinks import kink_arguments
@@ -111,7 +111,7 @@ def subintervals(
         for a, b in itertools.pairwise(stops)
     ]
     # The convergence of an inner integral is left to that of the whole.
-    inner = [c for c in moving if c.term.op == "converges"]
+    inner = [c for c in moving if is_convergence(c.term)]
     needed = [c for c in moving if c not in inner and c.role is not Role.GIVEN]
     if not all(follows(ask, c, piece.inside) for piece in pieces for c in needed):
         return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Iterable
 
-from ....symbolic.core.conditions import Closed, Condition, Role, facts
+from ....symbolic.core.conditions import Closed, Condition, Role, facts, is_convergence
 from ....symbolic.core.terms import ZERO, NoClosedForm, Substitution, Term, array, symbol
 from ....symbolic.kernel.tensors.networks import Indexed
 from ...model import tree
@@ -43,7 +43,7 @@ def _require(route: Route, conditions: Iterable[Condition]) -> None:
     for own in conditions:
         if own.role is Role.GIVEN:
             given += [] if route.algebra.indices(own.term) else facts([own])
-        elif own.term.op != "converges" and not route.knowledge.shown(own, given=given):
+        elif not is_convergence(own.term) and not route.knowledge.shown(own, given=given):
             raise NoClosedForm("an integral or a limit on the whole domain")
 
 

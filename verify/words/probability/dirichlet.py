@@ -16,7 +16,7 @@ from ..functions import digamma
 from ..polynomials import degree_in
 from ..scalars import LOG
 from ..sums import total
-from ..topic import Deferred, Meaning, by_formula, operation
+from ..topic import Deferred, Meaning, by_formula_with_parameters, operation
 from .families import FAMILIES
 from .gaussians import of_polynomial
 from .shorthand import ONE, ZERO, exp, fresh, over, product, values_for
@@ -86,7 +86,7 @@ def _anywhere(node: Node) -> list[Binding]:
 
 DIRICHLET_MEAN = operation(
     "dirichlet_mean", __name__, Traits(Method.INTEGRAL, Smoothness.SMOOTH, Error.ROUNDING, binds=_anywhere, differentiates=None),
-    Meaning[None](by_formula, numeric.dirichlet_mean, _formula, formula=_formula),
+    Meaning[None](by_formula_with_parameters, numeric.dirichlet_mean, _formula, formula=_formula),
 )  # fmt: skip
 """The expectation of its first argument, which has a closed form, for the weights that follow."""
 

@@ -40,7 +40,8 @@ def average(distribution: Node, name: str, read: Read, taken: Taken) -> Node:
     x = fresh(name, distribution.shape, taken)
     body = read(x, taken := taken | x.free)
     if op is POINT:
-        return tree.at(body, values_for(x, parameters[0]))
+        found = tree.at(body, values_for(x, parameters[0]))
+        return found if x.free <= body.free else provided(found, "==", mul(ZERO, parameters[0]))  # the point must exist
     if op is ANY:
         return weighted_mean(law.node.data_of(ANY), body, x, *parameters)
     if law.family == "Normal":

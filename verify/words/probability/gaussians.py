@@ -25,7 +25,7 @@ from ..guards import provided
 from ..polynomials import degree_in
 from ..scalars import EXP, PI
 from ..spectra import SQRTM
-from ..topic import Deferred, Meaning, by_formula, operation
+from ..topic import Deferred, Meaning, by_formula, by_formula_with_parameters, operation
 from .convergence import integrable, is_nonnegative, majorant
 from .shorthand import ABOVE, BELOW, HALF, ONE, ZERO, as_matrix, exp, fresh, log, over, sqrt, values_for
 
@@ -202,7 +202,7 @@ LOG_NORMAL = operation(
 """The logarithm of the density, of the distance from the mean and of the variance."""
 GAUSSIAN_MEAN = operation(
     "gaussian_mean", __name__, Traits(Method.INTEGRAL, Smoothness.SMOOTH, Error.ROUNDING, binds=_anywhere, differentiates=None),
-    Meaning[None](by_formula, numeric.gaussian_mean, _textbook, formula=_formula),
+    Meaning[None](by_formula_with_parameters, numeric.gaussian_mean, _textbook, formula=_formula),
 )  # fmt: skip
 """The expectation of its first argument, for the mean and the variance that follow."""
 
@@ -222,9 +222,10 @@ def _degree_of_log(node: Node, degrees: polynomials.Degrees) -> int | None:
 
 
 def _degree_of_mean(node: Node, degrees: polynomials.Degrees) -> int | None:
-    if polynomial_degree(node) is None or not node.args[2].free.isdisjoint(degrees):
+    of_mean = polynomials.degree(node.args[1], degrees)
+    if polynomial_degree(node) is None or of_mean is None or not node.args[2].free.isdisjoint(degrees):
         return None
-    return polynomials.under(node, degrees, [polynomials.degree(node.args[1], degrees)] * len(node.bound))
+    return polynomials.under(node, degrees, [of_mean] * len(node.bound))
 
 
 polynomials.DEGREES |= {LOG_NORMAL: _degree_of_log, GAUSSIAN_MEAN: _degree_of_mean}

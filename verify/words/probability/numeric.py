@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 
-from ....numeric.jets.taylor import Jet, Unsupported, void
+from ....numeric.jets.taylor import Jet, Unsupported, broken, void
 from ...model.tree import Node
 from ..topic import meaning_of
 from . import dirichlet, gaussians
@@ -70,4 +70,7 @@ def gaussian_mean(scope: Scope, node: Node) -> Jet:
         by_node = c.expand(len(c), wide.rows, *node.shape).unflatten(1, (len(grid), scope.rows))
         return torch.einsum("m,km...->k...", shares, by_node)
 
-    return values.map(averaged)
+    found = values.map(averaged)
+    for parameter in node.args[1:]:  # the body need not use them
+        found = void(found, broken(scope(parameter)))
+    return found
