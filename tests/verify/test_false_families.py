@@ -43,11 +43,20 @@ def test_a_true_claim_near_them_is_proved(row):
     assert proof_of(claim_of(row))
 
 
-@pytest.mark.parametrize("check", ["at(dot(x, x), x=2*x) == 0", "diff(x, x[0]) == 0"])
-def test_the_only_entry_of_an_array_is_not_taken_for_the_array(check):
-    (claim,) = suite_of([check], '[symbols]\nx = "R^1"').claims
+def at_one_size(check):
+    (claim,) = suite_of([check], '[symbols]\nx = "R^1"\ny = "R^3"').claims
+    return holds_at_every_size(claim.statement, {}, Ask(TensorTactic()), Ask(TensorTactic()))
+
+
+def test_the_only_entry_of_an_array_is_not_taken_for_the_array():
     with pytest.raises(NoClosedForm):
-        holds_at_every_size(claim.statement, {}, Ask(TensorTactic()), Ask(TensorTactic()))
+        at_one_size("diff(x, x[0]) == 0")
+
+
+@pytest.mark.parametrize("x", ["x", "y"])
+def test_a_vector_of_a_fixed_size_is_bound_as_a_whole(x):
+    assert at_one_size(f"at(dot({x}, {x}), {x}=2*{x}) == 4*dot({x}, {x})")
+    assert not at_one_size(f"at(dot({x}, {x}), {x}=2*{x}) == dot({x}, {x})")
 
 
 def goals_of(row, forms):

@@ -131,11 +131,23 @@ def test_what_fails_at_an_edge_or_beyond_finite_distributions_is_not_proved(text
         ("Pr(x == z, x ~ P, z ~ P) > 0", "finite distributions"),
         ("KL(Normal(0, 1), Exponential(rate=1)) > 0", "infinite"),
         ("E(x^2, x ~ Normal(0, y)) == y", "variance"),
+        ("E(x, x ~ Normal(a, y)) == a", "variance"),
+        ("E(1, z ~ Dirichlet([y, 1])) == 1", "positive entries"),
     ],
 )
 def test_what_does_not_exist_is_undecided(text, reason):
     found = result(text)
     assert found.verdict == "undecided" and reason in found.reason
+
+
+JUMPING = "at(diff(integrate(y^3*exp(-y^2*x*s)*tanh(x) + (1 + y)*exp(-x), x, 0, oo), y), y=0)"  # 1/s + 1
+
+
+@pytest.mark.parametrize(
+    "text", [f"at({JUMPING}, s=1) == 2", f"at({JUMPING}, s=1) == 1", f"integrate(exp(-s)*{JUMPING}, s, 1, oo) == 1/e"]
+)
+def test_a_derivative_is_not_taken_under_the_sign_without_domination(text):
+    assert result(text, exact_only=False).verdict == "undecided"
 
 
 @pytest.mark.parametrize(
@@ -145,6 +157,7 @@ def test_what_does_not_exist_is_undecided(text, reason):
         ("E(x, x ~ Beta(-a, 1)) == 0", "nowhere in the domain"),
         ("E(x, x ~ Gamma(a, b)) == 0", "rate=b"),
         ("E(x, x ~ Normal(m, A)) == m", "not symmetric"),
+        ("E(x, x ~ Normal(zeros(5), ones(5) @ [a, b, c, t, y].T - eye(5))) == 0", "not symmetric"),
         ("E(x, x ~ Normal(m, u)) == m", "diag"),
         ("E(x, x ~ Density(exp(-x^2), x)) == 0", "integrate to 1"),
         ("N + 1 == 0", "has no value"),
