@@ -144,7 +144,10 @@ def flow_geometry(
 
     names = ("states", "network_ricci", *(_CURVATURES if curvature else ["metric"]))
     per_time = _working_entries(size, 3) // 4 if curvature else size * size
-    return FlowGeometry(source, points, names, max(len(moments) * per_time, 2 * size * basis(size, order).size))
+    state = size * basis(size, order).size
+    on_a_grid = max(len(moments) * per_time, 2 * state)
+    adaptive = on_a_grid + 3 * state + model.entries  # with its stages, and the sites at each
+    return FlowGeometry(source, points, names, on_a_grid if step_size else adaptive, adaptive)
 
 
 class _Flow:

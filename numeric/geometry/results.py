@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
@@ -36,12 +37,15 @@ class Curvature:
     ricci = _named("ricci")
     scalar = _named("scalar")
 
-    def __init__(self, source: Source, points: Tensor, names: Sequence[str], entries_per_point: int) -> None:
+    def __init__(
+        self, source: Source, points: Tensor, names: Sequence[str], entries_per_point: int, in_repeats: int = 0
+    ) -> None:
+        """The two sizes are of the largest array for one point: in computing the results and, if it is more, their errors."""
         self._source, self._names, self._count = source, names, len(points)
         self._found: dict[str, Tensor] = {}
-        size = math.ceil(
-            len(points) / math.ceil(len(points) * entries_per_point / memory.entries(points.device, _ARRAYS))
-        )
+        room = memory.entries(points.device, _ARRAYS)
+        size = math.ceil(len(points) / math.ceil(len(points) * entries_per_point / room))
+        self._repeated = max(1, room // in_repeats) if in_repeats > entries_per_point else len(points)
         self._blocks = points.split(size if size < 1024 else math.ceil(size / 128) * 128)
         # A few blocks are kept, and give each result on first use. Many are not: all but Riemann's is collected at once.
         few = len(points) * 8 * entries_per_point <= _KEPT_BYTES
@@ -77,12 +81,14 @@ class Curvature:
         noise = Noise(0, self._blocks[0].device)
         found = {name: self._blocks[0].new_zeros(self._count) for name in self._names}
         for start, block, result in self._by_block():
-            for _ in range(2):
-                again = self._source(noise(Jet.constant(block)).value, noise)
+            for first, _ in itertools.product(range(0, len(block), self._repeated), range(2)):
+                again = self._source(noise(Jet.constant(part := block[first : first + self._repeated])).value, noise)
                 for name, errors in found.items():
-                    change = largest((again(name) - result(name)).movedim(self._axis, 0))
-                    worst = errors[start : start + len(block)]
-                    torch.maximum(worst, change.nan_to_num(torch.inf, torch.inf), out=worst)
+                    change = again(name) - result(name).narrow(self._axis, first, len(part))
+                    worst = errors[start + first :][: len(part)]
+                    torch.maximum(
+                        worst, largest(change.movedim(self._axis, 0)).nan_to_num(torch.inf, torch.inf), out=worst
+                    )
         return found
 
     @property
