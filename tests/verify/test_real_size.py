@@ -6,7 +6,7 @@ from egregium.numeric.geometry.tensors import Geometry, pullback
 from egregium.numeric.jets.taylor import Jet
 from egregium.numeric.models.modules import Model
 from egregium.verify import as_map, check_claim
-from egregium.verify.explain.reproduce.textbook_large import induced_curvature
+from egregium.verify.explain.reproduce.textbook_large import induced_curvature, intrinsic_curvature
 from egregium.verify.explain.reproduce.writer import script
 from egregium.verify.model.findings import Status
 from egregium.verify.model.options import Options
@@ -50,7 +50,8 @@ def test_a_decoder_with_many_outputs_and_its_reproducer(size, capsys):
 def test_a_reproducers_curvature_is_that_of_the_metrics_own_derivatives(name):
     net, x = perceptron(4, 6, 7).requires_grad_(False), torch.linspace(-1, 1, 4, dtype=torch.float64)
     expected = getattr(Geometry(pullback(Model(net, x[None])(Jet.seed(x[None], 3)).gradient(4))), name).value[0]
-    torch.testing.assert_close(induced_curvature(name, net, x), expected)
+    for formula in (induced_curvature, intrinsic_curvature):
+        torch.testing.assert_close(formula(name, net, x), expected)
 
 
 def test_liouvilles_formula_through_kinks_and_its_reproducer(tmp_path, capsys):

@@ -166,6 +166,8 @@ class _Function:
             return self._integral(node)
         if name in _CURVATURES and first.op.name == "pullback" and not first.args[1].coords:
             m = first.args[0]
+            if _FEW_INPUTS < len(m.coords) == m.shape[0] and not rest:
+                return f"intrinsic_curvature({name!a}, {self._map(m)})"
             if _FEW_INPUTS < len(m.coords) < m.shape[0]:
                 items = ", ".join([self._map(m), *map(self, rest)])
                 return (

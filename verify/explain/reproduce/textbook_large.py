@@ -64,7 +64,7 @@ def induced_scalar(f: Map, x: Tensor) -> Tensor:
 
 
 def induced_curvature(name: str, f: Map, x: Tensor) -> Tensor:
-    """The tensor of this name by the Gauss equation, first in an orthonormal frame and then in the coordinates."""
+    """The tensor of this name by the Gauss equation, for a map into more dimensions."""
     upper, rows = second_derivatives(f, x)
     form = constant(0)
     for a, (tangential, normal) in enumerate(rows):
@@ -74,20 +74,57 @@ def induced_curvature(name: str, f: Map, x: Tensor) -> Tensor:
     if name == "christoffel":
         return torch.einsum("kc,abc,ai,bj->kij", upper.inverse(), form, upper, upper)
     if name in ("ricci", "einstein"):
-        found = form @ torch.einsum("aam->m", form) - form.flatten(1) @ form.flatten(1).T
-        return upper.T @ (found - (name == "einstein") * found.trace() / 2 * torch.eye(len(x))) @ upper
-    found = torch.einsum("lim,jkm->lijk", form, form)
-    found = found - found.transpose(1, 2)
+        return from_ricci(name, form @ torch.einsum("aam->m", form) - form.flatten(1) @ form.flatten(1).T, upper)
+    products = torch.einsum("lim,jkm->lijk", form, form)
+    return from_riemann(name, products - products.transpose(1, 2), upper)
+
+
+def intrinsic_curvature(name: str, f: Map, x: Tensor) -> Tensor:
+    """The tensor of this name from the derivatives of the metric that a map pulls back."""
+
+    def metric(y: Tensor) -> Tensor:
+        return induced_metric(f, y)
+
+    def symbols(y: Tensor) -> Tensor:
+        d = jacobian_at(metric, y)
+        return (
+            torch.einsum(
+                "kl,lij->kij", metric(y).inverse(), d.permute(1, 2, 0) + d.transpose(0, 1) - d.permute(2, 0, 1)
+            )
+            / 2
+        )
+
+    if name == "christoffel":
+        return symbols(x)
+    gamma, upper = symbols(x).detach(), torch.linalg.cholesky(metric(x).detach()).T
+    half = torch.einsum("ljki->lijk", jacobian_at(symbols, x, False)) + torch.einsum("pjk,lip->lijk", gamma, gamma)
+    return from_riemann(name, in_another_frame(half - half.transpose(1, 2), upper.inverse()), upper)
+
+
+def in_another_frame(riemann: Tensor, vectors: Tensor) -> Tensor:
+    """Its components along the columns of a matrix."""
+    for factor in (vectors.inverse().T, vectors, vectors, vectors):
+        riemann = torch.tensordot(riemann, factor, ([0], [0]))
+    return riemann
+
+
+def from_ricci(name: str, ricci: Tensor, upper: Tensor) -> Tensor:
+    """`ricci` is in an orthonormal frame, in which the columns of `upper` are the coordinates' vectors."""
+    if name == "scalar":
+        return ricci.trace()
+    return upper.T @ (ricci - (name == "einstein") * ricci.trace() / 2 * torch.eye(len(ricci))) @ upper
+
+
+def from_riemann(name: str, riemann: Tensor, upper: Tensor) -> Tensor:
+    """Likewise."""
+    n, ricci, unit = len(upper), torch.einsum("ppij->ij", riemann), torch.eye(len(upper), dtype=upper.dtype)
     if name == "kretschmann":
-        return found.square().sum()
+        return riemann.square().sum()
     if name == "weyl":
-        ricci, unit = torch.einsum("ppij->ij", found), torch.eye(len(x), dtype=x.dtype)
-        schouten = (ricci - unit * ricci.trace() / (2 * len(x) - 2)) / (len(x) - 2)
+        schouten = (ricci - unit * ricci.trace() / (2 * n - 2)) / (n - 2)
         half = torch.einsum("li,jk->lijk", unit, schouten) + torch.einsum("li,jk->lijk", schouten, unit)
-        found = found - half + half.transpose(1, 2)
-    for factor in (upper.inverse().T, upper, upper, upper):
-        found = torch.tensordot(found, factor, ([0], [0]))
-    return found
+        riemann = riemann - half + half.transpose(1, 2)
+    return in_another_frame(riemann, upper) if name in ("riemann", "weyl") else from_ricci(name, ricci, upper)
 
 
 def induced_sectional(f: Map, x: Tensor, u: Tensor, v: Tensor) -> Tensor:
