@@ -14,7 +14,7 @@ from .text.declarations import rational
 CERTAIN, OTHERS = ("sign", "factor", "number"), ("exponent", "bracket", "order", "name")
 """Kinds of edit. No fact about the symbols makes a step hold that one of the first kinds makes an identity."""
 _ARITHMETIC = ("add", "neg", "mul", "div", "power", "transpose", "function", "matrix", "list")
-_OPERATORS = ("norm", "sum", "prod", "integral", "expectation", "derivative", "evaluated")
+_OPERATORS = ("norm", "sum", "prod", "integral", "expectation", "derivative", "evaluated", "binder")
 Path = tuple[int, ...]
 
 
@@ -34,6 +34,14 @@ class Change(NamedTuple):
     def after(self) -> Formula:
         return _at(self.whole, self._shown())
 
+    @property
+    def rescales(self) -> bool:
+        """Whether it changes the sign or a factor of the whole side."""
+        return self.kind in ("sign", "factor") and self.path in ((), (0,) * (self.side.kind == "neg"))
+
+    def is_under(self, kind: str) -> bool:
+        return any(_at(self.side, self.path[:k]).kind == kind for k in range(len(self.path)))
+
     def _shown(self) -> Path:
         """To a part around the change that is long enough to be found."""
         parent = _at(self.side, self.path[:-1])
@@ -47,9 +55,15 @@ def _sites(formula: Formula, path: Path = ()) -> Iterator[tuple[Path, Formula]]:
     """The parts that are computed with. The arguments of an unknown function are not among them."""
     yield path, formula
     is_open = formula.kind in _ARITHMETIC and (formula.kind != "list" or formula.text[0] in "(⟨")
+    is_mean = formula.text == "(#)_{#}" and formula.parts[0].text == "⟨⟩"
     for k, own in enumerate(formula.parts):
-        is_body = not k and (formula.kind in _OPERATORS or (formula.kind == "prefix" and formula.parts[1]))
-        if is_open or is_body or (k and formula.kind == "call" and special_word(formula)):
+        is_body = not k and (formula.kind in _OPERATORS or is_mean or (formula.kind == "prefix" and formula.parts[1]))
+        if (
+            is_open
+            or is_body
+            or (formula.kind == "cases" and not k % 2)
+            or (k and formula.kind == "call" and special_word(formula))
+        ):
             yield from _sites(own, (*path, k))
 
 
@@ -101,11 +115,13 @@ def _variants(
         and (parent.kind != "power" or (is_exponent and part.free))
     ):
         factors = [Fraction(2), Fraction(1, 2), *(numbers[:1] if not parent else ())]
-        yield from (_scaled(part, _number(own)) for own in dict.fromkeys(factors))
-    if kind == ("exponent" if is_exponent else "number") and part.kind == "number":
+        inner = part.parts[0] if part.kind == "neg" else part
+        first = rational(inner.parts[0]) if inner.kind == "mul" else None  # which another change removes
+        yield from (_scaled(part, _number(own)) for own in dict.fromkeys(factors) if first != 1 / own)
+    if kind == "number" and part.kind == "number":
         value = Fraction(part.text)
         others = dict.fromkeys([value - 1, value + 1, value * 2, value / 2, *numbers[1:4]])
-        yield from (_number(own) for own in others if own != value and own > 0 and own.denominator == 1)
+        yield from (_number(own) for own in others if own != value and own > is_exponent and own.denominator == 1)
     if kind == "exponent" and part.kind == "power" and rational(parts[1]) is not None:
         yield parts[0]
     elif (
@@ -146,7 +162,11 @@ def changes(kind: str, side: Formula, other: Formula, ratio: Fraction | None) ->
     sites.sort(key=lambda site: any(site[0][:k] in copied for k in range(len(site[0]))))
     numbers = [ratio or Fraction(2), *dict.fromkeys(Fraction(own.text) for own in other.walk() if own.kind == "number")]
     names = [*dict.fromkeys(own for formula in (other, side) for _, own in _sites(formula) if own.kind == "symbol")]
-    for path, part in sites:
-        parent = _at(side, path[:-1]) if path else f.EMPTY
-        for variant in _variants(kind, part, parent, numbers, names):
-            yield Change(kind, side, _with(side, path, variant), path)
+    found = (
+        (path, part, variant)
+        for path, part in sites
+        for variant in _variants(kind, part, _at(side, path[:-1]) if path else f.EMPTY, numbers, names)
+    )
+    # A factor that can be removed is likelier to be the slip than one that is missing.
+    ordered = sorted(found, key=lambda own: len(own[2].key) > len(own[1].key)) if kind == "factor" else found
+    return (Change(kind, side, _with(side, path, variant), path) for path, _, variant in ordered)

@@ -5,21 +5,23 @@ from __future__ import annotations
 import contextlib
 import functools
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..model.deadline import OutOfTime, within
 from ..model.evidence import Proof, Verdict
 from ..model.options import Options
 from ..model.record import Edit, Witness
+from ..readers.latex import formula as f
 from ..readers.latex.formula import Formula
 from ..readers.latex.translation import special_word
 from .plans import Plan
 from .readings.statements import Reading
 from .rewriting import named_law
-from .suspicion import Suspicion
+from .suspicion import Evidence, Mend, Suspicion
 from .text.facts import family, is_name
 from .text.steps import COMPARISONS, Step
+from .text.usage import TIME
 from .trials import Trial
 
 _MOST_TRIALS = 8
@@ -83,11 +85,11 @@ def _alone(step: Step, options: Options) -> Judgement:
 class _Judge(Suspicion):
     def run(self) -> Judgement:
         failing, holding = list[Plan](), list[tuple[Plan, Trial]]()
-        unclear, trials, is_definition = False, 0, self._is_definition()
+        unclear, trials, is_definition = False, 0, self._is_definition() or self._is_law()
         for plan in self.plans():
             is_whole = not (plan.premise or plan.inner)  # the failure of another says nothing
             if (ratio := self.ratio(plan)) not in (None, 1):
-                failing += [plan] * is_whole
+                failing += [plan] * (not plan.inner)
                 continue
             if not (found := self._candidate(plan)):
                 continue
@@ -124,12 +126,13 @@ class _Judge(Suspicion):
                 )
             failing += [plan] * (not (plan.premise or plan.inner))
         if is_definition:
-            restated = [pair for pair in self._read(filter(self._may_restate, failing)) if self._is_restated(*pair)]
-            if restated and (fault := self._failed(restated, unclear=True)).witness:
+            pairs = self._read(filter(self._may_restate, failing))
+            if pairs and (fault := self._failed(pairs, unclear=True, is_definition=True)).witness:
                 return fault
             return _unchecked(
                 "definition",
-                "It gives a name a value." + f" {self.obstacle.capitalize()}." * self.obstacle.startswith("it rep"),
+                ("It states a law of motion." if self._is_law() else "It gives a name a value.")
+                + f" {self.obstacle.capitalize()}." * self.obstacle.startswith("it rep"),
             )
         if not (pairs := self._read(failing)):
             reason = self.obstacle or (
@@ -157,53 +160,81 @@ class _Judge(Suspicion):
         if traits & {"continues", "repeats"}:
             return is_new
         is_word = left.kind == "call" and (special_word(left) or all(map(named_law, left.parts[1].parts)))
-        is_computed = is_word or (left.kind == "power" and left.parts[0] in right.free)
+        is_computed = is_word or (left.kind == "power" and left.parts[0] in right.free and not left.parts[1].free)
         is_named = all(map(is_name, left.parts)) if left.kind == "list" else is_name(left) and not is_computed
         return is_named or (is_new and left.kind == "binder") or ("defines" in traits and not left.free <= right.free)
 
+    def _is_law(self) -> bool:
+        """Whether it says how a name changes in time, as dX = … and ∂ₜp = … do, and no value of that name is known."""
+        left = self.sides[0]
+        if self.is_link or "opens" in self.step.traits or not self.is_equation:
+            return False
+        is_differential = left.kind == "mul" and len(left.parts) == 2 and left.parts[0].key == "d"
+        is_rate = (left.kind == "derivative" and left.parts[1:] == (TIME,)) or left.text == r"\mathrm{d}"
+        name = left.parts[is_differential] if is_differential or is_rate else f.EMPTY
+        return name.kind in ("symbol", "call") and not (left.kind == "derivative" and self._defined(name))
+
     def _may_restate(self, plan: Plan) -> bool:
-        """Whether it gives a name a long value, under no new condition, and the plan puts in an earlier one."""
+        """Whether it gives a name a value that the plan may derive, under no new condition."""
         left, right = self.sides
         is_update = left.kind == "symbol" and any(family(own) == family(left) for own in right.free)
-        is_other = is_update or self.step.traits & {"case", "condition", "defines", "equation"}
-        return bool(plan.facts) and len([*right.walk()]) >= _LONG_VALUE and not is_other
-
-    def _is_restated(self, plan: Plan, found: Reading) -> bool:
-        return found.written[0] == found.written[1]
+        is_other = is_update or self.step.traits & {"condition", "defines"}
+        return self.is_equation and not (plan.is_bare or is_other)
 
     def _defined(self, name: Formula) -> bool:
         return any(own.left == name for own in self.step.knowledge.facts)
 
-    def _failed(self, failing: list[tuple[Plan, Reading]], unclear: bool) -> Judgement:
-        traits = self.step.traits
-        if not self.is_link and traits & {"equation", "defines"} and "opens" not in traits:
-            return _unchecked("context", "It is no identity, and the text offers it as an equation or a condition.")
+    def _excuses(self, failing: list[tuple[Plan, Reading]], is_definition: bool) -> Iterator[tuple[Evidence, str]]:
+        """What may explain its failure, each with the evidence that outweighs it."""
+        step, traits = self.step, self.step.traits
         if traits & {"denial", "joined"}:
-            return _unchecked("context", "It is no identity, and may not be meant as one.")
+            yield Evidence.TWICE, "It is no identity, and may not be meant as one."
         if self.is_one_change() and not self.is_closed(*failing[-1]):
-            return _unchecked("context", "Its sides differ in one place, which must be the point of the step.")
-        found: tuple[Plan, Reading, Edit | None] | None = None
+            yield Evidence.TWICE, "Its sides differ in one place, which must be the point of the step."
+        if not self.is_link and traits & {"equation", "defines"} and "opens" not in traits:
+            yield Evidence.STRONG, "It is no identity, and the text offers it as an equation or a condition."
+        if is_definition:
+            is_long = len([*self.sides[1].walk()]) >= _LONG_VALUE and not traits & {"case", "equation"}
+            is_restated = is_long and any(found.written[0] == found.written[1] for _, found in failing)
+            yield Evidence.EDIT if is_restated else Evidence.STRONG, "It gives a name a value."
+            is_derived = (
+                step.knowledge.cited or "opens" in traits or any(own.probability or own.premise for own, _ in failing)
+            )
+            if (step.unexplained or step.remote) and not is_derived:
+                yield Evidence.TWICE, "It may give the name a new value."
+        for evidence, clause in ((Evidence.STRONG, step.unexplained), (Evidence.EDIT, step.remote)):
+            yield from [(evidence, f'It fails as read, but may rest on "{clause}", which was not understood.')] * bool(
+                clause
+            )
+
+    def _failed(self, failing: list[tuple[Plan, Reading]], unclear: bool, is_definition: bool = False) -> Judgement:
+        excuses = [*self._excuses(failing, is_definition)]
+        if reason := next(
+            (text for evidence, text in excuses if evidence is Evidence.TWICE and evidence > self.most_evidence), None
+        ):
+            return _unchecked("context", reason)
+        found: Mend | None = None
         with contextlib.suppress(OutOfTime):
-            found = within(self.options.timeout / 60, lambda: self.explained(failing))
-        if not found and not unclear and self.is_closed(*failing[-1]):
-            found = (*next(pair for pair in failing if self.is_closed(*pair)), None)
-        if not found or not (trial := self.trial(found[1])):
+            needed = max((evidence for evidence, _ in excuses), default=Evidence.WEAK)
+            found = within(self.options.timeout / 60, lambda: self.explained(failing, needed))
+        failing = [pair for pair in failing if not pair[0].premise]
+        if not found and not unclear and failing and self.is_closed(*failing[-1]):
+            found = Mend(*next(pair for pair in failing if self.is_closed(*pair)))
+        if not found or not (trial := self.trial(found.reading)):
             return _unchecked(
                 "context",
                 "It is no identity: it rests on something that was not understood, or is an equation to solve.",
             )
-        plan, _, edit = found
+        plan, _, edit, evidence = found
+        if reason := next((text for least, text in excuses if least > evidence), None):
+            return _unchecked(
+                "context", reason + (f" It holds with {edit.after} for {edit.before}." if edit else ""), trial
+            )
         others = (self.trial(own) for other, own in failing if other != plan)
         if doubt := self.doubt(plan, trial, edit) or (
             "It holds in another reading." if any(own and own.holds for own in others) else None
         ):
             return _unchecked("context", doubt, trial)
-        is_weak = not edit or (edit.before in (side.latex for side in self.sides) and edit.kind == "factor")
-        if clause := self.step.unexplained or self.step.remote * is_weak:
-            mended = f" It holds with {edit.after} for {edit.before}." if edit else ""
-            return _unchecked(
-                "context", f'It fails as read, but may rest on "{clause}", which was not understood.{mended}', trial
-            )
         if not (witness := trial.witness()):
             return _unchecked("context", "It seems to fail, but no point was certified.", trial)
         reason = "It fails at a certified point, under every reading that was tried."

@@ -5,27 +5,34 @@ from __future__ import annotations
 import functools
 import itertools
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..model.options import Options
 from ..readers.latex import formula as f
 from ..readers.latex.formula import Formula
 from ..readers.latex.translation import is_law
+from .probability import as_integrals, by_probability, for_jensen
 from .readings.quantities import NotUnderstood
 from .readings.shapes import Manner, leaves
 from .readings.statements import Reading, reading
-from .rewriting import by_probability, differing, is_written_out, spelt_out, with_gradients
+from .rewriting import differing, is_written_out, spelt_out, with_gradients
 from .screen import Screen
 from .text.facts import Fact, is_name, rewritten, varied
 from .text.steps import Step
+from .text.usage import TIME
 from .trials import Trial
 
 _MOST_PLANS = 14
 _SHARE = 200  # of the time limit
 KINKS = ("sqrt", "max", "min", "|", "sign", "asin", "acos", "atan", "acosh")
-PROBABILITY = "the rules of probability: conditionals, marginals and the definition of KL"
+PROBABILITY = (
+    "the rules of probability: conditionals, marginals, the order of integration, and the definitions of E and KL"
+)
 INNER = "that the sides are the same outside the parts that are compared"
+
+
+Rules = Callable[[Sequence[Formula]], list[Formula]]
 
 
 @dataclass(frozen=True)
@@ -35,9 +42,14 @@ class Plan:
 
     facts: tuple[Fact, ...] = ()
     manner: Manner = field(default_factory=Manner)
-    probability: bool = False
+    probability: Rules | None = None
     premise: bool = False
     inner: bool = False
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it takes nothing as given."""
+        return self == Plan(manner=self.manner)
 
 
 def _distinct(fact_sets: Iterator[tuple[Fact, ...]]) -> Iterator[tuple[Fact, ...]]:
@@ -56,10 +68,12 @@ class Plans:
         self.obstacle = ""
         self.own_chain = functools.cache(lambda plan: self.chain(plan, self.sides))
         self.reading = functools.cache(self.read)
-        self._screen = functools.cache(
-            lambda plan: Screen(self.own_chain(plan)[0], step.knowledge, plan.manner.explicit)
-        )
+        self._screen = functools.cache(self._screen_of)
         self._start = time.thread_time()
+
+    def _screen_of(self, plan: Plan) -> Screen:
+        premise = self.chain(plan, self.step.premise)[0] if plan.premise else None
+        return Screen(self.own_chain(plan)[0], self.step.knowledge, plan.manner.explicit, premise)
 
     def is_late(self, share: int = 1) -> bool:
         """Whether the step has had so many shares of time, after which no further reading goes to the engine."""
@@ -71,9 +85,11 @@ class Plans:
         if left.kind == "integral" and not left.parts[1] and left.parts[3] in right.free and plan.manner.explicit:
             sides = left.parts[0], Formula("derivative", "", (right, left.parts[3]))  # an antiderivative
         fixed = varied(with_gradients(sides))
-        found = [spelt_out(rewritten(own, plan.facts, fixed, used), step.variable) for own in sides]
-        found = with_gradients(differing(*found) if plan.inner else found)
-        found = by_probability(found) if plan.probability else found
+        calls = (own for side in sides for own in side.walk() if own.kind == "call")
+        is_timed = TIME in fixed and not any("dot" in own.parts[0].text for own in calls)
+        found = [spelt_out(rewritten(own, plan.facts, fixed, used), step.variable, is_timed) for own in sides]
+        found = with_gradients(differing(found[0], found[1], not self.is_equation) if plan.inner else found)
+        found = plan.probability(found) if plan.probability else found
         return Formula("list", f" {sign or step.sign} ", (*found,)), [*used]
 
     def read(self, plan: Plan, sides: Sequence[Formula] = (), sign: str = "") -> Reading | None:
@@ -168,16 +184,20 @@ class Plans:
 
     def _variants(self, plain: Plan, chain: Formula) -> Iterator[Plan]:
         yield plain
-        is_normalized = "p" not in self.step.knowledge.redefined
-        yield from [replace(plain, probability=True)] * is_normalized
+        rules = None if "p" in self.step.knowledge.redefined else by_probability
+        yield replace(plain, probability=rules)
+        if rules and chain.signs & {"expectation", "integral", "sum", "(‖)"}:
+            yield replace(plain, probability=as_integrals if self.is_equation else for_jensen)
         laws = (own.law for own in self.step.knowledge.declared.values() if own.law and "expectation" in chain.signs)
         is_antiderivative = self.sides[0].kind == "integral" and not self.sides[0].parts[1]
         if is_antiderivative or any(is_written_out(own) or is_law(own) for own in (*chain.walk(), *laws)):
             yield replace(plain, manner=Manner(explicit=True))
-            if f.INFINITY.text in chain.signs and chain.signs.isdisjoint(KINKS[1:]):
+            if self.is_equation and f.INFINITY.text in chain.signs and chain.signs.isdisjoint(KINKS[1:]):
                 yield replace(plain, manner=Manner(explicit=True, positive=True))  # so that it converges
-        if self.is_equation and (*chain.parts,) != differing(*chain.parts):
-            yield from (replace(plain, inner=True), replace(plain, inner=True, probability=is_normalized))
+        if self.step.sign not in "<>" and chain.parts != differing(
+            chain.parts[0], chain.parts[1], not self.is_equation
+        ):
+            yield from (replace(plain, inner=True), replace(plain, inner=True, probability=rules))
         if self.step.premise and not plain.facts and self.is_equation and self.follows():
             yield Plan(premise=True)
 
@@ -196,7 +216,7 @@ class Plans:
         return [
             *map(str, self.own_chain(plan)[1]),
             *premise,
-            *[PROBABILITY] * plan.probability,
+            *[PROBABILITY] * bool(plan.probability),
             *[INNER] * plan.inner,
         ]
 
@@ -206,6 +226,6 @@ class Plans:
 
     def ratio(self, plan: Plan, sides: Sequence[Formula] = ()) -> float | None:
         """Of the sides at one point, if the quick look can tell."""
-        if not self.is_equation or plan.premise or (self.step.knowledge.tensors and "^" in self.sides[0].key):
+        if not self.is_equation or (self.step.knowledge.tensors and "^" in self.sides[0].key):
             return None
         return self._screen(plan).ratio(*(self.chain(plan, sides) if sides else self.own_chain(plan))[0].parts)

@@ -1,4 +1,4 @@
-"""Formulas in other words: dots as sums, moments by their definitions, and the rules of probability."""
+"""Formulas in other words: dots as sums, moments by their definitions, and the parts in which two sides differ."""
 
 from __future__ import annotations
 
@@ -9,12 +9,13 @@ from collections.abc import Callable, Collection, Sequence
 from ..readers.latex import formula as f
 from ..readers.latex.formula import DOTS, EMPTY, Formula
 from ..readers.latex.translation import NORMAL, information_word, is_law
+from .text.declarations import rational
 from .text.facts import DENSITIES
+from .text.usage import TIME
 
+_OPAQUE = ("call", "infix", "other", "prefix", *f.BINDING)
 OPTIONAL = "⊤"
 """The text of a transposition that leaves a scalar as it is."""
-_DENSITIES = {*DENSITIES} - {"Q", r"\pi"}
-_NO_EVENTS = ("t", "T", "s", "s'", r"\sigma")  # beside another argument: a time, a kernel's state or a noise level
 
 
 def everywhere(formula: Formula, change: Callable[[Formula], Formula], signs: Collection[str] = ()) -> Formula:
@@ -27,8 +28,8 @@ def everywhere(formula: Formula, change: Callable[[Formula], Formula], signs: Co
     )
 
 
-def spelt_out(formula: Formula, variable: Formula) -> Formula:
-    """`variable` is that of a bracket with ends that does not name its own."""
+def spelt_out(formula: Formula, variable: Formula, is_timed: bool) -> Formula:
+    """`variable` is that of a bracket with ends that does not name its own. `is_timed`: a dot is a derivative by t."""
 
     def change(own: Formula) -> Formula:
         mean, below = own.parts if own.text == "(#)_{#}" else (own, EMPTY)
@@ -36,7 +37,7 @@ def spelt_out(formula: Formula, variable: Formula) -> Formula:
             own.text == "(#)_{#}"
             and mean.kind == "expectation"
             and not mean.parts[1]
-            and (below.kind == "call" or below.text in _DENSITIES)
+            and (below.kind == "call" or below.text in DENSITIES)
         ):
             return mean.having([mean.parts[0], below])
         if own.text == "⟨⟩":
@@ -45,12 +46,9 @@ def spelt_out(formula: Formula, variable: Formula) -> Formula:
             return _series(own)
         if own.kind == "evaluated" and own.parts[1].text != " = " and own.parts[2] and variable in own.parts[0].free:
             return own.having([own.parts[0], Formula("list", " = ", (variable, own.parts[1])), own.parts[2]])
-        if (
-            own.kind == "symbol"
-            and (dotted := re.fullmatch(r"\\dot\{(.*)\}", own.text))
-            and own.parts == (f.symbol("t"),)
-        ):
-            return Formula("derivative", "", (f.symbol(dotted[1], *own.parts), *own.parts))
+        dotted = re.fullmatch(r"\\dot\{(.*)\}", own.text) if own.kind == "symbol" else None
+        if dotted and (own.parts == (TIME,) or (is_timed and not own.parts)):
+            return Formula("derivative", "", (f.symbol(dotted[1], *own.parts), TIME))
         return own
 
     dotted = [own for own in formula.signs if own.startswith(r"\dot")]
@@ -74,20 +72,45 @@ def with_gradients(sides: Sequence[Formula]) -> list[Formula]:
     return [everywhere(side, change, [r"\nabla"]) for side in sides]
 
 
-def differing(left: Formula, right: Formula) -> tuple[Formula, Formula]:
-    """The operands of the innermost opaque operator outside which the sides are the same, or else the sides."""
+def differing(left: Formula, right: Formula, is_bound: bool = False) -> tuple[Formula, Formula]:
+    """The innermost parts outside which the sides are the same, if that leaves out an opaque operator or common terms.
+
+    For a bound, all that is around them is increasing.
+    """
     found = a, b = left, right
     while True:
         a, b = (own.parts[0] if own.kind == "defined" else own for own in (a, b))
+        if a.kind == b.kind == "add" and (common := Counter(a.parts) & Counter(b.parts)):
+            rests = [[*(Counter(own.parts) - common).elements()] for own in (a, b)]
+            if not all(rests):
+                return found
+            a, b = map(f.total, rests)
+            found = (a, b) if any(not own.signs.isdisjoint(_OPAQUE) for own in common) else found
         if (a.kind, a.text, len(a.parts)) != (b.kind, b.text, len(b.parts)) or a.kind in ("symbol", "defined"):
             return found
         places = [k for k, (x, y) in enumerate(zip(a.parts, b.parts, strict=True)) if x != y]
         is_operator = a.kind in (*f.BINDING, "prefix", "derivative", "evaluated")
         if len(places) != 1 or (is_operator and places[0]) or (a.kind == "call" and not places[0]):
             return found
+        if is_bound and not _is_increasing(a, places[0]):
+            return found
         is_opaque = is_operator or a.kind in ("list", "infix", "other", "norm", "matrix")
+        is_opaque |= a.kind == "mul" and any("call" in own.signs for k, own in enumerate(a.parts) if k != places[0])
         a, b = a.parts[places[0]], b.parts[places[0]]
+        if is_bound and a.kind == "list":  # the arguments of an expectation
+            if a.parts[1:] != b.parts[1:] or a.text != b.text:
+                return found
+            a, b = a.parts[0], b.parts[0]
         found = (a, b) if is_opaque and a.kind != "list" and b.kind != "list" else found
+
+
+def _is_increasing(formula: Formula, place: int) -> bool:
+    if formula.kind in ("mul", "div"):
+        others = [rational(own) for k, own in enumerate(formula.parts) if k != place]
+        return all(own and own > 0 for own in others) and (formula.kind == "mul" or not place)
+    if formula.kind == "integral":  # over all values, and not along a process
+        return not (formula.parts[2] or formula.parts[3].parts) and f.stem(formula.parts[3]).islower()
+    return formula.text in (r"\sum", r"\max", r"\min", r"\sup", r"\inf", "E", "exp")
 
 
 def _series(formula: Formula) -> Formula:
@@ -162,106 +185,3 @@ def is_written_out(part: Formula) -> bool:
     if part.kind in ("sum", "prod", "evaluated"):
         return f.INFINITY in part.parts or f.negative(f.INFINITY) in part.parts
     return part.kind == "cases" or part.text == r"\lim"
-
-
-def _events(density: Formula) -> tuple[list[Formula], list[Formula]] | None:
-    """What stands before the bar of p(a, b | c), and after it."""
-    if density.kind != "call" or density.parts[0].text not in _DENSITIES:
-        return None
-    arguments, groups, start = density.parts[1], (list[Formula](), list[Formula]()), 0
-    signs = f"{f.signs_of(arguments)},"
-    if (
-        signs.count("|") > 1
-        or ";" in signs
-        or any(own.kind in ("mark", "empty", "number") and "=" not in signs for own in arguments.parts)
-    ):
-        return None
-    for k, sign in enumerate(signs):
-        if sign in ",|":
-            own = arguments.parts[start : k + 1]
-            parts = (
-                own[0].parts
-                if own[0].kind == "infix" and not own[0].text.replace(r" \cap #", "")[1:] and not own[1:]
-                else ()
-            )
-            groups["|" in signs[:start]].extend(
-                parts or [Formula("list", f" {signs[start:k]} ", own) if own[1:] else own[0]]
-            )
-            start = k + 1
-    return None if groups[0][1:] and any(own.key in _NO_EVENTS for own in groups[0]) else groups
-
-
-def _joint(head: Formula, events: list[Formula], given: list[Formula]) -> Formula:
-    def of(members: list[Formula]) -> Formula:
-        return f.call(head, *sorted({*members}, key=lambda own: own.key)) if members else f.number(1)
-
-    return Formula("div", "", (of(events + given), of(given))) if given and events else of(events)
-
-
-def _is_range(space: Formula, variable: Formula) -> bool:
-    """Whether it has all values of the variable, as 𝒳 has those of x. Another letter may be a batch or an event."""
-    letter = space.parts[0] if space.kind == "power" else space
-    is_own = letter.text.startswith(r"\mathcal") and f.stem(letter).lower() == f.stem(variable).lower()
-    return space == variable or letter.key == r"\mathbb{R}" or (is_own and letter.parts in ((), variable.parts))
-
-
-def _cancelled(formula: Formula) -> Formula:
-    """p, if the formula is a product such as q · p/q."""
-    powers, pending = Counter[Formula](), [(formula, 1)]
-    for own, n in pending:
-        if own.kind in ("mul", "div"):
-            pending += [(part, -n if k and own.kind == "div" else n) for k, part in enumerate(own.parts)]
-        else:
-            powers[own] += n
-    return next(iter(+powers)) if [*filter(None, powers.values())] == [1] else formula
-
-
-def by_probability(sides: Sequence[Formula]) -> list[Formula]:
-    """With conditional densities as ratios, and the sum of a density over a variable as the marginal.
-
-    Beside an integral, an expectation over a density is an integral too. If each side then has one, they stay.
-    """
-    kinds = [{own.kind for own in side.walk()} for side in sides]
-    integrals = any("integral" in own for own in kinds)
-    is_converted = sorted(("integral" in own, "expectation" in own) for own in kinds) == [(False, True), (True, False)]
-
-    def marginal(own: Formula) -> Formula:
-        if own.kind == "call" and information_word(own) == "KL":
-            q, p = own.parts[1].parts
-            if q.kind == p.kind == "call" and q.parts[1].parts[0] == p.parts[1].parts[0] and _events(q):
-                body = Formula("function", "log", (Formula("div", "", (q, p)),))
-                own = Formula("expectation", "E", (f.listing(body), q))
-        if own.kind == "expectation" and own.text == "E" and not f.signs_of(own.parts[0]):
-            written = _integrated(own)
-            found = marginal(written) if written.kind == "integral" else own
-            return found if integrals or found != written else own
-        is_whole = own.kind in ("sum", "integral") and not own.parts[2] and len(own.bound) == 1 and not is_converted
-        below = own.parts[1] if is_whole else EMPTY
-        space = below.parts[1] if below.text == " ∈ " else below
-        is_whole = is_whole and (not space or _is_range(space, own.bound[0]))
-        if is_whole and (groups := _events(density := _cancelled(own.parts[0]))) and own.bound[0] in groups[0]:
-            events, given = [event for event in groups[0] if event != own.bound[0]], groups[1]
-            if not any(own.bound[0] in part.free for part in (density.parts[0], *events, *given)):
-                signs = "," * (len(events) - 1) + "|" * bool(given) + "," * (len(given) - 1)
-                arguments = f.listing(*events, *given, signs=signs)
-                return Formula("call", "", (density.parts[0], arguments)) if events else f.number(1)
-        return own
-
-    def ratio(own: Formula) -> Formula:
-        return _joint(own.parts[0], *found) if (found := _events(own)) else own
-
-    return [everywhere(everywhere(side, marginal, ["call", "expectation"]), ratio, _DENSITIES) for side in sides]
-
-
-def _integrated(formula: Formula) -> Formula:
-    body = formula.parts[0].parts[0]
-    for names, sign, law in reversed(f.clauses(formula.parts[1])):
-        events = _events(names[0]) if not sign else None
-        name, law = (events[0][0], names[0]) if events and len(events[0]) == 1 else (names[0], law)
-        if name.kind != "symbol" or names[1:] or law.kind not in ("symbol", "call"):
-            return formula
-        density = f.call(law, name) if law.kind == "symbol" else law.replaced({Formula("mark", r"\cdot"): name})
-        if density.parts[1].parts[0] != name:
-            return formula
-        body = Formula("integral", "", (f.product([density, body]), EMPTY, EMPTY, name))
-    return body if formula.parts[1] else formula

@@ -7,6 +7,9 @@ import functools
 import math
 import zlib
 from collections.abc import Callable, Mapping, Sequence
+from typing import cast
+
+import numpy as np
 
 from ..readers.latex import formula as f
 from ..readers.latex.formula import Formula
@@ -23,6 +26,9 @@ _FUNCTIONS: dict[str, Callable[..., float]] = {
     "beta": lambda a, b: math.gamma(a) * math.gamma(b) / math.gamma(a + b),
 }  # fmt: skip
 _DRAW, _STEP, _TOLERANCE, _POINTS, _MOST_WORK = f.symbol("#"), 1e-4, 1e-5, 8, 20_000
+_PLACE = f.symbol("##")
+_SECANTS, _FAR = 25, (1e5, 1e7)
+_ORDERS = {r"\nabla": 1, r"\nabla \cdot": 1, r"\Delta": 2, r"\nabla^{2}": 2}
 _QUADRATURE = 1e-3  # by which the rule may differ from that with half the points
 _ARITHMETIC = {"add", "neg", "mul", "div", "power", "function"}
 
@@ -30,15 +36,16 @@ _ARITHMETIC = {"add", "neg", "mul", "div", "power", "function"}
 class Screen:
     """For the equations that are made of the parts of one `chain`, whose values it remembers."""
 
-    def __init__(self, chain: Formula, knowledge: Knowledge, explicit: bool) -> None:
+    def __init__(self, chain: Formula, knowledge: Knowledge, explicit: bool, premise: Formula | None = None) -> None:
+        """The points meet the equation `premise`."""
         self._tolerance = _TOLERANCE * (100 if explicit else 1)
-        self._point = functools.cache(lambda seed: _Point(seed, chain, knowledge, explicit))
+        self._point = functools.cache(lambda seed: _Point(seed, chain, knowledge, explicit, premise))
 
     def ratio(self, left: Formula, right: Formula) -> float | None:
         """The left side over the right, which is 1 where they seem equal. None if no point could be evaluated."""
-        for point in map(self._point, range(_POINTS)):
+        for seed in range(_POINTS):
             try:
-                a, b = point.sides(left, right)
+                a, b = self._point(seed).sides(left, right)
             except (ArithmeticError, ValueError):
                 continue
             except (LookupError, TypeError):
@@ -52,18 +59,95 @@ def _phase(key: str, seed: int) -> float:
     return zlib.crc32(f"{key}{seed}".encode()) % 10007 * 0.618
 
 
+def _number(value: float) -> float:
+    """An array's entries with fixed weights, so that two arrays can be compared."""
+    return float(value.ravel() @ np.cos(np.arange(value.size))) if isinstance(value, np.ndarray) else value
+
+
+def _of_matrices(formula: Formula, operands: Sequence[float]) -> float:
+    first = np.asarray(operands[0])
+    if formula.kind == "mul":
+        found = functools.reduce(lambda a, b: a @ b if a.ndim and b.ndim else a * b, map(np.asarray, operands))
+    elif formula.kind == "power" and operands[1] % 1 == 0:
+        found = np.linalg.matrix_power(first, int(operands[1]))
+    elif formula.kind == "transpose" or formula.text in ("det", "|", "trace"):
+        found = (
+            first.T
+            if formula.kind == "transpose"
+            else first.trace()
+            if formula.text == "trace"
+            else np.linalg.det(first)
+        )
+    else:
+        raise LookupError
+    return cast(float, found.item() if found.size == 1 else found)
+
+
 class _Point:
-    def __init__(self, seed: int, whole: Formula, knowledge: Knowledge, explicit: bool) -> None:
+    def __init__(
+        self, seed: int, whole: Formula, knowledge: Knowledge, explicit: bool, premise: Formula | None
+    ) -> None:
         self._seed, self._knowledge, self._explicit, self._work = seed, knowledge, explicit, 0
         self._known: dict[int, tuple[Formula, float]] = {}  # by identity, which is quicker than by print
         sums = [own for own in whole.walk() if own.kind in ("sum", "prod")]
         bound = {name for own in sums for name in own.bound}
-        self._whole = {name.key: 2.0 for own in sums for name in own.parts[2].free if not {*name.parts} & bound}
+        lows = (name for own in sums if own.parts[1].text == " = " for name in own.parts[1].parts[1].free - bound)
+        self._whole = {name.key: 3.0 for name in lows}  # at 1 or 2, too many terms vanish
+        high = 6.0 if self._whole else 2.0
+        self._whole |= {name.key: high for own in sums for name in own.parts[2].free if not {*name.parts} & bound}
         self._whole |= {size: 1.0 for own in knowledge.declared.values() for size in own.sizes if size}
+        self._has_rows = any(own.kind == "transpose" and "matrix" not in own.signs for own in whole.walk())
+        self._is_met = not premise or self._solve(premise)
+
+    def _solve(self, equation: Formula) -> bool:
+        """Move one symbol until the equation holds, by the secant method."""
+        names = sorted((own for own in equation.free if own.key not in self._whole), key=lambda own: own.key)
+        name = (names or [f.EMPTY])[self._seed % max(1, len(names))]
+
+        def gap(x: float) -> float:
+            self._whole[name.key], self._known, self._work = x, {}, 0
+            return _number(self.value(equation.parts[0], {})) - _number(self.value(equation.parts[1], {}))
+
+        with contextlib.suppress(ArithmeticError, ValueError):
+            (a, at_a), b = (0.4, gap(0.4)), 0.6
+            for _ in range(_SECANTS):
+                if abs(at_b := gap(b)) < 1e-11:
+                    return 1e-3 < abs(b) < 1e3
+                a, at_a, b = b, at_b, b - at_b * (b - a) / (at_b - at_a)
+        return False
 
     def sides(self, left: Formula, right: Formula) -> tuple[float, float]:
+        if not self._is_met:
+            raise ArithmeticError
         self._work = 0
-        return self.value(left, {}), self.value(right, {})
+        return _number(self.value(left, {})), _number(self.value(right, {}))
+
+    def _matrix(self, formula: Formula, values: Values) -> float:
+        """An array stands in for a number here. Beside a vector that is a symbol, and so of size 1, it would not fit."""
+        if (
+            self._has_rows
+            or f.DOTS in formula.parts
+            or "matrix" in frozenset().union(*(own.signs for own in formula.parts))
+        ):
+            raise LookupError
+        return cast(float, np.reshape([self.value(own, values) for own in formula.parts], (-1, int(formula.text))))
+
+    def _evaluated(self, formula: Formula, values: Values) -> float:
+        body, below, above = formula.parts
+        if below.text != " = " or body.signs & {"derivative", "prefix"}:
+            raise LookupError
+        ends = (own.parts[1] if own.text == " = " else own for own in (above, below) if own)
+        first, *rest = (self._at(body, below.parts[0], own, values) for own in ends)
+        return first - sum(rest)
+
+    def _at(self, body: Formula, variable: Formula, place: Formula, values: Values) -> float:
+        """Its value, or its limit at infinity."""
+        if f.INFINITY.text not in place.signs:
+            return self.value(body, {**values, variable: self.value(place, values)})
+        near, far = (self.value(body, {**values, variable: -x if place.kind == "neg" else x}) for x in _FAR)
+        if not abs(near - far) < _QUADRATURE:
+            raise ArithmeticError
+        return far
 
     def _arbitrary(self, key: str, arguments: Sequence[float]) -> float:
         """A smooth function with positive values: below 1 at first, and at later points larger too."""
@@ -144,6 +228,12 @@ class _Point:
             return math.pi if formula.key == r"\pi" else self._whole.get(formula.key) or self._quantity(formula, values)
         if kind == "power" and parts[0].kind == "symbol" and parts[0].key in ("e", r"\mathrm{e}"):
             return math.exp(self.value(parts[1], values))
+        if kind in ("matrix", "evaluated"):
+            return (self._matrix if kind == "matrix" else self._evaluated)(formula, values)
+        if kind in ("mul", "power", "transpose", "norm", "function") and "matrix" in formula.signs:
+            own = [self.value(part, values) for part in parts if part]
+            if any(isinstance(part, np.ndarray) for part in own):
+                return _of_matrices(formula, own)
         if kind in ("defined", "transpose", "norm"):
             return abs(self.value(parts[0], values)) if kind == "norm" else self.value(parts[0], values)
         if kind == "call" and (word := special_word(formula)):
@@ -159,6 +249,8 @@ class _Point:
             return self._integral(formula, values)
         if self._explicit and kind == "call" and parts[0].key == "B" and len(parts[1].parts) == 2:
             return _FUNCTIONS["beta"](*(self.value(own, values) for own in parts[1].parts))
+        if self._explicit and text == r"\lim" and parts[1].text == " → " and f.INFINITY.text in parts[1].signs:
+            return self._at(parts[0], parts[1].parts[0], parts[1].parts[1], values)
         if self._explicit and (kind == "expectation" or is_written_out(formula)):
             raise LookupError
         if kind in ("sum", "prod"):
@@ -171,12 +263,10 @@ class _Point:
             return sum(self.value(parts[0].parts[0], {**values, **points, **own}) for own in draws) / 2
         if kind == "expectation" and (moment := central_moment(formula)):
             return self.value(moment, values)
-        if kind == "derivative" or (text == r"\nabla" and parts[1]):
-            return self._slope(parts[0], parts[1:], values)
-        if (
-            kind in ("matrix", "evaluated")
-            or (kind == "prefix" and parts[1])
-            or (kind == "call" and "'" in parts[0].text)
-        ):
-            raise LookupError
+        if kind == "derivative" or (text in _ORDERS and kind == "prefix" and parts[1]):
+            return self._slope(parts[0], parts[1:] * _ORDERS.get(text, 1), values)
+        if kind == "call" and parts[0].text.endswith("'") and len(parts[1].parts) == 1:
+            body = f.call(f.symbol(parts[0].text.rstrip("'"), *parts[0].parts), _PLACE)
+            at = {**values, _PLACE: self.value(parts[1].parts[0], values)}
+            return self._slope(body, [_PLACE] * parts[0].text.count("'"), at)
         return self._quantity(formula, values)

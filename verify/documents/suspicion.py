@@ -6,7 +6,10 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from enum import IntEnum
 from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
 
 from ..model.evidence import Verdict
 from ..model.record import Edit
@@ -18,15 +21,35 @@ from . import edits
 from .plans import KINKS, Plan, Plans
 from .readings.shapes import leaves
 from .readings.statements import Reading
-from .rewriting import everywhere
+from .rewriting import differing, everywhere
 from .text.context import REVERSED
 from .text.declarations import rational
 from .trials import Trial
 
 _LARGEST_EDIT = 6  # in parts
-_MOST_EDITED = 2
+_LONG_STEP = 18  # in parts
+_MOST_EDITED = 3
 _MOST_EDITS = 150
 _MOST_EDIT_TRIALS = 12
+
+
+class Evidence(IntEnum):
+    """How strongly a failure points to a slip."""
+
+    WEAK = 0
+    """No edit mends it, or only giving a whole side a sign or a factor, which authors also leave out on purpose."""
+    EDIT = 1
+    STRONG = 2
+    """A long step is proved with another sign, factor or number. Whoever knew a term to vanish would have left it out."""
+    TWICE = 3
+    """The same edit mends the step on the other side of the changed formula."""
+
+
+class Mend(NamedTuple):
+    plan: Plan
+    reading: Reading
+    edit: Edit | None = None
+    evidence: Evidence = Evidence.WEAK
 
 
 def _simple(ratio: float | None, inverse: bool) -> Fraction | None:
@@ -107,40 +130,93 @@ class Suspicion(Plans):
             is_offered and is_plain and is_declared and not (is_vague or is_related) and self._is_unconstrained(found)
         )
 
-    def explained(self, failing: list[tuple[Plan, Reading]]) -> tuple[Plan, Reading, Edit] | None:
-        """The first edit that makes a failing reading hold."""
+    def explained(self, failing: list[tuple[Plan, Reading]], needed: Evidence) -> Mend | None:
+        """The first edit that makes a failing reading hold, of the kinds that can give the `needed` evidence."""
         if not self.is_equation:
             return self._reversed(failing)
         related = [
-            (plan, found) for plan, found in failing if self._is_offered(found) and self._is_related(plan, found)
+            (plan, found)
+            for plan, found in failing
+            if plan.premise or (self._is_offered(found) and self._is_related(plan, found))
         ]
-        pairs = sorted(related, key=lambda pair: pair[1].written[0] != pair[1].written[1])[:_MOST_EDITED]
-        for plan, found, k, change in itertools.islice(self._promising(pairs), _MOST_EDIT_TRIALS):
+        pairs = sorted(
+            related, key=lambda pair: 0 if pair[0].premise else len(pair[1].written[0] ^ pair[1].written[1])
+        )[:_MOST_EDITED]
+        groups = ([pair for pair in pairs if (self.ratio(pair[0]) is None) == is_blind] for is_blind in (False, True))
+        is_any = needed < Evidence.STRONG or self.most_evidence is Evidence.TWICE
+        kinds = edits.CERTAIN + edits.OTHERS if is_any else edits.CERTAIN
+        promising = (own for group in groups for own in self._promising(group, kinds))
+        for plan, found, k, change in itertools.islice(promising, _MOST_EDIT_TRIALS):
             if self.is_late(3):
                 break
-            mended = self.read(plan, _changed(self.sides, k, change))
-            if (proved := self._holds(mended) if mended and mended.may_cancel else None) is not None:
+            if (proved := self._mends(plan, _changed(self.sides, k, change))) is not None:
                 edit = Edit(change.kind, ("left", "right")[k], change.before.latex, change.after.latex, proved)
-                return plan, found, edit
+                evidence = self._evidence(plan, k, change, proved)
+                return Mend(plan, found, edit, evidence) if evidence >= Evidence.STRONG or not plan.premise else None
         return None
 
-    def _promising(self, pairs: list[tuple[Plan, Reading]]) -> Iterator[tuple[Plan, Reading, int, edits.Change]]:
+    def _mends(self, plan: Plan, sides: Sequence[Formula]) -> bool | None:
+        """As `_holds` does. Sides that differ only inside an operator are compared there, which is quicker."""
+        parts = self.chain(plan, sides)[0].parts
+        for own in [*[replace(plan, inner=True)] * (differing(parts[0], parts[1]) != parts), plan]:
+            mended = self.read(own, sides)
+            if mended and (mended.may_cancel or plan.premise) and (proved := self._holds(mended)) is not None:
+                return proved
+        return None
+
+    def _evidence(self, plan: Plan, k: int, change: edits.Change, proved: bool) -> Evidence:
+        if self._mends_neighbour(k, change):
+            return Evidence.TWICE
+        is_dropped = not k or change.kind == "sign" or len(change.whole.key) > len(change.side.key)
+        if change.rescales and is_dropped:
+            return Evidence.WEAK
+        if change.kind == "sign" and change.is_under("expectation"):  # where what is drawn may be symmetric
+            return Evidence.EDIT
+        left, right = self.chain(plan, _changed(self.sides, k, change))[0].parts
+        is_copy = left == right and not plan.probability
+        is_derived = self.is_link or self._is_evaluated() or not (is_copy or plan.is_bare)
+        parts = [own for side in (left, right, *self.step.premise * plan.premise) for own in side.walk()]
+        is_long = len(parts) >= _LONG_STEP or bool(plan.probability) or (plan.premise and "implied" in self.step.traits)
+        return Evidence.STRONG if proved and change.kind in edits.CERTAIN and is_derived and is_long else Evidence.EDIT
+
+    @cached_property
+    def _failing_neighbours(self) -> list[Plans | None]:
+        """For each side, the other step of the chain that has it, unless the quick look finds that to hold."""
+        step, (left, right) = self.step, self.sides
+        steps = (step.others.get(pair) if all(pair) else None for pair in ((step.before, left), (right, step.after)))
+        others = [Plans(own, self.options) if own else None for own in steps]
+        return [own if own and all(own.ratio(plan) != 1 for plan in own.plans()) else None for own in others]
+
+    @property
+    def most_evidence(self) -> Evidence:
+        return Evidence.TWICE if any(self._failing_neighbours) else Evidence.STRONG
+
+    def _mends_neighbour(self, k: int, change: edits.Change) -> bool:
+        other = self._failing_neighbours[k]
+        return bool(other and any(other.ratio(own, _changed(other.sides, 1 - k, change)) == 1 for own in other.plans()))
+
+    def _is_evaluated(self) -> bool:
+        return not self.sides[0].signs.isdisjoint(("derivative", "prefix", *f.BINDING))
+
+    def _promising(
+        self, pairs: list[tuple[Plan, Reading]], kinds: Sequence[str]
+    ) -> Iterator[tuple[Plan, Reading, int, edits.Change]]:
         """The changes, each of one side, that the quick look does not rule out."""
-        for kind, (plan, found) in itertools.product((*edits.CERTAIN, *edits.OTHERS), pairs):
+        for kind, (plan, found) in itertools.product(kinds, pairs):
             has_matrices = any("(" in str(spec) for spec in found.symbols.values())
             is_ordered = has_matrices and not self.step.traits & {"reason", "remark"}
             ratio = self.ratio(plan)
-            if (kind in edits.OTHERS[1:] and not self._is_unconstrained(found)) or (
+            if (kind in edits.OTHERS[1 - plan.premise :] and (plan.premise or not self._is_unconstrained(found))) or (
                 kind == "order" and not (is_ordered and ratio in (1, None))
             ):
                 continue
-            for k in (1, 0):
+            for k in (0, 1) if self._failing_neighbours[0] and not self._failing_neighbours[1] else (1, 0):
                 changes = edits.changes(kind, self.sides[k], self.sides[1 - k], _simple(ratio, inverse=not k))
                 for change in itertools.islice(changes, _MOST_EDITS):
                     sides = _changed(self.sides, k, change)
                     if (
                         (ratio is None or self.ratio(plan, sides) == 1)
-                        and self._is_telling(change, sides)
+                        and self._is_telling(plan, change, sides)
                         and self.chain(plan, sides)[1] == self.own_chain(plan)[1]  # or it only hides a definition
                     ):
                         yield plan, found, k, change
@@ -152,16 +228,15 @@ class Suspicion(Plans):
             return False
         if self.ratio(plan) is None:
             return right <= left or left <= right
-        return self.is_link or 2 * len(left & right) >= len(left | right) or right <= left
+        return self.is_link or "cancels" in found.traits or 2 * len(left & right) >= len(left | right) or right <= left
 
     def _is_offered(self, found: Reading) -> bool:
         """Whether a first relation may be meant as an identity. One in a single unknown, or in a series, is to be solved."""
         step = self.step
         if self.is_link or step.traits & {"opens", "identity"} or not self.is_equation:
             return True
-        is_evaluated = any(own.kind in ("derivative", "prefix", *f.BINDING) for own in self.sides[0].walk())
         is_solved = "implied" in step.traits or (bool(step.premise) and self.follows())
-        return is_evaluated or not (is_solved or len(found.quantities) == 1)
+        return self._is_evaluated() or not (is_solved or len(found.quantities) == 1)
 
     def _holds(self, found: Reading | None) -> bool | None:
         """True if it is proved, False if it is only supported, and otherwise None."""
@@ -179,7 +254,7 @@ class Suspicion(Plans):
             else None
         )
 
-    def _is_telling(self, change: edits.Change, sides: Sequence[Formula]) -> bool:
+    def _is_telling(self, plan: Plan, change: edits.Change, sides: Sequence[Formula]) -> bool:
         """Whether it would show a slip, and could not be the point of the equation."""
         traits, is_whole = self.step.traits, change.kind in ("sign", "factor") and len(change.path) < 2
         if is_whole and "zero" in traits and ZERO not in sides:  # 0 = 2a = a is right
@@ -192,18 +267,22 @@ class Suspicion(Plans):
             return False
         if re.search(r"\bC(?![a-z])|\.\d", change.before.key):  # a constant that absorbs others, or a rounded number
             return change.kind == "sign" and "C" not in change.before.key
+        if plan.premise:  # the rows of a system often differ in one place
+            return {*sides} != {*self.step.premise}
         is_trivial = sides[0] == sides[1] or (
             sorted(own.key for own in leaves(sides[0])) == sorted(own.key for own in leaves(sides[1]))
             and max(len([*own.walk()]) for own in sides) < 8
         )
         return "continues" in traits or not is_trivial
 
-    def _reversed(self, failing: list[tuple[Plan, Reading]]) -> tuple[Plan, Reading, Edit] | None:
+    def _reversed(self, failing: list[tuple[Plan, Reading]]) -> Mend | None:
         sign = self.step.sign.translate(REVERSED)
         for plan, found in failing[:_MOST_EDITED]:
             is_plain = not found.assume and "condition" not in self.step.traits and rational(self.sides[0]) is None
             if is_plain and (proved := self._holds(self.read(plan, sign=sign))) is not None:
-                return plan, found, Edit("direction", "both", SIGNS[self.step.sign], SIGNS[sign], proved)
+                return Mend(
+                    plan, found, Edit("direction", "both", SIGNS[self.step.sign], SIGNS[sign], proved), Evidence.EDIT
+                )
         return None
 
     def doubt(self, plan: Plan, trial: Trial, edit: Edit | None) -> str | None:
@@ -244,7 +323,9 @@ class Suspicion(Plans):
             units = float(value * (100 if right.kind == "div" and right.parts[1].key == "100" else 1))
             if units.is_integer() and abs(units * (ratio - 1)) < 0.999:
                 return "Its right side may be rounded."
-        is_sign = edit and edit.kind == "sign"  # which no base changes
+        is_sign = edit and (
+            edit.kind == "sign" or all("log" in own.signs for own in self.sides)
+        )  # which no base changes
         if any(own.text == "log" and rational(own.parts[0]) for own in parts) and not (found.quantities or is_sign):
             return "It fails for the natural logarithm, and may be meant in another base."
         return None

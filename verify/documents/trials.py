@@ -132,7 +132,8 @@ class Trial:
     def search(self) -> tuple[Verdict, str]:
         """The verdict of a short search, for a reading without a proof."""
         _load_search()
-        claim, options = self.claim, replace(self._options, without=frozenset({Stage.PROOF}))
+        claim = self.claim
+        options = replace(self._options, timeout=self._options.timeout * 3, without=frozenset({Stage.PROOF}))
         assert claim.statement
         if claim.family:
             return decide_family(investigate_family(claim, options))[:2]

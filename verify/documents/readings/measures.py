@@ -61,7 +61,7 @@ def confined(chain: Formula) -> dict[Formula, frozenset[Formula]]:
                 found[variable] = own.parts[0].free.union(found.get(variable, ())) - constants
     for own in (own for own in chain.walk() if own.kind == "expectation"):
         given = {*own.parts[1].free, *own.bound, *own.parts[0].parts[1:]}
-        for variable in own.bound:
+        for variable in own.drawn:
             names = own.parts[0].free - given
             labels = (name for name in names if (f.stem(name), f.stem(variable)) == ("y", "x"))
             found[variable] = frozenset(filter(_is_sample, names)).union(labels, found.get(variable, ()))

@@ -6,12 +6,13 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ...readers.latex import formula as f
 from ...readers.latex.formula import ATOM, EMPTY, Formula
 from ...readers.latex.indices import contracted, is_plain, scripted
 from ...readers.latex.spelling import spellings
-from ...readers.latex.translation import ONE, special_word
+from ...readers.latex.translation import NORMAL, ONE, special_word
 from ...readers.latex.values import Value
 from ..rewriting import OPTIONAL
 from ..text.context import Knowledge
@@ -53,6 +54,10 @@ def _is_bold(name: Formula) -> bool:
     return name.kind == "symbol" and r"\mathbf" in name.text
 
 
+def _is_covariance(name: Formula) -> bool:
+    return name.kind == "symbol" and f.stem(name) in ("I", r"\Sigma") and not is_entry(name)
+
+
 def is_entry(name: Formula) -> bool:
     return len(name.parts) > 1 and all(own.key in INDEX_LETTERS for own in name.parts)
 
@@ -83,6 +88,11 @@ class Shapes(Quantities):
                 )
             elif own.text in ("trace", "det"):
                 yield first, 2
+            elif (
+                own.kind == "call" and first.key in NORMAL and any(map(_is_covariance, leaves(own.parts[1].parts[-1])))
+            ):
+                yield from ((part, 1) for part in own.parts[1].parts[:-1] if part.kind in ("symbol", "call"))
+                yield from ((part, 2) for part in leaves(own.parts[1].parts[-1]) if _is_covariance(part))
             elif own.text == "⟨,⟩":
                 yield from ((part, rank_by_case(part)) for part in own.parts)
 
@@ -125,11 +135,28 @@ class Shapes(Quantities):
             if rank is not None:
                 return rank, False
         is_matrix = formula.kind == "symbol" and is_capital(formula) and self.has_arrays and not is_entry(formula)
+        is_matrix = is_matrix and formula not in self._weights
         return 2 * (is_matrix or formula.kind == "matrix"), False
+
+    @cached_property
+    def _weights(self) -> set[Formula]:
+        """The factors before a norm or an inner product, as the L of L‖x‖², unless one of them is known for an array."""
+        found = set[Formula]()
+        for *factors, last in (own.parts for own in self.parts if own.kind == "mul"):
+            names = [name for own in factors for name in leaves(own)]
+            is_plain = not any(self.ranks.get(own) or self.known_rank(own) for own in names)
+            if is_plain and (last.parts[0] if last.kind == "power" else last).text in ("‖", "⟨,⟩"):
+                found.update(names)
+        return found
 
     def keep_order(self, factors: Sequence[Formula]) -> None:
         """Refuse two factors that stand in both orders, if one is read as a number and both may be matrices."""
         bases = (own.parts[0] if own.kind in ("power", "transpose") else own for own in factors)
+        bases = (
+            part
+            for own in bases
+            for part in (own.parts[0].parts[:1] if (own.kind, own.text) == ("expectation", "E") else [own])
+        )
         for a, b in itertools.combinations(filter(self.may_be_matrix, bases), 2):
             self._orders.add((a, b))
             ranks = (self.guessed[own][1] if own in self.guessed else self.rank(own)[0] for own in (a, b))

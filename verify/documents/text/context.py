@@ -220,7 +220,7 @@ class Context:
             if re.fullmatch(" [<>≤≥] ", own.text)
         )
         variables = self._variables(names, facts, (names - heads) - declared.keys(), varied(sides))
-        moving = varied(sides).union(*(own.bound for side in sides for own in side.walk() if own.kind == "expectation"))
+        moving = varied(sides).union(*(own.drawn for side in sides for own in side.walk() if own.kind == "expectation"))
         for name in (own for own in names if declared.get(own, UNKNOWN).role != "constant"):
             if tied := self.nearby.ties.get(name, set()) & moving - {name}:
                 variables[family(name)] = variables.get(family(name), frozenset()) | tied

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ...model.record import Place
 from ...readers.latex import formula as f
@@ -67,7 +69,21 @@ def steps_of(blocks: Sequence[Block]) -> list[Step]:
         reader.label(section, usage)
     for section, usage in zip(sections, usages, strict=True):
         reader.section(section, usage)
-    return reader.steps
+    return _linked(reader.steps)
+
+
+def _linked(steps: list[Step]) -> list[Step]:
+    """With each step's neighbours in its chain, and the others by their sides."""
+    others: dict[tuple[Formula, Formula], Step] = {}
+    for k, (first, second) in enumerate(itertools.pairwise([*steps])):
+        if second.left is first.right and first.sign == second.sign == "=":
+            steps[k] = replace(steps[k], after=second.right.formula)
+            steps[k + 1] = replace(second, before=first.left.formula)
+    steps = [replace(own, others=others) for own in steps]
+    for own in steps:
+        for left in (own.left.formula, own.repeated)[: 1 + bool(own.repeated)]:
+            others.setdefault((left, own.right.formula), own)
+    return steps
 
 
 def _mathematics(section: Sequence[Sentence | Break]) -> Iterator[Mathematics]:
@@ -147,7 +163,6 @@ class _Reader:
         context.labelled = self._labelled
         self._sides: dict[int, list[Side]] = {}  # of each displayed chain
         self._previous, self._variable = Side(EMPTY, "it is empty"), EMPTY
-        self._by_sides: dict[tuple[Formula, Formula], Step] = {}
         self._run: list[
             Formula
         ] = []  # the sides of the last displayed chain, after those of the rows that it continues
@@ -424,12 +439,10 @@ class _Reader:
                         Place(token.file, token.line), _where(display, sign)[0], printed(display.tokens, first, last),
                         left, _sign(sign), right, frozenset(traits | {name for name, holds in flags.items() if holds}),
                         context.knowledge([left.formula, right.formula, *premise[:1], *premise[-1:]], [*_references(remarks), *cited]),
-                        self._variable, premise, self._by_sides, prose.unexplained(notes) or nearby * is_short,
-                        said[1] * is_short,
+                        self._variable, premise, sides[k].formula if left is not sides[k] else EMPTY,
+                        unexplained=prose.unexplained(notes) or nearby * is_short, remote=said[1] * is_short,
                     )
                 )  # fmt: skip
-                for side in (left, sides[k]):
-                    self._by_sides.setdefault((side.formula, right.formula), self.steps[-1])
             is_demand = "equation" in traits and not is_name(sides[0].formula)
             before = self._run if repeats else []
             if not (is_case or _is_case(chain)):

@@ -16,8 +16,8 @@ FORM = "form"
 """In place of a sign: the inner product is some symmetric bilinear form, and the norm comes from it."""
 _NAMES = {
     "+": "addition", "·": "multiplication", "×": "multiplication", r"\top": "transpos(e|ition)", "log": "logarithms?",
-    "exp": "exponential", r"\nabla": "gradient", r"\Delta": "laplacian", NORM: "norms?|length", INNER: "inner|pairing",
-    "|": "absolute|determinant", "trace": "trace", "det": "determinant", "E": "expectations?",
+    "exp": "exponential", r"\nabla": "gradient", r"\Delta": "laplac(e|ian)", NORM: "norms?|length", INNER: "inner|pairing",
+    "|": "absolute|determinant", "trace": "trace", "det": "determinant", "E": "expectations?|expected",
     FORM: "metrics?|geometry|manifolds?|distances?|ball",
 }  # fmt: skip
 _QUALIFIED = {"addition": "+", "laplacian": r"\Delta", "norm": NORM, "norms": NORM, "inner": INNER}
@@ -33,7 +33,9 @@ _BARE = {
 }
 _USUAL = re.compile(r"euclidean|standard|usual|ordinary|natural log|\bdot\b|frobenius|(\\ell|\b[lL])[_^]\{2\}")
 _OTHER_NORM = re.compile(r"(\\ell|\b[lL])[_^]")
-_NEUTRAL = re.compile(r"squared|unit|bounded|small(er)?|larger?|minim(um|al)|value|operator|their|whose|has|\W")
+_NEUTRAL = re.compile(
+    r"squared|unit|bounded|small(er)?|larger?|minim(um|al)|value|their|whose|under|over|between|than|\W"
+)
 _SYMMETRIC = re.compile(r"riemann|metric|weighted|fisher|hilbert|rkhs|another|general|lorentz|minkowski")
 _NAMING = {"denote", "denotes", "denoted", "means", "stands", "write", "written"}
 _CURVED = re.compile(
@@ -99,11 +101,17 @@ def explained(words: Sequence[Word]) -> Iterator[tuple[str, bool]]:
             operands = [part for part in own.walk() if not part.parts and part]
             is_named = not _NAMING.isdisjoint((before, after)) or re.fullmatch(_NAMES[sign], str(before))
             is_simple = all(part.kind in ("symbol", "empty") for part in own.parts) and sign not in ("E", "|")
-            if all(part.kind == "mark" for part in operands) or (is_named and is_simple and own.kind != "neg"):
+            is_bare = all(part.kind == "mark" for part in operands)
+            is_spoken_of = (
+                is_named or (after in ("", "for", "we", *prose.COPULAS) and before != "of") or sign in (NORM, INNER)
+            )
+            if (is_bare and is_spoken_of) or (is_named and is_simple and own.kind != "neg"):
                 is_alone = not any(isinstance(word, str) for word in clause) or (is_named and not after)
                 said = [word for word in (words if is_alone else clause) if word is not own]
                 if _USUAL.search(text := _text(said)):
                     yield from dict.fromkeys((sign, FORM if sign in (INNER, NORM) else sign), True).items()
+                elif sign not in (NORM, INNER) and _has_name(said, sign):
+                    yield sign, True
                 elif not _is_usual(said, sign) or {"a", "an", "any", "some"} & {*said} or _OTHER_NORM.search(text):
                     yield _weakened(sign, text), False
 
@@ -121,6 +129,12 @@ def _text(words: Sequence[Word]) -> str:
 
 def _is_neutral(word: str) -> bool:
     return bool(_NEUTRAL.fullmatch(word)) or (word[0] != "\\" and prose.is_plain([word]))
+
+
+def _has_name(clause: Sequence[Word], sign: str) -> bool:
+    """Whether it has the sign's name, with no unknown word before it."""
+    words = [own for own in clause if isinstance(own, str) and own != "-"]
+    return any(re.fullmatch(_NAMES[sign], b) and _is_neutral(a) for a, b in zip(["the", *words], words, strict=False))
 
 
 def _is_usual(clause: Sequence[Word], sign: str) -> bool:

@@ -23,9 +23,8 @@ _PLAIN = re.compile(
     r"deriv\w+ defin\w+ express\w+ reduces? direct(ly)? simple short straightforward algebra results? identit(y|ies) "
     r"eqref eqn?s? equations? formula sides? left right hand terms? brackets? squares? sums? products? chain rule linearity "
     r"respect gradients? integrals? expectations? real positive non negative nonnegative symmetric definite invertible "
-    r"matri(x|ces) vectors? scalars? numbers? functions? constants? other particular fact case addition".replace(
-        " ", "|"
-    )
+    r"matri(x|ces) vectors? scalars? numbers? functions? constants? "
+    r"other particular fact case addition proof theorem lemma i e".replace(" ", "|")
 )
 _BREAKS = {*",:;.()", "so", "hence", "thus", "therefore"}
 _OPEN = ("by", "from", "using", "following", "in", "of", "applying")  # before a citation, which the source leaves out

@@ -55,8 +55,13 @@ class Step:
     """Of the last integral, by which a bracket with ends is evaluated."""
     above: tuple[Formula, ...] = ()
     """The sides of the chain of equations in the row above."""
+    repeated: Formula = EMPTY
+    """The left side that its row repeats, in whose place it has the last value above."""
     others: Mapping[tuple[Formula, Formula], Step] = field(default_factory=dict, compare=False, repr=False)
     """The document's steps by their sides."""
+    before: Formula = EMPTY
+    after: Formula = EMPTY
+    """The sides that its chain of equations has before its left side and after its right one."""
     unexplained: str = ""
     """A clause that was not understood, and may be the reason for it."""
     remote: str = ""

@@ -47,7 +47,7 @@ class Usage:
     apart: set[Formula] = field(default_factory=set)
     """The symbols that stand somewhere without a capital right before them."""
     bracketed: defaultdict[str, set[Formula]] = field(default_factory=lambda: defaultdict(set))
-    """The brackets before which each symbol stands."""
+    """The brackets without capitals before which each symbol stands."""
 
     def add(self, formula: Formula) -> None:
         """Take in a formula in which every bracket after a symbol was read as its arguments."""
@@ -63,7 +63,7 @@ class Usage:
                 self.operands.update(part.key for part in own.parts if part.kind == "symbol")
             if own.kind == "call" and first.kind == "symbol":
                 arguments = own.parts[1].parts
-                self.bracketed[first.key].add(own.parts[1])
+                self.bracketed[first.key].update([own.parts[1]] * (not any(map(is_capital, own.parts[1].free))))
                 if arguments[1:] or arguments[0].kind in ("symbol", "number", "call", "mark"):
                     self.functions.add(first.key)
                     self.arguments[first].update(name for name in arguments if name.kind == "symbol")

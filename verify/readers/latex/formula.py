@@ -113,6 +113,14 @@ class Formula:
             *(own for name in found for own in (name.parts if name.kind == "list" else [name]) if own.kind == "symbol"),
         )
 
+    @cached_property
+    def drawn(self) -> tuple[Formula, ...]:
+        """The variables of an expectation, also where only a density below it names them."""
+        densities = (own.parts[1] for own in self.parts[1].walk() if own.kind == "call")
+        return self.bound or (
+            *(name for own in densities for name in own.parts[: len(re.split("[|;]", signs_of(own))[0]) + 1]),
+        )
+
     def replaced(self, values: Mapping[Formula, Formula]) -> Formula:
         if self in values:
             return values[self]

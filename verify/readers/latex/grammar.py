@@ -75,6 +75,7 @@ class _Parser:
     def __init__(self, items: Items, applies: Applies, choices: Choices) -> None:
         self._items, self._applies, self._choices, self._at = items, applies, choices, 0
         self._integrals, self._bar = 0, ""  # what is open here
+        self._differentiating = _NONE  # the item after the last sign of a derivative
 
     def _item(self, ahead: int = 0) -> Item:
         return self._items[self._at + ahead] if self._at + ahead < len(self._items) else _NONE
@@ -522,7 +523,8 @@ class _Parser:
             if not (
                 self._peek() in _ENDS or self._at_operator() or self._at_differential() or self._peek() in ("|", "‖")
             ):
-                is_whole = factors[0].kind not in ("div", "norm") and self._peek() not in ("(", "[")
+                is_score = factors[0].kind == "call" and item is self._differentiating  # as in ∇ log p(x) f(x)
+                is_whole = factors[0].kind not in ("div", "norm") and self._peek() not in ("(", "[") and not is_score
                 if self._usual(item, 1, common=not (is_whole and factors[0].kind == "number")) == is_whole:
                     factors += self._run(self._at_operator)
             argument = f.product(factors)
@@ -599,13 +601,15 @@ class _Parser:
             self._take()
             ends = self._limits()
             return Formula("evaluated", "", (self._differentiated(item, made), *ends))
-        is_closed = self._peek() in ("(", "[", r"\{")
+        is_closed, self._differentiating = self._peek() in ("(", "[", r"\{"), self._item()
+        is_bare = self._item(-1).text == r"\nabla"
         first = self._signed(self._factor)
         if first.kind == "transpose" and first.parts[0].kind == "call":
             return first.having([made(first.parts[0])])
         if self._peek() in _ENDS - {r"\cdot"} or self._at_differential() or self._peek() in ("|", "‖"):
             return made(first)
         is_closed = first.kind in ("call", "function") or (is_closed and first.kind not in ("transpose", "power"))
+        is_closed |= is_bare and first.kind == "symbol"
         if self._usual(item, 1, common=is_closed) == is_closed:
             return made(first)
         self._accept(r"\cdot")

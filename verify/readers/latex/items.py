@@ -17,6 +17,7 @@ _DELIMITERS = {*c.BRACKETS, *c.BRACKETS.values(), *_SIDED, "/", *c.commands("lve
 _INFIX = {r"\over": r"\frac", r"\choose": r"\binom"}
 _APPROACHES = {r"\downarrow": "+", r"\searrow": "+", r"\uparrow": "-", r"\nearrow": "-"}  # x ↓ 0 is x → 0⁺
 _SPECIFIED = ("array", "alignedat", "subarray", "tabular")  # environments with an argument
+_TYPED = ("Tr", "log", "ln", "exp", "det", "sin", "cos", "tanh", "KL", "Var", "Cov")
 TEXT, ENVIRONMENT, REFERENCE = r"\text{", r"\begin{", r"\ref{"
 """How the text of an item starts, if it is prose, an environment or a reference."""
 
@@ -50,6 +51,7 @@ def _named(word: str) -> str:
     """An upright word is a function, an operator, prose, or the name of a quantity."""
     if word in c.FUNCTIONS or f"\\{word}" in c.BINDERS | c.NAMED:
         return c.SYNONYMS.get(f"\\{word}", f"\\{word}")
+    word = {"subjectto": "s.t."}.get(word, word)
     return rf"{TEXT}{word}}}" if word in c.CONNECTIVES else rf"\mathrm{{{word}}}"
 
 
@@ -71,6 +73,16 @@ def _in_font(font: str, items: Items) -> Items:
     if font == r"\mathrm" and re.fullmatch("d[a-z]", word):
         return (changed(items[0]), items[1])
     return (*map(changed, items),)
+
+
+def _typed_word(items: Sequence[Item]) -> str:
+    """The name of a function that they end in, if it was typed without a backslash, as in Tr(A)."""
+    word, end = "", items[-1].first + 1 if items else 0
+    for item in reversed(items):
+        if not (item.text.isalpha() and item.first == item.last == end - 1):
+            break
+        word, end = item.text + word, item.first
+    return word * (word in _TYPED)
 
 
 def _label_length(script: Items) -> int:
@@ -132,6 +144,8 @@ class _Reader:
                     item = item._replace(text=last + item.text[1:], first=found.pop().first)
                 elif item.text == "." and last in (".", "…") and (last == "." or self._texts[found[-1].last] == "."):
                     item = item._replace(text="…", first=found.pop().first)
+                elif item.text in ("(", "[") and (word := _typed_word(found)):
+                    found[-len(word) :] = [found[-len(word)]._replace(text=_named(word), last=found[-1].last)]
                 found.append(item)
         if end and not self._take():
             return (*found, Item(f"{FAULT}a brace or an environment is not closed", (), self._at - 1, self._at - 1))

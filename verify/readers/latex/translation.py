@@ -381,7 +381,7 @@ class Translation(ABC):
                 self.word("zeros", self.sizes.mark(size[0]), like=Value("", ATOM, size)) if first.text == "0" else first
             )
             if not self.sizes.unify(first.shape * 2, rest[0].shape):
-                raise Misfit(formula, f"the shapes differ in {formula.latex}")
+                raise Misfit(formula, f"the shapes differ in {formula.latex}", culprit=formula.parts[1].parts[0])
         return self.word(name, first, *rest, like=first)
 
     def information(self, word: str, laws: Sequence[Formula], formula: Formula) -> Value:
@@ -397,7 +397,7 @@ class Translation(ABC):
             return None
         found, point = self.law(law), self.value(arguments.parts[0])
         if not self.sizes.unify(found.shape, point.shape):
-            raise Misfit(formula, f"the shapes differ in {formula.latex}")
+            raise Misfit(formula, f"the shapes differ in {formula.latex}", culprit=arguments)
         return self.word("pdf", found, point)
 
     def expectation(self, formula: Formula) -> Value:
