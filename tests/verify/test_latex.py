@@ -95,6 +95,8 @@ def test_letters_need_no_declaration_and_the_claim_is_quoted_as_typed():
         r"$\|x\| \|y\| = |x y|$",
         r"$x y^\top = y x^\top$",
         r"$(A + B)^2 = A^2 + 2AB + B^2$",
+        r"$(A + B)(A - B) = A^2 - B^2$",
+        r"$e^A e^B = e^{A + B}$",
         "||x||*||y|| == |x*y|",
         "x*y.T == y*x.T",
     ],

@@ -145,16 +145,19 @@ def _applies(scope: Scope) -> Applies:
 
 def _written_as_arrays(chain: Formula) -> Iterator[set[Formula]]:
     """Sets of symbols of which the notation makes one an array: by bold type, a norm, a transpose or a product of capitals."""
-    for own in chain.walk():
-        if own.kind == "symbol" and re.search(r"\\(mathbf|vec)", own.text):
+    parts = [*chain.walk()]
+    places = (own.parts[1:] for own in parts if own.kind in ("div", "sum", "prod", "integral", "derivative"))
+    numbers = {symbol for place in places for part in place for symbol in part.free}
+    capitals = {own for own in chain.free - numbers if spellings(own)[0][0].isupper()}
+    for own in parts:
+        if own.kind == "symbol" and re.search(r"\\(mathbf|vec|underline)", own.text):
             yield {own}
-        elif (own.kind == "norm" and own.text == "‖") or (own.kind == "transpose" and own.text != "T"):
-            yield {*own.parts[0].free}
-        elif own.kind == "mul":
-            bases = (part.parts[0] if part.kind == "power" else part for part in own.parts)
-            capitals = {part for part in bases if part.kind == "symbol" and re.fullmatch("[A-Z]", part.text)}
-            if len(capitals) > 1:
-                yield capitals
+        elif own.kind == "transpose" or (own.kind, own.text) == ("norm", "‖"):
+            is_power = own.text == "T" and f.symbol("T") in chain.free
+            yield set() if is_power else {*own.parts[0].free}
+        elif own.kind == "mul" and len(capitals & own.free) > 1:
+            factors = [part for part in own.parts if capitals & part.free]
+            yield capitals & own.free if len(factors) > 1 else set()
 
 
 class _Claim(Translation):
