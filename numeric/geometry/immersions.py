@@ -20,6 +20,7 @@ from .pullbacks import Frame, frame_of, in_coordinates
 from .tensors import Geometry
 
 MOST_ENTRIES = 2**26
+_CACHED_ENTRIES = 50_000
 _BLOCK = 16  # directions
 
 
@@ -222,9 +223,15 @@ class _OfFeedforward(Immersion):
             for tile in (i == j).any(1).nonzero()[:, 0].tolist():
                 trace += second[:, tile] @ (i == j)[tile, :, None].double()
             counts = (i >= 0) * (1.0 + (i != j))
-            whole, along = ((part.square().sum(2) * counts).sum((1, 2)) for part in (second, tangential))
+            whole, along = (_squares(part, counts) for part in (second, tangential))
             across = whole - along  # which saves a product, and is kept if it loses at most one bit
             if (across < along).any():
-                across = (self._normal(second, tangential).square_().sum(2) * counts).sum((1, 2))
+                across = _squares(self._normal(second, tangential), counts)
             squares += torch.stack([across, along])
         return (trace - tangents @ (tangents.mT @ trace))[..., 0], squares
+
+
+def _squares(tiles: Tensor, counts: Tensor) -> Tensor:
+    """At each point, the sum of the squared lengths of the directions, each counted so many times."""
+    parts = tiles.split(max(1, _CACHED_ENTRIES // tiles[0].numel()))
+    return (torch.cat([part.square().sum(2) for part in parts]) * counts).sum((1, 2))

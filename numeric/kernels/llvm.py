@@ -100,6 +100,13 @@ class Code(ir.IRBuilder):
     def numbers(self, address: ir.Value, kind: ir.Type = DOUBLE) -> ir.Value:
         return self.inttoptr(address, kind.as_pointer())
 
+    def prefetch(self, pointer: ir.Value) -> None:
+        """Ask for this line to be brought into the second-level cache."""
+        name, kind = "llvm.prefetch.p0", ir.FunctionType(ir.VoidType(), [pointer.type, _LANE, _LANE, _LANE])
+        self.call(
+            self.module.globals.get(name) or ir.Function(self.module, kind, name), [pointer, *map(_LANE, (0, 2, 1))]
+        )
+
     def load_vector(self, first: ir.Value) -> Value:
         """The numbers from this one on, wherever it lies."""
         return Value(self, self.load(self.bitcast(first, self.vector.as_pointer()), align=8))

@@ -82,7 +82,7 @@ def lanes() -> int:
 def tile_width(directions: int) -> int:
     """The width of the tiles that hold so many directions with little waste."""
     vectors, most = math.ceil(directions / lanes()), 4 if host().registers >= 32 else 3
-    return math.ceil(vectors / math.ceil(vectors / most)) * lanes()
+    return lanes() * (vectors if vectors < most else min(most, most - 1, key=lambda count: -vectors % count))
 
 
 def through(stages: Sequence[Stage], x: Tensor, pairs: Tensor | None = None) -> Tensor:
@@ -143,7 +143,7 @@ class _KernelWriter:
     def __init__(self, code: Code, vectors: int) -> None:
         self._code, self._vectors, self._width = code, vectors, vectors * code.processor.lanes
         # Registers hold the sums of so many units, the tile's vectors and one weight.
-        self._height = min(8, (code.processor.registers - 2 - vectors) // vectors)
+        self._height = min(6, (code.processor.registers - 2 - vectors) // vectors)
 
     def written(self) -> Code:
         """Emit the loop: claim a tile, and take it through each stage."""
@@ -208,6 +208,10 @@ class _KernelWriter:
         """Emit the sums of these units of one pixel, in registers."""
         code, width = self._code, self._width
         begin, end = code.fields(code.at(code.numbers(stage.starts, INTEGER), pixel), 2)
+        entries = [code.add(code.mul(unit, stage.pixels), pixel) for unit in units]
+        with code.if_then(code.icmp_unsigned("!=", stage.bends, INTEGER(0))):  # they arrive while the sums are made
+            for factor in (own for entry in entries for own in self._factors(stage, entry)):
+                code.prefetch(factor)
         skipped = code.mul(units[0], stage.triangular)
         with code.loop(code.sub(end, begin), carried=[code.vector(None)] * len(units) * self._vectors) as (
             term,
@@ -229,17 +233,28 @@ class _KernelWriter:
                         inner[n] = (Value(code, inner[n]) + weight * value).name
             totals[:] = inner
         found = iter(totals)
-        for unit in units:
-            place = self._place(stage, code.add(code.mul(unit, stage.pixels), pixel))
-            for pointer in self._tile_at(code.at(target, (place, width))):
+        for entry in entries:
+            for pointer in self._tile_at(code.at(target, (self._place(stage, entry), width))):
                 code.store_vector(Value(code, next(found)), pointer)
+
+    def _start(self, stage: _Record) -> ir.Value:
+        """The number of outputs at the points before this one."""
+        return self._code.mul(self._code.mul(stage.units, stage.pixels), self._point)
+
+    def _firsts(self, stage: _Record, entry: ir.Value) -> ir.Value:
+        row = self._code.add(self._start(stage), self._place(stage, entry))
+        return self._code.at(self._code.numbers(stage.firsts), (row, stage.firsts_width))
+
+    def _factors(self, stage: _Record, entry: ir.Value) -> list[ir.Value]:
+        """For each vector of the tile, where its two factors lie."""
+        code, firsts = self._code, self._firsts(stage, entry)
+        pairs = code.at(code.numbers(self._job.pairs, INTEGER), (self._tile, 2 * self._vectors))
+        return [code.at(firsts, k) for k in code.fields(pairs, 2 * self._vectors)]
 
     def _chain_rule(self, stage: _Record, target: ir.Value, entry: ir.Value) -> None:
         """Emit what the stage's activation does to one entry."""
-        code, place = self._code, self._place(stage, entry)
-        pointers, start = self._tile_at(code.at(target, (place, self._width))), code.mul(stage.units, stage.pixels)
-        start = code.mul(start, self._point)
-        firsts = code.at(code.numbers(stage.firsts), (code.add(start, place), stage.firsts_width))
+        code, start, firsts = self._code, self._start(stage), self._firsts(stage, entry)
+        pointers = self._tile_at(code.at(target, (self._place(stage, entry), self._width)))
         has_slopes, has_bends, has_firsts = (
             code.icmp_unsigned("!=", address, INTEGER(0)) for address in (stage.slopes, stage.bends, stage.firsts)
         )
@@ -252,7 +267,6 @@ class _KernelWriter:
                 code.store_vector(slope * code.load_vector(pointer), pointer)
         with code.if_then(has_bends):
             bend = code.read(code.at(code.numbers(stage.bends), start, entry))
-            pairs = code.at(code.numbers(self._job.pairs, INTEGER), (self._tile, 2 * self._vectors))
-            factors = [code.load_vector(code.at(firsts, k)) for k in code.fields(pairs, 2 * self._vectors)]
+            factors = [*map(code.load_vector, self._factors(stage, entry))]
             for pointer, a, b in zip(pointers, factors[::2], factors[1::2], strict=True):
                 code.store_vector(code.load_vector(pointer) + bend * a * b, pointer)

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import functools
 import math
+import operator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from torch import Tensor
+
+from ....numeric.jets.sites import Zone
 from ....numeric.jets.taylor import Jet, broken, concatenate
 from ....numeric.solvers import features
 from ...model.operations import Method, Variable
 from ...model.suite import NETWORK
 from ...model.tree import Node, infinite, symbol, walk
+from ..scalars import ABS
 
 if TYPE_CHECKING:
     from ..numeric import Scope
 
-_SMALL = 1e-5
+_SMALL, _ON = 1e-5, 1e-13
 
 
 def integral_along_flow(scope: Scope, integral: Node) -> Jet | None:
@@ -46,7 +52,16 @@ def integral_along_flow(scope: Scope, integral: Node) -> Jet | None:
             return integrand(plain, plain(end), x)
 
     def is_improper(end: Node, x: Jet) -> bool:
-        return bool((broken(sample(end, x)) & ~broken(x) & ~broken(plain(end))).any())
+        """Whether the integrand is missing there, for another reason than a derivative on a kink."""
+        with features.sampling() as sites:
+            missing = broken(integrand(plain, plain(end), x))
+
+        def touches(*zones: Zone) -> Tensor:
+            rows = [(u.abs() < _ON).any(1) for zone, u, _ in sites if zone in zones and len(u) in (1, len(missing))]
+            return functools.reduce(operator.or_, rows, missing & False)
+
+        only_kinked = touches(Zone.KINK) & ~touches(Zone.POLE, Zone.ROOT)
+        return bool((missing & ~only_kinked & ~broken(x) & ~broken(plain(end))).any())
 
     plain = scope.with_run(replace(scope.run, noise=None))  # noise would move a pole off the end
     first = scope.state(f.coords) if followed.args[1] is start else scope.bind({name: scope(start)})(followed)
@@ -69,7 +84,7 @@ def integral_along_flow(scope: Scope, integral: Node) -> Jet | None:
 def trajectory_in(body: Node, time: Variable) -> Node | None:
     """The body's one flow that depends on the time, if that is only its end, and the body uses only its value.
 
-    A written field of few dimensions is left to quadrature, which is accurate however small the integral is.
+    A smooth written field of few dimensions is left to quadrature, which is accurate however small the integral is.
     """
     nodes = sorted(walk([body]), key=lambda node: node.depth)
     flows = [node for node in nodes if node.op.traits.method is Method.FLOW and time in node.free]
@@ -83,7 +98,7 @@ def trajectory_in(body: Node, time: Variable) -> Node | None:
             if node.op.traits.differentiates or not holding.isdisjoint(node.args[: len(node.binders)]):
                 return None
             holding.add(node)
-    return flows[0] if len(f.coords) > 3 or any(node.op is NETWORK for node in walk([f])) else None
+    return flows[0] if len(f.coords) > 3 or any(node.op in (NETWORK, ABS) for node in walk([f])) else None
 
 
 def flow(scope: Scope, node: Node) -> Jet:
