@@ -29,7 +29,7 @@ def symmetric_eigenvalues(a: Tensor) -> Tensor:
 
 def jacobian_at(f: Map, x: Tensor, again: bool = True) -> Tensor:
     """`again` says whether it may be differentiated, which takes more memory."""
-    x = x.clone().requires_grad_()
+    x = (x.clone() if again else x.detach()).requires_grad_()
     values = f(x)
     return columns(values.flatten(), x, again).reshape(*values.shape, len(x))
 
