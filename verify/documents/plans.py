@@ -12,7 +12,7 @@ from ..model.options import Options
 from ..readers.latex import formula as f
 from ..readers.latex.formula import Formula
 from ..readers.latex.translation import is_law
-from .probability import as_integrals, by_probability, for_jensen
+from .probability import as_integrals, by_probability, for_jensen, reparametrised
 from .readings.quantities import NotUnderstood
 from .readings.shapes import Manner, leaves
 from .readings.statements import Reading, reading
@@ -24,10 +24,12 @@ from .text.usage import TIME
 from .trials import Trial
 
 _MOST_PLANS = 14
+_LARGEST_CHAIN = 800  # in parts, once facts are put in
 _SHARE = 200  # of the time limit
 KINKS = ("sqrt", "max", "min", "|", "sign", "asin", "acos", "atan", "acosh")
 PROBABILITY = (
-    "the rules of probability: conditionals, marginals, the order of integration, and the definitions of E and KL"
+    "the rules of probability: conditionals, marginals, the order of integration, the definitions of E and KL, "
+    "and that m + sε is normal for a standard normal ε"
 )
 INNER = "that the sides are the same outside the parts that are compared"
 
@@ -171,6 +173,8 @@ class Plans:
         seen = set[tuple[Formula, Manner, bool]]()
         for facts in itertools.islice(_distinct(self._fact_sets()), _MOST_PLANS):
             chain = self.own_chain(Plan(facts))[0]
+            if facts and len([*chain.walk()]) > _LARGEST_CHAIN:
+                continue
             is_whole = all(own.whole or not is_name(own.left) for own in facts) and self.sides[0] in (
                 own.left for own in facts
             )
@@ -188,6 +192,7 @@ class Plans:
         yield replace(plain, probability=rules)
         if rules and chain.signs & {"expectation", "integral", "sum", "(‖)"}:
             yield replace(plain, probability=as_integrals if self.is_equation else for_jensen)
+        yield from [replace(plain, probability=reparametrised)] * ("expectation" in chain.signs)
         laws = (own.law for own in self.step.knowledge.declared.values() if own.law and "expectation" in chain.signs)
         is_antiderivative = self.sides[0].kind == "integral" and not self.sides[0].parts[1]
         if is_antiderivative or any(is_written_out(own) or is_law(own) for own in (*chain.walk(), *laws)):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..readers.latex import formula as f
 from ..readers.latex.formula import EMPTY, Formula
-from ..readers.latex.translation import ONE, information_word
+from ..readers.latex.translation import NORMAL, ONE, information_word, is_law
 from .readings.shapes import leaves
 from .rewriting import everywhere
 from .text.facts import DENSITIES, varied
@@ -174,6 +174,43 @@ def for_jensen(sides: Sequence[Formula]) -> list[Formula]:
         return own.having([ratio]) if own.text == "log" and len({*as_integrals([own.parts[0], ratio])}) == 1 else own
 
     return [side if mean in side.walk() else everywhere(side, change, ["log"]) for side in sides]
+
+
+def reparametrised(sides: Sequence[Formula]) -> list[Formula]:
+    """With m + sε for each x that is drawn from N(m, s²), if the sides draw an ε from the standard normal distribution."""
+    means = [own for side in sides for own in side.walk() if own.kind == "expectation"]
+    draws = ((names, law) for own in means for names, sign, law in f.clauses(own.parts[1]) if sign == "~")
+    standard = [
+        (names[0], law) for names, law in draws if _deviation(law) == ONE and f.stem(law.parts[1].parts[0]) == "0"
+    ]
+
+    def change(own: Formula) -> Formula:
+        noise, unit = standard[0]
+        clauses = f.clauses(own.parts[1]) if own.kind == "expectation" else []
+        if not clauses or any(noise in part.free for part in own.parts):
+            return own
+        (name, *others), sign, law = clauses[-1]
+        if sign != "~" or others or name in varied([own]) or not (deviation := _deviation(law)):
+            return own
+        value = f.total([law.parts[1].parts[0], f.product([deviation, noise])])
+        return own.having(
+            [own.parts[0].replaced({name: value}), own.parts[1].having([*own.parts[1].parts[:-2], noise, unit])]
+        )
+
+    return [everywhere(side, change, ["expectation"]) for side in sides] if standard else [*sides]
+
+
+def _deviation(law: Formula) -> Formula | None:
+    """The s of N(m, s²) or N(m, s²I)."""
+    if not is_law(law) or law.parts[0].key not in NORMAL:
+        return None
+    spread = law.parts[1].parts[1]
+    factors = [own for own in (spread.parts if spread.kind == "mul" else [spread]) if own != ONE and f.stem(own) != "I"]
+    if not factors:
+        return ONE
+    if len(factors) == 1 and factors[0].kind == "power" and factors[0].parts[1].key == "2":
+        return factors[0].parts[0] if not any(map(is_capital, factors[0].free)) else None
+    return Formula("function", "sqrt", (factors[0],)) if len(factors) == 1 and factors[0].kind == "add" else None
 
 
 class _NormalForm:

@@ -204,14 +204,12 @@ class _Point:
 
     def value(self, formula: Formula, values: Values) -> float:
         """Raises LookupError for a part that has a meaning which is not known here."""
-        if values:
-            return (
-                values[formula]
-                if formula.kind not in _ARITHMETIC and formula in values
-                else self._value(formula, values)
-            )
+        if values and formula.kind not in _ARITHMETIC and formula in values:
+            return values[formula]
+        if values and (_DRAW in values or not formula.free.isdisjoint(values)):
+            return self._value(formula, values)
         if id(formula) not in self._known:
-            self._known[id(formula)] = formula, self._value(formula, values)
+            self._known[id(formula)] = formula, self._value(formula, {})
         return self._known[id(formula)][1]
 
     def _value(self, formula: Formula, values: Values) -> float:

@@ -146,14 +146,22 @@ class Suspicion(Plans):
         is_any = needed < Evidence.STRONG or self.most_evidence is Evidence.TWICE
         kinds = edits.CERTAIN + edits.OTHERS if is_any else edits.CERTAIN
         promising = (own for group in groups for own in self._promising(group, kinds))
+        weaker: Mend | None = None
         for plan, found, k, change in itertools.islice(promising, _MOST_EDIT_TRIALS):
             if self.is_late(3):
                 break
+            evidence = self._evidence(plan, k, change)
+            if (plan.premise and evidence < Evidence.STRONG) or (weaker and evidence < needed):
+                continue
             if (proved := self._mends(plan, _changed(self.sides, k, change))) is not None:
                 edit = Edit(change.kind, ("left", "right")[k], change.before.latex, change.after.latex, proved)
-                evidence = self._evidence(plan, k, change, proved)
-                return Mend(plan, found, edit, evidence) if evidence >= Evidence.STRONG or not plan.premise else None
-        return None
+                mend = Mend(
+                    plan, found, edit, Evidence.EDIT if evidence is Evidence.STRONG and not proved else evidence
+                )
+                if mend.evidence >= needed:
+                    return mend
+                weaker = weaker or mend
+        return weaker
 
     def _mends(self, plan: Plan, sides: Sequence[Formula]) -> bool | None:
         """As `_holds` does. Sides that differ only inside an operator are compared there, which is quicker."""
@@ -164,7 +172,7 @@ class Suspicion(Plans):
                 return proved
         return None
 
-    def _evidence(self, plan: Plan, k: int, change: edits.Change, proved: bool) -> Evidence:
+    def _evidence(self, plan: Plan, k: int, change: edits.Change) -> Evidence:
         if self._mends_neighbour(k, change):
             return Evidence.TWICE
         is_dropped = not k or change.kind == "sign" or len(change.whole.key) > len(change.side.key)
@@ -173,11 +181,14 @@ class Suspicion(Plans):
         if change.kind == "sign" and change.is_under("expectation"):  # where what is drawn may be symmetric
             return Evidence.EDIT
         left, right = self.chain(plan, _changed(self.sides, k, change))[0].parts
+        is_extra = change.rescales and (self.is_link or plan.is_bare)  # a factor that comes from nowhere
         is_copy = left == right and not plan.probability
         is_derived = self.is_link or self._is_evaluated() or not (is_copy or plan.is_bare)
         parts = [own for side in (left, right, *self.step.premise * plan.premise) for own in side.walk()]
         is_long = len(parts) >= _LONG_STEP or bool(plan.probability) or (plan.premise and "implied" in self.step.traits)
-        return Evidence.STRONG if proved and change.kind in edits.CERTAIN and is_derived and is_long else Evidence.EDIT
+        return (
+            Evidence.STRONG if change.kind in edits.CERTAIN and is_derived and (is_long or is_extra) else Evidence.EDIT
+        )
 
     @cached_property
     def _failing_neighbours(self) -> list[Plans | None]:

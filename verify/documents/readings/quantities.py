@@ -144,9 +144,8 @@ class Quantities(Translation):
             if (own, k) in self.guesses.slots and slot.kind not in ("mark", "empty"):
                 holes.append(found := self.value(slot))
                 is_named = head.text in DENSITIES and k >= len(head.parts)
-                letters = (
-                    sorted({name.text for name in slot.free if not name.parts or name == slot}) if is_named else ""
-                )
+                indices = {index for name in slot.free for part in name.parts for index in part.free}
+                letters = sorted({name.text for name in slot.free - indices}) if is_named else ""
                 texts.append(f"#{mark}{found.row}{letters}")
             else:
                 texts.append(part.key)

@@ -12,8 +12,9 @@ from dataclasses import replace
 
 from ...model.record import Place
 from ...readers.latex import formula as f
+from ...readers.latex.arithmetic import Applies
 from ...readers.latex.formula import EMPTY, Formula
-from ...readers.latex.grammar import Applies, members_of
+from ...readers.latex.grammar import members_of
 from ...readers.latex.items import REFERENCE, TEXT, Item
 from ...readers.latex.tokens import FAULT, Unread
 from ...readers.sources.blocks import Block, Break, Display

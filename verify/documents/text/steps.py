@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...model.record import Place
+from ...readers.latex.arithmetic import Applies, Choices
 from ...readers.latex.formula import EMPTY, Formula
-from ...readers.latex.grammar import Applies, Choices, formula_of
+from ...readers.latex.grammar import formula_of
 from ...readers.latex.items import Item, Items
 from ...readers.latex.tokens import Unread
 from .context import Knowledge

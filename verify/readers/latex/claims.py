@@ -12,9 +12,10 @@ from ...model.errors import InputError, undeclared_array
 from ...model.tree import Node
 from ...vocabulary import SPELLINGS
 from . import formula as f
+from .arithmetic import Applies, Choices
 from .commands import BRACKETS
 from .formula import ATOM, Formula
-from .grammar import Applies, Choices, formula_of
+from .grammar import formula_of
 from .indices import arranged, contracted, is_plain, scripted
 from .items import Items, items_of
 from .spelling import spellings

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 
 from .formula import Formula
@@ -11,6 +12,7 @@ _SILENT = re.compile(r"\\(math[a-z]+|left|right|operatorname|begin|end)\b|\\,")
 _VARIANT = re.compile(r"\bvar(?=epsilon|theta|phi|rho|sigma|kappa)")
 
 
+@functools.lru_cache(maxsize=4096)
 def _words(latex: str) -> list[str]:
     found = re.findall(r"\\[a-zA-Z]+|[A-Za-z0-9]+|[-+*']", _VARIANT.sub("", _SILENT.sub(" ", latex)))
     return [_SIGNS.get(word, word.lstrip("\\")) for word in found]
