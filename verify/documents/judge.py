@@ -197,9 +197,7 @@ class _Judge(Suspicion):
             is_long = len([*self.sides[1].walk()]) >= _LONG_VALUE and not traits & {"case", "equation"}
             is_restated = is_long and any(found.written[0] == found.written[1] for _, found in failing)
             yield Evidence.EDIT if is_restated else Evidence.STRONG, "It gives a name a value."
-            is_derived = (
-                step.knowledge.cited or "opens" in traits or any(own.probability or own.premise for own, _ in failing)
-            )
+            is_derived = step.knowledge.cited or "opens" in traits or any(not own.facts for own, _ in failing)
             if (step.unexplained or step.remote) and not is_derived:
                 yield Evidence.TWICE, "It may give the name a new value."
         for evidence, clause in ((Evidence.STRONG, step.unexplained), (Evidence.EDIT, step.remote)):

@@ -151,7 +151,10 @@ class Suspicion(Plans):
             if self.is_late(3):
                 break
             evidence = self._evidence(plan, k, change)
-            if (plan.premise and evidence < Evidence.STRONG) or (weaker and evidence < needed):
+            is_better = evidence >= needed and (
+                change.rescales or evidence is Evidence.TWICE
+            )  # and not the same one, moved
+            if (plan.premise and evidence < Evidence.STRONG) or (weaker and not is_better):
                 continue
             if (proved := self._mends(plan, _changed(self.sides, k, change))) is not None:
                 edit = Edit(change.kind, ("left", "right")[k], change.before.latex, change.after.latex, proved)

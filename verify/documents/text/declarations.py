@@ -46,7 +46,7 @@ _STOPS = {
     "as",
 }
 _GROUP = re.compile(r"G|\\mathcal\{G\}|\\mathfrak\{\w+\}|(\\mathrm\{)?(S?O|SE|SU|SL|GL)\}?")
-_NUMBERS = re.compile(r"(hyper-?)?parameter|coefficient|weight|probabilit|rate|size|indices")
+_NUMBERS = re.compile(r"(hyper-?)?parameter|coefficient|weight|probabilit|rate|size|indices|random|constant|function")
 _VERBS = ("is", "are", "be", "denote", "denotes")
 _REAL, _WHOLE = (r"\mathbb{R}", r"\mathbf{R}", r"\Re", r"\mathrm{R}"), (r"\mathbb{N}", r"\mathbb{Z}")
 
@@ -172,6 +172,8 @@ def described(sentence: Sequence[Word], position: int) -> Declaration:
     verb = sentence[end + 1] if sentence[end + 1 :] else ""
     if verb in ("depends", "depend", "varies"):
         after = ["function"]
+    elif verb in ("acts", "maps") and end == start:
+        return Declaration(role="operator") if found.rank is None else found
     elif verb in _VERBS and (end == position or verb not in ("is", "denotes")):
         rest = sentence[end + 2 : end + 12]
         for word, following in zip(rest, [*rest[1:], ""], strict=False):
@@ -193,7 +195,7 @@ def described(sentence: Sequence[Word], position: int) -> Declaration:
         "in",
     )
     is_kind = start < end and bool(after) and after[0] != "the" and str(after[-1]).endswith("s")
-    is_number = any(_NUMBERS.match(own) or own in _NOUNS for own in rest)
+    is_number = any(_NUMBERS.match(own) or own in _RANKS for own in rest)
     return found.merged(_phrase(after)).merged(Declaration(abstract=(is_member or is_kind) and not is_number))
 
 

@@ -130,7 +130,9 @@ def _ranges(own: Mathematics) -> Iterator[Range]:
 
 def _is_case(chain: Chain) -> bool:
     remarks = [item.text for part in chain.remarks.values() for item in part if item.text.startswith(TEXT)]
-    return any(_CASE.search(own) or prose.restricts(re.findall(r"[a-z]+|\(", own[len(TEXT) :])) for own in remarks)
+    return any(
+        _CASE.search(own) or prose.is_condition(re.findall(r"[A-Za-z]+|\(", own[len(TEXT) :])) for own in remarks
+    )
 
 
 def _where(display: Display, sign: Item) -> tuple[str, tuple[str, ...]]:
@@ -286,6 +288,9 @@ class _Reader:
                     rest
                 )
                 self.context.qualifier = prose.qualifier(lead) or prose.qualifier(rest)
+                self.context.ranges += [
+                    Range(index, EMPTY, EMPTY) for index in prose.qualified(lead) | prose.qualified(rest)
+                ]
                 if is_case or "for" in rest[:2]:
                     self._bound(sentence[k + 1 : end])
                 self._display(own, traits | ({"defines"} if k > gloss else set()), cited, span, (said, around), is_case)

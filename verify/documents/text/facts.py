@@ -19,7 +19,7 @@ _SEALED = ("symbol", "other", "upper")  # in which a symbol is a label
 
 @dataclass(frozen=True)
 class Range:
-    """index = first, …, last. Without a first, the index is in the set `last`."""
+    """index = first, …, last. Without a first, the index is in the set `last`, or in one given in words."""
 
     index: Formula
     first: Formula
@@ -77,7 +77,7 @@ class Fact:
 
     def __str__(self) -> str:
         remark = f', taken to hold here though it is stated "{self.qualifier}"' * bool(self.qualifier)
-        ranges = "".join(f", {own}" for own in self.ranges)
+        ranges = "".join(f", {own}" for own in self.ranges if own.last)
         return f"{self.left.latex} = {self.right.latex}{ranges} ({self.where}{remark})"
 
 

@@ -15,12 +15,12 @@ INNER, NORM = "⟨,⟩", "‖"
 FORM = "form"
 """In place of a sign: the inner product is some symmetric bilinear form, and the norm comes from it."""
 _NAMES = {
-    "+": "addition", "·": "multiplication", "×": "multiplication", r"\top": "transpos(e|ition)", "log": "logarithms?",
+    "+": "addition|arithmetic", "·": "multiplication", "×": "multiplication", r"\top": "transpos(e|ition)", "log": "logarithms?",
     "exp": "exponential", r"\nabla": "gradient", r"\Delta": "laplac(e|ian)", NORM: "norms?|length", INNER: "inner|pairing",
     "|": "absolute|determinant", "trace": "trace", "det": "determinant", "E": "expectations?|expected",
     FORM: "metrics?|geometry|manifolds?|distances?|ball",
 }  # fmt: skip
-_QUALIFIED = {"addition": "+", "laplacian": r"\Delta", "norm": NORM, "norms": NORM, "inner": INNER}
+_QUALIFIED = {"addition": "+", "arithmetic": "+", "laplacian": r"\Delta", "norm": NORM, "norms": NORM, "inner": INNER}
 """The names that stand for their sign even where it is not shown, as in "the nuclear norm"."""
 _BARE = {
     "+": "+",
@@ -52,7 +52,8 @@ _SUBJECTS = {
     NORM: r"\b(any|arbitrary|be a|be some) norm\b|banach|total variation",
     INNER: r"\b(complex|hermitian|symplectic)\b[^.]{0,30}\b(space|vector|form|product)",
     "^": r"\biterat",
-    "p": r"\bun-?normali",
+    "p": r"\b(un-?|not (necessarily )?)normali",
+    "|": r"\bcomplex.{1,3}(valued|number|plane)",
 }
 
 
@@ -72,7 +73,7 @@ def of_section(sentences: Sequence[Sequence[Word]]) -> set[str]:
             sign = _QUALIFIED.get(word) or (FORM if re.fullmatch(_NAMES[FORM], word) else "")
             if not sign or (sign == INNER and not after.startswith("product")):
                 continue
-            is_subject = after in prose.COPULAS and before in ("", "the") and not _is_usual(clause, sign)
+            is_subject = after in prose.COPULAS and before in ("", "the", "all") and not _is_usual(clause, sign)
             if is_subject or (before and not (_USUAL.search(before) or _is_neutral(before))):
                 found.add(_weakened(sign, before))
     return found

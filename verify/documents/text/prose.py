@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from ...readers.latex.formula import Formula
 from ...readers.latex.items import REFERENCE
 from .declarations import Word
+from .facts import INDEX_LETTERS
 
 _INFERENCE = "so hence thus therefore then consequently this that which it"
 COPULAS = ("is", "are", "be", "becomes", "become", "equals", "reads", "as", "denotes", "denote")
@@ -28,6 +29,7 @@ _PLAIN = re.compile(
 )
 _BREAKS = {*",:;.()", "so", "hence", "thus", "therefore"}
 _OPEN = ("by", "from", "using", "following", "in", "of", "applying")  # before a citation, which the source leaves out
+_REASONS = ("by", "since", "because", "using", "from", "as", "where", "with", "and", "which", "so", "due", "via")
 _UNRELATED = ("independent", "constant", "fixed", "not")
 
 
@@ -67,9 +69,20 @@ def qualifier(words: Sequence[Word]) -> str:
     return unexplained(first) if first and words[0] != "(" and first[0] in (*PLACES, "for", "under") else ""
 
 
+def qualified(words: Sequence[Word]) -> set[Formula]:
+    """The indices in such a clause, as in "for interior nodes i"."""
+    first = clauses(words)[0] if qualifier(words) else []
+    return {own for own in first if isinstance(own, Formula) and own.key in INDEX_LETTERS}
+
+
 def restricts(words: Sequence[Word]) -> bool:
     """Whether they confine the display before them to a place, as "on the boundary" does."""
     return bool(qualifier(words)) and words[0] in PLACES and not {"which", "terms"} & {*words[:2]}
+
+
+def is_condition(remark: Sequence[str]) -> bool:
+    """Whether words beside an equation may say when it holds. A reason, a label and an aside in brackets do not."""
+    return len(remark) > 1 and remark[0] not in ("(", "for", *_REASONS) and not is_plain(remark) and remark[0].islower()
 
 
 def infers(words: Sequence[Word]) -> bool:
