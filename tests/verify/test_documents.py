@@ -220,6 +220,8 @@ def test_the_last_step(tmp_path, text, last):
         r"\[ \mathbb{E}_{q(x_{1:T}|x_0)}[\log q(x_1|x_0)] = \log q(x_1|x_0) \]",
         r"\[ \mathbb{E}_{p(x)}[\mathbf{W}(x)] \mathbf{V} = \mathbf{V} \mathbb{E}_{p(x)}[\mathbf{W}(x)] \]",
         r"\[ E_{x \sim N(m, s^2)}[f(x)] = E_{u \sim N(m_0, 1)}[f(m + s u)] \]",
+        r"For interior nodes $i$, \[ d_i = 2 c_i. \] \[ d_0 + c_0 = 3 c_0 \]",
+        r"\[ b = t / T \quad \text{during warm-up}. \] \[ T b - t = 0 \]",
         r"Here $+$ is concatenation. \[ a + b - b = a \]",
         r"Addition is that of the gyrogroup. \[ (x + y) - y = x \]",
         r"Let $\langle \cdot, \cdot \rangle$ be the Poisson bracket. \[ \langle u, v \rangle = \langle v, u \rangle \]",
@@ -285,6 +287,7 @@ def test_a_proof_names_its_tacit_readings(tmp_path):
     text = r"On a Riemannian manifold, \[ \langle a u, v \rangle = a \langle v, u \rangle \]"
     record, _ = examined(load(written(tmp_path, text)).claims[-1], OPTIONS)
     assert record.verdict == "proved" and "real numbers for a;" in record.reason and "bilinear form" in record.reason
+    assert 'no account of "on a riemannian manifold"' in record.reason
 
 
 def test_a_note_has_no_local_path_and_a_title_no_control_character(tmp_path):

@@ -79,11 +79,11 @@ def examined(claim: StepClaim, options: Options) -> tuple[ClaimRecord, str | Non
     """The record, and the certificate of a proof."""
     found = judge(claim.step, options)
     proof = certificate(found.trial.claim.excerpt or {}, [found.proof]) if found.trial and found.proof else None
-    record = _record(found)
+    record = _record(found, claim.step)
     return replace(record, steps=main_steps([found.proof], record)) if found.proof else record, proof
 
 
-def _record(found: Judgement) -> ClaimRecord:
+def _record(found: Judgement, step: Step) -> ClaimRecord:
     is_met = found.verdict is not Verdict.SUSPECT
     record = ClaimRecord("", found.verdict, found.reason, None, is_met, None, None, None, {}, why=found.why)
     if not found.trial:
@@ -96,6 +96,8 @@ def _record(found: Judgement) -> ClaimRecord:
     }
     tacit = f" Where the text is silent, the reading takes {'; '.join(reading.tacit)}." * bool(reading.tacit)
     notes = _WEIGHTED * ("weighted" in reading.traits) + tacit
+    if found.verdict is not Verdict.SUSPECT and (clause := step.unexplained or step.remote):
+        notes += f' It takes no account of "{clause}", which was not understood.'
     return replace(
         record, reason=found.reason + notes * (not found.why), check=claim.check,
         definitions=claim.definitions, parsed=parsed(claim), domain=domain_in_words(claim), witness=found.witness,
