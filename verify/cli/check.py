@@ -89,6 +89,8 @@ class Session:
             written, reused = report.write(folder), f" {kept} had not changed." if kept else ""
             if report.content.notes is not None:
                 terminal.findings(report.content)
+            else:
+                terminal.statements(report.content)
             terminal.say(f"{prose.summary(report.content)}{reused} Reports are in {written}.")
 
         terminal.say(suite.title)

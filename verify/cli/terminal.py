@@ -131,6 +131,14 @@ def findings(report: ReportRecord) -> None:
         _print([f"{place}: {head}", *(f"    {line}" for line in evidence.explanation(claim))], sys.stdout)
 
 
+def statements(report: ReportRecord) -> None:
+    """The verdict on the statements, if repeats, variants or repairs make them fewer than the claims."""
+    from ..report.findings import standing, statements
+
+    if len(every := statements(report)) < len(report.claims):
+        say(f"{standing(report, every)} With each repeat, variant and repair counted:")
+
+
 def verdicts(claims: Sequence[ClaimRecord], explain: Explain) -> None:
     """A row for each claim, with the explanation under those that need one."""
     names = [claim.id + f"  (expected: {claim.expect})" * (not claim.met) for claim in claims]

@@ -92,6 +92,8 @@ class Witness:
     right_exact: str | None = field(default="", metadata=_OPTIONAL)
     link: str | None = field(default=None, metadata=_OPTIONAL)
     """The relation in a chain that fails."""
+    compared: str = field(default="", metadata=_OPTIONAL)
+    """A sentence on what `left` and `right` are, if they are not the sides as they were written."""
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,12 @@ from ..model.record import (
 from .parts import Code, Formula, Latex, Paragraph, counted, joined, plain, with_formulas
 
 _WRITTEN_OUT = 9  # entries of an array
+_CONVENTIONS = {
+    "riemann_sign": "reverses the Riemann tensor's sign",
+    "ricci_sign": "reverses the sign of the Ricci and scalar curvatures",
+    "riemann_slots": "reorders the Riemann tensor's indices",
+    "christoffel_slots": "reorders the Christoffel symbols' indices",
+}
 _WORDS = r"( ?(?:(?<!\S)(?:[A-Za-z']{2,}|a(?= [a-z]{2}))[.,;:]?(?: |$))+)"  # between the formulas in a sentence
 
 
@@ -101,6 +107,8 @@ def failure(claim: ClaimRecord) -> Paragraph:
     left, right = side(witness.left, witness.left_exact), side(witness.right, witness.right_exact)
     link = ["The link ", Code(witness.link), " fails. "] if witness.link else []
     start, entry = ["At ", *place, ", the"] if place else ["The"], _entry(witness.component, claim.axes)
+    if witness.compared:
+        return [f"{witness.compared} ", *start, " comparison gives ", *left, " against ", *right, *entry, "."]
     if witness.difference == "0":
         return [*link, *start, " two sides are both ", *left, *entry, ", so the strict inequality fails."]
     entry += [f", and they differ by {witness.difference}"] * (witness.left == witness.right)
@@ -125,9 +133,10 @@ def _weights(name: str, state: Mapping[str, Floats]) -> str:
 
 def advice(hint: Hint) -> Paragraph:
     value, equations = hint.value, joined([Formula(own)] for own in hint.equations)
+    effects = " and ".join(own for key, own in _CONVENTIONS.items() if key in value)
     change = {
         "factor": ["with the opposite sign"] if value == "-1" else ["as left = ", Formula(value), " × right"],
-        "convention": [f"under the convention {value}"],
+        "convention": [f"under the convention {value}, which {effects}"],
         "condition": ["when ", *with_formulas(value), ", that is " * bool(equations), *equations],
         "domain": ["where ", *with_formulas(value)],
     }.get(hint.kind, [f"with {counted(value)}"])

@@ -97,9 +97,15 @@ def counts(every: Iterable[Statement]) -> dict[str, int]:
 
 def opening(report: ReportRecord, every: Sequence[Statement]) -> str:
     """The verdict on the whole, in one sentence after any warning that the report is partial."""
+    return (
+        prose.summary(report)
+        if report.notes is not None and not every
+        else prose.extent(report) + standing(report, every)
+    )
+
+
+def standing(report: ReportRecord, every: Sequence[Statement]) -> str:
     is_document = report.notes is not None
-    if is_document and not every:
-        return prose.summary(report)
     noun, standings = (
         ("step", _STANDING | {"unchecked": "{was} not checked"}) if is_document else ("statement", _STANDING)
     )
@@ -108,10 +114,10 @@ def opening(report: ReportRecord, every: Sequence[Statement]) -> str:
         for verdict, n in counts(every).items()
     ]
     if len(tally) == 1:
-        subject = f"The one {noun}" if len(every) == 1 else f"All {len(every)} {noun}s"
-        return f"{prose.extent(report)}{subject} {tally[0][1]}."
-    *first, last = [f"{n} {standing}" for n, standing in tally] or ["none was checked"]
-    return f"{prose.extent(report)}Of {len(every)} {noun}s, {', '.join(first)}{' and ' * bool(first)}{last}."
+        subject = {1: f"The one {noun}", 2: f"Both {noun}s"}.get(len(every), f"All {len(every)} {noun}s")
+        return f"{subject} {tally[0][1]}."
+    *first, last = [f"{n} {words}" for n, words in tally] or ["none was checked"]
+    return f"Of {len(every)} {noun}s, {', '.join(first)}{' and ' * bool(first)}{last}."
 
 
 def remarks(report: ReportRecord, every: Sequence[Statement]) -> list[str]:

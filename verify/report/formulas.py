@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
 from typing import TypeVar
@@ -16,8 +17,12 @@ from sympy.printing.str import StrPrinter
 from ...symbolic.core.conditions import Condition, Role, distinct
 from ...symbolic.core.terms import PRINTABLE_BITS, ZERO, Array, Substitution, Term, array, height, postorder, term
 from ...symbolic.interop.convert import Translator
+from ...symbolic.kernel.goals import Goal, follows
 from ...symbolic.kernel.rings.ring import TooLarge, Undefined
+from ...symbolic.kernel.signs import signs
+from ...symbolic.kernel.theorem import Ask, Theorem, apply
 from ...symbolic.tactics.prove import implied
+from ...symbolic.tactics.signs import sign_prover
 from ...symbolic.tactics.simplify import Simplifier
 from ..model.deadline import OutOfTime, within
 from ..model.operations import Variable
@@ -29,6 +34,7 @@ T = TypeVar("T")
 TOO_LONG = "(an expression too long to print)"
 _LARGEST_GRAPH, _LARGEST_CONDITION = 4000, 200
 _WORK, _MOST_TERMS, _LONGEST, _SECONDS = 200_000, 600, 1500, 3.0
+_PATIENCE = 0.1  # seconds
 
 
 class _Printer(StrPrinter):
@@ -99,7 +105,7 @@ class Formulas:
     def __init__(self, space: Space, room: int = 1) -> None:
         """`room` multiplies every limit. With none, no formula is attempted."""
         self._space, self._room, self._longest = space, room, room * _LONGEST
-        self._translator = Translator()
+        self._translator, self._patience = Translator(), _PATIENCE
 
     def _if_short(self, work: Callable[[], T]) -> T | None:
         try:
@@ -152,8 +158,19 @@ class Formulas:
         return text and f"{text} {condition.relation} 0" + (" for all s in [0, 1]" if condition.over else "")
 
     def _is_implied(self, condition: Condition) -> bool:
-        with contextlib.suppress(OutOfTime):
-            return _is_short(condition) and within(_SECONDS / 12, lambda: implied(condition, self._space.facts, _WORK))
+        """Searches that fail are slow. After a few, the signs of factors alone are tried."""
+        facts, start = self._space.facts, time.thread_time()
+
+        def by_signs(goal: Goal) -> Theorem[bool] | None:
+            return apply(signs, goal, sign_prover(), work=_WORK)
+
+        def search() -> bool:
+            return implied(condition, facts, _WORK) if self._patience > 0 else follows(Ask(by_signs), condition, facts)
+
+        with contextlib.suppress(OutOfTime, TooLarge, Undefined):
+            if _is_short(condition) and within(_SECONDS / 12, search):
+                return True
+        self._patience -= time.thread_time() - start
         return False
 
     def conditions(self, conditions: Sequence[Condition], every: bool = False) -> list[str]:

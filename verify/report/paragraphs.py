@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ..model.record import ClaimRecord, ReportRecord
+from ..model.record import ClaimRecord, Hint, ReportRecord
 from . import evidence, findings, prose
 from .findings import Statement
 from .notation.forms import NAMES
@@ -59,7 +59,10 @@ def _domain(claim: ClaimRecord, setter: Setter) -> Paragraph:
     """Symbols with one range stand together."""
     ranges: dict[str, list[str]] = {}
     others: list[Paragraph] = []
+    used = " ".join([claim.check or "", *claim.definitions.values(), *claim.assume])
     for text in claim.domain:
+        if claim.source and re.fullmatch(r"u\d+ .*", text) and not re.search(rf"\b{text.split()[0]}\b", used):
+            continue  # it only names a function's argument
         if claim.display and text in claim.display.relations:
             others.append(setter([Code(text)]))
         elif (found := re.fullmatch(r"(\w+) (.*)", text)) and (own := _range(found[2], setter)):
@@ -110,7 +113,8 @@ def _failure(claim: ClaimRecord) -> Paragraph:
         name.removesuffix("_points") for name in claim.witness.point if name.endswith("_points") and claim.instance
     ]
     notes = [f"Here {name} takes its points with its weights as their probabilities." for name in finite]
-    notes.append((claim.reason.partition(". ")[2] if not claim.source else "") or " ".join(claim.caveats))
+    rest = claim.reason.partition(". ")[2].replace(claim.witness.compared, "").strip() if not claim.source else ""
+    notes.append(rest or " ".join(claim.caveats))
     return joined([Setter(claim)(evidence.failure(claim)), *([own] for own in notes if own)], " ")
 
 
@@ -125,7 +129,12 @@ def _counterexample(claim: ClaimRecord) -> Paragraph:
     return [*_failure(claim), " ", " ".join([*evidence.weights(witness), method])]
 
 
-def _cause(own: Statement) -> Paragraph:
+def _hints(claim: ClaimRecord) -> list[Hint]:
+    """Those that are short enough for a sentence. A condition with a name needs no equations."""
+    return [replace(own, equations=()) for own in claim.hints if len(own.value) <= _LONGEST_CONDITIONS]
+
+
+def _cause(own: Statement, hints: Sequence[Hint]) -> Paragraph:
     """The claim file's explanation, or else what the two sides work out to, and the hints."""
     claim, found = own.lead, [[own.because]] if own.because else []
     left, right = (claim.closed_forms[side] for side in ("left", "right"))
@@ -145,7 +154,7 @@ def _cause(own: Statement) -> Paragraph:
                     ".",
                 ]
             )
-    return Setter(claim)(joined([*found, *map(evidence.advice, claim.hints)], " "))
+    return Setter(claim)(joined([*found, *map(evidence.advice, hints)], " "))
 
 
 def _remedy(own: Statement) -> Paragraph:
@@ -164,8 +173,21 @@ def _reading(step: ClaimRecord) -> Paragraph:
     """What a document's step was taken to mean, in the document's own letters."""
     setter = Setter(step)
     scope = _domain(step, setter)
-    given = setter(joined([Latex(own)] for own in step.given))
-    return joined([["for ", *scope] * bool(scope), ["with ", *given] * bool(given)])
+    given = setter(joined(map(_given, step.given)))
+    renamed = joined(
+        [Math(setter.printer.name(name).latex), " as a function for ", *setter([Latex(latex)])]
+        for name, latex in (step.letters or {}).items()
+        if setter.printer.is_renamed(name)
+    )
+    return joined(
+        [[lead, *own] * bool(own) for lead, own in (("for ", scope), ("writing ", renamed), ("with ", given))]
+    )
+
+
+def _given(equation: str) -> Paragraph:
+    """Its place follows it in brackets."""
+    found = re.fullmatch(r"(.*) (\((?:[^()]|\([^()]*\))*\))", equation)
+    return [Latex(found[1]), f" {found[2]}"] if found else [Code(equation)]
 
 
 def account(own: Statement) -> list[tuple[str, Paragraph]]:
@@ -177,7 +199,7 @@ def account(own: Statement) -> list[tuple[str, Paragraph]]:
     else:
         parts = {"Claim": stated(claim) if claim.check else []}
     if claim.witness:
-        parts |= {"Counterexample": _counterexample(claim), "Why": _cause(own)}
+        parts |= {"Counterexample": _counterexample(claim), "Why": _cause(own, claim.hints)}
     return [(label, part) for label, part in (parts | {"Repair": _remedy(own)}).items() if part]
 
 
@@ -200,7 +222,7 @@ def gist(own: Statement) -> Paragraph:
         return [own.because]
     if claim.source:
         return [formula(claim), " fails as I read it. ", *(_remedy(own) or _failure(claim))]
-    hints = [Setter(claim)(evidence.advice(own)) for own in claim.hints[:1]]
+    hints = [Setter(claim)(evidence.advice(own)) for own in _hints(claim)[:1]]
     said = [claim.says] if claim.says else []
     return joined([said, ["Claimed:"], stated(claim), ["This is false."], _failure(claim), *hints], " ")
 
@@ -213,7 +235,8 @@ def finding(own: Statement) -> Paragraph:
     else:
         start = [f"{claim.says} " if claim.says and not own.title else "", "I read the statement as ", *stated(claim)]
     mended = _remedy(own) if not own.repair or own.repair.verdict in prose.HOLDING else []
-    return joined([start, ["In that reading it does not hold."], _counterexample(claim), _cause(own), mended], " ")
+    cause = _cause(own, _hints(claim))
+    return joined([start, ["In that reading it does not hold."], _counterexample(claim), cause, mended], " ")
 
 
 def review(

@@ -141,6 +141,7 @@ def _witness(space: Space, formulas: Formulas, evidence: Evidence) -> Witness:
         weights={name: case.state_dict(name) for name in case.weights} if space.networks else None,
         left_exact=exact.get("left", ""),
         right_exact=exact.get("right", ""),
+        compared=space.statement.relation.note,
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import re
 
+from ...model.syntax import GREEK
 from .formula import Formula
 
 _SIGNS = {"*": "star", "'": "prime", "+": "p", "-": "m", r"\mid": "given", r"\bullet": "dot", r"\cdot": "dot"}
@@ -30,4 +31,5 @@ def spellings(formula: Formula) -> list[str]:
     scripts = ["".join(word for part in formula.parts for word in _words(part.latex))] * bool(formula.parts)
     orders = [letter, *accents[::-1]], ["".join([letter, *accents[::-1]])], [*accents, letter]
     found = ["_".join(filter(None, [*order, *scripts, *primes])) for order in orders]
-    return [*dict.fromkeys([*found, *[found[0].replace("_", "")] * bool(scripts)])]
+    joined = found[0].replace("_", "")  # x_1 may be x1, but x_i is not ξ
+    return [*dict.fromkeys([*found, *[joined] * (bool(scripts) and joined.lower() not in GREEK)])]

@@ -8,14 +8,17 @@ from ...model.record import Display
 from ...model.suite import Claim
 from ...model.syntax import Syntax
 from ...proofs.domain import domain_in_words
-from ...readers.text.parser import parse
+from ...readers.text.parser import names_reached, parse
+from .forms import with_conventions
 from .printer import Printer
 from .quoting import quoted
 from .tree import SIGNS
 
+_FROM_ZERO = r"(?<!\\int)_\{[^{}]*0"  # a subscript or a sum that may count from 0
+
 
 def display(claim: Claim) -> Display | None:
-    """A text that is all LaTeX is quoted. Any other is printed from the syntax that was checked."""
+    """A text that is all LaTeX is quoted, unless its entries count from 0. Any other is printed from the syntax that was checked."""
     if not (claim.statement and claim.check):
         return None
     spelling, heads = claim.spelling, {head.partition("(")[0]: head for head in claim.definitions}
@@ -25,20 +28,31 @@ def display(claim: Claim) -> Display | None:
 
     def printed(text: str) -> str | None:
         known = len(printer.terms)
-        found = printer(spelling.translations.get(text, text))
-        if (whole := re.fullmatch(r"\s*\$\$?([^$]+)\$?\$\s*", text)) and (own := quoted(whole[1])):
+        found = printer(read := spelling.translations.get(text, text))
+        own = (whole := re.fullmatch(r"\s*\$\$?([^$]+)\$?\$\s*", text)) and quoted(whole[1])
+        if own and not (found and re.search(r"[\w)\]]\[", read) and re.search(_FROM_ZERO, own)):
             del printer.terms[known:]
             return own
         if not found:
             printer.mentioned += re.findall(r"\w+", text)
         return found
 
+    def free_in(name: str) -> str:
+        """The names in its definition, without its parameters."""
+        head = heads.get(name, "")
+        return " ".join({*re.findall(r"\w+", plain.get(head, ""))} - {*re.findall(r"\w+", head)})
+
     def definition(head: str) -> str | None:
-        text, seen = claim.definitions[head], {head}
+        text, seen, known = claim.definitions[head], {head}, len(printer.mentioned)
         while (other := text.strip()) in claim.definitions and other not in {*seen, *printer.mentioned}:
             text, seen = claim.definitions[other], {*seen, other}
-        name, *parameters = (printer.name(own).latex for own in re.findall(r"\w+", head))
-        del printer.mentioned[-len(parameters) - 1 :]
+        spelt = re.findall(r"\w+", head)
+        name, *parameters = (printer.name(own).latex for own in spelt)
+        for other in sorted(heads.keys() & free_in(spelt[0]).split()) if parameters else ():
+            for own in sorted({*spelt[1:]} & {*names_reached([free_in(other)], free_in)}):
+                letter, inner = printer.name(own).latex, printer.name(other).latex
+                printer.terms.append(f"the ${letter}$ in ${inner}$ is not the argument of ${name}$")
+        del printer.mentioned[known:]
         return (found := printed(text)) and name + f"({', '.join(parameters)})" * bool(parameters) + f" = {found}"
 
     if not (check := printed(claim.check)):
@@ -53,7 +67,8 @@ def display(claim: Claim) -> Display | None:
     for name in printer.mentioned:  # which grows meanwhile
         if (head := heads.get(name)) and head not in definitions:
             definitions[head] = definition(head)
-    return Display(check, definitions, [*dict.fromkeys(filter(None, printer.terms))], relations)
+    terms = (with_conventions(own, claim.statement.conventions) for own in printer.terms if own)
+    return Display(check, definitions, [*dict.fromkeys(terms)], relations)
 
 
 def link_of(chain: Syntax, k: int) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ....symbolic.catalogue import ENTRIES
+from ...model.suite import Conventions
 
 LOOSE, SUM, OPEN, PRODUCT, POWER, SCRIPTED, ATOM = range(7)
 """How tightly a formula holds together. An OPEN one, such as Σ, reaches to the end of its product."""
@@ -100,7 +101,7 @@ FORMS: dict[str, Form] = {
     "compose outer inner": Form(r"<outer:a> \circ <inner:a>", LOOSE),
     "christoffel g": Form(r"\Gamma[<g>]", ATOM, r"$\Gamma[g]$ is the array of the Christoffel symbols of a metric $g$"),
     "sectional g u v": Form(r"\mathrm{K}_{<g>}(<u>, <v>)", ATOM, r"$\mathrm{K}$ is the sectional curvature"),
-    "kretschmann g": Form(r"\left\|\operatorname{Riem}(<g>)\right\|^{2}", POWER, "Riem is the Riemann tensor, whose square is taken with the metric"),
+    "kretschmann g": Form(r"\left\|\operatorname{Riem}(<g>)\right\|^{2}", POWER, "the square of the Riemann tensor Riem is taken with the metric"),
     "pullback m": Form(r"<m:a>^{\ast} g_{\mathrm{Eucl}}", LOOSE, _FLAT),
     "pullback m g": Form(r"<m:a>^{\ast} <g:a>", LOOSE, _STAR),
     "lie f g": Form(r"\mathcal{L}_{<f>} <g:a>", OPEN, _LIE),
@@ -184,6 +185,22 @@ NAMES: dict[str, tuple[str, str]] = {
     }.items()},
 }  # fmt: skip
 """Ordinary functions, by the name that stands before their arguments, and their gloss."""
+
+
+def with_conventions(gloss: str, own: Conventions) -> str:
+    """That of a curvature, with the order of its indices and its sign."""
+    formula = r"\partial_{i} \Gamma^{l}_{jk} - \partial_{j} \Gamma^{l}_{ik} + \Gamma^{p}_{jk} \Gamma^{l}_{ip} - \Gamma^{p}_{ik} \Gamma^{l}_{jp}"
+    formula = formula if own.riemann_sign > 0 else f"-({formula})"
+    riemann = f" $R^{{l}}_{{ijk}} = {formula}$, with its indices in the order ${', '.join(own.riemann_slots)}$"
+    ricci = ", with the sign that makes a sphere's curvature negative" * (own.ricci_sign < 0)
+    endings = {
+        FORMS["christoffel g"].gloss: rf", with the indices of $\Gamma^{{k}}_{{ij}}$ in the order ${', '.join(own.christoffel_slots)}$",
+        FORMS["homogeneous_ricci L g"].gloss: ricci,
+        **{NAMES[word][1]: riemann for word in ("riemann", "weyl")},
+        **{NAMES[word][1]: ricci for word in ("ricci", "scalar", "einstein")},
+    }  # fmt: skip
+    return gloss + endings.get(gloss, "")
+
 
 for _name, _entry in ENTRIES.items():
     _sign = r"g_{\mathrm{" + _name.replace("_", r"\ ") + "}}"

@@ -10,6 +10,7 @@ from .forms import ATOM, OPEN, POWER, PRODUCT, SCRIPTED, SUM
 from .tree import LETTERS, upright
 
 _WIDEST = 75  # characters
+_LONG_NAME = r"\\mathrm|d\\?[A-Za-z]"
 _ACCENTS = ("bar", "hat", "tilde", "dot")
 _COMMANDS = ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "exp", "log", "min", "max", "det")
 
@@ -100,7 +101,7 @@ def product(factors: Sequence[Piece]) -> Piece:
             found += f" {text}"
             continue
         is_bracket = text.startswith(("(", "[", r"\left(", r"\left[", r"\begin"))
-        is_long = text.startswith(r"\mathrm") or re.fullmatch(r"\\mathrm\{[^{}]*\}.*", last)
+        is_long = re.match(_LONG_NAME, text) or re.match(_LONG_NAME, last)
         is_number = text[0] in ".0123456789" or (text.startswith(r"\frac") and last[-1].isdigit())
         if is_number or last == "d" or (is_bracket and before.applies):
             found += r" \cdot"

@@ -19,6 +19,17 @@ from .words import Call
 
 LONGEST = 1500  # characters of text
 _WIDEST = 8  # entries in a row or a column of a matrix
+_NAMELESS = r"'[\w, ]*->\w*'|\$\$?[^$]*\$?\$"  # Einstein subscripts, and LaTeX
+
+
+def _terms(syntax: Syntax, ungrouped: bool) -> list[tuple[str, Syntax]]:
+    """Each with its sign. If `ungrouped`, the first is taken out of its brackets."""
+    if ungrouped and syntax.kind == "group" and len(syntax.parts) == 1:
+        return _terms(syntax.parts[0], True)
+    if syntax.kind != "sum":
+        return [("+", syntax)]
+    first = _terms(syntax.parts[0], True) if ungrouped else [("+", syntax.parts[0])]
+    return [*first, *zip(syntax.signs, syntax.parts[1:], strict=True)]
 
 
 class Printer:
@@ -39,9 +50,10 @@ class Printer:
         self.definitions = {head.partition("(")[0]: text for head, text in definitions.items()}
         self._marks, self._letters = marks, letters or {}
         declared = [found for text in domain if (found := re.match(r"(\w+)(?:(\(.*?\) any)| [a-z])", text))]
-        self._functions = {*(own[1] for own in declared if own[2]), *self.definitions}
+        self._unspecified = {own[1] for own in declared if own[2]}
+        self._functions = {*self._unspecified, *self.definitions}
         self._declared = {*(own[1] for own in declared), *self.definitions}
-        texts = re.sub(r"'[\w, ]*->\w*'", "", " ".join([check, *definitions, *definitions.values()])).translate(SPELLED)
+        texts = re.sub(_NAMELESS, " ", " ".join([check, *definitions, *definitions.values()])).translate(SPELLED)
         self.names = {*re.findall(r"[^\W\d]\w*", texts)} - {*SPELLINGS} | self._declared
         self._subscripted = {found[1] for own in self.names if (found := re.match(r"([^\W\d_]+)(?:_|\d)", own))}
         self.shifted: frozenset[str] = frozenset()
@@ -90,15 +102,18 @@ class Printer:
         if stem == "oo" and stem not in self._declared:
             return Piece(r"\infty")
         latex, level, _ = pieces.name(stem, self.names)
-        if own := self._letters.get(stem):
+        if (own := self._letters.get(stem)) and not self.is_renamed(stem):
             latex, level = own, POWER if re.search(r"[_^]", own) else ATOM
             latex = latex if re.fullmatch(r"[^ ]*|[^ ]*[_^]\{.*\}", latex) else bracketed(latex)
         return Piece(latex + text[len(stem) :], POWER if text != stem else level, stem in self._functions)
 
+    def is_renamed(self, name: str) -> bool:
+        """Whether it is a function whose letter already has its arguments, as x_i has, so that it goes by its name."""
+        return name in self._unspecified and bool(re.search(r"[_^(\[]", self._letters.get(name, "")))
+
     def counted(self, syntax: Syntax, offset: int) -> Piece:
         """The value plus a whole number, which is gathered with those among its terms."""
-        is_sum = syntax.kind == "sum"
-        terms = [*zip(("+", *syntax.signs), syntax.parts, strict=True)] if is_sum else [("+", syntax)]
+        terms = _terms(syntax, bool(offset))
         moved = [sign for sign, own in terms if own.kind == "name" and own.text in self.shifted]
         gathers, printed = bool(offset or moved), list[tuple[str, Piece]]()
         offset += moved.count("-") - moved.count("+")

@@ -19,7 +19,7 @@ from ....symbolic.kernel.tensors.rules import ForAll
 from ....symbolic.kernel.theorem import Theorem
 from ....symbolic.tactics.simplify import Simplifier
 from ..notation.terms import Unwritten, Writer, length
-from .phrases import PHRASES
+from .phrases import MEANS, PHRASES
 from .theorems import MOST_VISITED, goal_of, has_line, is_absurd, new_facts, premises, terms_in
 
 _MOST_LISTED = 8
@@ -55,7 +55,11 @@ class _Slots:
 
     def facts(self, facts: Iterable[Condition]) -> str:
         texts = (self.write.relation(own.term, own.relation) for own in facts)
-        return _listed(text for text in texts if len({*text.split(" == ")}) > 1 or "==" not in text)
+        return _listed(
+            text
+            for text in texts
+            if re.search(r"[^\W\d]", text) and (len({*text.split(" == ")}) > 1 or "==" not in text)
+        )
 
     def _stated(self, goal: Goal | None) -> str:
         terms = [own for own in goal.terms if own is not ZERO] if goal else []
@@ -79,7 +83,8 @@ class _Slots:
         if len(self.values) != 1:
             raise Unwritten
         entry = self._simple(self.values[0])
-        return f"`{entry}`" + " in each entry" * bool(self.write.algebra and self.write.algebra.indices(self.values[0]))
+        indices = self.write.algebra.indices(self.values[0]) if self.write.algebra else []
+        return f"`{entry}`" + " in each entry" * bool(indices) + ", up to the order of the indices" * (len(indices) > 1)
 
     def identity(self) -> str:
         """For the first entry that is short, and whose sides are not written alike."""
@@ -194,11 +199,23 @@ class _Slots:
         goal = goal_of(self.step)
         return self.facts(own for own in (goal.known if goal else ()) if own.relation == "==")
 
-    def hypotheses(self) -> str:
-        """The facts that give the signs of factors."""
-        goal, steps = goal_of(self.step), [self.step]
+    def summand(self) -> str:
+        return self._stated(next((goal_of(own) for own in self.step.premises if own), None))
+
+    def _below(self) -> list[Theorem[object]]:
+        steps = [self.step]
         for own in steps:
             steps += [premise for premise in own.premises if premise and len(steps) < MOST_VISITED]
+        return steps
+
+    def means(self) -> str:
+        if not (found := dict.fromkeys(MEANS[own.rule] for own in self._below() if own.rule in MEANS)):
+            raise Unwritten
+        return " and ".join(found)
+
+    def hypotheses(self) -> str:
+        """The facts that give the signs of factors."""
+        goal, steps = goal_of(self.step), self._below()
         used = {own.arguments[0] for own in steps if own.rule in ("factor_of_fact", "linear_factor", "broken_fact")}
         known = goal.known if goal else ()
         return self.facts(own for k, own in enumerate(known) if k in used and own.role is Role.GIVEN)
@@ -247,7 +264,8 @@ def line_of(
         return None
     write.new_line()
     slots = _Slots(step, write, said, values)
-    line = slots.filled(PHRASES[step.rule])
+    if not (line := slots.filled(PHRASES[step.rule])):
+        return None
     if case and step.rule != "entries":
         where = "In one case, "
         with contextlib.suppress(Unwritten):

@@ -21,7 +21,7 @@ PHRASES = {
         "orders": "Distinguish the orders of [{arguments}|the symbols], and let each stand for its excess over the one before",
         "change_of_variable": "Take [{0} as the new {1}|a new variable][, which leaves {next}]",
         "sum_of_products": "[Rewritten as {squares}, this|Rewritten, this] is a sum of squares, or of products whose signs are known",
-        "signs": "[{contradiction}The known facts contradict each other|{goal} follows from the signs of the factors|This follows from the signs of the factors][ of {factored}][, given {hypotheses}]",
+        "signs": "[{contradiction}The known facts contradict each other|{goal} follows from the signs of the factors|This follows from the signs of the factors][ of {factored}][, by {means}][, given {hypotheses}]",
         "equal_powers": "Compare the powers of degree {1} of the sides[ of {goal}]",
         "exponential": "The exponential is increasing, so it is enough to show [{next}|this for the exponents]",
         "angle": "The cosine is 1 at only one angle in the range, which gives [{goal}|the equation]",
@@ -35,7 +35,7 @@ PHRASES = {
         "entries": "Write the sides in index notation for every size[, with {laws}]",
         "equal_indices": "Distinguish [{0} equal to {1} from the other cases|equal from different indices]",
         "whole_numbers": "No whole number lies between 0 and 1[, so distinguish {added}]",
-        "summation": "A sum has the sign of its terms[, so {added}]",
+        "summation": "[Summing {summand} over its indices gives {added}|A sum has the sign of its terms, so {added}]",
         "contraction": "Multiply a known equation by a term and sum over an index[: {added}]",
         "invertible_factor": "Cancel an invertible matrix[, which leaves {next}]",
         "definite_form": "A semidefinite matrix has no negative form[, so {added}]",
@@ -49,3 +49,11 @@ PHRASES = {
 
 The other rules only pass a goal on, or settle a condition of existence.
 """
+
+MEANS = {
+    "discriminant": "a quadratic's discriminant",
+    "real_roots": "locating a polynomial's roots",
+    "larger_square": "comparing squares",
+    "axiom": "a function's standard bounds",
+}
+"""The rules that find the sign of a factor where the facts do not state it."""

@@ -59,4 +59,7 @@ def new_facts(step: Theorem[object], premise: Theorem[object]) -> list[Condition
     before, after = goal_of(step), goal_of(premise)
     if not (before and after):
         return []
-    return [after.known[-1]] if step.rule == "branches" else [own for own in after.known if own not in before.known]
+    if step.rule == "branches":  # a case may already be among the facts
+        (argument,) = terms_in(step.arguments)[0].args
+        return [Condition(argument, ">") if premise is step.premises[0] else Condition(-argument, ">=")]
+    return [own for own in after.known if own not in before.known]
