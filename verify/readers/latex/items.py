@@ -128,6 +128,7 @@ class _Reader:
         if depth > _DEEPEST:
             raise Unread(f"it is nested more than {_DEEPEST} deep")
         found: list[Item] = []
+        opened: list[tuple[int, int]] = []  # for each \left, the number of items and of tokens before it
         while (text := self._peek()) and text != end:
             start = self._at
             if text in c.SWITCHES or text in _INFIX:
@@ -136,7 +137,15 @@ class _Reader:
                 if text in c.SWITCHES:
                     return (*found, *_in_font(c.SWITCHES[text], rest))
                 return (Item(_INFIX[text], ((*found,), rest), found[0].first if found else start, self._at - 1),)
-            for item in self._next(depth):
+            opened += [(len(found), start)] * (text == r"\left")
+            items = self._next(depth)
+            if text == r"\right" and opened:
+                k, left = opened.pop()
+                is_open = "".join(self._texts[left + 1 : left + 3]).lstrip().startswith(".")
+                is_evaluation = is_open and [own.text for own in items] == [r"\rvert"] and self._peek() in ("_", "^")
+                if is_evaluation and sum(own.text not in ("_", "^") for own in found[k:]) > 1:  # it reaches to \left.
+                    found[k:] = [Item("(", (), left, left + 1), *found[k:], Item(")", (), start, start)]
+            for item in items:
                 last = found[-1].text if found else ""
                 if pair := _PAIRS.get((last, item.text)):
                     item = item._replace(text=pair, first=found.pop().first)
