@@ -5,13 +5,16 @@ import re
 import pytest
 from claims import check_text
 from egregium.symbolic.kernel.certificate import RULES
+from egregium.verify.cli import terminal
 from egregium.verify.model.options import Options
 from egregium.verify.readers.inline import ID, Context, suite_for
 from egregium.verify.report import formats, paragraphs
+from egregium.verify.report.markup import markdown
 from egregium.verify.report.markup.mathml import mathml
 from egregium.verify.report.notation import display, forms, words
 from egregium.verify.report.notation.printer import Printer
 from egregium.verify.report.notation.quoting import quoted
+from egregium.verify.report.parts import Math
 from egregium.verify.report.steps.phrases import PHRASES
 from egregium.verify.run.runner import run
 from egregium.verify.vocabulary import WORDS
@@ -162,3 +165,91 @@ def test_a_finding_is_typeset_defines_what_it_mentions_and_counts_from_1(report)
     for part in (r"$\frac{A _ {12}}{2}", r"$\mathrm{square} \gt A _ {1,2}$", r"$\mathrm{square} = x^{2}$"):
         assert part in review
     assert "`" not in review and re.search("A₁₂|A₂₁", str(report["latex"])) and "A[" not in str(report["latex"])
+
+
+SECOND = r"""
+[conventions]
+riemann_sign = -1
+riemann_slots = "lkij"
+[symbols]
+t = "real"
+xi = "real"
+theta = "(0, pi)"
+phi = "real"
+n = "positive integer"
+x = "R^n"
+v = "R^2"
+p = "Simplex(2)"
+[define]
+h = "t^2"
+"f(t)" = "t + h"
+[[claim]]
+id = "hidden"
+check = "f(1) == 2 + 0*f(2)"
+[[claim]]
+id = "remainder"
+check = "sin(t) == t + O(t^4)"
+[[claim]]
+id = "convention"
+check = "riemann(sphere([theta, phi]))[0, 1, 0, 1] == -sin(theta)^2"
+[[claim]]
+id = "from-0"
+check = '$\sum_{i=0}^{1} v_i = v_0 + v_1$'
+[[claim]]
+id = "entries"
+check = '$\sum_{i=1}^{n} x_i^2 = \|x\|^2$'
+[[claim]]
+id = "branches"
+check = "entropy(Categorical(p)) == -dot(p, log(p))"
+[[claim]]
+id = "bar"
+each = { k = ["1", "2"] }
+check = '$\left. t + t^2 \right|_{t=k} + \frac{d}{dt} t^2 \big|_{t=k} = k^2 + 3k$'
+"""
+
+
+@pytest.fixture(scope="module")
+def second():
+    return check_text(SECOND, exact_only=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "part"),
+    [
+        ("hidden", "the t in h is not the argument of f"),
+        ("convention", r"R^{l}_{ijk} = -(\partial_{i}"),
+        ("convention", "in the order l, k, i, j"),
+        ("from-0", r"\sum_{i = 1}^{2} v_{i} = v_{1} + v_{2}"),
+    ],
+)
+def test_a_printed_claim_means_what_was_checked(second, name, part):
+    assert part in "".join(paragraphs.stated(second[name].content))
+
+
+def test_latex_means_what_it_shows(second):
+    assert {second[name].verdict for name in ("entries", "bar[1]", "bar[2]")} == {"proved"}
+
+
+def test_values_that_are_not_the_sides_are_not_called_so(second):
+    text = str(second["remainder"])
+    assert "coefficients of 1, t" in text and "gives -1/6 against 0" in text and "left side is" not in text
+
+
+def test_the_cases_of_a_proof_are_complements(second):
+    cases = re.findall(r"cases `(.*?) > 0` and `(.*?)`", " ".join(second["branches"].content.steps))
+    assert cases and all(other in (f"{own} <= 0", f"0 >= {own}") for own, other in cases)
+
+
+def test_the_terminal_counts_statements(second, report, capsys):
+    terminal.statements(report.content)
+    terminal.statements(second.content)
+    assert capsys.readouterr().out.startswith("Of 7 statements, ")
+
+
+def test_a_documents_function_does_not_repeat_its_subscript():
+    printer = Printer("x(j)", {}, ["x(u1) any smooth function, real"], letters={"x": "x_{i}", "a": r"\alpha_{t}"})
+    assert printer("a*x(j)") == r"\alpha_{t} x(j)"
+
+
+def test_quoted_words_make_no_link():
+    assert "www." not in markdown.paragraph([Math(quoted(r"x \text{ www.example.org}"))])

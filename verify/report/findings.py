@@ -113,6 +113,8 @@ def standing(report: ReportRecord, every: Sequence[Statement]) -> str:
         (n, standings[verdict].format_map({"is": "is", "was": "was"} if n == 1 else {"is": "are", "was": "were"}))
         for verdict, n in counts(every).items()
     ]
+    if is_document and [*counts(every)] == ["unchecked"] and every[1:]:
+        return f"None of the {len(every)} steps could be checked."
     if len(tally) == 1:
         subject = {1: f"The one {noun}", 2: f"Both {noun}s"}.get(len(every), f"All {len(every)} {noun}s")
         return f"{subject} {tally[0][1]}."
@@ -131,7 +133,8 @@ def remarks(report: ReportRecord, every: Sequence[Statement]) -> list[str]:
     mended = sum(own.repair.verdict in prose.HOLDING for own in failing if own.repair)
     share = f" for {'each' if mended == len(failing) else mended} of the {len(failing)} that are refuted"
     lines = [" ".join([*lines, *[f"A corrected statement holds{share * (len(failing) > 1)}."] * bool(mended)])]
-    shown = {own.lead.id for own in failing}
+    repairs = {claim.repair for claim in report.claims}
+    shown = {claim.id for own in failing for claim in (own.lead, *own.folded) if claim.witness} - repairs
     if unmet := [claim.id for claim in report.claims if not claim.met and claim.id not in shown]:
         more = f"; and {len(unmet) - LEADING} more" * (len(unmet) > LEADING)
         lines.append(f"These checks did not get the expected verdict: {'; '.join(unmet[:LEADING])}{more}.")

@@ -10,12 +10,14 @@ from ..model.record import ClaimRecord, Hint, ReportRecord
 from . import evidence, findings, prose
 from .findings import Statement
 from .notation.forms import NAMES
+from .notation.pieces import operator
 from .notation.quoting import quoted
 from .parts import Code, Formula, Latex, Math, Paragraph, Setter, between, joined, with_formulas
 
 REVIEW_LENGTH = 5000
 _LONGEST_CONDITIONS = 100
 _METHOD = r"(?i)[^.]*(on the whole domain|wherever both sides exist), [^.]*\."
+_ELSEWHERE = " The full report has a counterexample."
 _RANGES = {
     "real": r"\in \mathbb{R}",
     "integer": r"\in \mathbb{Z}",
@@ -49,8 +51,10 @@ def _range(text: str, setter: Setter) -> str | None:
         return ends and rf"\in {found[1]}{re.sub(r'^(.left)?.|(.right)?.$', '', ends)}{found[3]}"
     if found := re.fullmatch(r"in tangent\((\w+)\)", text):
         return rf"\text{{ tangent at }} {printer(found[1])}"
-    if (found := re.fullmatch(r"in (\w+)(\(.*\))?", text)) and (space := printer(text[3:])):
-        printer.terms.append(NAMES[found[1]][1] if found[2] and found[1] in NAMES else "")
+    if (found := re.fullmatch(r"in (\w+)\((.*)\)", text)) and found[1] in NAMES:
+        printer.terms.append(NAMES[found[1]][1].partition("|")[0])  # a set needs no metric
+        return rf"\in {operator(found[1])}({', '.join(printer(own) or '' for own in found[2].split(', '))})"
+    if re.fullmatch(r"in \w+(\(.*\))?", text) and (space := printer(text[3:])):
         return rf"\in {space}"
     return _RANGES.get(text)
 
@@ -211,7 +215,12 @@ def proof(claim: ClaimRecord) -> list[Paragraph]:
 def outcome(claim: ClaimRecord) -> Paragraph:
     """The steps of a proof take the place of the sentence on its method."""
     if claim.steps:
-        claim = replace(claim, reason=re.sub(_METHOD, "", claim.reason).strip())
+        finite = (
+            f" It is enough to let {found[1]} take finitely many points, with weights as their probabilities."
+            for text in claim.domain
+            if (found := re.match(r"(\w+) any distribution", text))
+        )
+        claim = replace(claim, reason=(re.sub(_METHOD, "", claim.reason) + "".join(finite)).strip())
     return Setter(claim)(joined(evidence.outcome(claim), " "))
 
 
@@ -245,7 +254,7 @@ def review(
     """As many findings as fit, in their order: in full, then by their gist, and the rest by their headings or their number."""
     failing, shown = findings.ranked(findings.statements(report)), list[tuple[Statement, Paragraph]]()
     for own in failing:
-        for text in (finding(own), gist(own)):
+        for text in (finding(own), [*gist(own), _ELSEWHERE * bool(own.because)]):
             if len(render([*shown, (own, text)], failing[len(shown) + 1 :])) <= REVIEW_LENGTH:
                 shown.append((own, text))
                 break

@@ -54,6 +54,11 @@ def counts(report: ReportRecord) -> dict[str, int]:
     return {verdict: found[verdict] for verdict in meanings(report) if found[verdict]}
 
 
+def expected(claim: ClaimRecord) -> str | None:
+    """What the claim file expected, if that was not met. That a statement holds goes without saying."""
+    return None if claim.met or claim.expect == "holds" else claim.expect
+
+
 def meanings(report: ReportRecord) -> Mapping[str, str]:
     return MEANINGS if report.notes is None else DOCUMENT_MEANINGS
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 
 from . import commands as c
@@ -164,7 +165,7 @@ class _Parser(Arithmetic):
             return Formula("evaluated", "", (self._differentiated(item, made), *ends))
         is_closed, self._differentiating = self._peek() in ("(", "[", r"\{"), self._item()
         is_bare = self._item(-1).text == r"\nabla"
-        first = self._signed(self._factor)
+        first, made = self._signed(self._factor), functools.partial(_before_evaluation, made)
         if first.kind == "transpose" and first.parts[0].kind == "call":
             return first.having([made(first.parts[0])])
         if self._peek() in ENDS - {r"\cdot"} or self._at_differential() or self._peek() in ("|", "‖"):
@@ -260,3 +261,12 @@ class _Parser(Arithmetic):
         condition = (*(own for cell in cells[1:] for own in cell if own.text not in words),)
         value, condition = (own[:-1] if own and own[-1].text in ",;." else own for own in (value, condition))
         return self._script(value), self._script(condition)
+
+
+def _before_evaluation(derivative: Callable[[Formula], Formula], body: Formula) -> Formula:
+    """In d/dt f(t)|_{t = 0}, the derivative is taken first."""
+    *rest, last = body.parts if body.kind == "mul" else (body,)
+    found = derivative(body)
+    if last.kind != "evaluated" or last.parts[1].text != " = " or last.parts[1].parts[0] not in found.parts[1:]:
+        return found
+    return last.having([derivative(f.product([*rest, last.parts[0]])), *last.parts[1:]])

@@ -37,6 +37,7 @@ def code(value: str) -> str:
 
 def _math(latex: str) -> str:
     spelt = re.sub(r"\\[^A-Za-z]|[_<>|*]", lambda m: _UNMARKED.get(m[0], m[0]), latex).replace("](", "] (")
+    spelt = re.sub(r"(?i)(?<=www)\.", " .", spelt)
     return f"${' '.join(spelt.split())}$"
 
 

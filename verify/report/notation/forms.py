@@ -176,7 +176,7 @@ NAMES: dict[str, tuple[str, str]] = {
         "Symmetric": "", "Diagonal": "", "Orthogonal": "",
         "Skew": "Skew is the set of antisymmetric matrices",
         "PSD": "PSD is the set of symmetric positive semidefinite matrices",
-        "SPD": "SPD is the space of symmetric positive definite matrices, with the affine-invariant metric",
+        "SPD": "SPD is the space of symmetric positive definite matrices|SPD has the affine-invariant metric",
         "SO": "SO is the group of rotations",
         "Simplex": "Simplex is the set of probability vectors",
         "Sphere": r"$\operatorname{Sphere}(n)$ is the unit sphere in $\mathbb{R}^{n}$",

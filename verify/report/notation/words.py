@@ -114,7 +114,7 @@ class Call:
     def _named(self) -> Piece:
         word = self._word
         name, gloss = NAMES.get(word.name) or (word.name, f"{word.signature}: {word.definition}".replace("$", ""))
-        self._printer.terms.append(gloss)
+        self._printer.terms += gloss.split("|") if word.name in NAMES else [gloss]
         return Piece(operator(name) + bracketed(", ".join(self._others([*self._options()]))))
 
     def exponential(self) -> Piece | None:
