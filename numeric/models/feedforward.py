@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -18,13 +19,12 @@ from ..jets.rounding import Noise
 from ..jets.taylor import Jet, basis
 from ..kernels import selection
 from ..kernels.stages import Linear, Live, Stage, as_tiles
-from ..torch_internals import Function, Operand, instances, map_items, storage_id
+from ..torch_internals import Function, Operand, Operator, instances, map_items, storage_id
 from .convolution import applied, as_linear
 from .rules import RULES
 from .shadow import Call, operations, trace
 
-_PRODUCTS = {"mm", "addmm", "bmm", "baddbmm", "convolution"}
-_ENTRYWISE = {*RULES, "clone", "_to_copy"} - _PRODUCTS  # beside those that torch marks as such
+_ENTRYWISE = {*RULES, "clone", "_to_copy"} - {"mm", "addmm", "bmm", "baddbmm"}  # and those that torch marks
 _LEAST_INPUTS = 6  # fewer would leave most lanes empty
 _BLOCK_ENTRIES = 400_000
 
@@ -87,7 +87,7 @@ def blocks_of(function: Function, points: Tensor) -> list[Block] | None:
                 return None
             if not varying or name == "_unsafe_view":
                 continue
-            if name in _PRODUCTS and len(varying) == 1 and not kwargs and (block := _block(name, args, made)):
+            if len(varying) == 1 and not kwargs and (block := _block(operator, args, made)):
                 close(varying[0])
                 blocks.append(block)
                 earlier.update(slots)
@@ -115,7 +115,13 @@ def _keeps_entries(args: Sequence[Operand], written: list[int], result: Operand)
     )
 
 
-def _block(name: str, args: Sequence[Operand], result: Tensor) -> Block | None:
+def _block(operator: Operator, args: Sequence[Operand], result: Tensor) -> Block | None:
+    if (name := operator.name) == "upsample_nearest2d":
+        channels, *size = args[0].shape
+        numbers = torch.arange(math.prod(size), dtype=result.dtype, device=result.device)
+        sources = operator.run(numbers.view(1, 1, *size), *args[1:]).flatten().long()
+        table = torch.arange(len(sources) + 1, device=result.device), torch.stack([sources, 0 * sources], 1)
+        return Block(Linear(result.new_ones(channels).diag()[None, None], *table, len(numbers)), result.new_zeros(1))
     if name == "convolution" and isinstance(args[0], _Slot):
         linear = as_linear(args[0].shape[1:], result.shape[2:], args[1], *args[3:])
         return linear and Block(linear, result.new_zeros(1) if args[2] is None else args[2].detach())

@@ -53,7 +53,15 @@ def images(latent, *activations):
     norm = nn.BatchNorm2d(9).eval()
     norm.running_mean += seeded(9).float() / 3
     start = nn.Unflatten(1, (latent, 1, 1)), nn.ConvTranspose2d(latent, 7, 2), first
-    return *start, nn.ConvTranspose2d(7, 9, 4, 2, 1, bias=False), norm, second, nn.Conv2d(9, 3, 3, padding=1), last
+    return (
+        *start,
+        nn.ConvTranspose2d(7, 9, 4, 2, 1, bias=False),
+        norm,
+        second,
+        nn.Upsample((5, 6)),
+        nn.Conv2d(9, 3, 3),
+        last,
+    )
 
 
 @pytest.mark.parametrize(
@@ -62,7 +70,7 @@ def images(latent, *activations):
         (6, lambda n: images(n, nn.SiLU(inplace=True), Gated(), nn.Tanh()), True),
         (35, lambda n: (nn.Tanh(), nn.Linear(n, 40), nn.Linear(40, 50), nn.GELU(), nn.Linear(50, 110)), True),
         (10, lambda n: (nn.Linear(n, 11), nn.Softplus(), nn.Linear(11, 40)), True),
-        (9, lambda n: (*images(n, nn.ReLU(), nn.ELU(), nn.ReLU()), nn.Flatten(), nn.Linear(48, 20)), True),
+        (9, lambda n: (*images(n, nn.ReLU(), nn.ELU(), nn.ReLU()), nn.Flatten(), nn.Linear(36, 20)), True),
         (6, lambda n: (nn.Linear(n, 9), Residual(9, 9), nn.Linear(9, 9)), False),
         (6, lambda n: (nn.Linear(n, 9), nn.Softmax(1)), False),
     ],

@@ -48,9 +48,10 @@ def second_derivatives(f: Map, x: Tensor) -> tuple[Tensor, Iterator[tuple[Tensor
     frame = torch.linalg.inv(upper).T
 
     def rows() -> Iterator[tuple[Tensor, Tensor]]:
-        for a in range(len(x)):
-            second = directional(along(frame[a : a + 1], True)[0], x)(frame[: a + 1], False)
-            yield (tangential := second @ tangents), second - tangential @ tangents.T
+        for start in range(0, len(x), 8):  # several at a time share the first derivatives along b
+            block = directional(along(frame[start : start + 8], True), x, 4)(frame[: start + 8], False)
+            for a, second in enumerate(block.unbind(1), start):
+                yield (tangential := second[: a + 1] @ tangents), second[: a + 1] - tangential @ tangents.T
 
     return upper, rows()
 

@@ -125,7 +125,7 @@ def stored(function: Callable[[Tensor], Tensor], rounding: float) -> Callable[[T
     return forward
 
 
-def directional(values: Tensor, x: Tensor) -> Callable[[Tensor, bool], Tensor]:
+def directional(values: Tensor, x: Tensor, at_once: int = 16) -> Callable[[Tensor, bool], Tensor]:
     """The derivatives along the rows of a matrix: those of the Jacobian's transpose times a vector, by that vector.
 
     The second argument says whether they will be differentiated again.
@@ -137,7 +137,7 @@ def directional(values: Tensor, x: Tensor) -> Callable[[Tensor, bool], Tensor]:
         def one(direction: Tensor) -> Tensor:
             return torch.autograd.grad(product, dual, direction, retain_graph=True, create_graph=again)[0]
 
-        return one(directions[0])[None] if len(directions) == 1 else torch.vmap(one, chunk_size=16)(directions)
+        return one(directions[0])[None] if len(directions) == 1 else torch.vmap(one, chunk_size=at_once)(directions)
 
     return along
 
