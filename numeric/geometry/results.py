@@ -66,6 +66,7 @@ class Curvature:
                     shape = (*values.shape[: self._axis], self._count, *values.shape[self._axis + 1 :])
                     self._found[name] = values.new_empty(shape)
                 self._found[name].narrow(self._axis, start, len(block)).copy_(values)
+            del result  # before the next block is computed
 
     def _result(self, name: str) -> Tensor:
         if name not in self._names:
@@ -89,6 +90,8 @@ class Curvature:
                     torch.maximum(
                         worst, largest(change.movedim(self._axis, 0)).nan_to_num(torch.inf, torch.inf), out=worst
                     )
+                del again
+            del result
         return found
 
     @property

@@ -1,10 +1,13 @@
 """Decoders with many inputs and outputs, against the plain formulas in torch."""
 
+import math
+
 import pytest
 import torch
 from egregium import numeric
 from egregium.numeric.geometry.immersions import Immersion, immersion
 from egregium.numeric.geometry.tensors import Geometry, pullback
+from egregium.numeric.jets import memory
 from egregium.numeric.jets.taylor import Jet, basis, hessian_block
 from egregium.numeric.kernels import products
 from egregium.numeric.kernels.llvm import host
@@ -173,3 +176,9 @@ def test_a_dense_layer_is_torchs(lanes, registers, monkeypatch):
     monkeypatch.setattr(products, "host", lambda: host()._replace(lanes=lanes, registers=registers))
     c, matrix = seeded(50, 1, 3, 211), seeded(211, 301)
     torch.testing.assert_close(dense(c, matrix)[1:], c[1:] @ matrix)
+
+
+def test_the_errors_of_a_fixed_grid_are_measured_in_smaller_blocks(monkeypatch):
+    monkeypatch.setattr(memory, "BUDGET", 32_000)
+    found = numeric.flow_geometry(lambda t, x: -x, seeded(5, 1), [0, 0.1], method="euler", step_size=0.1)
+    torch.testing.assert_close(found.errors["states"], seeded(5, 1)[:, 0].abs() * (math.exp(-0.1) - 0.9))
