@@ -222,6 +222,7 @@ def test_the_last_step(tmp_path, text, last):
         r"\[ E_{x \sim N(m, s^2)}[f(x)] = E_{u \sim N(m_0, 1)}[f(m + s u)] \]",
         r"For interior nodes $i$, \[ d_i = 2 c_i. \] \[ d_0 + c_0 = 3 c_0 \]",
         r"\[ b = t / T \quad \text{during warm-up}. \] \[ T b - t = 0 \]",
+        r"\[ 2 p - 2 q = 0. \] Thus \[ p = q. \] \section{B} \[ 2 p + q = 3 p \]",
         r"Here $+$ is concatenation. \[ a + b - b = a \]",
         r"Addition is that of the gyrogroup. \[ (x + y) - y = x \]",
         r"Let $\langle \cdot, \cdot \rangle$ be the Poisson bracket. \[ \langle u, v \rangle = \langle v, u \rangle \]",

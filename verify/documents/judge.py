@@ -49,12 +49,12 @@ def _unchecked(why: str, reason: str, trial: Trial | None = None) -> Judgement:
 
 
 def judge(step: Step, options: Options) -> Judgement:
-    """A step that holds only given a suspect one, directly or through others, is unchecked."""
+    """A step that holds or fails only given a suspect one, directly or through others, is unchecked."""
     found = _alone(step, options)
     grounds = [*found.grounds]
     for own in filter(None, map(step.others.get, grounds)):
-        if (earlier := _alone(own, options)).verdict is Verdict.SUSPECT:
-            reason = f"It follows from {own.where} ({own.place.file}:{own.place.line}), which is suspect."
+        if (earlier := _alone(own, options)).verdict is Verdict.SUSPECT and own != step:
+            reason = f"It rests on {own.where} ({own.place.file}:{own.place.line}), which is suspect."
             return replace(_unchecked("context", reason, found.trial), given=found.given)
         grounds += [other for other in earlier.grounds if other not in grounds]
     return found
@@ -236,4 +236,6 @@ class _Judge(Suspicion):
         if not (witness := trial.witness()):
             return _unchecked("context", "It seems to fail, but no point was certified.", trial)
         reason = "It fails at a certified point, under every reading that was tried."
-        return Judgement(Verdict.SUSPECT, reason, None, trial, self.given(plan), None, witness, edit)
+        return Judgement(
+            Verdict.SUSPECT, reason, None, trial, self.given(plan), None, witness, edit, self.grounds(plan)
+        )

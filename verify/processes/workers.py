@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import gc
 import importlib
 import multiprocessing
 import os
@@ -55,6 +56,7 @@ class Workers(Generic[S]):
     """Runs `task(shared, *arguments)`. Each running task has one of `slots`, which keeps the stage that it reached.
 
     `imports` are loaded before the limits apply, and `autograd` says whether a task may take a backward pass.
+    A worker is replaced after so many `tasks`.
     Where no process can be started safely, and under EGREGIUM_DEBUG, tasks run here and without the hard limits.
     """
 
@@ -66,6 +68,7 @@ class Workers(Generic[S]):
         slots: int = 1,
         imports: Sequence[str] = (),
         autograd: bool = True,
+        tasks: int = _TASKS_PER_WORKER,
     ) -> None:
         self._shared, self._options, self._pool = shared, options, None
         self.count = count
@@ -77,7 +80,7 @@ class Workers(Generic[S]):
             self._stages, self._timers = context.RawArray("b", slots), context.RawArray(Timer, slots)
             self._watchdog = Watchdog(self._timers, _hard_limit(options))
             start = (shared, self._stages, self._timers, options, imports)
-            self._pool = ProcessPool(count, _TASKS_PER_WORKER, initializer=_start, initargs=start, context=context)
+            self._pool = ProcessPool(count, tasks, initializer=_start, initargs=start, context=context)
 
     def __enter__(self) -> Self:
         return self
@@ -157,6 +160,7 @@ def _start(
 ) -> None:
     global _worker
     _worker = shared, stages, timers
+    gc.freeze()  # or every collection would go through the shared value, which may be a whole book
     count_all_threads()
     sys.setrecursionlimit(max(sys.getrecursionlimit(), STACK))
     for number in STOP_SIGNALS:

@@ -39,6 +39,7 @@ _SUBJECTS = {
     Stage.FORMULAS: "Writing out the closed forms",
 }
 _MOST_WORKERS = 8
+_STEPS_PER_WORKER = 2500  # most steps of a document leave nothing in its caches
 
 
 def check(
@@ -94,8 +95,11 @@ def workers_for(suite: Suite, options: Options, jobs: int | None) -> Workers[Sui
     load = sum(share if statistics(claim) and not options.exact_only else 1 for claim in suite.claims)
     count = max(1, min(jobs or (1 if debugging() else min(cores(), load // share)), len(suite.claims)))
     autograd = any(figure.experiments for figure in suite.figures) or any(map(_uses_autograd, suite.claims))
-    imports = [] if options.exact_only or isinstance(suite, Document) else ["..engine.measure"]
-    return Workers(suite, options, count, len(suite.claims), imports, autograd)
+    if isinstance(suite, Document):
+        return Workers(suite, options, count, len(suite.claims), [], autograd, _STEPS_PER_WORKER)
+    return Workers(
+        suite, options, count, len(suite.claims), [] if options.exact_only else ["..engine.measure"], autograd
+    )
 
 
 def _uses_autograd(claim: Claim) -> bool:

@@ -82,6 +82,7 @@ class Context:
         self._ranks: dict[Formula, int] = {}
         self._last: dict[Formula, Fact] = {}  # each left side's last value
         self.ranges: list[Range] = []  # of the indices of this sentence
+        self.displayed = set[str]()  # the families of the symbols in this section's displays, before this sentence
         self.qualifier = ""  # of the display that is being read
         self.conditions: list[Formula] = []  # the inequalities that this sentence has put beside its equations
 
@@ -154,6 +155,8 @@ class Context:
         own = replace(
             fact(left, right, where), conditions=conditions, chain=(*chain,), ranges=ranges, qualifier=self.qualifier
         )
+        head = left.parts[0] if left.kind == "call" else left
+        span = min(span, Span.SECTION) if family(head) in self.displayed else span  # it is a result, and no definition
         self._last[left] = own
         if own not in self._live(self._facts[family(left)])[-1:]:
             self._note(self._facts[family(left)], own, span if is_name(left) else min(span, Span.SECTION))

@@ -22,7 +22,7 @@ from ...readers.sources.displays import Chain, printed
 from . import cues, notation, prose
 from .context import Context, Span, both_ways
 from .declarations import Declaration, Word, described, inequalities, member_of, rational
-from .facts import INDEX_LETTERS, Fact, Range, is_name
+from .facts import INDEX_LETTERS, Fact, Range, family, is_name
 from .sentences import GLOSSES, Mathematics, Sentence, sentences_of
 from .steps import Side, Step, side_of
 from .usage import Usage, applies, is_capital
@@ -213,6 +213,7 @@ class _Reader:
     def section(self, section: Sequence[Sentence | Break], usage: Usage) -> None:
         context = self.context
         context.advance(Span.SECTION)
+        context.displayed = set()
         context.nearby, self._mentions, self._said = usage, {}, ""
         words = [
             word for sentence in section if isinstance(sentence, list) for word in sentence if isinstance(word, str)
@@ -296,6 +297,10 @@ class _Reader:
                 self._display(own, traits | ({"defines"} if k > gloss else set()), cited, span, (said, around), is_case)
         if shown:
             self._mentions = {}
+            displays = (own for own in _mathematics([sentence]) if isinstance(own.source, Display))
+            self.context.displayed.update(
+                family(name) for own in displays for side in own.formulas for name in side.free
+            )
         if sentence:
             self._said = "" if shown else prose.unexplained(words)
 
