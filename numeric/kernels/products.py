@@ -73,6 +73,7 @@ class _Record(NamedTuple):
     bends: Integer
     firsts: Integer
     firsts_width: Integer
+    firsts_places: Integer
 
 
 def lanes() -> int:
@@ -120,6 +121,7 @@ def through(stages: Sequence[Stage], x: Tensor, pairs: Tensor | None = None) -> 
             weights.data_ptr(), by_point, by_tap, by_unit, by_channel, own.channels, own.units, own.pixels,
             own.triangular and not reads, address(own.starts), address(own.terms), address(order), address(slopes),
             address(bends), address(firsts), 0 if firsts is None else firsts.shape[2],
+            address(places(own.units, own.pixels)),  # not `order`: another call, with other stages, reads them
         ))  # fmt: skip
         job.extend([*listed(reads or Live.all(own.channels)), *listed(writes or Live.all(own.units))])
     threads.call(_compiled(width // lanes(), host()), job.buffer_info()[0], count, (job, held, stages, x))
@@ -196,8 +198,8 @@ class _KernelWriter:
     def _member(self, live: _Range, k: ir.Value) -> ir.Value:
         return self._code.sub(self._code.load(self._code.at(live.start, k)), live.offset)
 
-    def _place(self, stage: _Record, entry: ir.Value) -> ir.Value:
-        return self._code.load(self._code.at(self._code.numbers(stage.places, INTEGER), entry))
+    def _place(self, table: Integer, entry: ir.Value) -> ir.Value:
+        return self._code.load(self._code.at(self._code.numbers(table, INTEGER), entry))
 
     def _tile_at(self, pointer: ir.Value) -> list[ir.Value]:
         return [self._code.at(pointer, start) for start in range(0, self._width, self._code.processor.lanes)]
@@ -234,7 +236,7 @@ class _KernelWriter:
             totals[:] = inner
         found = iter(totals)
         for entry in entries:
-            for pointer in self._tile_at(code.at(target, (self._place(stage, entry), width))):
+            for pointer in self._tile_at(code.at(target, (self._place(stage.places, entry), width))):
                 code.store_vector(Value(code, next(found)), pointer)
 
     def _start(self, stage: _Record) -> ir.Value:
@@ -242,7 +244,7 @@ class _KernelWriter:
         return self._code.mul(self._code.mul(stage.units, stage.pixels), self._point)
 
     def _firsts(self, stage: _Record, entry: ir.Value) -> ir.Value:
-        row = self._code.add(self._start(stage), self._place(stage, entry))
+        row = self._code.add(self._start(stage), self._place(stage.firsts_places, entry))
         return self._code.at(self._code.numbers(stage.firsts), (row, stage.firsts_width))
 
     def _factors(self, stage: _Record, entry: ir.Value) -> list[ir.Value]:
@@ -254,7 +256,7 @@ class _KernelWriter:
     def _chain_rule(self, stage: _Record, target: ir.Value, entry: ir.Value) -> None:
         """Emit what the stage's activation does to one entry."""
         code, start, firsts = self._code, self._start(stage), self._firsts(stage, entry)
-        pointers = self._tile_at(code.at(target, (self._place(stage, entry), self._width)))
+        pointers = self._tile_at(code.at(target, (self._place(stage.places, entry), self._width)))
         has_slopes, has_bends, has_firsts = (
             code.icmp_unsigned("!=", address, INTEGER(0)) for address in (stage.slopes, stage.bends, stage.firsts)
         )

@@ -87,6 +87,8 @@ def blocks_of(function: Function, points: Tensor) -> list[Block] | None:
                 return None
             if not varying or name == "_unsafe_view":
                 continue
+            if not (isinstance(made, Tensor) and made.is_contiguous()):  # or its views would have another order
+                return None
             if len(varying) == 1 and not kwargs and (block := _block(operator, args, made)):
                 close(varying[0])
                 blocks.append(block)
@@ -105,11 +107,10 @@ def blocks_of(function: Function, points: Tensor) -> list[Block] | None:
     return blocks or None
 
 
-def _keeps_entries(args: Sequence[Operand], written: list[int], result: Operand) -> bool:
+def _keeps_entries(args: Sequence[Operand], written: list[int], result: Tensor) -> bool:
     """Whether no entry that varies is broadcast, no constant has a row for each point, and none is overwritten."""
     return (
-        isinstance(result, Tensor)
-        and all(arg.shape == result.shape[1:] for arg in args if isinstance(arg, _Slot))
+        all(arg.shape == result.shape[1:] for arg in args if isinstance(arg, _Slot))
         and all(arg.ndim < result.ndim or len(arg) == 1 for arg in instances(Tensor, args))
         and all(isinstance(args[k], _Slot) for k in written)
     )

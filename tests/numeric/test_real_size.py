@@ -51,6 +51,11 @@ class Residual(nn.Linear):
         return x + super().forward(x).tanh()
 
 
+class ChannelsLast(nn.Module):
+    def forward(self, x):
+        return x.contiguous(memory_format=torch.channels_last).permute(0, 2, 3, 1).flatten(1)
+
+
 def images(latent, *activations):
     first, second, last = activations
     norm = nn.BatchNorm2d(9).eval()
@@ -71,6 +76,8 @@ def images(latent, *activations):
     ("latent", "layers", "feedforward"),
     [
         (6, lambda n: images(n, nn.SiLU(inplace=True), Gated(), nn.Tanh()), True),
+        (7, lambda n: images(n, nn.Tanh(), nn.SiLU(), nn.Identity()), True),
+        (6, lambda n: (nn.Linear(n, 12), nn.Unflatten(1, (3, 2, 2)), ChannelsLast(), nn.Linear(12, 9)), False),
         (35, lambda n: (nn.Tanh(), nn.Linear(n, 40), nn.Linear(40, 50), nn.GELU(), nn.Linear(50, 110)), True),
         (10, lambda n: (nn.Linear(n, 11), nn.Softplus(), nn.Linear(11, 40)), True),
         (9, lambda n: (*images(n, nn.ReLU(), nn.ELU(), nn.ReLU()), nn.Flatten(), nn.Linear(36, 20)), True),
