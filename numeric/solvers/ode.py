@@ -90,7 +90,11 @@ def flow(rate: Callable[[Jet, Jet], Jet], state: Jet, start: Jet, end: Jet, solv
     first = rate(start, state) * span  # tells which variables and how many points the solution has
     shared = common([state, first])
     whole = void(state.on(shared) + first.on(shared).map(torch.zeros_like), largest(first.value).isnan())
-    return solve(lambda s, x: rate(start + span * Jet.constant(s.reshape(-1)), x) * span, whole, 0.0, 1.0, solver)
+    found = solve(lambda s, x: rate(start + span * Jet.constant(s.reshape(-1)), x) * span, whole, 0.0, 1.0, solver)
+    # A solver takes one side's slope on a kink, which is right only for a trajectory that leaves it.
+    if (on_a_kink := broken(first) & ~broken(found) & (span.value != 0)).any():
+        return void(found, on_a_kink & broken(rate(end, found)))
+    return found
 
 
 class _System:

@@ -7,8 +7,9 @@ import pytest
 import torch
 from egregium import numeric
 from egregium.numeric.jets.taylor import Jet, Unsupported
+from egregium.numeric.models.modules import Model
 from egregium.numeric.solvers import calculus, features
-from egregium.numeric.solvers.ode import Solver, solve
+from egregium.numeric.solvers.ode import Solver, flow, solve
 from torch import nn
 
 
@@ -125,3 +126,14 @@ def test_a_point_with_too_many_kinks_is_lost_alone_and_counted():
     solver, x = Solver(patience=2), Jet.constant(torch.tensor([[0.0], [-0.9]], dtype=torch.float64))
     found = solve(rate, x, 0, 1, solver).value
     assert found[0].isnan() and found[1].item() == pytest.approx(0.1) and solver.lost_to_kinks == [1]
+
+
+def test_a_trajectory_that_stays_on_a_kink_has_no_derivative():
+    points = torch.tensor([[0.0, 1.0], [1.0, 0.0]], dtype=torch.float64)
+    model = Model(lambda t, x: x.relu() + x.new_tensor([0.0, 1.0]), points, points.new_zeros(()))
+    start, end = map(Jet.constant, torch.arange(2.0, dtype=torch.float64)[:, None])
+    stays, leaves = (
+        flow(lambda t, x: model.field(x, t), Jet.seed(points, 1), start, end, Solver()).coefficients[1:].unbind(1)
+    )
+    assert stays.isnan().all()
+    torch.testing.assert_close(leaves, torch.e * torch.eye(2, dtype=torch.float64))
