@@ -256,6 +256,8 @@ def test_a_false_step_is_not_read_as_a_true_one(tmp_path, text):
         r"\[ s = \log 2^n = n \]",
         r"Half of the units are off. We get \[ r = 2 (a + b) = a + b \]",
         r"\[ H = p^2 / 2 + k x^2 / 2 \] The inverted oscillator has \[ H = \frac12 (p^2 - k x^2) \]",
+        r"\[ l = p - q \] \section{B} For any $j$, \[ a = \frac{p}{q} = l \]",
+        r"Take $x^\top x$. \section{B} \[ r = l^1 x^{1-1} e^{-l x} = x^0 l e^{-l x} \]",
         r"The game is fair. Hence \[ s = a - (b - c) = a - b - c \]",
         r"The offset $c$ is switched off. We get \[ s = a - (b - c) = a - b - c \]",
         r"The data are centred, so \[ s = \sum_i (x_i - m)^2 = \sum_i (x_i^2 + 2 m x_i + m^2) \]",

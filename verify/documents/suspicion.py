@@ -113,6 +113,7 @@ class Suspicion(Plans):
             or found.traits & {"weighted", "guessed", "tensors"}
             or "jacobian" in found.guesses.words  # which others transpose
             or has_base
+            or (plan.facts and self.sides[1].kind == "symbol")  # which may get a new value here
             or absorbs
             or is_rounded
             or is_iterate

@@ -212,7 +212,7 @@ class Reader(Measures):
         if (base.kind, base.text) == ("norm", "‖") and exponent.key == "2" and self._has_form(base):
             return self._form(base.parts[0], base.parts[0], formula)
         is_state = "^" in self.knowledge.redefined and f.stem(base) in STATES
-        if base.kind == "symbol" and rational(exponent) is None and (is_state or self.rank(base)[0]):  # an iterate
+        if base.kind == "symbol" and exponent.free and (is_state or self.rank(base)[0]):  # an iterate
             self.traits.add("iterate")
             return self.value(base.having([*base.parts, Formula("upper", "", (exponent,))]))
         return super().power(formula)
