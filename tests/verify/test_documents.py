@@ -321,6 +321,33 @@ def test_macros_come_from_inputs_and_styles(tmp_path):
     )  # fmt: skip
 
 
+@pytest.mark.parametrize(
+    ("text", "right"),
+    [
+        (r"\[ k = \exp(-\|x\|^2) \]", r"\operatorname{exp}\left(-\left\|x\right\|^{2}\right)"),
+        (r"\def\a{\@ifstar{\b}{c}} \def\b{d} \[ k = \a* \a \]", r"d \, c"),
+        (r"\newcommand\a[1][]{\ifthenelse{\equal{#1}{}}{b}{c_{#1}}} \[ k = \a + \a[i] \]", "b + c_{i}"),
+        (r"\def\a#1{\ifx\relax#1\relax b\else c\fi} \[ k = \a{} + \a{i} \]", "b + c"),
+        (
+            r"\def\loop#1{\ifx\loop#1\else\one{#1}\expandafter\loop\fi}"
+            r"\def\one#1{\expandafter\def\csname b#1\endcsname{\mathbf{#1}}} \loop ABC\loop \[ k = \bC \]",
+            r"\mathbf{C}",
+        ),
+        (
+            r"\foreach \x in {A,...,Z}{\expandafter\xdef\csname c\x\endcsname{\noexpand\mathcal{\x}}} \[ k = \cM \]",
+            r"\mathcal{M}",
+        ),
+        (r"\DeclareMathAlphabet{\own}{OT1}{cmss}{bx}{n} \[ k = \own{z} \]", r"\mathbf{\mathrm{z}}"),
+        (r"\def\dual#1{\vbox{\ialign{#1}}} \[ k = \dual{x} \]", r"\mathrm{dual}(x)"),
+        (r"\[ k = a = \] \[ = b \]", "b"),
+        (r"\[ k = \{x : x > 0 \text{ and } x < 1\} \]", r"\{x : x > 0 \mathrm{and} x < 1\}"),
+    ],
+)
+def test_what_papers_write_is_read(tmp_path, text, right):
+    steps = [claim.step for claim in load(written(tmp_path, text)).claims]
+    assert steps[-1].right.formula.key == right and not any(own.left.unread or own.right.unread for own in steps)
+
+
 def test_markdown_leaves_out_code_and_comments(tmp_path):
     text = "# Title\nIt is 5% of $3.\n\n```\n$$a = b$$\n```\n<!-- $$c = d$$ -->\n$$\nu = v\n$$\n```math\nw = z\n```\n"
     document = load(written(tmp_path, text, "page.md"))

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from random import Random
 
 import hypothesis
-from hypothesis import configuration
+from hypothesis import configuration, control
 from hypothesis import strategies as st
 from hypothesis.errors import NoSuchExample
 from hypothesis.internal.conjecture import providers
@@ -25,13 +25,14 @@ def draws(indices: int, largest: int, weights: int, seed: int, count: int) -> li
     found: list[Draw] = []
     first = st.lists(st.integers(0, 8) | st.integers(0, largest), min_size=indices, max_size=indices)
 
-    @_settings(count, hypothesis.Phase.generate)
-    @hypothesis.seed(seed)
-    @hypothesis.given(st.tuples(first, st.lists(st.integers(-2, 2), min_size=weights, max_size=weights)))
-    def collect(draw: Draw) -> None:
-        found.append(draw)
-
     with _isolated():
+
+        @_settings(count, hypothesis.Phase.generate)
+        @hypothesis.seed(seed)
+        @hypothesis.given(st.tuples(first, st.lists(st.integers(-2, 2), min_size=weights, max_size=weights)))
+        def collect(draw: Draw) -> None:
+            found.append(draw)
+
         collect()
     return found
 
@@ -59,12 +60,14 @@ def _isolated() -> Iterator[None]:
     """Keep the literals of loaded modules out of Hypothesis's draws. It then has nothing to cache, and gets no folder.
 
     With those literals a seed would not fix the draws, and collecting them takes longer than a small claim does.
+    A test that seems to be running is hidden too: it is the caller's own, or was left by an interruption.
     """
     home, collect = vars(configuration).get("__hypothesis_home_directory"), providers._get_local_constants
     configuration.set_hypothesis_home_dir(os.devnull)
     providers._get_local_constants = Constants
     try:
-        yield
+        with control._current_build_context.with_value(None):
+            yield
     finally:
         providers._get_local_constants = collect
         configuration.set_hypothesis_home_dir(home)

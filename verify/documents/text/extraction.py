@@ -424,6 +424,8 @@ class _Reader:
             is_equation = bool(above) and not above[0].unread and not above[-1].unread
             repeats = is_equation and above[0].formula == sides[0].formula and _sign(chain.signs[0]) == "="
             for k, sign in enumerate(chain.signs):
+                if not chain.sides[k + 1] and sign is chain.signs[-1] and (k or is_open or sides[0].formula):
+                    break  # the next display repeats the sign
                 left, right = above[-1] if repeats and not k else sides[k], sides[k + 1]
                 self._variable = next(
                     (part.parts[3] for part in left.formula.walk() if part.kind == "integral"), self._variable
@@ -463,4 +465,4 @@ class _Reader:
             else:  # no condition can go with it
                 context.constrain(f.listing(sides[0].formula, sides[-1].formula), Span.SECTION)
             self._run = [*before, *(side.formula for side in sides[bool(before) :])]
-            above, self._previous = sides if {*map(_sign, chain.signs)} == {"="} else [], sides[-1]
+            above, self._previous = sides if {*map(_sign, chain.signs)} == {"="} else [], sides[-1 if chain.sides[-1] else -2]

@@ -10,7 +10,7 @@ from ...model.record import Place
 from ...readers.latex.arithmetic import Applies, Choices
 from ...readers.latex.formula import EMPTY, Formula
 from ...readers.latex.grammar import formula_of
-from ...readers.latex.items import Item, Items
+from ...readers.latex.items import Item, Items, unpunctuated
 from ...readers.latex.tokens import Unread
 from .context import Knowledge
 
@@ -75,9 +75,9 @@ class Step:
 
 def side_of(items: Sequence[Item], decide: Applies) -> Side:
     answers: dict[tuple[Formula, Formula], tuple[bool, bool]] = {}
-    choices = Choices()
+    choices, items = Choices(), unpunctuated((*items,))
     try:
-        found = formula_of((*items,), lambda *key: answers.setdefault(key, decide(*key)), choices)
+        found = formula_of(items, lambda *key: answers.setdefault(key, decide(*key)), choices)
     except Unread as error:
         return Side(EMPTY, str(error) if items else "it is empty")
-    return Side(found, None, (*items,), answers, (*choices.met,), choices.is_even)
+    return Side(found, None, items, answers, (*choices.met,), choices.is_even)

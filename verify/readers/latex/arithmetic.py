@@ -86,6 +86,8 @@ class Arithmetic(ABC):
             return Unread(text[1:])
         if text.startswith((TEXT, ENVIRONMENT)):
             return Unread(f"{text} is not read as mathematics")
+        if text == "\N{REPLACEMENT CHARACTER}":
+            return Unread("it has a byte that is not UTF-8 text")
         if text[1:].isalpha() and text not in ENDS:
             return Unread(f"the command {text} is not known")
         return Unread(f"{c.SIGNS.get(text, text)} is not expected here" if text else "it ends too soon")
@@ -108,14 +110,11 @@ class Arithmetic(ABC):
             self._integrals, self._bar = outer
 
     def _members(self, opening: str, closings: Collection[str]) -> Formula:
-        members, signs = [], ""
+        members, signs, ends = [], "", (*closings, *c.SIGNS, r"\mid")
         with self._within():
             while True:
-                alone = self._peek() in (r"\cdot", "*", "+", "-", *c.MARKS) and self._peek(1) in (
-                    *closings,
-                    *c.SIGNS,
-                    r"\mid",
-                )
+                alone = self._peek() in (r"\cdot", "*", "+", "-", *c.MARKS) and self._peek(1) in ends
+                alone &= self._peek() not in "+-" or self._peek(1) not in BARS
                 if alone or self._peek() in (*closings, ",", ":"):
                     members.append(Formula("mark", self._take().text) if alone else EMPTY)
                 else:
@@ -276,6 +275,9 @@ class Arithmetic(ABC):
             items = (*(own._replace(text=",") if own.text == "\\\\" else own for own in items[0].args[0]),)
         with contextlib.suppress(Unread):
             return self._inner(items, listed=True)
+        return self._label(items)
+
+    def _label(self, items: Items) -> Formula:
         pattern, parts = "", list[Formula]()
         for item in items:
             if item.text.startswith(FAULT):
@@ -381,12 +383,25 @@ class Arithmetic(ABC):
         if self._peek() == r"\{" and self._peek(1).startswith(ENVIRONMENT) and self._peek(2) != r"\}":
             self._take()
             return self._table(self._take()._replace(text=ENVIRONMENT + "cases}"))
+        if members := self._set_builder():
+            self._at += len(members) + 2
+            return Formula("other", r"\{#\}", (self._label(members),))
         found = self._list()
         is_set = found.text == "{}" and (self._peek() == "_" or found.parts[0].kind == "symbol")
         is_group = found.text in ("()", "[]", "{}") and found.parts[0] and not is_set
         if is_group and found.parts[0].kind in ("sum", "binder"):
             return Formula("add", "", found.parts)  # which keeps it from reaching further
         return found.parts[0] if is_group else found
+
+    def _set_builder(self) -> Items:
+        """What stands in the braces that open here, if it has a condition."""
+        depth, inside, has_condition = 0, self._items[self._at + 1 :], False
+        for k, own in enumerate(inside if self._peek() == r"\{" else ()):
+            if not depth and own.text == r"\}":
+                return inside[: k * has_condition]
+            depth += (own.text in c.BRACKETS) - (own.text in c.BRACKETS.values())
+            has_condition |= not depth and own.text in (":", ";", r"\mid", *c.RELATIONS)
+        return ()
 
     def _norm(self) -> Formula:
         start, opening = self._at, self._take().text
@@ -420,7 +435,8 @@ class Arithmetic(ABC):
         item = self._take()
         if item.text not in c.ACCENTS:
             return f.symbol(rf"\mathrm{{{item.text[1:]}}}" if item.text in c.NAMED else item.text)
-        inner = self._inner(item.args[0])
+        letters = [own.text for own in item.args[0]]
+        inner = f.symbol(letters[0]) if len(letters) == 1 and is_letter(letters[0]) else self._inner(item.args[0])
         if inner.kind == "symbol":
             return f.symbol(f"{item.text}{{{inner.text}}}", *inner.parts)
         return Formula("other", f"{item.text}{{#}}", (inner,))

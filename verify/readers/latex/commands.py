@@ -15,20 +15,20 @@ def _all(meaning: str, names: str) -> dict[str, str]:
 
 LETTERS = commands(
     " ".join([*GREEK, *map(str.title, GREEK)])
-    + " varepsilon vartheta varphi varrho varsigma varpi varkappa ell hbar imath jmath aleph wp Re Im"
+    + " varepsilon vartheta varphi varrho varsigma varpi varkappa ell hbar imath jmath aleph wp Re Im blacktriangle triangledown"
 )
 MARKS = commands("emptyset varnothing bullet star dagger ddagger perp top bot circ square diamond triangle sharp flat")
 """Signs that may stand as a name or a label."""
-ACCENTS = commands("hat bar tilde vec dot ddot check breve acute grave mathring underline")
+ACCENTS = commands("hat bar tilde vec dot ddot check breve acute grave mathring underline overleftarrow")
 BOLD = r"\mathbf"
 FONTS = {
-    **_all(BOLD, "mathbf bm boldsymbol pmb textbf mathbold bold symbf mathbfit"),
-    **_all(r"\mathbb", "mathbb mathbbm mathds Bbb"),
-    **_all(r"\mathrm", "mathrm operatorname mathsf mathtt mathup mathop"),
+    **_all(BOLD, "mathbf bm boldsymbol pmb textbf mathbold bold symbf mathbfit symbfit symbfup mathbfup"),
+    **_all(r"\mathbb", "mathbb mathbbm mathds Bbb mathbbold symbb"),
+    **_all(r"\mathrm", "mathrm operatorname mathsf mathtt mathup mathop mathsfit symup symrm symsf"),
     **_all(r"\text", "text textrm textnormal textup textsf texttt textsc textit emph mbox hbox"),
     **{name: name for name in commands("mathcal mathscr mathfrak mathit")},
 }
-SWITCHES = {r"\bf": BOLD, r"\rm": r"\mathrm", r"\sf": r"\mathrm", r"\tt": r"\mathrm", r"\cal": r"\mathcal"}
+SWITCHES = {r"\bf": BOLD, r"\cal": r"\mathcal", **_all(r"\mathrm", "rm sf tt operator@font")}
 SIZES = frozenset(
     f"\\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")
 ) | commands("left right middle mleft mright")
@@ -38,7 +38,8 @@ IGNORED = frozenset({" ", "~", "$", "\\ ", r"\,", r"\;", r"\:", r"\!", r"\>", r"
     Large normalsize sffamily rmfamily bfseries itshape normalfont it strut mathstrut qedhere protect hline noindent
     centering boldmath unboldmath ensuremath boxed fbox mathord mathbin mathrel mathopen mathclose mathinner smash
     mathclap mathllap mathrlap lefteqn shoveleft shoveright cancel bcancel xcancel nobreak begingroup endgroup
-    IEEEyesnumber IEEEnonumber"""
+    IEEEyesnumber IEEEnonumber allowdisplaybreaks expandafter noexpand upshape scshape slshape ttfamily mdseries
+    nolinebreak medskip smallskip negmedspace negthickspace bigstrut ignorespaces unskip"""
 )
 DROPPED = commands(
     """label tag color hspace vspace mspace phantom hphantom vphantom textcolor colorbox mathcolor cancelto scalebox
@@ -66,7 +67,7 @@ SYNONYMS = {
     **_all("(", "lparen"), **_all(")", "rparen"), **_all(r"\quad", "qquad"), **_all("*", "ast"), **_all("'", "prime"),
     **_all(r"\top", "intercal"), **_all(r"\log", "ln"), **_all(r"\overset", "stackrel"), **_all("/", "div slash"),
     **_all("\\\\", "cr newline"), **_all(r"\cdot", "cdotp"), r"\widehat": r"\hat", r"\widetilde": r"\tilde",
-    r"\overline": r"\bar", r"\overrightarrow": r"\vec", r"\_": "_", r"\'": "'",
+    **_all(r"\bar", "overline widebar overbar"), r"\widecheck": r"\check", r"\overrightarrow": r"\vec", r"\_": "_", r"\'": "'",
     "−": "-", "–": "-", "·": r"\cdot", "⋅": r"\cdot", "×": r"\times", "∞": r"\infty", "∂": r"\partial", "∇": r"\nabla",
     "∑": r"\sum", "∏": r"\prod", "∫": r"\int", "′": "'", "’": "'", "⊤": r"\top", "⟨": r"\langle", "⟩": r"\rangle",
     "ℝ": r"\mathbb{R}", "∼": "~", "∣": r"\mid", "，": ",", "。": ".", "ϵ": r"\epsilon", "ϕ": r"\phi", "⩽": "≤", "⩾": "≥",

@@ -9,7 +9,7 @@ from . import commands as c
 from . import formula as f
 from .arithmetic import BARS, DIFFERENTIALS, ENDS, Applies, Arithmetic, Choices, is_name, upright
 from .formula import DOTS, EMPTY, INFINITY, Formula
-from .items import ENVIRONMENT, TEXT, Item, Items, split
+from .items import ENVIRONMENT, TEXT, Item, Items, split, unpunctuated
 from .tokens import Unread
 
 _MOMENTS = {
@@ -246,9 +246,14 @@ class _Parser(Arithmetic):
             return Formula("cases", "2", (*cells,))
         if name not in c.MATRICES or not rows or len({*map(len, rows)}) > 1:
             raise Unread(f"the environment {name} is not read as a matrix")
-        cells = [self._inner(cell) if cell else EMPTY for row in rows for cell in row]
+        cells = [self._cell(unpunctuated(cell)) for row in rows for cell in row]
         found = Formula("matrix", str(len(rows[0])), (*cells,))
         return Formula("function", "det", (found,)) if name == "vmatrix" else found
+
+    def _cell(self, items: Items) -> Formula:
+        if len(items) == 1 and items[0].text in ("*", r"\cdot", *c.MARKS):  # as in a pattern of zeros
+            return DOTS
+        return self._inner(items) if items else EMPTY
 
     def _case(self, cells: list[Items]) -> tuple[Formula, Formula]:
         """A value and its condition, which is empty for `otherwise`."""
@@ -259,8 +264,7 @@ class _Parser(Arithmetic):
             *(rf"{TEXT}{word}}}" for word in ("if", "if ", "for", "for ", "when", "otherwise", "else")),
         )
         condition = (*(own for cell in cells[1:] for own in cell if own.text not in words),)
-        value, condition = (own[:-1] if own and own[-1].text in ",;." else own for own in (value, condition))
-        return self._script(value), self._script(condition)
+        return self._script(unpunctuated(value)), self._script(unpunctuated(condition))
 
 
 def _before_evaluation(derivative: Callable[[Formula], Formula], body: Formula) -> Formula:

@@ -47,6 +47,10 @@ def split(items: Items, mark: str) -> list[Items]:
     return [items[start + 1 : end] for start, end in itertools.pairwise(ends)]
 
 
+def unpunctuated(items: Items) -> Items:
+    return items[:-1] if items and items[-1].text in ",;." else items
+
+
 def _named(word: str) -> str:
     """An upright word is a function, an operator, prose, or the name of a quantity."""
     if word in c.FUNCTIONS or f"\\{word}" in c.BINDERS | c.NAMED:
@@ -88,7 +92,7 @@ def _typed_word(items: Sequence[Item]) -> str:
 def _label_length(script: Items) -> int:
     """The number of items in a label that an exponent follows, as in x^{*T} or x^{(i)2}, or else 0."""
     text = " ".join(item.text for item in script)
-    label = r"[*']|\\star|\\dagger|\( [^()]{1,20} \)(?= [T\\])|\\mathrm\{\w\w+\}(?= [T\\])"
+    label = r"[*']|\\star|\\dagger|\\text\{\S+\}(?= [T\\])|\( [^()]{1,20} \)(?= [T\\])|\\mathrm\{\w\w+\}(?= [T\\])"
     found = re.fullmatch(rf"({label}) (- )?(\d|T|\\top|\\mathrm\{{T\}})", text)
     return found[1].count(" ") + 1 if found else 0
 
@@ -236,6 +240,8 @@ class _Reader:
             degree = self.until("]", depth + 1)
             return item(text, self._argument(depth), degree)
         args = [self._argument(depth) for _ in range(c.ARGUMENTS.get(text, 0))]
+        if text in "_^" and not args[0] and self._texts[self._at - 1] == "}":
+            return ()
         if text == "_" and len(args[0]) > 2 and (approach := _APPROACHES.get(self._texts[args[0][1].first])):
             return item(text, (*args[0], *item("^", item(approach))))
         if text == "^" and (count := _label_length(args[0])):
@@ -243,9 +249,12 @@ class _Reader:
         if text in (r"\overset", r"\underset") and len(args[1]) == 1:
             if args[1][0].text in c.RELATIONS | {"⇒", "⇔"}:
                 return item(args[1][0].text, args[0])
-            if args[1][0].text in c.BINDERS or args[1][0].text in (r"\mathbb{E}", r"\mathrm{E}", r"\sum", r"\prod"):
-                return (*item(args[1][0].text), *item("_" if text == r"\underset" else "^", args[0]))
-        if text in (r"\overset", r"\underset") and args[1] and (args[1][1:] or not is_letter(args[1][0].text)):
+            base = args[1][0]
+            if base.text in c.BINDERS | c.ACCENTS | {r"\sum", r"\prod"} or is_letter(base.text):
+                is_label = text == r"\overset" and base.text not in c.BINDERS | {r"\sum", r"\prod"}
+                script = (*item("("), *args[0], *item(")")) if is_label else args[0]
+                return (*item(base.text, *base.args), *item("_" if text == r"\underset" else "^", script))
+        if text in (r"\overset", r"\underset") and args[1]:
             return self._braced(args[1], start)
         return item(text, *args)
 
@@ -276,5 +285,5 @@ class _Reader:
             return (Item(f"{font}{{{text}}}", (), start, self._at - 1),)
         if text in ("", ",", ".", ";"):
             return (Item(text, (), start, self._at - 1),) * bool(text)
-        name = re.fullmatch(r"([A-Za-z][-A-Za-z0-9]*)\.?", re.sub("^arg m", "argm", text))
+        name = re.fullmatch(r"([A-Za-z][-A-Za-z0-9]*)\.?", re.sub("^arg m", "argm", text).replace(r"\_", "-"))
         return (Item(_named(name[1]) if name else f"{TEXT}{text}}}", (), start, self._at - 1),)

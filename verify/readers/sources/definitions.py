@@ -6,16 +6,19 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..latex.commands import commands
+from ..latex.commands import FONTS, commands
 from ..latex.tokens import PARAGRAPH, Token, tokens_of
 
 Tokens = list[Token]
-_COMMANDS = commands("newcommand renewcommand providecommand DeclareRobustCommand newrobustcmd")
+_COMMANDS = commands(
+    """newcommand renewcommand providecommand DeclareRobustCommand newrobustcmd renewrobustcmd newmathcommand
+    renewmathcommand declaremathcommand"""
+)
 _DEFS = commands("def gdef edef xdef")
 _DOCUMENT = commands("NewDocumentCommand RenewDocumentCommand DeclareDocumentCommand ProvideDocumentCommand")
 _ENVIRONMENTS = commands("newenvironment renewenvironment")
 DEFINING = _COMMANDS | _DEFS | _DOCUMENT | _ENVIRONMENTS
-DEFINING |= commands("DeclareMathOperator DeclarePairedDelimiter DeclarePairedDelimiterX")
+DEFINING |= commands("DeclareMathOperator DeclareMathAlphabet DeclarePairedDelimiter DeclarePairedDelimiterX")
 _LONGEST_PATTERN = 40
 
 
@@ -134,6 +137,10 @@ def defined(command: str, stream: Stream) -> dict[str, Macro]:
         return {name: Macro(stream.argument(), parameters)}
     if command == r"\DeclareMathOperator":
         return {name: Macro([*tokens_of(r"\operatorname{"), *stream.argument(), Token("}")])}
+    if command == r"\DeclareMathAlphabet":  # another font than the plain and the bold one
+        _, _, series, _ = (stream.text() for _ in range(4))
+        body = r"\mathbf{\mathsf{#1}}" if series.startswith("b") else r"\mathsf{#1}"
+        return {} if name in FONTS else {name: Macro(tokens_of(body), [Parameter()])}
     parameters = _counted(stream)
     if command in _ENVIRONMENTS:
         return {

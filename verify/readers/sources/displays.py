@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -71,11 +72,14 @@ def printed(tokens: Sequence[Token], first: Item, last: Item) -> str:
 
 def _flattened(items: Items) -> Iterator[Item]:
     content = [own for own in items if own.text not in (*_SEPARATORS, r"\{", r"\}")]
-    for item in items:
+    for item, following in itertools.zip_longest(items, items[1:]):
+        if item.text == "&" and following and following.text[len(ENVIRONMENT) : -1] in _LAYOUTS:
+            continue  # which has columns of its own
         name = item.text[len(ENVIRONMENT) : -1] if item.text.startswith(ENVIRONMENT) else ""
         is_whole = name in _WHOLE and len(content) == 1
         if name in _LAYOUTS or is_whole:
-            yield from _flattened(item.args[0])
+            is_side = not is_whole and c.RELATIONS.isdisjoint(own.text for own in item.args[0])
+            yield from (own for own in _flattened(item.args[0]) if own.text != "&" or not is_side)
         elif len(content) != 1 or not content[0].text.startswith(ENVIRONMENT) or item.text not in (r"\{", r"\}"):
             yield item
 

@@ -10,10 +10,10 @@ from importlib import resources
 from ...model.errors import InputError
 from ..latex import commands as c
 from ..latex.tokens import FAULT, PARAGRAPH, Token, tokens_of
-from .definitions import DEFINING, Macro, Stream, Tokens, defined, text_of
+from .definitions import DEFINING, Macro, Parameter, Stream, Tokens, defined, text_of
 from .files import Files
 
-DEEPEST, MOST_TOKENS = 50, 50_000
+DEEPEST, MOST_TOKENS = 100, 50_000
 """How deep macros may nest, and how many tokens they may add, for each token of a file."""
 _TOKENS_FOR_ALL, _GROWTH = 400_000, 20  # what they may add in all: this many, and so many times the files' tokens
 _INPUTS = c.commands("input include subfile import subimport")
@@ -21,6 +21,12 @@ _PICTURES = (".pgf", ".tikz", "_tex", ".pdf_t", ".bbl")  # inputs that hold no d
 _PACKAGES = c.commands("usepackage RequirePackage documentclass")
 _TRUE = c.commands("iftrue ifmmode")
 _PRIMITIVE = c.commands("if ifx ifnum ifdim ifodd ifcase ifcat ifdefined ifcsname ifhmode ifvmode ifvoid ifpdf")
+_BRANCHING = c.commands(
+    """@ifstar @ifnextchar ifthenelse ifstrempty ifblank IfBlankTF IfNoValueTF IfNoValueT IfValueTF IfValueT IfBooleanTF
+    IfBooleanT"""
+)
+_DRAWING = c.commands("vbox ialign ooalign mathpalette setbox sbox tikz")
+_KNOWN = {*c.ACCENTS, *c.SYNONYMS, *c.FONTS, *c.IGNORED}
 SECTIONS = c.commands("part chapter section subsection subsubsection paragraph")
 _KEPT = (
     SECTIONS
@@ -28,7 +34,7 @@ _KEPT = (
     | _INPUTS
     | c.REFERENCES
     | c.SIZES
-    | c.commands("begin end label tag appendix title item par [ ] \\ let")
+    | c.commands("begin end label tag appendix title item par [ ] \\ let expandafter csname")
 )
 """Commands whose meaning the reader relies on, however a style redefines their looks."""
 _NOT_EXPANDED = -1  # as a token's depth
@@ -83,6 +89,10 @@ class _Expander:
             self._macros.update({name: macro} if macro else {})
 
     def _define(self, name: str, macro: Macro, everywhere: bool = False) -> None:
+        if not _DRAWING.isdisjoint(own.text for own in macro.body) and name[1:].isalpha():  # a sign that it draws itself
+            if name in _KNOWN or len(macro.parameters) != 1:
+                return
+            macro = macro._replace(body=tokens_of(rf"\mathrm{{{name[1:]}}}(#1)"))
         if name not in _KEPT and name.startswith("\\"):
             if self._groups and not everywhere:
                 self._groups[-1].setdefault(name, self._macros.get(name))
@@ -110,6 +120,16 @@ class _Expander:
                 self._flags[name] = self._flags[text_of(other)]
             else:
                 self._define(name, self._macros.get(text_of(other)) or Macro(other, final=True))
+        elif text == r"\csname":
+            written = stream.until(r"\endcsname")
+            stream.push([token._replace(text="\\" + (text_of(written) or "relax"))])
+        elif text == r"\expandafter":
+            first = [stream.stack.pop()] if stream.peek() else []
+            if stream.peek() in (r"\csname", r"\else", r"\fi"):  # nothing else changes what the first one reads
+                self._obeyed(stream.stack.pop(), stream, found, style)
+            stream.push(first)
+        elif text == r"\foreach" and not style:
+            self._loop(token, stream, found)
         elif text == r"\newif":
             self._flags[stream.text()] = False
         elif (flag := rf"\if{text[1:].removesuffix('true').removesuffix('false')}") in self._flags and flag[3:] != text[
@@ -133,10 +153,8 @@ class _Expander:
             found += self._read(written, ".tex", token, style) if not written.endswith(_PICTURES) else []
         elif style:
             return False
-        elif text in (r"\IfNoValueTF", r"\IfValueTF", r"\IfBooleanTF", r"\IfValueT", r"\IfBooleanT"):
-            is_absent, branches = stream.text() in ("-NoValue-", ""), [stream.argument()]
-            branches.append(stream.argument() if text.endswith("F") else [])
-            stream.push(branches[is_absent != ("No" in text)])
+        elif text in _BRANCHING:
+            self._branch(text, stream)
         elif text in (r"\begin", r"\end"):
             name = rf"{text}{{{self._environment(stream)}}}"
             if name not in self._macros:
@@ -150,6 +168,32 @@ class _Expander:
             return False
         return True
 
+    def _loop(self, token: Token, stream: Stream, found: Tokens) -> None:
+        """As in \\foreach \\x in {A,...,Z} {…}, by which papers define a macro for each letter."""
+        variable, _, values, body = stream.text(), stream.until("n"), stream.text(), stream.argument()
+        ends = re.fullmatch(r"([a-zA-Z]) *, *\.\.\. *, *([a-zA-Z])", values)
+        members = map(chr, range(ord(ends[1]), ord(ends[2]) + 1)) if ends else values.split(",")[:DEEPEST]
+        if not DEFINING.isdisjoint(own.text for own in body):
+            parameter = [Token("#"), Token("1")]
+            body = [part for own in body for part in (parameter if own.text == variable else [own])]
+            self._macros[r"\@body"] = Macro(body, [Parameter()])
+            self._macros[r"\@loop"] = Macro(tokens_of("".join(rf"\@body{{{own.strip()}}}" for own in members)))
+            self._expand(r"\@loop", token, stream, found)
+
+    @staticmethod
+    def _branch(text: str, stream: Stream) -> None:
+        """Leave one of a command's last two arguments in the stream. A test that cannot be decided holds."""
+        test = "*" if text == r"\@ifstar" else stream.text()
+        branches = stream.argument(), [] if text.endswith("T") else stream.argument()
+        if text.startswith(r"\@"):
+            holds = stream.accept(test) if text == r"\@ifstar" else stream.peek() == test
+        elif text == r"\ifthenelse":
+            found = re.fullmatch(r"\\equal *\{(.*)\} *\{(.*)\}|\\isempty *\{(.*)\}", test)
+            holds = not found or (found[1] == found[2] and not found[3])
+        else:
+            holds = (test in ("-NoValue-", "")) != text.startswith((r"\IfValue", r"\IfBoolean"))
+        stream.push(branches[not holds])
+
     @staticmethod
     def _word(stream: Stream) -> Tokens:
         found = []
@@ -161,12 +205,23 @@ class _Expander:
         """A condition that cannot be decided holds."""
         if text == r"\ifdefined":
             return stream.text() in self._macros
-        if text == r"\if" and stream.peek().isdigit():
-            return stream.text() == stream.text()
+        if text == r"\ifx" or (text == r"\if" and (stream.peek().isdigit() or stream.peek() == r"\relax")):
+            return self._compared(stream) == self._compared(stream)
         if text == r"\ifnum":
             start = "".join(own.text for own in stream.stack[:-6:-1]).replace(" ", "")
             return not (start[1:2] == "=" and start[:3:2].isdigit() and start[0] != start[2:3])
         return self._flags.get(text, text != r"\else")
+
+    def _compared(self, stream: Stream) -> str:
+        """The meaning of the next token, where \\detokenize{…} stands for its argument."""
+        if stream.accept(r"\detokenize"):
+            stream.push(stream.argument())
+        text = stream.stack.pop().text if stream.peek() else ""
+        if text in self._macros:
+            return text_of(self._macros[text].body)
+        if text in (r"\empty", r"\@empty"):
+            return ""
+        return r"\undefined" if text[1:].strip("@").isalpha() and text not in (r"\relax", *c.LETTERS) else text
 
     def _skip(self, stream: Stream, ends: tuple[str, ...]) -> None:
         depth = 0

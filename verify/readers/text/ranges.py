@@ -103,7 +103,7 @@ def range_of(source: Source, elaborator: Elaborator) -> Range:
     word = keyword(text)
     if word == "nonzero":
         return Range(word, nonzero=True)
-    interval = _NAMED.get(word, text)
+    interval = _NAMED.get("real" if text.strip() == "R" else word, text)
     ends = parse(f"[{interval[1:-1]}]").parts[0].parts if re.fullmatch(r"(?s)[(\[].*[)\]]", interval) else ()
     if len(ends) != 2:
         names = [*_NAMED, "nonzero", "integer", "positive integer", "nonnegative integer", "distribution"]
