@@ -34,6 +34,8 @@ ENDS = {
     *c.RELATIONS, *c.BRACKETS.values(), *c.LOOSE_OPERATORS, *c.TIGHT_OPERATORS, *"+-/,;:", "",
     *c.commands("cdot times mid rvert rVert pm mp"),
 }  # fmt: skip
+_OF_EVENTS = (r"\mathbb{P}", r"\mathrm{Pr}", r"\mathcal{P}", r"\mathbb{1}", r"\mathbf{1}", r"\mathbb{I}", "P", "p")
+"""Functions whose argument may be any statement."""
 _NONE = Item("", (), 0, 0)
 
 
@@ -124,7 +126,7 @@ class Arithmetic(ABC):
                     return Formula(
                         "list", _SHORT.get(opening, opening) + signs + _SHORT.get(closing, closing), (*members,)
                     )
-                sign = "|" if self._peek() in (r"\mid", r"\rvert") else self._peek()
+                sign = "|" if self._peek() in (r"\mid", r"\lvert", r"\rvert") else self._peek()
                 if sign in c.OTHER_RELATIONS:
                     name = self._take().text
                     members.append(Formula("mark", name))
@@ -219,7 +221,7 @@ class Arithmetic(ABC):
         """Factors that stand side by side."""
         found = [self._factor()]
         while not (self._peek() in ENDS or self._at_differential() or stops()):
-            if self._peek() not in ("|", "‖"):
+            if self._peek() not in ("|", "‖", r"\lvert"):
                 if self._peek().isdigit() and found[-1].kind == "number":
                     raise Unread("two numbers stand side by side")
                 is_mixed = self._peek() == r"\frac" and all(
@@ -232,6 +234,7 @@ class Arithmetic(ABC):
             start = self._at
             if (
                 self._bar
+                and self._peek() != r"\lvert"
                 and (self._peek() == "‖") == (self._bar == "‖")
                 and (self._bar != "||" or self._peek(1) == "|")
             ):
@@ -383,9 +386,9 @@ class Arithmetic(ABC):
         if self._peek() == r"\{" and self._peek(1).startswith(ENVIRONMENT) and self._peek(2) != r"\}":
             self._take()
             return self._table(self._take()._replace(text=ENVIRONMENT + "cases}"))
-        if members := self._set_builder():
-            self._at += len(members) + 2
-            return Formula("other", r"\{#\}", (self._label(members),))
+        members = self._enclosed() if self._peek() == r"\{" else []
+        if any(not depth and own.text in (":", ";", r"\mid", *c.RELATIONS) for own, depth in members):  # a set
+            return Formula("other", r"\{#\}", (self._skipped(),))
         found = self._list()
         is_set = found.text == "{}" and (self._peek() == "_" or found.parts[0].kind == "symbol")
         is_group = found.text in ("()", "[]", "{}") and found.parts[0] and not is_set
@@ -393,15 +396,20 @@ class Arithmetic(ABC):
             return Formula("add", "", found.parts)  # which keeps it from reaching further
         return found.parts[0] if is_group else found
 
-    def _set_builder(self) -> Items:
-        """What stands in the braces that open here, if it has a condition."""
-        depth, inside, has_condition = 0, self._items[self._at + 1 :], False
-        for k, own in enumerate(inside if self._peek() == r"\{" else ()):
-            if not depth and own.text == r"\}":
-                return inside[: k * has_condition]
-            depth += (own.text in c.BRACKETS) - (own.text in c.BRACKETS.values())
-            has_condition |= not depth and own.text in (":", ";", r"\mid", *c.RELATIONS)
-        return ()
+    def _enclosed(self) -> list[tuple[Item, int]]:
+        """What stands in the bracket that opens here, each item with its depth. Nothing, if that is not closed."""
+        depth, found = 0, list[tuple[Item, int]]()
+        for own in self._items[self._at + 1 :]:
+            if (depth := depth + (own.text in c.BRACKETS) - (own.text in c.BRACKETS.values())) < 0:
+                return found
+            found.append((own, depth))
+        return []
+
+    def _skipped(self) -> Formula:
+        """That, as a label."""
+        inside = (*(own for own, _ in self._enclosed()),)
+        self._at += len(inside) + 2
+        return self._label(inside)
 
     def _norm(self) -> Formula:
         start, opening = self._at, self._take().text
@@ -465,7 +473,14 @@ class Arithmetic(ABC):
         found = self._raised(head, exponent.args[0]) if exponent else head
         if not applied or self._peek() not in ("(", "[", r"\{"):
             return found
-        before, arguments = self._at, self._list()
+        before = self._at
+        try:
+            arguments = self._list()
+        except Unread:
+            self._at = before
+            if head.text not in _OF_EVENTS or not self._enclosed():
+                raise
+            return f.call(head, self._skipped())
         if exponent:
             head = head.having([*head.parts, Formula("upper", "", (self._script(exponent.args[0]),))])
         if len(arguments.parts) == 1 and arguments.parts[0]:

@@ -23,7 +23,7 @@ ACCENTS = commands("hat bar tilde vec dot ddot check breve acute grave mathring 
 BOLD = r"\mathbf"
 FONTS = {
     **_all(BOLD, "mathbf bm boldsymbol pmb textbf mathbold bold symbf mathbfit symbfit symbfup mathbfup"),
-    **_all(r"\mathbb", "mathbb mathbbm mathds Bbb mathbbold symbb"),
+    **_all(r"\mathbb", "mathbb mathbbm mathds Bbb mathbbold symbb vvmathbb"),
     **_all(r"\mathrm", "mathrm operatorname mathsf mathtt mathup mathop mathsfit symup symrm symsf"),
     **_all(r"\text", "text textrm textnormal textup textsf texttt textsc textit emph mbox hbox"),
     **{name: name for name in commands("mathcal mathscr mathfrak mathit")},
@@ -54,6 +54,8 @@ ARGUMENTS = {
 SYNONYMS = {
     **{chr(ord("α") + k): f"\\{name}" for k, name in enumerate(GREEK)},
     **{chr(ord("Α") + k): f"\\{name.title()}" for k, name in enumerate(GREEK)},
+    **{f"\\up{name}": rf"\mathrm{{\{name}}}" for own in GREEK for name in (own, own.title())}, r"\uppi": r"\pi",
+    **{own.title(): own for own in ACCENTS}, r"\hslash": r"\hbar",
     **_all(r"\frac", "dfrac tfrac cfrac nicefrac sfrac"), **_all(r"\binom", "dbinom tbinom"),
     **_all("≤", "le leq leqslant leqq"), **_all("≥", "ge geq geqslant geqq"), **_all("≠", "ne neq"),
     **_all("≔", "coloneqq coloneq triangleq doteq Coloneqq"), **_all("≕", "eqqcolon eqcolon"),
@@ -87,7 +89,7 @@ LOOSE_OPERATORS = commands(
     "cup cap oplus ominus wedge vee land lor setminus backslash bmod mod sqcup uplus perp boxplus"
 )
 """Operators whose rank beside + is not known. The tight ones bind closer than +."""
-TIGHT_OPERATORS = commands("odot otimes circ star oslash bullet diamond boxtimes circledast #") | {"*"}
+TIGHT_OPERATORS = commands("odot otimes circ star oslash bullet diamond boxtimes circledast sharp #") | {"*"}
 BRACKETS = {"(": ")", "[": "]", r"\{": r"\}", r"\langle": r"\rangle", r"\lfloor": r"\rfloor", r"\lceil": r"\rceil"}
 _INVERTIBLE = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 FUNCTIONS = {

@@ -88,7 +88,15 @@ def chains_of(items: Items, environment: str = "") -> list[Chain]:
     builder = _Builder(pairs=environment not in ("eqnarray", "IEEEeqnarray"))
     for row in split((*_flattened(items),), "\\\\"):
         builder.add(row)
-    return [chain for chain in builder.chains if chain.signs]
+    return [_conditioned(chain) for chain in builder.chains if chain.signs]
+
+
+def _conditioned(chain: Chain) -> Chain:
+    """In x | c = i ∼ P, the first sign is a part of the left side."""
+    bars = [own for own in chain.sides[0] if own.text in ("|", r"\mid")]
+    if len(bars) == 1 and [own.text for own in chain.signs[:2]] == ["=", "~"]:
+        chain.sides[:2] = [[*chain.sides[0], chain.signs.pop(0), *chain.sides[1]]]
+    return chain
 
 
 def _content(row: Sequence[Item]) -> list[Item]:
