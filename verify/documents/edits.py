@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..readers.latex import formula as f
 from ..readers.latex.formula import Formula
-from ..readers.latex.translation import special_word
+from ..readers.latex.translation import ONE, special_word
 from .text.declarations import rational
 
 CERTAIN, OTHERS = ("sign", "factor", "number"), ("exponent", "bracket", "order", "name")
@@ -38,6 +38,11 @@ class Change(NamedTuple):
     def rescales(self) -> bool:
         """Whether it changes the sign or a factor of the whole side."""
         return self.kind in ("sign", "factor") and self.path in ((), (0,) * (self.side.kind == "neg"))
+
+    @property
+    def names(self) -> tuple[Formula, Formula]:
+        """The part that changed, before and after."""
+        return _at(self.side, self.path), _at(self.whole, self.path)
 
     def is_under(self, kind: str) -> bool:
         return any(_at(self.side, self.path[:k]).kind == kind for k in range(len(self.path)))
@@ -122,6 +127,9 @@ def _variants(
         value = Fraction(part.text)
         others = dict.fromkeys([value - 1, value + 1, value * 2, value / 2, *numbers[1:4]])
         yield from (_number(own) for own in others if own != value and own > is_exponent and own.denominator == 1)
+    if kind == "number" and is_exponent and part.free:  # off by one
+        terms = [own for own in (parts if part.kind == "add" else [part]) if rational(own) not in (1, -1)]
+        yield from (f.total([*terms, *own]) for own in ([], [ONE], [f.negative(ONE)]) if f.total([*terms, *own]) != part)
     if kind == "exponent" and part.kind == "power" and rational(parts[1]) is not None:
         yield parts[0]
     elif (
@@ -153,6 +161,7 @@ def _variants(
         yield from (part.having([*parts[:k], parts[k + 1], parts[k], *parts[k + 2 :]]) for k in pairs)
     if kind == "name" and part.kind == "symbol" and part in names:
         yield from (own for own in names if own != part)
+        yield from [f.total([ONE, f.negative(part)])] * (parent.kind in ("mul", "div"))
 
 
 def changes(kind: str, side: Formula, other: Formula, ratio: Fraction | None) -> Iterator[Change]:

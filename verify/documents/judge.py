@@ -18,7 +18,7 @@ from ..readers.latex.translation import special_word
 from .plans import Plan
 from .readings.statements import Reading
 from .rewriting import named_law
-from .suspicion import Evidence, Mend, Suspicion
+from .suspicion import LONG_STEP, Evidence, Mend, Suspicion
 from .text.facts import family, is_name
 from .text.steps import COMPARISONS, Step
 from .text.usage import TIME
@@ -146,7 +146,7 @@ class _Judge(Suspicion):
     def _candidate(self, plan: Plan) -> Reading | None:
         """Its reading, if that may hold."""
         found = self.reading(plan)
-        return found if found and (found.may_cancel or plan.premise or self.may_bound(found)) else None
+        return found if found and (found.may_cancel or plan.premise or self.may_bound(found) or self.stray(found)) else None
 
     def _read(self, plans: Iterable[Plan]) -> list[tuple[Plan, Reading]]:
         return [(plan, found) for plan in itertools.islice(plans, _MOST_TRIALS) if (found := self._candidate(plan))]
@@ -178,8 +178,13 @@ class _Judge(Suspicion):
         """Whether it gives a name a value that the plan may derive, under no new condition."""
         left, right = self.sides
         is_update = left.kind == "symbol" and any(family(own) == family(left) for own in right.free)
-        is_other = is_update or self.step.traits & {"condition", "defines"}
+        is_other = (is_update and not self._solves(plan)) or self.step.traits & {"condition", "defines"}
         return self.is_equation and not (plan.is_bare or is_other)
+
+    def _solves(self, plan: Plan) -> bool:
+        """Whether it is an equation of the plan, solved for another of its symbols."""
+        left, right = self.sides
+        return any(left in own.right.free and own.left in right.free for own in plan.facts)
 
     def _defined(self, name: Formula) -> bool:
         return any(own.left == name for own in self.step.knowledge.facts)
@@ -197,10 +202,17 @@ class _Judge(Suspicion):
             is_long = len([*self.sides[1].walk()]) >= _LONG_VALUE and not traits & {"case", "equation"}
             is_restated = is_long and any(found.written[0] == found.written[1] for _, found in failing)
             yield Evidence.EDIT if is_restated else Evidence.STRONG, "It gives a name a value."
-            is_derived = step.knowledge.cited or "opens" in traits or any(not own.facts for own, _ in failing)
+            is_derived = step.knowledge.cited or "opens" in traits or any(not own.facts or self._solves(own) for own, _ in failing)
             if (step.unexplained or step.remote) and not is_derived:
                 yield Evidence.TWICE, "It may give the name a new value."
-        for evidence, clause in ((Evidence.STRONG, step.unexplained), (Evidence.EDIT, step.remote)):
+        is_short = sum(len([*own.walk()]) for own in self.sides) < LONG_STEP
+        is_reason = is_short or traits & {"argued", "property", "remark", "condition"}
+        if "argued" in traits:
+            yield Evidence.STRONG, "It is no identity, and the text gives a reason for it in words."
+        for evidence, clause in (
+            (Evidence.STRONG if is_reason else Evidence.EDIT, step.unexplained),
+            (Evidence.EDIT, step.remote),
+        ):
             yield from [(evidence, f'It fails as read, but may rest on "{clause}", which was not understood.')] * bool(
                 clause
             )

@@ -16,7 +16,7 @@ from .probability import as_integrals, by_probability, for_jensen, reparametrise
 from .readings.quantities import NotUnderstood
 from .readings.shapes import Manner, leaves
 from .readings.statements import Reading, reading
-from .rewriting import differing, is_written_out, spelt_out, with_gradients
+from .rewriting import differing, is_written_out, spelt_out, unprimed, with_gradients
 from .screen import Screen
 from .text.facts import Fact, is_name, rewritten, varied
 from .text.steps import Step
@@ -86,6 +86,7 @@ class Plans:
         left, right = sides
         if left.kind == "integral" and not left.parts[1] and left.parts[3] in right.free and plan.manner.explicit:
             sides = left.parts[0], Formula("derivative", "", (right, left.parts[3]))  # an antiderivative
+        sides = [unprimed(own, [fact.left for fact in plan.facts]) for own in sides]
         fixed = varied(with_gradients(sides))
         calls = (own for side in sides for own in side.walk() if own.kind == "call")
         is_timed = TIME in fixed and not any("dot" in own.parts[0].text for own in calls)
@@ -133,11 +134,12 @@ class Plans:
 
         def may_be_held(own: Fact) -> bool:
             """As the data y = Xβ + ε are, in a derivative by β of what shows both."""
-            return any(own.left in names and own.right.free & fixed & names for names in operands)
+            return any(own.left in names and (own.right.free - own.left.free) & fixed & names for names in operands)
 
         def matching(facts: Sequence[Fact], sides: Sequence[Formula]) -> list[tuple[Fact, int]]:
             """With the number of sides in which each applies."""
-            counts = ((own, sum(rewritten(side, [own], fixed, {}) != side for side in sides)) for own in facts)
+            plain = ((own, [unprimed(side, [own.left]) for side in sides]) for own in facts)
+            counts = ((own, sum(rewritten(side, [own], fixed, {}) != side for side in found)) for own, found in plain)
             return [(own, count) for own, count in counts if count and not may_be_held(own)]
 
         def latest(facts: Sequence[Fact]) -> tuple[Fact, ...]:

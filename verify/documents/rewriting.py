@@ -55,6 +55,19 @@ def spelt_out(formula: Formula, variable: Formula, is_timed: bool) -> Formula:
     return everywhere(formula, change, ("(#)_{#}", "⟨⟩", "evaluated", *dotted))
 
 
+def unprimed(formula: Formula, defined: Sequence[Formula]) -> Formula:
+    """With f′(x) as the derivative of f(x), if such a call of f is `defined`."""
+    heads = {own.parts[0] for own in defined if own.kind == "call" and len(own.parts[1].parts) == 1}
+
+    def change(own: Formula) -> Formula:
+        head, (x, *others) = (own.parts[0], own.parts[1].parts) if own.kind == "call" else (EMPTY, [EMPTY])
+        name, order = f.symbol(head.text.rstrip("'"), *head.parts), head.text.count("'")
+        is_derivative = order and name in heads and x.kind == "symbol" and not others and x not in name.free
+        return Formula("derivative", "", (f.call(name, x), *[x] * order)) if is_derivative else own
+
+    return everywhere(formula, change, [head.text + primes for head in heads for primes in ("'", "''")]) if heads else formula
+
+
 def with_gradients(sides: Sequence[Formula]) -> list[Formula]:
     """With a variable for each bare ∇: the only argument that all the functions under those have in common."""
     parts = [own for side in sides for own in side.walk()] if any(r"\nabla" in own.signs for own in sides) else []

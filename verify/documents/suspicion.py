@@ -24,10 +24,11 @@ from .readings.statements import Reading
 from .rewriting import differing, everywhere
 from .text.context import REVERSED
 from .text.declarations import rational
+from .text.facts import is_name
 from .trials import Trial
 
 _LARGEST_EDIT = 6  # in parts
-_LONG_STEP = 18  # in parts
+LONG_STEP = 15  # in parts
 _MOST_EDITED = 3
 _MOST_EDITS = 150
 _MOST_EDIT_TRIALS = 12
@@ -93,6 +94,14 @@ class Suspicion(Plans):
         free = {name for own in left | right for name in own.free}
         is_same = left == right or ("cancels" in found.traits and right <= left and bool(right))
         return is_same and not free & step.knowledge.constrained and not step.traits & {"condition"}
+
+    def stray(self, found: Reading) -> Formula | None:
+        """The one symbol that the right side of a link has beyond all those of the left, and only once."""
+        left, right = found.written
+        (name, *others), is_kept = right - left or [f.EMPTY], left <= right
+        is_single = name.kind == "symbol" and [*self.sides[1].walk()].count(name) == 1
+        is_akin = any(own.kind == "symbol" and f.stem(own) == f.stem(name) for own in left)
+        return name if self.is_link and self.is_equation and is_kept and is_single and is_akin and not others else None
 
     def is_closed(self, plan: Plan, found: Reading) -> bool:
         """Whether its failure alone makes it suspect: it is offered as an identity, and nothing in it is opaque."""
@@ -180,19 +189,18 @@ class Suspicion(Plans):
         if self._mends_neighbour(k, change):
             return Evidence.TWICE
         is_dropped = not k or change.kind == "sign" or len(change.whole.key) > len(change.side.key)
-        if change.rescales and is_dropped:
+        if change.rescales and is_dropped and not (self.is_link or self._is_evaluated()):
             return Evidence.WEAK
         if change.kind == "sign" and change.is_under("expectation"):  # where what is drawn may be symmetric
             return Evidence.EDIT
         left, right = self.chain(plan, _changed(self.sides, k, change))[0].parts
-        is_extra = change.rescales and (self.is_link or plan.is_bare)  # a factor that comes from nowhere
+        is_extra = change.rescales and not is_dropped and (self.is_link or plan.is_bare)  # a factor that comes from nowhere
         is_copy = left == right and not plan.probability
-        is_derived = self.is_link or self._is_evaluated() or not (is_copy or plan.is_bare)
+        is_derived = self.is_link or self._is_evaluated() or not is_copy
         parts = [own for side in (left, right, *self.step.premise * plan.premise) for own in side.walk()]
-        is_long = len(parts) >= _LONG_STEP or bool(plan.probability) or (plan.premise and "implied" in self.step.traits)
-        return (
-            Evidence.STRONG if change.kind in edits.CERTAIN and is_derived and (is_long or is_extra) else Evidence.EDIT
-        )
+        is_long = len(parts) >= LONG_STEP or bool(plan.probability) or (plan.premise and "implied" in self.step.traits)
+        is_certain = change.kind in edits.CERTAIN and not (change.rescales and is_dropped)
+        return Evidence.STRONG if is_certain and is_derived and (is_long or is_extra) else Evidence.EDIT
 
     @cached_property
     def _failing_neighbours(self) -> list[Plans | None]:
@@ -219,13 +227,15 @@ class Suspicion(Plans):
         """The changes, each of one side, that the quick look does not rule out."""
         for kind, (plan, found) in itertools.product(kinds, pairs):
             has_matrices = any("(" in str(spec) for spec in found.symbols.values())
-            is_ordered = has_matrices and not self.step.traits & {"reason", "remark"}
+            is_ordered = has_matrices and not self.step.traits & {"argued", "property", "remark"}
             ratio = self.ratio(plan)
-            if (kind in edits.OTHERS[1 - plan.premise :] and (plan.premise or not self._is_unconstrained(found))) or (
+            is_free = not plan.premise and (self._is_unconstrained(found) or (kind == "name" and self.stray(found)))
+            if (kind in edits.OTHERS[1 - plan.premise :] and not is_free) or (
                 kind == "order" and not (is_ordered and ratio in (1, None))
             ):
                 continue
-            for k in (0, 1) if self._failing_neighbours[0] and not self._failing_neighbours[1] else (1, 0):
+            before, after = self._failing_neighbours
+            for k in (0, 1) if before and not after and not is_name(before.sides[0]) else (1, 0):
                 changes = edits.changes(kind, self.sides[k], self.sides[1 - k], _simple(ratio, inverse=not k))
                 for change in itertools.islice(changes, _MOST_EDITS):
                     sides = _changed(self.sides, k, change)
@@ -243,7 +253,8 @@ class Suspicion(Plans):
             return False
         if self.ratio(plan) is None:
             return right <= left or left <= right
-        return self.is_link or "cancels" in found.traits or 2 * len(left & right) >= len(left | right) or right <= left
+        is_inside = right <= left or (left <= right and bool(plan.facts))
+        return self.is_link or "cancels" in found.traits or 2 * len(left & right) >= len(left | right) or is_inside
 
     def _is_offered(self, found: Reading) -> bool:
         """Whether a first relation may be meant as an identity. One in a single unknown, or in a series, is to be solved."""
@@ -280,6 +291,10 @@ class Suspicion(Plans):
             "condition" in traits or change.before.free & self.step.knowledge.constrained
         ):
             return False
+        if change.kind == "name" and (plan.facts and not self.is_link and "add" not in (own.kind for own in change.names)):
+            return False  # an equation with others put in has many names that fit
+        if change.kind == "name" and change.is_under("sum") and {bool(own.parts) for own in change.names} == {True, False}:
+            return False  # x̄ may be the mean of the xᵢ
         if re.search(r"\bC(?![a-z])|\.\d", change.before.key):  # a constant that absorbs others, or a rounded number
             return change.kind == "sign" and "C" not in change.before.key
         if plan.premise:  # the rows of a system often differ in one place

@@ -79,6 +79,8 @@ class Measures(Shapes):
                 self._forced.update(map(family, inside))
 
     def is_random(self, formula: Formula) -> bool:
+        if formula in self.knowledge.dependent:
+            return True
         if self.declared(formula).role == "constant" or any(
             own.is_whole and own.formula == formula for own in self.quantities.values()
         ):

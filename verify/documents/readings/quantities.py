@@ -116,6 +116,8 @@ class Quantities(Translation):
     def _depends(self, name: Formula, variable: Formula) -> bool:
         if name == variable or variable in self.knowledge.variables.get(family(name), ()):
             return True
+        if name in self.knowledge.dependent and name not in self.varied:
+            return True
         if name in self.confined.get(variable, ()) or (
             variable in self.varied and self.declared(name).role == "function"
         ):
@@ -156,7 +158,7 @@ class Quantities(Translation):
             if name != formula and (name in self.bound or name in self.varied or is_plain):
                 holes.append(self.value(name))
                 texts.append(f"#{name.key}")
-        is_bare = has_slots and all(text[0] == "#" for text in texts) and head.text not in DENSITIES
+        is_bare = has_slots and all(text[:1] == "#" for text in texts) and head.text not in DENSITIES
         return f"{own}{texts}", holes, is_bare
 
     def quantity(self, formula: Formula) -> Value:

@@ -7,14 +7,14 @@ import re
 from collections.abc import Sequence
 
 from ...readers.latex import formula as f
-from ...readers.latex.formula import ATOM, Formula
+from ...readers.latex.formula import ATOM, PRODUCT, Formula
 from ...readers.latex.indices import is_plain
 from ...readers.latex.spelling import spellings
 from ...readers.latex.translation import ZERO, information_word, is_law, special_word
 from ...readers.latex.values import Misfit, Value
 from ..rewriting import OPTIONAL, named_law
 from ..text.declarations import UNKNOWN, Declaration, rational
-from ..text.notation import FORM, INNER, NORM, sign_of
+from ..text.notation import BASE, FORM, INNER, NORM, senses, sign_of
 from .measures import STATES, Measures
 from .quantities import NotUnderstood
 from .shapes import leaves
@@ -27,8 +27,8 @@ class Reader(Measures):
     def value(self, formula: Formula) -> Value:
         if formula in self.guesses.opaque and formula not in self.bound:
             return self.unknown(formula)
-        if (sign := sign_of(formula)) in self.knowledge.redefined and formula.kind != "prefix":
-            return self.applied_scalar(formula) if sign in (NORM, INNER, "|") else self.unknown(formula)
+        if self.knowledge.redefined & senses(formula) and formula.kind != "prefix":
+            return self.applied_scalar(formula) if sign_of(formula) in (NORM, INNER, "|") else self.unknown(formula)
         if formula in self.bound and formula.kind == "symbol":
             self.uses[self.bound[formula].text.partition("(")[0]] += 2
         return super().value(formula)
@@ -201,7 +201,7 @@ class Reader(Measures):
         base, exponent = formula.parts
         if (
             base.key in ("e", r"\mathrm{e}")
-            and not self.known_rank(base)
+            and not (self.known_rank(base) or self.declared(base).low)
             and (exponent.key != "2" or base not in self.knowledge.declared)
         ):
             if len({*filter(self.may_be_matrix, leaves(exponent))}) > 1 and not self.manner.commuting:
@@ -242,6 +242,9 @@ class Reader(Measures):
         if formula.text in ("factorial", "binomial"):
             for own in formula.parts[:1]:
                 self.positive(own)
+        if formula.text == "log" and BASE in self.knowledge.redefined:
+            self.uses[(unit := self.applied(BASE, "log_e", Formula("mark", "c"), [], rank=0)).text] += 2
+            return Value(f"{unit.text}*{super().function(formula).text}", PRODUCT)
         return super().function(formula)
 
     def of_array(self, formula: Formula, argument: Value) -> Value:

@@ -54,6 +54,8 @@ class Knowledge:
     """The signs that need not have their usual sense, and `^` and `p` if those need not be a power and a normalized density."""
     joined: frozenset[Formula] = frozenset()
     """The capitals that stand only right after another, as the P of TP and FP may."""
+    dependent: frozenset[Formula] = frozenset()
+    """The symbols that may depend on any variable."""
 
 
 @dataclass(frozen=True)
@@ -183,6 +185,8 @@ class Context:
         pending = [*formulas]
         for formula in pending:
             parts = dict.fromkeys(formula.walk())
+            primed = (own for own in formula.walk() if own.kind == "call" and own.parts[0].text.endswith("'"))
+            parts |= {own.having([replace(own.parts[0], text=own.parts[0].text.rstrip("'")), own.parts[1]]): None for own in primed}
             for key in (key for key in dict.fromkeys(map(family, parts)) if key in self._facts):
                 entries = [own for own in self._facts[key][::-1] if self._live([own]) and own.value.may_match(parts)]
                 for entry in (own for own in entries if own.value not in found and len(found) < _MOST_FACTS):
@@ -244,6 +248,7 @@ class Context:
             self.tensors,
             self.redefined | {FORM} if is_abstract else self.redefined,
             frozenset(own for own in names if is_capital(own) and own not in self.usage.apart),
+            frozenset(names & self.nearby.dependent),
         )
 
     def _variables(

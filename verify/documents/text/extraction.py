@@ -171,6 +171,7 @@ class _Reader:
         ] = []  # the sides of the last displayed chain, after those of the rows that it continues
         self._notation = dict.fromkeys(metric, False)  # whether each sign that the text has explained is Euclid's
         self._mentions: dict[Formula, str] = {}  # what was not understood of each symbol since the last display
+        self._since = ""  # the text of this sentence, after that of the last one if that had no display
         self._said = ""  # such a clause of the last sentence, if that had no display
 
     def _decider(self, own: Mathematics, nearby: Usage) -> Applies:
@@ -214,7 +215,7 @@ class _Reader:
         context = self.context
         context.advance(Span.SECTION)
         context.displayed = set()
-        context.nearby, self._mentions, self._said = usage, {}, ""
+        context.nearby, self._mentions, self._said, self._since = usage, {}, "", ""
         words = [
             word for sentence in section if isinstance(sentence, list) for word in sentence if isinstance(word, str)
         ]
@@ -242,11 +243,13 @@ class _Reader:
         gloss = next((k for k, own in enumerate(sentence) if own in GLOSSES and shown and k > shown[0]), len(sentence))
         text = " ".join(own if isinstance(own, str) else "#" if k in shown else "x" for k, own in enumerate(sentence))
         relations = sum(len(chain.signs) for own in _mathematics([sentence]) for chain in own.chains)
-        traits = traits | cues.traits_of(text, relations)
+        self._since += f" {text}"
+        traits = traits | cues.traits_of(text, relations) | ({"property"} if cues.has_property(self._since) else set())
         first = shown[0] if shown else len(sentence)
         self._mentions.update(prose.mentions(words))
         for name, other in prose.ties(words):
             self.context.nearby.ties[name].add(other)
+        self.context.nearby.dependent.update(prose.dependent(words))
         self.context.ranges = [span for own in _mathematics([sentence]) for span in _ranges(own)]
         for k in [*range(first), *range(gloss, len(sentence)), *range(first, gloss), *(k for k in shown if k > gloss)]:
             if isinstance(own := sentence[k], str):
@@ -295,6 +298,7 @@ class _Reader:
                 if is_case or "for" in rest[:2]:
                     self._bound(sentence[k + 1 : end])
                 self._display(own, traits | ({"defines"} if k > gloss else set()), cited, span, (said, around), is_case)
+        self._since = "" if shown else text
         if shown:
             self._mentions = {}
             displays = (own for own in _mathematics([sentence]) if isinstance(own.source, Display))
@@ -430,11 +434,13 @@ class _Reader:
                 self._variable = next(
                     (part.parts[3] for part in left.formula.walk() if part.kind == "integral"), self._variable
                 )
+                stated = left.formula.free | right.formula.free
+                mention = next((text for name, text in self._mentions.items() if name in stated), "")
                 remarks = [*(item for part in sign.args for item in part), *chain.remarks.get(k + 1, ())]
                 flags = {
                     "continues": bool(k) or is_open, "repeats": repeats and not k, "implied": chain.implied,
                     "joined": bool({k, k + 1} & chain.doubtful), "remark": bool(remarks), "defines": chain.role == "gloss",
-                    "zero": any(side.formula == f.number(0) for side in sides), "opens": not k and bool(chain.signs[1:]),
+                    "property": cues.has_property(mention), "zero": any(side.formula == f.number(0) for side in sides), "opens": not k and bool(chain.signs[1:]),
                 }  # fmt: skip
                 first, last = (chain.sides[k] or [sign])[0], (chain.sides[k + 1] or [sign])[-1]
                 premise = (*(side.formula for side in above),) if is_equation and not (k or repeats or is_open) else ()
@@ -445,15 +451,13 @@ class _Reader:
                     for word in re.findall(r"(?<![\\\w])[a-z]{2,}", item.text.lower())
                     if not item.text.startswith(REFERENCE)
                 ]
-                stated = left.formula.free | right.formula.free
-                nearby = said[0] or next((text for name, text in self._mentions.items() if name in stated), "")
                 self.steps.append(
                     Step(
                         Place(token.file, token.line), _where(display, sign)[0], printed(display.tokens, first, last),
                         left, _sign(sign), right, frozenset(traits | {name for name, holds in flags.items() if holds}),
                         context.knowledge([left.formula, right.formula, *premise[:1], *premise[-1:]], [*_references(remarks), *cited]),
                         self._variable, premise, sides[k].formula if left is not sides[k] else EMPTY,
-                        unexplained=prose.unexplained(notes) or nearby * is_short, remote=said[1] * is_short,
+                        unexplained=prose.unexplained(notes) or (said[0] or mention) * is_short, remote=said[1] * is_short,
                     )
                 )  # fmt: skip
             is_demand = "equation" in traits and not is_name(sides[0].formula)

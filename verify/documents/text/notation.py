@@ -14,6 +14,8 @@ from .declarations import Word
 INNER, NORM = "⟨,⟩", "‖"
 FORM = "form"
 """In place of a sign: the inner product is some symmetric bilinear form, and the norm comes from it."""
+BASE, INVERSE = "base", "inverse"
+"""In place of a sign: logarithms have some other base, and a power −1 need not be an inverse."""
 _NAMES = {
     "+": "addition|arithmetic", "·": "multiplication", "×": "multiplication", r"\top": "transpos(e|ition)", "log": "logarithms?",
     "exp": "exponential", r"\nabla": "gradient", r"\Delta": "laplac(e|ian)", NORM: "norms?|length", INNER: "inner|pairing",
@@ -48,7 +50,15 @@ _INDEFINITE = re.compile(
 )
 _TANGENT = re.compile(r"(\\math\w+\{T\}|T)_\{.*\} \\, (\\math\w+\{[A-Z]\}|[MNS])(\^.*)?")
 _SUBJECTS = {
-    r"\nabla": r"covariant deriv|levi.civita|(affine|linear|riemannian) connection",
+    r"\nabla": r"covariant deriv|levi.civita|(affine|linear|riemannian) connection|detach|stop.{1,3}grad|straight.through",
+    "+": r"semiring|max.plus|min.plus|tropical|float ?(16|32)|rounded to|finite field|field with two",
+    "mul": r"juxtaposition|quaternion|octonion|semiring|clifford|geometric product",
+    "power": r"superscripts? (\w+ )?(ind|denote|label|number|refer)|powers[^.]{0,80}(entry|element|component).?wise",
+    INVERSE: r"pseudo.?inverse|moore\W+penrose|generali[sz]ed inverse",
+    BASE: r"\bin bits\b|\bbase.(2|two|10|ten)\b|logarithms are binary|binary logarithm",
+    "log": r"matrix log",
+    "exp": r"matrix exp",
+    "trace": r"partial trace|traces? out",
     NORM: r"\b(any|arbitrary|be a|be some) norm\b|banach|total variation",
     INNER: r"\b(complex|hermitian|symplectic)\b[^.]{0,30}\b(space|vector|form|product)",
     "^": r"\biterat",
@@ -93,6 +103,12 @@ def sign_of(formula: Formula) -> str:
     return "" if formula.kind in ("symbol", "number") or (formula.kind == "norm" and formula.parts[1]) else formula.text
 
 
+def senses(formula: Formula) -> set[str]:
+    """The signs whose usual sense its outermost operation needs."""
+    is_inverse = formula.kind == "power" and formula.parts[1].kind == "neg"
+    return {sign_of(formula), *[formula.kind] * (formula.kind in ("mul", "power")), *[INVERSE] * is_inverse}
+
+
 def explained(words: Sequence[Word]) -> Iterator[tuple[str, bool]]:
     """The signs that a sentence shows by themselves, each with whether it keeps its usual sense."""
     for clause in prose.clauses(words):
@@ -104,7 +120,7 @@ def explained(words: Sequence[Word]) -> Iterator[tuple[str, bool]]:
             is_simple = all(part.kind in ("symbol", "empty") for part in own.parts) and sign not in ("E", "|")
             is_bare = all(part.kind == "mark" for part in operands)
             is_spoken_of = (
-                is_named or (after in ("", "for", "we", *prose.COPULAS) and before != "of") or sign in (NORM, INNER)
+                is_named or (after in ("", "for", "we", "here", *prose.COPULAS) and before != "of") or sign in (NORM, INNER)
             )
             if (is_bare and is_spoken_of) or (is_named and is_simple and own.kind != "neg"):
                 is_alone = not any(isinstance(word, str) for word in clause) or (is_named and not after)
@@ -135,7 +151,7 @@ def _is_neutral(word: str) -> bool:
 def _has_name(clause: Sequence[Word], sign: str) -> bool:
     """Whether it has the sign's name, with no unknown word before it."""
     words = [own for own in clause if isinstance(own, str) and own != "-"]
-    return any(re.fullmatch(_NAMES[sign], b) and _is_neutral(a) for a, b in zip(["the", *words], words, strict=False))
+    return any(re.fullmatch(_NAMES[sign], b) and _is_neutral(a) and a != "matrix" for a, b in zip(["the", *words], words, strict=False))
 
 
 def _is_usual(clause: Sequence[Word], sign: str) -> bool:

@@ -30,6 +30,12 @@ _PLAIN = re.compile(
 _BREAKS = {*",:;.()", "so", "hence", "thus", "therefore"}
 _OPEN = ("by", "from", "using", "following", "in", "of", "applying")  # before a citation, which the source leaves out
 _REASONS = ("by", "since", "because", "using", "from", "as", "where", "with", "and", "which", "so", "due", "via")
+_DERIVED = re.compile(
+    r"\b(depend(s|ing|ent)?\b|var(y|ies|ying)\b|(in|de)creases|grows|changes|evolves|adapts|proportional to|own\b|"
+    r"normali[sz](es|ing|er|ation)|partition function|(suppress|omit|drop)\w* (its|the|their) (ind|arg|subscr|depend))|"
+    r"x (is|are|be) (\w+ ){0,5}(?!(denot|defin|multipl|divid|index|bound|replac|represent|describ|express)\w)"
+    r"(\w+ed|set|reset|chosen|built|drawn|learnt) (by|from|through|using|via)\b"
+)
 _UNRELATED = ("independent", "constant", "fixed", "not")
 
 
@@ -96,6 +102,16 @@ def mentions(words: Sequence[Word]) -> Iterator[tuple[Formula, str]]:
         yield from ((own, _text(clause)) for own in clause if isinstance(own, Formula) and own.kind == "symbol")
 
 
+def dependent(words: Sequence[Word]) -> Iterator[Formula]:
+    """The subject of each clause that derives it from something, as "η is set by a line search" does."""
+    last: list[Formula] = []
+    for clause in clauses(words):
+        names = [own.parts[0] if own.kind == "call" else own for own in clause if isinstance(own, Formula)]
+        last = [own for own in names[:1] if own.kind == "symbol"] or last
+        text = " ".join(own if isinstance(own, str) else "x" for own in clause)
+        yield from last * bool(_DERIVED.search(text) and not re.search(r"\b(not|no|nor|neither|without)\b", text))
+
+
 def ties(words: Sequence[Word]) -> Iterator[tuple[Formula, Formula]]:
     """Each symbol with those by which its clause describes it, or which it describes, as in "y is the label of x"."""
     for clause in clauses(words):
@@ -105,6 +121,7 @@ def ties(words: Sequence[Word]) -> Iterator[tuple[Formula, Formula]]:
             if (
                 {*between} - {"and", *(own for _, own in names)}
                 and not is_subject
+                and between[0] != "and"
                 and {*between}.isdisjoint(_UNRELATED)
             ):
                 yield from [(name, other), (other, name)][: 1 + (not is_plain(clause))]

@@ -44,6 +44,8 @@ class Usage:
     """The parameters that each letter has below it."""
     ties: defaultdict[Formula, set[Formula]] = field(default_factory=lambda: defaultdict(set))
     """The symbols by which the prose describes each symbol."""
+    dependent: set[Formula] = field(default_factory=set)
+    """The symbols that the prose derives from something, and which may so depend on any variable."""
     apart: set[Formula] = field(default_factory=set)
     """The symbols that stand somewhere without a capital right before them."""
     bracketed: defaultdict[str, set[Formula]] = field(default_factory=lambda: defaultdict(set))
@@ -59,6 +61,8 @@ class Usage:
                     self.apart.add(part)
             if own.kind == "symbol":
                 self.subscripts[own.text].update(part for part in own.parts if part.text in _PARAMETERS)
+            if own.kind == "integral" and own.parts[3].kind == "symbol":
+                self.operands.add(own.parts[3].key)
             if own.kind in _ARITHMETIC:
                 self.operands.update(part.key for part in own.parts if part.kind == "symbol")
             if own.kind == "call" and first.kind == "symbol":

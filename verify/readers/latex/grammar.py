@@ -82,7 +82,10 @@ class _Parser(Arithmetic):
                 argument = f.product([argument, *self._run(self._at_operator)])
         else:
             factors = [self._signed(self._factor)]
-            if not (
+            is_reciprocal = factors[0].kind == "div" and factors[0].parts[0].key == "1"
+            if is_reciprocal and self._peek() in (r"\sum", r"\int", r"\exp") and self._usual(item, 1):  # log 1/n Σ
+                factors.append(self._factor())
+            elif not (
                 self._peek() in ENDS or self._at_operator() or self._at_differential() or self._peek() in ("|", "‖")
             ):
                 is_score = factors[0].kind == "call" and item is self._differentiating  # as in ∇ log p(x) f(x)

@@ -48,7 +48,7 @@ def split(items: Items, mark: str) -> list[Items]:
 
 
 def unpunctuated(items: Items) -> Items:
-    return items[:-1] if items and items[-1].text in ",;." else items
+    return items[:-1] if items and items[-1].text in (*",;.",) else items
 
 
 def _named(word: str) -> str:

@@ -36,6 +36,7 @@ _SKIPPED = c.commands(
     "label cite citep citet includegraphics bibliography bibliographystyle color textcolor vspace hspace"
 )
 _PICTURES = ("tikzpicture", "algorithmic", "thebibliography")
+_IN_WORDS = {"{", "}", *c.commands("' ` ^ ~ \" -")}  # accents, as in Poincar\'{e}
 _CLOSING = {r"\[": r"\]", r"\(": r"\)", "$": "$"}
 
 
@@ -95,6 +96,8 @@ class _Scanner:
             token = stream.stack.pop()
             if token.text[0].isalnum() or (word and token.text == "-"):
                 word += token.text
+                continue
+            if word and token.text in _IN_WORDS:
                 continue
             yield from [word] * bool(word)
             word = ""

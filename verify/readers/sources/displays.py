@@ -25,6 +25,7 @@ _LAYOUTS = {
 }
 _WHOLE = {"array", "cases", "dcases", "eqnarray", "matrix"}  # layouts only if they are all that there is
 _OPERATORS = {*"+-/", *c.commands("cdot times pm mp"), *c.LOOSE_OPERATORS, *c.TIGHT_OPERATORS} - {r"\#"}
+_LARGE = c.BINDERS | c.commands("sum prod int")
 _SEPARATORS = {*",;.:⇒⇔", *c.commands("quad forall exists blacktriangleright triangleright qed square blacksquare Box")}
 _CONDITIONAL = re.compile(
     r"(?i)\b(if|for|when|whenever|since|because|as|given|s\.? ?t|subject|such|provided|forall|exists|on|by|using)\b"
@@ -174,13 +175,14 @@ class _Builder:
             following = next((own.text for own in row[k + 1 : k + 9] if own.text not in ("&", r"\quad")), "")
             last = chain.sides[-1][-1].text if chain and chain.sides[-1] else ""
             joins = following in c.RELATIONS or following in _OPERATORS - {"-"} or not last or last in _OPERATORS
+            joins |= last == "_" and any(own.text in _LARGE for own in (chain.sides[-1][-2:-1] if chain else ()))
             if text == "&":
                 cells += 1
                 may_split = cells % 2 == 0 and self._pairs and self._depth <= 0 and following
                 if may_split and (not joins or cells // 2 in self._columns):
                     column, self._open, aligned = cells // 2, None, False
                     self._resume(row[k + 1 :], column)
-            elif text.startswith(REFERENCE):
+            elif text.startswith(REFERENCE) and self._depth <= 0:
                 self._remark(item)
             elif self._depth > 0 or (text == "." and following.isdigit()):
                 self._append(item)
