@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -15,6 +16,7 @@ CERTAIN, OTHERS = ("sign", "factor", "number"), ("exponent", "bracket", "order",
 """Kinds of edit. No fact about the symbols makes a step hold that one of the first kinds makes an identity."""
 _ARITHMETIC = ("add", "neg", "mul", "div", "power", "transpose", "function", "matrix", "list")
 _OPERATORS = ("norm", "sum", "prod", "integral", "expectation", "derivative", "evaluated", "binder")
+_MOST_SWAPPED = 5
 Path = tuple[int, ...]
 
 
@@ -127,9 +129,12 @@ def _variants(
         value = Fraction(part.text)
         others = dict.fromkeys([value - 1, value + 1, value * 2, value / 2, *numbers[1:4]])
         yield from (_number(own) for own in others if own != value and own > is_exponent and own.denominator == 1)
-    if kind == "number" and is_exponent and part.free:  # off by one
+    if kind == "number" and part.free and (is_exponent or part.kind == "add"):  # off by one
         terms = [own for own in (parts if part.kind == "add" else [part]) if rational(own) not in (1, -1)]
-        yield from (f.total([*terms, *own]) for own in ([], [ONE], [f.negative(ONE)]) if f.total([*terms, *own]) != part)
+        shifted = (f.total([*terms, *own]) for own in ([], [ONE], [f.negative(ONE)])[: 1 + 2 * is_exponent])
+        yield from (own for own in shifted if own != part)
+    if kind == "number" and is_exponent and part.kind == "div" and (ratio := rational(part)):
+        yield from (_number(ratio + own) for own in (1, -1))
     if kind == "exponent" and part.kind == "power" and rational(parts[1]) is not None:
         yield parts[0]
     elif (
@@ -159,8 +164,11 @@ def _variants(
     if kind == "order" and part.kind == "mul":
         pairs = (k for k in range(len(parts) - 1) if all(own.kind != "number" for own in parts[k : k + 2]))
         yield from (part.having([*parts[:k], parts[k + 1], parts[k], *parts[k + 2 :]]) for k in pairs)
+    if kind == "name" and part.kind == "add":
+        inside = [own for own in names if own in part.walk()][:_MOST_SWAPPED]
+        yield from (part.replaced({a: b, b: a}) for a, b in itertools.combinations(inside, 2) if a.kind == b.kind)
     if kind == "name" and part.kind == "symbol" and part in names:
-        yield from (own for own in names if own != part)
+        yield from (own for own in names if own != part and own.kind == "symbol")
         yield from [f.total([ONE, f.negative(part)])] * (parent.kind in ("mul", "div"))
 
 
@@ -170,7 +178,8 @@ def changes(kind: str, side: Formula, other: Formula, ratio: Fraction | None) ->
     copied = {path for path, own in sites if own in shared}
     sites.sort(key=lambda site: any(site[0][:k] in copied for k in range(len(site[0]))))
     numbers = [ratio or Fraction(2), *dict.fromkeys(Fraction(own.text) for own in other.walk() if own.kind == "number")]
-    names = [*dict.fromkeys(own for formula in (other, side) for _, own in _sites(formula) if own.kind == "symbol")]
+    parts = (own for formula in (other, side) for _, own in _sites(formula))
+    names = [*dict.fromkeys(own for own in parts if own.kind in ("symbol", "call"))]
     found = (
         (path, part, variant)
         for path, part in sites

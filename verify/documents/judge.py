@@ -184,7 +184,7 @@ class _Judge(Suspicion):
     def _solves(self, plan: Plan) -> bool:
         """Whether it is an equation of the plan, solved for another of its symbols."""
         left, right = self.sides
-        return any(left in own.right.free and own.left in right.free for own in plan.facts)
+        return any(left in own.right.free - own.left.free and own.left in right.free for own in plan.facts)
 
     def _defined(self, name: Formula) -> bool:
         return any(own.left == name for own in self.step.knowledge.facts)
@@ -196,17 +196,18 @@ class _Judge(Suspicion):
             yield Evidence.TWICE, "It is no identity, and may not be meant as one."
         if self.is_one_change() and not self.is_closed(*failing[-1]):
             yield Evidence.TWICE, "Its sides differ in one place, which must be the point of the step."
-        if not self.is_link and traits & {"equation", "defines"} and "opens" not in traits:
+        is_solved = any(self._solves(own) for own, _ in failing)
+        if not (self.is_link or is_solved) and traits & {"equation", "defines"} and "opens" not in traits:
             yield Evidence.STRONG, "It is no identity, and the text offers it as an equation or a condition."
-        if is_definition:
+        if is_definition and not is_solved:
             is_long = len([*self.sides[1].walk()]) >= _LONG_VALUE and not traits & {"case", "equation"}
             is_restated = is_long and any(found.written[0] == found.written[1] for _, found in failing)
             yield Evidence.EDIT if is_restated else Evidence.STRONG, "It gives a name a value."
-            is_derived = step.knowledge.cited or "opens" in traits or any(not own.facts or self._solves(own) for own, _ in failing)
+            is_derived = step.knowledge.cited or "opens" in traits or any(not own.facts for own, _ in failing)
             if (step.unexplained or step.remote) and not is_derived:
                 yield Evidence.TWICE, "It may give the name a new value."
-        is_short = sum(len([*own.walk()]) for own in self.sides) < LONG_STEP
-        is_reason = is_short or traits & {"argued", "property", "remark", "condition"}
+        is_short = sum(len([*own.walk()]) for own in self.own_chain(failing[-1][0])[0].parts) < LONG_STEP
+        is_reason = (is_short and not self.is_evaluated()) or traits & {"argued", "property", "remark", "condition"}
         if "argued" in traits:
             yield Evidence.STRONG, "It is no identity, and the text gives a reason for it in words."
         for evidence, clause in (

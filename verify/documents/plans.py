@@ -16,7 +16,7 @@ from .probability import as_integrals, by_probability, for_jensen, reparametrise
 from .readings.quantities import NotUnderstood
 from .readings.shapes import Manner, leaves
 from .readings.statements import Reading, reading
-from .rewriting import differing, is_written_out, spelt_out, unprimed, with_gradients
+from .rewriting import differing, is_written_out, spelt_out, with_calls, with_gradients
 from .screen import Screen
 from .text.facts import Fact, is_name, rewritten, varied
 from .text.steps import Step
@@ -64,7 +64,8 @@ def _distinct(fact_sets: Iterator[tuple[Fact, ...]]) -> Iterator[tuple[Fact, ...
 
 class Plans:
     def __init__(self, step: Step, options: Options) -> None:
-        self.step, self.options, self.sides = step, options, (step.left.formula, step.right.formula)
+        self.step, self.options, defined = step, options, [own.left for own in step.knowledge.facts]
+        self.sides = with_calls(step.left.formula, defined), with_calls(step.right.formula, defined)
         self.is_equation = step.sign in "=≡"
         self.is_link = bool(step.traits & {"continues", "repeats"})
         self.obstacle = ""
@@ -86,7 +87,6 @@ class Plans:
         left, right = sides
         if left.kind == "integral" and not left.parts[1] and left.parts[3] in right.free and plan.manner.explicit:
             sides = left.parts[0], Formula("derivative", "", (right, left.parts[3]))  # an antiderivative
-        sides = [unprimed(own, [fact.left for fact in plan.facts]) for own in sides]
         fixed = varied(with_gradients(sides))
         calls = (own for side in sides for own in side.walk() if own.kind == "call")
         is_timed = TIME in fixed and not any("dot" in own.parts[0].text for own in calls)
@@ -138,8 +138,7 @@ class Plans:
 
         def matching(facts: Sequence[Fact], sides: Sequence[Formula]) -> list[tuple[Fact, int]]:
             """With the number of sides in which each applies."""
-            plain = ((own, [unprimed(side, [own.left]) for side in sides]) for own in facts)
-            counts = ((own, sum(rewritten(side, [own], fixed, {}) != side for side in found)) for own, found in plain)
+            counts = ((own, sum(rewritten(side, [own], fixed, {}) != side for side in sides)) for own in facts)
             return [(own, count) for own, count in counts if count and not may_be_held(own)]
 
         def latest(facts: Sequence[Fact]) -> tuple[Fact, ...]:

@@ -55,17 +55,21 @@ def spelt_out(formula: Formula, variable: Formula, is_timed: bool) -> Formula:
     return everywhere(formula, change, ("(#)_{#}", "⟨⟩", "evaluated", *dotted))
 
 
-def unprimed(formula: Formula, defined: Sequence[Formula]) -> Formula:
-    """With f′(x) as the derivative of f(x), if such a call of f is `defined`."""
-    heads = {own.parts[0] for own in defined if own.kind == "call" and len(own.parts[1].parts) == 1}
+def with_calls(formula: Formula, defined: Sequence[Formula]) -> Formula:
+    """With the derivative of f(x) for f′(x) and df/dx, if f(x) is `defined`, and neither f′(x) nor x is."""
+    calls = {own.parts[0]: own for own in defined[::-1] if own.kind == "call" and own.parts[0] not in defined}
 
     def change(own: Formula) -> Formula:
+        if own.kind == "derivative" and (call := calls.get(own.parts[0])):
+            return own.having([call, *own.parts[1:]]) if call.parts[1].parts == (*{*own.parts[1:]},) else own
         head, (x, *others) = (own.parts[0], own.parts[1].parts) if own.kind == "call" else (EMPTY, [EMPTY])
         name, order = f.symbol(head.text.rstrip("'"), *head.parts), head.text.count("'")
-        is_derivative = order and name in heads and x.kind == "symbol" and not others and x not in name.free
+        is_variable = x.kind == "symbol" and not others and x not in (*name.free, *defined)
+        is_derivative = order and name in calls and head not in calls and is_variable
         return Formula("derivative", "", (f.call(name, x), *[x] * order)) if is_derivative else own
 
-    return everywhere(formula, change, [head.text + primes for head in heads for primes in ("'", "''")]) if heads else formula
+    signs = [head.text + primes for head in calls for primes in ("'", "''")]
+    return everywhere(formula, change, ["derivative", *signs]) if calls else formula
 
 
 def with_gradients(sides: Sequence[Formula]) -> list[Formula]:

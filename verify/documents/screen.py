@@ -26,6 +26,7 @@ _FUNCTIONS: dict[str, Callable[..., float]] = {
     "beta": lambda a, b: math.gamma(a) * math.gamma(b) / math.gamma(a + b),
 }  # fmt: skip
 _DRAW, _STEP, _TOLERANCE, _POINTS, _MOST_WORK = f.symbol("#"), 1e-4, 1e-5, 8, 20_000
+_CONSTANTS = {r"\pi": math.pi, "e": math.e}
 _PLACE = f.symbol("##")
 _SECANTS, _FAR = 25, (1e5, 1e7)
 _ORDERS = {r"\nabla": 1, r"\nabla \cdot": 1, r"\Delta": 2, r"\nabla^{2}": 2}
@@ -223,7 +224,7 @@ class _Point:
             declared = self._knowledge.declared.get(formula)
             if (stem := f.stem(formula)) in ("I", "Id", "0") or (declared and declared.set == "Orthogonal"):
                 return float(stem != "0")
-            return math.pi if formula.key == r"\pi" else self._whole.get(formula.key) or self._quantity(formula, values)
+            return _CONSTANTS.get(formula.key) or self._whole.get(formula.key) or self._quantity(formula, values)
         if kind == "power" and parts[0].kind == "symbol" and parts[0].key in ("e", r"\mathrm{e}"):
             return math.exp(self.value(parts[1], values))
         if kind in ("matrix", "evaluated"):

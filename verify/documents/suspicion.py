@@ -189,23 +189,23 @@ class Suspicion(Plans):
         if self._mends_neighbour(k, change):
             return Evidence.TWICE
         is_dropped = not k or change.kind == "sign" or len(change.whole.key) > len(change.side.key)
-        if change.rescales and is_dropped and not (self.is_link or self._is_evaluated()):
-            return Evidence.WEAK
         if change.kind == "sign" and change.is_under("expectation"):  # where what is drawn may be symmetric
             return Evidence.EDIT
         left, right = self.chain(plan, _changed(self.sides, k, change))[0].parts
         is_extra = change.rescales and not is_dropped and (self.is_link or plan.is_bare)  # a factor that comes from nowhere
         is_copy = left == right and not plan.probability
-        is_derived = self.is_link or self._is_evaluated() or not is_copy
+        is_derived = self.is_link or self.is_evaluated() or not is_copy
         parts = [own for side in (left, right, *self.step.premise * plan.premise) for own in side.walk()]
         is_long = len(parts) >= LONG_STEP or bool(plan.probability) or (plan.premise and "implied" in self.step.traits)
-        is_certain = change.kind in edits.CERTAIN and not (change.rescales and is_dropped)
-        return Evidence.STRONG if is_certain and is_derived and (is_long or is_extra) else Evidence.EDIT
+        is_computed = is_long and not is_copy and (self.is_link or self.is_evaluated() or plan.is_bare)
+        if change.rescales and is_dropped and not is_computed:
+            return Evidence.WEAK
+        return Evidence.STRONG if change.kind in edits.CERTAIN and is_derived and (is_long or is_extra) else Evidence.EDIT
 
     @cached_property
     def _failing_neighbours(self) -> list[Plans | None]:
         """For each side, the other step of the chain that has it, unless the quick look finds that to hold."""
-        step, (left, right) = self.step, self.sides
+        step, left, right = self.step, self.step.left.formula, self.step.right.formula
         steps = (step.others.get(pair) if all(pair) else None for pair in ((step.before, left), (right, step.after)))
         others = [Plans(own, self.options) if own else None for own in steps]
         return [own if own and all(own.ratio(plan) != 1 for plan in own.plans()) else None for own in others]
@@ -218,7 +218,7 @@ class Suspicion(Plans):
         other = self._failing_neighbours[k]
         return bool(other and any(other.ratio(own, _changed(other.sides, 1 - k, change)) == 1 for own in other.plans()))
 
-    def _is_evaluated(self) -> bool:
+    def is_evaluated(self) -> bool:
         return not self.sides[0].signs.isdisjoint(("derivative", "prefix", *f.BINDING))
 
     def _promising(
@@ -262,7 +262,7 @@ class Suspicion(Plans):
         if self.is_link or step.traits & {"opens", "identity"} or not self.is_equation:
             return True
         is_solved = "implied" in step.traits or (bool(step.premise) and self.follows())
-        return self._is_evaluated() or not (is_solved or len(found.quantities) == 1)
+        return self.is_evaluated() or not (is_solved or len(found.quantities) == 1)
 
     def _holds(self, found: Reading | None) -> bool | None:
         """True if it is proved, False if it is only supported, and otherwise None."""
@@ -291,12 +291,12 @@ class Suspicion(Plans):
             "condition" in traits or change.before.free & self.step.knowledge.constrained
         ):
             return False
-        if change.kind == "name" and (plan.facts and not self.is_link and "add" not in (own.kind for own in change.names)):
+        if change.kind == "name" and plan.facts and all(own.kind == "symbol" for own in change.names):
             return False  # an equation with others put in has many names that fit
         if change.kind == "name" and change.is_under("sum") and {bool(own.parts) for own in change.names} == {True, False}:
             return False  # x̄ may be the mean of the xᵢ
-        if re.search(r"\bC(?![a-z])|\.\d", change.before.key):  # a constant that absorbs others, or a rounded number
-            return change.kind == "sign" and "C" not in change.before.key
+        if re.search(r"\bC(?![a-z]|_\{[a-z],)|\.\d", change.before.key):  # a constant that absorbs others, or a rounded number
+            return change.kind == "sign" and "C" not in change.names[0].key
         if plan.premise:  # the rows of a system often differ in one place
             return {*sides} != {*self.step.premise}
         is_trivial = sides[0] == sides[1] or (

@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 from ...readers.latex import formula as f
 from ...readers.latex.formula import Formula
 from .declarations import GROUP_ELEMENT, UNKNOWN, Declaration, bounded, member_of, rational
-from .facts import DENSITIES, INDEX_LETTERS, Fact, Range, fact, family, is_name, varied
+from .facts import DENSITIES, INDEX_LETTERS, Fact, Range, fact, family, has_operand, is_name, varied
 from .notation import FORM
 from .usage import Usage, is_capital
 
@@ -69,6 +69,15 @@ class _Entry(Generic[T]):
 def _with_other_indices(name: Formula) -> list[Formula]:
     script, indices = name.parts[0] if len(name.parts) == 1 else f.EMPTY, map(f.symbol, (*INDEX_LETTERS, "1"))
     return [name.having([script.having([own]) if script.kind == "upper" else own]) for own in indices if script]
+
+
+def _differentiated(formula: Formula) -> Formula | None:
+    """The f(x) of f′(x) or df/dx."""
+    head = formula.parts[0] if formula.kind in ("call", "derivative") else f.EMPTY
+    if formula.kind == "derivative" and head.kind == "symbol":
+        return f.call(head, formula.parts[1])
+    is_primed = head.kind == "symbol" and head.text.endswith("'")
+    return formula.having([replace(head, text=head.text.rstrip("'")), formula.parts[1]]) if is_primed else None
 
 
 class Context:
@@ -144,7 +153,7 @@ class Context:
             self._note(self._relations[name], relation, span)
 
     def _equate(self, left: Formula, right: Formula, where: str, span: Span, chain: Sequence[Formula]) -> None:
-        if left.kind == "symbol" and left in right.free:  # an update, after which what was known of it is out of date
+        if left.kind == "symbol" and left in right.free and has_operand(right, left):  # an update, after which what was known of it is out of date
             self._facts.pop(family(left), None)
             return
         if rational(left) is not None or len(right.key) > _LARGEST_FACT * 3 or f.DOTS in (left, right):
@@ -184,9 +193,7 @@ class Context:
         found: dict[Fact, bool] = {}  # whether it is from an earlier section
         pending = [*formulas]
         for formula in pending:
-            parts = dict.fromkeys(formula.walk())
-            primed = (own for own in formula.walk() if own.kind == "call" and own.parts[0].text.endswith("'"))
-            parts |= {own.having([replace(own.parts[0], text=own.parts[0].text.rstrip("'")), own.parts[1]]): None for own in primed}
+            parts = dict.fromkeys([*formula.walk(), *filter(None, map(_differentiated, formula.walk()))])
             for key in (key for key in dict.fromkeys(map(family, parts)) if key in self._facts):
                 entries = [own for own in self._facts[key][::-1] if self._live([own]) and own.value.may_match(parts)]
                 for entry in (own for own in entries if own.value not in found and len(found) < _MOST_FACTS):
@@ -232,6 +239,8 @@ class Context:
             if tied := self.nearby.ties.get(name, set()) & moving - {name}:
                 variables[family(name)] = variables.get(family(name), frozenset()) | tied
         operands = (own.free for formula in formulas for own in formula.walk() if own.text in ("‖", "⟨,⟩"))
+        densities = (own for formula in formulas for own in formula.walk() if own.kind == "call")
+        events = {name for own in densities if own.parts[0].text in DENSITIES for name in own.parts[1].parts}
         is_abstract = any(declared.get(name, UNKNOWN).abstract for own in operands for name in own)
         return Knowledge(
             declared,
@@ -248,7 +257,7 @@ class Context:
             self.tensors,
             self.redefined | {FORM} if is_abstract else self.redefined,
             frozenset(own for own in names if is_capital(own) and own not in self.usage.apart),
-            frozenset(names & self.nearby.dependent),
+            frozenset(names & self.nearby.dependent - events),
         )
 
     def _variables(

@@ -29,7 +29,7 @@ _PROPERTY = re.compile(
     r"\b(symmetr|commut|diagonal|orthogon|orthonorm|idempot|project|involut|unit|normali[sz]ed|binary|bernoulli|indicator|"
     r"one.hot|mask|spin|sign\b|equal(?!s (#|x))|same|identical|tied|shared|stationar|invarian|equivarian|exchang|"
     r"vanish|zero|cent(er|r)|unbiased|independen|uncorrelat|cancel|tangent|slackness|eigen|assum|suppos|optim(um|al)|"
-    r"converge|equilibri|limit|uniform|balanced|standard|sums? to|simplex|homogene|special|particular|case\b)"
+    r"converge|equilibri|limit|uniform|balanced|standard(?! dev| err)|sums? to|simplex|homogene|special|particular|case\b)"
 )
 _FEW = 3  # relations, among which a reason in words alone must be the point of the step
 _SCALED = re.compile(

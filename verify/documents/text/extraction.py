@@ -240,7 +240,8 @@ class _Reader:
         self.context.redefined = frozenset(doubted).union(
             own for own, is_usual in self._notation.items() if not is_usual
         )
-        gloss = next((k for k, own in enumerate(sentence) if own in GLOSSES and shown and k > shown[0]), len(sentence))
+        glosses = (k for k, own in enumerate(sentence) if own in GLOSSES and (own != "with" or words[k - 1] in (*".,(",)))
+        gloss = next((k for k in glosses if shown and k > shown[0]), len(sentence))
         text = " ".join(own if isinstance(own, str) else "#" if k in shown else "x" for k, own in enumerate(sentence))
         relations = sum(len(chain.signs) for own in _mathematics([sentence]) for chain in own.chains)
         self._since += f" {text}"

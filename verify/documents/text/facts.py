@@ -90,6 +90,13 @@ def is_name(formula: Formula) -> bool:
     )
 
 
+def has_operand(formula: Formula, part: Formula) -> bool:
+    """Whether the part stands in it, other than as a label, which the Q of W_Q is."""
+    is_label = part.kind == "symbol" and f.stem(part).isupper()
+    inside = () if formula.kind == "symbol" and is_label else formula.parts
+    return formula == part or any(has_operand(own, part) for own in inside)
+
+
 def family(formula: Formula) -> str:
     """The same for a pattern and for whatever it can match."""
     if formula.kind == "call":
@@ -111,7 +118,7 @@ def fact(left: Formula, right: Formula, where: str) -> Fact:
             if own.kind == "symbol" and own in right.free and (head.text in "fgh" or not f.stem(own).isupper())
         ]
     is_recursive = any(family(own) == family(left) for own in right.walk())
-    is_whole = left.kind in ("add", "neg", "div", "number") or left in right.walk()
+    is_whole = left.kind in ("add", "neg", "div", "number") or has_operand(right, left)
     return Fact(left, right, where, is_whole, () if is_recursive else (*found,))
 
 

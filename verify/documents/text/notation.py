@@ -49,11 +49,19 @@ _INDEFINITE = re.compile(
     r"(pseudo|semi).{1,3}(riemann|euclid)|indefinite (inner|metric|form)"
 )
 _TANGENT = re.compile(r"(\\math\w+\{T\}|T)_\{.*\} \\, (\\math\w+\{[A-Z]\}|[MNS])(\^.*)?")
+_DETACHED = r"detach|stop.{1,3}grad|straight.through"
+_MEANT = (
+    r" [^.#]{0,50}?\b(denot(e|es|ing)|stands? for|(is|are) (to be )?(taken|understood|interpreted|performed|meant)"
+    r"(?! (over|with respect|at|under|element|component|coordinate)\b)|are \w+ operations)\b"
+)
+"""After the name of an operation, it starts to say what that means here."""
 _SUBJECTS = {
-    r"\nabla": r"covariant deriv|levi.civita|(affine|linear|riemannian) connection|detach|stop.{1,3}grad|straight.through",
-    "+": r"semiring|max.plus|min.plus|tropical|float ?(16|32)|rounded to|finite field|field with two",
-    "mul": r"juxtaposition|quaternion|octonion|semiring|clifford|geometric product",
-    "power": r"superscripts? (\w+ )?(ind|denote|label|number|refer)|powers[^.]{0,80}(entry|element|component).?wise",
+    r"\nabla": rf"covariant deriv|levi.civita|(affine|linear|riemannian) connection|{_DETACHED}",
+    "derivative": _DETACHED,
+    "+": rf"semiring|max.plus|min.plus|tropical|finite field|field with two|\b(sums|additions|operations?){_MEANT}",
+    "mul": rf"juxtaposition|quaternion|octonion|semiring|clifford|(?<!inner )\b(products|multiplications?){_MEANT}",
+    "power": rf"superscripts? (\w+ )?(ind|label|number|refer)|\b(powers|exponents|superscripts){_MEANT}",
+    "div": rf"integer division|\b(slash|divisions?|fractions|quotients){_MEANT}",
     INVERSE: r"pseudo.?inverse|moore\W+penrose|generali[sz]ed inverse",
     BASE: r"\bin bits\b|\bbase.(2|two|10|ten)\b|logarithms are binary|binary logarithm",
     "log": r"matrix log",
@@ -106,7 +114,7 @@ def sign_of(formula: Formula) -> str:
 def senses(formula: Formula) -> set[str]:
     """The signs whose usual sense its outermost operation needs."""
     is_inverse = formula.kind == "power" and formula.parts[1].kind == "neg"
-    return {sign_of(formula), *[formula.kind] * (formula.kind in ("mul", "power")), *[INVERSE] * is_inverse}
+    return {sign_of(formula), *[formula.kind] * (formula.kind in ("mul", "power", "div", "derivative")), *[INVERSE] * is_inverse}
 
 
 def explained(words: Sequence[Word]) -> Iterator[tuple[str, bool]]:
@@ -150,8 +158,9 @@ def _is_neutral(word: str) -> bool:
 
 def _has_name(clause: Sequence[Word], sign: str) -> bool:
     """Whether it has the sign's name, with no unknown word before it."""
-    words = [own for own in clause if isinstance(own, str) and own != "-"]
-    return any(re.fullmatch(_NAMES[sign], b) and _is_neutral(a) and a != "matrix" for a, b in zip(["the", *words], words, strict=False))
+    words = (own for own in clause if isinstance(own, str) and own != "-")
+    first = next((own for own in words if own == "matrix" or re.fullmatch(_NAMES[sign], own) or not _is_neutral(own)), "")
+    return bool(re.fullmatch(_NAMES[sign], first))
 
 
 def _is_usual(clause: Sequence[Word], sign: str) -> bool:

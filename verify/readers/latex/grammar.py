@@ -83,7 +83,7 @@ class _Parser(Arithmetic):
         else:
             factors = [self._signed(self._factor)]
             is_reciprocal = factors[0].kind == "div" and factors[0].parts[0].key == "1"
-            if is_reciprocal and self._peek() in (r"\sum", r"\int", r"\exp") and self._usual(item, 1):  # log 1/n Σ
+            if is_reciprocal and self._peek() in (r"\sum", r"\exp") and self._usual(item, 1):  # log 1/n Σ
                 factors.append(self._factor())
             elif not (
                 self._peek() in ENDS or self._at_operator() or self._at_differential() or self._peek() in ("|", "‖")
@@ -146,7 +146,8 @@ class _Parser(Arithmetic):
                 return Formula("function", text[1:], found.parts)
             return Formula("binder", text, (found, EMPTY, EMPTY))
         if text in (r"\sum", r"\prod") or text in c.BINDERS:
-            return Formula("binder" if text in c.BINDERS else text[1:], text, (self._signed(self._term), below, above))
+            found = Formula("binder" if text in c.BINDERS else text[1:], text, (self._signed(self._term), below, above))
+            return _side_by_side(found) if text == r"\prod" else found
         if text == r"\nabla" and self._accept(r"\cdot", r"\times"):
             text += f" {self._item(-1).text}"
         if not below and text in (r"\mathrm{d}", r"\Delta") and is_name(self._peek()):
@@ -268,6 +269,16 @@ class _Parser(Arithmetic):
         )
         condition = (*(own for cell in cells[1:] for own in cell if own.text not in words),)
         return self._script(unpunctuated(value)), self._script(unpunctuated(condition))
+
+
+def _side_by_side(product: Formula) -> Formula:
+    """In ∏ᵢ aᵢ ∏ᵢ bᵢ, the first product ends where its index is bound again."""
+    body, *ends = product.parts
+    factors = body.parts if body.kind == "mul" else ()
+    for k, own in enumerate(factors):
+        if k and own.kind == "prod" and own.bound == product.bound:
+            return f.product([product.having([f.product(factors[:k], body.text), *ends]), *factors[k:]])
+    return product
 
 
 def _before_evaluation(derivative: Callable[[Formula], Formula], body: Formula) -> Formula:
