@@ -20,6 +20,7 @@ from .quantities import NotUnderstood
 from .shapes import leaves
 
 _DIFFERENTIALS = ("D", "d", r"\delta", r"\nabla", r"\mathrm{D}", r"\mathrm{d}", r"\mathcal{D}")
+_OPERATOR = re.compile(r"\\mathcal|\\mathrm\{(?i:div|grad|curl|hess|diag|vec|rank|prox|proj|softmax|relu|ric|sym|re|im)\}")
 _ORDERS = ("O", "o", r"\mathcal{O}", r"\mathrm{O}", r"\Theta", r"\Omega", r"\tilde{O}", r"\tilde{\mathcal{O}}")
 
 
@@ -51,7 +52,8 @@ class Reader(Measures):
         for k, own in enumerate(parts[:-1]):
             declared = self.declared(own)
             is_action = formula.text == "·" and declared.role == "group"
-            if is_action or declared.role == "operator" or (own.text.startswith(r"\mathcal") and declared == UNKNOWN):
+            is_named = own.kind == "symbol" and declared == UNKNOWN and _OPERATOR.match(own.text)
+            if is_action or declared.role == "operator" or is_named:
                 return self.value(f.product([*parts[:k], f.call(own, f.product(parts[k + 1 :]))]))
         vectors = [own for own in parts if formula.text == "×" and self.known_rank(own) == 1]
         if vectors[1:] and any(self.declared(own).sizes != ("3",) for own in vectors):
@@ -231,6 +233,11 @@ class Reader(Measures):
     def function(self, formula: Formula) -> Value:
         if self.manner.commuting and formula.text in ("trace", "det"):
             return self.value(formula.parts[0])
+        if formula.text == "trace" and "transpose" in formula.signs and formula.parts[0].kind == "mul":
+            uses, found = self.uses.copy(), self.value(formula.parts[0])
+            if not found.shape and "@" in found.text:  # as in tr(xᵀAx)
+                return found
+            self.uses = uses
         if formula.text in ("sin", "cos", "tan") and not -7 < (rational(formula.parts[0]) or 0) < 7:
             raise NotUnderstood(f"{formula.latex} may be in degrees")
         if (

@@ -10,12 +10,13 @@ from ...readers.latex.formula import Formula
 from ...readers.latex.items import Items
 from . import prose
 from .declarations import Word
+from .usage import is_capital
 
 INNER, NORM = "⟨,⟩", "‖"
 FORM = "form"
 """In place of a sign: the inner product is some symmetric bilinear form, and the norm comes from it."""
-BASE, INVERSE = "base", "inverse"
-"""In place of a sign: logarithms have some other base, and a power −1 need not be an inverse."""
+BASE, INVERSE, OF_MATRICES = "base", "inverse", "matrix function"
+"""In place of a sign: logarithms have some other base, a power −1 need not be an inverse, and log and exp may be of matrices."""
 _NAMES = {
     "+": "addition|arithmetic", "·": "multiplication", "×": "multiplication", r"\top": "transpos(e|ition)", "log": "logarithms?",
     "exp": "exponential", r"\nabla": "gradient", r"\Delta": "laplac(e|ian)", NORM: "norms?|length", INNER: "inner|pairing",
@@ -64,8 +65,7 @@ _SUBJECTS = {
     "div": rf"integer division|\b(slash|divisions?|fractions|quotients){_MEANT}",
     INVERSE: r"pseudo.?inverse|moore\W+penrose|generali[sz]ed inverse",
     BASE: r"\bin bits\b|\bbase.(2|two|10|ten)\b|logarithms are binary|binary logarithm",
-    "log": r"matrix log",
-    "exp": r"matrix exp",
+    OF_MATRICES: r"matrix (log|exp)",
     "trace": r"partial trace|traces? out",
     NORM: r"\b(any|arbitrary|be a|be some) norm\b|banach|total variation",
     INNER: r"\b(complex|hermitian|symplectic)\b[^.]{0,30}\b(space|vector|form|product)",
@@ -111,9 +111,17 @@ def sign_of(formula: Formula) -> str:
     return "" if formula.kind in ("symbol", "number") or (formula.kind == "norm" and formula.parts[1]) else formula.text
 
 
+def _may_be_matrix(formula: Formula) -> bool:
+    if formula.kind == "symbol":
+        return is_capital(formula)
+    return formula.kind != "norm" and formula.text not in ("det", "trace") and any(map(_may_be_matrix, formula.parts))
+
+
 def senses(formula: Formula) -> set[str]:
     """The signs whose usual sense its outermost operation needs."""
     is_inverse = formula.kind == "power" and formula.parts[1].kind == "neg"
+    if formula.text in ("log", "exp") and _may_be_matrix(formula.parts[0]):
+        return {formula.text, OF_MATRICES}
     return {sign_of(formula), *[formula.kind] * (formula.kind in ("mul", "power", "div", "derivative")), *[INVERSE] * is_inverse}
 
 

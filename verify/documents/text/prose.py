@@ -31,11 +31,12 @@ _BREAKS = {*",:;.()", "so", "hence", "thus", "therefore"}
 _OPEN = ("by", "from", "using", "following", "in", "of", "applying")  # before a citation, which the source leaves out
 _REASONS = ("by", "since", "because", "using", "from", "as", "where", "with", "and", "which", "so", "due", "via")
 _DERIVED = re.compile(
-    r"\b(depend(s|ing|ent)?\b|var(y|ies|ying)\b|(in|de)creases|grows|changes|evolves|adapts|proportional to|own\b|"
+    r"\b(depend(s|ing)?\b|(?<!are )dependent\b|var(y|ies|ying)\b|(in|de)creases|grows|changes|evolves|adapts|proportional to|own\b|"
     r"normali[sz](es|ing|er|ation)|partition function|(suppress|omit|drop)\w* (its|the|their) (ind|arg|subscr|depend))|"
-    r"x (is|are|be) (\w+ ){0,5}(?!(denot|defin|multipl|divid|index|bound|replac|represent|describ|express)\w)"
+    r"# (is|are|be) (\w+ ){0,5}(?!(denot|defin|analy|multipl|divid|index|bound|replac|represent|describ|express)\w)"
     r"(\w+ed|set|reset|chosen|built|drawn|learnt) (by|from|through|using|via)\b"
 )
+_NEAR = 12  # characters from the start of a clause, within which a verb has the subject of the clause before
 _UNRELATED = ("independent", "constant", "fixed", "not")
 
 
@@ -107,9 +108,12 @@ def dependent(words: Sequence[Word]) -> Iterator[Formula]:
     last: list[Formula] = []
     for clause in clauses(words):
         names = [own.parts[0] if own.kind == "call" else own for own in clause if isinstance(own, Formula)]
-        last = [own for own in names[:1] if own.kind == "symbol"] or last
-        text = " ".join(own if isinstance(own, str) else "x" for own in clause)
-        yield from last * bool(_DERIVED.search(text) and not re.search(r"\b(not|no|nor|neither|without)\b", text))
+        text = " ".join(own if isinstance(own, str) else "#" for own in clause)
+        if (found := _DERIVED.search(text)) and not re.search(r"\b(not|no|nor|neither|without)\b", text):
+            count, is_attribute = text.count("#", 0, found.end()), found[0] in ("own", "dependent", "varying")
+            subjects = names[:count] or (names[:1] if is_attribute else last * (not names or found.start() < _NEAR))
+            yield from (own for own in subjects if own.kind == "symbol")
+        last = names[:1] or last
 
 
 def ties(words: Sequence[Word]) -> Iterator[tuple[Formula, Formula]]:

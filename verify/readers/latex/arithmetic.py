@@ -351,7 +351,8 @@ class Arithmetic(ABC):
             return True
         if len(texts) == 1 and texts[0].startswith((r"\math", TEXT)):
             return True
-        return bool({*texts} & {*c.MARKS, "*", "'"}) or self._script(items).kind in ("mark", "other", "list")
+        is_marked = {*texts} & {*c.MARKS, "*"} or texts[0] == "'"
+        return bool(is_marked) or self._script(items).kind in ("mark", "other", "list")
 
     @abstractmethod
     def _primary(self) -> Formula:
