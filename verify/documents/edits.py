@@ -139,7 +139,7 @@ def _variants(
         yield parts[0]
     elif (
         kind == "exponent"
-        and part.kind in ("symbol", "add", "norm", "call", "expectation")
+        and part.kind in ("symbol", "add", "norm", "call", "expectation", "div", "function")
         and parent.kind != "power"
         and parent
     ):

@@ -146,7 +146,11 @@ class _Judge(Suspicion):
     def _candidate(self, plan: Plan) -> Reading | None:
         """Its reading, if that may hold."""
         found = self.reading(plan)
-        return found if found and (found.may_cancel or plan.premise or self.may_bound(found) or self.stray(found)) else None
+        return (
+            found
+            if found and (found.may_cancel or plan.premise or self.may_bound(found) or self.stray(found))
+            else None
+        )
 
     def _read(self, plans: Iterable[Plan]) -> list[tuple[Plan, Reading]]:
         return [(plan, found) for plan in itertools.islice(plans, _MOST_TRIALS) if (found := self._candidate(plan))]

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..readers.latex import formula as f
 from ..readers.latex.formula import Formula
-from ..readers.latex.translation import special_word
+from ..readers.latex.translation import NORMAL, special_word
 from .rewriting import central_moment, is_written_out
 from .text.context import Knowledge
 from .text.facts import family
@@ -248,6 +248,9 @@ class _Point:
             return self._integral(formula, values)
         if self._explicit and kind == "call" and parts[0].key == "B" and len(parts[1].parts) == 2:
             return _FUNCTIONS["beta"](*(self.value(own, values) for own in parts[1].parts))
+        if self._explicit and kind == "call" and parts[0].key in NORMAL and f.signs_of(parts[1]) in (";,", "|,"):
+            x, mean, variance = (self.value(own, values) for own in parts[1].parts)
+            return math.exp(-((x - mean) ** 2) / (2 * variance)) / math.sqrt(2 * math.pi * variance)
         if self._explicit and text == r"\lim" and parts[1].text == " → " and f.INFINITY.text in parts[1].signs:
             return self._at(parts[0], parts[1].parts[0], parts[1].parts[1], values)
         if self._explicit and (kind == "expectation" or is_written_out(formula)):

@@ -46,6 +46,10 @@ class Evidence(IntEnum):
     """The same edit mends the step on the other side of the changed formula."""
 
 
+Candidate = tuple[Plan, Reading, int, edits.Change]
+"""A failing reading, and a change of its side with this number."""
+
+
 class Mend(NamedTuple):
     plan: Plan
     reading: Reading
@@ -155,7 +159,8 @@ class Suspicion(Plans):
         groups = ([pair for pair in pairs if (self.ratio(pair[0]) is None) == is_blind] for is_blind in (False, True))
         is_any = needed < Evidence.STRONG or self.most_evidence is Evidence.TWICE
         kinds = edits.CERTAIN + edits.OTHERS if is_any else edits.CERTAIN
-        promising = (own for group in groups for own in self._promising(group, kinds))
+        seen, blind = (self._promising(group, kinds) for group in groups)
+        promising = itertools.chain(seen, self._closest_first(blind))
         weaker: Mend | None = None
         for plan, found, k, change in itertools.islice(promising, _MOST_EDIT_TRIALS):
             if self.is_late(3):
@@ -176,6 +181,16 @@ class Suspicion(Plans):
                 weaker = weaker or mend
         return weaker
 
+    def _closest_first(self, candidates: Iterator[Candidate]) -> Iterator[Candidate]:
+        """By how many more parts the changed side has in common with the other."""
+
+        def loss(candidate: Candidate) -> int:
+            _, _, k, change = candidate
+            other = {*self.sides[1 - k].walk()}
+            return len(other.intersection(change.side.walk())) - len(other.intersection(change.whole.walk()))
+
+        yield from sorted(itertools.islice(candidates, _MOST_EDITS), key=loss)
+
     def _mends(self, plan: Plan, sides: Sequence[Formula]) -> bool | None:
         """As `_holds` does. Sides that differ only inside an operator are compared there, which is quicker."""
         parts = self.chain(plan, sides)[0].parts
@@ -192,7 +207,9 @@ class Suspicion(Plans):
         if change.kind == "sign" and change.is_under("expectation"):  # where what is drawn may be symmetric
             return Evidence.EDIT
         left, right = self.chain(plan, _changed(self.sides, k, change))[0].parts
-        is_extra = change.rescales and not is_dropped and (self.is_link or plan.is_bare)  # a factor that comes from nowhere
+        is_extra = (
+            change.rescales and not is_dropped and (self.is_link or plan.is_bare)
+        )  # a factor that comes from nowhere
         is_copy = left == right and not plan.probability
         is_derived = self.is_link or self.is_evaluated() or not is_copy
         parts = [own for side in (left, right, *self.step.premise * plan.premise) for own in side.walk()]
@@ -200,7 +217,9 @@ class Suspicion(Plans):
         is_computed = is_long and not is_copy and (self.is_link or self.is_evaluated() or plan.is_bare)
         if change.rescales and is_dropped and not is_computed:
             return Evidence.WEAK
-        return Evidence.STRONG if change.kind in edits.CERTAIN and is_derived and (is_long or is_extra) else Evidence.EDIT
+        return (
+            Evidence.STRONG if change.kind in edits.CERTAIN and is_derived and (is_long or is_extra) else Evidence.EDIT
+        )
 
     @cached_property
     def _failing_neighbours(self) -> list[Plans | None]:
@@ -221,9 +240,7 @@ class Suspicion(Plans):
     def is_evaluated(self) -> bool:
         return not self.sides[0].signs.isdisjoint(("derivative", "prefix", *f.BINDING))
 
-    def _promising(
-        self, pairs: list[tuple[Plan, Reading]], kinds: Sequence[str]
-    ) -> Iterator[tuple[Plan, Reading, int, edits.Change]]:
+    def _promising(self, pairs: list[tuple[Plan, Reading]], kinds: Sequence[str]) -> Iterator[Candidate]:
         """The changes, each of one side, that the quick look does not rule out."""
         for kind, (plan, found) in itertools.product(kinds, pairs):
             has_matrices = any("(" in str(spec) for spec in found.symbols.values())
@@ -287,15 +304,19 @@ class Suspicion(Plans):
             return False
         if change.kind in ("factor", "number") and "scaled" in traits:
             return False
-        if change.kind == "exponent" and (
-            "condition" in traits or change.before.free & self.step.knowledge.constrained
-        ):
+        if change.kind == "exponent" and ("condition" in traits or {*change.names} & self.step.knowledge.constrained):
             return False
         if change.kind == "name" and plan.facts and all(own.kind == "symbol" for own in change.names):
             return False  # an equation with others put in has many names that fit
-        if change.kind == "name" and change.is_under("sum") and {bool(own.parts) for own in change.names} == {True, False}:
+        if (
+            change.kind == "name"
+            and change.is_under("sum")
+            and {bool(own.parts) for own in change.names} == {True, False}
+        ):
             return False  # x̄ may be the mean of the xᵢ
-        if re.search(r"\bC(?![a-z]|_\{[a-z],)|\.\d", change.before.key):  # a constant that absorbs others, or a rounded number
+        if re.search(
+            r"\bC(?![a-z]|_\{[a-z],)|\.\d", change.before.key
+        ):  # a constant that absorbs others, or a rounded number
             return change.kind == "sign" and "C" not in change.names[0].key
         if plan.premise:  # the rows of a system often differ in one place
             return {*sides} != {*self.step.premise}

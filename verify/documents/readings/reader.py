@@ -20,7 +20,9 @@ from .quantities import NotUnderstood
 from .shapes import leaves
 
 _DIFFERENTIALS = ("D", "d", r"\delta", r"\nabla", r"\mathrm{D}", r"\mathrm{d}", r"\mathcal{D}")
-_OPERATOR = re.compile(r"\\mathcal|\\mathrm\{(?i:div|grad|curl|hess|diag|vec|rank|prox|proj|softmax|relu|ric|sym|re|im)\}")
+_OPERATOR = re.compile(
+    r"\\mathcal|\\mathrm\{(?i:div|grad|curl|hess|diag|vec|rank|prox|proj|softmax|relu|ric|sym|re|im)\}"
+)
 _ORDERS = ("O", "o", r"\mathcal{O}", r"\mathrm{O}", r"\Theta", r"\Omega", r"\tilde{O}", r"\tilde{\mathcal{O}}")
 
 

@@ -239,7 +239,9 @@ class Shapes(Quantities):
 
     def __init__(self, chain: Formula, knowledge: Knowledge, guesses: Guesses, manner: Manner) -> None:
         super().__init__(
-            replace(knowledge, variables={}, dependent=frozenset()) if manner.independent else knowledge, guesses, not manner.local
+            replace(knowledge, variables={}, dependent=frozenset()) if manner.independent else knowledge,
+            guesses,
+            not manner.local,
         )
         self.manner, self.traits = manner, set[str]()
         self.definitions: dict[str, str] = {}

@@ -153,7 +153,9 @@ class Context:
             self._note(self._relations[name], relation, span)
 
     def _equate(self, left: Formula, right: Formula, where: str, span: Span, chain: Sequence[Formula]) -> None:
-        if left.kind == "symbol" and left in right.free and has_operand(right, left):  # an update, after which what was known of it is out of date
+        if (
+            left.kind == "symbol" and left in right.free and has_operand(right, left)
+        ):  # an update, after which what was known of it is out of date
             self._facts.pop(family(left), None)
             return
         if rational(left) is not None or len(right.key) > _LARGEST_FACT * 3 or f.DOTS in (left, right):

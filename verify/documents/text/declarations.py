@@ -18,7 +18,18 @@ _RANKS = {
     **dict.fromkeys(("vector", "vectors"), 1),
     **dict.fromkeys(("scalar", "scalars", "number", "numbers", "integer", "integers", "real", "reals"), 0),
 }
-_NOUNS = (*_RANKS, "variable", "variables", "constant", "constants", "function", "functions", "quaternions", "eigenvalue", "eigenvalues")
+_NOUNS = (
+    *_RANKS,
+    "variable",
+    "variables",
+    "constant",
+    "constants",
+    "function",
+    "functions",
+    "quaternions",
+    "eigenvalue",
+    "eigenvalues",
+)
 _SETS = {
     r"skew|anti-?symmetric": "Skew", r"positive.semi.?definite|\bpsd\b": "PSD",
     r"positive.definite|(?<!cross-)covariance|precision|\bspd\b": "SPD", "symmetric": "Symmetric",

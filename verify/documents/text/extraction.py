@@ -240,7 +240,9 @@ class _Reader:
         self.context.redefined = frozenset(doubted).union(
             own for own, is_usual in self._notation.items() if not is_usual
         )
-        glosses = (k for k, own in enumerate(sentence) if own in GLOSSES and (own != "with" or words[k - 1] in (*".,(",)))
+        glosses = (
+            k for k, own in enumerate(sentence) if own in GLOSSES and (own != "with" or words[k - 1] in (*".,(",))
+        )
         gloss = next((k for k in glosses if shown and k > shown[0]), len(sentence))
         text = " ".join(own if isinstance(own, str) else "#" if k in shown else "x" for k, own in enumerate(sentence))
         relations = sum(len(chain.signs) for own in _mathematics([sentence]) for chain in own.chains)
@@ -470,4 +472,7 @@ class _Reader:
             else:  # no condition can go with it
                 context.constrain(f.listing(sides[0].formula, sides[-1].formula), Span.SECTION)
             self._run = [*before, *(side.formula for side in sides[bool(before) :])]
-            above, self._previous = sides if {*map(_sign, chain.signs)} == {"="} else [], sides[-1 if chain.sides[-1] else -2]
+            above, self._previous = (
+                sides if {*map(_sign, chain.signs)} == {"="} else [],
+                sides[-1 if chain.sides[-1] else -2],
+            )

@@ -122,7 +122,11 @@ def senses(formula: Formula) -> set[str]:
     is_inverse = formula.kind == "power" and formula.parts[1].kind == "neg"
     if formula.text in ("log", "exp") and _may_be_matrix(formula.parts[0]):
         return {formula.text, OF_MATRICES}
-    return {sign_of(formula), *[formula.kind] * (formula.kind in ("mul", "power", "div", "derivative")), *[INVERSE] * is_inverse}
+    return {
+        sign_of(formula),
+        *[formula.kind] * (formula.kind in ("mul", "power", "div", "derivative")),
+        *[INVERSE] * is_inverse,
+    }
 
 
 def explained(words: Sequence[Word]) -> Iterator[tuple[str, bool]]:
@@ -136,7 +140,9 @@ def explained(words: Sequence[Word]) -> Iterator[tuple[str, bool]]:
             is_simple = all(part.kind in ("symbol", "empty") for part in own.parts) and sign not in ("E", "|")
             is_bare = all(part.kind == "mark" for part in operands)
             is_spoken_of = (
-                is_named or (after in ("", "for", "we", "here", *prose.COPULAS) and before != "of") or sign in (NORM, INNER)
+                is_named
+                or (after in ("", "for", "we", "here", *prose.COPULAS) and before != "of")
+                or sign in (NORM, INNER)
             )
             if (is_bare and is_spoken_of) or (is_named and is_simple and own.kind != "neg"):
                 is_alone = not any(isinstance(word, str) for word in clause) or (is_named and not after)
@@ -167,7 +173,9 @@ def _is_neutral(word: str) -> bool:
 def _has_name(clause: Sequence[Word], sign: str) -> bool:
     """Whether it has the sign's name, with no unknown word before it."""
     words = (own for own in clause if isinstance(own, str) and own != "-")
-    first = next((own for own in words if own == "matrix" or re.fullmatch(_NAMES[sign], own) or not _is_neutral(own)), "")
+    first = next(
+        (own for own in words if own == "matrix" or re.fullmatch(_NAMES[sign], own) or not _is_neutral(own)), ""
+    )
     return bool(re.fullmatch(_NAMES[sign], first))
 
 

@@ -84,7 +84,9 @@ class Usage:
                 self.random.update(part.text for part in first.parts if part.kind == "symbol")
             elif own.kind == "derivative" and first.kind == "symbol":
                 self.variables[family(first)].update({*own.parts[1:]} - {*first.parts})
-            elif own.kind == "symbol" and (dotted := re.fullmatch(r"\\d+ot\{(.*)\}", own.text)) and TIME not in own.parts:
+            elif (
+                own.kind == "symbol" and (dotted := re.fullmatch(r"\\d+ot\{(.*)\}", own.text)) and TIME not in own.parts
+            ):
                 self.variables[family(f.symbol(dotted[1], *own.parts))].add(TIME)
                 self.variables[family(own)].add(TIME)
 

@@ -89,7 +89,9 @@ class _Expander:
             self._macros.update({name: macro} if macro else {})
 
     def _define(self, name: str, macro: Macro, everywhere: bool = False) -> None:
-        if not _DRAWING.isdisjoint(own.text for own in macro.body) and name[1:].isalpha():  # a sign that it draws itself
+        if (
+            not _DRAWING.isdisjoint(own.text for own in macro.body) and name[1:].isalpha()
+        ):  # a sign that it draws itself
             if name in _KNOWN or len(macro.parameters) != 1:
                 return
             macro = macro._replace(body=tokens_of(rf"\mathrm{{{name[1:]}}}(#1)"))
