@@ -12,6 +12,9 @@ from egregium.verify.cli.check import Session
 from egregium.verify.documents.document import examined, load
 from egregium.verify.documents.judge import judge
 from egregium.verify.model.options import Options
+from egregium.verify.search.hypothesis_adapter import draws
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 PAPER = Path(__file__).parent / "cases" / "paper" / "main.tex"
@@ -158,6 +161,16 @@ def test_watching_keeps_the_verdict_of_a_step_that_moved(tmp_path, capsys):
         (r"\[ \nabla_x x^\top A x = 2 A x \]", "context"),
         (r"\[ s = \log 2 \pi = \pi \log 2 \]", "context"),
         (r"\[ a = \unknown{b} \]", "unread"),
+        (r"\[ x_t = (1 - t) x_0 + t z \] \[ \frac{d x_t}{dt} = z - x_0 \]", "proved"),
+        (r"\[ h(p) = p \log p \] \[ h'(p) = 1 + \log p \]", "proved"),
+        (r"\[ g(a) = 1/(1 + e^{-a}). \] Its derivative is \[ g'(a) = g(a) (1 + g(a)) \]", "suspect"),
+        (r"\[ Q = X W_Q, \quad K = X W_K \] \[ Q K^\top = X W_Q W_K^\top X^\top \]", "proved"),
+        (r"\[ s = \prod_{i=1}^n a_i \prod_{i=1}^n b_i = \prod_{i=1}^n b_i \prod_{i=1}^n a_i \]", "proved"),
+        (r"\[ s = \mathrm{tr}(x^\top A x) = \mathrm{tr}(A x x^\top) \]", "proved"),
+        (r"Unrolling the return, \[ G = r + \gamma (s + \gamma u) = r + \gamma s + \gamma u \]", "suspect"),
+        (r"The posterior variance is \[ (1/a + n/b)^{-1} = \frac{a b}{n b + a} \]", "suspect"),
+        (r"\[ y = a x + b (1 + c) \] Solving for the input, \[ x = (y + b (1 + c))/a \]", "suspect"),
+        (r"Let $0 < q < 1$. \[ m = (1 - q) \sum_{i=0}^{t-1} q^i g = (1 - q^{t-1}) g \]", "suspect"),
     ],
 )
 def test_the_last_step(tmp_path, text, last):
@@ -238,6 +251,20 @@ def test_the_last_step(tmp_path, text, last):
         r"\[ \frac{TP}{TP + FP} = \frac{T}{T + F} \]",
         r"\[ 1/2x - \frac{x}{2} = 0 \]",
         r"Let $x > 0$. \[ \min_{x \in \mathbb{R}} |x| = \min_{x \in \mathbb{R}} x \]",
+        r"The rate $\eta$ is computed from the same gradient. \[ \mathbb{E}[\eta g] = \eta \mathbb{E}[g] \]",
+        r"Each example has its own weight $w$. \[ \sum_{i=1}^n w \ell_i = w \sum_{i=1}^n \ell_i \]",
+        r"Consider a state $s$ and its reward $r$. \[ \mathbb{E}_s[r f(s)] = r \mathbb{E}_s[f(s)] \]",
+        r"Information is measured in bits. \[ \frac{d}{dp} \log p = \frac1p \]",
+        r"Rates are in bits. \[ \ln x + \log y = \log (x y) \]",
+        r"Products are understood as convolutions. \[ \frac{k p}{k} = p \]",
+        r"By $K^{-1}$ we mean the pseudoinverse. \[ u = K K^{-1} y = y \]",
+        r"We use the matrix logarithm. \[ \log (P Q) = \log P + \log Q \]",
+        r"Let $f(x) = (x - a)(x - b)$. \[ f'(a) = 0 \]",
+        r"Let $Q(s) = \theta s$, and let $Q'$ be the target network. \[ r + Q'(s) = r + \theta \]",
+        r"\[ \operatorname{rank} A \cdot n = \operatorname{rank}(A n) \]",
+        r"\[ \mathbb{P}(\eqref{a}) + c = c + \mathbb{P}(\eqref{b}) \]",
+        r"\newcommand\nrm[2]{\ifthenelse{#1=2}{\|#2\|}{\|#2\|_{#1}}} \[ \nrm{1}{x}^2 = x^\top x \]",
+        r"\[ a \foreach \i in {1,2}{+ x_\i} = a \]",
     ],
 )
 def test_a_false_step_is_not_read_as_a_true_one(tmp_path, text):
@@ -266,6 +293,12 @@ def test_a_false_step_is_not_read_as_a_true_one(tmp_path, text):
         r"\[ p = \frac{1}{3} = 33\% \]",
         r"\[ p = 3 \times 4000 = 12{,}000 \]",
         r"\[ s = 3 + 4 = 1 \quad (\mathrm{mod}\ 6) \]",
+        r"\[ s = \sum_{i=1}^n x_i^2 - \bar{x} \sum_{i=1}^n x_i = \sum_{i=1}^n x_i^2 - n \bar{x}^2 \]",
+        r"Rescaling the step size, \[ \nabla_w \|Xw - y\|^2 = X^\top (Xw - y) \]",
+        r"The method computes \[ y = x + \frac h2 v \] and then updates \[ x = y + \frac h2 v \]",
+        r"Each $m$ is $0$ or $1$, so \[ (m a - y)^2 = m a^2 - 2 m a y + y^2 \]",
+        r"\[ s = \sum_t (1 - q) q^{t-1} r = (1 - q) r \sum_t q^t \]",
+        r"The layers share their weights. Then \[ h = w_1 (x + b) + w_1 c = w_1 x + w_1 b + w_2 c \]",
     ],
 )
 def test_a_usual_licence_is_not_suspect(tmp_path, text):
@@ -337,7 +370,7 @@ def test_macros_come_from_inputs_and_styles(tmp_path):
             r"\foreach \x in {A,...,Z}{\expandafter\xdef\csname c\x\endcsname{\noexpand\mathcal{\x}}} \[ k = \cM \]",
             r"\mathcal{M}",
         ),
-        (r"\DeclareMathAlphabet{\own}{OT1}{cmss}{bx}{n} \[ k = \own{z} \]", r"\mathbf{\mathrm{z}}"),
+        (r"\DeclareMathAlphabet{\own}{OT1}{cmss}{bx}{n} \[ k = \own{z} \]", r"\mathbf{z}^{\mathrm{ownfont}}"),
         (r"\def\dual#1{\vbox{\ialign{#1}}} \[ k = \dual{x} \]", r"\mathrm{dual}(x)"),
         (r"\[ k = a = \] \[ = b \]", "b"),
         (r"\[ k = \{x : x > 0 \text{ and } x < 1\} \]", r"\{x : x > 0 \mathrm{and} x < 1\}"),
@@ -400,3 +433,10 @@ def test_no_text_is_a_fault(tmp_path, suffix):
         for claim in load(written(tmp_path, "Let ${}$. $$ {} = {} $$".format(*formulas), f"main{suffix}")).claims:
             count += bool(judge(claim.step, OPTIONS).reason)
     assert count > 100
+
+
+@settings(max_examples=1, database=None, deadline=None)
+@given(st.just(r"\[ c = (a + b)^2 = a^2 - 2ab + b^2 \]"))
+def test_a_search_runs_inside_a_hypothesis_test(tmp_path_factory, text):
+    assert draws(1, 9, 1, 271828, 3)
+    assert outcomes(tmp_path_factory.mktemp("nested"), text)[-1] == "suspect"

@@ -46,8 +46,12 @@ class Change(NamedTuple):
         """The part that changed, before and after."""
         return _at(self.side, self.path), _at(self.whole, self.path)
 
+    @property
+    def around(self) -> list[Formula]:
+        return [_at(self.side, self.path[:k]) for k in range(len(self.path))]
+
     def is_under(self, kind: str) -> bool:
-        return any(_at(self.side, self.path[:k]).kind == kind for k in range(len(self.path)))
+        return any(own.kind == kind for own in self.around)
 
     def _shown(self) -> Path:
         """To a part around the change that is long enough to be found."""

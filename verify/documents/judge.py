@@ -20,6 +20,7 @@ from .readings.statements import Reading
 from .rewriting import named_law
 from .suspicion import LONG_STEP, Evidence, Mend, Suspicion
 from .text.facts import family, is_name
+from .text.notation import BASE
 from .text.steps import COMPARISONS, Step
 from .text.usage import TIME
 from .trials import Trial
@@ -76,6 +77,8 @@ def _alone(step: Step, options: Options) -> Judgement:
         return _unchecked("context", "It is neither an equation nor a bound.")
     if left.is_ambiguous or right.is_ambiguous:
         return _unchecked("context", "It has two readings: what follows a ratio such as 1/2 may stand above or below.")
+    if BASE in step.knowledge.redefined and r"\ln" in step.printed:
+        return _unchecked("context", r"It has \ln where the text gives logarithms another base.")
     try:
         return within(options.timeout / 10, _Judge(step, options).run)
     except OutOfTime:
@@ -158,6 +161,7 @@ class _Judge(Suspicion):
     def _is_definition(self) -> bool:
         """Whether it gives a name a value, or a symbol its range."""
         (left, right), traits = self.sides, self.step.traits
+        left = left if "derivative" in traits else self.step.left.formula  # f′ may be another function
         if not self.is_equation:
             return {left.kind, right.kind} == {"symbol", "number"} and "remark" not in traits
         is_new = right.kind == "symbol" and right not in left.free and not self._defined(right)
@@ -187,7 +191,9 @@ class _Judge(Suspicion):
 
     def _solves(self, plan: Plan) -> bool:
         """Whether it is an equation of the plan, solved for another of its symbols."""
-        left, right = self.sides
+        (left, right), step = self.sides, self.step
+        if "solved" not in step.traits and (step.unexplained or step.remote or "equation" in step.traits):
+            return False
         return any(left in own.right.free - own.left.free and own.left in right.free for own in plan.facts)
 
     def _defined(self, name: Formula) -> bool:
@@ -211,9 +217,7 @@ class _Judge(Suspicion):
             if (step.unexplained or step.remote) and not is_derived:
                 yield Evidence.TWICE, "It may give the name a new value."
         is_short = sum(len([*own.walk()]) for own in self.own_chain(failing[-1][0])[0].parts) < LONG_STEP
-        is_reason = (is_short and not self.is_evaluated()) or traits & {"argued", "property", "remark", "condition"}
-        if "argued" in traits:
-            yield Evidence.STRONG, "It is no identity, and the text gives a reason for it in words."
+        is_reason = (is_short and not self.is_evaluated()) or traits & {"inferred", "property", "remark", "condition"}
         for evidence, clause in (
             (Evidence.STRONG if is_reason else Evidence.EDIT, step.unexplained),
             (Evidence.EDIT, step.remote),

@@ -64,8 +64,9 @@ def _distinct(fact_sets: Iterator[tuple[Fact, ...]]) -> Iterator[tuple[Fact, ...
 
 class Plans:
     def __init__(self, step: Step, options: Options) -> None:
-        self.step, self.options, defined = step, options, [own.left for own in step.knowledge.facts]
-        self.sides = with_calls(step.left.formula, defined), with_calls(step.right.formula, defined)
+        self.step, self.options, knowledge = step, options, step.knowledge
+        left, right = with_calls((step.left.formula, step.right.formula), knowledge.facts, knowledge.redefined)
+        self.sides = left, right
         self.is_equation = step.sign in "=≡"
         self.is_link = bool(step.traits & {"continues", "repeats"})
         self.obstacle = ""

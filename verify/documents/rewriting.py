@@ -10,7 +10,7 @@ from ..readers.latex import formula as f
 from ..readers.latex.formula import DOTS, EMPTY, Formula
 from ..readers.latex.translation import NORMAL, information_word, is_law
 from .text.declarations import rational
-from .text.facts import DENSITIES
+from .text.facts import DENSITIES, Fact
 from .text.usage import TIME
 
 _OPAQUE = ("call", "infix", "other", "prefix", *f.BINDING)
@@ -55,21 +55,31 @@ def spelt_out(formula: Formula, variable: Formula, is_timed: bool) -> Formula:
     return everywhere(formula, change, ("(#)_{#}", "⟨⟩", "evaluated", *dotted))
 
 
-def with_calls(formula: Formula, defined: Sequence[Formula]) -> Formula:
-    """With the derivative of f(x) for f′(x) and df/dx, if f(x) is `defined`, and neither f′(x) nor x is."""
-    calls = {own.parts[0]: own for own in defined[::-1] if own.kind == "call" and own.parts[0] not in defined}
+def with_calls(sides: Sequence[Formula], facts: Sequence[Fact], named: Collection[str]) -> list[Formula]:
+    """With the derivative of f(x) for f′(x) and df/dx, if a fact gives f(x), and none gives f′(x) or x.
+
+    A prime stays on the symbols that are `named` in the prose, and beside a derivative that is written out.
+    """
+    defined = [own.left for own in facts]
+    calls = {
+        own.left.parts[0]: own for own in facts[::-1] if own.left.kind == "call" and own.left.parts[0] not in defined
+    }
+    is_written = any("derivative" in own.signs for own in sides)
 
     def change(own: Formula) -> Formula:
-        if own.kind == "derivative" and (call := calls.get(own.parts[0])):
-            return own.having([call, *own.parts[1:]]) if call.parts[1].parts == (*{*own.parts[1:]},) else own
+        if own.kind == "derivative" and (fact := calls.get(own.parts[0])):
+            return own.having([fact.left, *own.parts[1:]]) if fact.left.parts[1].parts == (*{*own.parts[1:]},) else own
         head, (x, *others) = (own.parts[0], own.parts[1].parts) if own.kind == "call" else (EMPTY, [EMPTY])
         name, order = f.symbol(head.text.rstrip("'"), *head.parts), head.text.count("'")
-        is_variable = x.kind == "symbol" and not others and x not in (*name.free, *defined)
-        is_derivative = order and name in calls and head not in calls and is_variable
-        return Formula("derivative", "", (f.call(name, x), *[x] * order)) if is_derivative else own
+        if not (order and (fact := calls.get(name))) or is_written or head in calls or head.text in named:
+            return own
+        is_variable = (
+            x.kind == "symbol" and not others and x not in (*name.free, *defined, *fact.right.free - fact.left.free)
+        )
+        return Formula("derivative", "", (f.call(name, x), *[x] * order)) if is_variable else own
 
-    signs = [head.text + primes for head in calls for primes in ("'", "''")]
-    return everywhere(formula, change, ["derivative", *signs]) if calls else formula
+    signs = [head.text + "'" * order for head in calls for order in (1, 2)]
+    return [everywhere(own, change, ["derivative", *signs]) if calls else own for own in sides]
 
 
 def with_gradients(sides: Sequence[Formula]) -> list[Formula]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -29,6 +30,7 @@ from .trials import Trial
 
 _LARGEST_EDIT = 6  # in parts
 LONG_STEP = 15  # in parts
+_INEXACT = re.compile(r"\bC(?![a-z]|_\{[a-z],)|\.\d")  # a constant that absorbs others, or a rounded number
 _MOST_EDITED = 3
 _MOST_EDITS = 150
 _MOST_EDIT_TRIALS = 12
@@ -204,7 +206,9 @@ class Suspicion(Plans):
         if self._mends_neighbour(k, change):
             return Evidence.TWICE
         is_dropped = not k or change.kind == "sign" or len(change.whole.key) > len(change.side.key)
-        if change.kind == "sign" and change.is_under("expectation"):  # where what is drawn may be symmetric
+        if change.kind == "sign" and (
+            change.is_under("expectation") or self._is_over_all(change)
+        ):  # where what is drawn may be symmetric
             return Evidence.EDIT
         left, right = self.chain(plan, _changed(self.sides, k, change))[0].parts
         is_extra = (
@@ -215,11 +219,19 @@ class Suspicion(Plans):
         parts = [own for side in (left, right, *self.step.premise * plan.premise) for own in side.walk()]
         is_long = len(parts) >= LONG_STEP or bool(plan.probability) or (plan.premise and "implied" in self.step.traits)
         is_computed = is_long and not is_copy and (self.is_link or self.is_evaluated() or plan.is_bare)
-        if change.rescales and is_dropped and not is_computed:
-            return Evidence.WEAK
+        if change.rescales and is_dropped:
+            is_direction = self.step.unexplained and not self.sides[0].signs.isdisjoint(("derivative", "prefix"))
+            return Evidence.EDIT if is_computed and not is_direction else Evidence.WEAK
         return (
             Evidence.STRONG if change.kind in edits.CERTAIN and is_derived and (is_long or is_extra) else Evidence.EDIT
         )
+
+    @staticmethod
+    def _is_over_all(change: edits.Change) -> bool:
+        """Whether it changes a bound variable under an operator whose range a reflection or a shift may keep."""
+        operators = (own for own in change.around if own.kind in ("integral", "sum"))
+        wide = (own for own in operators if not own.parts[2] or f.INFINITY in own.parts or own.parts[1].kind == "neg")
+        return any(name in (change.names[0], *change.names[0].parts[:1]) for own in wide for name in own.bound)
 
     @cached_property
     def _failing_neighbours(self) -> list[Plans | None]:
@@ -244,8 +256,10 @@ class Suspicion(Plans):
         """The changes, each of one side, that the quick look does not rule out."""
         for kind, (plan, found) in itertools.product(kinds, pairs):
             has_matrices = any("(" in str(spec) for spec in found.symbols.values())
-            is_ordered = has_matrices and not self.step.traits & {"argued", "property", "remark"}
+            is_ordered = has_matrices and not self.step.traits & {"inferred", "property", "remark"}
             ratio = self.ratio(plan)
+            if kind in edits.OTHERS and ratio in (0, math.inf):  # a side is zero, which many edits make of the other
+                continue
             is_free = not plan.premise and (self._is_unconstrained(found) or (kind == "name" and self.stray(found)))
             if (kind in edits.OTHERS[1 - plan.premise :] and not is_free) or (
                 kind == "order" and not (is_ordered and ratio in (1, None))
@@ -306,6 +320,9 @@ class Suspicion(Plans):
             return False
         if change.kind == "exponent" and ("condition" in traits or {*change.names} & self.step.knowledge.constrained):
             return False
+        is_shift = change.kind in ("name", "number") and change.names[0].free
+        if is_shift and (change.is_under("expectation") or change.is_under("integral") or self._is_over_all(change)):
+            return False  # a change of variable, or of two that have one law
         if change.kind == "name" and plan.facts and all(own.kind == "symbol" for own in change.names):
             return False  # an equation with others put in has many names that fit
         if (
@@ -314,9 +331,7 @@ class Suspicion(Plans):
             and {bool(own.parts) for own in change.names} == {True, False}
         ):
             return False  # x̄ may be the mean of the xᵢ
-        if re.search(
-            r"\bC(?![a-z]|_\{[a-z],)|\.\d", change.before.key
-        ):  # a constant that absorbs others, or a rounded number
+        if _INEXACT.search(change.before.key):
             return change.kind == "sign" and "C" not in change.names[0].key
         if plan.premise:  # the rows of a system often differ in one place
             return {*sides} != {*self.step.premise}

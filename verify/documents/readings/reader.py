@@ -15,14 +15,12 @@ from ...readers.latex.values import Misfit, Value
 from ..rewriting import OPTIONAL, named_law
 from ..text.declarations import UNKNOWN, Declaration, rational
 from ..text.notation import BASE, FORM, INNER, NORM, senses, sign_of
+from ..text.usage import is_operator
 from .measures import STATES, Measures
 from .quantities import NotUnderstood
 from .shapes import leaves
 
 _DIFFERENTIALS = ("D", "d", r"\delta", r"\nabla", r"\mathrm{D}", r"\mathrm{d}", r"\mathcal{D}")
-_OPERATOR = re.compile(
-    r"\\mathcal|\\mathrm\{(?i:div|grad|curl|hess|diag|vec|rank|prox|proj|softmax|relu|ric|sym|re|im)\}"
-)
 _ORDERS = ("O", "o", r"\mathcal{O}", r"\mathrm{O}", r"\Theta", r"\Omega", r"\tilde{O}", r"\tilde{\mathcal{O}}")
 
 
@@ -54,7 +52,11 @@ class Reader(Measures):
         for k, own in enumerate(parts[:-1]):
             declared = self.declared(own)
             is_action = formula.text == "·" and declared.role == "group"
-            is_named = own.kind == "symbol" and declared == UNKNOWN and _OPERATOR.match(own.text)
+            is_named = (
+                own.kind == "symbol" and declared == UNKNOWN and (own.text.startswith(r"\mathcal") or is_operator(own))
+            )
+            if is_named and parts[k + 2 :] and is_operator(own):  # which may take one factor or all
+                return self.value(f.product([*parts[:k], Formula("other", "(#)", (f.product(parts[k:]),))]))
             if is_action or declared.role == "operator" or is_named:
                 return self.value(f.product([*parts[:k], f.call(own, f.product(parts[k + 1 :]))]))
         vectors = [own for own in parts if formula.text == "×" and self.known_rank(own) == 1]
@@ -162,7 +164,8 @@ class Reader(Measures):
             return self.word(name, *(self.scalar(own, formula) for own in arguments.parts))
         if self.manner.explicit and (found := self.density(formula)):
             return found
-        if head.text.endswith("'") and len(arguments.parts) == 1 and not self.value(arguments.parts[0]).shape:
+        is_primed = head.text.endswith("'") and head.text not in self.knowledge.redefined
+        if is_primed and len(arguments.parts) == 1 and not self.value(arguments.parts[0]).shape:
             return self._primed(head, arguments.parts[0])
         return self.unknown(formula)
 

@@ -237,10 +237,14 @@ class Context:
         )
         variables = self._variables(names, facts, (names - heads) - declared.keys(), varied(sides))
         moving = varied(sides).union(*(own.drawn for side in sides for own in side.walk() if own.kind == "expectation"))
+        moving = moving.union(
+            *(call.parts[1].parts for side in sides for own in side.walk() if (call := _differentiated(own)))
+        )
         for name in (own for own in names if declared.get(own, UNKNOWN).role != "constant"):
             if tied := self.nearby.ties.get(name, set()) & moving - {name}:
                 variables[family(name)] = variables.get(family(name), frozenset()) | tied
         operands = (own.free for formula in formulas for own in formula.walk() if own.text in ("‖", "⟨,⟩"))
+        drawn = {own.parts[1] for side in sides for own in side.walk() if own.kind == "expectation"}
         densities = (own for formula in formulas for own in formula.walk() if own.kind == "call")
         events = {name for own in densities if own.parts[0].text in DENSITIES for name in own.parts[1].parts}
         is_abstract = any(declared.get(name, UNKNOWN).abstract for own in operands for name in own)
@@ -259,7 +263,9 @@ class Context:
             self.tensors,
             self.redefined | {FORM} if is_abstract else self.redefined,
             frozenset(own for own in names if is_capital(own) and own not in self.usage.apart),
-            frozenset(names & self.nearby.dependent - events),
+            frozenset(names & self.nearby.dependent - events).union(
+                own for own in names - drawn if self.nearby.ties.get(own, set()) & drawn
+            ),
         )
 
     def _variables(

@@ -13,12 +13,15 @@ _CUES = {
     "denial": r"\b(false|wrong|incorrect|mistake|erroneous|fails?\b|tempting|naive|not (hold|true|in general|always|necessarily)|"
     r"up to|ignor|drop(?!out)|omit|neglect|discard|proportional|"
     r"approximat(?!(e|ed|ing) (\w+ )?(posterior|distribution|density|inference))|"
-    r"first.order|modulo|mod\b|characteristic (2|two)|boolean|tropical|\bxor\b|"
-    r"(leading|second).order|for (small|large)\b|in (distribution|law|bits)|contradiction|line to line|"
+    r"first.order|modulo|mod\b|characteristic (2|two)|boolean|tropical|working over|\bxor\b|"
+    r"(leading|second).order|(for|is) (small|large)\b|in (distribution|law|bits)|contradiction|line to line|"
     r"(hold|treat|keep)ing [^#]*(fixed|constant)|stop.{1,3}grad|detach|gradient.reversal|straight.through|clifford|pauli|anti-?commut|"
     r"cross.terms?\b[^#]*(cancel|zero)|orthogonal to|by orthogonality|(vanish|(is|are) (zero|cente?red)|zero.{1,3}mean)[^#]*#|"
     r"by parts|rademacher|"
     r"(are|is) equivalent(?! to)|merging|replacing x by x|reversing|(semi|natural|riemannian).{1,3}gradient)",
+    "inferred": r"\b(so|hence|thus|therefore)\b",
+    "solved": r"\b(solv|rearrang|inver[ts]|recover|isolat|equivalently|eliminat)",
+    "derivative": r"\b(derivativ|differentiat|slope|short calculation)",
     "identity": r"\b(for (all|any|every|arbitrary)|identit(y|ies)\b(?! matri))",
     "case": r"\b(if|when|case|otherwise|instead|alternativ|conversely|similarly|likewise|analogous|"
     r"now|defin|let|version|variant|negat)",
@@ -27,13 +30,15 @@ _CUES = {
 _ARGUED = re.compile(r"\b(because|since|due to|thanks to|owing to|by (virtue|construction|assumption))\b|^expanding in")
 _PROPERTY = re.compile(
     r"\b(symmetr|commut|diagonal|orthogon|orthonorm|idempot|project|involut|unit|normali[sz]ed|binary|bernoulli|indicator|"
-    r"one.hot|mask|spin|sign\b|equal(?!s (#|x))|same|identical|tied|shared|stationar|invarian|equivarian|exchang|"
+    r"one.hot|mask|spin|sign\b|equal(?!s (#|x))|same|identical|tied|shar(e|ing)|constant|periodic|conserv|dummy|unweighted|"
+    r"values x|x or x|i \. i \. d|iid|shift|re-?index|unchanged|interchang|relabel|stationar|invarian|equivarian|exchang|"
     r"vanish|zero|cent(er|r)|unbiased|independen|uncorrelat|cancel|tangent|slackness|eigen|assum|suppos|optim(um|al)|"
     r"converge|equilibri|limit|uniform|balanced|standard(?! dev| err)|sums? to|simplex|homogene|special|particular|case\b)"
 )
 _FEW = 3  # relations, among which a reason in words alone must be the point of the step
 _SCALED = re.compile(
-    r"\babsorb(?!ing (state|diffusion|boundar))|line to line|(constant|multiplicative) (factors|constants)"
+    r"\bfold(ed|ing)? [^.]{0,40}into|wirtinger|\babsorb(?!ing (state|diffusion|boundar))|"
+    r"line to line|(constant|multiplicative) (factors|constants)"
 )
 
 
@@ -41,7 +46,7 @@ def traits_of(text: str, relations: int) -> set[str]:
     """Of a sentence with so many relations, written with # for each display and x for each inline formula."""
     found = {name for name, pattern in _CUES.items() if re.search(pattern, text)}
     found |= {"identity"} if re.match(r"for (\w+ ){0,3}x (, |and |x )*#", text) else set()
-    return found | {"argued"} if _ARGUED.search(text) and REFERENCE not in text and relations < _FEW else found
+    return found | {"denial"} if _ARGUED.search(text) and REFERENCE not in text and relations < _FEW else found
 
 
 def has_property(text: str) -> bool:

@@ -15,20 +15,20 @@ from ...readers.latex import formula as f
 from ...readers.latex.arithmetic import Applies
 from ...readers.latex.formula import EMPTY, Formula
 from ...readers.latex.grammar import members_of
-from ...readers.latex.items import REFERENCE, TEXT, Item
+from ...readers.latex.items import REFERENCE, TEXT
 from ...readers.latex.tokens import FAULT, Unread
 from ...readers.sources.blocks import Block, Break, Display
 from ...readers.sources.displays import Chain, printed
 from . import cues, notation, prose
+from .chains import CASE, has_condition, place_of, ranges_of, references, relation_of
 from .context import Context, Span, both_ways
-from .declarations import Declaration, Word, described, inequalities, member_of, rational
-from .facts import INDEX_LETTERS, Fact, Range, family, is_name
+from .declarations import Declaration, Word, described, inequalities, rational
+from .facts import Fact, Range, family, is_name
 from .sentences import GLOSSES, Mathematics, Sentence, sentences_of
 from .steps import Side, Step, side_of
 from .usage import Usage, applies, is_capital
 
 _GROUPS = re.compile(r"(be|is) a (\w+ )?group\b|group (element|action|convolution)|lie group")
-_CASE = re.compile(r"\b(if|when|whenever|unless|provided|otherwise|else)\b")
 _LONG_CHAIN = 4  # relations, from which a reason given for a display is unlikely to be that of any one step
 _MATRICES = ("matri", "operator", "commut", "group", "hessian", "jacobian", "precondition")
 _NAMING = r"denotes|represents|is (an?|the)$"
@@ -106,58 +106,6 @@ def _is_plain(formula: Formula) -> bool:
     return (formula.parts[0] if formula.kind == "norm" else formula).kind in ("symbol", "number")
 
 
-def _ranges(own: Mathematics) -> Iterator[Range]:
-    """As in t = 1, …, T, t ∈ {1, …, T}, t ∈ [T] and t ∈ S."""
-    for chain in own.chains:
-        is_member = chain.signs[0].text == "∈"
-        if not (is_member or any(item.text == "…" for items in chain.rest for item in items)):
-            continue
-        index, *values = (side_of(items, lambda *_: (True, True)).formula for items in (*chain.sides[:2], *chain.rest))
-        if (
-            is_member
-            and index.key in INDEX_LETTERS
-            and f.DOTS not in values[0].parts
-            and member_of(values[0]).rank != 0
-        ):
-            is_counted = [item.text for item in chain.sides[1][:1]] == ["["] and values[0].kind != "list"
-            yield Range(index, f.number(1) if is_counted else EMPTY, values[0])
-        values = [*values[0].parts] if is_member else values
-        if f.DOTS in values[1:]:
-            first, last = values[0], (values[values.index(f.DOTS) + 1 :] or [f.INFINITY])[0]
-            is_falling = rational(first) is None and rational(last) is not None
-            yield Range(index, last, first) if is_falling else Range(index, first, last)
-
-
-def _is_case(chain: Chain) -> bool:
-    remarks = [item.text for part in chain.remarks.values() for item in part if item.text.startswith(TEXT)]
-    return any(
-        _CASE.search(own) or prose.is_condition(re.findall(r"[A-Za-z]+|\(", own[len(TEXT) :])) for own in remarks
-    )
-
-
-def _where(display: Display, sign: Item) -> tuple[str, tuple[str, ...]]:
-    """A row without a number goes by the next one that has one."""
-    rows = [row for row in display.rows if row.end >= sign.first] or display.rows[-1:]
-    row = next((own for own in rows if own.number or own.labels), rows[0])
-    names = [f"Eq. {row.number}"] * bool(row.number) + [
-        f"({label})" if row.number else label for label in row.labels[:1]
-    ]
-    return " ".join(names) or f"line {display.tokens[sign.first].line}", row.labels
-
-
-def _references(items: Sequence[Item]) -> list[str]:
-    found = (own.text[len(REFERENCE) : -1] for own in items if own.text.startswith(REFERENCE))
-    return [label.strip() for text in found for label in text.split(",")]
-
-
-def _sign(item: Item) -> str:
-    """A relation with a mark over it may be a definition, a demand, or equality in another sense."""
-    mark = "".join(own.text for part in item.args for own in part)
-    if item.text == "=" and re.search(r"(?i)^(\\\w+\{)?def|\\Delta|\\triangle", mark) and REFERENCE not in mark:
-        return "≔"
-    return "≈" if re.fullmatch(r"[!?]|(\\\w+\{)?(d|D|P|p|c|\+c|\+C|law|a\.s\.?|set)\}?", mark) else item.text
-
-
 class _Reader:
     def __init__(self, context: Context, metric: set[str]) -> None:
         """`metric` has the signs of the norm and the inner product, if the document's subject gives them another sense."""
@@ -202,11 +150,16 @@ class _Reader:
             for chain in own.chains:
                 self._sides[id(chain)] = sides = [side_of(items, decide) for items in chain.sides]
                 for k, sign in enumerate(chain.signs):
-                    if _sign(sign) not in "=≔≡" or sides[0].unread or chain.role == "condition" or _is_case(chain):
+                    if (
+                        relation_of(sign) not in "=≔≡"
+                        or sides[0].unread
+                        or chain.role == "condition"
+                        or has_condition(chain)
+                    ):
                         break
-                    where, labels = _where(own.source, sign)
+                    where, labels = place_of(own.source, sign)
                     if not sides[k + 1].unread and (
-                        k < 2 or k + 1 == len(chain.signs) or labels != _where(own.source, chain.signs[k + 1])[1]
+                        k < 2 or k + 1 == len(chain.signs) or labels != place_of(own.source, chain.signs[k + 1])[1]
                     ):
                         for label in labels:
                             self._labelled[label] += both_ways([side.formula for side in sides[: k + 2]], where)
@@ -253,7 +206,7 @@ class _Reader:
         for name, other in prose.ties(words):
             self.context.nearby.ties[name].add(other)
         self.context.nearby.dependent.update(prose.dependent(words))
-        self.context.ranges = [span for own in _mathematics([sentence]) for span in _ranges(own)]
+        self.context.ranges = [span for own in _mathematics([sentence]) for span in ranges_of(own)]
         for k in [*range(first), *range(gloss, len(sentence)), *range(first, gloss), *(k for k in shown if k > gloss)]:
             if isinstance(own := sentence[k], str):
                 continue
@@ -290,8 +243,9 @@ class _Reader:
                 end = min([len(sentence), *(j for j in shown if j > k)])
                 lead, rest = words[start + (start in shown and start < k) : k], words[k + 1 : end]
                 said = prose.unexplained(lead, leads=True) or prose.unexplained(rest, leads=end < len(sentence))
+                inferred = {"inferred"} if self._said and not said and prose.infers(lead) else set()
                 said, around = said or self._said * prose.infers(lead), said or prose.unexplained(lead) or self._said
-                is_case = bool(_CASE.match(next((str(word) for word in rest if word != ","), ""))) or prose.restricts(
+                is_case = bool(CASE.match(next((str(word) for word in rest if word != ","), ""))) or prose.restricts(
                     rest
                 )
                 self.context.qualifier = prose.qualifier(lead) or prose.qualifier(rest)
@@ -300,7 +254,9 @@ class _Reader:
                 ]
                 if is_case or "for" in rest[:2]:
                     self._bound(sentence[k + 1 : end])
-                self._display(own, traits | ({"defines"} if k > gloss else set()), cited, span, (said, around), is_case)
+                self._display(
+                    own, traits | inferred | ({"defines"} if k > gloss else set()), cited, span, (said, around), is_case
+                )
         self._since = "" if shown else text
         if shown:
             self._mentions = {}
@@ -354,10 +310,10 @@ class _Reader:
 
         It continues the sides `before` it.
         """
-        context, formulas, signs = self.context, [side.formula for side in sides], [*map(_sign, chain.signs)]
+        context, formulas, signs = self.context, [side.formula for side in sides], [*map(relation_of, chain.signs)]
         token = own.source.tokens[chain.signs[0].first]
         where = (
-            _where(own.source, chain.signs[len(sides) - 2])[0]
+            place_of(own.source, chain.signs[len(sides) - 2])[0]
             if isinstance(own.source, Display)
             else f"line {token.line}"
         )
@@ -429,7 +385,7 @@ class _Reader:
             is_open = not chain.sides[0]
             sides[0] = self._previous if is_open else sides[0]
             is_equation = bool(above) and not above[0].unread and not above[-1].unread
-            repeats = is_equation and above[0].formula == sides[0].formula and _sign(chain.signs[0]) == "="
+            repeats = is_equation and above[0].formula == sides[0].formula and relation_of(chain.signs[0]) == "="
             for k, sign in enumerate(chain.signs):
                 if not chain.sides[k + 1] and sign is chain.signs[-1] and (k or is_open or sides[0].formula):
                     break  # the next display repeats the sign
@@ -443,7 +399,8 @@ class _Reader:
                 flags = {
                     "continues": bool(k) or is_open, "repeats": repeats and not k, "implied": chain.implied,
                     "joined": bool({k, k + 1} & chain.doubtful), "remark": bool(remarks), "defines": chain.role == "gloss",
-                    "property": cues.has_property(mention), "zero": any(side.formula == f.number(0) for side in sides), "opens": not k and bool(chain.signs[1:]),
+                    "property": cues.has_property(mention),
+                    "zero": any(side.formula == f.number(0) for side in sides), "opens": not k and bool(chain.signs[1:]),
                 }  # fmt: skip
                 first, last = (chain.sides[k] or [sign])[0], (chain.sides[k + 1] or [sign])[-1]
                 premise = (*(side.formula for side in above),) if is_equation and not (k or repeats or is_open) else ()
@@ -456,16 +413,16 @@ class _Reader:
                 ]
                 self.steps.append(
                     Step(
-                        Place(token.file, token.line), _where(display, sign)[0], printed(display.tokens, first, last),
-                        left, _sign(sign), right, frozenset(traits | {name for name, holds in flags.items() if holds}),
-                        context.knowledge([left.formula, right.formula, *premise[:1], *premise[-1:]], [*_references(remarks), *cited]),
+                        Place(token.file, token.line), place_of(display, sign)[0], printed(display.tokens, first, last),
+                        left, relation_of(sign), right, frozenset(traits | {name for name, holds in flags.items() if holds}),
+                        context.knowledge([left.formula, right.formula, *premise[:1], *premise[-1:]], [*references(remarks), *cited]),
                         self._variable, premise, sides[k].formula if left is not sides[k] else EMPTY,
                         unexplained=prose.unexplained(notes) or (said[0] or mention) * is_short, remote=said[1] * is_short,
                     )
                 )  # fmt: skip
             is_demand = "equation" in traits and not is_name(sides[0].formula)
             before = self._run if repeats else []
-            if not (is_case or _is_case(chain)):
+            if not (is_case or has_condition(chain)):
                 self._state(own, chain, sides, min(span, Span.STATEMENT) if is_demand else span, before)
             elif any(bound.free & sides[0].formula.free - {sides[0].formula} for bound in context.conditions):
                 self._state(own, chain, sides, Span.SENTENCE, before)
@@ -473,6 +430,6 @@ class _Reader:
                 context.constrain(f.listing(sides[0].formula, sides[-1].formula), Span.SECTION)
             self._run = [*before, *(side.formula for side in sides[bool(before) :])]
             above, self._previous = (
-                sides if {*map(_sign, chain.signs)} == {"="} else [],
+                sides if {*map(relation_of, chain.signs)} == {"="} else [],
                 sides[-1 if chain.sides[-1] else -2],
             )

@@ -92,8 +92,12 @@ def is_name(formula: Formula) -> bool:
 
 def has_operand(formula: Formula, part: Formula) -> bool:
     """Whether the part stands in it, other than as a label, which the Q of W_Q is."""
-    is_label = part.kind == "symbol" and f.stem(part).isupper()
-    inside = () if formula.kind == "symbol" and is_label else formula.parts
+    is_label = (
+        formula.kind == part.kind == "symbol"
+        and (f.stem(part) + f.stem(formula)).isupper()
+        and part.text != formula.text
+    )
+    inside = () if is_label else formula.parts
     return formula == part or any(has_operand(own, part) for own in inside)
 
 

@@ -82,11 +82,13 @@ def of_document(text: str, formulas: Iterator[Formula]) -> set[str]:
 
 
 def of_section(sentences: Sequence[Sequence[Word]]) -> set[str]:
-    """Likewise, and the signs whose names it qualifies in words that were not understood."""
+    """Likewise, the signs whose names it qualifies in words that were not understood, and its primed names."""
     text = " ".join(word for words in sentences for word in words if isinstance(word, str))
     found = {sign for sign, pattern in _SUBJECTS.items() if re.search(pattern, text)}
     for clause in (own for words in sentences for own in prose.clauses(words)):
         words = [own if isinstance(own, str) else own.key for own in clause if own != "-"]
+        names = (own.text for own in clause if isinstance(own, Formula) and own.kind == "symbol")
+        found.update(own for own in names if own.endswith("'") and not any("deriv" in word for word in words))
         for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
             sign = _QUALIFIED.get(word) or (FORM if re.fullmatch(_NAMES[FORM], word) else "")
             if not sign or (sign == INNER and not after.startswith("product")):

@@ -125,7 +125,7 @@ def ties(words: Sequence[Word]) -> Iterator[tuple[Formula, Formula]]:
             if (
                 {*between} - {"and", *(own for _, own in names)}
                 and not is_subject
-                and between[0] != "and"
+                and [*between[:2]] not in (["and", "a"], ["and", "an"])
                 and {*between}.isdisjoint(_UNRELATED)
             ):
                 yield from [(name, other), (other, name)][: 1 + (not is_plain(clause))]

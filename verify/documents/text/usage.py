@@ -23,6 +23,14 @@ def is_capital(name: Formula) -> bool:
     return letter[:1].isupper() and (len(letter) == 1 or f.stem(name)[0] == "\\")
 
 
+def is_operator(name: Formula) -> bool:
+    return bool(
+        re.fullmatch(
+            r"\\mathrm\{(?i:div|grad|curl|hess|diag|vec|rank|prox|proj|softmax|relu|ric|sym|re|im)\}", name.text
+        )
+    )
+
+
 def rank_by_case(name: Formula) -> int:
     """That of an array with this name: a capital is a matrix."""
     name = name.parts[0] if name.kind == "call" else name
@@ -103,6 +111,8 @@ def applies(scopes: Sequence[Usage], head: Formula, arguments: Formula) -> tuple
 
     The nearest of the scopes that has the letter as a function or as an operand decides.
     """
+    if is_operator(head):
+        return True, True
     name, is_simple = _unraised(head), arguments.parts[0].kind in ("symbol", "number", "call", "mark")
     is_function = any(name.key in own.functions for own in scopes)
     is_word = name.text.startswith((r"\mathrm", r"\mathcal", r"\mathbb")) or name.text.rstrip("'") in _FUNCTION_LETTERS

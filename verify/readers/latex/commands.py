@@ -54,7 +54,7 @@ ARGUMENTS = {
 SYNONYMS = {
     **{chr(ord("α") + k): f"\\{name}" for k, name in enumerate(GREEK)},
     **{chr(ord("Α") + k): f"\\{name.title()}" for k, name in enumerate(GREEK)},
-    **{f"\\up{name}": rf"\mathrm{{\{name}}}" for own in GREEK for name in (own, own.title())}, r"\uppi": r"\pi",
+    **{f"\\up{name}": rf"\mathrm{{\{name}}}" for own in GREEK for name in (own, own.title())},
     **{own.title(): own for own in ACCENTS}, r"\hslash": r"\hbar",
     **_all(r"\frac", "dfrac tfrac cfrac nicefrac sfrac"), **_all(r"\binom", "dbinom tbinom"),
     **_all("≤", "le leq leqslant leqq"), **_all("≥", "ge geq geqslant geqq"), **_all("≠", "ne neq"),

@@ -83,7 +83,7 @@ class _Parser(Arithmetic):
         else:
             factors = [self._signed(self._factor)]
             is_reciprocal = factors[0].kind == "div" and factors[0].parts[0].key == "1"
-            if is_reciprocal and self._peek() in (r"\sum", r"\exp") and self._usual(item, 1):  # log 1/n Σ
+            if is_reciprocal and self._peek() == r"\sum" and self._usual(item, 1):  # log 1/n Σ
                 factors.append(self._factor())
             elif not (
                 self._peek() in ENDS or self._at_operator() or self._at_differential() or self._peek() in ("|", "‖")

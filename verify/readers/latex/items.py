@@ -249,12 +249,17 @@ class _Reader:
         if text in (r"\overset", r"\underset") and len(args[1]) == 1:
             if args[1][0].text in c.RELATIONS | {"⇒", "⇔"}:
                 return item(args[1][0].text, args[0])
-            base = args[1][0]
-            if base.text in c.BINDERS | c.ACCENTS | {r"\sum", r"\prod"} or is_letter(base.text):
-                is_label = text == r"\overset" and base.text not in c.BINDERS | {r"\sum", r"\prod"}
-                script = (*item("("), *args[0], *item(")")) if is_label else args[0]
-                return (*item(base.text, *base.args), *item("_" if text == r"\underset" else "^", script))
-        if text in (r"\overset", r"\underset") and args[1]:
+            base, script = args[1][0], [own.text for own in args[0]]
+            name = base.args[0][0].text if base.text in c.ACCENTS and base.args[0] else base.text
+            is_operator = text == r"\underset" and re.fullmatch(r"\\mathbb\{\w\}|\\mathrm\{(E|\w\w+)\}", name)
+            is_marked = text == r"\overset" and is_letter(name) and len(script) == 1 and script[0] in ("*", *c.MARKS)
+            if base.text in c.BINDERS | {r"\sum", r"\prod"} or is_operator or is_marked:
+                return (*item(base.text, *base.args), *item("_" if text == r"\underset" else "^", args[0]))
+        if (
+            text in (r"\overset", r"\underset")
+            and args[1]
+            and (args[1][1:] or not (is_letter(args[1][0].text) or args[1][0].text in c.ACCENTS))
+        ):
             return self._braced(args[1], start)
         return item(text, *args)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..latex.commands import FONTS, commands
@@ -19,7 +19,7 @@ _DOCUMENT = commands("NewDocumentCommand RenewDocumentCommand DeclareDocumentCom
 _ENVIRONMENTS = commands("newenvironment renewenvironment")
 DEFINING = _COMMANDS | _DEFS | _DOCUMENT | _ENVIRONMENTS
 DEFINING |= commands("DeclareMathOperator DeclareMathAlphabet DeclarePairedDelimiter DeclarePairedDelimiterX")
-_LONGEST_PATTERN = 40
+_LONGEST_PATTERN, _FURTHEST = 40, 4000
 
 
 class Parameter(NamedTuple):
@@ -50,6 +50,15 @@ class Stream:
 
     def push(self, tokens: Sequence[Token]) -> None:
         self.stack.extend(reversed(tokens))
+
+    def tried(self, read: Callable[[], bool]) -> bool:
+        """Whether a reading of the next few thousand tokens succeeds. If not, they stay."""
+        start = max(0, len(self.stack) - _FURTHEST)
+        whole, unclosed, self.stack = self.stack, self.unclosed, self.stack[start:]
+        if found := read() and self.unclosed is unclosed:
+            whole[start:] = self.stack
+        self.stack, self.unclosed = whole, unclosed
+        return found
 
     def peek(self) -> str:
         """The next token that is not a space."""
@@ -139,8 +148,9 @@ def defined(command: str, stream: Stream) -> dict[str, Macro]:
         return {name: Macro([*tokens_of(r"\operatorname{"), *stream.argument(), Token("}")])}
     if command == r"\DeclareMathAlphabet":  # another font than the plain and the bold one
         _, _, series, _ = (stream.text() for _ in range(4))
-        body = r"\mathbf{\mathsf{#1}}" if series.startswith("b") else r"\mathsf{#1}"
-        return {} if name in FONTS else {name: Macro(tokens_of(body), [Parameter()])}
+        letter = r"\mathbf{#1}" if series.startswith("b") else "#1"
+        marked = rf"{letter}^{{\mathrm{{{name[1:].removeprefix('math')}font}}}}"
+        return {} if name in FONTS else {name: Macro(tokens_of(marked), [Parameter()])}
     parameters = _counted(stream)
     if command in _ENVIRONMENTS:
         return {

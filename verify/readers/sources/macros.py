@@ -10,6 +10,7 @@ from importlib import resources
 from ...model.errors import InputError
 from ..latex import commands as c
 from ..latex.tokens import FAULT, PARAGRAPH, Token, tokens_of
+from .conditions import BRANCHING, KNOWN, Conditions
 from .definitions import DEFINING, Macro, Parameter, Stream, Tokens, defined, text_of
 from .files import Files
 
@@ -19,14 +20,7 @@ _TOKENS_FOR_ALL, _GROWTH = 400_000, 20  # what they may add in all: this many, a
 _INPUTS = c.commands("input include subfile import subimport")
 _PICTURES = (".pgf", ".tikz", "_tex", ".pdf_t", ".bbl")  # inputs that hold no derivation
 _PACKAGES = c.commands("usepackage RequirePackage documentclass")
-_TRUE = c.commands("iftrue ifmmode")
-_PRIMITIVE = c.commands("if ifx ifnum ifdim ifodd ifcase ifcat ifdefined ifcsname ifhmode ifvmode ifvoid ifpdf")
-_BRANCHING = c.commands(
-    """@ifstar @ifnextchar ifthenelse ifstrempty ifblank IfBlankTF IfNoValueTF IfNoValueT IfValueTF IfValueT IfBooleanTF
-    IfBooleanT"""
-)
 _DRAWING = c.commands("vbox ialign ooalign mathpalette setbox sbox tikz")
-_KNOWN = {*c.ACCENTS, *c.SYNONYMS, *c.FONTS, *c.IGNORED}
 SECTIONS = c.commands("part chapter section subsection subsubsection paragraph")
 _KEPT = (
     SECTIONS
@@ -58,7 +52,7 @@ class _Expander:
         self._files, self._open, self._loaded = files, [main], set[str]()
         self._macros = dict(_prelude())
         self._groups: list[dict[str, Macro | None]] = []  # for each open group, the meanings that it has hidden
-        self._flags: dict[str, bool] = {r"\iffalse": False, **dict.fromkeys(_TRUE, True)}
+        self._conditions = Conditions(self._macros, _prelude())
         self._runaways: set[str] = set()
         self._left, self._added = _TOKENS_FOR_ALL, 0
 
@@ -92,7 +86,7 @@ class _Expander:
         if (
             not _DRAWING.isdisjoint(own.text for own in macro.body) and name[1:].isalpha()
         ):  # a sign that it draws itself
-            if name in _KNOWN or len(macro.parameters) != 1:
+            if name in KNOWN or len(macro.parameters) != 1:
                 return
             macro = macro._replace(body=tokens_of(rf"\mathrm{{{name[1:]}}}(#1)"))
         if name not in _KEPT and name.startswith("\\"):
@@ -118,29 +112,19 @@ class _Expander:
                     self._define(name, macro, text in (r"\gdef", r"\xdef"))
         elif text == r"\let":
             name, _, other = stream.text(), stream.accept("="), stream.argument()
-            if text_of(other) in self._flags:
-                self._flags[name] = self._flags[text_of(other)]
+            if text_of(other) in self._conditions.flags:
+                self._conditions.flags[name] = self._conditions.flags[text_of(other)]
             else:
                 self._define(name, self._macros.get(text_of(other)) or Macro(other, final=True))
         elif text == r"\csname":
-            written = stream.until(r"\endcsname")
-            stream.push([token._replace(text="\\" + (text_of(written) or "relax"))])
+            stream.push([token._replace(text="\\" + (text_of(stream.until(r"\endcsname")) or "relax"))])
         elif text == r"\expandafter":
             first = [stream.stack.pop()] if stream.peek() else []
             if stream.peek() in (r"\csname", r"\else", r"\fi"):  # nothing else changes what the first one reads
                 self._obeyed(stream.stack.pop(), stream, found, style)
             stream.push(first)
-        elif text == r"\foreach" and not style:
-            self._loop(token, stream, found)
-        elif text == r"\newif":
-            self._flags[stream.text()] = False
-        elif (flag := rf"\if{text[1:].removesuffix('true').removesuffix('false')}") in self._flags and flag[3:] != text[
-            1:
-        ]:
-            self._flags[flag] = text.endswith("true")
-        elif text in self._flags or text in _PRIMITIVE or text in (r"\else", r"\fi"):
-            if not self._holds(text, stream):
-                self._skip(stream, (r"\fi",) if text == r"\else" else (r"\else", r"\fi"))
+        elif self._conditions.obeyed(text, stream):
+            pass
         elif text in _PACKAGES:
             stream.optional()
             names = stream.text()
@@ -155,8 +139,10 @@ class _Expander:
             found += self._read(written, ".tex", token, style) if not written.endswith(_PICTURES) else []
         elif style:
             return False
-        elif text in _BRANCHING:
-            self._branch(text, stream)
+        elif text in BRANCHING:
+            return self._conditions.branch(text, stream)
+        elif text == r"\foreach" and text not in self._macros:
+            return stream.tried(lambda: self._loop(token, stream, found))
         elif text in (r"\begin", r"\end"):
             name = rf"{text}{{{self._environment(stream)}}}"
             if name not in self._macros:
@@ -170,31 +156,18 @@ class _Expander:
             return False
         return True
 
-    def _loop(self, token: Token, stream: Stream, found: Tokens) -> None:
-        """As in \\foreach \\x in {A,...,Z} {…}, by which papers define a macro for each letter."""
-        variable, _, values, body = stream.text(), stream.until("n"), stream.text(), stream.argument()
-        ends = re.fullmatch(r"([a-zA-Z]) *, *\.\.\. *, *([a-zA-Z])", values)
-        members = map(chr, range(ord(ends[1]), ord(ends[2]) + 1)) if ends else values.split(",")[:DEEPEST]
-        if not DEFINING.isdisjoint(own.text for own in body):
-            parameter = [Token("#"), Token("1")]
-            body = [part for own in body for part in (parameter if own.text == variable else [own])]
-            self._macros[r"\@body"] = Macro(body, [Parameter()])
-            self._macros[r"\@loop"] = Macro(tokens_of("".join(rf"\@body{{{own.strip()}}}" for own in members)))
-            self._expand(r"\@loop", token, stream, found)
-
-    @staticmethod
-    def _branch(text: str, stream: Stream) -> None:
-        """Leave one of a command's last two arguments in the stream. A test that cannot be decided holds."""
-        test = "*" if text == r"\@ifstar" else stream.text()
-        branches = stream.argument(), [] if text.endswith("T") else stream.argument()
-        if text.startswith(r"\@"):
-            holds = stream.accept(test) if text == r"\@ifstar" else stream.peek() == test
-        elif text == r"\ifthenelse":
-            found = re.fullmatch(r"\\equal *\{(.*)\} *\{(.*)\}|\\isempty *\{(.*)\}", test)
-            holds = not found or (found[1] == found[2] and not found[3])
-        else:
-            holds = (test in ("-NoValue-", "")) != text.startswith((r"\IfValue", r"\IfBoolean"))
-        stream.push(branches[not holds])
+    def _loop(self, token: Token, stream: Stream, found: Tokens) -> bool:
+        """Carry out \\foreach \\x in {A,...,Z} {…}, if it defines macros."""
+        variable, *words, values, body = (stream.argument() for _ in range(5))
+        if text_of(own for word in words for own in word) != "in" or DEFINING.isdisjoint(own.text for own in body):
+            return False
+        ends = re.fullmatch(r"([a-zA-Z]) *, *\.\.\. *, *([a-zA-Z])", text_of(values))
+        members = map(chr, range(ord(ends[1]), ord(ends[2]) + 1)) if ends else text_of(values).split(",")[:DEEPEST]
+        body = [part for own in body for part in (tokens_of("#1") if own.text == text_of(variable) else [own])]
+        self._macros[r"\@body"] = Macro([Token("{"), *body, Token("}")], [Parameter()])
+        self._macros[r"\@loop"] = Macro(tokens_of("".join(rf"\@body{{{own.strip()}}}" for own in members)))
+        self._expand(r"\@loop", token, stream, found)
+        return True
 
     @staticmethod
     def _word(stream: Stream) -> Tokens:
@@ -202,36 +175,6 @@ class _Expander:
         while stream.stack and stream.stack[-1].text not in (" ", "}") and stream.stack[-1].text[0] != "\\":
             found.append(stream.stack.pop())
         return found
-
-    def _holds(self, text: str, stream: Stream) -> bool:
-        """A condition that cannot be decided holds."""
-        if text == r"\ifdefined":
-            return stream.text() in self._macros
-        if text == r"\ifx" or (text == r"\if" and (stream.peek().isdigit() or stream.peek() == r"\relax")):
-            return self._compared(stream) == self._compared(stream)
-        if text == r"\ifnum":
-            start = "".join(own.text for own in stream.stack[:-6:-1]).replace(" ", "")
-            return not (start[1:2] == "=" and start[:3:2].isdigit() and start[0] != start[2:3])
-        return self._flags.get(text, text != r"\else")
-
-    def _compared(self, stream: Stream) -> str:
-        """The meaning of the next token, where \\detokenize{…} stands for its argument."""
-        if stream.accept(r"\detokenize"):
-            stream.push(stream.argument())
-        text = stream.stack.pop().text if stream.peek() else ""
-        if text in self._macros:
-            return text_of(self._macros[text].body)
-        if text in (r"\empty", r"\@empty"):
-            return ""
-        return r"\undefined" if text[1:].strip("@").isalpha() and text not in (r"\relax", *c.LETTERS) else text
-
-    def _skip(self, stream: Stream, ends: tuple[str, ...]) -> None:
-        depth = 0
-        while stream.stack:
-            text = stream.stack.pop().text
-            if not depth and text in ends:
-                return
-            depth += (text in self._flags or text in _PRIMITIVE or text.startswith(r"\if@")) - (text == r"\fi")
 
     def _read(self, written: str, suffix: str, token: Token, style: bool) -> Tokens:
         try:
