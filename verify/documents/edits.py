@@ -163,11 +163,17 @@ def _variants(
                 yield f.total(
                     [*parts[:k], sign(f.product([*outer, f.total([last, *parts[k + 1 : end]])])), *parts[end:]]
                 )
+    if kind == "bracket" and part.kind == "add" and len(parts) == 2 and parts[0].kind == "mul":
+        yield f.product([f.total([parts[0].parts[0], parts[1]]), *parts[0].parts[1:]])
     if kind == "bracket" and part.kind == "mul" and parts[-1].kind == "add" and parts[-1].parts[0].key != "1":
         yield f.total([f.product([*parts[:-1], parts[-1].parts[0]]), *parts[-1].parts[1:]])
     if kind == "order" and part.kind == "mul":
         pairs = (k for k in range(len(parts) - 1) if all(own.kind != "number" for own in parts[k : k + 2]))
         yield from (part.having([*parts[:k], parts[k + 1], parts[k], *parts[k + 2 :]]) for k in pairs)
+    if kind == "order" and (part.kind == "transpose" or (part.kind == "symbol" and parent.kind == "mul")):
+        yield parts[0] if part.kind == "transpose" else Formula("transpose", r"\top", (part,))
+    if kind == "name" and parent.kind == "add" and part.free:  # a lost factor, as of the chain rule
+        yield from (_scaled(part, own) for own in names[:_MOST_SWAPPED] if own.kind == "symbol")
     if kind == "name" and part.kind == "add":
         inside = [own for own in names if own in part.walk()][:_MOST_SWAPPED]
         yield from (part.replaced({a: b, b: a}) for a, b in itertools.combinations(inside, 2) if a.kind == b.kind)

@@ -217,6 +217,8 @@ class _Judge(Suspicion):
             if (step.unexplained or step.remote) and not is_derived:
                 yield Evidence.TWICE, "It may give the name a new value."
         is_short = sum(len([*own.walk()]) for own in self.own_chain(failing[-1][0])[0].parts) < LONG_STEP
+        if "property" in traits and not step.unexplained:
+            yield Evidence.STRONG, "It fails as read, but may rest on a property that the text states."
         is_reason = (is_short and not self.is_evaluated()) or traits & {"inferred", "property", "remark", "condition"}
         for evidence, clause in (
             (Evidence.STRONG if is_reason else Evidence.EDIT, step.unexplained),
@@ -235,7 +237,7 @@ class _Judge(Suspicion):
         found: Mend | None = None
         with contextlib.suppress(OutOfTime):
             needed = max((evidence for evidence, _ in excuses), default=Evidence.WEAK)
-            found = within(self.options.timeout / 60, lambda: self.explained(failing, needed))
+            found = within(self.options.timeout / 30, lambda: self.explained(failing, needed))
         failing = [pair for pair in failing if not pair[0].premise]
         if not found and not unclear and failing and self.is_closed(*failing[-1]):
             found = Mend(*next(pair for pair in failing if self.is_closed(*pair)))

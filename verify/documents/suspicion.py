@@ -165,7 +165,7 @@ class Suspicion(Plans):
         promising = itertools.chain(seen, self._closest_first(blind))
         weaker: Mend | None = None
         for plan, found, k, change in itertools.islice(promising, _MOST_EDIT_TRIALS):
-            if self.is_late(3):
+            if self.is_late(6):
                 break
             evidence = self._evidence(plan, k, change)
             is_better = evidence >= needed and (
@@ -220,7 +220,9 @@ class Suspicion(Plans):
         is_long = len(parts) >= LONG_STEP or bool(plan.probability) or (plan.premise and "implied" in self.step.traits)
         is_computed = is_long and not is_copy and (self.is_link or self.is_evaluated() or plan.is_bare)
         if change.rescales and is_dropped:
-            is_direction = self.step.unexplained and not self.sides[0].signs.isdisjoint(("derivative", "prefix"))
+            is_direction = "direction" in self.step.traits and not self.sides[0].signs.isdisjoint(
+                ("derivative", "prefix")
+            )
             return Evidence.EDIT if is_computed and not is_direction else Evidence.WEAK
         return (
             Evidence.STRONG if change.kind in edits.CERTAIN and is_derived and (is_long or is_extra) else Evidence.EDIT

@@ -54,10 +54,10 @@ class Trial:
         except InputError as error:
             raise NotUnderstood(error.message) from None
 
-    def _limited(self, work: Callable[[], T], otherwise: T) -> T:
+    def _limited(self, work: Callable[[], T], otherwise: T, shares: int = 1) -> T:
         with contextlib.suppress(InputError):
             try:
-                return within(self._options.timeout, work)
+                return within(shares * self._options.timeout, work)
             except OutOfTime:
                 self._is_slow = True
         return otherwise
@@ -126,14 +126,14 @@ class Trial:
             proof, _, obligation = attempt_proof(state, route, long=False)
             return None if obligation else proof
 
-        return self._limited(attempt, None)
+        return self._limited(attempt, None, shares=3)
 
     @cached_property
     def search(self) -> tuple[Verdict, str]:
         """The verdict of a short search, for a reading without a proof."""
         _load_search()
         claim = self.claim
-        options = replace(self._options, timeout=self._options.timeout * 3, without=frozenset({Stage.PROOF}))
+        options = replace(self._options, timeout=self._options.timeout * 6, without=frozenset({Stage.PROOF}))
         assert claim.statement
         if claim.family:
             return decide_family(investigate_family(claim, options))[:2]

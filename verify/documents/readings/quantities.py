@@ -10,11 +10,13 @@ from fractions import Fraction
 
 from ...readers.latex.formula import ATOM, Formula
 from ...readers.latex.spelling import spellings
-from ...readers.latex.translation import Translation
+from ...readers.latex.translation import ZERO, Translation
 from ...readers.latex.values import Misfit, Value
 from ..text.context import Knowledge
 from ..text.declarations import UNKNOWN, Declaration
 from ..text.facts import DENSITIES, family
+from ..text.notation import FORM
+from ..text.usage import TIME
 
 POSITIVE = (Fraction(0), False)
 _RESERVED = {"e", "pi", "oo", "O", "T"}
@@ -126,6 +128,8 @@ class Quantities(Translation):
             return False
         scripts = [*name.parts, *variable.parts]
         if variable in self.varied:  # x_j depends on x_i, since j may be i
+            if name.parts == (ZERO,) and variable.parts in ((), (TIME,)) and FORM not in self.knowledge.redefined:
+                return False  # a starting point, which in hyperbolic space may be a coordinate
             return not (name.parts and variable.parts and all(own.kind == "number" for own in scripts))
         return not (name.parts and variable.parts) or any(
             own.kind == "list" or own.free & self.bound.keys() for own in scripts

@@ -208,7 +208,7 @@ class Reader(Measures):
         base, exponent = formula.parts
         if (
             base.key in ("e", r"\mathrm{e}")
-            and not (self.known_rank(base) or self.declared(base).low)
+            and not (self.known_rank(base) or self.declared(base).low or base.key in self.knowledge.redefined)
             and (exponent.key != "2" or base not in self.knowledge.declared)
         ):
             if len({*filter(self.may_be_matrix, leaves(exponent))}) > 1 and not self.manner.commuting:

@@ -78,6 +78,9 @@ class Shapes(Quantities):
         yield from ((name, 0) for name in ends)
         for own in self.parts:
             first = own.parts[0] if own.parts else EMPTY
+            if own.text in ("‖", "⟨,⟩") or own.kind == "transpose":
+                gradients = (part for part in own.walk() if (part.kind, part.text) == ("prefix", r"\nabla"))
+                yield from ((part.parts[1], rank_by_case(part.parts[1])) for part in gradients if part.parts[1])
             is_power = own.text == OPTIONAL or (
                 own.text == "T" and f.symbol("T") in ends and not self.known_rank(first)
             )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 
@@ -21,7 +22,7 @@ _NAMES = {
     "+": "addition|arithmetic", "·": "multiplication", "×": "multiplication", r"\top": "transpos(e|ition)", "log": "logarithms?",
     "exp": "exponential", r"\nabla": "gradient", r"\Delta": "laplac(e|ian)", NORM: "norms?|length", INNER: "inner|pairing",
     "|": "absolute|determinant", "trace": "trace", "det": "determinant", "E": "expectations?|expected",
-    FORM: "metrics?|geometry|manifolds?|distances?|ball",
+    INVERSE: "inverses?", FORM: "metrics?|geometry|manifolds?|distances?|ball",
 }  # fmt: skip
 _QUALIFIED = {"addition": "+", "arithmetic": "+", "laplacian": r"\Delta", "norm": NORM, "norms": NORM, "inner": INNER}
 """The names that stand for their sign even where it is not shown, as in "the nuclear norm"."""
@@ -52,14 +53,14 @@ _INDEFINITE = re.compile(
 _TANGENT = re.compile(r"(\\math\w+\{T\}|T)_\{.*\} \\, (\\math\w+\{[A-Z]\}|[MNS])(\^.*)?")
 _DETACHED = r"detach|stop.{1,3}grad|straight.through"
 _MEANT = (
-    r" [^.#]{0,50}?\b(denot(e|es|ing)|stands? for|(is|are) (to be )?(taken|understood|interpreted|performed|meant)"
+    r" [^.#]{0,50}?\b(denot(e|es|ing)|stands? for|(is|are) (to be )?(taken|understood|interpreted|performed|carried out|meant)"
     r"(?! (over|with respect|at|under|element|component|coordinate)\b)|are \w+ operations)\b"
 )
 """After the name of an operation, it starts to say what that means here."""
 _SUBJECTS = {
     r"\nabla": rf"covariant deriv|levi.civita|(affine|linear|riemannian) connection|{_DETACHED}",
     "derivative": _DETACHED,
-    "+": rf"semiring|max.plus|min.plus|tropical|finite field|field with two|\b(sums|additions|operations?){_MEANT}",
+    "+": rf"semiring|max.plus|min.plus|tropical|finite field|field with two|\b(sums|additions|operations?|brackets){_MEANT}",
     "mul": rf"juxtaposition|quaternion|octonion|semiring|clifford|(?<!inner )\b(products|multiplications?){_MEANT}",
     "power": rf"superscripts? (\w+ )?(ind|label|number|refer)|\b(powers|exponents|superscripts){_MEANT}",
     "div": rf"integer division|\b(slash|divisions?|fractions|quotients){_MEANT}",
@@ -82,13 +83,16 @@ def of_document(text: str, formulas: Iterator[Formula]) -> set[str]:
 
 
 def of_section(sentences: Sequence[Sequence[Word]]) -> set[str]:
-    """Likewise, the signs whose names it qualifies in words that were not understood, and its primed names."""
+    """Likewise, the signs whose names it qualifies in words that were not understood, and its primed names and e."""
     text = " ".join(word for words in sentences for word in words if isinstance(word, str))
     found = {sign for sign, pattern in _SUBJECTS.items() if re.search(pattern, text)}
     for clause in (own for words in sentences for own in prose.clauses(words)):
         words = [own if isinstance(own, str) else own.key for own in clause if own != "-"]
         names = (own.text for own in clause if isinstance(own, Formula) and own.kind == "symbol")
-        found.update(own for own in names if own.endswith("'") and not any("deriv" in word for word in words))
+        is_usual = any(re.match("deriv|euler|base", word) for word in words)
+        found.update(
+            own for own in names if not is_usual and (own.endswith("'") or (own == "e" and not prose.is_plain(clause)))
+        )
         for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
             sign = _QUALIFIED.get(word) or (FORM if re.fullmatch(_NAMES[FORM], word) else "")
             if not sign or (sign == INNER and not after.startswith("product")):
@@ -122,7 +126,7 @@ def _may_be_matrix(formula: Formula) -> bool:
 def senses(formula: Formula) -> set[str]:
     """The signs whose usual sense its outermost operation needs."""
     is_inverse = formula.kind == "power" and formula.parts[1].kind == "neg"
-    if formula.text in ("log", "exp") and _may_be_matrix(formula.parts[0]):
+    if formula.text in ("log", "exp") and any(map(_may_be_matrix, formula.parts)):
         return {formula.text, OF_MATRICES}
     return {
         sign_of(formula),
@@ -133,20 +137,22 @@ def senses(formula: Formula) -> set[str]:
 
 def explained(words: Sequence[Word]) -> Iterator[tuple[str, bool]]:
     """The signs that a sentence shows by themselves, each with whether it keeps its usual sense."""
-    for clause in prose.clauses(words):
+    for clause in (part for own in prose.clauses(words) for part in _by_sign(own)):
         for before, own, after in zip(["", *clause], clause, [*clause[1:], ""], strict=False):
-            if isinstance(own, str) or (sign := sign_of(own)) not in _NAMES:
+            if isinstance(own, str) or (sign := INVERSE if INVERSE in senses(own) else sign_of(own)) not in _NAMES:
                 continue
             operands = [part for part in own.walk() if not part.parts and part]
             is_named = not _NAMING.isdisjoint((before, after)) or re.fullmatch(_NAMES[sign], str(before))
-            is_simple = all(part.kind in ("symbol", "empty") for part in own.parts) and sign not in ("E", "|")
+            is_simple = all(part.kind in ("symbol", "empty", "neg") for part in own.parts) and sign not in ("E", "|")
             is_bare = all(part.kind == "mark" for part in operands)
             is_spoken_of = (
                 is_named
                 or (after in ("", "for", "we", "here", *prose.COPULAS) and before != "of")
                 or sign in (NORM, INNER)
             )
-            if (is_bare and is_spoken_of) or (is_named and is_simple and own.kind != "neg"):
+            if (is_bare and (is_spoken_of or not _NAMING.isdisjoint(clause))) or (
+                is_named and is_simple and own.kind != "neg"
+            ):
                 is_alone = not any(isinstance(word, str) for word in clause) or (is_named and not after)
                 said = [word for word in (words if is_alone else clause) if word is not own]
                 if _USUAL.search(text := _text(said)):
@@ -155,6 +161,13 @@ def explained(words: Sequence[Word]) -> Iterator[tuple[str, bool]]:
                     yield sign, True
                 elif not _is_usual(said, sign) or {"a", "an", "any", "some"} & {*said} or _OTHER_NORM.search(text):
                     yield _weakened(sign, text), False
+
+
+def _by_sign(clause: list[Word]) -> list[list[Word]]:
+    """Cut before each further sign that it explains, as in "‖·‖ is the 1-norm and ⟨·,·⟩ the usual product"."""
+    signs = [k for k, own in enumerate(clause) if isinstance(own, Formula) and sign_of(own) in _NAMES]
+    starts = [k for k in signs[1:] if clause[k - 1] == "and" and k - 2 not in signs]
+    return [clause[a:b] for a, b in itertools.pairwise([0, *starts, len(clause)])]
 
 
 def setting(words: Sequence[Word]) -> set[str]:

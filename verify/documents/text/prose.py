@@ -31,11 +31,13 @@ _BREAKS = {*",:;.()", "so", "hence", "thus", "therefore"}
 _OPEN = ("by", "from", "using", "following", "in", "of", "applying")  # before a citation, which the source leaves out
 _REASONS = ("by", "since", "because", "using", "from", "as", "where", "with", "and", "which", "so", "due", "via")
 _DERIVED = re.compile(
-    r"\b(depend(s|ing)?\b|(?<!are )dependent\b|var(y|ies|ying)\b|(in|de)creases|grows|changes|evolves|adapts|proportional to|own\b|"
+    r"\b(depend(s|ing)?\b|(?<!are )dependent\b|var(y|ies|ying)\b|(in|de)creases|grows|decays|ramps|changes|(each|every) (round|step|iteration)|of the sampled|evolves|adapts|proportional to|own\b|"
     r"normali[sz](es|ing|er|ation)|partition function|(suppress|omit|drop)\w* (its|the|their) (ind|arg|subscr|depend))|"
     r"# (is|are|be) (\w+ ){0,5}(?!(denot|defin|analy|multipl|divid|index|bound|replac|represent|describ|express)\w)"
     r"(\w+ed|set|reset|chosen|built|drawn|learnt) (by|from|through|using|via)\b"
 )
+_NEGATED = re.compile(r"\b(not|no|nor|neither|without)\b")
+_ITS = {"its", "their", "corresponding", "associated", "resulting", "output", "outputs", "label", "labels"}
 _NEAR = 12  # characters from the start of a clause, within which a verb has the subject of the clause before
 _UNRELATED = ("independent", "constant", "fixed", "not")
 
@@ -109,7 +111,7 @@ def dependent(words: Sequence[Word]) -> Iterator[Formula]:
     for clause in clauses(words):
         names = [own.parts[0] if own.kind == "call" else own for own in clause if isinstance(own, Formula)]
         text = " ".join(own if isinstance(own, str) else "#" for own in clause)
-        if (found := _DERIVED.search(text)) and not re.search(r"\b(not|no|nor|neither|without)\b", text):
+        if (found := _DERIVED.search(text)) and not _NEGATED.search(text[: found.end()].rpartition(" but ")[2]):
             count, is_attribute = text.count("#", 0, found.end()), found[0] in ("own", "dependent", "varying")
             subjects = names[:count] or (names[:1] if is_attribute else last * (not names or found.start() < _NEAR))
             yield from (own for own in subjects if own.kind == "symbol")
@@ -125,7 +127,7 @@ def ties(words: Sequence[Word]) -> Iterator[tuple[Formula, Formula]]:
             if (
                 {*between} - {"and", *(own for _, own in names)}
                 and not is_subject
-                and [*between[:2]] not in (["and", "a"], ["and", "an"])
+                and (between[0] != "and" or not _ITS.isdisjoint(between))
                 and {*between}.isdisjoint(_UNRELATED)
             ):
                 yield from [(name, other), (other, name)][: 1 + (not is_plain(clause))]
