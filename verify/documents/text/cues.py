@@ -20,7 +20,8 @@ _CUES = {
     r"by parts|rademacher|"
     r"(are|is) equivalent(?! to)|merging|replacing x by x|reversing|(semi|natural|riemannian).{1,3}gradient)",
     "inferred": r"\b(so|hence|thus|therefore)\b",
-    "direction": r"\b(step size|learning rate|(re)?scal(e|ing)\b|convention|factor x|factor \d|constants|direction|frozen|flows|target|loss\b(?! weight))",
+    "direction": r"\b(step size|learning rate|(re)?scal(e|ing)\b|convention|factor x|factor \d|"
+    r"constants|direction|frozen|flows|target|loss\b(?! weight))",
     "solved": r"\b(solv|rearrang|inver[ts]|recover|isolat|equivalently|eliminat)",
     "derivative": r"\b(derivativ|differentiat|slope|short calculation)",
     "identity": r"\b(for (all|any|every|arbitrary)|identit(y|ies)\b(?! matri))",

@@ -125,7 +125,7 @@ def _may_be_matrix(formula: Formula) -> bool:
 
 def senses(formula: Formula) -> set[str]:
     """The signs whose usual sense its outermost operation needs."""
-    is_inverse = formula.kind == "power" and formula.parts[1].kind == "neg"
+    is_inverse = formula.kind == "power" and formula.parts[1].key == "-1"
     if formula.text in ("log", "exp") and any(map(_may_be_matrix, formula.parts)):
         return {formula.text, OF_MATRICES}
     return {

@@ -31,7 +31,8 @@ _BREAKS = {*",:;.()", "so", "hence", "thus", "therefore"}
 _OPEN = ("by", "from", "using", "following", "in", "of", "applying")  # before a citation, which the source leaves out
 _REASONS = ("by", "since", "because", "using", "from", "as", "where", "with", "and", "which", "so", "due", "via")
 _DERIVED = re.compile(
-    r"\b(depend(s|ing)?\b|(?<!are )dependent\b|var(y|ies|ying)\b|(in|de)creases|grows|decays|ramps|changes|(each|every) (round|step|iteration)|of the sampled|evolves|adapts|proportional to|own\b|"
+    r"\b(depend(s|ing)?\b|(?<!are )dependent\b|var(y|ies|ying)\b|(in|de)creases|grows|decays|ramps|changes|"
+    r"(each|every) (round|step|iteration)|of the sampled|evolves|adapts|proportional to|own\b|"
     r"normali[sz](es|ing|er|ation)|partition function|(suppress|omit|drop)\w* (its|the|their) (ind|arg|subscr|depend))|"
     r"# (is|are|be) (\w+ ){0,5}(?!(denot|defin|analy|multipl|divid|index|bound|replac|represent|describ|express)\w)"
     r"(\w+ed|set|reset|chosen|built|drawn|learnt) (by|from|through|using|via)\b"

@@ -17,7 +17,9 @@ _MOMENTS = {
     **dict.fromkeys((r"\mathrm{Var}", r"\mathrm{var}", r"\mathbb{V}"), "Var"),
     **dict.fromkeys((r"\mathrm{Cov}", r"\mathrm{cov}"), "Cov"),
 }
-_OPERATORS = c.BINDERS | c.commands("sum prod int iint iiint nabla partial")
+_OPERATORS = (
+    c.BINDERS | c.commands("sum prod int iint iiint nabla partial") | {rf"{own}{{\nabla}}" for own in c.ACCENTS}
+)
 
 
 def formula_of(items: Items, applies: Applies, choices: Choices | None = None) -> Formula:

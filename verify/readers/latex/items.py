@@ -240,6 +240,8 @@ class _Reader:
             degree = self.until("]", depth + 1)
             return item(text, self._argument(depth), degree)
         args = [self._argument(depth) for _ in range(c.ARGUMENTS.get(text, 0))]
+        if text in c.ACCENTS and [own.text for own in args[0]] == [r"\nabla"]:
+            return item(rf"{text}{{\nabla}}")
         if text in "_^" and not args[0] and self._texts[self._at - 1] == "}":
             return ()
         if text == "_" and len(args[0]) > 2 and (approach := _APPROACHES.get(self._texts[args[0][1].first])):

@@ -52,6 +52,8 @@ class Chain:
     """Whether an arrow leads to it or from it."""
     doubtful: set[int] = field(default_factory=set)
     """The sides that were joined from rows without an operator between them."""
+    aligned: bool = False
+    """Whether a relation of it stands at the start of a column."""
     remarks: dict[int, list[Item]] = field(default_factory=dict)
     """The text and the references that follow a side."""
 
@@ -150,7 +152,9 @@ class _Builder:
         has_relation, is_indented = any(own != "&" for own in marks), row[0].text in ("&", r"\quad")
         if first in c.RELATIONS:
             self._open = above if above and not above.signs else chain or above
-        elif first in _OPERATORS and (first != "-" or not has_relation or (is_indented and above and not above.signs)):
+        elif first in _OPERATORS and (
+            first != "-" or not has_relation or (is_indented and above and (above.aligned or not above.signs))
+        ):
             self._open = chain or above
         elif (
             above
@@ -161,6 +165,8 @@ class _Builder:
         ):
             above.doubtful.add(len(above.signs))
         else:
+            if above and first == "-" and is_indented:  # which may go on with its last side
+                above.doubtful.add(len(above.signs))
             self._open = None
 
     def add(self, row: Items) -> None:
@@ -193,6 +199,7 @@ class _Builder:
             elif text in c.RELATIONS:
                 chain = chain or self._start()
                 chain.signs.append(item)
+                chain.aligned |= bool(k) and row[k - 1].text == "&"
                 chain.sides.append([])
                 if self._last and self._last is not chain:
                     self._last.rest = [
